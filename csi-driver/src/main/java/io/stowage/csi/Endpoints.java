@@ -1,8 +1,8 @@
 package io.stowage.csi;
 
-import com.sun.net.httpserver.HttpServer;
 import io.grpc.BindableService;
 import io.grpc.Server;
+import io.stowage.protocol.HttpEndpoint;
 import io.stowage.protocol.UnixSockets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -21,7 +21,7 @@ public final class Endpoints implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Endpoints.class);
 
     private final Map<Path, Server> servers = new ConcurrentHashMap<>();
-    private @Nullable HttpServer health;
+    private @Nullable HttpEndpoint health;
 
     public void serve(Path socket, BindableService... services) throws IOException {
         Files.createDirectories(Objects.requireNonNull(socket.toAbsolutePath().getParent()));
@@ -37,26 +37,19 @@ public final class Endpoints implements AutoCloseable {
 
     /** Returns the port. */
     public int serveHealth(InetSocketAddress address) throws IOException {
-        HttpServer server;
-        try {
-            server = HttpServer.create(address, 0);
-        } catch (IOException e) {
-            throw new IOException("cannot listen on " + address + " for health checks: " + e.getMessage(), e);
-        }
-        server.createContext("/healthz", exchange -> {
-            try (exchange) {
-                exchange.sendResponseHeaders(servers.keySet().stream().allMatch(Files::exists) ? 200 : 503, -1);
-            }
-        });
-        server.start();
-        health = server;
-        return server.getAddress().getPort();
+        health = HttpEndpoint.forProbes(
+                address, Map.of("/healthz", exchange -> HttpEndpoint.probe(exchange, obstacle())));
+        return health.port();
+    }
+
+    private String obstacle() {
+        return servers.keySet().stream().allMatch(Files::exists) ? "" : "a socket's file is gone";
     }
 
     @Override
     public void close() {
         if (health != null) {
-            health.stop(0);
+            health.close();
         }
         servers.forEach((socket, server) -> {
             server.shutdownNow();

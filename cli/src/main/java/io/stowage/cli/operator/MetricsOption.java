@@ -1,24 +1,21 @@
 package io.stowage.cli.operator;
 
 import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import io.stowage.cli.output.UserError;
 import io.stowage.operator.metrics.ResourceMetrics;
 import io.stowage.operator.store.ResourceStore;
 import io.stowage.operator.store.StoreException;
+import io.stowage.protocol.HttpEndpoint;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.time.InstantSource;
-import java.util.concurrent.Executors;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The control plane's endpoint for Prometheus. */
 public final class MetricsOption {
-    private static final int THREADS = 2;
-
     @Option(
             names = "--metrics-listen",
             paramLabel = "HOST:PORT",
@@ -32,28 +29,27 @@ public final class MetricsOption {
             return;
         }
         ResourceMetrics metrics = new ResourceMetrics(store, InstantSource.system());
-        HttpServer server = HttpServers.bind("--metrics-listen", listen);
-        server.setExecutor(Executors.newFixedThreadPool(
-                THREADS, Thread.ofPlatform().name("metrics").daemon().factory()));
-        server.createContext("/metrics", exchange -> answer(exchange, metrics, leading.getAsBoolean()));
-        server.start();
+        try {
+            HttpEndpoint.forMetrics(
+                    ListenAddress.parse("--metrics-listen", listen),
+                    Map.of("/metrics", exchange -> answer(exchange, metrics, leading.getAsBoolean())));
+        } catch (IOException e) {
+            throw new UserError(UserError.describe(e), e);
+        }
     }
 
     private static void answer(HttpExchange exchange, ResourceMetrics metrics, boolean leading) throws IOException {
-        try (exchange) {
-            ByteArrayOutputStream page = new ByteArrayOutputStream();
-            int status = 200;
-            try {
-                if (leading) {
-                    metrics.write(page);
-                }
-            } catch (StoreException e) {
-                status = 503;
-                page.writeBytes(UserError.describe(e).getBytes(StandardCharsets.UTF_8));
+        ByteArrayOutputStream page = new ByteArrayOutputStream();
+        try {
+            if (leading) {
+                metrics.write(page);
             }
-            exchange.getResponseHeaders().set("Content-Type", ResourceMetrics.CONTENT_TYPE);
-            exchange.sendResponseHeaders(status, page.size() == 0 ? -1 : page.size());
-            page.writeTo(exchange.getResponseBody());
+        } catch (StoreException e) {
+            HttpEndpoint.answer(exchange, 503, UserError.describe(e));
+            return;
         }
+        exchange.getResponseHeaders().set("Content-Type", ResourceMetrics.CONTENT_TYPE);
+        exchange.sendResponseHeaders(200, page.size() == 0 ? -1 : page.size());
+        page.writeTo(exchange.getResponseBody());
     }
 }

@@ -1,7 +1,5 @@
 package io.stowage.cli.operator;
 
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import io.stowage.cli.output.UserError;
 import io.stowage.crds.Durations;
 import io.stowage.operator.kubernetes.KubernetesOperator;
@@ -9,10 +7,12 @@ import io.stowage.operator.kubernetes.KubernetesStore;
 import io.stowage.operator.kubernetes.OperatorSettings;
 import io.stowage.operator.kubernetes.PoolRule;
 import io.stowage.operator.store.StoreException;
+import io.stowage.protocol.HttpEndpoint;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -86,7 +86,7 @@ public final class OperatorCommand implements Callable<Integer> {
             serveHealth(operator);
             metrics.serve(store, operator::leading);
             operator.run();
-        } catch (StoreException e) {
+        } catch (StoreException | IOException e) {
             throw new UserError(UserError.describe(e), e);
         } finally {
             ended.complete(true);
@@ -99,7 +99,7 @@ public final class OperatorCommand implements Callable<Integer> {
             Durations.check("--delete-stuck-pods-after", deleteStuckPodsAfter);
             return new OperatorSettings(
                     namespace,
-                    HttpServers.address("--gateway-listen", gatewayListen),
+                    ListenAddress.parse("--gateway-listen", gatewayListen),
                     poolRules.stream().map(PoolRule::parse).toList(),
                     Durations.parse(deleteStuckPodsAfter.isEmpty() ? "never" : deleteStuckPodsAfter, Duration.ZERO),
                     drainGuard,
@@ -110,16 +110,13 @@ public final class OperatorCommand implements Callable<Integer> {
         }
     }
 
-    private void serveHealth(KubernetesOperator operator) {
-        HttpServer server = HttpServers.bind("--health-listen", healthListen);
-        server.createContext("/livez", exchange -> answer(exchange, true));
-        server.createContext("/readyz", exchange -> answer(exchange, operator.serving()));
-        server.start();
-    }
-
-    private static void answer(HttpExchange exchange, boolean good) throws IOException {
-        try (exchange) {
-            exchange.sendResponseHeaders(good ? 200 : 503, -1);
-        }
+    private void serveHealth(KubernetesOperator operator) throws IOException {
+        HttpEndpoint.forProbes(
+                ListenAddress.parse("--health-listen", healthListen),
+                Map.of(
+                        "/livez", exchange -> HttpEndpoint.probe(exchange, ""),
+                        "/readyz",
+                                exchange -> HttpEndpoint.probe(
+                                        exchange, operator.serving() ? "" : "the gateway is not serving")));
     }
 }
