@@ -26,12 +26,11 @@ final class Batcher {
     /** The batch to append one frame to. A full one is sent first, since growing it would copy it. */
     ByteBuf batchFor(ByteBuf payload) {
         int frameBytes = Frames.HEADER_BYTES + payload.readableBytes() + Frames.SUM_BYTES;
-        boolean alone = frameBytes > ReplicationMethod.BATCH_BYTES;
-        if (batch != null && batch.readableBytes() + frameBytes > ReplicationMethod.BATCH_BYTES) {
+        if (batch != null && ReplicationMethod.exceedsBatch(batch.readableBytes() + frameBytes)) {
             flush();
         }
         if (batch == null) {
-            batch = alone
+            batch = ReplicationMethod.exceedsBatch(frameBytes)
                     ? Unpooled.compositeBuffer()
                     : ReplicationMethod.newBatch(Math.max(FIRST_CAPACITY_BYTES, frameBytes));
         }

@@ -34,6 +34,11 @@ final class ReplicationMethod {
 
     private ReplicationMethod() {}
 
+    /** Only a single frame may be this long, with its sum, so it travels alone. */
+    static boolean exceedsBatch(int messageBytes) {
+        return messageBytes > BATCH_BYTES;
+    }
+
     /** On the heap, because gRPC moves bytes only through arrays. */
     static ByteBuf newBatch(int capacity) {
         return PooledByteBufAllocator.DEFAULT.heapBuffer(capacity);
@@ -52,9 +57,7 @@ final class ReplicationMethod {
                     throw new IOException("batches are never compressed");
                 }
                 int length = message.available();
-                if (length > BATCH_BYTES + Frames.SUM_BYTES
-                        && message instanceof HasByteBuffer source
-                        && source.byteBufferSupported()) {
+                if (exceedsBatch(length) && message instanceof HasByteBuffer source && source.byteBufferSupported()) {
                     return readAligned(message, source, length);
                 }
                 ByteBuf batch = newBatch(length);

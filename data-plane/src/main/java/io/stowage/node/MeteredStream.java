@@ -5,16 +5,13 @@ import io.stowage.loop.Loop;
 import io.stowage.metrics.IoMeter.Kind;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.replica.BlockSurvey;
-import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Op;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
 import io.stowage.replica.Request;
-import io.stowage.store.BlockState;
 import io.stowage.store.StoredReplica;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Watches one stream to a replica, and changes nothing in it. */
@@ -107,21 +104,9 @@ final class MeteredStream implements Port<Request> {
         } else if (slot.op == Op.OPEN) {
             setOpen(true);
         } else if (slot.op == Op.DIGEST) {
-            meter.countSumErrors(badBlocks(reply, slot.bytes / StoredReplica.BLOCK_BYTES));
+            meter.countSumErrors(BlockSurvey.countBad(reply.payload(), slot.bytes / StoredReplica.BLOCK_BYTES));
         }
         record(slot);
-    }
-
-    private static long badBlocks(Reply reply, int blocks) {
-        try {
-            BlockSurvey survey = BlockSurvey.ofDigests(reply.payload(), blocks);
-            return IntStream.range(0, blocks)
-                    .filter(block -> survey.state(block) == BlockState.BAD)
-                    .count();
-        } catch (MalformedFrameException _) {
-            // The target gave two requests one id.
-            return 0;
-        }
     }
 
     private void record(Slot slot) {

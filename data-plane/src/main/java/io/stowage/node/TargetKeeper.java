@@ -20,14 +20,16 @@ import org.slf4j.LoggerFactory;
 final class TargetKeeper implements Target.Observer {
     private static final Logger LOG = LoggerFactory.getLogger(TargetKeeper.class);
 
+    /** What stands between an export and its target. */
+    private record Lun(MeteredDevice meter, ThrottledDevice throttle) {}
+
     private final TargetPorts ports;
     private final Exports exports;
     private final ChapSecrets secrets;
     private final Reporter reporter;
     private final Map<String, Target> byVolumeId = new LinkedHashMap<>();
     private final Map<String, Target> exportedByName = new LinkedHashMap<>();
-    private final Map<String, ThrottledDevice> throttles = new LinkedHashMap<>();
-    private final Map<String, MeteredDevice> meters = new LinkedHashMap<>();
+    private final Map<String, Lun> lunsByVolumeId = new LinkedHashMap<>();
     private long rebuildCopiedBytes;
 
     TargetKeeper(TargetPorts ports, Exports exports, ChapSecrets secrets, Reporter reporter) {
@@ -57,9 +59,8 @@ final class TargetKeeper implements Target.Observer {
         if (assignment.getRecord().getAttachment().getExported()) {
             exportedByName.put(volume.getName(), target);
             ThrottledDevice throttle = new ThrottledDevice(ports.loop(), target.device());
-            throttles.put(volume.getId(), throttle);
             MeteredDevice device = new MeteredDevice(ports.loop(), throttle);
-            meters.put(volume.getId(), device);
+            lunsByVolumeId.put(volume.getId(), new Lun(device, throttle));
             limit(assignment);
             exports.add(
                     new Exports.Export(volume.getName(), volumeId, ChapSecrets.USER, secrets.of(attachmentId), device));
@@ -69,15 +70,14 @@ final class TargetKeeper implements Target.Observer {
     }
 
     private void limit(TargetAssignment assignment) {
-        ThrottledDevice throttle = throttles.get(assignment.getVolume().getId());
-        if (throttle != null) {
-            throttle.limit(assignment.getIopsMax(), assignment.getBytesPerSecondMax());
+        Lun lun = lunsByVolumeId.get(assignment.getVolume().getId());
+        if (lun != null) {
+            lun.throttle().limit(assignment.getIopsMax(), assignment.getBytesPerSecondMax());
         }
     }
 
     void unassign(String volumeId) {
-        ThrottledDevice throttle = throttles.remove(volumeId);
-        meters.remove(volumeId);
+        Lun lun = lunsByVolumeId.remove(volumeId);
         Target target = byVolumeId.remove(volumeId);
         if (target == null) {
             return;
@@ -88,9 +88,9 @@ final class TargetKeeper implements Target.Observer {
         }
         reporter.targets.remove(volumeId);
         target.close(() -> LOG.info("{}: detached", name));
-        if (throttle != null) {
+        if (lun != null) {
             // What still waits its turn fails now.
-            throttle.limit(0, 0);
+            lun.throttle().limit(0, 0);
         }
     }
 
@@ -128,9 +128,9 @@ final class TargetKeeper implements Target.Observer {
     void report(Readings readings) {
         byVolumeId.forEach((volumeId, target) -> {
             target.report(readings);
-            MeteredDevice device = meters.get(volumeId);
-            if (device != null) {
-                device.report(readings, target.assignment().getVolume().getName());
+            Lun lun = lunsByVolumeId.get(volumeId);
+            if (lun != null) {
+                lun.meter().report(readings, target.assignment().getVolume().getName());
             }
         });
     }

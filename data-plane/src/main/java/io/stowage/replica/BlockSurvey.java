@@ -49,6 +49,16 @@ public final class BlockSurvey {
         return new BlockSurvey(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(payload)), blocks, DIGEST_BYTES);
     }
 
+    /** Reads only the states. A payload that is too short counts as far as it goes. */
+    public static int countBad(ByteBuf payload, int blocks) {
+        int badCode = STATES.indexOf(BlockState.BAD);
+        int count = 0;
+        for (int block = 0; block < Math.min(blocks, payload.readableBytes()); block++) {
+            count += payload.getByte(payload.readerIndex() + block) == badCode ? 1 : 0;
+        }
+        return count;
+    }
+
     public BlockState state(int block) {
         return STATES.get(code(block));
     }
