@@ -9,7 +9,6 @@ import io.stowage.operator.store.Mirror;
 import io.stowage.operator.store.NodeFacts;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -27,13 +26,10 @@ final class DrainGuard implements AutoCloseable {
     /** Pods are not watched. The time between looks at them doubles up to this. */
     private static final Duration LOOK_INTERVAL_MAX = Duration.ofSeconds(15);
 
-    private static final Duration FIRST_WARNING = Duration.ofMinutes(2);
-    private static final Duration WARNING_INTERVAL = Duration.ofMinutes(30);
-
-    private final Map<String, Instant> warnAt = new HashMap<>();
     private final KubernetesStore store;
     private final String namespace;
     private final DrainNotices notices;
+    private final MissingGuards missingGuards;
     private final AtomicBoolean news = new AtomicBoolean();
     private final Thread thread =
             Thread.ofPlatform().name("drain-guard").daemon().unstarted(this::run);
@@ -45,6 +41,7 @@ final class DrainGuard implements AutoCloseable {
         this.store = store;
         this.namespace = namespace;
         notices = new DrainNotices(store);
+        missingGuards = new MissingGuards(namespace, notices::publish);
     }
 
     static DrainGuard start(KubernetesStore store, String namespace) {
@@ -111,7 +108,7 @@ final class DrainGuard implements AutoCloseable {
             passed.replace(verdict.passed());
         }
         boolean aligned = guards.align(verdict);
-        warnOfMissingGuards();
+        missingGuards.check(verdict.guarded(), runningGuards, Instant.now());
         Set<String> letThrough = new TreeSet<>(verdict.passed());
         letThrough.removeAll(passed.nodes());
         letThrough.addAll(heldBefore);
@@ -120,25 +117,6 @@ final class DrainGuard implements AutoCloseable {
             notices.publish(node, Event.normal("DrainAllowed", "Stowage does not hold the drain of " + node));
         }
         return notices.tell(verdict.held(), pools.list()) && aligned;
-    }
-
-    /** Otherwise the first sign of a guard that is refused, or cannot start, would be a drain that nothing held. */
-    private void warnOfMissingGuards() {
-        Set<String> unguarded = new TreeSet<>(verdict.guarded());
-        unguarded.removeAll(runningGuards);
-        warnAt.keySet().retainAll(unguarded);
-        Instant now = Instant.now();
-        for (String node : unguarded) {
-            if (now.isAfter(warnAt.computeIfAbsent(node, _ -> now.plus(FIRST_WARNING)))) {
-                warnAt.put(node, now.plus(WARNING_INTERVAL));
-                notices.publish(
-                        node,
-                        Event.warning(
-                                "DrainUnguarded",
-                                "no guard pod runs on " + node + ", so nothing would hold its drain: see the pods in "
-                                        + namespace + " and the operator's log"));
-            }
-        }
     }
 
     @Override
