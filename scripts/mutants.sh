@@ -72,9 +72,11 @@ mutant NO_FLUSH_OF_DATA_ALONE store/CommitWriter 'round(first, second.isEmpty() 
   'if (second.isEmpty()) engine.disk.writeAll(first, end); else round(first, () -> round(second, end));'
 under POWER_CUT_ONE POWER_CUT_ALL
 mutant NO_FLUSH_AFTER_METADATA store/CommitWriter '() -> round(second, end)' '() -> engine.disk.writeAll(second, end)'
+under SUPERBLOCKS_GARBLED_WHILE_OPENING
+mutant NO_FLUSH_AT_OPENING store/PoolLoader 'disk.flush(unlessFailed(' 'host.loop().execute(unlessFailed('
 under CRASHES_WHILE_OPENING
-mutant NO_FLUSH_AT_OPENING store/PoolLoader '() -> disk.flush(unlessFailed(' '() -> host.loop().execute(unlessFailed('
-under CRASHES_WHILE_OPENING
+mutant NO_FLUSH_AFTER_RENEWAL store/PoolLoader 'disk.flushIfWritten(then)' 'host.loop().execute(then)'
+under SUPERBLOCKS_GARBLED_WHILE_OPENING
 mutant NO_FLUSH_BETWEEN_ROOTS store/CommitWriter '() -> disk.flushIfWritten(' '() -> engine.host.loop().execute('
 
 # The store's waits for one of those flushes.

@@ -75,13 +75,15 @@ final class PoolLoader {
         new LogReader(disk, root, catalog, frames -> settle(root, catalog, frames, stale), this::refuse).start();
     }
 
-    /**
-     * What was read may still be in the disk's cache only, and a stale superblock names the log that is overwritten
-     * next. Both must be put right before anything builds on them.
-     */
+    /** What was read may still be in the disk's cache only. It must be durable before anything builds on it. */
     private void settle(Superblock root, Catalog catalog, int frames, List<Integer> stale) {
-        Join join = new Join(unlessFailed(
-                root, () -> disk.flush(unlessFailed(root, () -> attachScratch(root, catalog, frames)))));
+        Runnable settled = unlessFailed(root, () -> attachScratch(root, catalog, frames));
+        disk.flush(unlessFailed(root, () -> renewSuperblocks(root, stale, settled)));
+    }
+
+    /** A stale superblock names the log that is overwritten next. */
+    private void renewSuperblocks(Superblock root, List<Integer> stale, Runnable then) {
+        Join join = new Join(() -> disk.flushIfWritten(then));
         for (int copy : stale) {
             // The whole head, so that no signature of what was put over the pool stays.
             root.write(disk, copy, copy == 0 ? Geometry.END_BYTES : StoredReplica.BLOCK_BYTES, join.add());

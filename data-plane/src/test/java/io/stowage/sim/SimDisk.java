@@ -34,6 +34,7 @@ public final class SimDisk {
     private final SimMedium medium = new SimMedium();
     private final RandomGenerator random;
     private final Set<Long> unreadable = new HashSet<>();
+    private List<Long> fragile = List.of();
     private long sizeBytes;
     private long latencyNanos = 50_000;
     private Handle handle;
@@ -69,7 +70,18 @@ public final class SimDisk {
     /** As {@link #kill}; then unflushed writes are lost, reordered and torn by sector. */
     public void powerCut() {
         kill();
+        List<Long> garbled = fragile.stream().filter(medium::isCached).toList();
         medium.loseCache(random);
+        for (long position : garbled) {
+            byte[] noise = new byte[BLOCK_BYTES];
+            random.nextBytes(noise);
+            medium.putDurably(position, noise);
+        }
+    }
+
+    /** Worse than {@link Disk} allows: a power cut leaves noise in these blocks, if they have unflushed writes. */
+    public void garbleAtPowerCuts(List<Long> positions) {
+        fragile = positions;
     }
 
     /** Every request fails until {@link #heal}. */

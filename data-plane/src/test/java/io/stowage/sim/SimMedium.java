@@ -71,6 +71,10 @@ final class SimMedium {
         cached.clear();
     }
 
+    boolean isCached(long position) {
+        return cached.containsKey(position);
+    }
+
     List<Long> nonZeroPositions() {
         TreeSet<Long> positions = new TreeSet<>(durable.keySet());
         positions.addAll(cached.keySet());

@@ -5,6 +5,7 @@ import static io.stowage.simulator.Scheduler.MILLISECOND;
 import static io.stowage.simulator.Scheduler.SECOND;
 import static io.stowage.simulator.Stamps.SECTORS_PER_BLOCK;
 
+import io.stowage.sim.SimDisk;
 import io.stowage.store.StoredReplica;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -89,6 +90,16 @@ enum Trap {
             });
             machine.kill(0);
             stage.await("the crashes are over", () -> crashes[0] > CRASHES);
+        }
+    },
+
+    /** The same on a disk that garbles a superblock which it is writing. One of the two must always be left. */
+    SUPERBLOCKS_GARBLED_WHILE_OPENING {
+        @Override
+        void spring(Stage stage) {
+            SimDisk disk = stage.replica(0).disk();
+            disk.garbleAtPowerCuts(List.of(0L, disk.sizeBytes() - StoredReplica.BLOCK_BYTES));
+            CRASHES_WHILE_OPENING.spring(stage);
         }
     },
 
