@@ -24,7 +24,7 @@ final class RepairPlan {
     private int unrecoverableBlocks;
 
     /**
-     * Plans to make all replicas equal to the first sound copy of each block.
+     * Plans to make all replicas equal to the sound copy of each block that most have, or else the first.
      *
      * @param sources how many of the replicas, from the first on, are in sync
      * @param acceptUnsure where no copy is sound, take one that a power cut may have parted from its sum
@@ -47,16 +47,28 @@ final class RepairPlan {
     }
 
     private static int chooseSource(List<BlockSurvey> surveys, int sources, int block, boolean acceptUnsure) {
+        int best = -1;
+        int bestVotes = 0;
         int unsure = -1;
-        for (int replica = 0; replica < sources; replica++) {
-            if (surveys.get(replica).sound(block)) {
-                return replica;
+        for (int replica = 0; replica < sources && bestVotes < sources - replica; replica++) {
+            int votes = surveys.get(replica).sound(block) ? votesFrom(replica, surveys, sources, block) : 0;
+            if (votes > bestVotes) {
+                best = replica;
+                bestVotes = votes;
             }
             if (acceptUnsure && unsure < 0 && surveys.get(replica).state(block) == BlockState.UNSURE) {
                 unsure = replica;
             }
         }
-        return unsure;
+        return best >= 0 ? best : unsure;
+    }
+
+    private static int votesFrom(int replica, List<BlockSurvey> surveys, int sources, int block) {
+        int votes = 1;
+        for (int other = replica + 1; other < sources; other++) {
+            votes += surveys.get(other).sameBlock(surveys.get(replica), block) ? 1 : 0;
+        }
+        return votes;
     }
 
     /** An unsure source is among its own sinks: writing the block gives it a sum. */

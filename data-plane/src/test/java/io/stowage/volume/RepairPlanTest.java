@@ -29,6 +29,12 @@ class RepairPlanTest {
     }
 
     @Test
+    void twoReplicasThatAgreeOutvoteOneThatWentBackInTime() throws Exception {
+        assertThat(plan(3, false, "a_c", "xyc", "xyz").runs)
+                .containsExactly(new Run(COPY, 1, 0b001, 0, 2), new Run(COPY, 0, 0b100, 2, 1));
+    }
+
+    @Test
     void anUnsureCopyIsTakenOnlyAfterAPowerCutAndOnlyAsALastResort() throws Exception {
         assertThat(plan(2, true, "??", "a!").runs)
                 .containsExactly(new Run(COPY, 1, 0b01, 0, 1), new Run(COPY, 0, 0b11, 1, 1));
