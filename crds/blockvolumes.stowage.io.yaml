@@ -356,6 +356,13 @@ spec:
                     rebuildPercent:
                       description: "The progress of its rebuild, in steps of ten."
                       type: integer
+                    setback:
+                      description: "Unreachable when the target cannot open it, Failing when its rebuilds stop without progress, and Retrying when it opens again after those."
+                      enum:
+                      - Failing
+                      - Retrying
+                      - Unreachable
+                      type: string
                     state:
                       description: "InSync, Rebuilding, or Offline when it is out of reach, lost or not made yet."
                       enum:

@@ -32,6 +32,12 @@ public record ReplicaStatus(
         @JsonPropertyDescription("The progress of its rebuild, in steps of ten.") @Nullable
         Integer rebuildPercent,
 
+        @JsonPropertyDescription(
+                "Unreachable when the target cannot open it, Failing when its rebuilds stop without progress, and "
+                        + "Retrying when it opens again after those.")
+        @Nullable
+        Setback setback,
+
         @JsonPropertyDescription("Since when it has been out of reach or unable to catch up.")
         String awaySince,
 
@@ -113,47 +119,62 @@ public record ReplicaStatus(
         }
     }
 
+    /** Why it does not catch up, although its pool is ready. */
+    public enum Setback {
+        @JsonProperty("Unreachable")
+        UNREACHABLE,
+        @JsonProperty("Failing")
+        FAILING,
+        @JsonProperty("Retrying")
+        RETRYING
+    }
+
     public static ReplicaStatus of(String id, String node, String pool, Presence presence) {
-        return new ReplicaStatus(id, node, pool, State.OFFLINE, presence, Fate.STAY, false, null, "", "", null);
+        return new ReplicaStatus(id, node, pool, State.OFFLINE, presence, Fate.STAY, false, null, null, "", "", null);
     }
 
     public ReplicaStatus withState(State state) {
         return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, awaySince, message, label);
+                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
     }
 
     public ReplicaStatus withPresence(Presence presence, String message) {
         return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, awaySince, message, label);
+                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
     }
 
     public ReplicaStatus withFate(Fate fate) {
         return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, awaySince, message, label);
+                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
     }
 
     public ReplicaStatus withMayRebuild(boolean mayRebuild) {
         return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, awaySince, message, label);
+                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
     }
 
     public ReplicaStatus withRebuildPercent(@Nullable Integer rebuildPercent) {
         return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, awaySince, message, label);
+                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+    }
+
+    public ReplicaStatus withSetback(@Nullable Setback setback) {
+        return new ReplicaStatus(
+                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
     }
 
     public ReplicaStatus withAwaySince(String awaySince) {
         return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, awaySince, message, label);
+                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
     }
 
     public ReplicaStatus withLabel(@Nullable String label) {
         return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, awaySince, message, label);
+                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
     }
 
     public ReplicaStatus withPlace(String node, String pool) {
         return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, awaySince, message, label);
+                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
     }
 }

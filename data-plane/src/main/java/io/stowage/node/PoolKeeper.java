@@ -17,6 +17,8 @@ final class PoolKeeper {
     private static final Logger LOG = LoggerFactory.getLogger(PoolKeeper.class);
     private static final Duration REFUSED_RETRY = Duration.ofSeconds(2);
     private static final Duration USAGE_PERIOD = Duration.ofSeconds(10);
+    /** A disk that hangs may come back, so its pool is only reported, and not failed. */
+    private static final int HUNG_AFTER_PERIODS = 6;
 
     private final Loop loop;
     private final PoolOpener opener;
@@ -28,6 +30,7 @@ final class PoolKeeper {
     private @Nullable Pool pool;
     private Loop.Timer timer = Loop.Timer.NONE;
     private boolean busy;
+    private int periodsUnanswered;
     private @Nullable Runnable whenClosed;
 
     PoolKeeper(Loop loop, PoolOpener opener, ReplicaKeeper replicas, Reporter reporter, PoolAssignment assignment) {
@@ -144,7 +147,7 @@ final class PoolKeeper {
 
     private void watchUsage() {
         if (pool != null) {
-            pool.probe();
+            periodsUnanswered = pool.probe() ? 0 : periodsUnanswered + 1;
         }
         report();
         timer = loop.schedule(USAGE_PERIOD, this::watchUsage);
@@ -176,6 +179,7 @@ final class PoolKeeper {
             report.setPoolId(pool.id().toString())
                     .setCapacityBytes(pool.capacityBytes())
                     .setUsedBytes(pool.usedBytes())
+                    .setHung(periodsUnanswered >= HUNG_AFTER_PERIODS)
                     .setSnapshotBytes(replicas.snapshotBytes(pool));
         }
         reporter.pools.put(assignment.getName(), report.build());

@@ -33,8 +33,11 @@ public interface Pool {
     /** Durably frees a replica, after its requests in flight have ended. It is not found from the call on. */
     void deleteReplica(UUID replicaId, StoredReplica.Done done);
 
-    /** Fails the pool if its disk no longer answers reads, which nothing else would show while it is idle. */
-    void probe();
+    /** Fails the pool if its disk no longer answers reads, which nothing else would show while it is idle.
+     *
+     * @return false if the last probe has had no answer yet
+     */
+    boolean probe();
 
     /** The listener is told the cause, once, if a write, flush or probe fails. Every request fails from then on. */
     void onFailure(Consumer<String> listener);

@@ -164,12 +164,16 @@ final class ThinPool implements Pool {
     }
 
     @Override
-    public void probe() {
-        if (engine.isOpen() && !probing) {
+    public boolean probe() {
+        if (probing) {
+            return false;
+        }
+        if (engine.isOpen()) {
             probing = true;
             Done ended = engine.begin(_ -> probing = false);
             engine.disk.probe(Superblock.positions(engine.disk.raw.sizeBytes()), () -> ended.done(StoreStatus.OK));
         }
+        return true;
     }
 
     @Override

@@ -54,7 +54,7 @@ final class ChangeRequest extends ClientRequest {
 
         @Override
         void granted() {
-            if (length == blockBytes()) {
+            if (length == blockBytes() || waitedForSpace) {
                 send();
                 return;
             }
@@ -98,16 +98,18 @@ final class ChangeRequest extends ClientRequest {
             blocks.release();
         }
 
-        /** While it waits for room the range stays locked, since the replicas may hold different parts of it. */
+        /** While it waits for room no other request may use the range, since the replicas may hold different parts of it. */
         @Override
         public void done(boolean noSpace) {
             incarnation.cleaner.changed();
             if (noSpace != waitedForSpace) {
                 waitedForSpace = noSpace;
                 incarnation.target.countWaitingForSpace(noSpace ? 1 : -1);
+                incarnation.poke();
             }
             if (noSpace) {
-                incarnation.scope.schedule(FULL_RETRY, this::send);
+                incarnation.scope.schedule(FULL_RETRY, () -> incarnation.locks.claim(this));
+                incarnation.locks.pause(this);
                 return;
             }
             end();

@@ -44,7 +44,7 @@ final class LayerCopy {
         if (layer == Request.HEAD) {
             incarnation.replicas.startJoining(joiner);
         }
-        incarnation.locks.afterCurrentChanges(() -> survey(base, done));
+        incarnation.locks.afterRunningChanges(() -> survey(base, done));
     }
 
     void stop() {

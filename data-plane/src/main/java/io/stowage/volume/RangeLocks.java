@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Orders work on overlapping ranges, first come first served; only reads share. A list is enough, since a front end
  * keeps few requests in flight.
+ *
+ * <p>A write that waits for room <em>pauses</em>: it leaves the list, and keeps a place in a second one. Work that
+ * overlaps it follows it there, in order, unless it is the kind of work that may bring the room.
  */
 final class RangeLocks {
     /** Work on a range of whole blocks. */
@@ -21,6 +24,7 @@ final class RangeLocks {
         private @Nullable Claim next;
         private int blockers;
         private @Nullable List<Runnable> barriers;
+        private @Nullable Place place;
 
         Claim(long start, long end, boolean exclusive) {
             this.start = start;
@@ -31,41 +35,91 @@ final class RangeLocks {
         /** The range is this claim's until it is released. */
         abstract void granted();
 
+        boolean passesPaused() {
+            return false;
+        }
+
         private boolean conflicts(Claim other) {
             return start < other.end && other.start < end && (exclusive || other.exclusive);
         }
     }
 
+    /** A claim's place among the paused ones. */
+    private static final class Place extends Claim {
+        private final Runnable atTheFront;
+
+        Place(Claim claim, Runnable atTheFront) {
+            super(claim.start, claim.end, claim.exclusive);
+            this.atTheFront = atTheFront;
+        }
+
+        @Override
+        void granted() {
+            atTheFront.run();
+        }
+    }
+
+    private @Nullable RangeLocks paused;
     private final Queue<Claim> grantable = new ArrayDeque<>();
     private @Nullable Claim last;
     private int blocked;
     private boolean granting;
 
     void claim(Claim claim) {
-        for (Claim earlier = last; earlier != null; earlier = earlier.previous) {
-            if (claim.conflicts(earlier)) {
-                claim.blockers++;
-            }
-        }
+        claim.blockers = countConflicts(claim);
         claim.previous = last;
+        claim.next = null;
         if (last != null) {
             last.next = claim;
         }
         last = claim;
         if (claim.blockers == 0) {
-            claim.granted();
+            grant(claim);
         } else {
             blocked++;
         }
     }
 
-    /** Takes back a claim that has not been granted. */
-    void withdraw(Claim claim) {
-        blocked--;
-        release(claim);
+    private int countConflicts(Claim claim) {
+        int count = 0;
+        for (Claim earlier = last; earlier != null; earlier = earlier.previous) {
+            count += claim.conflicts(earlier) ? 1 : 0;
+        }
+        return count;
+    }
+
+    private void grant(Claim claim) {
+        if (paused != null && claim.place == null && !claim.passesPaused() && paused.countConflicts(claim) > 0) {
+            pause(claim, () -> claim(claim));
+        } else {
+            claim.granted();
+        }
+    }
+
+    /** For a granted claim, which goes on when it is claimed again. */
+    void pause(Claim claim) {
+        pause(claim, () -> {});
+    }
+
+    private void pause(Claim claim, Runnable atTheFront) {
+        if (paused == null) {
+            paused = new RangeLocks();
+        }
+        if (claim.place == null) {
+            claim.place = new Place(claim, atTheFront);
+            paused.claim(claim.place);
+        }
+        leave(claim);
     }
 
     void release(Claim claim) {
+        if (paused != null && claim.place != null) {
+            paused.release(claim.place);
+        }
+        leave(claim);
+    }
+
+    private void leave(Claim claim) {
         for (Claim later = claim.next; later != null && blocked > 0; later = later.next) {
             if (later.conflicts(claim) && --later.blockers == 0) {
                 blocked--;
@@ -80,8 +134,10 @@ final class RangeLocks {
         } else {
             last = claim.previous;
         }
-        if (claim.barriers != null) {
-            claim.barriers.forEach(Runnable::run);
+        List<Runnable> barriers = claim.barriers;
+        if (barriers != null) {
+            claim.barriers = null;
+            barriers.forEach(Runnable::run);
         }
         grantWaiting();
     }
@@ -93,13 +149,24 @@ final class RangeLocks {
         }
         granting = true;
         while (!grantable.isEmpty()) {
-            grantable.remove().granted();
+            grant(grantable.remove());
         }
         granting = false;
     }
 
     /** Continues when every exclusive claim that exists now has been released. */
     void afterCurrentChanges(Runnable next) {
+        afterRunningChanges(() -> {
+            if (paused == null) {
+                next.run();
+            } else {
+                paused.afterRunningChanges(next);
+            }
+        });
+    }
+
+    /** Continues when every exclusive claim that exists now has been released, or has paused. */
+    void afterRunningChanges(Runnable next) {
         Countdown barrier = new Countdown(next);
         for (Claim claim = last; claim != null; claim = claim.previous) {
             if (claim.exclusive) {

@@ -85,6 +85,12 @@ final class RangeRepair extends RangeLocks.Claim {
         return new RangeRepair(incarnation, layer, start, end, empty ? Mode.FILL : Mode.CATCH_UP, joiner, done);
     }
 
+    /** A joiner may have the room that a paused write needs, and its rebuild waits for the sweep. */
+    @Override
+    boolean passesPaused() {
+        return joiner != null || mode == Mode.RECONCILE;
+    }
+
     @Override
     void granted() {
         incarnation.repairSlots.take(() -> replicas.whenSettled(this::attempt));

@@ -15,12 +15,14 @@ final class Rejoining {
     private static final Logger LOG = LoggerFactory.getLogger(Rejoining.class);
 
     private final Incarnation incarnation;
+    private final Setbacks setbacks;
     private @Nullable Link candidate;
     private @Nullable ReplicaRebuild rebuild;
     private Loop.Timer retry = Loop.Timer.NONE;
 
     Rejoining(Incarnation incarnation) {
         this.incarnation = incarnation;
+        this.setbacks = incarnation.target.setbacks;
     }
 
     void advance() {
@@ -38,6 +40,7 @@ final class Rejoining {
     private void follow(Link link) {
         if (incarnation.replicas.inSync().contains(link)) {
             LOG.info("{}: {} is in sync", incarnation.target.name(), link);
+            setbacks.joined(link.replicaId());
             forget();
             return;
         }
@@ -47,15 +50,29 @@ final class Rejoining {
         if (link.down()) {
             if (rebuild != null) {
                 LOG.warn("{}: the rebuild of {} stopped: {}", incarnation.target.name(), link, link.reason());
+                setbacks.rebuildStopped(link.replicaId());
+            } else {
+                setbacks.didNotOpen(link.replicaId());
             }
             forget();
         } else if (link.up() && rebuild == null) {
-            LOG.info("{}: rebuilding {}", incarnation.target.name(), link);
-            rebuild = new ReplicaRebuild(incarnation, link);
-            rebuild.start();
+            opened(link);
         } else if (rebuild != null) {
             rebuild.resume();
         }
+    }
+
+    private void opened(Link link) {
+        setbacks.opened(link.replicaId());
+        if (!incarnation.peer(link.replicaId()).getMayRebuild()) {
+            link.fail("it waits for a rebuild slot");
+            forget();
+            return;
+        }
+        LOG.info("{}: rebuilding {}", incarnation.target.name(), link);
+        setbacks.rebuildStarted(link.replicaId());
+        rebuild = new ReplicaRebuild(incarnation, link);
+        rebuild.start();
     }
 
     void snapshotTaken(long serial) {
@@ -84,8 +101,11 @@ final class Rejoining {
         retry.cancel();
         Backoff backoff = incarnation.target.backoff;
         outOfSync().stream()
-                .filter(member -> incarnation.peer(member.getReplicaId()).getMayRebuild())
-                .min(Comparator.comparingLong(member -> backoff.nanosToWait(member.getReplicaId())))
+                .filter(member -> incarnation.peer(member.getReplicaId()).getMayRebuild()
+                        || setbacks.stalled(member.getReplicaId()))
+                .min(Comparator.comparingLong(
+                                (Member member) -> Math.max(0, backoff.nanosToWait(member.getReplicaId())))
+                        .thenComparing(member -> setbacks.stalled(member.getReplicaId())))
                 .ifPresent(member -> {
                     long nanos = backoff.nanosToWait(member.getReplicaId());
                     if (nanos > 0) {

@@ -158,6 +158,7 @@ final class ReplicaRebuild {
     private void reportProgress(double shareOfLayer, int layersLeft) {
         share = Math.max(share, (layersDone + shareOfLayer) / (layersDone + layersLeft));
         incarnation.target.upkeep.rebuiltShare = share;
+        incarnation.target.setbacks.rebuildReached(joiner.replicaId(), share);
         int percent = (int) (100 * share);
         incarnation.target.rebuilding(Rebuild.newBuilder()
                 .setReplicaId(joiner.replicaId())

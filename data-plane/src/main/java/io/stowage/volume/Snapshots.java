@@ -26,7 +26,6 @@ import org.slf4j.LoggerFactory;
 final class Snapshots {
     private static final Logger LOG = LoggerFactory.getLogger(Snapshots.class);
     private static final Duration RETRY = Duration.ofSeconds(1);
-    private static final Duration FULL_CHECK = Duration.ofMillis(100);
 
     private final Incarnation incarnation;
     private final ReplicaSet replicas;
@@ -114,7 +113,7 @@ final class Snapshots {
         if (due && mayTake()) {
             taking = true;
             // Flushing before the barrier keeps the pause short.
-            replicas.sendToAll(Op.FLUSH, new Barrier(requested.getFirst())::raise);
+            replicas.sendToAll(Op.FLUSH, () -> incarnation.locks.claim(new Barrier(requested.getFirst())));
         }
         if (uncommitted != null) {
             commit.setTakenSnapshot(uncommitted);
@@ -132,6 +131,7 @@ final class Snapshots {
     private boolean mayTake() {
         return incarnation.sweep.finished()
                 && replicas.settled()
+                && !incarnation.target.waitsForSpace()
                 && !incarnation.membership.admitting()
                 && !incarnation.record().hasRevert();
     }
@@ -188,35 +188,20 @@ final class Snapshots {
     /** It holds the whole volume as a reader would: changes wait, and reads go on. */
     private final class Barrier extends RangeLocks.Claim {
         private final Snapshot request;
-        private boolean granted;
 
         Barrier(Snapshot request) {
             super(0, Long.MAX_VALUE, false);
             this.request = request;
         }
 
-        void raise() {
-            incarnation.locks.claim(this);
-            giveWayIfFull();
-        }
-
-        /** Behind a write that waits for room, the barrier would hold back the unmaps that could make some. */
-        private void giveWayIfFull() {
-            if (granted) {
-                return;
-            }
-            if (incarnation.target.waitsForSpace()) {
-                taking = false;
-                rest();
-                incarnation.locks.withdraw(this);
-            } else {
-                incarnation.scope.schedule(FULL_CHECK, this::giveWayIfFull);
-            }
+        /** Behind a write that waits for room, it would hold back the unmaps that could make some. It gives up instead. */
+        @Override
+        boolean passesPaused() {
+            return true;
         }
 
         @Override
         void granted() {
-            granted = true;
             if (!mayTake()) {
                 incarnation.scope.execute(this::release);
                 return;

@@ -35,7 +35,7 @@ final class Sweep {
                         suspect,
                         incarnation.target.sizeBytes(),
                         this::reconcile,
-                        () -> incarnation.locks.afterCurrentChanges(walked))
+                        () -> incarnation.locks.afterRunningChanges(walked))
                 .start();
     }
 

@@ -37,6 +37,7 @@ public final class Target {
 
     final TargetPorts ports;
     final Backoff backoff;
+    final Setbacks setbacks;
     final Upkeep upkeep = new Upkeep();
     private final Observer observer;
     private final String attachmentId;
@@ -68,6 +69,7 @@ public final class Target {
         this.attachmentId = record.getAttachment().getId();
         this.sizeBytes = assignment.getVolume().getSizeBytes();
         this.backoff = new Backoff(ports.loop());
+        this.setbacks = new Setbacks(ports.loop(), assignment.getPeersList());
         this.scope = new Scope(ports.loop());
     }
 
@@ -79,6 +81,7 @@ public final class Target {
     public void update(TargetAssignment later) {
         assignment = later;
         backoff.keepOnly(later.getPeersList().stream().map(Peer::getReplicaId).toList());
+        setbacks.follow(later.getPeersList());
         if (later.getRecord().getEpoch() > record.getEpoch()) {
             record = later.getRecord();
         }
@@ -138,7 +141,8 @@ public final class Target {
                     .build();
         }
         report.setState(everServed ? TargetReport.State.SERVING : TargetReport.State.OPENING)
-                .setMessage(pauseReason());
+                .setMessage(pauseReason())
+                .putAllSetbacks(setbacks.byReplicaId());
         if (rebuild != null) {
             report.addRebuilds(rebuild);
         }

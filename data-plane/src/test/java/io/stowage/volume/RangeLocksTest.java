@@ -13,10 +13,16 @@ class RangeLocksTest {
     private static final class Held extends RangeLocks.Claim {
         final boolean exclusive;
         boolean granted;
+        boolean passesPaused;
 
         Held(long start, long end, boolean exclusive) {
             super(start, end, exclusive);
             this.exclusive = exclusive;
+        }
+
+        @Override
+        boolean passesPaused() {
+            return passesPaused;
         }
 
         @Override
@@ -51,6 +57,40 @@ class RangeLocksTest {
                 assertThat(claim.granted).isEqualTo(!blocked);
             }
         }
+    }
+
+    @Example
+    void aPausedWriteHoldsBackRequestsInTheirOrderButNoRebuild() {
+        RangeLocks locks = new RangeLocks();
+        Held write = new Held(0, 2, true);
+        Held second = new Held(1, 3, true);
+        Held read = new Held(2, 3, false);
+        Held rebuild = new Held(0, 9, true);
+        rebuild.passesPaused = true;
+        List.of(write, second, rebuild, read).forEach(locks::claim);
+        List<String> events = new ArrayList<>();
+        locks.afterCurrentChanges(() -> events.add("all"));
+        locks.afterRunningChanges(() -> events.add("running"));
+
+        write.granted = false;
+        locks.pause(write);
+        locks.claim(write);
+        assertThat(List.of(write, second, rebuild, read))
+                .filteredOn(held -> held.granted)
+                .containsExactly(rebuild);
+
+        locks.release(rebuild);
+        assertThat(List.of(write, second, read))
+                .filteredOn(held -> held.granted)
+                .containsExactly(write);
+        assertThat(events).containsExactly("running");
+
+        locks.release(write);
+        assertThat(List.of(second, read)).filteredOn(held -> held.granted).containsExactly(second);
+
+        locks.release(second);
+        assertThat(read.granted).isTrue();
+        assertThat(events).containsExactly("running", "all");
     }
 
     @Example

@@ -150,8 +150,8 @@ final class WatchedPool implements Pool {
     }
 
     @Override
-    public void probe() {
-        real.probe();
+    public boolean probe() {
+        return real.probe();
     }
 
     @Override

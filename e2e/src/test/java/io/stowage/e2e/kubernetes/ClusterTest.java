@@ -4,6 +4,7 @@ import static io.stowage.e2e.kubernetes.Workloads.claim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.Member;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.StoragePool;
 import io.stowage.e2e.fixture.Exec;
@@ -293,6 +294,69 @@ class ClusterTest {
         // The rule brings it back at the next change of the node's labels.
         plane.kubectl("label", "node", "node-2", "touched=yes").ok();
         stowage.awaitPools();
+    }
+
+    @Test
+    void aStaleReplicaIsSalvagedOnceTheLastGoodPoolIsForgotten() {
+        String volume = user.run("salvaged", "stowage-3", "node-1");
+        user.awaitHealthy(volume);
+        Lunload data = stowage.write(volume, "node-1");
+        stowage.agent("node-2").kill();
+        stowage.agent("node-3").kill();
+        Wait.on("the drops")
+                .until(() -> volumes().getFirst().status().members().stream()
+                                .filter(Member::inSync)
+                                .count()
+                        == 1);
+        plane.kubectl("delete", "pod", "salvaged").ok();
+        Wait.on("the detach")
+                .until(() -> volumes().getFirst().status().attachment().isEmpty());
+        stowage.agent("node-1").kill();
+        StoragePool lost = pools().getFirst();
+        try {
+            Wait.on("the dead agent's pool to be offline")
+                    .until(() -> !pools().getFirst().ready());
+            plane.stowage("pool", "forget", lost.name(), "--yes").ok();
+            stowage.restartEnded();
+            Wait.on("the stale pools")
+                    .until(() -> pools().get(1).ready() && pools().get(2).ready());
+
+            Exec.Result salvage = plane.stowage("volume", "salvage", volume, "--from", "node-2", "--yes")
+                    .run();
+            assertThat(salvage.ok()).contains("salvaged");
+            assertThat(salvage.err()).contains("may be lost");
+
+            plane.apply(Workloads.pod("salvaged", "node-3"));
+            user.awaitAttached(volume, "node-3");
+            assertThat(data.check(stowage.url(volume, "node-3")).reads()).isPositive();
+        } finally {
+            plane.store()
+                    .pools()
+                    .edit(lost.name(), live -> live.withSpec(live.getSpec().withForget(false)));
+        }
+    }
+
+    @Test
+    void aVolumeThatTheApiServerLostIsRecoveredFromThePools() {
+        String volume = user.run("recovered", "stowage-3", "node-1");
+        Lunload data = stowage.write(volume, "node-1");
+        plane.kubectl("delete", "pod", "recovered").ok();
+        Wait.on("the detach")
+                .until(() -> volumes().getFirst().status().attachment().isEmpty());
+        stowage.operators().forEach(HostProcess::stop);
+        plane.kubectl("patch", "blockvolume", volume, "--type=merge", "-p", "{\"metadata\":{\"finalizers\":null}}")
+                .ok();
+        plane.kubectl("delete", "blockvolume", volume).ok();
+        stowage.restartEnded();
+        Wait.on("the pools to report its replicas")
+                .until(() -> pools().stream().allMatch(pool -> pool.status().unknownReplicaCount() == 1));
+
+        assertThat(plane.stowage("recover").ok()).contains(volume, "restored");
+
+        user.awaitHealthy(volume);
+        plane.apply(Workloads.pod("recovered", "node-2"));
+        user.awaitAttached(volume, "node-2");
+        assertThat(data.check(stowage.url(volume, "node-2")).reads()).isPositive();
     }
 
     @Test

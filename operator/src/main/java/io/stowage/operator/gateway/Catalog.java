@@ -6,7 +6,9 @@ import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.Tombstone;
+import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.store.VolumeIndex;
+import io.stowage.operator.wire.Labels;
 import io.stowage.protocol.v1.ReplicaReport;
 import java.util.Collection;
 import java.util.Comparator;
@@ -75,24 +77,33 @@ final class Catalog {
                 && own.stream().noneMatch(pool -> pool.status().connected());
     }
 
+    /** A replica that was given up on a restored record may hold the newest data, which recovery must hear of. */
     boolean accountsFor(ReplicaReport replica) {
-        return volumeWithId(replica.getVolumeId())
-                .filter(volume -> replicaIds(volume).contains(replica.getReplicaId()))
-                .isPresent();
+        BlockVolumeStatus status =
+                volumeWithId(replica.getVolumeId()).map(BlockVolume::status).orElse(BlockVolumeStatus.NONE);
+        VolumeRecord record = status.record();
+        String id = replica.getReplicaId();
+        if (record == null) {
+            return false;
+        }
+        boolean givenUp = status.tombstones().stream()
+                .anyMatch(tombstone -> tombstone.replicaId().equals(id));
+        return givenUp
+                ? record.members().isEmpty() || !Labels.aheadOf(replica.getLabel(), record)
+                : record.member(id).isPresent();
     }
 
-    static List<String> replicaIds(BlockVolume volume) {
+    /** The ids of the members, and those of the tombstones. */
+    static List<List<String>> replicaIds(BlockVolume volume) {
         BlockVolumeStatus status = volume.status();
-        return Stream.concat(
-                        status.members().stream().map(Member::replicaId),
-                        status.tombstones().stream().map(Tombstone::replicaId))
-                .toList();
+        return List.of(
+                status.members().stream().map(Member::replicaId).toList(),
+                status.tombstones().stream().map(Tombstone::replicaId).toList());
     }
 
     void setVolume(String name, Optional<BlockVolume> volume) {
         BlockVolume before = volumes.set(name, volume).orElse(null);
         if (before != null) {
-
             before.status()
                     .nodes()
                     .forEach(node -> volumeNamesByNode.computeIfPresent(

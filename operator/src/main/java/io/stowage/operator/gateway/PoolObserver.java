@@ -34,6 +34,9 @@ final class PoolObserver {
                             + name
                             + "` and restart this node's agent");
         }
+        if (report.getState() == PoolReport.State.READY && report.getHung()) {
+            return unavailable(status, "its disk has not answered for over a minute");
+        }
         return switch (report.getState()) {
             case READY ->
                 withUnknown(

@@ -18,6 +18,7 @@ import io.stowage.protocol.v1.Peer;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.ReplicaAssignment.Intent;
 import io.stowage.protocol.v1.ReplicaAssignment.Standing;
+import io.stowage.protocol.v1.Setback;
 import io.stowage.protocol.v1.TargetAssignment;
 import io.stowage.protocol.v1.VolumeDescription;
 import java.util.ArrayList;
@@ -136,6 +137,13 @@ record Share(List<ReplicaAssignment> replicas, Optional<TargetAssignment> target
                     .setReplicaId(member.replicaId())
                     .setAddress(catalog.address(member.node()))
                     .setMayRebuild(replica.mayRebuild())
+                    .setSetback(
+                            switch (replica.setback()) {
+                                case null -> Setback.NONE;
+                                case UNREACHABLE -> Setback.UNREACHABLE;
+                                case FAILING -> Setback.FAILING;
+                                case RETRYING -> Setback.RETRYING;
+                            })
                     .setFate(
                             switch (replica.fate()) {
                                 case STAY -> Peer.Fate.STAY;

@@ -16,6 +16,7 @@ import io.stowage.operator.wire.Labels;
 import io.stowage.protocol.v1.Rebuild;
 import io.stowage.protocol.v1.ReplicaAssignment.Intent;
 import io.stowage.protocol.v1.ScrubResult;
+import io.stowage.protocol.v1.Setback;
 import io.stowage.protocol.v1.TargetReport;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -146,7 +147,7 @@ final class VolumeObserver {
         // An opening that waits for nothing is over in a moment, and not worth a write.
         boolean news =
                 state != TargetStatus.State.OPENING || !report.getMessage().isEmpty();
-        return withProgress(status, report.getRebuildsList())
+        return withSetbacks(withProgress(status, report.getRebuildsList()), report)
                 .withTarget(
                         news
                                 ? new TargetStatus(attachment.id(), state, report.getMessage(), report.getSizeBytes())
@@ -166,6 +167,24 @@ final class VolumeObserver {
         return status.withReplicas(status.replicas().stream()
                 .map(replica -> replica.withRebuildPercent(percents.get(replica.id())))
                 .toList());
+    }
+
+    /** A setback that the planner has cleared stays so, until the replica has had a slot again. */
+    private static BlockVolumeStatus withSetbacks(BlockVolumeStatus status, TargetReport report) {
+        return status.withReplicas(status.replicas().stream()
+                .map(replica -> replica.mayRebuild() || replica.setback() != null
+                        ? replica.withSetback(setbackOf(replica, report))
+                        : replica)
+                .toList());
+    }
+
+    private static ReplicaStatus.@Nullable Setback setbackOf(ReplicaStatus replica, TargetReport report) {
+        return switch (report.getSetbacksOrDefault(replica.id(), Setback.NONE)) {
+            case UNREACHABLE -> ReplicaStatus.Setback.UNREACHABLE;
+            case FAILING -> ReplicaStatus.Setback.FAILING;
+            case RETRYING -> ReplicaStatus.Setback.RETRYING;
+            case NONE, UNRECOGNIZED -> null;
+        };
     }
 
     private @Nullable ScrubStatus scrub(@Nullable ScrubStatus scrub, ScrubResult result, Instant now) {

@@ -4,6 +4,7 @@ import io.stowage.crds.Attachment;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.Durations;
+import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.ScrubStatus;
 import java.time.Duration;
@@ -67,12 +68,16 @@ final class Duties {
 
     private static void grantRebuilds(VolumeDraft draft, boolean possible, int rebuildsPerNode) {
         for (ReplicaDraft replica : draft.replicas) {
-            boolean needed = possible
-                    && !replica.inSync()
+            boolean fit = !replica.inSync()
                     && replica.reachable()
                     && replica.status.fate() == Fate.STAY
                     && replica.pool != null
                     && draft.cluster.hasRoom(replica.pool);
+            // Failing rebuilds are remembered, since a dying disk also goes offline now and then.
+            if (replica.inSync() || (!fit && replica.status.setback() == ReplicaStatus.Setback.UNREACHABLE)) {
+                replica.status = replica.status.withSetback(null);
+            }
+            boolean needed = possible && fit && !replica.stalled();
             Topic slots = Topic.Kind.REBUILDS.of(replica.node());
             boolean granted = needed && (replica.status.mayRebuild() || draft.cluster.total(slots) < rebuildsPerNode);
             replica.status = replica.status.withMayRebuild(granted);
@@ -115,8 +120,9 @@ final class Duties {
                 || !BackupMarks.tasks(draft.volume).isEmpty()
                 || draft.snapshots.stream().anyMatch(snapshot -> !snapshot.taken() || snapshot.deleting())
                 || (draft.scrub != null && !draft.scrub.running().isEmpty())
-                || draft.count(replica ->
-                                replica.status.mayRebuild() || (replica.inSync() && replica.status.fate() != Fate.STAY))
+                || draft.count(replica -> replica.status.mayRebuild()
+                                || replica.stalled()
+                                || (replica.inSync() && replica.status.fate() != Fate.STAY))
                         > 0;
     }
 }

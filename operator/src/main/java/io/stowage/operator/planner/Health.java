@@ -145,6 +145,10 @@ final class Health {
             return Optional.empty();
         } else if (!draft.cluster.hasRoom(replica.pool)) {
             text = "waits for room in its pool";
+        } else if (replica.status.setback() != null) {
+            text = replica.status.setback() == ReplicaStatus.Setback.UNREACHABLE
+                    ? "cannot catch up, as the target cannot reach it"
+                    : "cannot catch up, as its rebuilds keep failing";
         } else if (replica.queued) {
             text = "waits for its turn to be rebuilt";
         } else {

@@ -63,7 +63,7 @@ final class Membership {
         });
     }
 
-    /** Out of reach, or within it but unable to catch up. A rebuild that runs is never timed. */
+    /** Out of reach, or within it but unable to catch up. A rebuild that makes progress is never timed. */
     private boolean away(ReplicaDraft replica) {
         if (replica.pool == null || !replica.reachable()) {
             return true;
@@ -71,9 +71,7 @@ final class Membership {
         if (replica.inSync() || !draft.initialized()) {
             return false;
         }
-        boolean targetCannotReachIt =
-                replica.status.mayRebuild() && draft.serving() && draft.count(ReplicaDraft::rebuilding) == 0;
-        return targetCannotReachIt || !draft.cluster.hasRoom(replica.pool);
+        return replica.status.setback() != null || !draft.cluster.hasRoom(replica.pool);
     }
 
     private void chooseKeepers() {

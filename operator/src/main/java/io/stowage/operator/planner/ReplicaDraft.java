@@ -83,6 +83,13 @@ final class ReplicaDraft {
         return !inSync() && reachable() && status.rebuildPercent() != null;
     }
 
+    /** Its target keeps trying to open it, for which it needs no rebuild slot. */
+    boolean stalled() {
+        return reachable()
+                && (status.setback() == ReplicaStatus.Setback.UNREACHABLE
+                        || status.setback() == ReplicaStatus.Setback.FAILING);
+    }
+
     String title() {
         return "the replica on " + node();
     }

@@ -245,6 +245,22 @@ forget
         assertThat(names).allMatch(name -> rig.phase(name) == Phase.HEALTHY);
     }
 
+    @Test
+    void aLongSweepIsNotHeldAgainstTheReplicaThatWaitsForIt() {
+        rig.create("v", 3);
+        rig.attach("v", "n1");
+        List<String> nodes = rig.inSync("v");
+        rig.kill(nodes.getLast());
+        rig.sweeping = true;
+        rig.revive(nodes.getLast());
+        rig.pass(Duration.ofHours(5));
+        assertThat(rig.volume("v").status().replicas()).hasSize(3);
+
+        rig.sweeping = false;
+        rig.settle();
+        assertThat(rig.inSync("v")).isEqualTo(nodes);
+    }
+
     private long rebuilds() {
         return rig.store.volumes().list().stream()
                 .flatMap(volume -> volume.status().replicas().stream())

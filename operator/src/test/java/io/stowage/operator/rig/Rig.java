@@ -46,6 +46,8 @@ public final class Rig {
     public final InstantSource clock;
     /** While set, targets begin rebuilds and scrubs but do not finish them. */
     public boolean holdWork;
+    /** While set, targets serve but begin no rebuild. */
+    public boolean sweeping;
 
     final Map<String, ScriptedAgent> agents = new TreeMap<>();
     Gateway gateway;

@@ -171,7 +171,11 @@ final class ScriptedTarget {
 
     private List<Member> joiners() {
         return record.getMembersList().stream()
-                .filter(member -> open && !member.getInSync() && peer(member).getMayRebuild() && reachable(member))
+                .filter(member -> open
+                        && !rig.sweeping
+                        && !member.getInSync()
+                        && peer(member).getMayRebuild()
+                        && reachable(member))
                 .toList();
     }
 
