@@ -31,6 +31,7 @@ final class PoolKeeper {
     private Loop.Timer timer = Loop.Timer.NONE;
     private boolean busy;
     private int periodsUnanswered;
+    private boolean hung;
     private @Nullable Runnable whenClosed;
 
     PoolKeeper(Loop loop, PoolOpener opener, ReplicaKeeper replicas, Reporter reporter, PoolAssignment assignment) {
@@ -147,7 +148,11 @@ final class PoolKeeper {
 
     private void watchUsage() {
         if (pool != null) {
-            periodsUnanswered = pool.probe() ? 0 : periodsUnanswered + 1;
+            boolean answered = pool.probe();
+            // One late answer is no recovery.
+            boolean prompt = answered && periodsUnanswered == 0;
+            periodsUnanswered = answered ? 0 : periodsUnanswered + 1;
+            hung = !prompt && (hung || periodsUnanswered >= HUNG_AFTER_PERIODS);
         }
         report();
         timer = loop.schedule(USAGE_PERIOD, this::watchUsage);
@@ -179,7 +184,7 @@ final class PoolKeeper {
             report.setPoolId(pool.id().toString())
                     .setCapacityBytes(pool.capacityBytes())
                     .setUsedBytes(pool.usedBytes())
-                    .setHung(periodsUnanswered >= HUNG_AFTER_PERIODS)
+                    .setHung(hung)
                     .setSnapshotBytes(replicas.snapshotBytes(pool));
         }
         reporter.pools.put(assignment.getName(), report.build());

@@ -8,7 +8,7 @@ import java.util.Map;
 
 /**
  * When a replica may try to rejoin. One that was slow waits long, and longer each time, because each of its failures
- * pauses the application; one that is merely away costs only a connection attempt.
+ * pauses the application. So does one whose rebuilds keep failing. One that is merely away costs only a connection attempt.
  */
 final class Backoff {
     private static final Duration AFTER_BREAK = Duration.ofSeconds(1);
@@ -30,17 +30,25 @@ final class Backoff {
     }
 
     void failed(Link link) {
-        long now = loop.nanoTime();
-        History history = histories.computeIfAbsent(link.replicaId(), id -> new History());
-        Duration wait = AFTER_BREAK;
         if (link.fault() == Link.Fault.LATE) {
-            if (now - history.lastLateNanos > FORGIVEN_AFTER.toNanos()) {
-                history.timesLate = 0;
-            }
-            wait = AFTER_LATENESS.multipliedBy(1L << Math.min(history.timesLate++, DOUBLINGS_MAX));
-            history.lastLateNanos = now;
+            holdBack(link.replicaId());
+        } else {
+            of(link.replicaId()).notBeforeNanos = loop.nanoTime() + AFTER_BREAK.toNanos();
         }
-        history.notBeforeNanos = now + wait.toNanos();
+    }
+
+    void holdBack(String replicaId) {
+        long now = loop.nanoTime();
+        History history = of(replicaId);
+        if (now - history.lastLateNanos > FORGIVEN_AFTER.toNanos()) {
+            history.timesLate = 0;
+        }
+        history.lastLateNanos = now;
+        history.notBeforeNanos = now + (AFTER_LATENESS.toNanos() << Math.min(history.timesLate++, DOUBLINGS_MAX));
+    }
+
+    private History of(String replicaId) {
+        return histories.computeIfAbsent(replicaId, _ -> new History());
     }
 
     /** Zero or less when the replica may try now. */

@@ -33,6 +33,7 @@ final class Incarnation implements Link.Observer {
     final Sweep sweep;
     final Snapshots snapshots;
     final Rejoining rejoining;
+    private final Probes probes;
     private final Watchdog watchdog;
     private @Nullable Reverting reverting;
     private @Nullable Fencing fencing;
@@ -52,6 +53,7 @@ final class Incarnation implements Link.Observer {
         this.sweep = new Sweep(this);
         this.snapshots = new Snapshots(this);
         this.rejoining = new Rejoining(this);
+        this.probes = new Probes(this);
     }
 
     void open() {
@@ -134,6 +136,7 @@ final class Incarnation implements Link.Observer {
             rejoining.advance();
             startScrub();
         }
+        probes.advance();
     }
 
     /** Moves snapshots and reverts on, and adds what they have finished to the commit. Says whether they added any. */

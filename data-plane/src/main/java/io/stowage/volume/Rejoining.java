@@ -51,24 +51,21 @@ final class Rejoining {
             if (rebuild != null) {
                 LOG.warn("{}: the rebuild of {} stopped: {}", incarnation.target.name(), link, link.reason());
                 setbacks.rebuildStopped(link.replicaId());
+                if (setbacks.stalled(link.replicaId()) && link.fault() != Link.Fault.LATE) {
+                    incarnation.target.backoff.holdBack(link.replicaId());
+                }
             } else {
                 setbacks.didNotOpen(link.replicaId());
             }
             forget();
         } else if (link.up() && rebuild == null) {
-            opened(link);
+            startRebuild(link);
         } else if (rebuild != null) {
             rebuild.resume();
         }
     }
 
-    private void opened(Link link) {
-        setbacks.opened(link.replicaId());
-        if (!incarnation.peer(link.replicaId()).getMayRebuild()) {
-            link.fail("it waits for a rebuild slot");
-            forget();
-            return;
-        }
+    private void startRebuild(Link link) {
         LOG.info("{}: rebuilding {}", incarnation.target.name(), link);
         setbacks.rebuildStarted(link.replicaId());
         rebuild = new ReplicaRebuild(incarnation, link);
@@ -101,11 +98,9 @@ final class Rejoining {
         retry.cancel();
         Backoff backoff = incarnation.target.backoff;
         outOfSync().stream()
-                .filter(member -> incarnation.peer(member.getReplicaId()).getMayRebuild()
-                        || setbacks.stalled(member.getReplicaId()))
-                .min(Comparator.comparingLong(
-                                (Member member) -> Math.max(0, backoff.nanosToWait(member.getReplicaId())))
-                        .thenComparing(member -> setbacks.stalled(member.getReplicaId())))
+                .filter(member -> incarnation.peer(member.getReplicaId()).getMayRebuild())
+                .filter(member -> !setbacks.stalled(member.getReplicaId()))
+                .min(Comparator.comparingLong(member -> backoff.nanosToWait(member.getReplicaId())))
                 .ifPresent(member -> {
                     long nanos = backoff.nanosToWait(member.getReplicaId());
                     if (nanos > 0) {

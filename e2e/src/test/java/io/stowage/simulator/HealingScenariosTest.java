@@ -8,6 +8,7 @@ import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.StoragePoolStatus;
 import io.stowage.operator.store.MemoryStore;
+import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -102,19 +103,57 @@ record HealingScenariosTest(long seed) {
         Stage stage = new Stage(seed, 3, 2);
         Machine sick = stage.replica(0);
         stage.write(1);
-        // Its disk is well whenever a target opens it, and stalls at the first data.
+        // It opens promptly, and is late with the first data.
         stage.world.listen((moment, node) -> {
             if (node.equals(sick.name) && (moment == Moment.COMPARING || moment == Moment.WRITING)) {
-                sick.setDiskLatency(30 * SECOND);
-                stage.world.scheduler.after(SECOND, () -> sick.setDiskLatency(0));
+                stage.cluster.network.openOn(sick.name).forEach(line -> line.server.delay(4 * SECOND));
             }
         });
         stage.write(1);
         assertThat(stage.inSync(sick)).isFalse();
 
+        stage.cluster.runFor(5 * MINUTE);
+        assertThat(stage.status().message()).contains("its rebuilds keep failing");
         stage.cluster.runFor(15 * MINUTE);
 
         assertThat(stage.volume.inSync).hasSize(2).noneMatch(kept -> kept.machine == sick);
+        stage.finish();
+    }
+
+    @Test
+    void aReplicaThatIsReachedAgainIsNotTimedWhileAnotherIsRebuilt() {
+        Stage stage = new Stage(seed, 4, 3);
+        List<Machine> cutOff = List.of(stage.replica(1), stage.replica(2));
+        cutOff.forEach(machine -> stage.cluster.network.block(stage.host.name, machine.name, 40 * SECOND));
+        stage.write(1);
+        stage.await("both are found unreachable", () -> setbacks(stage) == 2);
+        // Neither rebuild can end, since that takes a commit.
+        stage.at(Moment.JOIN_SENT, () -> stage.cluster.network.block(ControlPlane.HOST, stage.host.name, MINUTE));
+
+        stage.cluster.await(MINUTE, () -> setbacks(stage) == 0 ? "" : "one is still timed");
+
+        assertThat(cutOff).anyMatch(machine -> !stage.inSync(machine));
+        stage.finish();
+    }
+
+    private static long setbacks(Stage stage) {
+        return stage.status().replicas().stream()
+                .filter(replica -> replica.setback() != null)
+                .count();
+    }
+
+    @Test
+    void aDiskThatAnswersOnlyNowAndThenLosesItsReplica() {
+        Stage stage = new Stage(seed, 3, 2);
+        Machine slow = stage.replica(0);
+        slow.setDiskLatency(4 * MINUTE);
+        stage.write(1);
+
+        stage.cluster.runFor(15 * MINUTE);
+
+        assertThat(stage.volume.inSync).hasSize(2).noneMatch(kept -> kept.machine == slow);
+        slow.setDiskLatency(0);
+        slow.kill(0);
         stage.finish();
     }
 

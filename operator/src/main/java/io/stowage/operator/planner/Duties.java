@@ -79,7 +79,10 @@ final class Duties {
             }
             boolean needed = possible && fit && !replica.stalled();
             Topic slots = Topic.Kind.REBUILDS.of(replica.node());
-            boolean granted = needed && (replica.status.mayRebuild() || draft.cluster.total(slots) < rebuildsPerNode);
+            boolean granted = needed
+                    && (replica.status.mayRebuild()
+                            || replica.rebuilding()
+                            || draft.cluster.total(slots) < rebuildsPerNode);
             replica.status = replica.status.withMayRebuild(granted);
             replica.queued = needed && !granted;
             if (replica.queued) {

@@ -3,6 +3,7 @@ package io.stowage.operator.planner;
 import io.stowage.crds.Attachment;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.Durations;
+import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.StoragePool;
@@ -56,11 +57,21 @@ final class Membership {
         Durations.parse(draft.spec.replaceAfter(), REPLACE_AFTER_DEFAULT).ifPresent(limit -> {
             boolean unmade = replica.status.presence() == Presence.CREATING && limit.compareTo(CREATION_WAIT_MAX) > 0;
             Instant deadline = Instant.parse(replica.status.awaySince()).plus(unmade ? CREATION_WAIT_MAX : limit);
-            replica.overdue = !draft.now.isBefore(deadline);
-            if (!replica.overdue) {
+            if (draft.now.isBefore(deadline)) {
                 draft.lookAgainAt(deadline);
+            } else {
+                replica.overdue = !hasAnotherChance(replica);
             }
         });
+    }
+
+    /** It is judged by its next rebuild, however long it waits for that, unless its replacement has begun. */
+    private boolean hasAnotherChance(ReplicaDraft replica) {
+        return replica.status.setback() == ReplicaStatus.Setback.RETRYING
+                && replica.reachable()
+                && replica.pool != null
+                && draft.cluster.hasRoom(replica.pool)
+                && draft.replicas.size() <= wanted;
     }
 
     /** Out of reach, or within it but unable to catch up. A rebuild that makes progress is never timed. */
@@ -172,6 +183,7 @@ final class Membership {
     private boolean stays(ReplicaDraft replica) {
         boolean arriving = !replica.inSync()
                 && replica.node().equals(consumer())
+                && keepers.stream().noneMatch(keeper -> keeper.node().equals(replica.node()))
                 && !(replica.gone() || replica.draining() || replica.cordoned || replica.overdue);
         return arriving || keepers.contains(replica);
     }

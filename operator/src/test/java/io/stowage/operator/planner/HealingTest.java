@@ -12,6 +12,7 @@ import io.stowage.crds.Member;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.operator.rig.Rig;
 import io.stowage.protocol.v1.PoolReport;
+import io.stowage.protocol.v1.Setback;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -259,6 +260,26 @@ forget
         rig.sweeping = false;
         rig.settle();
         assertThat(rig.inSync("v")).isEqualTo(nodes);
+    }
+
+    @Test
+    void aReplicaThatOpensAgainIsJudgedByItsNextRebuild() {
+        rig.create("v", 3);
+        String id = rig.attach("v", "n1").status().members().getLast().replicaId();
+        rig.kill("n3");
+        rig.sweeping = true;
+        rig.setbacks.put(id, Setback.RETRYING);
+        rig.revive("n3");
+        rig.pass(Duration.ofHours(5));
+        assertThat(rig.nodes("v")).containsExactly("n1", "n2", "n3");
+
+        rig.setbacks.put(id, Setback.FAILING);
+        rig.settle();
+        assertThat(rig.nodes("v")).containsExactly("n1", "n2", "n3", "n4");
+
+        rig.setbacks.put(id, Setback.RETRYING);
+        rig.settle();
+        assertThat(rig.nodes("v")).as("its replacement goes on").contains("n4");
     }
 
     private long rebuilds() {

@@ -4,7 +4,9 @@ import static io.stowage.operator.rig.Rig.GIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.crds.AttachmentRequest;
+import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.BlockVolumeStatus.Phase;
 import io.stowage.crds.Member;
 import io.stowage.operator.rig.Rig;
@@ -12,6 +14,8 @@ import io.stowage.operator.store.NodeFacts;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -158,6 +162,27 @@ class MovingTest {
         rig.edit("v", spec -> spec.withReplicas(1));
 
         assertThat(rig.nodes("v")).isEqualTo(List.of("n2"));
+    }
+
+    /** A recovery keeps every replica that it finds, and a pool may hold two of one volume. */
+    @Test
+    void aSecondReplicaOnTheConsumersNodeIsRemoved() {
+        create(2, true);
+        BlockVolume volume = rig.attach("v", "n1");
+        BlockVolumeStatus status = volume.status();
+        Member first = status.members().getFirst();
+        Member second = new Member(UUID.randomUUID().toString(), first.poolId(), first.node(), false, true);
+        List<Member> members =
+                Stream.concat(status.members().stream(), Stream.of(second)).toList();
+        BlockVolume doubled =
+                volume.withStatus(status.withRecord(status.record().withMembers(members)));
+        Cluster cluster = Cluster.of(rig.store.pools().list(), List.of(), List.of(doubled));
+
+        var step = (Step.WriteStatus<BlockVolumeStatus>)
+                VolumePlanner.decide(doubled, cluster, 2, rig.clock.instant(), UUID::randomUUID)
+                        .step();
+
+        assertThat(step.status().members()).isEqualTo(status.members());
     }
 
     private void create(int replicas, boolean locality) {

@@ -17,6 +17,7 @@ import io.stowage.operator.store.Event;
 import io.stowage.operator.store.MemoryStore;
 import io.stowage.operator.store.Watchers;
 import io.stowage.operator.work.WorkQueue;
+import io.stowage.protocol.v1.Setback;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -48,6 +49,8 @@ public final class Rig {
     public boolean holdWork;
     /** While set, targets serve but begin no rebuild. */
     public boolean sweeping;
+    /** What targets report, by replica id. */
+    public final Map<String, Setback> setbacks = new TreeMap<>();
 
     final Map<String, ScriptedAgent> agents = new TreeMap<>();
     Gateway gateway;

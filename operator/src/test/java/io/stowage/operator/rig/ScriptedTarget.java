@@ -58,6 +58,7 @@ final class ScriptedTarget {
                 .setAttachmentId(assignment.getRecord().getAttachment().getId())
                 .setState(open ? TargetReport.State.SERVING : TargetReport.State.OPENING)
                 .setSizeBytes(stored.getSizeBytes())
+                .putAllSetbacks(rig.setbacks)
                 .setScrub(scrub);
         joiners()
                 .forEach(member -> report.addRebuilds(
