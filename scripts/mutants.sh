@@ -74,7 +74,7 @@ under POWER_CUT_ONE POWER_CUT_ALL
 mutant NO_FLUSH_AFTER_METADATA store/CommitWriter '() -> round(second, end)' '() -> engine.disk.writeAll(second, end)'
 under SUPERBLOCKS_GARBLED_WHILE_OPENING
 mutant NO_FLUSH_AT_OPENING store/PoolLoader 'disk.flush(unlessFailed(' 'host.loop().execute(unlessFailed('
-under CRASHES_WHILE_OPENING
+under NEAR_SUPERBLOCK_LOST_WHILE_OPENING
 mutant NO_FLUSH_AFTER_RENEWAL store/PoolLoader 'disk.flushIfWritten(then)' 'host.loop().execute(then)'
 under SUPERBLOCKS_GARBLED_WHILE_OPENING
 mutant NO_FLUSH_BETWEEN_ROOTS store/CommitWriter '() -> disk.flushIfWritten(' '() -> engine.host.loop().execute('
@@ -83,7 +83,7 @@ mutant NO_FLUSH_BETWEEN_ROOTS store/CommitWriter '() -> disk.flushIfWritten(' '(
 
 under POWER_CUT_ONE POWER_CUT_ALL
 mutant NO_WAIT_IN_FLUSH store/ThinReplica 'awaitDurable(engine.begin(done));' 'engine.begin(done).done(StoreStatus.OK);'
-under POWER_CUTS_DURING_FIRST_WRITES
+under POWER_CUT_DURING_AN_OVERWRITE
 mutant NO_WAIT_FOR_MARK store/Request 'if (afterCommit == 0) {' 'if (true) {'
 under POWER_CUT_ONE POWER_CUT_ALL
 mutant NO_WAIT_FOR_LABEL store/ThinReplica 'showWhenDurable(() -> label = stored, answer);' \

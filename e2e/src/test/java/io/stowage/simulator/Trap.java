@@ -78,18 +78,7 @@ enum Trap {
     CRASHES_WHILE_OPENING {
         @Override
         void spring(Stage stage) {
-            Machine machine = stage.replica(0);
-            stage.write(1);
-            machine.setDiskLatency(MILLISECOND);
-            int[] crashes = {0};
-            stage.world.listen((moment, _) -> {
-                if (moment == Moment.POOL_OPENING && crashes[0]++ < CRASHES) {
-                    Runnable crash = crashes[0] % 2 == 1 ? () -> machine.kill(0) : () -> machine.cutPower(0);
-                    stage.world.scheduler.after(stage.world.dice.between(5_000, 30_000) * MICROSECOND, crash);
-                }
-            });
-            machine.kill(0);
-            stage.await("the crashes are over", () -> crashes[0] > CRASHES);
+            crashWhileOpening(stage, () -> {});
         }
     },
 
@@ -99,7 +88,31 @@ enum Trap {
         void spring(Stage stage) {
             SimDisk disk = stage.replica(0).disk();
             disk.garbleAtPowerCuts(List.of(0L, disk.sizeBytes() - StoredReplica.BLOCK_BYTES));
-            CRASHES_WHILE_OPENING.spring(stage);
+            crashWhileOpening(stage, () -> {});
+        }
+    },
+
+    /** The same, and each power cut takes the near superblock. The far one must name a log that is still there. */
+    NEAR_SUPERBLOCK_LOST_WHILE_OPENING {
+        @Override
+        void spring(Stage stage) {
+            SimDisk disk = stage.replica(0).disk();
+            crashWhileOpening(stage, () -> disk.writeBlock(0, new byte[StoredReplica.BLOCK_BYTES]));
+        }
+    },
+
+    /** The power fails during an overwrite in a region whose mark had cleared. */
+    POWER_CUT_DURING_AN_OVERWRITE {
+        @Override
+        void spring(Stage stage) {
+            Machine machine = stage.replica(0);
+            stage.write(1);
+            stage.cluster.runFor(150 * SECOND);
+            machine.setDiskLatency(5 * MILLISECOND);
+            long nanos = stage.world.dice.scale(2 * MILLISECOND, 40 * MILLISECOND);
+            stage.at(Moment.WRITING, () -> stage.world.scheduler.after(nanos, () -> machine.cutPower(0)));
+            stage.write(1);
+            stage.cluster.runFor(SECOND);
         }
     },
 
@@ -170,6 +183,25 @@ enum Trap {
     private static final int CRASHES = 60;
 
     abstract void spring(Stage stage);
+
+    private static void crashWhileOpening(Stage stage, Runnable afterPowerCut) {
+        Machine machine = stage.replica(0);
+        stage.write(1);
+        machine.setDiskLatency(MILLISECOND);
+        Runnable powerCut = () -> {
+            machine.cutPower(0);
+            afterPowerCut.run();
+        };
+        int[] crashes = {0};
+        stage.world.listen((moment, _) -> {
+            if (moment == Moment.POOL_OPENING && crashes[0]++ < CRASHES) {
+                Runnable crash = crashes[0] % 2 == 1 ? () -> machine.kill(0) : powerCut;
+                stage.world.scheduler.after(stage.world.dice.between(5_000, 30_000) * MICROSECOND, crash);
+            }
+        });
+        machine.kill(0);
+        stage.await("the crashes are over", () -> crashes[0] > CRASHES);
+    }
 
     /** Throws at the first violation. */
     void run(World world) {
