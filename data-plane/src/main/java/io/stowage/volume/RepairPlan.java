@@ -34,7 +34,7 @@ final class RepairPlan {
             int source = chooseSource(surveys, sources, block, acceptUnsure);
             if (source < 0) {
                 unrecoverableBlocks++;
-                add(Action.POISON, 0, notBad(surveys, block), block);
+                add(Action.POISON, 0, toPoison(surveys, sources, block), block);
             } else {
                 boolean hole = surveys.get(source).state(block) == BlockState.HOLE;
                 add(hole ? Action.UNMAP : Action.COPY, source, differing(surveys, source, block), block);
@@ -83,11 +83,14 @@ final class RepairPlan {
         return sinks;
     }
 
-    /** A joiner must not go on to serve its old block, or zeros, in place of the lost one. */
-    private static int notBad(List<BlockSurvey> surveys, int block) {
+    /**
+     * A joiner must not go on to serve its old block, or zeros, in place of the lost one. That goes for a block that it
+     * cannot read too, since a read error may pass.
+     */
+    private static int toPoison(List<BlockSurvey> surveys, int sources, int block) {
         int sinks = 0;
         for (int replica = 0; replica < surveys.size(); replica++) {
-            if (surveys.get(replica).state(block) != BlockState.BAD) {
+            if (replica >= sources || surveys.get(replica).state(block) != BlockState.BAD) {
                 sinks |= 1 << replica;
             }
         }

@@ -43,10 +43,10 @@ class RepairPlanTest {
 
     @Test
     void aJoinerIsNeverASourceAndLearnsOfALostBlock() throws Exception {
-        RepairPlan plan = plan(1, false, "!!", "a_");
+        RepairPlan plan = plan(1, false, "!!!", "a_!");
 
-        assertThat(plan.runs).containsExactly(new Run(POISON, 0, 0b10, 0, 2));
-        assertThat(plan.unrecoverableBlocks()).isEqualTo(2);
+        assertThat(plan.runs).containsExactly(new Run(POISON, 0, 0b10, 0, 3));
+        assertThat(plan.unrecoverableBlocks()).isEqualTo(3);
     }
 
     private static RepairPlan plan(int sources, boolean acceptUnsure, String... replicas)
