@@ -23,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag(Tags.BENCHMARK)
 class PauseBenchmark {
     private static final int ROUNDS = Integer.getInteger("rounds", 3);
+    private static final double NO_PAUSE_SECONDS = 0.25;
 
     @TempDir
     static Path dir;
@@ -70,10 +71,15 @@ class PauseBenchmark {
         });
     }
 
-    /** "None" is a pause no longer than the scheduler's own on two busy cores. */
+    /** What the scheduler and the disk's flushes cost by themselves. */
+    @Test
+    void nothingFails() {
+        measure("no-fault", NO_PAUSE_SECONDS, () -> {});
+    }
+
     @Test
     void theControlPlaneIsKilled() {
-        measure("control-killed", 0.25, () -> cluster.processes.kill("control"));
+        measure("control-killed", NO_PAUSE_SECONDS, () -> cluster.processes.kill("control"));
     }
 
     /** Each round lasts until the volume has healed, so a pause at the replica's return counts too. */
