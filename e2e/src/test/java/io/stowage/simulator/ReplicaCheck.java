@@ -31,7 +31,12 @@ final class ReplicaCheck {
             if (!volume.deleted) {
                 forEachValue(replica, (sector, value, current) -> checkHead(replica, sector, value, current, viewer));
             }
-            volume.snapshots.live().forEach(snapshot -> checkCopy(replica, snapshot));
+            for (SnapshotModel snapshot : volume.snapshots.live()) {
+                // A backup of etcd may name it again after it was deleted with its volume.
+                if (!volume.deleted || !volume.model.deletedSnapshots.contains(snapshot.name)) {
+                    checkCopy(replica, snapshot);
+                }
+            }
         }
         touched.clear();
     }
