@@ -33,7 +33,8 @@ public interface Pool {
     /** Durably frees a replica, after its requests in flight have ended. It is not found from the call on. */
     void deleteReplica(UUID replicaId, StoredReplica.Done done);
 
-    /** Fails the pool if its disk no longer answers reads, which nothing else would show while it is idle.
+    /**
+     * Fails the pool if its disk no longer answers reads, which nothing else would show while it is idle.
      *
      * @return false if the last probe has had no answer yet
      */

@@ -10,28 +10,17 @@ import io.stowage.crds.StoragePoolStatus;
 import io.stowage.operator.store.MemoryStore;
 import java.util.List;
 import java.util.function.Supplier;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Healing goes on although something stands in its way, and only a replica that gets nowhere is given up. */
+@ExtendWith(SilentEngine.class)
 @ParameterizedClass
 @ValueSource(longs = {1, 2})
 record HealingScenariosTest(long seed) {
     private static final long MINUTE = 60 * SECOND;
-    private static EngineLog log;
-
-    @BeforeAll
-    static void silence() {
-        log = new EngineLog(null);
-    }
-
-    @AfterAll
-    static void restoreLog() {
-        log.close();
-    }
 
     @Test
     void aFullPoolIsDrainedPastTheWritesThatWaitForRoom() {

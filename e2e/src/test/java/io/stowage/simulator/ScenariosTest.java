@@ -15,28 +15,17 @@ import io.stowage.operator.recovery.Salvage;
 import io.stowage.operator.store.MemoryStore;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What goes wrong in the field, scripted on the simulator. Each script runs with several seeds for its timing. */
+@ExtendWith(SilentEngine.class)
 @ParameterizedClass
 @ValueSource(longs = {1, 2})
 record ScenariosTest(long seed) {
     private static final long FOR_GOOD = 1_000_000 * SECOND;
-    private static EngineLog log;
-
-    @BeforeAll
-    static void silence() {
-        log = new EngineLog(null);
-    }
-
-    @AfterAll
-    static void restoreLog() {
-        log.close();
-    }
 
     /** Returns the machines in the order of their deaths. Only the last has every write. */
     private static List<Machine> killOneByOne(Stage stage) {

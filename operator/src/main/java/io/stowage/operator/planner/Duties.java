@@ -68,11 +68,7 @@ final class Duties {
 
     private static void grantRebuilds(VolumeDraft draft, boolean possible, int rebuildsPerNode) {
         for (ReplicaDraft replica : draft.replicas) {
-            boolean fit = !replica.inSync()
-                    && replica.reachable()
-                    && replica.status.fate() == Fate.STAY
-                    && replica.pool != null
-                    && draft.cluster.hasRoom(replica.pool);
+            boolean fit = !replica.inSync() && replica.status.fate() == Fate.STAY && draft.couldRebuild(replica);
             // Failing rebuilds are remembered, since a dying disk also goes offline now and then.
             if (replica.inSync() || (!fit && replica.status.setback() == ReplicaStatus.Setback.UNREACHABLE)) {
                 replica.status = replica.status.withSetback(null);

@@ -68,9 +68,7 @@ final class Membership {
     /** It is judged by its next rebuild, however long it waits for that, unless its replacement has begun. */
     private boolean hasAnotherChance(ReplicaDraft replica) {
         return replica.status.setback() == ReplicaStatus.Setback.RETRYING
-                && replica.reachable()
-                && replica.pool != null
-                && draft.cluster.hasRoom(replica.pool)
+                && draft.couldRebuild(replica)
                 && draft.replicas.size() <= wanted;
     }
 

@@ -127,6 +127,11 @@ final class VolumeDraft {
         return (int) replicas.stream().filter(test).count();
     }
 
+    /** Whether a rebuild could reach the replica, and would find room there. */
+    boolean couldRebuild(ReplicaDraft replica) {
+        return replica.reachable() && replica.pool != null && cluster.hasRoom(replica.pool);
+    }
+
     boolean serving() {
         return target != null && target.state() == TargetStatus.State.SERVING;
     }

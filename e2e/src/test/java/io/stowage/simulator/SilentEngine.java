@@ -1,0 +1,20 @@
+package io.stowage.simulator;
+
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** Turns the production code's log off for a class of tests. */
+final class SilentEngine implements BeforeAllCallback, AfterAllCallback {
+    private EngineLog log;
+
+    @Override
+    public void beforeAll(ExtensionContext context) {
+        log = new EngineLog(null);
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) {
+        log.close();
+    }
+}
