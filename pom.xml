@@ -4,7 +4,7 @@
 
   <groupId>io.stowage</groupId>
   <artifactId>stowage</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Stowage</name>
   <description>Container-attached storage for Kubernetes</description>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.stowage</groupId>
     <artifactId>stowage</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>stowage-crds</artifactId>
 

@@ -11,7 +11,7 @@ images:
   # Any image that has fio on its PATH will do. Set newName to the one in your registry.
   - name: stowage
     newName: stowage
-    newTag: 0.1.0
+    newTag: 0.2.0
 patches:
   - target: {kind: Job}
     path: job.yaml

@@ -9,7 +9,7 @@ images:
   # Any image that has fio on its PATH will do. Set newName to the one in your registry.
   - name: stowage
     newName: stowage
-    newTag: 0.1.0
+    newTag: 0.2.0
 replacements:
   # Turns each claim's class from stowage-N into fio-cstor-N.
   - source: {kind: Namespace, fieldPath: metadata.name}

@@ -63,7 +63,7 @@ class KubeletTest {
                     stowage.replicationPort("node-2"));
             guest.script("modprobe scsi_debug dev_size_mb=256");
             guest.tool("join", plane.dir()).ok();
-            assertThat(build.await().ok()).contains("image.repository=" + registry.repository(), "image.tag=0.1.0");
+            assertThat(build.await().ok()).contains("image.repository=" + registry.repository(), "image.tag=0.2.0");
         }
 
         Path values = Files.writeString(dir.resolve("values.yaml"), """
@@ -141,7 +141,7 @@ class KubeletTest {
                   securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 2000}
                   containers:
                     - name: fio
-                      image: %s:0.1.0
+                      image: %s:0.2.0
                       command: [fio, --trigger-file=/tmp/stop, --name=verify, --filename=/volume/test, --size=4m,
                                 --direct=1, --ioengine=libaio, --iodepth=16, --rw=randwrite, --bs=4k, --time_based,
                                 --runtime=1h, --verify=crc32c, --verify_backlog=32, --verify_fatal=1]
@@ -198,7 +198,7 @@ class KubeletTest {
         Path overlay = Files.createDirectories(dir.resolve("fio")).toRealPath();
         Files.writeString(overlay.resolve("kustomization.yaml"), """
                 resources: ["%s"]
-                images: [{name: stowage, newName: "%s", newTag: 0.1.0}]
+                images: [{name: stowage, newName: "%s", newTag: 0.2.0}]
                 patches:
                   - target: {kind: Job}
                     patch: |

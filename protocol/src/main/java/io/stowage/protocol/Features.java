@@ -1,0 +1,61 @@
+package io.stowage.protocol;
+
+import io.stowage.protocol.v1.ReplicaLabel;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Named abilities, by which versions run together. A process announces the features that it has. A record, a label and
+ * a pool name those that they need, and whoever lacks one refuses by name and changes nothing.
+ *
+ * <p>Version 0.1.0 announces none, and cannot refuse a record or a label. So a volume may need a feature only once
+ * every part that it touches has announced it. A released name never changes its meaning.
+ */
+public final class Features {
+    /** Replicas count their progress, so that a disk that went back in time is noticed. */
+    public static final String GENERATIONS = "generations";
+
+    /** What this build has, in alphabetical order. */
+    public static final List<String> OURS = List.of(GENERATIONS);
+
+    private Features() {}
+
+    /** Those of {@code needed} that are not among {@code had}, in alphabetical order. */
+    public static List<String> missing(Collection<String> needed, Collection<String> had) {
+        return needed.stream()
+                .filter(feature -> !had.contains(feature))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** What a label and its record need together. */
+    public static List<String> neededBy(ReplicaLabel label) {
+        return Stream.concat(label.getNeededFeaturesList().stream(), label.getRecord().getNeededFeaturesList().stream())
+                .distinct()
+                .toList();
+    }
+
+    /**
+     * Why this build must leave something alone; empty if it has all that is needed.
+     *
+     * @param subject what needs the features, such as "the volume"
+     * @param part what this process is, such as "this agent"
+     */
+    public static Optional<String> refusal(String subject, Collection<String> needed, String part) {
+        return refusal(subject, needed, part, OURS);
+    }
+
+    /** The same for another process, which has announced {@code had}. */
+    public static Optional<String> refusal(
+            String subject, Collection<String> needed, String part, Collection<String> had) {
+        List<String> missing = missing(needed, had);
+        if (missing.isEmpty()) {
+            return Optional.empty();
+        }
+        return Optional.of("%s needs the %s %s, which %s lacks: upgrade it"
+                .formatted(subject, missing.size() == 1 ? "feature" : "features", String.join(", ", missing), part));
+    }
+}
