@@ -273,6 +273,11 @@ spec:
                           type: string
                       type: object
                     type: array
+                  neededFeatures:
+                    description: "The features that a gateway, planner or agent must have to act on the volume."
+                    items:
+                      type: string
+                    type: array
                   revert:
                     description: Present until the content has been replaced. No LUN is served meanwhile.
                     properties:
@@ -416,6 +421,11 @@ spec:
                   attachmentId:
                     description: The attachment that this is about.
                     type: string
+                  features:
+                    description: The features that both its agent and that agent's gateway have.
+                    items:
+                      type: string
+                    type: array
                   message:
                     description: "What the target waits for, or why it failed."
                     type: string

@@ -104,11 +104,24 @@ spec:
                   doubtedAt:
                     description: "When another gateway asked whether the connection is still open. Without an answer, it counts as closed."
                     type: string
+                  features:
+                    description: The features that it has announced.
+                    items:
+                      type: string
+                    type: array
                   gateway:
                     description: The run of a gateway that it last connected to.
                     type: string
+                  gatewayFeatures:
+                    description: The features of that gateway.
+                    items:
+                      type: string
+                    type: array
                   session:
                     description: Names that connection.
+                    type: string
+                  version:
+                    description: "Its version. Absent for 0.1.0, and when told by a control plane of 0.1.0."
                     type: string
                 type: object
               capacityBytes:

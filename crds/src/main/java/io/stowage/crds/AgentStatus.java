@@ -3,6 +3,7 @@ package io.stowage.crds;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.util.List;
 import java.util.Objects;
 
 /** How the agent of a pool is connected. It changes only when a connection begins, ends or is doubted. */
@@ -23,16 +24,33 @@ public record AgentStatus(
         @JsonPropertyDescription(
                 "When another gateway asked whether the connection is still open. Without an answer, it "
                         + "counts as closed.")
-        String doubtedAt) {
+        String doubtedAt,
+
+        @JsonPropertyDescription("Its version. Absent for 0.1.0, and when told by a control plane of 0.1.0.")
+        String version,
+
+        @JsonPropertyDescription("The features that it has announced.")
+        List<String> features,
+
+        @JsonPropertyDescription("The features of that gateway.")
+        List<String> gatewayFeatures) {
 
     public AgentStatus {
         address = Objects.requireNonNullElse(address, "");
         gateway = Objects.requireNonNullElse(gateway, "");
         session = Objects.requireNonNullElse(session, "");
         doubtedAt = Objects.requireNonNullElse(doubtedAt, "");
+        version = Objects.requireNonNullElse(version, "");
+        features = features == null ? List.of() : List.copyOf(features);
+        gatewayFeatures = gatewayFeatures == null ? List.of() : List.copyOf(gatewayFeatures);
+    }
+
+    /** An agent that has announced nothing. */
+    public AgentStatus(String address, String gateway, String session, boolean connected, String doubtedAt) {
+        this(address, gateway, session, connected, doubtedAt, "", List.of(), List.of());
     }
 
     public AgentStatus withConnection(boolean connected, String doubtedAt) {
-        return new AgentStatus(address, gateway, session, connected, doubtedAt);
+        return new AgentStatus(address, gateway, session, connected, doubtedAt, version, features, gatewayFeatures);
     }
 }

@@ -15,6 +15,7 @@ public record BlockSnapshotStatus(
         @JsonPropertyDescription(
                 "Pending until it is taken; Ready; Unavailable while no replica with it is within reach; Failed "
                         + "if it was never taken, or is no longer in any volume.")
+        @OpenEnum
         Phase phase,
 
         @JsonPropertyDescription("Why the snapshot is not Ready, or what its deletion waits for.")

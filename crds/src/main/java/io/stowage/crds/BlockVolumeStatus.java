@@ -20,6 +20,7 @@ public record BlockVolumeStatus(
         @JsonPropertyDescription(
                 "Pending until its replicas exist; Healthy; Degraded with fewer good replicas than wanted; "
                         + "Faulted with none.")
+        @OpenEnum
         Phase phase,
 
         @JsonPropertyDescription("Why the volume is not Healthy, or what it waits for.")
@@ -58,6 +59,7 @@ public record BlockVolumeStatus(
         @JsonPropertyDescription(
                 "For a deleted volume with snapshots: HandingOver while its record moves to a holder; on the "
                         + "holder, Holding and then Emptied.")
+        @OpenEnum
         @Nullable
         Afterlife afterlife,
 
@@ -154,6 +156,10 @@ public record BlockVolumeStatus(
 
     public List<Member> members() {
         return record == null ? List.of() : record.members();
+    }
+
+    public List<String> neededFeatures() {
+        return record == null ? List.of() : record.neededFeatures();
     }
 
     public Optional<Attachment> attachment() {

@@ -16,14 +16,17 @@ public record ReplicaStatus(
         @JsonPropertyDescription("The name of its pool.") String pool,
 
         @JsonPropertyDescription("InSync, Rebuilding, or Offline when it is out of reach, lost or not made yet.")
+        @OpenEnum
         State state,
 
         @JsonPropertyDescription(
                 "Creating until its pool first reports it, then Present, or Lost if the pool no longer has " + "it.")
+        @OpenEnum
         Presence presence,
 
         @JsonPropertyDescription(
                 "Stay; Retire to leave once enough others are in sync; Gone when its data is given up.")
+        @OpenEnum
         Fate fate,
 
         @JsonPropertyDescription("It holds one of the rebuild slots of its node.")
@@ -35,6 +38,7 @@ public record ReplicaStatus(
         @JsonPropertyDescription(
                 "Unreachable when the target cannot open it, Failing when its rebuilds stop without progress, and "
                         + "Retrying when it opens again after those.")
+        @OpenEnum
         @Nullable
         Setback setback,
 
@@ -56,6 +60,10 @@ public record ReplicaStatus(
         pool = Objects.requireNonNullElse(pool, "");
         awaySince = Objects.requireNonNullElse(awaySince, "");
         message = Objects.requireNonNullElse(message, "");
+        state = Objects.requireNonNullElse(state, State.OFFLINE);
+        // In doubt, a replica is neither made again nor given up.
+        presence = Objects.requireNonNullElse(presence, Presence.PRESENT);
+        fate = Objects.requireNonNullElse(fate, Fate.STAY);
     }
 
     /** What users see of a replica. */

@@ -17,6 +17,7 @@ public record StoragePoolStatus(
         @JsonPropertyDescription(
                 "Pending until it is opened; Ready; Offline while its agent is away; Refused if it cannot be "
                         + "opened; Failed if its disk failed.")
+        @OpenEnum
         Phase phase,
 
         @JsonPropertyDescription("Why the pool is not Ready.")

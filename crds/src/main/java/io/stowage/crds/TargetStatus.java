@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.util.List;
 import java.util.Objects;
 
 /** What the target of the current attachment last reported. */
@@ -13,18 +14,28 @@ public record TargetStatus(
         @JsonPropertyDescription("The attachment that this is about.")
         String attachmentId,
 
-        @JsonPropertyDescription("Opening, Serving, or Failed when I/O fails.")
+        @JsonPropertyDescription("Opening, Serving, or Failed when I/O fails.") @OpenEnum
         State state,
 
         @JsonPropertyDescription("What the target waits for, or why it failed.")
         String message,
 
         @JsonPropertyDescription("The size that its LUN has.")
-        long sizeBytes) {
+        long sizeBytes,
+
+        @JsonPropertyDescription("The features that both its agent and that agent's gateway have.")
+        List<String> features) {
 
     public TargetStatus {
         attachmentId = Objects.requireNonNullElse(attachmentId, "");
         message = Objects.requireNonNullElse(message, "");
+        state = Objects.requireNonNullElse(state, State.OPENING);
+        features = features == null ? List.of() : List.copyOf(features);
+    }
+
+    /** A target that has announced no features. */
+    public TargetStatus(String attachmentId, State state, String message, long sizeBytes) {
+        this(attachmentId, state, message, sizeBytes, List.of());
     }
 
     /** The state of a target. */

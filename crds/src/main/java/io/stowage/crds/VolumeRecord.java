@@ -40,7 +40,10 @@ public record VolumeRecord(
         List<Snapshot> snapshots,
 
         @JsonPropertyDescription("Present until the content has been replaced. No LUN is served meanwhile.") @Nullable
-        Revert revert) {
+        Revert revert,
+
+        @JsonPropertyDescription("The features that a gateway, planner or agent must have to act on the volume.")
+        List<String> neededFeatures) {
 
     public VolumeRecord {
         volumeId = Objects.requireNonNullElse(volumeId, "");
@@ -48,6 +51,33 @@ public record VolumeRecord(
         members = members == null ? List.of() : List.copyOf(members);
         halted = Objects.requireNonNullElse(halted, "");
         snapshots = snapshots == null ? List.of() : List.copyOf(snapshots);
+        neededFeatures = neededFeatures == null ? List.of() : List.copyOf(neededFeatures);
+    }
+
+    /** A record that needs no features. */
+    public VolumeRecord(
+            String volumeId,
+            long epoch,
+            long targetCommits,
+            @Nullable Attachment attachment,
+            String incarnation,
+            List<Member> members,
+            String halted,
+            long sizeBytes,
+            List<Snapshot> snapshots,
+            @Nullable Revert revert) {
+        this(
+                volumeId,
+                epoch,
+                targetCommits,
+                attachment,
+                incarnation,
+                members,
+                halted,
+                sizeBytes,
+                snapshots,
+                revert,
+                List.of());
     }
 
     public static final int MEMBERS_MAX = 16;
@@ -109,6 +139,10 @@ public record VolumeRecord(
         return edit(copy -> copy.revert = revert);
     }
 
+    public VolumeRecord withNeededFeatures(List<String> neededFeatures) {
+        return edit(copy -> copy.neededFeatures = neededFeatures);
+    }
+
     private VolumeRecord edit(Consumer<Copy> change) {
         Copy copy = new Copy();
         change.accept(copy);
@@ -122,7 +156,8 @@ public record VolumeRecord(
                 copy.halted,
                 copy.sizeBytes,
                 copy.snapshots,
-                copy.revert);
+                copy.revert,
+                copy.neededFeatures);
     }
 
     private final class Copy {
@@ -141,5 +176,7 @@ public record VolumeRecord(
 
         @Nullable
         Revert revert = revert();
+
+        List<String> neededFeatures = neededFeatures();
     }
 }

@@ -7,6 +7,8 @@ import io.grpc.stub.StreamObserver;
 import io.stowage.loop.Loop;
 import io.stowage.loop.NettyLoop;
 import io.stowage.node.Node;
+import io.stowage.protocol.Features;
+import io.stowage.protocol.Release;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.tls.Identities;
 import io.stowage.protocol.v1.Assignments;
@@ -121,7 +123,11 @@ final class GatewayClient implements RecordKeeper {
 
         void start() {
             timer = loop.schedule(FIRST_MESSAGE_TIMEOUT, () -> end("it sent no assignments"));
-            stub.watch(request, onLoop(this::assigned, this::end, () -> end("it ended the watch")));
+            WatchRequest announced = request.toBuilder()
+                    .addAllFeatures(Features.OURS)
+                    .setVersion(Release.VERSION)
+                    .build();
+            stub.watch(announced, onLoop(this::assigned, this::end, () -> end("it ended the watch")));
         }
 
         private void assigned(Assignments assignments) {

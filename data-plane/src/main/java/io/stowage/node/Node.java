@@ -2,6 +2,8 @@ package io.stowage.node;
 
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
+import io.stowage.protocol.Features;
+import io.stowage.protocol.Release;
 import io.stowage.protocol.v1.AgentStatus;
 import io.stowage.protocol.v1.Assignments;
 import io.stowage.protocol.v1.PoolAssignment;
@@ -165,6 +167,8 @@ public final class Node {
                 .setGatewayConnected(reporter.watching())
                 .addAllAttachedVolumeNames(targets.exportedNames())
                 .setRebuildCopiedBytes(targets.rebuildCopiedBytes())
+                .addAllFeatures(Features.OURS)
+                .setVersion(Release.VERSION)
                 .build();
     }
 

@@ -9,6 +9,7 @@ import io.stowage.crds.Snapshot;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.store.Resources;
 import io.stowage.operator.store.StoreException;
+import io.stowage.operator.wire.Abilities;
 import io.stowage.operator.wire.Records;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
@@ -24,13 +25,18 @@ public final class Commits {
 
     private Commits() {}
 
-    /** Throws {@link StoreException} if the outcome is unknown. */
+    /** Throws {@link StoreException} if the outcome is unknown, or this gateway lacks a feature that the record needs. */
     public static CommitReply commit(Resources<BlockVolume> volumes, CommitRequest request, InstantSource clock) {
         for (int attempt = 1; ; attempt++) {
             BlockVolume live = volumes.get(request.getVolumeName()).orElse(null);
             VolumeRecord record = live == null ? null : live.status().record();
             if (live == null || record == null || !record.volumeId().equals(request.getVolumeId())) {
                 return CommitReply.getDefaultInstance();
+            }
+            Optional<String> refusal = Abilities.whyNotHere(live.status(), "this gateway");
+            if (refusal.isPresent()) {
+                // An answer would carry the record without the fields that this gateway does not know.
+                throw new StoreException(StoreException.Reason.INVALID, refusal.get());
             }
             VolumeRecord next = apply(live.status(), record, request, clock).orElse(null);
             if (next == null) {
@@ -75,17 +81,14 @@ public final class Commits {
                         ? member.withSync(true, false)
                         : member.withSync(false, member.blank()))
                 .toList();
-        return Optional.of(new VolumeRecord(
-                record.volumeId(),
-                record.epoch() + 1,
-                record.targetCommits() + 1,
-                attachment.withService(request.getServedBootId(), request.getAttachmentFailed()),
-                request.getIncarnation(),
-                members,
-                request.getHalted(),
-                record.sizeBytes(),
-                snapshots(record, request, clock),
-                request.getReverted() ? null : record.revert()));
+        return Optional.of(record.withEpoch(record.epoch() + 1)
+                .withTargetCommits(record.targetCommits() + 1)
+                .withAttachment(attachment.withService(request.getServedBootId(), request.getAttachmentFailed()))
+                .withIncarnation(request.getIncarnation())
+                .withMembers(members)
+                .withHalted(request.getHalted())
+                .withSnapshots(snapshots(record, request, clock))
+                .withRevert(request.getReverted() ? null : record.revert()));
     }
 
     /** A snapshot is taken once, and leaves the record only after its deletion. */

@@ -1,6 +1,7 @@
 package io.stowage.operator.gateway;
 
 import io.stowage.crds.StoragePool;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Assignments;
 import io.stowage.protocol.v1.PoolAssignment;
 import io.stowage.protocol.v1.ReplicaAssignment;
@@ -38,6 +39,9 @@ final class Feed {
     /** The next message, if there is news. It counts as sent. */
     Optional<Assignments> next(Session session, Catalog catalog) {
         Assignments.Builder message = Assignments.newBuilder().setComplete(!begun);
+        if (!begun) {
+            message.addAllFeatures(Features.OURS);
+        }
         begun = true;
         addPools(message, session, catalog);
         Map<String, String> leftReplicas = new LinkedHashMap<>();

@@ -11,6 +11,7 @@ import io.stowage.operator.store.NodeFacts;
 import io.stowage.operator.store.ResourceStore;
 import io.stowage.operator.store.StoreException;
 import io.stowage.operator.store.Subscription;
+import io.stowage.operator.wire.Abilities;
 import io.stowage.operator.work.Work;
 import io.stowage.operator.work.WorkQueue;
 import io.stowage.protocol.v1.Assignments;
@@ -57,6 +58,8 @@ public final class Gateway implements AutoCloseable {
     private final Set<String> departedNodes = new HashSet<>();
     /** The volumes whose target is on such a node, until that is written once. */
     private final Map<String, String> departedHostByVolume = new HashMap<>();
+    /** The volumes that need a feature which this gateway lacks, once it has said so. */
+    private final Set<String> refusedVolumes = new HashSet<>();
 
     private final Subscription subscription;
 
@@ -225,17 +228,27 @@ public final class Gateway implements AutoCloseable {
     private Optional<Duration> writeVolume(String name) {
         BlockVolume volume;
         BlockVolumeStatus status;
+        Optional<String> refusal;
+        boolean news;
         List<Event> events = new ArrayList<>();
         synchronized (lock) {
             Optional<BlockVolume> cached = catalog.volume(name);
             if (cached.isEmpty()) {
                 departedHostByVolume.remove(name);
+                refusedVolumes.remove(name);
                 return Optional.empty();
             }
             volume = cached.get();
             Predicate<String> agentLeft =
                     node -> catalog.agentLeft(node) || node.equals(departedHostByVolume.get(name));
-            status = VolumeObserver.observe(volume, sessions, agentLeft, clock.instant(), events);
+            refusal = Abilities.whyNotHere(volume.status(), "this gateway");
+            status = refusal.isPresent()
+                    ? volume.status()
+                    : VolumeObserver.observe(volume, sessions, agentLeft, clock.instant(), events);
+            news = refusal.isPresent() ? refusedVolumes.add(name) : refusedVolumes.remove(name);
+        }
+        if (news) {
+            refusal.ifPresent(why -> store.publish(volume, Event.warning(Abilities.MISSING_FEATURE, why)));
         }
         if (!status.equals(volume.status())) {
             store.volumes().updateStatus(volume.withStatus(status));

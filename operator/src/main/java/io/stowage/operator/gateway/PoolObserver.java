@@ -7,6 +7,7 @@ import io.stowage.crds.StoragePoolStatus;
 import io.stowage.crds.UnknownReplica;
 import io.stowage.operator.store.Event;
 import io.stowage.operator.wire.Labels;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.PoolReport;
 import io.stowage.protocol.v1.ReplicaReport;
 import java.util.ArrayList;
@@ -21,8 +22,16 @@ final class PoolObserver {
     private PoolObserver() {}
 
     static StoragePoolStatus observe(StoragePool pool, Session session, String gatewayId, Catalog catalog) {
-        StoragePoolStatus status =
-                pool.status().withAgent(new AgentStatus(session.address, gatewayId, session.id, true, ""));
+        StoragePoolStatus status = pool.status()
+                .withAgent(new AgentStatus(
+                        session.address,
+                        gatewayId,
+                        session.id,
+                        true,
+                        "",
+                        session.version,
+                        session.features,
+                        Features.OURS));
         PoolReport report = session.pool(pool.name()).orElse(PoolReport.getDefaultInstance());
         Optional<StoragePool> owner = ownerElsewhere(pool, report, catalog);
         if (owner.isPresent()) {

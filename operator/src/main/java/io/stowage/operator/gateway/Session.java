@@ -1,5 +1,7 @@
 package io.stowage.operator.gateway;
 
+import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.wire.Abilities;
 import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.PoolReport;
 import io.stowage.protocol.v1.ReplicaAssignment.Intent;
@@ -8,6 +10,7 @@ import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.WatchRequest;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -26,6 +29,8 @@ public final class Session {
     final String id;
     final String node;
     final String address;
+    final String version;
+    final List<String> features;
     final AgentLink link;
     final Feed feed = new Feed();
     /** It has had a complete report, so silence about a pool or a target means something. */
@@ -40,6 +45,13 @@ public final class Session {
         this.link = link;
         node = request.getNode();
         address = request.getAddress();
+        version = request.getVersion();
+        features = List.copyOf(request.getFeaturesList());
+    }
+
+    /** Why this agent may have no part in the volume. */
+    Optional<String> whyNot(VolumeRecord record) {
+        return Abilities.whyNotOn(node, features, record.neededFeatures());
     }
 
     Optional<PoolReport> pool(String name) {

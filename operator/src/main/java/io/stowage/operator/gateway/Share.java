@@ -12,6 +12,7 @@ import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.wire.Abilities;
 import io.stowage.operator.wire.Labels;
 import io.stowage.operator.wire.Records;
 import io.stowage.protocol.v1.Peer;
@@ -32,13 +33,15 @@ record Share(List<ReplicaAssignment> replicas, Optional<TargetAssignment> target
     static Share of(BlockVolume volume, Session session, Catalog catalog) {
         BlockVolumeStatus status = volume.status();
         VolumeRecord record = status.record();
-        if (record == null) {
+        if (record == null || Abilities.whyNotHere(status, "this gateway").isPresent()) {
             return NONE;
         }
         VolumeDescription description = Labels.describe(volume);
+        // An agent of 0.1.0 cannot refuse, so it must not be asked. Any agent can free a replica.
+        boolean able = session.whyNot(record).isEmpty();
         List<ReplicaAssignment> replicas = new ArrayList<>();
         for (Member member : record.members()) {
-            if (member.node().equals(session.node)) {
+            if (able && member.node().equals(session.node)) {
                 replicas.add(member(volume, record, member, description));
             }
         }
@@ -54,7 +57,7 @@ record Share(List<ReplicaAssignment> replicas, Optional<TargetAssignment> target
         String targetNode = status.attachment().map(Attachment::node).orElse("");
         replicas.replaceAll(
                 replica -> replica.toBuilder().setTargetNode(targetNode).build());
-        boolean hosts = targetNode.equals(session.node);
+        boolean hosts = able && targetNode.equals(session.node);
         return new Share(
                 replicas, hosts ? Optional.of(target(volume, record, description, catalog)) : Optional.empty());
     }

@@ -13,6 +13,7 @@ import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.store.Event;
 import io.stowage.operator.wire.Labels;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Rebuild;
 import io.stowage.protocol.v1.ReplicaAssignment.Intent;
 import io.stowage.protocol.v1.ScrubResult;
@@ -133,6 +134,14 @@ final class VolumeObserver {
                             "the agent on " + attachment.node() + " is not connected",
                             0));
         }
+        List<String> features =
+                Features.OURS.stream().filter(session.features::contains).toList();
+        Optional<String> refusal = session.whyNot(record);
+        if (refusal.isPresent()) {
+            return withProgress(status, List.of())
+                    .withTarget(
+                            new TargetStatus(attachment.id(), TargetStatus.State.FAILED, refusal.get(), 0, features));
+        }
         TargetReport report = session.target(record.volumeId())
                 .filter(target -> target.getAttachmentId().equals(attachment.id()))
                 .orElse(null);
@@ -150,7 +159,8 @@ final class VolumeObserver {
         return withSetbacks(withProgress(status, report.getRebuildsList()), report)
                 .withTarget(
                         news
-                                ? new TargetStatus(attachment.id(), state, report.getMessage(), report.getSizeBytes())
+                                ? new TargetStatus(
+                                        attachment.id(), state, report.getMessage(), report.getSizeBytes(), features)
                                 : null)
                 .withScrub(scrub(status.scrub(), report.getScrub(), now));
     }

@@ -11,7 +11,9 @@ import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.wire.Labels;
 import io.stowage.operator.wire.Records;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.ReplicaLabel;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,7 +60,16 @@ final class Evidence {
         }
     }
 
+    /** Throws if this build lacks a feature that a label or the record needs, as it may then misjudge their order. */
     Optional<ReplicaLabel> newest() {
+        List<String> needed = Stream.concat(
+                        found.values().stream().map(replica -> Features.neededBy(replica.label())),
+                        Stream.of(known.neededFeatures()))
+                .flatMap(Collection::stream)
+                .toList();
+        Features.refusal("the volume", needed, "this command").ifPresent(why -> {
+            throw new IllegalStateException(why);
+        });
         return found.values().stream().max(AGE).map(Found::label);
     }
 
@@ -154,7 +165,12 @@ final class Evidence {
                 "",
                 sizeBytes,
                 stored.snapshots(),
-                stored.revert());
+                stored.revert(),
+                all.stream()
+                        .flatMap(each -> each.neededFeatures().stream())
+                        .distinct()
+                        .sorted()
+                        .toList());
         List<Tombstone> tombstones = known.tombstones().stream()
                 .filter(tombstone -> !members.containsKey(tombstone.replicaId()))
                 .toList();

@@ -23,7 +23,8 @@ public final class Records {
                 .setTargetCommits(record.targetCommits())
                 .setIncarnation(record.incarnation())
                 .setHalted(record.halted())
-                .setSizeBytes(record.sizeBytes());
+                .setSizeBytes(record.sizeBytes())
+                .addAllNeededFeatures(record.neededFeatures());
         Attachment attachment = record.attachment();
         if (attachment != null) {
             wire.getAttachmentBuilder()
@@ -99,6 +100,7 @@ public final class Records {
                 wire.getHalted(),
                 wire.getSizeBytes(),
                 snapshots,
-                wire.hasRevert() ? new Revert(wire.getRevert().getSnapshotId()) : null);
+                wire.hasRevert() ? new Revert(wire.getRevert().getSnapshotId()) : null,
+                wire.getNeededFeaturesList());
     }
 }
