@@ -70,7 +70,12 @@ final class ControlPlane {
             WorkQueue plannerQueue = new WorkQueue(world.clock);
             gateway = new Gateway(cluster.api, world.clock, world.dice::uuid, gatewayQueue);
             planner = PlannerDriver.start(
-                    cluster.api, world.clock, world.dice::uuid, PlannerDriver.Wakeups.into(plannerQueue));
+                    cluster.api,
+                    world.clock,
+                    world.clock,
+                    world.dice::uuid,
+                    PlannerDriver.Wakeups.into(plannerQueue),
+                    PlannerDriver.REBUILDS_PER_NODE_DEFAULT);
             workers = List.of(
                     new Worker(program, gatewayQueue, gateway::handle),
                     new Worker(program, plannerQueue, planner::reconcile));

@@ -6,6 +6,7 @@ import io.stowage.operator.planner.PlannerDriver;
 import io.stowage.operator.store.FolderStore;
 import io.stowage.operator.store.ResourceStore;
 import io.stowage.operator.tls.Issuer;
+import io.stowage.operator.work.SteadyClock;
 import io.stowage.operator.work.WorkQueue;
 import io.stowage.operator.work.Workers;
 import java.net.InetSocketAddress;
@@ -39,7 +40,7 @@ public final class LocalControlPlane implements AutoCloseable {
     public static LocalControlPlane start(Path resourcesDir, InetSocketAddress listen, @Nullable Issuer issuer) {
         FolderStore store = FolderStore.open(resourcesDir);
         try {
-            WorkQueue queue = new WorkQueue(InstantSource.system());
+            WorkQueue queue = new WorkQueue(SteadyClock.SYSTEM);
             PlannerDriver planner = PlannerDriver.start(
                     store, InstantSource.system(), UUID::randomUUID, PlannerDriver.Wakeups.into(queue));
             GatewayServer gateway = GatewayServer.start(store, listen, issuer, (_, _) -> {});

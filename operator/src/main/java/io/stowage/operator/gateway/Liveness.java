@@ -10,7 +10,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Decides, without heartbeats, when an agent that has no session here counts as away. Not thread-safe.
+ * Decides, without heartbeats, when an agent that has no session here counts as away. Its times are those
+ * of a monotonic clock. Not thread-safe.
  *
  * <p>A pool's status names the gateway that holds its agent's watch. That gateway marks it offline a moment after the
  * watch ends, unless another has claimed it meanwhile. If that gateway may be dead itself, another one writes a doubt

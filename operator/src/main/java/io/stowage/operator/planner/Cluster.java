@@ -15,6 +15,7 @@ import java.util.TreeMap;
 /** What a decision about one resource needs to know of all the others. Not thread-safe. */
 final class Cluster {
     final Lineage lineage = new Lineage();
+    final Timers timers = new Timers();
 
     private final Map<String, StoragePool> pools = new TreeMap<>();
     private final Map<String, StoragePool> poolsById = new HashMap<>();

@@ -8,13 +8,14 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.ScrubStatus;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Comparator;
 import java.util.Objects;
 import java.util.Optional;
 
 /** Decides where a volume's target runs, and which rebuilds and scrubs it may do. */
 final class Duties {
+    static final String SCRUB_TIMER = "scrub";
+
     private static final Duration SCRUB_INTERVAL_DEFAULT = Duration.ofDays(30);
     private static final int SCHEDULED_SCRUBS_PER_NODE = 1;
 
@@ -89,6 +90,9 @@ final class Duties {
 
     private static void startScrub(VolumeDraft draft, String host) {
         ScrubStatus scrub = Objects.requireNonNullElse(draft.scrub, ScrubStatus.NONE);
+        String last =
+                scrub.finishedAt().isEmpty() ? draft.volume.getMetadata().getCreationTimestamp() : scrub.finishedAt();
+        Timers.Age age = draft.cluster.timers.age(draft.volume, SCRUB_TIMER, last, draft.now);
         if (!scrub.running().isEmpty()) {
             return;
         }
@@ -101,12 +105,11 @@ final class Duties {
         if (interval.isEmpty() || draft.count(ReplicaDraft::good) < draft.replicas.size()) {
             return;
         }
-        String last =
-                scrub.finishedAt().isEmpty() ? draft.volume.getMetadata().getCreationTimestamp() : scrub.finishedAt();
-        Instant due = Instant.parse(last).plus(interval.get());
+        Duration left = interval.get().minus(age.elapsed());
         Topic slots = Topic.Kind.SCRUBS.of(host);
-        if (draft.now.isBefore(due)) {
-            draft.lookAgainAt(due);
+        // With a date in the future, each restart of the operator would begin the wait again. A scrub gives a new date.
+        if (left.isPositive() && age.known()) {
+            draft.lookAgainAt(draft.now.plus(left));
         } else if (draft.cluster.total(slots) < SCHEDULED_SCRUBS_PER_NODE) {
             draft.scrub = scrub.started(draft.newId(), "");
         } else {

@@ -10,10 +10,10 @@ import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.store.Event;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -36,6 +36,9 @@ final class Membership {
 
     static void plan(VolumeDraft draft) {
         Membership membership = new Membership(draft);
+        Set<String> timers = new HashSet<>(Set.of(Duties.SCRUB_TIMER));
+        draft.replicas.forEach(replica -> timers.add(replica.member.replicaId()));
+        draft.cluster.timers.keepOnly(draft.volume.name(), timers);
         draft.replicas.forEach(membership::timeAbsence);
         membership.chooseKeepers();
         membership.removeUnwanted();
@@ -54,11 +57,13 @@ final class Membership {
         if (replica.status.awaySince().isEmpty()) {
             replica.status = replica.status.withAwaySince(Conditions.timestamp(draft.now));
         }
+        Timers.Age absence = draft.cluster.timers.age(
+                draft.volume, replica.member.replicaId(), replica.status.awaySince(), draft.now);
         Durations.parse(draft.spec.replaceAfter(), REPLACE_AFTER_DEFAULT).ifPresent(limit -> {
             boolean unmade = replica.status.presence() == Presence.CREATING && limit.compareTo(CREATION_WAIT_MAX) > 0;
-            Instant deadline = Instant.parse(replica.status.awaySince()).plus(unmade ? CREATION_WAIT_MAX : limit);
-            if (draft.now.isBefore(deadline)) {
-                draft.lookAgainAt(deadline);
+            Duration left = (unmade ? CREATION_WAIT_MAX : limit).minus(absence.elapsed());
+            if (left.isPositive()) {
+                draft.lookAgainAt(draft.now.plus(left));
             } else {
                 replica.overdue = !hasAnotherChance(replica);
             }

@@ -14,6 +14,7 @@ import io.stowage.operator.store.Resources;
 import io.stowage.operator.store.StoreException;
 import io.stowage.operator.store.Subscription;
 import io.stowage.operator.store.Watchers;
+import io.stowage.operator.work.SteadyClock;
 import io.stowage.operator.work.Work;
 import io.stowage.operator.work.WorkQueue;
 import java.time.Duration;
@@ -23,6 +24,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -68,6 +70,7 @@ public final class PlannerDriver implements AutoCloseable {
 
     private final ResourceStore store;
     private final InstantSource clock;
+    private final InstantSource steadyClock;
     private final Supplier<UUID> ids;
     private final int rebuildsPerNode;
     private final Ledger ledger;
@@ -75,9 +78,15 @@ public final class PlannerDriver implements AutoCloseable {
     private final Subscription subscription;
 
     private PlannerDriver(
-            ResourceStore store, InstantSource clock, Supplier<UUID> ids, Wakeups wakeups, int rebuildsPerNode) {
+            ResourceStore store,
+            InstantSource clock,
+            InstantSource steadyClock,
+            Supplier<UUID> ids,
+            Wakeups wakeups,
+            int rebuildsPerNode) {
         this.store = store;
         this.clock = clock;
+        this.steadyClock = steadyClock;
         this.ids = ids;
         this.rebuildsPerNode = rebuildsPerNode;
         ledger = new Ledger(wakeups);
@@ -95,16 +104,26 @@ public final class PlannerDriver implements AutoCloseable {
     }
 
     public static PlannerDriver start(ResourceStore store, InstantSource clock, Supplier<UUID> ids, Wakeups wakeups) {
-        return start(store, clock, ids, wakeups, REBUILDS_PER_NODE_DEFAULT);
+        return start(store, clock, SteadyClock.SYSTEM, ids, wakeups, REBUILDS_PER_NODE_DEFAULT);
     }
 
-    /** Returns once it knows every resource, having asked for a look at each. */
+    /**
+     * Returns once it knows every resource, having asked for a look at each.
+     *
+     * @param clock gives the dates in statuses, and may jump
+     * @param steadyClock runs the timers
+     */
     public static PlannerDriver start(
-            ResourceStore store, InstantSource clock, Supplier<UUID> ids, Wakeups wakeups, int rebuildsPerNode) {
+            ResourceStore store,
+            InstantSource clock,
+            InstantSource steadyClock,
+            Supplier<UUID> ids,
+            Wakeups wakeups,
+            int rebuildsPerNode) {
         if (rebuildsPerNode < 1) {
             throw new IllegalArgumentException("rebuilds per node must be at least 1, not " + rebuildsPerNode);
         }
-        return new PlannerDriver(store, clock, ids, wakeups, rebuildsPerNode);
+        return new PlannerDriver(store, clock, steadyClock, ids, wakeups, rebuildsPerNode);
     }
 
     /** The handler for a queue that is filled through {@link Wakeups#into}. */
@@ -132,6 +151,7 @@ public final class PlannerDriver implements AutoCloseable {
                 return Optional.empty();
             }
             volume = current.get();
+            ledger.cluster.timers.advanceTo(steadyClock.instant());
             plan = ledger.plan(volume, () -> VolumePlanner.decide(volume, ledger.cluster, rebuildsPerNode, now, ids));
         }
         if (take(plan.step(), store.volumes(), volume, volume::withStatus, () -> volume.withSpec(volume.getSpec()))) {
@@ -156,11 +176,12 @@ public final class PlannerDriver implements AutoCloseable {
             step = PoolPlanner.decide(pool, ledger.cluster, now);
             if (step instanceof Step.WriteStatus<StoragePoolStatus> write
                     && write.status().conditions().equals(pool.status().conditions())) {
-                Duration since = Duration.between(poolWrittenAt.getOrDefault(name, Instant.EPOCH), now);
-                if (!since.isNegative() && since.compareTo(POOL_COUNTS_INTERVAL) < 0) {
+                Instant steadyNow = steadyClock.instant();
+                Duration since = Duration.between(poolWrittenAt.getOrDefault(name, Instant.MIN), steadyNow);
+                if (since.compareTo(POOL_COUNTS_INTERVAL) < 0) {
                     return Optional.of(POOL_COUNTS_INTERVAL.minus(since));
                 }
-                poolWrittenAt.put(name, now);
+                poolWrittenAt.put(name, steadyNow);
             }
         }
         take(step, store.pools(), pool, pool::withStatus, () -> pool.withSpec(pool.getSpec()));
@@ -261,6 +282,9 @@ public final class PlannerDriver implements AutoCloseable {
         public void volumeChanged(String name, Optional<BlockVolume> volume) {
             synchronized (ledger) {
                 ledger.setVolume(name, volume);
+                if (volume.isEmpty()) {
+                    ledger.cluster.timers.keepOnly(name, Set.of());
+                }
             }
         }
     }

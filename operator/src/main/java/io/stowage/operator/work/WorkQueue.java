@@ -46,8 +46,14 @@ public final class WorkQueue {
     private final Map<Work, Duration> backOffs = new HashMap<>();
     private long sequence;
 
+    /** The clock must not jump: see {@link SteadyClock}. */
     public WorkQueue(InstantSource clock) {
         this.clock = clock;
+    }
+
+    /** By the clock that delays are measured with. */
+    public Instant now() {
+        return clock.instant();
     }
 
     public synchronized void add(Work work) {

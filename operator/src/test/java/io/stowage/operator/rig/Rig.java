@@ -58,6 +58,8 @@ public final class Rig {
     private final Queue<Runnable> news = new ArrayDeque<>();
     private final Map<String, VolumeRecord> records = new HashMap<>();
     private Instant now = Instant.parse("2030-01-01T00:00:00Z");
+    private Duration plannerClockError = Duration.ZERO;
+    private Duration gatewayClockError = Duration.ZERO;
     private WorkQueue plannerQueue;
     private WorkQueue gatewayQueue;
     private PlannerDriver planner;
@@ -83,9 +85,21 @@ public final class Rig {
     private void start() {
         plannerQueue = new WorkQueue(clock);
         gatewayQueue = new WorkQueue(clock);
-        planner = PlannerDriver.start(store, clock, this::newId, PlannerDriver.Wakeups.into(plannerQueue));
-        gateway = new Gateway(store, clock, this::newId, gatewayQueue);
+        planner = PlannerDriver.start(
+                store,
+                () -> now.plus(plannerClockError),
+                clock,
+                this::newId,
+                PlannerDriver.Wakeups.into(plannerQueue),
+                PlannerDriver.REBUILDS_PER_NODE_DEFAULT);
+        gateway = new Gateway(store, () -> now.plus(gatewayClockError), this::newId, gatewayQueue);
         agents.values().stream().filter(ScriptedAgent::up).forEach(ScriptedAgent::connect);
+    }
+
+    /** Sets how far their wall clocks are ahead of the true time. */
+    public void setClocks(Duration planner, Duration gateway) {
+        plannerClockError = planner;
+        gatewayClockError = gateway;
     }
 
     /** Replaces planner and gateway with new ones, which know nothing. */
