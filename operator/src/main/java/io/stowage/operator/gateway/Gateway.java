@@ -109,7 +109,7 @@ public final class Gateway implements AutoCloseable {
             if (!sessions.remove(session.node, session)) {
                 return;
             }
-            liveness.left(session.node, clock.instant());
+            liveness.left(session.node, queue.now());
             reconsiderPools(session.node);
             if (catalog.poolsOn(session.node).isEmpty()) {
                 departedNodes.add(session.node);
@@ -191,7 +191,7 @@ public final class Gateway implements AutoCloseable {
     }
 
     private Optional<Duration> noteDeparture(String node) {
-        Optional<Duration> wait = liveness.graceLeft(node, clock.instant());
+        Optional<Duration> wait = liveness.graceLeft(node, queue.now());
         if (wait.isEmpty() && departedNodes.remove(node)) {
             for (String name : catalog.volumesOn(node)) {
                 departedHostByVolume.put(name, node);
@@ -213,7 +213,7 @@ public final class Gateway implements AutoCloseable {
             Session session = sessions.get(pool.getSpec().node());
             verdict = session != null && session.complete
                     ? new Liveness.Verdict(PoolObserver.observe(pool, session, id, catalog), Optional.empty())
-                    : liveness.judge(pool, clock.instant());
+                    : liveness.judge(pool, queue.now());
         }
         if (!verdict.status().equals(pool.status())) {
             store.pools().updateStatus(pool.withStatus(verdict.status()));

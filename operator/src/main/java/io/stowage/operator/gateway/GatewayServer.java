@@ -10,6 +10,7 @@ import io.stowage.operator.backup.CopiesService;
 import io.stowage.operator.store.ResourceStore;
 import io.stowage.operator.tls.Issuer;
 import io.stowage.operator.tls.NodeCheck;
+import io.stowage.operator.work.SteadyClock;
 import io.stowage.operator.work.WorkQueue;
 import io.stowage.operator.work.Workers;
 import io.stowage.protocol.v1.Assignments;
@@ -68,7 +69,7 @@ public final class GatewayServer implements AutoCloseable {
             BiConsumer<String, List<String>> devices) {
         this.store = store;
         this.devices = devices;
-        WorkQueue queue = new WorkQueue(InstantSource.system());
+        WorkQueue queue = new WorkQueue(SteadyClock.SYSTEM);
         gateway = new Gateway(store, InstantSource.system(), UUID::randomUUID, queue);
         workers = new Workers("gateway", STATUS_WRITERS, queue, gateway::handle);
         committers.allowCoreThreadTimeOut(true);

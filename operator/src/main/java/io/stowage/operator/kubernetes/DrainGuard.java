@@ -7,6 +7,7 @@ import io.stowage.operator.planner.DrainPlanner.Verdict;
 import io.stowage.operator.store.Event;
 import io.stowage.operator.store.Mirror;
 import io.stowage.operator.store.NodeFacts;
+import io.stowage.operator.work.SteadyClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -77,18 +78,18 @@ final class DrainGuard implements AutoCloseable {
     private void follow(Mirror<NodeFacts> nodes, Mirror<StoragePool> pools, Mirror<BlockVolume> volumes)
             throws InterruptedException {
         Duration interval = TICK;
-        Instant nextLook = Instant.EPOCH;
+        Instant nextLook = Instant.MIN;
         while (!closed) {
             boolean changed = news.getAndSet(false)
                     && !verdict.equals(DrainPlanner.decide(
                             nodes.list(), pools.list(), volumes.list(), runningGuards, verdict.passed()));
-            if (changed || Instant.now().isAfter(nextLook)) {
+            if (changed || SteadyClock.SYSTEM.instant().isAfter(nextLook)) {
                 boolean settled = look(nodes, pools, volumes);
                 interval = changed ? TICK : interval.multipliedBy(2);
                 if (settled || interval.compareTo(LOOK_INTERVAL_MAX) > 0) {
                     interval = LOOK_INTERVAL_MAX;
                 }
-                nextLook = Instant.now().plus(interval);
+                nextLook = SteadyClock.SYSTEM.instant().plus(interval);
             }
             Thread.sleep(TICK);
         }
@@ -108,7 +109,7 @@ final class DrainGuard implements AutoCloseable {
             passed.replace(verdict.passed());
         }
         boolean aligned = guards.align(verdict);
-        missingGuards.check(verdict.guarded(), runningGuards, Instant.now());
+        missingGuards.check(verdict.guarded(), runningGuards, SteadyClock.SYSTEM.instant());
         Set<String> letThrough = new TreeSet<>(verdict.passed());
         letThrough.removeAll(passed.nodes());
         letThrough.addAll(heldBefore);

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.stowage.crds.StoragePool;
 import io.stowage.operator.store.Event;
 import io.stowage.operator.store.StoreException;
+import io.stowage.operator.work.SteadyClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -27,7 +28,7 @@ final class DrainNotices {
 
     /** Takes the reason of each held node. Returns whether nothing is left to tell. */
     boolean tell(Map<String, String> held, List<StoragePool> pools) {
-        Instant now = Instant.now();
+        Instant now = SteadyClock.SYSTEM.instant();
         told.keySet().retainAll(held.keySet());
         boolean done = true;
         for (Map.Entry<String, String> hold : held.entrySet()) {

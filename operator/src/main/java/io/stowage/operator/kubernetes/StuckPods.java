@@ -3,8 +3,8 @@ package io.stowage.operator.kubernetes;
 import io.stowage.operator.store.NodeFacts;
 import io.stowage.operator.store.Subscription;
 import io.stowage.operator.store.Watcher;
+import io.stowage.operator.work.SteadyClock;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -28,7 +28,7 @@ final class StuckPods implements AutoCloseable {
         subscription = store.watchNodes(new Watcher<>() {
             @Override
             public void changed(NodeFacts node) {
-                downNodes.observe(node, Instant.now());
+                downNodes.observe(node, SteadyClock.SYSTEM.instant());
             }
 
             @Override
@@ -46,7 +46,7 @@ final class StuckPods implements AutoCloseable {
     }
 
     private void sweep() {
-        for (String node : downNodes.at(Instant.now())) {
+        for (String node : downNodes.at(SteadyClock.SYSTEM.instant())) {
             try {
                 release.advance(node);
             } catch (RuntimeException e) {

@@ -4,13 +4,13 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.processing.event.Event;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.AbstractEventSource;
+import io.stowage.operator.work.SteadyClock;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.Set;
 
 /** Passes the planner's wish for another look to the operator SDK. */
 final class WakeupSource<R extends HasMetadata> extends AbstractEventSource<Void, R> {
-    final OwedSteps owed = new OwedSteps(InstantSource.system());
+    final OwedSteps owed = new OwedSteps(SteadyClock.SYSTEM);
 
     WakeupSource() {
         super(Void.class);
