@@ -52,6 +52,11 @@ public interface BlockDevice {
     interface ReadDone {
         /** Takes the buffer, which is there exactly when the outcome is OK. */
         void done(Outcome outcome, @Nullable ByteBuf data);
+
+        /** Instead of {@link #done}, from a device that knows the offset of the first block without a good copy. */
+        default void unreadable(long blockOffset) {
+            done(Outcome.UNREADABLE, null);
+        }
     }
 
     interface MappingDone {

@@ -2,6 +2,7 @@ package io.stowage.node;
 
 import io.stowage.block.Exports;
 import io.stowage.loop.Loop;
+import io.stowage.memory.AgentMemory;
 import io.stowage.replica.ReplicaConnector;
 import io.stowage.store.PoolOpener;
 import io.stowage.volume.RecordKeeper;
@@ -18,4 +19,29 @@ public record NodePorts(
         ReplicaConnector network,
         RecordKeeper records,
         ChapSecrets secrets,
-        Supplier<UUID> newId) {}
+        Supplier<UUID> newId,
+        AgentMemory memory) {
+    /** With the memory that the chart gives an agent. */
+    public NodePorts(
+            String name,
+            String bootId,
+            Loop loop,
+            PoolOpener pools,
+            Exports exports,
+            ReplicaConnector network,
+            RecordKeeper records,
+            ChapSecrets secrets,
+            Supplier<UUID> newId) {
+        this(
+                name,
+                bootId,
+                loop,
+                pools,
+                exports,
+                network,
+                records,
+                secrets,
+                newId,
+                AgentMemory.of(AgentMemory.DEFAULT_BYTES));
+    }
+}

@@ -1,0 +1,45 @@
+package io.stowage.memory;
+
+import java.util.function.BiConsumer;
+
+/**
+ * The agent's memory for data, divided by use. A write holds {@code commands} while it waits for {@code sending} and for
+ * another node's {@code receiving}. Those two wait only for sockets and disks, so nodes that are each other's targets and
+ * replicas cannot deadlock.
+ *
+ * @param commands the data of initiators' commands, from its arrival until the answer has left
+ * @param repair the data of rebuilds, scrubs and other background work of targets
+ * @param receiving other nodes' writes to this node's replicas
+ * @param sending gRPC's copies of writes that the socket has not taken, and other nodes' reads of this node's replicas
+ */
+public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending) {
+    /** What the chart's limits come to. */
+    public static final long DEFAULT_BYTES = 256 << 20;
+
+    /** With less, the longest request would not fit. */
+    private static final long BYTES_MIN = 64 << 20;
+    /** The JVM's code, threads and class data, and the pools' scratch. */
+    private static final long OTHER_BYTES = 256 << 20;
+
+    public static AgentMemory of(long bytes) {
+        return new AgentMemory(
+                new Budget(bytes / 2), new Budget(bytes / 8), new Budget(bytes / 4), new Budget(bytes / 8));
+    }
+
+    /**
+     * Half of the direct memory that both the JVM and the container allow. The other half is for the allocators' rounding
+     * and fragments, for the pools' metadata, and for what each connection needs however little it does.
+     */
+    public static AgentMemory within(long directBytesMax, long heapBytesMax, long containerBytes) {
+        long directBytes = Math.min(directBytesMax, containerBytes - heapBytesMax - OTHER_BYTES);
+        return of(Math.max(BYTES_MIN, directBytes / 2));
+    }
+
+    /** Gives each budget with the name of its use. */
+    public void forEach(BiConsumer<String, Budget> action) {
+        action.accept("commands", commands);
+        action.accept("repair", repair);
+        action.accept("receiving", receiving);
+        action.accept("sending", sending);
+    }
+}

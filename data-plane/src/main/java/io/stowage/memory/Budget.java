@@ -1,0 +1,240 @@
+package io.stowage.memory;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.Queue;
+import java.util.SequencedSet;
+
+/**
+ * A number of bytes that accounts share. An account may never give back what it holds, as when its volume is paused, so
+ * the rules keep room for the others:
+ *
+ * <ul>
+ *   <li>An account takes more only while it is below its share. The share is large while the others hold nothing, and
+ *       shrinks to a floor as they fill half of the budget. So the other half goes to many accounts, a floor each.
+ *   <li>When even that is used up, accounts wait in one line, and get one request each in turn.
+ *   <li>The last sixteenth is kept for accounts that hold very little, and they pass the line.
+ * </ul>
+ */
+public final class Budget {
+    private static final long SHARE_BYTES_MAX = 16 << 20;
+    private static final long FLOOR_BYTES_MAX = 1 << 20;
+
+    private final long limitBytes;
+    private final long shareBytesMax;
+    private final long floorBytes;
+    private final long littleBytes;
+    private final long keptBytes;
+    /** Accounts below their share whose next request waits for room. */
+    private final SequencedSet<Account> line = new LinkedHashSet<>();
+
+    private final Queue<Account> toExamine = new ArrayDeque<>();
+    private boolean granting;
+    private long usedBytes;
+    private long peakBytes;
+    private long returns;
+    private int waitingRequests;
+
+    public Budget(long limitBytes) {
+        this.limitBytes = limitBytes;
+        shareBytesMax = Math.min(SHARE_BYTES_MAX, limitBytes / 4);
+        floorBytes = Math.clamp(limitBytes / 32, 1, FLOOR_BYTES_MAX);
+        littleBytes = floorBytes / 8;
+        keptBytes = limitBytes / 16;
+    }
+
+    /** An account that holds nothing and waits for nothing need not be closed. */
+    public Account newAccount() {
+        return new Account();
+    }
+
+    public long limitBytes() {
+        return limitBytes;
+    }
+
+    public long usedBytes() {
+        return usedBytes;
+    }
+
+    public long peakBytes() {
+        return peakBytes;
+    }
+
+    public int waitingRequests() {
+        return waitingRequests;
+    }
+
+    /** Callbacks may take and give back, so this is never entered twice. */
+    private void grantWaiting() {
+        if (granting) {
+            return;
+        }
+        granting = true;
+        while (true) {
+            if (!line.isEmpty() && line.getFirst().nextFits()) {
+                Account first = line.removeFirst();
+                toExamine.add(first);
+                first.grantNext();
+            } else if (!toExamine.isEmpty()) {
+                toExamine.remove().examine();
+            } else {
+                break;
+            }
+        }
+        granting = false;
+    }
+
+    /** A request that may still be waiting. */
+    public interface Ticket {
+        Ticket NONE = () -> {};
+
+        /** Does nothing once the request has been granted. */
+        void cancel();
+    }
+
+    /** One user of the budget. Its requests are granted in order. */
+    public final class Account {
+        private final SequencedSet<Waiting> waiting = new LinkedHashSet<>();
+        private long heldBytes;
+        private long ownReturns;
+        private boolean closed;
+
+        private Account() {}
+
+        /** Takes the bytes if that needs no waiting. */
+        public boolean tryTake(int bytes) {
+            if (closed || !waiting.isEmpty() || !mayTake(bytes)) {
+                return false;
+            }
+            charge(bytes);
+            return true;
+        }
+
+        /**
+         * Runs the callback once the bytes are taken: inside this call, or inside any later call on this budget. Never
+         * wait here while holding memory of this budget that only the grant would free.
+         */
+        public Ticket take(int bytes, Runnable granted) {
+            if (closed) {
+                return Ticket.NONE;
+            }
+            Waiting request = new Waiting(bytes, granted);
+            waiting.add(request);
+            waitingRequests++;
+            reconsider();
+            return request;
+        }
+
+        public void giveBack(long bytes) {
+            if (closed || bytes == 0) {
+                return;
+            }
+            checkState(bytes > 0 && bytes <= heldBytes, "%s bytes are given back, of %s", bytes, heldBytes);
+            heldBytes -= bytes;
+            usedBytes -= bytes;
+            ownReturns++;
+            returns++;
+            reconsider();
+        }
+
+        /** Forgets what waits, and gives back all that is held. Later calls do nothing. */
+        public void close() {
+            waitingRequests -= waiting.size();
+            waiting.clear();
+            line.remove(this);
+            usedBytes -= heldBytes;
+            heldBytes = 0;
+            closed = true;
+            grantWaiting();
+        }
+
+        public long heldBytes() {
+            return heldBytes;
+        }
+
+        /** A number that changes whenever memory that this account would wait for is given back. */
+        public long progress() {
+            return heldBytes >= floorBytes ? ownReturns : returns;
+        }
+
+        private boolean mayTake(int bytes) {
+            return belowShare() && fits(bytes) && (line.isEmpty() || holdsLittleWith(bytes));
+        }
+
+        private boolean belowShare() {
+            long half = limitBytes / 2;
+            long leftByOthers = half - (usedBytes - heldBytes);
+            return heldBytes < floorBytes || heldBytes * half < shareBytesMax * leftByOthers;
+        }
+
+        private boolean holdsLittleWith(int bytes) {
+            return heldBytes + bytes <= littleBytes;
+        }
+
+        private boolean fits(int bytes) {
+            checkState(bytes <= limitBytes - keptBytes, "%s bytes can never fit in a budget of %s", bytes, limitBytes);
+            return usedBytes + bytes <= (holdsLittleWith(bytes) ? limitBytes : limitBytes - keptBytes);
+        }
+
+        private boolean nextFits() {
+            return fits(waiting.getFirst().bytes);
+        }
+
+        private void charge(int bytes) {
+            heldBytes += bytes;
+            usedBytes += bytes;
+            peakBytes = Math.max(peakBytes, usedBytes);
+        }
+
+        private void reconsider() {
+            if (!waiting.isEmpty()) {
+                toExamine.add(this);
+            }
+            grantWaiting();
+        }
+
+        /** An account at its share is not in the line: it is examined again when it gives something back. */
+        private void examine() {
+            if (waiting.isEmpty()) {
+                return;
+            }
+            if (mayTake(waiting.getFirst().bytes)) {
+                line.remove(this);
+                toExamine.add(this);
+                grantNext();
+            } else if (belowShare()) {
+                line.add(this);
+            }
+        }
+
+        private void grantNext() {
+            Waiting next = waiting.removeFirst();
+            waitingRequests--;
+            charge(next.bytes);
+            next.granted.run();
+        }
+
+        private final class Waiting implements Ticket {
+            final int bytes;
+            final Runnable granted;
+
+            Waiting(int bytes, Runnable granted) {
+                this.bytes = bytes;
+                this.granted = granted;
+            }
+
+            @Override
+            public void cancel() {
+                if (waiting.remove(this)) {
+                    waitingRequests--;
+                    if (waiting.isEmpty()) {
+                        line.remove(Account.this);
+                    }
+                    reconsider();
+                }
+            }
+        }
+    }
+}
