@@ -51,7 +51,7 @@ final class PoolLoader {
             return;
         }
         Superblock root =
-                new Superblock(randomUuid(), geometry, 0, host.random().nextLong(), 0, Superblock.CLOSED);
+                new Superblock(randomUuid(), geometry, 0, host.random().nextLong(), 0, Superblock.CLOSED, List.of());
 
         long tail = (geometry.poolBytes() & -StoredReplica.BLOCK_BYTES) - Geometry.END_BYTES;
         Join join = new Join(unlessFailed(root, () -> {

@@ -1,9 +1,14 @@
 package io.stowage.store;
 
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.netty.buffer.ByteBuf;
+import io.stowage.protocol.Features;
+import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,15 +19,33 @@ import org.jspecify.annotations.Nullable;
  * @param logId in each frame of that log, which tells them from what the disk held before
  * @param checkpointFrames the frames that the log must have
  * @param session ties the open pool to its scratch; {@link #CLOSED} after a clean close
+ * @param neededFeatures what an agent must have to open the pool
  */
-record Superblock(UUID poolId, Geometry geometry, long checkpoint, long logId, int checkpointFrames, long session) {
+record Superblock(
+        UUID poolId,
+        Geometry geometry,
+        long checkpoint,
+        long logId,
+        int checkpointFrames,
+        long session,
+        List<String> neededFeatures) {
     static final int BYTES = 512;
-    static final int VERSION = 1;
+    /** A pool that needs features has this version. Release 0.1.0 knows of no features, and refuses it by the number. */
+    static final int VERSION = 2;
+
     static final long CLOSED = 0;
     /** "STOWPOOL". */
     private static final long MAGIC = 0x53544F57_504F4F4CL;
 
     private static final long CHECKPOINT_MAX = 1L << 46;
+    private static final int VERSION_WITHOUT_FEATURES = 1;
+    private static final int FEATURES_AT = 256;
+    private static final int FEATURES_BYTES = BYTES - FEATURES_AT - Integer.BYTES;
+    private static final Pattern FEATURES = Pattern.compile("[a-z0-9-]+( [a-z0-9-]+)*\\x00*");
+
+    Superblock(UUID poolId, Geometry geometry, long checkpoint, long logId, int checkpointFrames, long session) {
+        this(poolId, geometry, checkpoint, logId, checkpointFrames, session, List.of());
+    }
 
     /** The first and the last block of the disk. */
     static long[] positions(long diskBytes) {
@@ -48,11 +71,14 @@ record Superblock(UUID poolId, Geometry geometry, long checkpoint, long logId, i
         }
         checkVersion(sector);
         ByteBuf in = sector.slice(0, BYTES).skipBytes(Long.BYTES);
-        Refusal.damagedUnless(in.readInt() == VERSION, "its format version is zero");
+        int version = in.readInt();
+        Refusal.damagedUnless(version != 0, "its format version is zero");
+        List<String> needed = version == VERSION_WITHOUT_FEATURES ? List.of() : checkedFeatures(sector);
         UUID poolId = Records.readUuid(in);
         Geometry geometry = new Geometry(in.readLong(), in.readInt(), in.readInt(), in.readInt(), in.readInt());
         geometry.validate();
-        Superblock found = new Superblock(poolId, geometry, in.readLong(), in.readLong(), in.readInt(), in.readLong());
+        Superblock found =
+                new Superblock(poolId, geometry, in.readLong(), in.readLong(), in.readInt(), in.readLong(), needed);
         Refusal.damagedUnless(
                 found.checkpoint >= 0
                         && found.checkpoint < CHECKPOINT_MAX
@@ -62,9 +88,28 @@ record Superblock(UUID poolId, Geometry geometry, long checkpoint, long logId, i
         return found;
     }
 
+    /** Comes before all other fields, whose meaning a feature may change. */
+    private static List<String> checkedFeatures(ByteBuf sector) throws Refusal {
+        String text = sector.toString(FEATURES_AT, FEATURES_BYTES, US_ASCII);
+        Refusal.damagedUnless(FEATURES.matcher(text).matches(), "its superblock has no sound list of features");
+        List<String> needed = List.of(text.replace("\0", "").split(" "));
+        Optional<String> refusal = Features.refusal("holds a pool that", needed, "this agent");
+        if (refusal.isPresent()) {
+            throw new Refusal(refusal.get());
+        }
+        return needed;
+    }
+
+    /** The superblock of the next checkpoint. */
+    Superblock next(long logId, int checkpointFrames, long session) {
+        return new Superblock(poolId, geometry, checkpoint + 1, logId, checkpointFrames, session, neededFeatures);
+    }
+
     void encode(ByteBuf sector) {
         ByteBuf out = sector.slice(0, BYTES).setZero(0, BYTES).clear();
-        Records.writeUuid(out.writeLong(MAGIC).writeInt(VERSION), poolId)
+        Records.writeUuid(
+                        out.writeLong(MAGIC).writeInt(neededFeatures.isEmpty() ? VERSION_WITHOUT_FEATURES : VERSION),
+                        poolId)
                 .writeLong(geometry.poolBytes())
                 .writeInt(geometry.extentBlocks())
                 .writeInt(geometry.regionGranules())
@@ -74,6 +119,8 @@ record Superblock(UUID poolId, Geometry geometry, long checkpoint, long logId, i
                 .writeLong(logId)
                 .writeInt(checkpointFrames)
                 .writeLong(session);
+        sector.slice(FEATURES_AT, FEATURES_BYTES)
+                .setBytes(0, String.join(" ", neededFeatures).getBytes(US_ASCII));
         Checksums.seal(sector, 0, BYTES);
     }
 

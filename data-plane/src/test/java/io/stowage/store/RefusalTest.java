@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.stowage.protocol.Features;
 import java.util.HexFormat;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
@@ -70,7 +71,41 @@ class RefusalTest {
         ByteBuf block = Unpooled.wrappedBuffer(sim.disk.readBlock(position));
         Checksums.seal(block.setInt(Long.BYTES, Superblock.VERSION + 1), 0, Superblock.BYTES);
         sim.disk.writeBlock(position, block.array());
-        assertRefused(true, "format version 2", "upgrade Stowage");
+        assertRefused(true, "format version 3", "upgrade Stowage");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void aMissingFeatureInEitherSuperblockIsRefusedByNameEvenWithWipe(int copy) {
+        makePool();
+        need(copy, "time-travel " + Features.GENERATIONS + " levitation");
+        assertRefused(true, "holds a pool that needs the features levitation, time-travel, which this agent lacks");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "two  spaces", "a\0b", "\u001b[2J"})
+    void aGarbledListOfFeaturesIsRefused(String list) {
+        makePool();
+        need(0, list);
+        assertRefused(true, "damaged Stowage pool", "list of features");
+    }
+
+    @Test
+    void aPoolThatNeedsNoFeatureKeepsTheVersionThatEveryReleaseReads() {
+        makePool();
+        for (long position : Superblock.positions(DISK_BYTES)) {
+            assertThat(Unpooled.wrappedBuffer(sim.disk.readBlock(position)).getInt(Long.BYTES))
+                    .isEqualTo(1);
+        }
+    }
+
+    /** Writes the list as docs/pool-format.md gives it. */
+    private void need(int copy, String features) {
+        long position = Superblock.positions(DISK_BYTES)[copy];
+        ByteBuf block = Unpooled.wrappedBuffer(sim.disk.readBlock(position));
+        block.setInt(Long.BYTES, 2).setBytes(256, features.getBytes(ISO_8859_1));
+        Checksums.seal(block, 0, Superblock.BYTES);
+        sim.disk.writeBlock(position, block.array());
     }
 
     @Test
