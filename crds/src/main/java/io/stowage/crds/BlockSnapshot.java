@@ -1,6 +1,7 @@
 package io.stowage.crds;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
@@ -19,6 +20,7 @@ import java.util.Objects;
  *   <li><b>Delete</b> the resource. It stays until its copies are freed. Deleting its volume does not affect it.
  * </ul>
  */
+@JsonIgnoreProperties(ignoreUnknown = true)
 @Group(Names.GROUP)
 @Version(Names.VERSION)
 @Plural("blocksnapshots")

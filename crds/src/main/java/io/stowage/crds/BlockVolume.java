@@ -1,6 +1,7 @@
 package io.stowage.crds;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.Condition;
@@ -34,6 +35,7 @@ import java.util.Optional;
  *   <li><b>Delete</b> the resource. It stays until it is detached and each replica is freed or its pool forgotten.
  * </ul>
  */
+@JsonIgnoreProperties(ignoreUnknown = true)
 @Group(Names.GROUP)
 @Version(Names.VERSION)
 @Plural("blockvolumes")

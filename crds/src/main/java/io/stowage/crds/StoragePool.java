@@ -1,6 +1,7 @@
 package io.stowage.crds;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
@@ -20,6 +21,7 @@ import java.util.Objects;
  *   <li><b>Delete</b> the resource. It stays for as long as it holds replicas, unless it is forgotten.
  * </ul>
  */
+@JsonIgnoreProperties(ignoreUnknown = true)
 @Group(Names.GROUP)
 @Version(Names.VERSION)
 @Plural("storagepools")

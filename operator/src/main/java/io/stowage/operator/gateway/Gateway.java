@@ -44,6 +44,9 @@ import java.util.stream.Stream;
  * <p>It writes a status by compare-and-set on its cached copy. So a conclusion drawn from a stale copy never lands.
  */
 public final class Gateway implements AutoCloseable {
+    /** What an agent announces goes into the status of each of its pools. */
+    private static final int WATCH_REQUEST_BYTES_MAX = 4096;
+
     private final ResourceStore store;
     private final InstantSource clock;
     private final Supplier<UUID> ids;
@@ -81,6 +84,10 @@ public final class Gateway implements AutoCloseable {
     /** Begins a watch, which replaces any earlier one of that node. */
     public Session connect(WatchRequest request, AgentLink link) {
         Names.checkNode(request.getNode());
+        if (request.getSerializedSize() > WATCH_REQUEST_BYTES_MAX) {
+            throw new IllegalArgumentException(
+                    "an agent's address, version and features may take at most " + WATCH_REQUEST_BYTES_MAX + " bytes");
+        }
         synchronized (lock) {
             Session earlier = sessions.get(request.getNode());
             if (earlier != null) {

@@ -1,30 +1,48 @@
 package io.stowage.operator.kubernetes;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResourceList;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.MixedOperation;
 import io.fabric8.kubernetes.client.dsl.Resource;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.stowage.operator.store.Resources;
 import io.stowage.operator.store.StoreException;
 import io.stowage.operator.store.Subscription;
+import io.stowage.operator.store.UnknownFields;
 import io.stowage.operator.store.Watcher;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.Supplier;
 
 /** One of our kinds in the Kubernetes API. */
 final class KubernetesResources<T extends HasMetadata> implements Resources<T>, AutoCloseable {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final Class<T> type;
     private final MixedOperation<T, KubernetesResourceList<T>, Resource<T>> api;
+    /** The same resources with all their fields, known or not. */
+    private final MixedOperation<
+                    GenericKubernetesResource, GenericKubernetesResourceList, Resource<GenericKubernetesResource>>
+            documents;
+
+    private final RecentDocuments recent = new RecentDocuments();
     private final ApiCalls calls;
     private final String kind;
     private final SharedWatch<T, T> watch;
     private volatile boolean kindKnown;
 
     KubernetesResources(KubernetesClient client, Class<T> type, ApiCalls calls) {
+        this.type = type;
         this.api = client.resources(type);
+        this.documents = client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(type));
         this.calls = calls;
         this.kind = HasMetadata.getFullResourceName(type);
         this.watch = new SharedWatch<>(api, calls, kind, KubernetesResources::shrink, Function.identity());
@@ -32,10 +50,7 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
 
     @Override
     public Optional<T> get(String name) {
-        Optional<T> found =
-                calls.call(kind, () -> Optional.ofNullable(api.withName(name).get()));
-        found.ifPresentOrElse(KubernetesResources::shrink, this::requireKind);
-        return found;
+        return fetch(name).map(this::read);
     }
 
     @Override
@@ -47,17 +62,21 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
 
     @Override
     public T create(T resource) {
-        return write(() -> api.resource(resource).create());
+        return read(calls.call(
+                kind,
+                () -> documents
+                        .resource(JSON.convertValue(resource, GenericKubernetesResource.class))
+                        .create()));
     }
 
     @Override
     public T update(T resource) {
-        return write(() -> versioned(resource).update());
+        return read(calls.call(kind, replacement(resource)::update));
     }
 
     @Override
     public T updateStatus(T resource) {
-        return write(() -> versioned(resource).updateStatus());
+        return read(calls.call(kind, replacement(resource)::updateStatus));
     }
 
     @Override
@@ -79,20 +98,56 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
         watch.close();
     }
 
-    private T write(Supplier<T> call) {
-        T written = calls.call(kind, call);
-        shrink(written);
-        return written;
+    private Optional<GenericKubernetesResource> fetch(String name) {
+        GenericKubernetesResource found =
+                calls.call(kind, () -> documents.withName(name).get());
+        if (found == null) {
+            requireKind();
+        }
+        return Optional.ofNullable(found);
     }
 
-    /** Given no version, the client would fetch the latest one and overwrite it. */
-    private Resource<T> versioned(T resource) {
-        String version = resource.getMetadata().getResourceVersion();
-        if (version == null || version.isEmpty()) {
-            throw new StoreException(
-                    StoreException.Reason.CONFLICT, resource.getMetadata().getName() + " has no resource version");
+    private T read(GenericKubernetesResource document) {
+        shrink(document);
+        JsonNode tree = JSON.valueToTree(document);
+        ObjectMeta metadata = document.getMetadata();
+        recent.put(metadata.getUid(), metadata.getResourceVersion(), tree.toString());
+        try {
+            return JSON.treeToValue(tree, type);
+        } catch (JsonProcessingException e) {
+            throw unreadable(document, e);
         }
-        return api.resource(resource);
+    }
+
+    private Resource<GenericKubernetesResource> replacement(T resource) {
+        try {
+            JsonNode document = UnknownFields.keep(stored(resource.getMetadata()), resource);
+            return documents.resource(JSON.treeToValue(document, GenericKubernetesResource.class));
+        } catch (JsonProcessingException e) {
+            throw unreadable(resource, e);
+        }
+    }
+
+    /** The document of that very version. Given no version, the client would overwrite the latest one. */
+    private JsonNode stored(ObjectMeta metadata) throws JsonProcessingException {
+        Optional<String> known = recent.get(metadata.getUid(), metadata.getResourceVersion());
+        if (known.isPresent()) {
+            return JSON.readTree(known.get());
+        }
+        String title = kind + " " + metadata.getName();
+        GenericKubernetesResource live = fetch(metadata.getName())
+                .orElseThrow(() -> new StoreException(StoreException.Reason.NOT_FOUND, title + " does not exist"));
+        if (!live.getMetadata().getResourceVersion().equals(metadata.getResourceVersion())) {
+            throw new StoreException(StoreException.Reason.CONFLICT, title + " has changed meanwhile");
+        }
+        return JSON.valueToTree(live);
+    }
+
+    private StoreException unreadable(HasMetadata resource, JsonProcessingException cause) {
+        return new StoreException(
+                StoreException.Reason.UNAVAILABLE,
+                "cannot read " + kind + " " + resource.getMetadata().getName() + ": " + cause.getOriginalMessage(),
+                cause);
     }
 
     /** The client gives the same answer for a missing object and for a missing CustomResourceDefinition. */

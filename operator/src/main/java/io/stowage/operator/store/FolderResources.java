@@ -1,5 +1,6 @@
 package io.stowage.operator.store;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.stowage.crds.Names;
@@ -140,7 +141,10 @@ final class FolderResources<S, U, T extends CustomResource<S, U>> extends KeptRe
         String name = resource.getMetadata().getName();
         Path draft = scratch.resolve(stripe(name) + ".draft");
         try {
-            Files.write(draft, JSON.writerWithDefaultPrettyPrinter().writeValueAsBytes(resource));
+            JsonNode document = Files.exists(file(name))
+                    ? UnknownFields.keep(JSON.readTree(file(name).toFile()), resource)
+                    : JSON.valueToTree(resource);
+            Files.write(draft, JSON.writerWithDefaultPrettyPrinter().writeValueAsBytes(document));
             flush(draft);
             Files.move(draft, file(name), StandardCopyOption.ATOMIC_MOVE);
             flush(folder);

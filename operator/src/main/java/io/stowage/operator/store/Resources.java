@@ -7,7 +7,7 @@ import java.util.function.UnaryOperator;
 
 /**
  * The resources of one kind, with the semantics of the Kubernetes API. Every method may throw {@link StoreException}.
- * Objects that come from here may be shared, and must not be changed.
+ * Objects that come from here may be shared, and must not be changed. Updates keep the {@link UnknownFields}.
  */
 public interface Resources<T extends HasMetadata> {
     /** The live object, never a cached one. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.operator.gateway.AgentLink;
 import io.stowage.operator.gateway.Session;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Assignments;
 import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.PoolReport;
@@ -35,6 +36,9 @@ public final class ScriptedAgent implements AgentLink {
     }
 
     public PoolReport.State poolState = PoolReport.State.READY;
+    /** What it announces when it next connects. */
+    public List<String> features = Features.OURS;
+
     public long usedBytes;
     public long snapshotBytes;
     /** While set, replicas are neither made nor freed. */
@@ -74,6 +78,7 @@ public final class ScriptedAgent implements AgentLink {
                 WatchRequest.newBuilder()
                         .setNode(node)
                         .setAddress(node + ":3261")
+                        .addAllFeatures(features)
                         .build(),
                 this);
     }
