@@ -80,7 +80,7 @@ final class CommitWriter {
             throw new IllegalStateException("A checkpoint of " + count + " frames does not fit the log");
         }
         long logId = engine.host.random().nextLong();
-        root = new Superblock(root.poolId(), root.geometry(), root.checkpoint() + 1, logId, count, session);
+        root = root.next(logId, count, session);
         frames = 0;
         planFrames(records, first);
         second.add(this::writeSuperblocks);

@@ -43,10 +43,6 @@ record Superblock(
     private static final int FEATURES_BYTES = BYTES - FEATURES_AT - Integer.BYTES;
     private static final Pattern FEATURES = Pattern.compile("[a-z0-9-]+( [a-z0-9-]+)*\\x00*");
 
-    Superblock(UUID poolId, Geometry geometry, long checkpoint, long logId, int checkpointFrames, long session) {
-        this(poolId, geometry, checkpoint, logId, checkpointFrames, session, List.of());
-    }
-
     /** The first and the last block of the disk. */
     static long[] positions(long diskBytes) {
         return new long[] {0, (diskBytes & -BLOCK_BYTES) - BLOCK_BYTES};

@@ -99,6 +99,19 @@ class RefusalTest {
         }
     }
 
+    @Test
+    void aPoolGoesOnNeedingItsFeatures() throws Refusal {
+        makePool();
+        need(0, Features.GENERATIONS);
+        need(1, Features.GENERATIONS);
+        assertThat(sim.open().stampAt(1, 0)).isEqualTo(7);
+        sim.close();
+        for (long position : Superblock.positions(DISK_BYTES)) {
+            Superblock root = Superblock.decode(Unpooled.wrappedBuffer(sim.disk.readBlock(position)));
+            assertThat(root.neededFeatures()).containsExactly(Features.GENERATIONS);
+        }
+    }
+
     /** Writes the list as docs/pool-format.md gives it. */
     private void need(int copy, String features) {
         long position = Superblock.positions(DISK_BYTES)[copy];

@@ -11,6 +11,7 @@ import io.stowage.crds.Sizes;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeSource;
+import io.stowage.operator.wire.Abilities;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -83,8 +84,7 @@ final class Cloning {
                 .filter(BlockVolume::usable)
                 .ifPresent(source -> {
                     for (Member member : source.status().members()) {
-                        ReplicaDraft replica =
-                                new ReplicaDraft(member, source.status().replicaOf(member), draft.cluster);
+                        ReplicaDraft replica = new ReplicaDraft(member, source.status(), draft.cluster);
                         if (replica.good() && replica.pool != null) {
                             copies.put(replica.pool, member.replicaId());
                         }
@@ -127,7 +127,12 @@ final class Cloning {
                 .map(volume -> volume.status().record())
                 .flatMap(record -> record.snapshot(status.snapshotId()))
                 .orElse(null);
-        if (resource.isMarkedForDeletion()) {
+        Optional<String> refusal = lineage.volumes()
+                .withId(status.volumeId())
+                .flatMap(volume -> Abilities.whyNotHere(volume.status(), "this planner"));
+        if (refusal.isPresent()) {
+            draft.shortfall = "its source, " + title + ", cannot be read: " + refusal.get();
+        } else if (resource.isMarkedForDeletion()) {
             draft.shortfall = "its source, " + title + ", is being deleted";
         } else if (status.phase() == BlockSnapshotStatus.Phase.PENDING) {
             draft.remarks.add("it waits for its source, " + title + ": " + status.message());
@@ -148,12 +153,18 @@ final class Cloning {
 
     private void addSeeds(Snapshot snapshot, Map<StoragePool, String> copies) {
         BlockVolumeSpec spec = draft.grantedSpec();
-        Placement.Choice seeds = Placement.chooseSeeds(draft.cluster, copies.keySet(), spec);
+        Placement.Choice seeds = Placement.chooseSeeds(draft.cluster, copies.keySet(), spec, draft.neededFeatures());
         List<String> nodes =
                 seeds.pools().stream().map(pool -> pool.getSpec().node()).toList();
         draft.shortfall = nodes.isEmpty()
                 ? seeds.shortfall()
-                : Placement.choose(draft.cluster, spec, spec.replicas() - nodes.size(), Set.copyOf(nodes), nodes)
+                : Placement.choose(
+                                draft.cluster,
+                                spec,
+                                draft.neededFeatures(),
+                                spec.replicas() - nodes.size(),
+                                Set.copyOf(nodes),
+                                nodes)
                         .shortfall();
         if (draft.shortfall.isEmpty()) {
             Map<String, String> sources = new HashMap<>();

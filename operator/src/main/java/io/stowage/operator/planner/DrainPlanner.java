@@ -50,8 +50,7 @@ public final class DrainPlanner {
             Copies copies = new Copies(
                     volume,
                     volume.status().members().stream()
-                            .map(member ->
-                                    new ReplicaDraft(member, volume.status().replicaOf(member), cluster))
+                            .map(member -> new ReplicaDraft(member, volume.status(), cluster))
                             .toList());
             copies.replicas()
                     .forEach(replica -> volumesByNode

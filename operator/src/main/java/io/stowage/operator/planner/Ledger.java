@@ -1,5 +1,6 @@
 package io.stowage.operator.planner;
 
+import io.stowage.crds.AgentStatus;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
@@ -178,6 +179,8 @@ final class Ledger {
                 status.phase(),
                 status.poolId(),
                 status.connected(),
+                Optional.ofNullable(status.agent()).map(AgentStatus::features),
+                Optional.ofNullable(status.agent()).map(AgentStatus::gatewayFeatures),
                 status.capacityBytes(),
                 status.unknownBytes(),
                 status.unknownReplicas(),

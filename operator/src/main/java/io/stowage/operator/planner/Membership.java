@@ -139,6 +139,7 @@ final class Membership {
         Placement.Choice choice = Placement.choose(
                 draft.cluster,
                 draft.grantedSpec(),
+                draft.neededFeatures(),
                 missing,
                 taken,
                 keepers.stream().map(ReplicaDraft::node).toList());
@@ -172,7 +173,7 @@ final class Membership {
             return;
         }
         draft.interests.add(Topic.SPACE);
-        Placement.Choice choice = Placement.chooseOn(node, draft.cluster, draft.grantedSpec());
+        Placement.Choice choice = Placement.chooseOn(node, draft.cluster, draft.grantedSpec(), draft.neededFeatures());
         for (StoragePool pool : choice.pools()) {
             timeAbsence(draft.add(pool));
             draft.events.add(Event.normal(

@@ -9,6 +9,7 @@ import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.StoragePoolStatus;
 import io.stowage.operator.store.NodeFacts;
 import io.stowage.operator.store.ResourceStore;
+import io.stowage.operator.wire.Abilities;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -36,46 +37,56 @@ public final class Placement {
 
     public static Optional<String> whyNot(
             List<StoragePool> pools, List<NodeFacts> nodes, List<BlockVolume> volumes, BlockVolumeSpec spec) {
-        Choice choice = choose(Cluster.of(pools, nodes, volumes), spec, spec.replicas(), Set.of(), List.of());
+        Choice choice =
+                choose(Cluster.of(pools, nodes, volumes), spec, List.of(), spec.replicas(), Set.of(), List.of());
         return Optional.of(choice.shortfall()).filter(text -> !text.isEmpty());
     }
 
     /**
      * Chooses up to {@code count} pools, each on a node of its own.
      *
+     * @param features those that the volume needs
      * @param takenNodes every node that has a member
      * @param stayingNodes those of them whose member will stay, which count for the spread over zones
      */
     static Choice choose(
-            Cluster cluster, BlockVolumeSpec spec, int count, Set<String> takenNodes, List<String> stayingNodes) {
-        return choose(cluster, cluster.pools(), spec, count, takenNodes, stayingNodes);
+            Cluster cluster,
+            BlockVolumeSpec spec,
+            List<String> features,
+            int count,
+            Set<String> takenNodes,
+            List<String> stayingNodes) {
+        return choose(cluster, cluster.pools(), spec, features, count, takenNodes, stayingNodes);
     }
 
     /** Chooses among the pools that have a copy of a clone's source. The shortfall is empty if any of them will do. */
-    static Choice chooseSeeds(Cluster cluster, Collection<StoragePool> pools, BlockVolumeSpec spec) {
-        List<StoragePool> chosen = choose(cluster, pools, spec, spec.replicas(), Set.of(), List.of())
+    static Choice chooseSeeds(
+            Cluster cluster, Collection<StoragePool> pools, BlockVolumeSpec spec, List<String> features) {
+        List<StoragePool> chosen = choose(cluster, pools, spec, features, spec.replicas(), Set.of(), List.of())
                 .pools();
         if (!chosen.isEmpty()) {
             return new Choice(chosen, "");
         }
-        return new Choice(chosen, "a clone starts in the pools of its source, but " + refusals(cluster, pools, spec));
+        return new Choice(
+                chosen, "a clone starts in the pools of its source, but " + refusals(cluster, pools, spec, features));
     }
 
     /** Chooses one of that node's pools. A node without any has no shortfall either. */
-    static Choice chooseOn(String node, Cluster cluster, BlockVolumeSpec spec) {
+    static Choice chooseOn(String node, Cluster cluster, BlockVolumeSpec spec, List<String> features) {
         List<StoragePool> pools = cluster.pools().stream()
                 .filter(pool -> pool.getSpec().node().equals(node))
                 .toList();
         List<StoragePool> chosen =
-                choose(cluster, pools, spec, 1, Set.of(), List.of()).pools();
-        return new Choice(chosen, chosen.isEmpty() ? refusals(cluster, pools, spec) : "");
+                choose(cluster, pools, spec, features, 1, Set.of(), List.of()).pools();
+        return new Choice(chosen, chosen.isEmpty() ? refusals(cluster, pools, spec, features) : "");
     }
 
-    private static String refusals(Cluster cluster, Collection<StoragePool> refused, BlockVolumeSpec spec) {
+    private static String refusals(
+            Cluster cluster, Collection<StoragePool> refused, BlockVolumeSpec spec, List<String> features) {
         long bytes = Space.replicaBytes(spec.sizeBytes());
         return refused.stream()
                 .map(pool -> "pool " + pool.name() + " "
-                        + refusal(cluster, spec, bytes, pool).orElseThrow())
+                        + refusal(cluster, spec, features, bytes, pool).orElseThrow())
                 .collect(Collectors.joining("; "));
     }
 
@@ -83,6 +94,7 @@ public final class Placement {
             Cluster cluster,
             Collection<StoragePool> pools,
             BlockVolumeSpec spec,
+            List<String> features,
             int count,
             Set<String> takenNodes,
             List<String> stayingNodes) {
@@ -91,7 +103,7 @@ public final class Placement {
         long bytes = Space.replicaBytes(spec.sizeBytes());
         for (StoragePool pool : pools) {
             if (!takenNodes.contains(pool.getSpec().node())) {
-                refusal(cluster, spec, bytes, pool)
+                refusal(cluster, spec, features, bytes, pool)
                         .ifPresentOrElse(
                                 why -> refusals.add("pool " + pool.name() + " " + why), () -> candidates.add(pool));
             }
@@ -133,13 +145,18 @@ public final class Placement {
                 + (unnamed > 0 ? "; and " + unnamed + " more" : "");
     }
 
-    private static Optional<String> refusal(Cluster cluster, BlockVolumeSpec spec, long bytes, StoragePool pool) {
+    private static Optional<String> refusal(
+            Cluster cluster, BlockVolumeSpec spec, List<String> features, long bytes, StoragePool pool) {
         Optional<String> closed = whyClosed(cluster, pool);
         if (closed.isPresent()) {
             return closed;
         }
         if (!selected(spec.poolSelector(), pool, cluster.node(pool.getSpec().node()))) {
             return Optional.of("does not match the selector");
+        }
+        Optional<String> unable = Abilities.whyNotOn(pool, features);
+        if (unable.isPresent()) {
+            return Optional.of("cannot have it, as " + unable.get());
         }
         if (Space.freeBytes(pool, cluster.reservedBytes(pool)) < bytes) {
             return Optional.of("has too little unreserved space");

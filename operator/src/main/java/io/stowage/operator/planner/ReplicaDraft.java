@@ -1,11 +1,15 @@
 package io.stowage.operator.planner;
 
+import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
+import io.stowage.operator.wire.Abilities;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One member while the planner thinks about its volume. */
@@ -17,19 +21,26 @@ final class ReplicaDraft {
     final String goneBecause;
     /** Its node is cordoned. */
     final boolean cordoned;
+    /** Names a feature that the volume needs and its agent lacks. It then counts as offline. */
+    final Optional<String> missingFeature;
 
     /** It has been away for longer than the volume allows. */
     boolean overdue;
     /** It waits for a rebuild slot. */
     boolean queued;
 
-    ReplicaDraft(Member member, ReplicaStatus seen, Cluster cluster) {
+    ReplicaDraft(Member member, BlockVolumeStatus volume, Cluster cluster) {
+        this(member, volume.replicaOf(member), cluster, volume.neededFeatures());
+    }
+
+    ReplicaDraft(Member member, ReplicaStatus seen, Cluster cluster, List<String> neededFeatures) {
         pool = cluster.poolWithId(member.poolId()).orElse(null);
         String node = pool == null ? member.node() : pool.getSpec().node();
         this.member = new Member(member.replicaId(), member.poolId(), node, member.inSync(), member.blank());
         status = seen.withPlace(node, pool == null ? seen.pool() : pool.name());
         goneBecause = whyGone(pool, seen, cluster);
         cordoned = cluster.node(node).cordoned();
+        missingFeature = Optional.ofNullable(pool).flatMap(found -> Abilities.whyNotOn(found, neededFeatures));
     }
 
     private static String whyGone(@Nullable StoragePool pool, ReplicaStatus seen, Cluster cluster) {
@@ -63,7 +74,7 @@ final class ReplicaDraft {
     }
 
     boolean poolReady() {
-        return pool != null && pool.ready();
+        return pool != null && pool.ready() && missingFeature.isEmpty();
     }
 
     boolean draining() {

@@ -91,7 +91,7 @@ final class VolumeDraft {
         revertStatus = status.revert();
         origin = status.origin();
         afterlife = status.afterlife();
-        status.members().forEach(member -> replicas.add(new ReplicaDraft(member, status.replicaOf(member), cluster)));
+        status.members().forEach(member -> replicas.add(new ReplicaDraft(member, status, cluster)));
     }
 
     String newId() {
@@ -109,6 +109,10 @@ final class VolumeDraft {
 
     boolean keepsSnapshots() {
         return snapshots.stream().anyMatch(snapshot -> !snapshot.deleting());
+    }
+
+    List<String> neededFeatures() {
+        return volume.status().neededFeatures();
     }
 
     boolean placed() {
@@ -140,7 +144,10 @@ final class VolumeDraft {
         Member member =
                 new Member(newId(), pool.status().poolId(), pool.getSpec().node(), false, true);
         ReplicaDraft replica = new ReplicaDraft(
-                member, ReplicaStatus.of(member.replicaId(), member.node(), pool.name(), Presence.CREATING), cluster);
+                member,
+                ReplicaStatus.of(member.replicaId(), member.node(), pool.name(), Presence.CREATING),
+                cluster,
+                neededFeatures());
         replicas.add(replica);
         return replica;
     }

@@ -7,6 +7,8 @@ import io.stowage.crds.Names;
 import io.stowage.crds.Space;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeSource;
+import io.stowage.operator.store.Event;
+import io.stowage.operator.wire.Abilities;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -26,6 +28,12 @@ final class VolumePlanner {
     private VolumePlanner() {}
 
     static Plan decide(BlockVolume volume, Cluster cluster, int rebuildsPerNode, Instant now, Supplier<UUID> ids) {
+        Optional<String> refusal = Abilities.whyNotHere(volume.status(), "this planner");
+        if (refusal.isPresent()) {
+            // The status stays as it is, so the event is all that comes of this step.
+            return Plan.only(new Step.WriteStatus<>(
+                    volume.status(), List.of(Event.warning(Abilities.MISSING_FEATURE, refusal.get()))));
+        }
         boolean deleting = volume.isMarkedForDeletion();
         if (!volume.hasFinalizer(Names.FINALIZER)) {
             return Plan.only(deleting ? new Step.Rest<>() : new Step.AddFinalizer<>());
@@ -71,6 +79,7 @@ final class VolumePlanner {
                         tombstone.poolId(),
                         pool.getSpec().node()))
                 .orElse(tombstone));
+        draft.replicas.forEach(replica -> replica.missingFeature.ifPresent(draft.remarks::add));
         BlockVolumeStatus status = Health.describe(draft);
 
         status.nodes().forEach(node -> draft.interests.add(Topic.Kind.NODE.of(node)));

@@ -9,6 +9,7 @@ import io.stowage.crds.RevertStatus;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.store.Event;
 import io.stowage.operator.store.ResourceStore;
+import io.stowage.operator.wire.Abilities;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -66,6 +67,9 @@ public final class Salvage {
         if (record == null || !record.initialized()) {
             throw new IllegalStateException("volume " + volume.name() + " has no data to salvage");
         }
+        Abilities.whyNotHere(status, "this command").ifPresent(why -> {
+            throw new IllegalStateException(why);
+        });
         if (BackupMarks.restoring(volume)) {
             throw new IllegalStateException(
                     "volume " + volume.name()

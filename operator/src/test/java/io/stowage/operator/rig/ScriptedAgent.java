@@ -95,6 +95,14 @@ public final class ScriptedAgent implements AgentLink {
         poolId = rig.newId().toString();
     }
 
+    public void changeLabels(Consumer<ReplicaLabel.Builder> change) {
+        for (Replica replica : replicas.values()) {
+            ReplicaLabel.Builder label = replica.label.toBuilder();
+            change.accept(label);
+            replica.label = label.build();
+        }
+    }
+
     public void loseReplicas() {
         replicas.clear();
     }
