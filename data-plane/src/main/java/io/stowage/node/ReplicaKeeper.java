@@ -54,6 +54,12 @@ final class ReplicaKeeper {
         return new MeteredStream(loop, this::meterOf, host::accept, replies);
     }
 
+    @Nullable
+    UUID poolIdOf(String replicaId) {
+        Pool pool = homes.get(replicaId);
+        return pool == null ? null : pool.id();
+    }
+
     private @Nullable ReplicaMeter meterOf(String replicaId) {
         Pool pool = homes.get(replicaId);
         return pool == null ? null : meters.of(pool, replicaId);

@@ -10,4 +10,7 @@ public interface Port<T> {
 
     /** Ends both directions. May be repeated. */
     void end(String reason);
+
+    /** For answers: the stream's requests are waiting behind other volumes' requests, and that queue moves. */
+    default void queued() {}
 }

@@ -21,6 +21,11 @@ final class BlockRead implements Link.Handler {
     interface Receiver {
         /** Borrows the data. Null means that a block has no good copy. */
         void on(@Nullable ByteBuf data);
+
+        /** The block at the offset is the first without a good copy. */
+        default void unreadable(long blockOffset) {
+            on(null);
+        }
     }
 
     private final Incarnation incarnation;
@@ -79,7 +84,7 @@ final class BlockRead implements Link.Handler {
             long bad = offset + (long) missing.nextSetBit(0) * BLOCK_BYTES;
             LOG.error("{}: no in-sync replica has a good copy of the block at {}", incarnation.target.name(), bad);
             incarnation.target.upkeep.unrecoverableBlocks += missing.cardinality();
-            receiver.on(null);
+            receiver.unreadable(bad);
             return;
         }
         asked.add(next);

@@ -24,6 +24,8 @@ import java.util.TreeSet;
 final class Link implements Port<Reply> {
     private static final Reply BROKEN = new Reply(ReplyStatus.FAILED, 0, Unpooled.EMPTY_BUFFER);
     private static final int REASON_BYTES_MAX = 200;
+    /** After 30 s a queue is no excuse, so that a disk that has become very slow is still dropped. */
+    private static final int QUEUED_TICKS_MAX = 120;
 
     enum State {
         FENCING,
@@ -67,6 +69,7 @@ final class Link implements Port<Reply> {
     private String reason = "it has not answered";
     private int lastId;
     private int tick;
+    private int lastQueuedTick;
 
     Link(Scope scope, Member member, ReplicaConnector connector, String address, Observer observer) {
         this.scope = scope;
@@ -184,14 +187,22 @@ final class Link implements Port<Reply> {
         }
     }
 
-    /** Ages the requests by one tick, and returns the age of the oldest, or zero without any. */
+    @Override
+    public void queued() {
+        lastQueuedTick = tick;
+    }
+
+    /**
+     * Ages the requests by one tick, and returns the age of the oldest, or zero without any. Time in a queue behind other
+     * volumes does not count.
+     */
     int age() {
         tick++;
         int oldest = 0;
         for (Pending request : pending.values()) {
             oldest = Math.max(oldest, tick - request.sentTick());
         }
-        return oldest;
+        return oldest > QUEUED_TICKS_MAX ? oldest : Math.min(oldest, tick - lastQueuedTick);
     }
 
     String replicaId() {

@@ -39,6 +39,12 @@ final class ReadRequest extends ClientRequest {
         }
 
         @Override
+        public void unreadable(long blockOffset) {
+            end();
+            done.unreadable(blockOffset);
+        }
+
+        @Override
         public void on(@Nullable ByteBuf blocks) {
             end();
             if (blocks == null) {
