@@ -37,6 +37,7 @@ record Vitals(
     Optional<Exposition> metrics() {
         return ask(node::readings).map(readings -> {
             addProcess(readings);
+            readings.add(Metric.AGENT_TIME_SECONDS, (double) Instant.now().getEpochSecond());
             certificate().ifPresent(term -> {
                 readings.add(Metric.AGENT_CERTIFICATE_ISSUE_TIMESTAMP_SECONDS, (double)
                         term.from().getEpochSecond());

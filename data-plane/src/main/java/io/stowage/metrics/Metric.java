@@ -8,6 +8,7 @@ public enum Metric {
     AGENT_GATEWAY_CONNECTED("1 while the agent has a watch at the control plane."),
     AGENT_CERTIFICATE_EXPIRY_TIMESTAMP_SECONDS("When the agent's certificate ends."),
     AGENT_CERTIFICATE_ISSUE_TIMESTAMP_SECONDS("When the agent got its certificate."),
+    AGENT_TIME_SECONDS("The agent's wall clock."),
     AGENT_CPU_SECONDS_TOTAL("Processor time of the agent."),
     AGENT_RESIDENT_BYTES("Resident memory of the agent."),
 
