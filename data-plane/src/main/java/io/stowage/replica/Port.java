@@ -13,4 +13,9 @@ public interface Port<T> {
 
     /** For answers: the stream's requests are waiting behind other volumes' requests, and that queue moves. */
     default void queued() {}
+
+    /** For requests, once the stream has ended: continues when the store holds none of them any more. */
+    default void afterDraining(Runnable drained) {
+        drained.run();
+    }
 }

@@ -24,6 +24,7 @@ final class ReplicaSession implements Port<Request> {
     private final Loop loop;
     private final Port<Reply> replies;
     private @Nullable Fence fence;
+    private @Nullable Runnable whenDrained;
     private boolean open;
     private boolean ended;
     private int requests;
@@ -60,6 +61,15 @@ final class ReplicaSession implements Port<Request> {
         ended = true;
         if (fence != null) {
             fence.release(this);
+        }
+    }
+
+    @Override
+    public void afterDraining(Runnable drained) {
+        if (requests == 0) {
+            drained.run();
+        } else {
+            whenDrained = drained;
         }
     }
 
@@ -273,6 +283,10 @@ final class ReplicaSession implements Port<Request> {
                 replies.send(new Reply(ReplyStatus.of(status), id, payload));
             }
             held.leave();
+            if (requests == 0 && whenDrained != null) {
+                loop.execute(whenDrained);
+                whenDrained = null;
+            }
         }
     }
 }
