@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -121,6 +122,11 @@ public final class Node {
     /** The node that runs the target of that replica's volume; empty if there is none, or the replica is not here. */
     public String targetNodeOf(String replicaId) {
         return replicas.targetNodeOf(replicaId);
+    }
+
+    /** Null unless the replica is in an open pool of this node. */
+    public @Nullable UUID poolIdOf(String replicaId) {
+        return replicas.poolIdOf(replicaId);
     }
 
     /** The target behind the LUN of that volume, if this node has it. */
