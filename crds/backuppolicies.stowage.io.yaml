@@ -78,7 +78,7 @@ spec:
                 description: "What is past either limit is removed, but never a volume's newest backup or snapshot."
                 properties:
                   age:
-                    description: "Remove what is older than this, such as 36h or 30d."
+                    description: "Remove what is older than this, such as 36h or 30d. Only time in which an operator runs counts."
                     pattern: "^([1-9][0-9]{0,5}[smhd]|never)$"
                     type: string
                   count:
@@ -126,6 +126,25 @@ spec:
             type: object
           status:
             properties:
+              clock:
+                description: The policy's own count of time.
+                properties:
+                  jump:
+                    description: "The last jump of that clock, for a day after it was noticed."
+                    type: string
+                  jumpUptimeMillis:
+                    description: The uptime at which that jump was noticed.
+                    type: integer
+                  readAt:
+                    description: The operator's wall clock at that uptime.
+                    type: string
+                  uptimeMillis:
+                    description: How long an operator has run the policy. Retention measures ages with this.
+                    type: integer
+                type: object
+              clockProblem:
+                description: "Which clock has jumped or is wrong, if any. Backups go on all the same."
+                type: string
               lastCopyAt:
                 description: When the volume that has waited longest last got a backup. Absent while any has none.
                 type: string

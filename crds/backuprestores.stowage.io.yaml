@@ -119,6 +119,9 @@ spec:
               applied:
                 description: The manifest of the last backup that was applied whole.
                 type: string
+              appliedSerial:
+                description: "Orders the backup that was applied among those of its volume, whatever their dates."
+                type: integer
               applying:
                 description: The manifest of a backup that is partly applied.
                 type: string

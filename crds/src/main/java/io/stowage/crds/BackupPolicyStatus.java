@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** What a policy has done. Only the control plane writes this. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
@@ -24,7 +25,13 @@ public record BackupPolicyStatus(
         String message,
 
         @JsonPropertyDescription("The chosen volumes. Of more than 500, those with problems come first.")
-        List<VolumeCopies> volumes) {
+        List<VolumeCopies> volumes,
+
+        @JsonPropertyDescription("Which clock has jumped or is wrong, if any. Backups go on all the same.")
+        String clockProblem,
+
+        @JsonPropertyDescription("The policy's own count of time.") @Nullable
+        PolicyClock clock) {
 
     public static final int VOLUMES_MAX = 500;
     public static final BackupPolicyStatus NONE = new BackupPolicyStatus(0, 0, "", "", List.of());
@@ -33,5 +40,15 @@ public record BackupPolicyStatus(
         lastCopyAt = Objects.requireNonNullElse(lastCopyAt, "");
         message = Objects.requireNonNullElse(message, "");
         volumes = volumes == null ? List.of() : List.copyOf(volumes);
+        clockProblem = Objects.requireNonNullElse(clockProblem, "");
+    }
+
+    public BackupPolicyStatus(
+            long observedGeneration, int selected, String lastCopyAt, String message, List<VolumeCopies> volumes) {
+        this(observedGeneration, selected, lastCopyAt, message, volumes, "", null);
+    }
+
+    public BackupPolicyStatus withClock(@Nullable PolicyClock clock) {
+        return new BackupPolicyStatus(observedGeneration, selected, lastCopyAt, message, volumes, clockProblem, clock);
     }
 }

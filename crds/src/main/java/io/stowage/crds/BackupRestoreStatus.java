@@ -54,7 +54,11 @@ public record BackupRestoreStatus(
         String snapshot,
 
         @JsonPropertyDescription("The agent has stopped writing, so the promotion can go back to that snapshot.")
-        boolean stopped) {
+        boolean stopped,
+
+        @JsonPropertyDescription("Orders the backup that was applied among those of its volume, whatever their dates.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        long appliedSerial) {
 
     public static final BackupRestoreStatus NONE =
             new BackupRestoreStatus(Phase.PENDING, "", false, "", "", "", "", "", 0, "", false, 0, "", "", false);
@@ -70,6 +74,41 @@ public record BackupRestoreStatus(
         applying = Objects.requireNonNullElse(applying, "");
         filesystem = Objects.requireNonNullElse(filesystem, "");
         snapshot = Objects.requireNonNullElse(snapshot, "");
+    }
+
+    public BackupRestoreStatus(
+            Phase phase,
+            String message,
+            boolean troubled,
+            String volumeUid,
+            String sourceVolumeId,
+            String applied,
+            String lastCopyOf,
+            String lastCopyAt,
+            long fetchedBytes,
+            String applying,
+            boolean mixed,
+            long sizeBytes,
+            String filesystem,
+            String snapshot,
+            boolean stopped) {
+        this(
+                phase,
+                message,
+                troubled,
+                volumeUid,
+                sourceVolumeId,
+                applied,
+                lastCopyOf,
+                lastCopyAt,
+                fetchedBytes,
+                applying,
+                mixed,
+                sizeBytes,
+                filesystem,
+                snapshot,
+                stopped,
+                0);
     }
 
     /** The steps of a restore. */

@@ -20,7 +20,9 @@ public record Retention(
         @Max(Retention.COUNT_MAX)
         int count,
 
-        @JsonPropertyDescription("Remove what is older than this, such as 36h or 30d.") @Pattern(Durations.PATTERN)
+        @JsonPropertyDescription(
+                "Remove what is older than this, such as 36h or 30d. Only time in which an operator runs counts.")
+        @Pattern(Durations.PATTERN)
         String age,
 
         @JsonPropertyDescription(

@@ -37,8 +37,7 @@ final class BackupWriter {
         private static final long serialVersionUID = 1;
 
         SupersededException(BackupName later) {
-            super("the backup " + later.id()
-                    + " exists already, and is no older; if that time has not come yet, check the clocks");
+            super("the backup " + later.id() + " exists already, and is no older");
         }
     }
 
@@ -51,11 +50,11 @@ final class BackupWriter {
         this.tally = tally;
     }
 
-    void write(String snapshotId, String claim) throws IOException {
+    void write(String snapshotId, Manifest.Moment moment, String claim) throws IOException {
         ObjectStore store = repository.store;
         String marker = series.unfinished() + name.id();
         // The marker comes before the choice of a base, so that a pruner sees it or has already removed its manifests.
-        store.put(marker, new byte[0]);
+        store.put(marker, BackupIds.marker(moment));
         List<BackupName> earlier = repository.list(series);
         if (!earlier.contains(name)
                 || !repository.manifest(name).origin().snapshotId().equals(snapshotId)) {
@@ -65,8 +64,9 @@ final class BackupWriter {
             }
             String filesystem = Filesystems.of(snapshot.read(0, Layout.BLOCK_BYTES));
             SortedMap<Integer, Blob> pages = earlier.isEmpty() ? writePages(null) : writePagesOn(earlier.getLast());
-            byte[] manifest =
-                    new Manifest(name, new Manifest.Origin(snapshotId, filesystem, claim), layout, pages).encode();
+            byte[] manifest = new Manifest(
+                            name, new Manifest.Origin(snapshotId, filesystem, claim), moment, layout, pages)
+                    .encode();
             if (store.get(marker, 1).isEmpty()) {
                 throw new IOException("the backup " + name.id() + " was finished or given up by another writer");
             }

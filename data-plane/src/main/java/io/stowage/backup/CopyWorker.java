@@ -23,6 +23,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -102,13 +103,22 @@ final class CopyWorker {
 
     private CopyResult backUp(BackupJob job) throws IOException, InterruptedException {
         Series series = new Series(task.getVolumeName(), job.getVolumeId(), job.getPolicy());
-        BackupName name = BackupName.of(series, Instant.ofEpochMilli(job.getTakenUnixMillis()));
+        Manifest.Moment moment = new Manifest.Moment(
+                Instant.ofEpochMilli(job.getTakenUnixMillis()),
+                job.getSnapshotSerial(),
+                job.hasPolicyUptimeMillis() ? OptionalLong.of(job.getPolicyUptimeMillis()) : OptionalLong.empty());
         SnapshotContent snapshot = new TargetSnapshot(ports.loop(), snapshots, job.getSnapshotId());
-        CopyResult.Builder result = CopyResult.newBuilder().setBackup(name.key());
+        long fetchedAtNanos = System.nanoTime();
+        Instant fetchedAt = job.getNowUnixMillis() == 0 ? Instant.now() : Instant.ofEpochMilli(job.getNowUnixMillis());
+        CopyResult.Builder result = CopyResult.newBuilder()
+                .setClockAheadSeconds(Duration.between(fetchedAt, Instant.now()).toSeconds());
         try (Repository repository = open(job.getPlace())) {
             long sent = inTurn(backupTurns, tally -> {
+                Instant now = fetchedAt.plusNanos(System.nanoTime() - fetchedAtNanos);
+                BackupName name = BackupIds.choose(repository, series, moment, now);
                 new BackupWriter(repository, name, Layout.of(job.getSizeBytes()), snapshot, tally)
-                        .write(job.getSnapshotId(), job.getClaim());
+                        .write(job.getSnapshotId(), moment, job.getClaim());
+                result.setBackup(name.key());
                 LOG.info(
                         "{}: backup {} is complete; it sent {} bytes",
                         task.getVolumeName(),
@@ -116,18 +126,14 @@ final class CopyWorker {
                         tally.transferredBytes());
                 try {
                     new Pruner(repository, series)
-                            .prune(
-                                    new Pruner.Retention(job.getKeepCount(), Duration.ofSeconds(job.getKeepSeconds())),
-                                    Instant.now());
+                            .prune(new Pruner.Retention(job.getKeepCount(), Duration.ofSeconds(job.getKeepSeconds())));
                 } catch (IOException e) {
                     result.setWarning("the backup is complete, but pruning failed: " + describe(e));
                 }
             });
             return result.setTransferredBytes(sent).build();
         } catch (BackupWriter.SupersededException e) {
-            return CopyResult.newBuilder()
-                    .setWarning("a backup was skipped: " + e.getMessage())
-                    .build();
+            return result.setWarning("a backup was skipped: " + e.getMessage()).build();
         }
     }
 
@@ -137,7 +143,7 @@ final class CopyWorker {
             CopyResult.Builder result = CopyResult.newBuilder().setLast(job.getPollSeconds() == 0);
             // A standby never goes back in time by itself, not even when the backup that it holds has been deleted.
             Optional<BackupName> applied = BackupName.ofKey(job.getApplied());
-            if (applied.isPresent() && !name.after(applied.get().id())) {
+            if (applied.isPresent() && !repository.newer(name, applied.get(), job.getAppliedSerial())) {
                 if (!job.getInterrupted()) {
                     return result.setBackup(job.getApplied()).build();
                 }
@@ -145,7 +151,8 @@ final class CopyWorker {
             }
             Manifest manifest = repository.manifest(name);
             return result.setBackup(name.key())
-                    .setTakenUnixMillis(name.takenAt().toEpochMilli())
+                    .setTakenUnixMillis(manifest.moment().takenAt().toEpochMilli())
+                    .setSnapshotSerial(manifest.moment().serial())
                     .setTransferredBytes(apply(repository, manifest))
                     .build();
         }

@@ -2,8 +2,11 @@ package io.stowage.backup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.SortedMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,6 +24,7 @@ public final class Manifest {
 
     private final BackupName name;
     private final Origin origin;
+    private final Moment moment;
     final Layout layout;
     /** The index of each page that holds data. */
     final SortedMap<Integer, Blob> pages;
@@ -38,9 +42,23 @@ public final class Manifest {
         }
     }
 
-    Manifest(BackupName name, Origin origin, Layout layout, SortedMap<Integer, Blob> pages) {
+    /**
+     * When the snapshot was taken, in three ways. Version 0.1.0 wrote only the first.
+     *
+     * @param takenAt by a wall clock, which may have been wrong
+     * @param serial rises with each snapshot of a volume; zero if it is not known
+     * @param policyUptimeMillis grows no faster than true time, and starts again with a new policy
+     */
+    public record Moment(Instant takenAt, long serial, OptionalLong policyUptimeMillis) {
+        static Moment dated(Instant takenAt) {
+            return new Moment(takenAt, 0, OptionalLong.empty());
+        }
+    }
+
+    Manifest(BackupName name, Origin origin, Moment moment, Layout layout, SortedMap<Integer, Blob> pages) {
         this.name = name;
         this.origin = origin;
+        this.moment = moment;
         this.layout = layout;
         this.pages = pages;
     }
@@ -53,18 +71,25 @@ public final class Manifest {
         return origin;
     }
 
+    public Moment moment() {
+        return moment;
+    }
+
     public long sizeBytes() {
         return layout.sizeBytes();
     }
 
     byte[] encode() {
         Series series = name.series();
+        OptionalLong uptime = moment.policyUptimeMillis();
         String body = MAGIC + VERSION + "\n"
                 + field("volume", series.volumeName())
                 + field("volume-id", series.volumeId())
                 + field("policy", series.policy())
                 + field("id", name.id())
-                + field("taken-at", name.takenAt())
+                + field("taken-at", moment.takenAt())
+                + (moment.serial() == 0 ? "" : field("snapshot-serial", moment.serial()))
+                + (uptime.isEmpty() ? "" : field("policy-uptime-millis", uptime.getAsLong()))
                 + field("snapshot-id", origin.snapshotId())
                 + field("filesystem", origin.filesystem())
                 + field("claim", origin.claim())
@@ -97,7 +122,7 @@ public final class Manifest {
         }
         try {
             return parse(name, body.substring(first.end()));
-        } catch (IllegalArgumentException e) {
+        } catch (IllegalArgumentException | DateTimeParseException e) {
             throw new IllegalArgumentException("is damaged: " + e.getMessage(), e);
         }
     }
@@ -131,6 +156,11 @@ public final class Manifest {
                 fields.getOrDefault("snapshot-id", ""),
                 fields.getOrDefault("filesystem", ""),
                 fields.getOrDefault("claim", ""));
-        return new Manifest(name, origin, layout, Blob.parse(body.substring(gap + 2), layout.pages()));
+        String uptime = fields.get("policy-uptime-millis");
+        Moment moment = new Moment(
+                Instant.parse(fields.getOrDefault("taken-at", name.takenAt().toString())),
+                Long.parseLong(fields.getOrDefault("snapshot-serial", "0")),
+                uptime == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(uptime)));
+        return new Manifest(name, origin, moment, layout, Blob.parse(body.substring(gap + 2), layout.pages()));
     }
 }

@@ -2,11 +2,11 @@ package io.stowage.backup;
 
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,20 +35,46 @@ public final class Pruner {
         this.series = series;
     }
 
-    /** The newest backup always stays. */
-    void prune(Retention retention, Instant now) throws IOException {
+    /** The newest backup always stays. Ages are counted back from it, so no clock is read here. */
+    void prune(Retention retention) throws IOException {
         List<BackupName> names = repository.list(series).reversed();
-        for (int rank = names.size() - 1; rank > 0; rank--) {
-            boolean surplus = retention.count() > 0 && rank >= retention.count();
-            boolean old = !retention.age().isZero()
-                    && names.get(rank).takenAt().plus(retention.age()).isBefore(now);
-            if (surplus || old) {
-                store.delete(names.get(rank).key());
+        if (names.isEmpty()) {
+            return;
+        }
+        int kept = retention.count() > 0 ? Math.min(retention.count(), names.size()) : names.size();
+        if (!retention.age().isZero()) {
+            kept = countWithin(retention.age(), names.subList(0, kept));
+        }
+        for (BackupName name : names.subList(kept, names.size()).reversed()) {
+            store.delete(name.key());
+        }
+        sweep(names.getFirst().id());
+    }
+
+    private int countWithin(Duration limit, List<BackupName> newestFirst) throws IOException {
+        Duration age = Duration.ZERO;
+        Manifest.Moment later = repository.moment(newestFirst.getFirst());
+        for (int rank = 1; rank < newestFirst.size(); rank++) {
+            Manifest.Moment earlier = repository.moment(newestFirst.get(rank));
+            age = age.plus(timeBetween(earlier, later, limit));
+            if (age.compareTo(limit) > 0) {
+                return rank;
             }
+            later = earlier;
         }
-        if (!names.isEmpty()) {
-            sweep(names.getFirst().id());
+        return newestFirst.size();
+    }
+
+    /** What has surely passed between two neighbours. In doubt it is zero, which only delays their removal. */
+    private static Duration timeBetween(Manifest.Moment earlier, Manifest.Moment later, Duration limit) {
+        OptionalLong from = earlier.policyUptimeMillis();
+        OptionalLong to = later.policyUptimeMillis();
+        if (from.isPresent() && to.isPresent()) {
+            return Duration.ofMillis(Math.max(0, to.getAsLong() - from.getAsLong()));
         }
+        // Between two backups of version 0.1.0 there are only dates.
+        Duration gap = Duration.between(earlier.takenAt(), later.takenAt());
+        return from.isEmpty() && to.isEmpty() && gap.isPositive() && gap.compareTo(limit) <= 0 ? gap : Duration.ZERO;
     }
 
     /** Returns false if the space is left for a later pruning, because a backup is under way. */

@@ -5,8 +5,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -63,7 +66,50 @@ public final class Repository implements AutoCloseable {
             throw new IOException("several volumes were called " + volumeName + "; name a backup, or one of the UUIDs "
                     + String.join(", ", volumeIds));
         }
-        return found.getLast();
+        return newest(found);
+    }
+
+    /** Ids order only the backups of one policy: a wrong clock may have raised those of another. */
+    private BackupName newest(List<BackupName> oldestFirst) throws IOException {
+        Map<Series, BackupName> lastBySeries = new LinkedHashMap<>();
+        oldestFirst.forEach(name -> lastBySeries.put(name.series(), name));
+        if (lastBySeries.size() == 1) {
+            return oldestFirst.getLast();
+        }
+        Map<BackupName, Manifest.Moment> moments = new LinkedHashMap<>();
+        for (BackupName name : lastBySeries.values()) {
+            moments.put(name, moment(name));
+        }
+        Comparator<Manifest.Moment> order = moments.values().stream().allMatch(moment -> moment.serial() > 0)
+                ? Comparator.comparingLong(Manifest.Moment::serial)
+                : Comparator.comparing(Manifest.Moment::takenAt);
+        return Collections.max(moments.entrySet(), Map.Entry.comparingByValue(order))
+                .getKey();
+    }
+
+    /** Of a damaged manifest, only the date in its id is known. */
+    Manifest.Moment moment(BackupName name) throws IOException {
+        try {
+            return manifest(name).moment();
+        } catch (DamagedException _) {
+            return Manifest.Moment.dated(name.takenAt());
+        }
+    }
+
+    /**
+     * Whether a backup holds later data than one of the same volume, which may have been deleted.
+     *
+     * @param otherSerial zero if it is not known
+     */
+    boolean newer(BackupName name, BackupName other, long otherSerial) throws IOException {
+        if (name.equals(other)) {
+            return false;
+        }
+        if (name.series().equals(other.series()) && name.after(other.id())) {
+            return true;
+        }
+        long serial = moment(name).serial();
+        return serial > 0 && otherSerial > 0 ? serial > otherSerial : name.after(other.id());
     }
 
     public Manifest manifest(BackupName name) throws IOException {

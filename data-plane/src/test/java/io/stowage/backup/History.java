@@ -59,15 +59,23 @@ final class History {
     }
 
     Tally backUp(ObjectStore store, int snapshot) throws IOException {
+        return backUp(
+                store,
+                snapshot,
+                name(snapshot),
+                Manifest.Moment.dated(name(snapshot).takenAt()));
+    }
+
+    Tally backUp(ObjectStore store, int snapshot, BackupName name, Manifest.Moment moment) throws IOException {
         Tally tally = new Tally();
         Layout layout = new Layout(snapshots.get(snapshot).length, CHUNK, PAGE_CHUNKS);
-        new BackupWriter(new Repository(store), name(snapshot), layout, new Content(snapshots.get(snapshot)), tally)
-                .write(String.valueOf(snapshot), "shop/orders");
+        new BackupWriter(new Repository(store), name, layout, new Content(snapshots.get(snapshot)), tally)
+                .write(String.valueOf(snapshot), moment, "shop/orders");
         return tally;
     }
 
     static void keep(ObjectStore store, int count) throws IOException {
-        new Pruner(new Repository(store), SERIES).prune(new Pruner.Retention(count, Duration.ZERO), START);
+        new Pruner(new Repository(store), SERIES).prune(new Pruner.Retention(count, Duration.ZERO));
     }
 
     static Tally restore(ObjectStore store, int snapshot, VolumeContent volume, Optional<BackupName> base)

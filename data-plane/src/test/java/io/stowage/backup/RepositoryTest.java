@@ -136,7 +136,7 @@ class RepositoryTest {
     }
 
     @Test
-    void ageRemovesAllButTheNewestAndLeavesForeignObjects() throws IOException {
+    void pruningSparesTheNewestAndForeignObjects() throws IOException {
         History history = backedUp(4);
         List<String> foreign = List.of(
                 History.SERIES.data() + "0/notes",
@@ -146,9 +146,11 @@ class RepositoryTest {
         Pruner pruner = new Pruner(repository, History.SERIES);
         Pruner.Retention twoHours = new Pruner.Retention(0, Duration.ofHours(2));
 
-        pruner.prune(twoHours, History.name(3).takenAt());
+        pruner.prune(twoHours);
         assertThat(history.checkAll(store)).containsExactly(1, 2, 3);
-        pruner.prune(twoHours, History.name(100).takenAt());
+        pruner.prune(new Pruner.Retention(0, Duration.ofHours(1)));
+        assertThat(history.checkAll(store)).containsExactly(2, 3);
+        History.keep(store, 1);
         assertThat(history.checkAll(store)).containsExactly(3);
         assertThat(store.objects.keySet()).containsAll(foreign);
     }

@@ -6,6 +6,7 @@ import io.stowage.backup.Manifest;
 import io.stowage.backup.Repository;
 import io.stowage.backup.Series;
 import java.io.IOException;
+import java.time.Instant;
 
 /** One line of a list of backups. Of a damaged manifest only the name is known. */
 public record BackupEntry(
@@ -21,20 +22,21 @@ public record BackupEntry(
     public static BackupEntry read(Repository repository, BackupName name) throws IOException {
         try {
             Manifest manifest = repository.manifest(name);
-            return of(name, manifest.sizeBytes(), manifest.origin(), "");
+            return of(name, manifest.moment().takenAt(), manifest.sizeBytes(), manifest.origin(), "");
         } catch (DamagedException e) {
-            return of(name, 0, new Manifest.Origin("", "", ""), String.valueOf(e.getMessage()));
+            return of(name, name.takenAt(), 0, new Manifest.Origin("", "", ""), String.valueOf(e.getMessage()));
         }
     }
 
-    private static BackupEntry of(BackupName name, long sizeBytes, Manifest.Origin origin, String problem) {
+    private static BackupEntry of(
+            BackupName name, Instant takenAt, long sizeBytes, Manifest.Origin origin, String problem) {
         Series series = name.series();
         return new BackupEntry(
                 series.volumeName(),
                 series.volumeId(),
                 series.policy(),
                 name.id(),
-                name.takenAt().toString(),
+                takenAt.toString(),
                 sizeBytes,
                 origin.filesystem(),
                 origin.claim(),

@@ -8,7 +8,6 @@ import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreStatus;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.VolumeCopies;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 
@@ -74,7 +73,7 @@ public final class BackupViews {
     }
 
     private static String age(String time) {
-        return time.isEmpty() ? "-" : Durations.format(Duration.between(Instant.parse(time), Instant.now()));
+        return time.isEmpty() ? "-" : Durations.since(Instant.parse(time));
     }
 
     private static String orDash(String text) {

@@ -1,6 +1,7 @@
 package io.stowage.cli.output;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
@@ -9,6 +10,7 @@ import picocli.CommandLine.TypeConversionException;
 /** Durations as kubectl writes them. Also the converter for an option that takes one. */
 public final class Durations implements ITypeConverter<Duration> {
     private static final Pattern DURATION = Pattern.compile("(\\d{1,6})(ms|s|m|h|)");
+    private static final Duration SKEW_MAX = Duration.ofMinutes(5);
 
     /** A bare number counts seconds. */
     @Override
@@ -24,6 +26,12 @@ public final class Durations implements ITypeConverter<Duration> {
             case "h" -> Duration.ofHours(amount);
             default -> Duration.ofSeconds(amount);
         };
+    }
+
+    /** An age by this machine's clock. A date well in the future gives a negative one, so that a wrong clock shows. */
+    public static String since(Instant time) {
+        Duration age = Duration.between(time, Instant.now());
+        return age.plus(SKEW_MAX).isNegative() ? "-" + format(age.negated()) : format(age);
     }
 
     /** In the largest unit that there are at least two of. */

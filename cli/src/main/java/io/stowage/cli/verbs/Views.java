@@ -17,7 +17,6 @@ import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.StoragePoolStatus;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -166,6 +165,6 @@ final class Views {
 
     private static String age(HasMetadata resource) {
         String created = resource.getMetadata().getCreationTimestamp();
-        return created == null ? NONE : Durations.format(Duration.between(Instant.parse(created), Instant.now()));
+        return created == null ? NONE : Durations.since(Instant.parse(created));
     }
 }

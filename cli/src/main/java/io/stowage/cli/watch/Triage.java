@@ -5,6 +5,7 @@ import static io.stowage.cli.watch.Problem.Severity.NOTICE;
 import static io.stowage.cli.watch.Problem.Severity.WARNING;
 
 import io.stowage.crds.BackupPolicy;
+import io.stowage.crds.BackupPolicyStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ReplicaStatus;
@@ -58,14 +59,26 @@ public final class Triage {
             of(volume).ifPresent(problems::add);
             lostBlocks(volume).ifPresent(problems::add);
         });
-        policies.stream()
-                .filter(policy -> !policy.status().message().isEmpty())
-                .forEach(policy -> problems.add(new Problem(
-                        WARNING,
-                        "backuppolicy/" + policy.name(),
-                        policy.status().message(),
-                        "correct that; backups are tried again by themselves")));
+        policies.forEach(policy -> problems.addAll(of(policy)));
         problems.sort(Comparator.comparing(Problem::severity));
+        return problems;
+    }
+
+    private static List<Problem> of(BackupPolicy policy) {
+        BackupPolicyStatus status = policy.status();
+        String subject = "backuppolicy/" + policy.name();
+        List<Problem> problems = new ArrayList<>();
+        if (!status.message().isEmpty() && !status.message().equals(status.clockProblem())) {
+            problems.add(new Problem(
+                    WARNING, subject, status.message(), "correct that; backups are tried again by themselves"));
+        }
+        if (!status.clockProblem().isEmpty()) {
+            problems.add(new Problem(
+                    WARNING,
+                    subject,
+                    status.clockProblem(),
+                    "see that every node's clock is right; backups go on, and none expires early"));
+        }
         return problems;
     }
 

@@ -11,6 +11,7 @@ import io.stowage.operator.store.Resources;
 import io.stowage.operator.store.StoreException;
 import io.stowage.operator.store.Subscription;
 import io.stowage.operator.store.Watcher;
+import io.stowage.operator.work.SteadyClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ public final class BackupController implements AutoCloseable {
     private static final int IDLE_PER_BUSY = 10;
 
     private final ResourceStore store;
+    private final PolicyClocks clocks = new PolicyClocks(SteadyClock.SYSTEM);
     private final Semaphore news = new Semaphore(1);
     private final List<Subscription> subscriptions = new ArrayList<>();
     private final Map<String, BackupPolicy> policies = new ConcurrentHashMap<>();
@@ -106,6 +108,7 @@ public final class BackupController implements AutoCloseable {
         long startNanos = System.nanoTime();
         Pass pass = Pass.decide(
                 start,
+                clocks,
                 List.copyOf(policies.values()),
                 List.copyOf(restores.values()),
                 List.copyOf(volumes.values()),
@@ -119,7 +122,7 @@ public final class BackupController implements AutoCloseable {
         }
         Thread.sleep(rest);
         pass.lookAgainAt(start.plus(SLEEP_MAX));
-        return Duration.between(Instant.now(), pass.lookAgain.orElseThrow());
+        return Duration.between(start, pass.lookAgain.orElseThrow()).minusNanos(System.nanoTime() - startNanos);
     }
 
     private boolean apply(Change change) {

@@ -33,6 +33,7 @@ import java.util.Optional;
 /** Hands agents their jobs, and records what they report. It reads only live resources, and keeps nothing. */
 final class CopyDesk {
     private static final int MESSAGE_CHARACTERS_MAX = 1000;
+    private static final int MINUTES_PER_DAY = 24 * 60;
 
     private final ResourceStore store;
     private final InstantSource clock;
@@ -120,12 +121,15 @@ final class CopyDesk {
                 .flatMap(record -> record.snapshot(snapshot.resource().status().snapshotId()))
                 .filter(Snapshot::taken)
                 .orElseThrow(() -> new StaleTask("the volume does not have the snapshot"));
+        BackupJob.Builder job = BackupJob.newBuilder();
+        snapshot.uptimeMillis().ifPresent(job::setPolicyUptimeMillis);
         return CopyJob.newBuilder()
-                .setBackup(BackupJob.newBuilder()
-                        .setPlace(toWire(destination))
+                .setBackup(job.setPlace(toWire(destination))
                         .setPolicy(policy.name())
                         .setVolumeId(volume.volumeId())
                         .setSnapshotId(taken.id())
+                        .setSnapshotSerial(taken.serial())
+                        .setNowUnixMillis(clock.millis())
                         .setSizeBytes(taken.sizeBytes())
                         .setTakenUnixMillis(taken.takenUnixMillis())
                         .setClaim(Names.annotation(volume, BackupMarks.CLAIM).replaceAll("[^!-~]", "?"))
@@ -155,6 +159,7 @@ final class CopyDesk {
                 BackupMarks.set(copy, PolicySnapshot.ENDED_AT, now());
                 BackupMarks.set(copy, PolicySnapshot.BYTES, Long.toString(result.getTransferredBytes()));
                 BackupMarks.set(copy, PolicySnapshot.PROBLEM, shortened(result.getWarning()));
+                BackupMarks.set(copy, PolicySnapshot.CLOCK_PROBLEM, clockProblem(report));
             }
             case BEGIN, NEWS_NOT_SET -> throw new IllegalArgumentException("that is no report of a backup");
         }
@@ -166,6 +171,19 @@ final class CopyDesk {
                     Names.annotation(copy, PolicySnapshot.PROBLEM),
                     "BackupFailed");
         }
+    }
+
+    private static String clockProblem(CopyReport report) {
+        long seconds = report.getResult().getClockAheadSeconds();
+        long minutes = Math.abs(seconds / 60);
+        if (minutes < PolicyClocks.SKEW_MAX.toMinutes()) {
+            return "";
+        }
+        return "at the last backup, the clock of " + report.getTask().getNode() + " was "
+                + (minutes < 2 * MINUTES_PER_DAY
+                        ? minutes + " minutes"
+                        : Math.round((double) minutes / MINUTES_PER_DAY) + " days")
+                + (seconds > 0 ? " ahead of" : " behind") + " the operator's";
     }
 
     private CopyJob restoreJob(BlockVolume volume) {
@@ -189,6 +207,7 @@ final class CopyDesk {
                                         : spec.volumeId())
                         .setBackupId(spec.backup())
                         .setApplied(draft.applied)
+                        .setAppliedSerial(draft.appliedSerial)
                         .setInterrupted(!draft.applying.isEmpty())
                         .setPollSeconds(
                                 spec.standby() && spec.promote() == null
@@ -237,6 +256,7 @@ final class CopyDesk {
         }
         if (!draft.applying.isEmpty()) {
             draft.applied = draft.applying;
+            draft.appliedSerial = result.getSnapshotSerial();
             draft.applying = "";
             draft.mixed = false;
             draft.lastCopyOf = Instant.ofEpochMilli(result.getTakenUnixMillis()).toString();

@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** One look at all resources, and what was decided in it. Deciding reads nothing else, and writes nothing. */
+/** One look at all resources, and what was decided in it. Deciding does no I/O. */
 final class Pass {
     final Instant now;
     final Map<String, BlockVolume> volumes;
@@ -36,12 +36,14 @@ final class Pass {
 
     static Pass decide(
             Instant now,
+            PolicyClocks clocks,
             Collection<BackupPolicy> policies,
             Collection<BackupRestore> restores,
             Collection<BlockVolume> volumes,
             Collection<BlockSnapshot> snapshots) {
         Pass pass = new Pass(now, volumes, snapshots);
-        policies.forEach(policy -> PolicyPlanner.plan(pass, policy));
+        clocks.keepOnly(policies);
+        policies.forEach(policy -> PolicyPlanner.plan(pass, policy, clocks));
         restores.forEach(restore -> RestorePlanner.plan(pass, restore));
         RestorePlanner.dropSpentSnapshots(pass, restores);
         volumes.forEach(pass::publishTasks);

@@ -4,11 +4,15 @@ import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupPolicySpec;
 import io.stowage.crds.BackupPolicyStatus;
+import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.PolicyClock;
 import io.stowage.crds.Schedule;
 import io.stowage.crds.VolumeCopies;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -18,24 +22,47 @@ import java.util.stream.Collectors;
 
 /** Decides which snapshots a policy takes, copies and deletes. */
 final class PolicyPlanner {
+    /** A clock that went back by less delays the next snapshot by that much. */
+    private static final Duration SETBACK_IGNORED_MAX = Duration.ofMinutes(1);
+
     private final Pass pass;
     private final BackupPolicy policy;
     private final BackupPolicySpec spec;
     private final Schedule schedule;
+    private final PolicyClock clock;
+    private String clockProblem;
 
-    private PolicyPlanner(Pass pass, BackupPolicy policy) {
+    private PolicyPlanner(Pass pass, BackupPolicy policy, PolicyClock clock) {
         this.pass = pass;
         this.policy = policy;
         this.spec = policy.getSpec();
         this.schedule = Schedule.parse(spec.schedule());
+        this.clock = clock;
+        this.clockProblem = clock.jump();
     }
 
-    static void plan(Pass pass, BackupPolicy policy) {
+    static void plan(Pass pass, BackupPolicy policy, PolicyClocks clocks) {
         long generation = Objects.requireNonNullElse(policy.getMetadata().getGeneration(), 0L);
+        List<PolicySnapshot> own = pass.snapshots.values().stream()
+                .filter(snapshot ->
+                        BackupMarks.policy(snapshot).equals(policy.name()) && !snapshot.isMarkedForDeletion())
+                .map(PolicySnapshot::new)
+                .filter(snapshot -> snapshot.askedAt().isPresent())
+                .toList();
+        long snapshotsUptimeMillis = own.stream()
+                .flatMap(snapshot -> snapshot.uptimeMillis().stream())
+                .reduce(0L, Math::max);
+        PolicyClock clock = clocks.read(policy, snapshotsUptimeMillis, pass.now);
         BackupPolicyStatus status = whyInvalid(policy)
-                .map(why -> new BackupPolicyStatus(generation, 0, "", why, List.of()))
-                .orElseGet(() -> summary(generation, new PolicyPlanner(pass, policy).planVolumes()));
-        if (!status.equals(policy.status())) {
+                .map(why -> new BackupPolicyStatus(generation, 0, "", why, List.of(), "", clock))
+                .orElseGet(() -> {
+                    PolicyPlanner planner = new PolicyPlanner(pass, policy, clock);
+                    return planner.summary(generation, planner.planVolumes(own));
+                });
+        PolicyClock stored = policy.status().clock();
+        if (stored == null
+                || !status.withClock(stored).equals(policy.status())
+                || clock.uptimeMillis() - stored.uptimeMillis() >= PolicyClocks.STORE_INTERVAL.toMillis()) {
             pass.changes.add(new Change.PolicyStatus(policy.with(policy.getSpec(), status)));
         }
     }
@@ -49,12 +76,8 @@ final class PolicyPlanner {
         }
     }
 
-    private List<VolumeCopies> planVolumes() {
-        Map<String, List<PolicySnapshot>> newestFirst = pass.snapshots.values().stream()
-                .filter(snapshot ->
-                        BackupMarks.policy(snapshot).equals(policy.name()) && !snapshot.isMarkedForDeletion())
-                .map(PolicySnapshot::new)
-                .filter(snapshot -> snapshot.askedAt().isPresent())
+    private List<VolumeCopies> planVolumes(List<PolicySnapshot> own) {
+        Map<String, List<PolicySnapshot>> newestFirst = own.stream()
                 .sorted(Comparator.comparingLong(snapshot -> -snapshot.number(PolicySnapshot.SEQUENCE)))
                 .collect(Collectors.groupingBy(snapshot -> snapshot.get(PolicySnapshot.VOLUME_ID)));
         List<VolumeCopies> states = new ArrayList<>();
@@ -81,11 +104,15 @@ final class PolicyPlanner {
             while (pass.snapshots.containsKey(PolicySnapshot.name(policy.name(), volume.volumeId(), sequence))) {
                 sequence++;
             }
-            pass.changes.add(new Change.CreateSnapshot(PolicySnapshot.of(policy, volume, sequence, pass.now)));
+            pass.changes.add(new Change.CreateSnapshot(
+                    PolicySnapshot.of(policy, volume, sequence, pass.now, clock.uptimeMillis())));
         }
         Optional<PolicySnapshot> copying = spec.destination() == null ? Optional.empty() : toCopy(volume, snapshots);
         copying.ifPresent(snapshot -> pass.assign(volume, snapshot.task()));
         expire(snapshots, copying);
+        if (clockProblem.isEmpty()) {
+            clockProblem = wrongClock(snapshots);
+        }
 
         String activity = copying.map(PolicySnapshot::activity)
                 .orElse(due || newest.filter(PolicySnapshot::pending).isPresent() ? "taking a snapshot" : "");
@@ -98,10 +125,67 @@ final class PolicyPlanner {
                         .isEmpty()) {
             return true;
         }
-        Optional<Instant> next =
-                schedule.after(newest.flatMap(PolicySnapshot::askedAt).orElse(Instant.EPOCH));
+        Optional<Instant> next = schedule.after(
+                        newest.flatMap(PolicySnapshot::askedAt).orElse(Instant.EPOCH))
+                .map(time -> newest.map(last -> time.minus(setbackSince(last))).orElse(pass.now));
         next.filter(pass.now::isBefore).ifPresent(pass::lookAgainAt);
-        return next.isPresent() && (newest.isEmpty() || !pass.now.isBefore(next.get()));
+        return next.isPresent() && !pass.now.isBefore(next.get());
+    }
+
+    /** How far the wall clock has at least gone back since the snapshot was asked for. */
+    private Duration setbackSince(PolicySnapshot snapshot) {
+        Duration setback = countedAge(snapshot)
+                .orElse(Duration.ZERO)
+                .minus(Duration.between(snapshot.askedAt().orElseThrow(), pass.now));
+        if (setback.compareTo(SETBACK_IGNORED_MAX) <= 0) {
+            return Duration.ZERO;
+        }
+        // Without a counted age the wait would never get shorter, so it ends now.
+        return snapshot.uptimeMillis().isPresent()
+                ? setback
+                : Duration.between(
+                        pass.now,
+                        schedule.after(snapshot.askedAt().orElseThrow()).orElseThrow());
+    }
+
+    private Optional<Duration> countedAge(PolicySnapshot snapshot) {
+        return snapshot.uptimeMillis().map(millis -> Duration.ofMillis(clock.uptimeMillis() - millis));
+    }
+
+    /**
+     * A snapshot of version 0.1.0 has only a date. It is believed no further than the last such date of the volume, by
+     * which that version has expired snapshots already, and the uptime since.
+     */
+    private Duration age(PolicySnapshot snapshot, List<PolicySnapshot> newestFirst) {
+        return countedAge(snapshot).orElseGet(() -> {
+            Instant lastDate = newestFirst.stream()
+                    .filter(other -> other.uptimeMillis().isEmpty())
+                    .findFirst()
+                    .flatMap(PolicySnapshot::askedAt)
+                    .orElseThrow();
+            return Duration.between(
+                    snapshot.askedAt().orElseThrow(),
+                    Collections.min(List.of(pass.now, lastDate.plusMillis(clock.uptimeMillis()))));
+        });
+    }
+
+    /** A snapshot gets its date from the gateway, which may run on another machine than this planner. */
+    private String wrongClock(List<PolicySnapshot> newestFirst) {
+        Optional<PolicySnapshot> taken =
+                newestFirst.stream().filter(PolicySnapshot::taken).findFirst();
+        if (taken.isPresent()) {
+            BlockSnapshot resource = taken.get().resource();
+            Instant date = Instant.parse(resource.status().takenAt());
+            if (date.isAfter(pass.now.plus(PolicyClocks.SKEW_MAX))
+                    || date.isBefore(taken.get().askedAt().orElseThrow().minus(PolicyClocks.SKEW_MAX))) {
+                return "an operator's clock is or was wrong: snapshot " + resource.name() + " is dated " + date;
+            }
+        }
+        return newestFirst.stream()
+                .filter(PolicySnapshot::ended)
+                .findFirst()
+                .map(snapshot -> snapshot.get(PolicySnapshot.CLOCK_PROBLEM))
+                .orElse("");
     }
 
     /** A copy goes on to its end, or one that takes longer than the period would never finish. The next skips ahead. */
@@ -129,8 +213,9 @@ final class PolicyPlanner {
                     pass.delete(snapshot.resource());
                 }
             } else if (++rank > 1 && !base.equals(Optional.of(snapshot)) && !copying.equals(Optional.of(snapshot))) {
-                Optional<Instant> end =
-                        spec.retention().ageLimit().map(snapshot.askedAt().orElseThrow()::plus);
+                Optional<Instant> end = spec.retention()
+                        .ageLimit()
+                        .map(limit -> pass.now.plus(limit).minus(age(snapshot, snapshots)));
                 if (rank > spec.retention().snapshotsKept()
                         || end.filter(time -> !pass.now.isBefore(time)).isPresent()) {
                     pass.delete(snapshot.resource());
@@ -175,7 +260,7 @@ final class PolicyPlanner {
                 problem);
     }
 
-    private static BackupPolicyStatus summary(long generation, List<VolumeCopies> states) {
+    private BackupPolicyStatus summary(long generation, List<VolumeCopies> states) {
         List<VolumeCopies> listed = states.stream()
                 .sorted(Comparator.comparing(
                                 (VolumeCopies state) -> state.problem().isEmpty())
@@ -187,11 +272,11 @@ final class PolicyPlanner {
                 .filter(state -> !state.problem().isEmpty())
                 .findFirst()
                 .map(state -> state.name() + ": " + state.problem())
-                .orElse(states.isEmpty() ? "its selector matches no volume" : "");
+                .orElse(states.isEmpty() ? "its selector matches no volume" : clockProblem);
         String lastCopyAt = states.stream()
                 .map(VolumeCopies::lastCopyAt)
                 .min(Comparator.naturalOrder())
                 .orElse("");
-        return new BackupPolicyStatus(generation, states.size(), lastCopyAt, message, listed);
+        return new BackupPolicyStatus(generation, states.size(), lastCopyAt, message, listed, clockProblem, clock);
     }
 }

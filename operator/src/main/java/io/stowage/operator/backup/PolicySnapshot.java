@@ -10,12 +10,15 @@ import java.time.format.DateTimeParseException;
 import java.util.Map;
 import java.util.Optional;
 
-/** A snapshot that a policy took. Its annotations are all that the policy remembers, and its status follows from them. */
+/** A snapshot that a policy took. Its annotations are what the policy remembers of it, and its status follows from them. */
 record PolicySnapshot(BlockSnapshot resource) {
     private static final String PREFIX = "backup.stowage.io/";
     static final String VOLUME_ID = PREFIX + "volume-id";
     static final String SEQUENCE = PREFIX + "sequence";
     static final String ASKED_AT = PREFIX + "asked-at";
+    /** The policy's uptime at that moment. Version 0.1.0 did not write it. */
+    static final String UPTIME = PREFIX + "uptime-millis";
+
     static final String REQUEST = PREFIX + "request";
     /** The id of its backup. */
     static final String BACKUP = PREFIX + "backup";
@@ -24,17 +27,19 @@ record PolicySnapshot(BlockSnapshot resource) {
 
     static final String BYTES = PREFIX + "bytes";
     static final String PROBLEM = PREFIX + "problem";
+    static final String CLOCK_PROBLEM = PREFIX + "clock-problem";
 
     static String name(String policy, String volumeId, long sequence) {
         return policy + "-" + volumeId.substring(volumeId.lastIndexOf('-') + 1) + "-" + sequence;
     }
 
-    static BlockSnapshot of(BackupPolicy policy, BlockVolume volume, long sequence, Instant now) {
+    static BlockSnapshot of(BackupPolicy policy, BlockVolume volume, long sequence, Instant now, long uptimeMillis) {
         BlockSnapshot snapshot = BlockSnapshot.of(name(policy.name(), volume.volumeId(), sequence), volume.name());
         snapshot.getMetadata().setLabels(Map.of(BackupMarks.POLICY, policy.name()));
         BackupMarks.set(snapshot, VOLUME_ID, volume.volumeId());
         BackupMarks.set(snapshot, SEQUENCE, Long.toString(sequence));
         BackupMarks.set(snapshot, ASKED_AT, now.toString());
+        BackupMarks.set(snapshot, UPTIME, Long.toString(uptimeMillis));
         BackupMarks.set(snapshot, REQUEST, policy.getSpec().request());
         return snapshot;
     }
@@ -54,6 +59,10 @@ record PolicySnapshot(BlockSnapshot resource) {
         } catch (DateTimeParseException _) {
             return Optional.empty();
         }
+    }
+
+    Optional<Long> uptimeMillis() {
+        return get(UPTIME).matches("[0-9]{1,15}") ? Optional.of(number(UPTIME)) : Optional.empty();
     }
 
     /** A snapshot names its volume, and another volume may have got that name before it was taken. */

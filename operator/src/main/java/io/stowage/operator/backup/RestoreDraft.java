@@ -16,6 +16,7 @@ final class RestoreDraft {
     String volumeUid;
     String sourceVolumeId;
     String applied;
+    long appliedSerial;
     String lastCopyOf;
     String lastCopyAt;
     long fetchedBytes;
@@ -35,6 +36,7 @@ final class RestoreDraft {
         volumeUid = status.volumeUid();
         sourceVolumeId = status.sourceVolumeId();
         applied = status.applied();
+        appliedSerial = status.appliedSerial();
         lastCopyOf = status.lastCopyOf();
         lastCopyAt = status.lastCopyAt();
         fetchedBytes = status.fetchedBytes();
@@ -61,7 +63,6 @@ final class RestoreDraft {
         say("");
     }
 
-    /** Names sort as their backups do. */
     String snapshotOfApplied() {
         return "standby-" + restore.getMetadata().getUid().substring(0, UID_CHARACTERS) + "-" + status().appliedId();
     }
@@ -87,7 +88,8 @@ final class RestoreDraft {
                 sizeBytes,
                 filesystem,
                 snapshot,
-                stopped);
+                stopped,
+                appliedSerial);
     }
 
     /** Empty if nothing has changed. */

@@ -9,9 +9,11 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Names;
 import io.stowage.crds.RevertRequest;
+import io.stowage.crds.Snapshot;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -200,9 +202,24 @@ final class RestorePlanner {
                     statuses.getOrDefault(snapshot.getSpec().volume(), BackupRestoreStatus.NONE);
             if (pass.volumes.containsKey(Names.holderOf(volumeId))
                     || status.phase() == Phase.READY
-                    || snapshot.name().compareTo(status.snapshot()) < 0) {
+                    || takenBefore(pass, snapshot, status.snapshot())) {
                 pass.delete(snapshot);
             }
         }
+    }
+
+    /** Names would not do: they hold the dates of backups, which a wrong clock puts out of order. */
+    private static boolean takenBefore(Pass pass, BlockSnapshot snapshot, String otherName) {
+        long serial = serial(pass, snapshot);
+        BlockSnapshot other = pass.snapshots.get(otherName);
+        return serial != 0 && other != null && serial < serial(pass, other);
+    }
+
+    private static long serial(Pass pass, BlockSnapshot snapshot) {
+        return Optional.ofNullable(pass.volumes.get(snapshot.getSpec().volume()))
+                .map(volume -> volume.status().record())
+                .flatMap(record -> record.snapshot(snapshot.status().snapshotId()))
+                .map(Snapshot::serial)
+                .orElse(0L);
     }
 }

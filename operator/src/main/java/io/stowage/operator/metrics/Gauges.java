@@ -12,6 +12,7 @@ import io.stowage.crds.Names;
 import io.stowage.crds.Schedule;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeCopies;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -22,6 +23,8 @@ import java.util.Optional;
 
 /** The gauges of one scrape. Pure. */
 final class Gauges {
+    private static final Duration SKEW_MAX = Duration.ofMinutes(5);
+
     private final List<GaugeSnapshot.Builder> all = new ArrayList<>();
     private final Gauge phase = new Gauge("stowage_volume_phase", "1 for the phase that the volume is in, else 0.");
     private final Gauge size = new Gauge("stowage_volume_size_bytes", "The size of the volume.");
@@ -36,6 +39,9 @@ final class Gauges {
             new Gauge("stowage_backup_last_success_timestamp_seconds", "When the volume's newest backup was complete.");
     private final Gauge overdue =
             new Gauge("stowage_backup_overdue", "1 once two scheduled times have passed without a new backup.");
+    private final Gauge clockProblem = new Gauge(
+            "stowage_backup_clock_problem", "1 while the policy's status names a clock that has jumped or is wrong.");
+    private final Gauge time = new Gauge("stowage_operator_time_seconds", "The operator's wall clock.");
 
     private Gauges() {}
 
@@ -48,6 +54,7 @@ final class Gauges {
             createdAt.put(volume.name(), Instant.parse(volume.getMetadata().getCreationTimestamp()));
         }
         gauges.addPools(pools);
+        gauges.time.set(Labels.EMPTY, now.getEpochSecond());
         policies.forEach(policy -> gauges.addPolicy(policy, createdAt, now));
         MetricSnapshots.Builder snapshots = MetricSnapshots.builder();
         gauges.all.forEach(gauge -> snapshots.metricSnapshot(gauge.build()));
@@ -90,6 +97,9 @@ final class Gauges {
     }
 
     private void addPolicy(BackupPolicy policy, Map<String, Instant> volumesCreatedAt, Instant now) {
+        clockProblem.set(
+                Labels.of("policy", policy.name()),
+                !policy.status().clockProblem().isEmpty());
         Optional<Schedule> schedule = scheduleOf(policy);
         if (policy.getSpec().destination() == null || schedule.isEmpty()) {
             return;
@@ -104,13 +114,14 @@ final class Gauges {
                 since = Instant.parse(copies.lastCopyAt());
                 lastBackup.set(labels, since.getEpochSecond());
             }
-            // The backup of the first scheduled time may take until the second.
+            // The backup of the first scheduled time may take until the second. A date to come would hide any delay.
+            boolean undated = since.isAfter(now.plus(SKEW_MAX));
             overdue.set(
                     labels,
                     schedule.get()
                             .after(since)
                             .flatMap(schedule.get()::after)
-                            .filter(now::isAfter)
+                            .filter(limit -> undated || now.isAfter(limit))
                             .isPresent());
         }
     }

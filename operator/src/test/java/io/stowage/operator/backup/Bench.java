@@ -33,18 +33,32 @@ final class Bench {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     Instant now = Instant.parse("2026-12-01T00:10:00Z");
+    /** How far the wall clocks are ahead of {@link #now}, which is the true time. */
+    Duration clockError = Duration.ZERO;
+
     final MemoryStore store = new MemoryStore(() -> now, UUID::randomUUID, Runnable::run);
-    final CopyDesk desk = new CopyDesk(store, () -> now);
+    final CopyDesk desk = new CopyDesk(store, this::wallClock);
     final Resources<BackupPolicy> policies = store.resources(ResourceKind.POLICY);
     final Resources<BackupRestore> restores = store.resources(ResourceKind.RESTORE);
     boolean takingSnapshots = true;
+    private PolicyClocks clocks = new PolicyClocks(() -> now);
+    private long serial;
+
+    private Instant wallClock() {
+        return now.plus(clockError);
+    }
+
+    void restartOperator() {
+        clocks = new PolicyClocks(() -> now);
+    }
 
     /** Runs until nothing is left to do, and returns the last pass. */
     Pass settle() {
         for (int round = 0; round < 30; round++) {
             long writes = store.writes();
             Pass pass = Pass.decide(
-                    now,
+                    wallClock(),
+                    clocks,
                     policies.list(),
                     restores.list(),
                     store.volumes().list(),
@@ -124,8 +138,8 @@ final class Bench {
                     status -> status.withArray("/record/snapshots")
                             .addObject()
                             .put("id", id)
-                            .put("serial", 1)
-                            .put("takenUnixMillis", now.toEpochMilli()));
+                            .put("serial", ++serial)
+                            .put("takenUnixMillis", wallClock().toEpochMilli()));
             store.snapshots()
                     .updateStatus(snapshot.withStatus(JSON.convertValue(
                             Map.of(
@@ -136,7 +150,7 @@ final class Bench {
                                     "volumeId",
                                     volume(volume).volumeId(),
                                     "takenAt",
-                                    now.toString()),
+                                    wallClock().toString()),
                             BlockSnapshotStatus.class)));
         }
     }

@@ -69,6 +69,29 @@ class ResourceMetricsTest {
             """)
     void aBackupIsOverdueAtTheSecondScheduledTime(String schedule, String last, int minutes, String overdue)
             throws IOException {
+        createPolicy(schedule, last, "");
+        rig.pass(Duration.ofMinutes(minutes));
+
+        List<String> page = scrape();
+
+        assertThat(page).contains("stowage_backup_overdue{policy=\"p\",volume=\"v\"} " + overdue);
+        assertThat(page.contains(
+                        "stowage_backup_last_success_timestamp_seconds{policy=\"p\",volume=\"v\"} 1.8934563E9"))
+                .isEqualTo(!last.isEmpty());
+    }
+
+    @Test
+    void aBackupThatIsDatedInTheFutureIsOverdueAndTheClockIsNamed() throws IOException {
+        createPolicy("1h", "2031-01-01T00:00:00Z", "the operator's clock jumped back");
+
+        assertThat(scrape())
+                .contains(
+                        "stowage_backup_overdue{policy=\"p\",volume=\"v\"} 1.0",
+                        "stowage_backup_clock_problem{policy=\"p\"} 1.0",
+                        "stowage_operator_time_seconds 1.893456E9");
+    }
+
+    private void createPolicy(String schedule, String last, String clockProblem) {
         rig.create("v", 1);
         Resources<BackupPolicy> policies = rig.store.resources(ResourceKind.POLICY);
         BackupPolicy policy = policies.create(BackupPolicy.of(
@@ -82,15 +105,13 @@ class ResourceMetricsTest {
         policies.updateStatus(policy.with(
                 policy.getSpec(),
                 new BackupPolicyStatus(
-                        1, 1, last, "", List.of(new VolumeCopies("v", "", "", last, last, 0, "", "", "")))));
-        rig.pass(Duration.ofMinutes(minutes));
-
-        List<String> page = scrape();
-
-        assertThat(page).contains("stowage_backup_overdue{policy=\"p\",volume=\"v\"} " + overdue);
-        assertThat(page.contains(
-                        "stowage_backup_last_success_timestamp_seconds{policy=\"p\",volume=\"v\"} 1.8934563E9"))
-                .isEqualTo(!last.isEmpty());
+                        1,
+                        1,
+                        last,
+                        "",
+                        List.of(new VolumeCopies("v", "", "", last, last, 0, "", "", "")),
+                        clockProblem,
+                        null)));
     }
 
     private List<String> scrape() throws IOException {
