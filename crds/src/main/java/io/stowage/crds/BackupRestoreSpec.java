@@ -63,6 +63,7 @@ public record BackupRestoreSpec(
         @JsonPropertyDescription(
                 "Ends a standby. Newest first applies the newest backup. Now needs no access to the backups, and keeps the last that was applied whole.")
         @Nullable
+        @OpenEnum
         Promotion promote) {
 
     static final String BACKUP_ID = "^[0-9]{8}-[0-9]{6}-[0-9]{3}$";

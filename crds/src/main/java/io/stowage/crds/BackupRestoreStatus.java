@@ -12,6 +12,7 @@ import java.util.Objects;
 public record BackupRestoreStatus(
         @JsonPropertyDescription(
                 "Pending; Restoring while a backup is applied; Standby between backups; Promoting; Ready once the volume can be attached; Failed for good.")
+        @OpenEnum
         Phase phase,
 
         @JsonPropertyDescription("What it waits for, or what went wrong in the last attempt.")
