@@ -103,6 +103,21 @@ class RestoreTest {
     }
 
     @Test
+    void aStandbyKeepsTheSnapshotOfItsLastBackupThoughThatHasAnEarlierDate() {
+        standByWith("b9");
+        begin("b1");
+        bench.report(
+                "copy",
+                CopyReport.newBuilder()
+                        .setResult(CopyResult.newBuilder().setBackup("b1").setSnapshotSerial(7)));
+        bench.settle();
+
+        assertThat(bench.snapshots()).singleElement().asString().endsWith("-b1");
+        assertThat(bench.desk.fetch(bench.task("copy")).getRestore().getAppliedSerial())
+                .isEqualTo(7);
+    }
+
+    @Test
     void aStandbyBeginsNoBackupBeforeItHasASnapshotOfTheLast() {
         bench.takingSnapshots = false;
         standByWith("b1");

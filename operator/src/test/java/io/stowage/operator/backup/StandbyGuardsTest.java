@@ -15,6 +15,7 @@ import io.stowage.operator.rig.Rig;
 import io.stowage.operator.store.ResourceKind;
 import io.stowage.operator.store.Resources;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -80,6 +81,7 @@ class StandbyGuardsTest {
             rig.settle();
             Pass.decide(
                             rig.clock.instant(),
+                            new PolicyClocks(InstantSource.system()),
                             List.of(),
                             rig.store.resources(ResourceKind.RESTORE).list(),
                             rig.store.volumes().list(),
