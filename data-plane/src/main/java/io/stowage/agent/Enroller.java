@@ -16,6 +16,7 @@ import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,6 +40,7 @@ final class Enroller implements AutoCloseable {
     /** Null once it has run. */
     private @Nullable Runnable onFirstCertificate;
 
+    private @Nullable X509Certificate certificate;
     private byte[] authorities = {};
     private long renewAtNanos = System.nanoTime();
     private String lastProblem = "";
@@ -68,7 +70,7 @@ final class Enroller implements AutoCloseable {
     private Duration step() {
         try {
             reloadAuthorities();
-            if (System.nanoTime() - renewAtNanos >= 0) {
+            if (System.nanoTime() - renewAtNanos >= 0 || !validByThisClock()) {
                 enroll();
             }
             lastProblem = "";
@@ -82,6 +84,14 @@ final class Enroller implements AutoCloseable {
             lastProblem = problem;
             return onFirstCertificate == null ? RENEWAL_RETRY : RETRY;
         }
+    }
+
+    /** A clock has jumped if it is not. Waiting for the renewal would shut this node out for hours. */
+    private boolean validByThisClock() {
+        Instant now = Instant.now();
+        return certificate != null
+                && !now.isBefore(certificate.getNotBefore().toInstant())
+                && !now.isAfter(certificate.getNotAfter().toInstant());
     }
 
     /** A new authority brings a new certificate soon, in case the old one was withdrawn. */
@@ -108,12 +118,13 @@ final class Enroller implements AutoCloseable {
             EnrollReply reply = EnrollmentGrpc.newBlockingStub(channel)
                     .withDeadlineAfter(TIMEOUT)
                     .enroll(request);
-            X509Certificate certificate =
+            X509Certificate issued =
                     Certificates.parse(reply.getCertificate().toByteArray()).getFirst();
-            credentials.present(certificate, keys.getPrivate());
+            credentials.present(issued, keys.getPrivate());
+            certificate = issued;
             renewAtNanos = System.nanoTime()
                     + Duration.ofMillis(reply.getRenewAfterMillis()).toNanos();
-            LOG.info("has a certificate until {}", certificate.getNotAfter().toInstant());
+            LOG.info("has a certificate until {}", issued.getNotAfter().toInstant());
             if (onFirstCertificate != null) {
                 onFirstCertificate.run();
                 onFirstCertificate = null;

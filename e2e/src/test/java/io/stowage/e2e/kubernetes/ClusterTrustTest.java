@@ -35,6 +35,7 @@ class ClusterTrustTest {
     private static KubernetesClient operator;
 
     private Instant now = Instant.now();
+    private Duration clockError = Duration.ZERO;
 
     @BeforeAll
     static void start() {
@@ -63,7 +64,7 @@ class ClusterTrustTest {
     }
 
     private ClusterTrust trust(boolean makesAuthority) {
-        return new ClusterTrust(operator, NAMESPACE, makesAuthority, () -> now);
+        return new ClusterTrust(operator, NAMESPACE, makesAuthority, () -> now.plus(clockError), () -> now);
     }
 
     @Test
@@ -103,6 +104,22 @@ class ClusterTrustTest {
 
         now = now.plus(Duration.ofDays(4 * 365));
         assertThat(trust.load().trusted()).containsExactly(changing.trusted().getLast());
+    }
+
+    @Test
+    void aClockThatJumpsPastTheAuthoritysEndAndBackLeavesAgentsTimeForTheNewOne() throws Exception {
+        ClusterTrust trust = trust(true);
+        X509Certificate first = trust.load().signer().certificate();
+
+        clockError = Duration.ofDays(20 * 365);
+        Authorities changing = trust.load();
+        assertThat(changing.signer().certificate()).isEqualTo(first);
+        assertThat(changing.trusted()).hasSize(2);
+
+        clockError = Duration.ZERO;
+        now = now.plus(Duration.ofMinutes(6));
+        assertThat(trust.load().signer().certificate())
+                .isEqualTo(changing.trusted().getLast());
     }
 
     @Test

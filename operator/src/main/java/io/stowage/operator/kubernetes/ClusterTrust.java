@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.api.model.authentication.TokenReviewStatus;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.stowage.operator.tls.Authority;
 import io.stowage.operator.tls.Trust;
+import io.stowage.operator.work.SteadyClock;
 import io.stowage.protocol.tls.Certificates;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
@@ -42,16 +43,27 @@ public final class ClusterTrust implements Trust {
     private final String namespace;
     private final boolean makesAuthority;
     private final InstantSource clock;
+    private final InstantSource steadyClock;
     private @Nullable Authority signer;
     private @Nullable Instant changeSeen;
 
     /** Unless it makes the authority itself, it waits for cert-manager or a person to write the Secret. */
     public ClusterTrust(KubernetesClient client, String namespace, boolean makesAuthority, InstantSource clock) {
+        this(client, namespace, makesAuthority, clock, SteadyClock.SYSTEM);
+    }
+
+    public ClusterTrust(
+            KubernetesClient client,
+            String namespace,
+            boolean makesAuthority,
+            InstantSource clock,
+            InstantSource steadyClock) {
         this.client = client;
         this.api = new ApiCalls(String.valueOf(client.getMasterUrl()));
         this.namespace = namespace;
         this.makesAuthority = makesAuthority;
         this.clock = clock;
+        this.steadyClock = steadyClock;
     }
 
     /** Of two operators that write at once, one gets a conflict, and finds the other's work next time. */
@@ -63,11 +75,11 @@ public final class ClusterTrust implements Trust {
         if (signer == null
                 || signer.certificate().equals(newest.certificate())
                 || !trusted.contains(signer.certificate())
-                || (changeSeen != null && now.isAfter(changeSeen.plus(SPREAD)))) {
+                || (changeSeen != null && steadyClock.instant().isAfter(changeSeen.plus(SPREAD)))) {
             signer = newest;
             changeSeen = null;
         } else if (changeSeen == null) {
-            changeSeen = now;
+            changeSeen = steadyClock.instant();
         }
         return new Authorities(signer, trusted);
     }
@@ -112,7 +124,10 @@ public final class ClusterTrust implements Trust {
         String before = stored == null ? "" : stored.getData().getOrDefault(BUNDLE, "");
         List<X509Certificate> trusted =
                 new ArrayList<>(before.isBlank() ? List.of() : Certificates.parse(before.getBytes(US_ASCII)));
-        trusted.removeIf(certificate -> certificate.getNotAfter().toInstant().isBefore(now));
+        // The signer seems expired only after a jump of the clock, and agents may know no other authority yet.
+        X509Certificate signing = signer == null ? newest : signer.certificate();
+        trusted.removeIf(
+                certificate -> certificate.getNotAfter().toInstant().isBefore(now) && !certificate.equals(signing));
         if (!trusted.contains(newest)) {
             trusted.add(newest);
         }

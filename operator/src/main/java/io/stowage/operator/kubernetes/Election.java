@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.client.RequestConfigBuilder;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderCallbacks;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderElectionConfigBuilder;
 import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaseLock;
+import io.stowage.operator.work.SteadyClock;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.UUID;
@@ -35,7 +36,7 @@ final class Election {
                 .adapt(KubernetesClient.class);
         this.stopped = stopped;
         String host = Objects.requireNonNullElse(System.getenv("HOSTNAME"), "operator");
-        lock = new LeaseLock(namespace, LEASE, host + "_" + UUID.randomUUID());
+        lock = new ObservedLease(namespace, LEASE, host + "_" + UUID.randomUUID(), SteadyClock.SYSTEM);
     }
 
     Term stand() {

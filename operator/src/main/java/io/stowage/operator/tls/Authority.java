@@ -40,7 +40,6 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 /** A certificate authority with its key. */
 public record Authority(X509Certificate certificate, PrivateKey key) {
     private static final Duration LIFETIME = Duration.ofDays(3650);
-    /** Certificates begin this long ago, for nodes whose clocks are behind. */
     private static final Duration SKEW = Duration.ofHours(1);
 
     private static final SecureRandom RANDOM = new SecureRandom();
@@ -48,7 +47,7 @@ public record Authority(X509Certificate certificate, PrivateKey key) {
     public static Authority create(Instant now) throws GeneralSecurityException, IOException {
         KeyPair keys = Certificates.newKeys();
         X500Principal name = new X500Principal("CN=Stowage authority " + Long.toHexString(RANDOM.nextLong()));
-        X509v3CertificateBuilder draft = draft(name, name, keys.getPublic(), now, LIFETIME)
+        X509v3CertificateBuilder draft = draft(name, name, keys.getPublic(), now.minus(SKEW), now.plus(LIFETIME))
                 .addExtension(Extension.basicConstraints, true, new BasicConstraints(0))
                 .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.keyCertSign));
         return new Authority(sign(draft, keys.getPrivate()), keys.getPrivate());
@@ -72,7 +71,7 @@ public record Authority(X509Certificate certificate, PrivateKey key) {
         throw new GeneralSecurityException("there is no unencrypted private key");
     }
 
-    /** A certificate for both ends of a connection. */
+    /** A certificate for both ends of a connection. It begins in 1970, so that no clock finds it not yet valid. */
     public X509Certificate issue(String identity, PublicKey subjectKey, Instant now, Duration lifetime)
             throws GeneralSecurityException, IOException {
         KeyPurposeId[] purposes = {KeyPurposeId.id_kp_serverAuth, KeyPurposeId.id_kp_clientAuth};
@@ -81,8 +80,8 @@ public record Authority(X509Certificate certificate, PrivateKey key) {
                         certificate.getSubjectX500Principal(),
                         new X500Principal("O=Stowage"),
                         subjectKey,
-                        now,
-                        lifetime)
+                        Instant.EPOCH,
+                        now.plus(lifetime))
                 .addExtension(Extension.basicConstraints, true, new BasicConstraints(false))
                 .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
                 .addExtension(Extension.extendedKeyUsage, false, new ExtendedKeyUsage(purposes))
@@ -91,14 +90,9 @@ public record Authority(X509Certificate certificate, PrivateKey key) {
     }
 
     private static X509v3CertificateBuilder draft(
-            X500Principal issuer, X500Principal subject, PublicKey key, Instant now, Duration lifetime) {
+            X500Principal issuer, X500Principal subject, PublicKey key, Instant from, Instant until) {
         return new JcaX509v3CertificateBuilder(
-                issuer,
-                new BigInteger(127, RANDOM),
-                Date.from(now.minus(SKEW)),
-                Date.from(now.plus(lifetime)),
-                subject,
-                key);
+                issuer, new BigInteger(127, RANDOM), Date.from(from), Date.from(until), subject, key);
     }
 
     private static X509Certificate sign(X509v3CertificateBuilder draft, PrivateKey key)
