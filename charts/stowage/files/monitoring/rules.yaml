@@ -78,6 +78,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The backup of volume {{ $labels.volume }} by {{ $labels.policy }} is overdue. Run stowage status."
+      - alert: StowageBackupClockJumped
+        expr: max by (policy) (stowage_backup_clock_problem) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "Backup policy {{ $labels.policy }} has met a clock that jumped or is wrong. Run stowage status."
+      - alert: StowageClockWrong
+        expr: >-
+          max by (instance) (abs(stowage_agent_time_seconds - timestamp(stowage_agent_time_seconds))
+          or abs(stowage_operator_time_seconds - timestamp(stowage_operator_time_seconds))) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The clock at {{ $labels.instance }} is over 5 minutes from that of Prometheus. Check its time service."
       - alert: StowageDrainHeld
         expr: max by (node) (stowage_node_drain_held) == 1
         for: 30m

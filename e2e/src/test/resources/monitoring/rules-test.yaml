@@ -148,6 +148,32 @@ tests:
             exp_annotations: {summary: "The backup of volume v by daily is overdue. Run stowage status."}
   - interval: 1m
     input_series:
+      - {series: 'stowage_backup_clock_problem{policy="daily"}', values: 0x4 1x5}
+      - {series: 'stowage_backup_clock_problem{policy="weekly"}', values: 0x10}
+    alert_rule_test:
+      - {alertname: StowageBackupClockJumped, eval_time: 4m, exp_alerts: []}
+      - alertname: StowageBackupClockJumped
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, policy: daily}
+            exp_annotations: {summary: "Backup policy daily has met a clock that jumped or is wrong. Run stowage status."}
+  - interval: 1m
+    input_series:
+      - {series: 'stowage_agent_time_seconds{instance="ahead",node="a"}', values: 31536000+60x10}
+      - {series: 'stowage_agent_time_seconds{instance="close",node="b"}', values: 200+60x10}
+      - {series: 'stowage_operator_time_seconds{instance="behind"}', values: -400+60x10}
+      - {series: 'stowage_operator_time_seconds{instance="right"}', values: 0+60x10}
+    alert_rule_test:
+      - {alertname: StowageClockWrong, eval_time: 4m, exp_alerts: []}
+      - alertname: StowageClockWrong
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ahead}
+            exp_annotations: {summary: "The clock at ahead is over 5 minutes from that of Prometheus. Check its time service."}
+          - exp_labels: {severity: warning, instance: behind}
+            exp_annotations: {summary: "The clock at behind is over 5 minutes from that of Prometheus. Check its time service."}
+  - interval: 1m
+    input_series:
       - {series: 'stowage_node_drain_held{node="a"}', values: 1x40}
       - {series: 'stowage_node_drain_held{node="b"}', values: 0x40}
     alert_rule_test:
