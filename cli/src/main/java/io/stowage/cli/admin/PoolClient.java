@@ -42,8 +42,8 @@ public final class PoolClient {
         awaitVacated(name);
     }
 
-    /** Removes the resource of an empty or forgotten pool, and leaves its disk as it is. */
-    public void delete(String name) {
+    /** Refuses a pool that cannot be deleted now. */
+    public void checkDelete(String name) {
         StoragePool pool = get(name);
         boolean holdsStrays =
                 pool.status().unknownReplicaCount() > 0 && !pool.getSpec().forget();
@@ -51,6 +51,11 @@ public final class PoolClient {
             throw new UserError("pool " + name + " holds replicas; drain it first, or forget it if it is dead");
         }
         cluster.requireControlPlane();
+    }
+
+    /** Removes the resource of an empty or forgotten pool, and leaves its disk as it is. */
+    public void delete(String name) {
+        checkDelete(name);
         store.pools().delete(name);
         waiter.until(
                 "pool " + name + " to be deleted",

@@ -151,11 +151,17 @@ public final class VolumeClient {
                         .map(_ -> "the control plane has not ended the attachment yet"));
     }
 
-    public void delete(String name) {
-        BlockVolume doomed = get(name);
-        refuseHolder(doomed);
-        requireDetached(doomed);
+    /** The volume, if it can be deleted now. */
+    public BlockVolume checkDelete(String name) {
+        BlockVolume volume = get(name);
+        refuseHolder(volume);
+        requireDetached(volume);
         cluster.requireControlPlane();
+        return volume;
+    }
+
+    public void delete(String name) {
+        BlockVolume doomed = checkDelete(name);
         store.volumes().delete(name);
         waiter.until(
                 "volume " + name + " to be deleted",

@@ -52,18 +52,25 @@ public final class PolicyClient {
         }
     }
 
-    /** Returns how many of its snapshots there were. */
-    public int delete(String name, boolean withSnapshots) {
-        List<BlockSnapshot> own = cluster.store().snapshots().list().stream()
+    /** Returns the names of its snapshots, which can also be deleted after the policy. */
+    public List<String> checkDelete(String name, boolean withSnapshots) {
+        List<String> own = cluster.store().snapshots().list().stream()
                 .filter(snapshot ->
                         !name.isEmpty() && BackupMarks.policy(snapshot).equals(name))
+                .map(BlockSnapshot::name)
                 .toList();
         if (own.isEmpty() || !withSnapshots) {
             get(name);
         }
+        return own;
+    }
+
+    /** Returns how many of its snapshots there were. */
+    public int delete(String name, boolean withSnapshots) {
+        List<String> own = checkDelete(name, withSnapshots);
         policies.delete(name);
         if (withSnapshots) {
-            own.forEach(snapshot -> cluster.store().snapshots().delete(snapshot.name()));
+            own.forEach(cluster.store().snapshots()::delete);
         }
         return own.size();
     }

@@ -111,8 +111,8 @@ public final class BackupCommand {
                 description = "Chooses among volumes that had the same name.")
         String volumeId = "";
 
-        @Option(names = "--yes", description = "Don't ask.")
-        boolean yes;
+        @Mixin
+        Confirmation confirmation = new Confirmation();
 
         @Override
         void run() throws IOException {
@@ -131,10 +131,7 @@ public final class BackupCommand {
                         : List.of(found);
                 String what =
                         (doomed.size() == 1 ? "backup " + found.id() : doomed.size() + " backups") + " of " + volume;
-                if (!yes) {
-                    err().println("This removes " + what + " for good.");
-                }
-                confirm(yes, volume);
+                confirmation.require("This removes " + what + " for good.", volume);
                 boolean freed = true;
                 for (Map.Entry<Series, List<BackupName>> series : doomed.stream()
                         .collect(Collectors.groupingBy(BackupName::series))

@@ -178,10 +178,22 @@ final class BackupPolicyCommand {
         @Option(names = "--snapshots", description = "Also delete the snapshots that it took.")
         boolean snapshots;
 
+        @Mixin
+        Confirmation confirmation = new Confirmation();
+
         @Override
         void run() throws IOException {
             try (Cluster cluster = connect()) {
-                int count = new PolicyClient(cluster).delete(name, snapshots);
+                PolicyClient policies = new PolicyClient(cluster);
+                List<String> own = policies.checkDelete(name, snapshots);
+                if (snapshots && !confirmation.yes) {
+                    refuseUsedSnapshots(cluster, own);
+                }
+                confirmation.ask(
+                        "This deletes policy " + name + (snapshots ? " and its snapshots (" + own.size() + ")" : "")
+                                + ". It makes no more backups, and those that it made stay.",
+                        name);
+                int count = policies.delete(name, snapshots);
                 out().println("policy " + name + " deleted; snapshots " + (snapshots ? "deleted: " : "kept: ") + count);
             }
         }

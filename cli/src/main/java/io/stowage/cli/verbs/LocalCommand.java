@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -123,16 +124,14 @@ public final class LocalCommand {
 
     @Command(name = "destroy", description = "Kill every process, and delete the cluster with all its volumes.")
     static final class Destroy extends Verb {
-        @Option(names = "--yes", description = "Don't ask for confirmation.")
-        boolean yes;
+        @Mixin
+        Confirmation confirmation = new Confirmation();
 
         @Override
         void run() throws IOException {
             try (LocalCluster cluster = LocalCluster.open(localDir())) {
-                if (!yes) {
-                    err().println("This deletes the local cluster in " + cluster.dir() + ", with all its volumes.");
-                }
-                confirm(yes, "destroy");
+                confirmation.require(
+                        "This deletes the local cluster in " + cluster.dir() + ", with all its volumes.", "destroy");
                 cluster.destroy();
                 out().println("The local cluster in " + cluster.dir() + " is deleted");
             }

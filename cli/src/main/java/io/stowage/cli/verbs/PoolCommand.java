@@ -84,8 +84,8 @@ public final class PoolCommand {
         @Parameters(paramLabel = "NAME", description = "The pool.")
         String name = "";
 
-        @Option(names = "--yes", description = "Don't ask, even if it has the last good copy of a volume.")
-        boolean yes;
+        @Mixin
+        Confirmation confirmation = new Confirmation();
 
         @Override
         void run() throws IOException {
@@ -97,10 +97,12 @@ public final class PoolCommand {
                             + "' moves them without risk");
                 }
                 List<String> lost = pools.lastCopiesIn(pool);
-                if (!lost.isEmpty()) {
+                if (lost.isEmpty()) {
+                    confirmation.ask("This gives up pool " + name + " and its replicas for good.", name);
+                } else {
                     err().println("Pool " + name + " has the last good copy of: " + String.join(", ", lost)
                             + ". Each stays Faulted until it is salvaged or deleted.");
-                    confirm(yes, name);
+                    confirmation.require(name);
                 }
                 pools.forget(name);
                 out().println("pool " + name + " forgotten");
@@ -113,10 +115,16 @@ public final class PoolCommand {
         @Parameters(paramLabel = "NAME", description = "The pool.")
         String name = "";
 
+        @Mixin
+        Confirmation confirmation = new Confirmation();
+
         @Override
         void run() throws IOException {
             try (Cluster cluster = connect()) {
-                new PoolClient(cluster, waiter()).delete(name);
+                PoolClient pools = new PoolClient(cluster, waiter());
+                pools.checkDelete(name);
+                confirmation.ask("This deletes the resource of pool " + name + ". Its disk stays as it is.", name);
+                pools.delete(name);
                 out().println("pool " + name + " deleted");
             }
         }

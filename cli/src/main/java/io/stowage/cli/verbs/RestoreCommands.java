@@ -214,8 +214,8 @@ final class RestoreCommands {
         @Parameters(paramLabel = "NAME", description = "The new volume.")
         String name = "";
 
-        @Option(names = "--yes", description = "Don't ask.")
-        boolean yes;
+        @Mixin
+        Confirmation confirmation = new Confirmation();
 
         @Override
         void run() throws IOException {
@@ -223,9 +223,10 @@ final class RestoreCommands {
                 RestoreClient restores = new RestoreClient(cluster);
                 restores.get(name);
                 boolean unfinished = restores.unfinished(name);
-                if (unfinished && !yes) {
-                    err().println("This deletes volume " + name + ". The backups stay.");
-                    confirm(false, name);
+                if (unfinished) {
+                    confirmation.require("This deletes volume " + name + ". The backups stay.", name);
+                } else {
+                    confirmation.ask("This deletes the record of restore " + name + ". No data is deleted.", name);
                 }
                 restores.cancel(name, unfinished, waiter());
                 out().println(

@@ -42,15 +42,25 @@ public final class SnapshotCommand {
 
     @Command(
             name = "delete",
-            description = "Delete a snapshot. Its volume, its clones and other snapshots stay as they are.")
+            description =
+                    "Delete a snapshot. Its volume, its clones and other snapshots stay as they are. That of a VolumeSnapshot needs --yes.")
     static final class Delete extends WaitingVerb {
         @Parameters(paramLabel = "NAME", description = "The snapshot.")
         String name = "";
 
+        @Mixin
+        Confirmation confirmation = new Confirmation();
+
         @Override
         void run() throws IOException {
             try (Cluster cluster = connect()) {
-                new SnapshotClient(cluster, waiter()).delete(name);
+                SnapshotClient snapshots = new SnapshotClient(cluster, waiter());
+                String volume = snapshots.get(name).getSpec().volume();
+                if (!confirmation.yes) {
+                    refuseUsedSnapshots(cluster, List.of(name));
+                }
+                confirmation.ask("This deletes snapshot " + name + " of volume " + volume + " for good.", name);
+                snapshots.delete(name);
                 out().println("snapshot " + name + " deleted");
             }
         }

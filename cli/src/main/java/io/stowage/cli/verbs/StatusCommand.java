@@ -5,6 +5,7 @@ import io.stowage.cli.admin.Cluster;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.Table;
+import io.stowage.cli.watch.LostData;
 import io.stowage.cli.watch.Problem;
 import io.stowage.cli.watch.Triage;
 import io.stowage.crds.BlockVolume;
@@ -57,6 +58,7 @@ public final class StatusCommand extends Verb {
                             pools,
                             volumes,
                             cluster.store().resources(ResourceKind.POLICY).list()));
+            problems.addAll(LostData.find(cluster.store(), claimsIn(cluster)));
             problems.sort(Comparator.comparing(Problem::severity));
             Report report = new Report(problems, processes, pools, volumes);
             output.print(out(), report, () -> text(report));

@@ -1,20 +1,17 @@
 package io.stowage.cli.verbs;
 
 import io.stowage.cli.Main;
+import io.stowage.cli.admin.Claims;
 import io.stowage.cli.admin.Cluster;
 import io.stowage.cli.admin.KubernetesCluster;
 import io.stowage.cli.local.LocalCluster;
-import io.stowage.cli.output.Progress;
 import io.stowage.cli.output.UserError;
 import io.stowage.operator.store.StoreException;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.io.PrintWriter;
-import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Model.CommandSpec;
@@ -79,20 +76,16 @@ abstract class Verb implements Callable<Integer> {
                         .resolve("stowage/local"));
     }
 
-    /** Unless {@code --yes} was given, the user must type the word at a terminal. */
-    final void confirm(boolean yes, String word) throws IOException {
-        if (yes) {
-            return;
-        }
-        if (!Progress.hasTerminal()) {
-            throw new UserError("nothing was changed; pass --yes to go ahead");
-        }
-        err().print("Type " + word + " to go ahead: ");
-        err().flush();
-        String answer = new BufferedReader(new InputStreamReader(System.in, Charset.defaultCharset())).readLine();
-        if (!Objects.requireNonNullElse(answer, "").strip().equals(word)) {
-            throw new UserError("nothing was changed");
-        }
+    final Claims claimsIn(Cluster cluster) {
+        return new Claims(cluster, warning -> err().println("warning: " + warning));
+    }
+
+    /** Refuses to go on if a VolumeSnapshot stands on one of the snapshots. */
+    final void refuseUsedSnapshots(Cluster cluster, List<String> snapshots) {
+        claimsIn(cluster).anyUseOf(snapshots).ifPresent(use -> {
+            throw new UserError("snapshot " + use.handle() + " holds the data of the VolumeSnapshot " + use.user()
+                    + "; delete that instead, or pass --yes to leave it without data");
+        });
     }
 
     private static boolean hasKubeconfig() {

@@ -168,17 +168,16 @@ public final class VolumeCommand {
         @Option(names = "--to", required = true, paramLabel = "SNAPSHOT", description = "The snapshot.")
         String snapshot = "";
 
-        @Option(names = "--yes", description = "Accept the loss without being asked.")
-        boolean yes;
+        @Mixin
+        Confirmation confirmation = new Confirmation();
 
         @Override
         void run(Cluster cluster, VolumeClient volumes) throws IOException {
             String takenAt = volumes.checkRevert(name, snapshot).status().takenAt();
-            if (!yes) {
-                err().println("This discards what was written to volume " + name + " since " + takenAt
-                        + ", unless a later snapshot has it.");
-            }
-            confirm(yes, name);
+            confirmation.require(
+                    "This discards what was written to volume " + name + " since " + takenAt
+                            + ", unless a later snapshot has it.",
+                    name);
             volumes.revert(name, snapshot);
             report("reverted");
         }
@@ -223,10 +222,24 @@ public final class VolumeCommand {
         }
     }
 
-    @Command(name = "delete", description = "Delete a detached volume, and free its space.")
+    @Command(
+            name = "delete",
+            description = "Delete a detached volume, and free its space. A claim's volume needs --yes.")
     static final class Delete extends Change {
+        @Mixin
+        Confirmation confirmation = new Confirmation();
+
         @Override
-        void run(Cluster cluster, VolumeClient volumes) {
+        void run(Cluster cluster, VolumeClient volumes) throws IOException {
+            // The claim comes first: a user who is told to detach the volume would take it from a running pod.
+            if (!confirmation.yes) {
+                claimsIn(cluster).claimOf(volumes.get(name)).ifPresent(claim -> {
+                    throw new UserError("volume " + name + " holds the data of the claim " + claim
+                            + "; delete that instead, or pass --yes to leave it without data");
+                });
+            }
+            volumes.checkDelete(name);
+            confirmation.ask("This deletes volume " + name + " for good. Its snapshots and backups stay.", name);
             volumes.delete(name);
             report("deleted");
         }
@@ -311,15 +324,15 @@ public final class VolumeCommand {
                 description = "The replica to keep: its node, its pool or its UUID.")
         String replica = "";
 
-        @Option(names = "--yes", description = "Accept the loss without being asked.")
-        boolean yes;
+        @Mixin
+        Confirmation confirmation = new Confirmation();
 
         @Override
         void run(Cluster cluster, VolumeClient volumes) throws IOException {
             volumes.get(name);
             cluster.requireControlPlane();
             err().println(UserError.checked(() -> Salvage.describe(cluster.store(), name, replica)));
-            confirm(yes, name);
+            confirmation.require(name);
             UserError.check(() -> Salvage.apply(cluster.store(), name, replica));
             volumes.awaitUsable(name);
             report("salvaged; check its filesystem before you trust it");
