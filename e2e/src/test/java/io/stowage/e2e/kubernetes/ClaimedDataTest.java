@@ -4,22 +4,28 @@ import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.Config;
+import io.stowage.cli.Main;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Tags;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import picocli.CommandLine;
 
 /** Deleting what claims and VolumeSnapshots stand on, with a real API server and its binder. No operator runs. */
 @Tag(Tags.KUBERNETES)
@@ -46,12 +52,11 @@ class ClaimedDataTest {
         createVolume("archive", "");
         bind("orders", "archive");
 
-        assertThat(plane.stowage("volume", "delete", "archive").run().refusal())
-                .contains("the claim default/orders", "--yes");
+        assertThat(stowage("volume", "delete", "archive").refusal()).contains("the claim default/orders", "--yes");
         assertThat(plane.store().volumes().get("archive")).isPresent();
 
-        plane.stowage("volume", "delete", "archive", "--yes").ok();
-        assertThat(plane.stowage("status").ok()).contains("critical: claim/default/orders: its volume archive is gone");
+        stowage("volume", "delete", "archive", "--yes").ok();
+        assertThat(stowage("status").ok()).contains("critical: claim/default/orders: its volume archive is gone");
     }
 
     @Test
@@ -61,10 +66,10 @@ class ClaimedDataTest {
         plane.kubectl("delete", "pvc", "reused").ok();
         plane.apply(claim("reused", "another"));
 
-        plane.stowage("volume", "delete", "retained").ok();
+        stowage("volume", "delete", "retained").ok();
 
         assertThat(plane.store().volumes().get("retained")).isEmpty();
-        assertThat(plane.stowage("status").ok()).doesNotContain("reused");
+        assertThat(stowage("status").ok()).doesNotContain("reused");
     }
 
     @Test
@@ -72,7 +77,7 @@ class ClaimedDataTest {
         createVolume("orphan", "default/waiting");
         plane.apply(claim("waiting", "orphan"));
 
-        assertThat(plane.stowage("volume", "delete", "orphan").run().refusal()).contains("the claim default/waiting");
+        assertThat(stowage("volume", "delete", "orphan").refusal()).contains("the claim default/waiting");
     }
 
     @Test
@@ -110,7 +115,7 @@ class ClaimedDataTest {
             snapshot.getMetadata().setLabels(name.equals("static") ? Map.of(BackupMarks.POLICY, "daily") : Map.of());
             create(snapshot);
         }
-        assertThat(plane.stowage("snapshot", "delete", "early").ok())
+        assertThat(stowage("snapshot", "delete", "early").ok())
                 .as("in a cluster that does not know VolumeSnapshots")
                 .isEqualTo("snapshot early deleted");
         plane.apply(definition("VolumeSnapshot", "Namespaced") + definition("VolumeSnapshotContent", "Cluster"));
@@ -118,21 +123,34 @@ class ClaimedDataTest {
         plane.apply(volumeSnapshot("monday", "{volumeHandle: source}", "{snapshotHandle: dynamic}")
                 + volumeSnapshot("tuesday", "{snapshotHandle: static}", "{}"));
 
-        assertThat(plane.stowage("snapshot", "delete", "dynamic").run().refusal())
+        assertThat(stowage("snapshot", "delete", "dynamic").refusal())
                 .contains("the VolumeSnapshot default/monday", "--yes");
-        assertThat(plane.stowage("backup", "policy", "delete", "daily", "--snapshots")
-                        .run()
-                        .refusal())
+        assertThat(stowage("backup", "policy", "delete", "daily", "--snapshots").refusal())
                 .contains("snapshot static", "the VolumeSnapshot default/tuesday");
 
-        plane.stowage("snapshot", "delete", "dynamic", "--yes").ok();
-        assertThat(plane.stowage("status").ok())
+        stowage("snapshot", "delete", "dynamic", "--yes").ok();
+        assertThat(stowage("status").ok())
                 .contains("volumesnapshot/default/monday: its snapshot dynamic is gone")
                 .doesNotContain("tuesday");
     }
 
-    private static Exec.Result as(Path kubeconfig, Object... args) {
-        return plane.stowage(args).env("KUBECONFIG", kubeconfig).run();
+    private static Exec.Result stowage(String... args) {
+        return as(plane.kubeconfig(), args);
+    }
+
+    /** In this JVM, which is much cheaper. The flag sets a property for the whole process. */
+    private static Exec.Result as(Path kubeconfig, String... args) {
+        String[] line = Stream.concat(Stream.of(args), Stream.of("--kubeconfig=" + kubeconfig))
+                .toArray(String[]::new);
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        try {
+            CommandLine command =
+                    Main.commandLine(line).setOut(new PrintWriter(out)).setErr(new PrintWriter(err));
+            return new Exec.Result(String.join(" ", line), command.execute(line), out.toString(), err.toString());
+        } finally {
+            System.clearProperty(Config.KUBERNETES_KUBECONFIG_FILE);
+        }
     }
 
     private static void createVolume(String name, String claim) {
