@@ -88,6 +88,11 @@ spec:
               preferredNode:
                 description: "The node that gets one of the replicas, if it has a pool that fits."
                 type: string
+              rebuildLimit:
+                description: "The most bytes that a rebuild compares or copies in a second, such as 100Mi. Zero for no limit."
+                maxLength: 32
+                pattern: "^([0-9]{1,19}(\\.[0-9]{1,9})?)(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
+                type: string
               replaceAfter:
                 description: "How long a replica may be away before another takes its place, such as 90s, 10m or never. The default is 10m."
                 pattern: "^([1-9][0-9]{0,5}[smhd]|never)$"
@@ -157,6 +162,8 @@ spec:
               rule: self.minReplicas <= self.replicas
             - message: "bandwidthLimit must be 0, or from 1Mi to 1Ti"
               rule: '!has(self.bandwidthLimit) || self.bandwidthLimit == ''0'' || (!quantity(self.bandwidthLimit).isLessThan(quantity(''1Mi'')) && !quantity(self.bandwidthLimit).isGreaterThan(quantity(''1Ti'')))'
+            - message: "rebuildLimit must be 0, or from 1Mi to 1Ti"
+              rule: '!has(self.rebuildLimit) || self.rebuildLimit == ''0'' || (!quantity(self.rebuildLimit).isLessThan(quantity(''1Mi'')) && !quantity(self.rebuildLimit).isGreaterThan(quantity(''1Ti'')))'
             - message: "iopsLimit must be 0, or at least 10"
               rule: '!has(self.iopsLimit) || self.iopsLimit == 0 || self.iopsLimit >= 10'
           status:
@@ -333,6 +340,9 @@ spec:
                       - Retire
                       - Stay
                       type: string
+                    generation:
+                      description: The highest generation that it is known to have reached. An earlier copy of it has a lower one.
+                      type: integer
                     id:
                       description: The UUID of the replica.
                       type: string
@@ -375,6 +385,9 @@ spec:
                       - Offline
                       - Rebuilding
                       type: string
+                    wentBackFrom:
+                      description: The generation that it had reached when it last went back in time. It is current again once it is past that.
+                      type: integer
                   type: object
                 type: array
               revert:

@@ -33,6 +33,10 @@ spec:
       name: Path
       priority: 1
       type: string
+    - jsonPath: .status.agent.version
+      name: Version
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       priority: 1

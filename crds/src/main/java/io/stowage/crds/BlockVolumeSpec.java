@@ -34,6 +34,11 @@ import org.jspecify.annotations.Nullable;
                 + "!quantity(self.bandwidthLimit).isGreaterThan(quantity('1Ti')))",
         message = "bandwidthLimit must be 0, or from 1Mi to 1Ti")
 @ValidationRule(
+        value = "!has(self.rebuildLimit) || self.rebuildLimit == '0' || "
+                + "(!quantity(self.rebuildLimit).isLessThan(quantity('1Mi')) && "
+                + "!quantity(self.rebuildLimit).isGreaterThan(quantity('1Ti')))",
+        message = "rebuildLimit must be 0, or from 1Mi to 1Ti")
+@ValidationRule(
         value = "!has(self.iopsLimit) || self.iopsLimit == 0 || self.iopsLimit >= 10",
         message = "iopsLimit must be 0, or at least 10")
 public record BlockVolumeSpec(
@@ -110,7 +115,13 @@ public record BlockVolumeSpec(
 
         @JsonPropertyDescription("Move a replica to the node that uses the volume, if that node has a pool that fits.")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
-        boolean locality) {
+        boolean locality,
+
+        @JsonPropertyDescription(
+                "The most bytes that a rebuild compares or copies in a second, such as 100Mi. Zero for no limit.")
+        @Pattern(Sizes.PATTERN)
+        @Size(max = 32)
+        String rebuildLimit) {
 
     public BlockVolumeSpec {
         size = Objects.requireNonNullElse(size, "");
@@ -121,6 +132,43 @@ public record BlockVolumeSpec(
         scrubRequest = Objects.requireNonNullElse(scrubRequest, "");
         bandwidthLimit = Objects.requireNonNullElse(bandwidthLimit, "");
         minReplicas = minReplicas == 0 ? 1 : minReplicas;
+        rebuildLimit = Objects.requireNonNullElse(rebuildLimit, "");
+    }
+
+    /** A spec without a limit on rebuilds. */
+    public BlockVolumeSpec(
+            String size,
+            int replicas,
+            int minReplicas,
+            String preferredNode,
+            Map<String, String> poolSelector,
+            @Nullable AttachmentRequest attachment,
+            boolean formatted,
+            String replaceAfter,
+            String scrubInterval,
+            String scrubRequest,
+            @Nullable VolumeSource source,
+            @Nullable RevertRequest revert,
+            long iopsLimit,
+            String bandwidthLimit,
+            boolean locality) {
+        this(
+                size,
+                replicas,
+                minReplicas,
+                preferredNode,
+                poolSelector,
+                attachment,
+                formatted,
+                replaceAfter,
+                scrubInterval,
+                scrubRequest,
+                source,
+                revert,
+                iopsLimit,
+                bandwidthLimit,
+                locality,
+                "");
     }
 
     public static final int REPLICAS_MAX = 5;
@@ -144,6 +192,11 @@ public record BlockVolumeSpec(
     /** Zero for no limit. */
     public long bytesPerSecondLimit() {
         return bandwidthLimit.isEmpty() ? 0 : Sizes.parse(bandwidthLimit);
+    }
+
+    /** Zero for no limit. */
+    public long rebuildBytesPerSecondLimit() {
+        return rebuildLimit.isEmpty() ? 0 : Sizes.parse(rebuildLimit);
     }
 
     /** Throws an {@link IllegalArgumentException} that names the first invalid field. */
@@ -171,9 +224,13 @@ public record BlockVolumeSpec(
             throw new IllegalArgumentException(
                     "iopsLimit must be 0, or from " + IOPS_LIMIT_MIN + " to " + IOPS_LIMIT_MAX + ", not " + iopsLimit);
         }
-        long bandwidth = bytesPerSecondLimit();
-        if (bandwidth != 0 && (bandwidth < BANDWIDTH_LIMIT_MIN || bandwidth > BANDWIDTH_LIMIT_MAX)) {
-            throw new IllegalArgumentException("bandwidthLimit must be 0, or from 1Mi to 1Ti, not " + bandwidthLimit);
+        checkRate("bandwidthLimit", bandwidthLimit, bytesPerSecondLimit());
+        checkRate("rebuildLimit", rebuildLimit, rebuildBytesPerSecondLimit());
+    }
+
+    private static void checkRate(String field, String text, long bytesPerSecond) {
+        if (bytesPerSecond != 0 && (bytesPerSecond < BANDWIDTH_LIMIT_MIN || bytesPerSecond > BANDWIDTH_LIMIT_MAX)) {
+            throw new IllegalArgumentException(field + " must be 0, or from 1Mi to 1Ti, not " + text);
         }
     }
 
@@ -229,6 +286,10 @@ public record BlockVolumeSpec(
         return edit(copy -> copy.bandwidthLimit = bandwidthLimit);
     }
 
+    public BlockVolumeSpec withRebuildLimit(String rebuildLimit) {
+        return edit(copy -> copy.rebuildLimit = rebuildLimit);
+    }
+
     public BlockVolumeSpec withLocality(boolean locality) {
         return edit(copy -> copy.locality = locality);
     }
@@ -255,7 +316,8 @@ public record BlockVolumeSpec(
                 copy.revert,
                 copy.iopsLimit,
                 copy.bandwidthLimit,
-                copy.locality);
+                copy.locality,
+                copy.rebuildLimit);
     }
 
     private final class Copy {
@@ -282,5 +344,6 @@ public record BlockVolumeSpec(
         long iopsLimit = iopsLimit();
         String bandwidthLimit = bandwidthLimit();
         boolean locality = locality();
+        String rebuildLimit = rebuildLimit();
     }
 }

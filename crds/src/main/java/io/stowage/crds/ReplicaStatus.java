@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What is known and planned about one member of the record. */
@@ -52,7 +53,17 @@ public record ReplicaStatus(
                 "While the volume is halted: what the replica stores about the volume, encoded for stowage "
                         + "recover.")
         @Nullable
-        String label) {
+        String label,
+
+        @JsonPropertyDescription(
+                "The highest generation that it is known to have reached. An earlier copy of it has a lower one.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        long generation,
+
+        @JsonPropertyDescription(
+                "The generation that it had reached when it last went back in time. It is current again once it is past that.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        long wentBackFrom) {
 
     public ReplicaStatus {
         id = Objects.requireNonNullElse(id, "");
@@ -64,6 +75,37 @@ public record ReplicaStatus(
         // In doubt, a replica is neither made again nor given up.
         presence = Objects.requireNonNullElse(presence, Presence.PRESENT);
         fate = Objects.requireNonNullElse(fate, Fate.STAY);
+    }
+
+    /** A replica of which no generation is known. */
+    public ReplicaStatus(
+            String id,
+            String node,
+            String pool,
+            State state,
+            Presence presence,
+            Fate fate,
+            boolean mayRebuild,
+            @Nullable Integer rebuildPercent,
+            @Nullable Setback setback,
+            String awaySince,
+            String message,
+            @Nullable String label) {
+        this(
+                id,
+                node,
+                pool,
+                state,
+                presence,
+                fate,
+                mayRebuild,
+                rebuildPercent,
+                setback,
+                awaySince,
+                message,
+                label,
+                0,
+                0);
     }
 
     /** What users see of a replica. */
@@ -141,48 +183,115 @@ public record ReplicaStatus(
         return new ReplicaStatus(id, node, pool, State.OFFLINE, presence, Fate.STAY, false, null, null, "", "", null);
     }
 
+    /** Whether its pool holds an earlier copy of it, as after a virtual machine was put back to a snapshot. */
+    public boolean wentBack() {
+        return wentBackFrom > 0 && wentBackFrom >= generation;
+    }
+
     public ReplicaStatus withState(State state) {
-        return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+        return edit(copy -> copy.state = state);
     }
 
     public ReplicaStatus withPresence(Presence presence, String message) {
-        return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+        return edit(copy -> {
+            copy.presence = presence;
+            copy.message = message;
+        });
     }
 
     public ReplicaStatus withFate(Fate fate) {
-        return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+        return edit(copy -> copy.fate = fate);
     }
 
     public ReplicaStatus withMayRebuild(boolean mayRebuild) {
-        return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+        return edit(copy -> copy.mayRebuild = mayRebuild);
     }
 
     public ReplicaStatus withRebuildPercent(@Nullable Integer rebuildPercent) {
-        return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+        return edit(copy -> copy.rebuildPercent = rebuildPercent);
     }
 
     public ReplicaStatus withSetback(@Nullable Setback setback) {
-        return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+        return edit(copy -> copy.setback = setback);
     }
 
     public ReplicaStatus withAwaySince(String awaySince) {
-        return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+        return edit(copy -> copy.awaySince = awaySince);
     }
 
     public ReplicaStatus withLabel(@Nullable String label) {
-        return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+        return edit(copy -> copy.label = label);
     }
 
     public ReplicaStatus withPlace(String node, String pool) {
+        return edit(copy -> {
+            copy.node = node;
+            copy.pool = pool;
+        });
+    }
+
+    /** Never lowers the generation. */
+    public ReplicaStatus withGenerationAtLeast(long reached) {
+        return edit(copy -> copy.generation = Math.max(generation, reached));
+    }
+
+    /** Notes that it was found below a generation that it had reached. Zero, or an older finding, changes nothing. */
+    public ReplicaStatus withWentBackFrom(long reached) {
+        return edit(copy -> {
+            copy.generation = Math.max(generation, reached);
+            copy.wentBackFrom = Math.max(wentBackFrom, reached);
+        });
+    }
+
+    /** Whatever its pool holds counts as current from now on. */
+    public ReplicaStatus withoutGenerations() {
+        return edit(copy -> {
+            copy.generation = 0;
+            copy.wentBackFrom = 0;
+        });
+    }
+
+    private ReplicaStatus edit(Consumer<Copy> change) {
+        Copy copy = new Copy();
+        change.accept(copy);
         return new ReplicaStatus(
-                id, node, pool, state, presence, fate, mayRebuild, rebuildPercent, setback, awaySince, message, label);
+                id,
+                copy.node,
+                copy.pool,
+                copy.state,
+                copy.presence,
+                copy.fate,
+                copy.mayRebuild,
+                copy.rebuildPercent,
+                copy.setback,
+                copy.awaySince,
+                copy.message,
+                copy.label,
+                copy.generation,
+                copy.wentBackFrom);
+    }
+
+    private final class Copy {
+        String node = node();
+        String pool = pool();
+        State state = state();
+        Presence presence = presence();
+        Fate fate = fate();
+        boolean mayRebuild = mayRebuild();
+
+        @Nullable
+        Integer rebuildPercent = rebuildPercent();
+
+        @Nullable
+        Setback setback = setback();
+
+        String awaySince = awaySince();
+        String message = message();
+
+        @Nullable
+        String label = label();
+
+        long generation = generation();
+        long wentBackFrom = wentBackFrom();
     }
 }

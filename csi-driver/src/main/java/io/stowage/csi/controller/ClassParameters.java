@@ -19,7 +19,7 @@ final class ClassParameters {
     private static final int REPLICAS_DEFAULT = 3;
     private static final String SIDECAR_PREFIX = "csi.storage.k8s.io/";
     private static final List<String> CHANGEABLE =
-            List.of("replicas", "minReplicas", "iopsLimit", "bandwidthLimit", "locality");
+            List.of("replicas", "minReplicas", "iopsLimit", "bandwidthLimit", "rebuildLimit", "locality");
     private static final List<String> FIXED =
             List.of("poolSelector", "replaceAfter", "scrubInterval", "fsType", "protocol");
     private static final List<String> ALL =
@@ -121,6 +121,7 @@ final class ClassParameters {
             case "replicas" -> spec = spec.withReplicas(parameter.number(1, BlockVolumeSpec.REPLICAS_MAX));
             case "minReplicas" -> spec = spec.withMinReplicas(parameter.number(1, BlockVolumeSpec.REPLICAS_MAX));
             case "iopsLimit" -> spec = spec.withIopsLimit(parameter.number(0, BlockVolumeSpec.IOPS_LIMIT_MAX));
+            case "rebuildLimit" -> spec = spec.withRebuildLimit(parameter.bytesPerSecond());
             case "bandwidthLimit" -> spec = spec.withBandwidthLimit(parameter.bytesPerSecond());
             case "locality" ->
                 spec = spec.withLocality(

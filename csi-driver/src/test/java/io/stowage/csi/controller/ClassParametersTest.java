@@ -32,14 +32,24 @@ class ClassParametersTest {
     void readsEveryParameterInAnyLetterCase() {
         var parameters = ClassParameters.parse(
                 Map.of(
-                        "minreplicas", "2",
-                        "IOPSLimit", "2000",
-                        "BandwidthLimit", "100Mi",
-                        "poolselector", "disk=ssd, topology.kubernetes.io/zone = a",
-                        "replaceafter", "NEVER",
-                        "scrubinterval", "7D",
-                        "FSTYPE", "XFS",
-                        "Protocol", "iSCSI"),
+                        "minreplicas",
+                        "2",
+                        "IOPSLimit",
+                        "2000",
+                        "BandwidthLimit",
+                        "100Mi",
+                        "rebuildLimit",
+                        "50Mi",
+                        "poolselector",
+                        "disk=ssd, topology.kubernetes.io/zone = a",
+                        "replaceafter",
+                        "NEVER",
+                        "scrubinterval",
+                        "7D",
+                        "FSTYPE",
+                        "XFS",
+                        "Protocol",
+                        "iSCSI"),
                 Map.of());
 
         assertThat(parameters.fsType()).contains(FsType.XFS);
@@ -48,6 +58,7 @@ class ClassParametersTest {
                         .withMinReplicas(2)
                         .withIopsLimit(2000)
                         .withBandwidthLimit("100Mi")
+                        .withRebuildLimit("50Mi")
                         .withPoolSelector(Map.of("disk", "ssd", "topology.kubernetes.io/zone", "a"))
                         .withReplaceAfter("never")
                         .withScrubInterval("7d"));
@@ -66,6 +77,7 @@ class ClassParametersTest {
             minReplicas    | 4           | replicas (3)
             iopsLimit      | 2k          | from 0 to
             bandwidthLimit | 100MB/s     | such as 100Mi
+            rebuildLimit   | 1k          | 1Mi to 1Ti
             bandwidthLimit | 2Ti         | 1Mi to 1Ti
             poolSelector   | ssd         | disk=ssd
             poolSelector   | a=1,a=2     | different labels

@@ -244,11 +244,12 @@ class ApiServerTest {
                 large.withIopsLimit(9),
                 large.withBandwidthLimit("1k"),
                 large.withBandwidthLimit("2Ti"),
+                large.withRebuildLimit("1k"),
                 large.withRevert(new RevertRequest("", "once")));
         List<BlockVolumeSpec> accepted = List.of(
                 large.withSizeBytes(1 << 30),
                 large,
-                large.withIopsLimit(10).withBandwidthLimit("1Mi"),
+                large.withIopsLimit(10).withBandwidthLimit("1Mi").withRebuildLimit("1Mi"),
                 large.withBandwidthLimit("0"),
                 large.withRevert(RevertRequest.to("s")));
         for (Resources<BlockVolume> store : List.of(volumes, new MemoryStore().volumes())) {

@@ -4,6 +4,7 @@ import io.stowage.crds.Attachment;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
+import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.VolumeRecord;
@@ -11,6 +12,7 @@ import io.stowage.operator.store.Resources;
 import io.stowage.operator.store.StoreException;
 import io.stowage.operator.wire.Abilities;
 import io.stowage.operator.wire.Records;
+import io.stowage.protocol.Generations;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
 import java.time.InstantSource;
@@ -40,22 +42,38 @@ public final class Commits {
             }
             VolumeRecord next = apply(live.status(), record, request, clock).orElse(null);
             if (next == null) {
-                return CommitReply.newBuilder()
-                        .setRecord(Records.toWire(record))
-                        .build();
+                return reply(false, record, live.status());
             }
+            List<ReplicaStatus> replicas = live.status().replicas().stream()
+                    .map(replica ->
+                            replica.withGenerationAtLeast(request.getMemberGenerationsOrDefault(replica.id(), 0)))
+                    .toList();
+            BlockVolumeStatus status = live.status().withRecord(next).withReplicas(replicas);
             try {
-                volumes.updateStatus(live.withStatus(live.status().withRecord(next)));
-                return CommitReply.newBuilder()
-                        .setApplied(true)
-                        .setRecord(Records.toWire(next))
-                        .build();
+                volumes.updateStatus(live.withStatus(status));
+                return reply(true, next, status);
             } catch (StoreException e) {
                 if (!e.outdated() || attempt == ATTEMPTS_MAX) {
                     throw e;
                 }
             }
         }
+    }
+
+    private static CommitReply reply(boolean applied, VolumeRecord record, BlockVolumeStatus status) {
+        CommitReply.Builder reply = CommitReply.newBuilder().setApplied(applied).setRecord(Records.toWire(record));
+        for (ReplicaStatus replica : status.replicas()) {
+            if (replica.generation() != 0) {
+                reply.putMemberGenerations(replica.id(), replica.generation());
+            }
+        }
+        return reply.build();
+    }
+
+    /** A target that has issued less than a replica has seen runs on a node that was put back, memory and all. */
+    private static boolean targetWentBack(BlockVolumeStatus status, CommitRequest request) {
+        return status.replicas().stream()
+                .anyMatch(replica -> Generations.issuedAfter(replica.generation(), request.getIssuedGeneration()));
     }
 
     private static Optional<VolumeRecord> apply(
@@ -67,6 +85,7 @@ public final class Commits {
                 || !attachment.id().equals(request.getAttachmentId())
                 || !attachment.node().equals(request.getNode())
                 || !record.halted().isEmpty()
+                || targetWentBack(status, request)
                 || !snapshotsFit(record, request)
                 || inSync.isEmpty()
                 || !inSync.stream()

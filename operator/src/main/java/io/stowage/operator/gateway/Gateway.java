@@ -321,6 +321,7 @@ public final class Gateway implements AutoCloseable {
                                 each.getSpec().node(), contact(each.getSpec().node())));
                 catalog.setPool(name, pool);
                 pool.ifPresentOrElse(_ -> queue.add(Work.pool(name)), () -> liveness.forgetPool(name));
+                pool.ifPresent(this::reconsiderRivals);
                 contacts.forEach((node, contact) -> {
                     queue.add(Work.node(node));
                     if (!contact.equals(contact(node))) {
@@ -330,6 +331,14 @@ public final class Gateway implements AutoCloseable {
                 });
                 before.ifPresent(old -> pool.ifPresent(current -> yieldIfClaimed(old, current)));
             }
+        }
+
+        private void reconsiderRivals(StoragePool pool) {
+            String poolId = pool.status().poolId();
+            catalog.pools().stream()
+                    .filter(other ->
+                            !poolId.isEmpty() && other.status().poolId().equals(poolId))
+                    .forEach(other -> queue.add(Work.pool(other.name())));
         }
 
         private List<Object> contact(String node) {

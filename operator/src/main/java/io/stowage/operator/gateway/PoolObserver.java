@@ -6,6 +6,7 @@ import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
 import io.stowage.crds.UnknownReplica;
 import io.stowage.operator.store.Event;
+import io.stowage.operator.store.PoolOwners;
 import io.stowage.operator.wire.Labels;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.PoolReport;
@@ -67,14 +68,18 @@ final class PoolObserver {
 
     /** Replicas follow their pool's UUID, so a cloned disk or a lying agent could otherwise take over another node's. */
     private static Optional<StoragePool> ownerElsewhere(StoragePool pool, PoolReport report, Catalog catalog) {
-        if (report.getState() != PoolReport.State.READY
-                || report.getPoolId().equals(pool.status().poolId())) {
+        if (report.getState() != PoolReport.State.READY) {
             return Optional.empty();
         }
+        // Clones that come up at the same moment may both get the UUID into their status.
+        boolean claimed = report.getPoolId().equals(pool.status().poolId());
         return catalog.pools().stream()
                 .filter(other -> other.status().poolId().equals(report.getPoolId())
                         && !other.getSpec().node().equals(pool.getSpec().node())
                         && !other.getSpec().forget())
+                .filter(other -> !claimed
+                        || (!pool.getSpec().forget()
+                                && PoolOwners.of(pool, other).name().equals(other.name())))
                 .findFirst();
     }
 

@@ -132,6 +132,7 @@ record Share(List<ReplicaAssignment> replicas, Optional<TargetAssignment> target
                 .setRecord(Records.toWire(record))
                 .setIopsMax(volume.getSpec().iopsLimit())
                 .setBytesPerSecondMax(volume.getSpec().bytesPerSecondLimit())
+                .setRebuildBytesPerSecondMax(volume.getSpec().rebuildBytesPerSecondLimit())
                 .addAllCopyTasks(BackupMarks.tasks(volume))
                 .setScrubRequest(scrub == null ? "" : scrub.running());
         for (Member member : record.members()) {
@@ -140,6 +141,7 @@ record Share(List<ReplicaAssignment> replicas, Optional<TargetAssignment> target
                     .setReplicaId(member.replicaId())
                     .setAddress(catalog.address(member.node()))
                     .setMayRebuild(replica.mayRebuild())
+                    .setGeneration(replica.generation())
                     .setSetback(
                             switch (replica.setback()) {
                                 case null -> Setback.NONE;

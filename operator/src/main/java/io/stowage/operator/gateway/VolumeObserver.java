@@ -21,6 +21,7 @@ import io.stowage.protocol.v1.Setback;
 import io.stowage.protocol.v1.TargetReport;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -98,6 +99,7 @@ final class VolumeObserver {
         }
         if (sighting.present()) {
             return replica.withPresence(Presence.PRESENT, "")
+                    .withGenerationAtLeast(sighting.report().getLabel().getGeneration())
                     .withLabel(halted ? Labels.encode(sighting.report().getLabel()) : null);
         }
         if (replica.presence() == Presence.CREATING && !halted) {
@@ -156,13 +158,29 @@ final class VolumeObserver {
         // An opening that waits for nothing is over in a moment, and not worth a write.
         boolean news =
                 state != TargetStatus.State.OPENING || !report.getMessage().isEmpty();
-        return withSetbacks(withProgress(status, report.getRebuildsList()), report)
+        return withSetbacks(withProgress(withWentBack(status, report), report.getRebuildsList()), report)
                 .withTarget(
                         news
                                 ? new TargetStatus(
                                         attachment.id(), state, report.getMessage(), report.getSizeBytes(), features)
                                 : null)
                 .withScrub(scrub(status.scrub(), report.getScrub(), now));
+    }
+
+    /** The event comes even if the replica has been rebuilt meanwhile. */
+    private BlockVolumeStatus withWentBack(BlockVolumeStatus status, TargetReport report) {
+        List<ReplicaStatus> replicas = new ArrayList<>();
+        for (ReplicaStatus replica : status.replicas()) {
+            long reached = report.getWentBackFromOrDefault(replica.id(), 0);
+            if (reached > replica.wentBackFrom()) {
+                events.add(Event.warning(
+                        "ReplicaWentBack",
+                        "the replica on " + replica.node() + " went back in time: pool " + replica.pool()
+                                + " is an earlier copy of itself"));
+            }
+            replicas.add(replica.withWentBackFrom(reached));
+        }
+        return status.withReplicas(replicas);
     }
 
     private BlockVolumeStatus withProgress(BlockVolumeStatus status, List<Rebuild> rebuilds) {

@@ -4,6 +4,7 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
 import io.stowage.operator.store.NodeFacts;
+import io.stowage.operator.store.PoolOwners;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -65,6 +66,13 @@ final class Cluster {
         return Optional.ofNullable(poolsById.get(poolId));
     }
 
+    /** False if another pool has the same UUID, and the better claim to it. */
+    boolean ownsItsDisk(StoragePool pool) {
+        return poolWithId(pool.status().poolId())
+                .filter(owner -> !owner.name().equals(pool.name()))
+                .isEmpty();
+    }
+
     /** The name of a pool that holds data of a volume with this name, which no resource accounts for. */
     Optional<String> poolWithLostVolume(String volumeName) {
         index();
@@ -109,8 +117,7 @@ final class Cluster {
         poolsByNode.clear();
         poolByUnknownVolume.clear();
         for (StoragePool pool : pools.values()) {
-            // A disk that was moved shows under two names.
-            poolsById.merge(pool.status().poolId(), pool, (first, second) -> first.ready() ? first : second);
+            poolsById.merge(pool.status().poolId(), pool, PoolOwners::of);
             poolsByNode
                     .computeIfAbsent(pool.getSpec().node(), _ -> new ArrayList<>())
                     .add(pool);

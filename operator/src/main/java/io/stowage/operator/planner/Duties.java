@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Decides where a volume's target runs, and which rebuilds and scrubs it may do. */
 final class Duties {
@@ -40,31 +41,39 @@ final class Duties {
         if (draft.attachment != null && draft.attachment.exported()) {
             return;
         }
-        if (host.isEmpty() || !hasWork(draft)) {
+        // With no source, a target still has to notice when the newer disk is put back.
+        Optional<String> wanted =
+                host.isPresent() || !open ? host.filter(_ -> hasWork(draft)) : bestHost(draft, ReplicaDraft::outdated);
+        if (wanted.isEmpty()) {
             if (draft.attachment != null) {
                 draft.detach();
             }
-        } else if (draft.attachment == null || !draft.attachment.node().equals(host.get())) {
-            draft.attach(host.get(), false, "");
+        } else if (draft.attachment == null || !draft.attachment.node().equals(wanted.get())) {
+            draft.attach(wanted.get(), false, "");
         }
     }
 
     /** The node on which a target runs, or could run, with a source to read from. */
     private static Optional<String> workingHost(VolumeDraft draft) {
         Attachment attachment = draft.attachment;
-        String current = attachment == null ? "" : attachment.node();
-        Optional<String> source = draft.replicas.stream()
-                .filter(ReplicaDraft::good)
+        Optional<String> source = bestHost(draft, ReplicaDraft::good);
+        if (attachment == null || !attachment.exported()) {
+            return source;
+        }
+        return source.isEmpty() || attachment.failed() || draft.cluster.agentAway(attachment.node())
+                ? Optional.empty()
+                : Optional.of(attachment.node());
+    }
+
+    /** The node of one of these replicas, by preference the one that has the target. */
+    private static Optional<String> bestHost(VolumeDraft draft, Predicate<ReplicaDraft> fit) {
+        String current = draft.attachment == null ? "" : draft.attachment.node();
+        return draft.replicas.stream()
+                .filter(fit)
                 .min(Comparator.comparing(
                                 (ReplicaDraft replica) -> !replica.node().equals(current))
                         .thenComparing(replica -> replica.status.fate()))
                 .map(ReplicaDraft::node);
-        if (attachment == null || !attachment.exported()) {
-            return source;
-        }
-        return source.isEmpty() || attachment.failed() || draft.cluster.agentAway(current)
-                ? Optional.empty()
-                : Optional.of(current);
     }
 
     private static void grantRebuilds(VolumeDraft draft, boolean possible, int rebuildsPerNode) {
@@ -124,6 +133,7 @@ final class Duties {
                 || (draft.scrub != null && !draft.scrub.running().isEmpty())
                 || draft.count(replica -> replica.status.mayRebuild()
                                 || replica.stalled()
+                                || replica.outdated()
                                 || (replica.inSync() && replica.status.fate() != Fate.STAY))
                         > 0;
     }

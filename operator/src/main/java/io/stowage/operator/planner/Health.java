@@ -108,7 +108,11 @@ final class Health {
                     parts.add("its replicas are being created");
                 }
             }
-            case FAULTED -> parts.add("no in-sync replica is within reach: bring one back, or salvage a stale one");
+            case FAULTED ->
+                parts.add(
+                        draft.count(ReplicaDraft::outdated) > 0
+                                ? "no current replica is within reach: put the newer disk back, or salvage the earlier copy"
+                                : "no in-sync replica is within reach: bring one back, or salvage a stale one");
             case DEGRADED ->
                 parts.add(good + " of " + draft.spec.replicas() + " replicas are in sync"
                         + (good < draft.spec.minReplicas() ? ", so writes wait for " + draft.spec.minReplicas() : ""));
@@ -141,6 +145,8 @@ final class Health {
             text = replica.inSync() ? "is in sync but offline" : "is offline";
         } else if (!replica.status.message().isEmpty()) {
             text = "cannot be created: " + replica.status.message();
+        } else if (replica.outdated()) {
+            text = "went back in time";
         } else if (replica.inSync() || !draft.initialized()) {
             return Optional.empty();
         } else if (!draft.cluster.hasRoom(replica.pool)) {
@@ -154,7 +160,7 @@ final class Health {
         } else {
             text = state(replica) == ReplicaStatus.State.REBUILDING ? "is being rebuilt" : "is out of sync";
         }
-        return Optional.of(text);
+        return Optional.of(replica.status.wentBack() && !replica.outdated() ? "went back in time, and " + text : text);
     }
 
     private static String deletionMessage(VolumeDraft draft) {

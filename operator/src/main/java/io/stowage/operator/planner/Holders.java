@@ -77,6 +77,7 @@ final class Holders {
                 name,
                 BlockVolumeSpec.of(volume.status().sizeBytes(), spec.replicas())
                         .withPoolSelector(spec.poolSelector())
+                        .withRebuildLimit(spec.rebuildLimit())
                         .withReplaceAfter(spec.replaceAfter())
                         .withScrubInterval(spec.scrubInterval()));
     }

@@ -181,6 +181,8 @@ public final class Placement {
             why = "is cordoned";
         } else if (!pool.ready()) {
             why = "is " + pool.status().phase();
+        } else if (!cluster.ownsItsDisk(pool)) {
+            why = "has the UUID of another pool";
         } else if (!pool.hasFinalizer(Names.FINALIZER)) {
             why = "is not yet protected from deletion";
         } else if (node.cordoned()) {

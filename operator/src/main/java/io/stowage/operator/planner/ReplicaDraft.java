@@ -36,7 +36,9 @@ final class ReplicaDraft {
     ReplicaDraft(Member member, ReplicaStatus seen, Cluster cluster, List<String> neededFeatures) {
         pool = cluster.poolWithId(member.poolId()).orElse(null);
         String node = pool == null ? member.node() : pool.getSpec().node();
-        this.member = new Member(member.replicaId(), member.poolId(), node, member.inSync(), member.blank());
+        // Dirty marks tell what a replica has missed, not what it has forgotten.
+        boolean blank = member.blank() || (seen.wentBack() && !member.inSync());
+        this.member = new Member(member.replicaId(), member.poolId(), node, member.inSync(), blank);
         status = seen.withPlace(node, pool == null ? seen.pool() : pool.name());
         goneBecause = whyGone(pool, seen, cluster);
         cordoned = cluster.node(node).cordoned();
@@ -87,7 +89,12 @@ final class ReplicaDraft {
 
     /** It can be a source. */
     boolean good() {
-        return inSync() && reachable();
+        return inSync() && reachable() && !status.wentBack();
+    }
+
+    /** The record has it in sync, but its pool holds an earlier copy. Only a target can drop it, or clear it. */
+    boolean outdated() {
+        return inSync() && reachable() && status.wentBack();
     }
 
     boolean rebuilding() {

@@ -9,9 +9,11 @@ import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.store.PoolOwners;
 import io.stowage.operator.wire.Labels;
 import io.stowage.operator.wire.Records;
 import io.stowage.protocol.Features;
+import io.stowage.protocol.Generations;
 import io.stowage.protocol.v1.ReplicaLabel;
 import java.util.Collection;
 import java.util.Comparator;
@@ -23,6 +25,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,9 +50,8 @@ final class Evidence {
         this.volumeId = volumeId;
         this.known = known;
         this.pools = pools;
-        poolsById = pools.stream()
-                .collect(Collectors.toMap(
-                        pool -> pool.status().poolId(), pool -> pool, (one, other) -> one.ready() ? one : other));
+        poolsById =
+                pools.stream().collect(Collectors.toMap(pool -> pool.status().poolId(), pool -> pool, PoolOwners::of));
         unknown.forEach(replica -> found.put(replica.replicaId(), replica));
         for (Member member : known.members()) {
             String label = known.replicaOf(member).label();
@@ -204,18 +206,29 @@ final class Evidence {
 
     /**
      * A target that opened a restored record may have stored it on a stale replica before it noticed. So a replica counts
-     * only if no in-sync member's own label excludes it. At worst that costs a needless rebuild.
+     * only if no in-sync member's own label excludes it. At worst that costs a needless rebuild. The label of a replica
+     * that went back in time has no say.
      */
     private Set<String> agreedInSync(VolumeRecord stored) {
         Set<String> named = inSyncIds(stored);
         Set<String> agreed = new TreeSet<>(named);
         for (String id : named) {
             Found replica = found.get(id);
-            if (replica != null && replica.label().hasRecord()) {
+            if (replica != null && replica.label().hasRecord() && Generations.of(replica.label()) >= generation(id)) {
                 agreed.retainAll(inSyncIds(Records.fromWire(replica.label().getRecord())));
             }
         }
         return agreed.stream().anyMatch(found::containsKey) ? agreed : named;
+    }
+
+    /** The highest that the resource or any label knows the replica to have reached. */
+    private long generation(String replicaId) {
+        LongStream inLabels = found.values().stream()
+                .mapToLong(replica -> Math.max(
+                        replica.replicaId().equals(replicaId) ? replica.label().getGeneration() : 0,
+                        replica.label().getMemberGenerationsOrDefault(replicaId, 0)));
+        return inLabels.reduce(
+                known.replica(replicaId).map(ReplicaStatus::generation).orElse(0L), Math::max);
     }
 
     private static Set<String> inSyncIds(VolumeRecord record) {
@@ -247,6 +260,7 @@ final class Evidence {
         String poolName = pool != null
                 ? pool.name()
                 : known.replica(member.replicaId()).map(ReplicaStatus::pool).orElse("");
-        return ReplicaStatus.of(member.replicaId(), member.node(), poolName, lost ? Presence.LOST : Presence.PRESENT);
+        return ReplicaStatus.of(member.replicaId(), member.node(), poolName, lost ? Presence.LOST : Presence.PRESENT)
+                .withGenerationAtLeast(generation(member.replicaId()));
     }
 }

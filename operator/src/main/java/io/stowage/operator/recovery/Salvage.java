@@ -4,6 +4,7 @@ import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
+import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.RevertStatus;
 import io.stowage.crds.VolumeRecord;
@@ -43,6 +44,10 @@ public final class Salvage {
                     .withAttachment(null)
                     .withRevert(null)
                     .withEpoch(record.epoch() + 1);
+            List<ReplicaStatus> replicas = status.replicas().stream()
+                    .map(each -> each.id().equals(chosen.replicaId()) ? each.withoutGenerations() : each)
+                    .toList();
+            status = status.withReplicas(replicas);
             RevertStatus revert = status.revert();
             if (revert != null && record.revert() != null) {
                 // The stale replica may lack the snapshot, and the revert would then wait for ever.
@@ -86,7 +91,7 @@ public final class Salvage {
                 .filter(member -> readyPoolIds.contains(member.poolId())
                         && status.replicaOf(member).presence() == Presence.PRESENT)
                 .toList();
-        if (reachable.stream().anyMatch(Member::inSync)) {
+        if (reachable.stream().anyMatch(member -> current(status, member))) {
             throw new IllegalStateException(
                     "volume " + volume.name() + " has an in-sync replica within reach, and needs no salvage");
         }
@@ -106,10 +111,21 @@ public final class Salvage {
                         + (reachable.isEmpty() ? "it has none at all" : "it has one on " + nodes(reachable.stream()))));
     }
 
+    private static boolean current(BlockVolumeStatus status, Member member) {
+        return member.inSync() && !status.replicaOf(member).wentBack();
+    }
+
     private static String statement(BlockVolume volume, Member chosen) {
-        String loss = chosen.blank()
-                ? "It was never completely rebuilt, so any part of the data may be missing."
-                : "Every write since it fell out of sync may be lost; if it had begun to catch up, it mixes older and newer blocks.";
+        String loss;
+        if (volume.status().replicaOf(chosen).wentBack()) {
+            loss = "It is an earlier copy of itself, so every write since that copy was made is lost"
+                    + (chosen.inSync() ? "." : "; if it had begun to catch up, it mixes older and newer blocks.");
+        } else if (chosen.blank()) {
+            loss = "It was never completely rebuilt, so any part of the data may be missing.";
+        } else {
+            loss =
+                    "Every write since it fell out of sync may be lost; if it had begun to catch up, it mixes older and newer blocks.";
+        }
         return "The replica on " + chosen.node() + " becomes the only source of volume " + volume.name() + ". " + loss
                 + " The newer data on "
                 + nodes(volume.status().members().stream().filter(Member::inSync))

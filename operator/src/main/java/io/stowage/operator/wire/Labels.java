@@ -24,6 +24,7 @@ public final class Labels {
     private static final String IOPS_LIMIT = "iopsLimit";
     private static final String LOCALITY = "locality";
     private static final String BANDWIDTH_LIMIT = "bandwidthLimit";
+    private static final String REBUILD_LIMIT = "rebuildLimit";
     private static final String JOINED_LATER = "joinedLater";
     private static final String SELECTOR = "poolSelector/";
     private static final String LABEL = "label/";
@@ -39,6 +40,7 @@ public final class Labels {
         notes.put(SCRUB_INTERVAL, spec.scrubInterval());
         notes.put(IOPS_LIMIT, spec.iopsLimit() == 0 ? "" : Long.toString(spec.iopsLimit()));
         notes.put(BANDWIDTH_LIMIT, spec.bandwidthLimit());
+        notes.put(REBUILD_LIMIT, spec.rebuildLimit());
         notes.put(LOCALITY, spec.locality() ? "true" : "");
         notes.values().removeIf(String::isEmpty);
         spec.poolSelector().forEach((key, value) -> notes.put(SELECTOR + key, value));
@@ -86,6 +88,7 @@ public final class Labels {
                         .withPoolSelector(notes(description, SELECTOR))
                         .withIopsLimit(Long.parseLong(description.getNotesOrDefault(IOPS_LIMIT, "0")))
                         .withBandwidthLimit(description.getNotesOrDefault(BANDWIDTH_LIMIT, ""))
+                        .withRebuildLimit(description.getNotesOrDefault(REBUILD_LIMIT, ""))
                         .withLocality(Boolean.parseBoolean(description.getNotesOrDefault(LOCALITY, "")))
                         .withFormatted(formatted));
         volume.getMetadata().setLabels(notes(description, LABEL));

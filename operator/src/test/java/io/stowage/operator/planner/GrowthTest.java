@@ -89,9 +89,14 @@ false | true
     void limitsReachTheRunningTarget() {
         rig.create("v", 1);
         rig.attach("v", "n1");
-        rig.edit("v", spec -> spec.withIopsLimit(2000).withBandwidthLimit("100Mi"));
+        rig.edit(
+                "v",
+                spec -> spec.withIopsLimit(2000).withBandwidthLimit("100Mi").withRebuildLimit("5Mi"));
         assertThat(rig.agent("n1").targets())
-                .extracting(TargetAssignment::getIopsMax, TargetAssignment::getBytesPerSecondMax)
-                .containsExactly(tuple(2000L, 100L << 20));
+                .extracting(
+                        TargetAssignment::getIopsMax,
+                        TargetAssignment::getBytesPerSecondMax,
+                        TargetAssignment::getRebuildBytesPerSecondMax)
+                .containsExactly(tuple(2000L, 100L << 20, 5L << 20));
     }
 }

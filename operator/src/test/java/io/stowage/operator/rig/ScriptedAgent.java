@@ -39,6 +39,11 @@ public final class ScriptedAgent implements AgentLink {
     /** What it announces when it next connects. */
     public List<String> features = Features.OURS;
 
+    /** What its targets report, by replica id. */
+    public final Map<String, Long> wentBackFrom = new TreeMap<>();
+    /** While set, its targets stay as they are, and so may not open. */
+    public boolean holdTargets;
+
     public long usedBytes;
     public long snapshotBytes;
     /** While set, replicas are neither made nor freed. */
@@ -95,6 +100,13 @@ public final class ScriptedAgent implements AgentLink {
         poolId = rig.newId().toString();
     }
 
+    /** A copy of the other's disk takes the place of this one's. */
+    public void cloneDiskOf(ScriptedAgent other) {
+        poolId = other.poolId;
+        replicas.clear();
+        other.replicas.forEach((id, replica) -> replicas.put(id, new Replica(replica.label, replica.content)));
+    }
+
     public void changeLabels(Consumer<ReplicaLabel.Builder> change) {
         for (Replica replica : replicas.values()) {
             ReplicaLabel.Builder label = replica.label.toBuilder();
@@ -146,7 +158,7 @@ public final class ScriptedAgent implements AgentLink {
         }
         boolean busy = false;
         for (ScriptedTarget target : targets.values()) {
-            busy |= target.step();
+            busy |= !holdTargets && target.step();
         }
         NodeReport.Builder report = NodeReport.newBuilder().setNode(node).setComplete(reported.isEmpty());
         reported.put("", true);
@@ -176,7 +188,8 @@ public final class ScriptedAgent implements AgentLink {
         } else {
             reported.keySet().removeAll(replicas.keySet());
         }
-        targets.forEach((id, target) -> ifNew(id, target.report(), report::addTargets));
+        targets.forEach((id, target) -> ifNew(
+                id, target.report().toBuilder().putAllWentBackFrom(wentBackFrom).build(), report::addTargets));
         if (report.getComplete() || report.getPoolsCount() + report.getReplicasCount() + report.getTargetsCount() > 0) {
             assertThat(rig.gateway.report(report.build())).isTrue();
             return true;
