@@ -15,6 +15,7 @@ import io.stowage.cli.verbs.SnapshotCommand;
 import io.stowage.cli.verbs.StatusCommand;
 import io.stowage.cli.verbs.TopCommand;
 import io.stowage.cli.verbs.VolumeCommand;
+import io.stowage.disk.IoFlusher;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -104,12 +106,19 @@ public final class Main {
     }
 
     public static void main(String[] args) {
+        // First of all, since whatever comes before is done twice.
+        Optional<String> noFlusher =
+                verbOf(args).filter(verb -> verb.name().equals("agent")).flatMap(_ -> restartAsIoFlusher());
         try {
             Logging.setUp(verbOf(args).map(Verb::server).orElse(false));
         } catch (UserError e) {
             System.err.println("error: " + e.getMessage());
             System.exit(CommandLine.ExitCode.USAGE);
         }
+        noFlusher.ifPresent(why -> LoggerFactory.getLogger(Main.class)
+                .info(
+                        "PR_SET_IO_FLUSHER is not set, so volumes used on this node may stall when it is short of memory: {}",
+                        why));
         // The launcher passes the name of the link that it was called through.
         String invokedAs = System.getProperty("stowage.invokedAs", "");
         if (invokedAs.equals("kubectl_complete-stowage")) {
@@ -120,6 +129,16 @@ public final class Main {
             System.setProperty("stowage.commandName", "kubectl stowage");
         }
         System.exit(commandLine(args).execute(args));
+    }
+
+    /** Returns why it is none. */
+    private static Optional<String> restartAsIoFlusher() {
+        try {
+            IoFlusher.restartWithFlag();
+            return Optional.empty();
+        } catch (IOException e) {
+            return Optional.of(UserError.describe(e));
+        }
     }
 
     /** Builds only the verb that the arguments name: reflecting on all of them would slow every start. */

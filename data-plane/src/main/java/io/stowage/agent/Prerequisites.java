@@ -1,5 +1,6 @@
 package io.stowage.agent;
 
+import io.stowage.disk.Mounts;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -28,10 +29,8 @@ public record Prerequisites(Path ourRoot, Path hostRoot) {
     private static final List<String> PROGRAM_FOLDERS =
             List.of("usr/local/sbin", "usr/local/bin", "usr/sbin", "usr/bin", "sbin", "bin", "opt/bin");
 
-    /** A pod that shares the node's processes reaches the node's files through the first of them. */
     public static Prerequisites ofThisMachine() {
-        Path host = Path.of("/proc/1/root");
-        return new Prerequisites(Path.of("/"), Files.isDirectory(host.resolve("etc")) ? host : Path.of("/"));
+        return new Prerequisites(Path.of("/"), Mounts.ofThisNode().hostRoot());
     }
 
     public List<Check> checks() {

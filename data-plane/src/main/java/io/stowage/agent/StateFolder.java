@@ -27,7 +27,8 @@ final class StateFolder implements AutoCloseable {
         this.lock = FileChannel.open(folder.resolve("agent.lock"), CREATE, WRITE);
         if (lock.tryLock() == null) {
             lock.close();
-            throw new IOException("another agent is using the state folder " + folder);
+            throw new IOException("another agent is using the state folder " + folder
+                    + ". One that was killed holds it until its disks have answered or failed");
         }
     }
 

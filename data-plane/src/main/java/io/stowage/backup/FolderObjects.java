@@ -3,6 +3,7 @@ package io.stowage.backup;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.stowage.disk.Mounts;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -23,18 +24,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Objects as files. */
 final class FolderObjects implements ObjectStore {
-    private static final String PARTIAL = "partial";
+    /** Holds files while they are written. It is never removed. */
+    static final String PARTIAL = "partial";
+
     private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
 
     private final Path root;
     private volatile @Nullable Path lastFolder;
 
-    /** The folder must exist, so that a share which is not mounted is an error and not an empty store. */
     FolderObjects(Path root) throws IOException {
+        requireFolder(root);
+        this.root = root;
+    }
+
+    /** A share that is not mounted must be an error, and not an empty store. */
+    static void requireFolder(Path root) throws IOException {
         if (!Files.isDirectory(root)) {
             throw new IOException("there is no folder " + root + "; create or mount it");
         }
-        this.root = root;
+        Mounts.ofThisNode().requireMounted(root);
     }
 
     @Override

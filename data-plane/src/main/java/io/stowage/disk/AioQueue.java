@@ -10,15 +10,20 @@ import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.FileDescriptor;
+import io.stowage.loop.BlockingCall;
 import io.stowage.loop.NettyLoop;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Linux AIO for one file: one submission a loop turn, and completions through an eventfd on the loop's epoll. */
+/**
+ * Linux AIO for one file: one submission a loop turn, and completions through an eventfd on the loop's epoll. Only one
+ * submission is under way at a time, so a disk that hangs holds one thread in it at most.
+ */
 final class AioQueue {
     private static final int DEPTH = 256;
     private static final Duration RETRY_DELAY = Duration.ofMillis(1);
@@ -43,6 +48,7 @@ final class AioQueue {
     private static final int EVENT_RESULT = 16;
 
     private final NettyLoop loop;
+    private final Executor submitter;
     private final long context;
     private final int eventFd;
     private final IoRegistration registration;
@@ -54,14 +60,21 @@ final class AioQueue {
     private final ArrayDeque<Transfer> waiting = new ArrayDeque<>();
     private final @Nullable Transfer[] inFlight = new Transfer[DEPTH];
     private final int[] freeSlots = new int[DEPTH];
-    private final Runnable submitTask = this::submit;
+    private final SubmitStalls stalls = new SubmitStalls();
+    private final Submission submission = new Submission();
     private final Runnable reapTask = this::reap;
     private int freeCount;
-    private boolean submitScheduled;
+    private boolean submitting;
+    private boolean detached;
 
-    /** Runs on the loop, and fails where the kernel offers no AIO. */
-    AioQueue(NettyLoop loop, int fd) throws IOException {
+    /**
+     * Runs on the loop, and fails where the kernel offers no AIO.
+     *
+     * @param submitter takes the submissions while they are too slow for the loop
+     */
+    AioQueue(NettyLoop loop, int fd, Executor submitter) throws IOException {
         this.loop = loop;
+        this.submitter = submitter;
         MemorySegment created = arena.allocate(JAVA_LONG);
         int result = Libc.ioSetup(DEPTH, created.address());
         if (result < 0) {
@@ -93,6 +106,7 @@ final class AioQueue {
 
     /** Leaves the loop, and returns the rest of the work, which blocks. */
     Runnable detach() {
+        detached = true;
         registration.cancel();
         return () -> {
             Libc.ioDestroy(context);
@@ -101,38 +115,40 @@ final class AioQueue {
     }
 
     private void scheduleSubmit() {
-        if (!submitScheduled && !waiting.isEmpty() && freeCount > 0) {
-            submitScheduled = true;
-            loop.execute(submitTask);
+        if (submitting || detached || waiting.isEmpty() || freeCount == 0) {
+            return;
+        }
+        submitting = true;
+        if (stalls.allowLoop()) {
+            loop.callAfterTurn(submission);
+        } else {
+            loop.execute(this::submitOffLoop);
         }
     }
 
-    private void submit() {
-        submitScheduled = false;
-        int count = Math.min(freeCount, waiting.size());
-        for (int i = 0; i < count; i++) {
-            int slot = freeSlots[--freeCount];
-            Transfer transfer = waiting.remove();
-            inFlight[slot] = transfer;
-            long iocb = slot * IOCB_BYTES;
-            iocbs.set(JAVA_SHORT, iocb + IOCB_OPCODE, transfer.kind == Transfer.Kind.READ ? OPCODE_READ : OPCODE_WRITE);
-            iocbs.set(JAVA_INT, iocb + IOCB_RW_FLAGS, transfer.kind == Transfer.Kind.DURABLE_WRITE ? RWF_DSYNC : 0);
-            iocbs.set(JAVA_LONG, iocb + IOCB_BUFFER, transfer.address);
-            iocbs.set(JAVA_LONG, iocb + IOCB_LENGTH, transfer.length);
-            iocbs.set(JAVA_LONG, iocb + IOCB_POSITION, transfer.position);
-            pointers.setAtIndex(JAVA_LONG, i, iocbs.address() + iocb);
+    private void submitOffLoop() {
+        if (!detached) {
+            submission.prepare();
+            submitter.execute(() -> {
+                loop.guard(submission::call);
+                loop.execute(submission::finish);
+            });
         }
-        int result = Libc.ioSubmit(context, count, pointers.address());
-        for (int i = count - 1; i >= Math.max(result, 0); i--) {
-            waiting.addFirst(vacate((int) ((pointers.getAtIndex(JAVA_LONG, i) - iocbs.address()) / IOCB_BYTES)));
-        }
-        if (result == -Errno.EAGAIN) {
-            submitScheduled = true;
-            loop.schedule(RETRY_DELAY, submitTask);
-        } else if (result < 0) {
-            // The error is that of the first request.
-            waiting.remove().done.done(-result);
-        }
+    }
+
+    private void fill(int index, int slot, Transfer transfer) {
+        inFlight[slot] = transfer;
+        long iocb = slot * IOCB_BYTES;
+        iocbs.set(JAVA_SHORT, iocb + IOCB_OPCODE, transfer.kind == Transfer.Kind.READ ? OPCODE_READ : OPCODE_WRITE);
+        iocbs.set(JAVA_INT, iocb + IOCB_RW_FLAGS, transfer.kind == Transfer.Kind.DURABLE_WRITE ? RWF_DSYNC : 0);
+        iocbs.set(JAVA_LONG, iocb + IOCB_BUFFER, transfer.address);
+        iocbs.set(JAVA_LONG, iocb + IOCB_LENGTH, transfer.length);
+        iocbs.set(JAVA_LONG, iocb + IOCB_POSITION, transfer.position);
+        pointers.setAtIndex(JAVA_LONG, index, iocbs.address() + iocb);
+    }
+
+    private void submitNext() {
+        submitting = false;
         scheduleSubmit();
     }
 
@@ -159,6 +175,46 @@ final class AioQueue {
         inFlight[slot] = null;
         freeSlots[freeCount++] = slot;
         return transfer;
+    }
+
+    /** Requests may be reaped before it finishes. Their slots are not used again until then. */
+    private final class Submission implements BlockingCall {
+        private int count;
+        private int result;
+
+        @Override
+        public void prepare() {
+            count = detached ? 0 : Math.min(freeCount, waiting.size());
+            for (int i = 0; i < count; i++) {
+                fill(i, freeSlots[--freeCount], waiting.remove());
+            }
+        }
+
+        @Override
+        public void call() {
+            stalls.start();
+            result = Libc.ioSubmit(context, count, pointers.address());
+            stalls.end();
+        }
+
+        @Override
+        public void finish() {
+            if (detached) {
+                return;
+            }
+            for (int i = count - 1; i >= Math.max(result, 0); i--) {
+                waiting.addFirst(vacate((int) ((pointers.getAtIndex(JAVA_LONG, i) - iocbs.address()) / IOCB_BYTES)));
+            }
+            if (result == -Errno.EAGAIN) {
+                loop.schedule(RETRY_DELAY, AioQueue.this::submitNext);
+                return;
+            }
+            if (result < 0) {
+                // The error is that of the first request.
+                waiting.remove().done.done(-result);
+            }
+            submitNext();
+        }
     }
 
     private final class Signal implements EpollIoHandle {

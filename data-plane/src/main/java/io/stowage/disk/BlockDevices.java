@@ -1,5 +1,6 @@
 package io.stowage.disk;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.protocol.LunIdentity;
@@ -7,6 +8,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -14,9 +17,15 @@ import java.util.stream.Stream;
  *
  * @param sys where sysfs is mounted
  * @param dev where the device nodes are
+ * @param udev where udev keeps a file for each device
  */
-public record BlockDevices(Path sys, Path dev) {
-    public static final BlockDevices OF_THIS_NODE = new BlockDevices(Path.of("/sys"), Path.of("/dev"));
+public record BlockDevices(Path sys, Path dev, Path udev) {
+    private static final Pattern STACKED_NAME = Pattern.compile("(mapper/|dm-|md|disk/by-id/(dm|md)-).*");
+
+    public static BlockDevices ofThisNode() {
+        return new BlockDevices(
+                Path.of("/sys"), Path.of("/dev"), Mounts.ofThisNode().hostRoot().resolve("run/udev/data"));
+    }
 
     /** Every disk and partition that could hold a pool. */
     public List<Path> candidates() throws IOException {
@@ -35,24 +44,83 @@ public record BlockDevices(Path sys, Path dev) {
         while (!Files.exists(existing)) {
             existing = requireNonNull(existing.getParent());
         }
-        long number = (Long) Files.getAttribute(existing, DiskFile.isBlockDevice(existing) ? "unix:rdev" : "unix:dev");
+        return servedByStowage(sys.resolve("dev/block").resolve(number(existing)));
+    }
+
+    /** MAJOR:MINOR of a device, or of the device that a file is on. */
+    private static String number(Path path) throws IOException {
+        long number = (Long) Files.getAttribute(path, DiskFile.isBlockDevice(path) ? "unix:rdev" : "unix:dev");
         long major = ((number >>> 8) & 0xFFF) | ((number >>> 32) & 0xFFFF_F000L);
         long minor = (number & 0xFF) | ((number >>> 12) & 0xFFFF_FF00L);
-        return servedByStowage(sys.resolve("dev/block/" + major + ":" + minor));
+        return major + ":" + minor;
     }
 
-    private static boolean servedByStowage(Path entry) {
-        Path disk = Files.exists(entry.resolve("partition")) ? entry.resolve("..") : entry;
-        return hasOurVendor(disk) || isStackedOnOurs(disk);
+    private Path entry(Path device) throws IOException {
+        return DiskFile.isBlockDevice(device)
+                ? sys.resolve("dev/block").resolve(number(device))
+                : sys.resolve("class/block").resolve(device.getFileName());
     }
 
-    /** As multipath, LVM, dm-crypt and RAID devices can be. */
-    private static boolean isStackedOnOurs(Path disk) {
-        try (Stream<Path> below = Files.list(disk.resolve("slaves"))) {
-            return below.anyMatch(BlockDevices::servedByStowage);
+    public Optional<Path> diskOfPartition(Path device) throws IOException {
+        Path entry = entry(device);
+        return Files.exists(entry.resolve("partition"))
+                ? Optional.of(dev.resolve(entry.resolve("..").toRealPath().getFileName()))
+                : Optional.empty();
+    }
+
+    /** Says what other device this one, or its disk, is a part of or is reserved for. It continues its name. */
+    public Optional<String> claim(Path device) throws IOException {
+        Path entry = entry(device);
+        for (Path part : List.of(entry, diskEntry(entry))) {
+            List<Path> holders = list(part.resolve("holders"));
+            if (!holders.isEmpty()) {
+                return Optional.of(
+                        "is a part of " + dev.resolve(holders.getFirst().getFileName()));
+            }
+            if (isMultipathPath(part)) {
+                return Optional.of("is a path of a multipath device");
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** udev's rules mark a path as soon as it appears, before its device is assembled. */
+    private boolean isMultipathPath(Path entry) {
+        try {
+            Path properties =
+                    udev.resolve("b" + Files.readString(entry.resolve("dev")).strip());
+            return Files.readAllLines(properties, ISO_8859_1).contains("E:DM_MULTIPATH_DEVICE_PATH=1");
         } catch (IOException e) {
             return false;
         }
+    }
+
+    /** Whether a path is one that md or the device mapper gives, whether or not it exists now. */
+    public boolean namesStackedDevice(Path path) {
+        return path.startsWith(dev)
+                && STACKED_NAME.matcher(dev.relativize(path).toString()).matches();
+    }
+
+    public boolean isStacked(Path device) throws IOException {
+        return !list(diskEntry(entry(device)).resolve("slaves")).isEmpty();
+    }
+
+    private static Path diskEntry(Path entry) {
+        return Files.exists(entry.resolve("partition")) ? entry.resolve("..") : entry;
+    }
+
+    private static List<Path> list(Path folder) {
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.toList();
+        } catch (IOException e) {
+            return List.of();
+        }
+    }
+
+    /** Also through the devices below, as with multipath, LVM, dm-crypt and RAID. */
+    private static boolean servedByStowage(Path entry) {
+        Path disk = diskEntry(entry);
+        return hasOurVendor(disk) || list(disk.resolve("slaves")).stream().anyMatch(BlockDevices::servedByStowage);
     }
 
     private static boolean hasOurVendor(Path disk) {

@@ -1,5 +1,7 @@
 package io.stowage.disk;
 
+import io.netty.buffer.ByteBuf;
+import io.stowage.block.AlignedBuffers;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -7,14 +9,14 @@ import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A file or block device, open for this process alone. */
+/** An open file or block device. */
 public record DiskFile(Path path, int fd, long sizeBytes, boolean device, boolean direct) {
     private static final Logger LOG = LoggerFactory.getLogger(DiskFile.class);
     private static final int TYPE_MASK = 0xF000;
     private static final int TYPE_BLOCK_DEVICE = 0x6000;
 
     /**
-     * Opens and locks the path, which may block. An exception's message is a sentence for the user.
+     * Opens the path for this process alone, which may block. An exception's message is a sentence for the user.
      *
      * @param createBytes the size to give a missing or empty file; zero when the path must exist
      */
@@ -30,11 +32,35 @@ public record DiskFile(Path path, int fd, long sizeBytes, boolean device, boolea
         if (!exists) {
             createFolderOf(path);
         }
-        int flags = Libc.O_RDWR | (device ? Libc.O_EXCL : 0) | (exists ? 0 : Libc.O_CREAT);
+        // A device is claimed by O_EXCL alone. udev leaves a device that has a flock unexamined, and without its links.
+        DiskFile file = open(path, Libc.O_RDWR | (device ? Libc.O_EXCL : 0) | (exists ? 0 : Libc.O_CREAT), device);
+        try {
+            return device
+                    ? file
+                    : new DiskFile(path, file.fd, lockAndSize(path, file.fd, createBytes), false, file.direct);
+        } catch (IOException e) {
+            file.close();
+            throw e;
+        }
+    }
+
+    /** Opens a file or a device without claiming it. */
+    public static DiskFile openToRead(Path path) throws IOException {
+        return open(path, Libc.O_RDONLY, isBlockDevice(path));
+    }
+
+    /** Refuses a device that something else has claimed. */
+    public static void requireUnused(Path device) throws IOException {
+        open(device, Libc.O_RDONLY | Libc.O_EXCL, true).close();
+    }
+
+    private static DiskFile open(Path path, int flags, boolean device) throws IOException {
         int fd = Libc.open(path, flags | Libc.O_DIRECT);
         boolean direct = fd != -Errno.EINVAL;
         if (!direct) {
-            LOG.warn("{} does not support direct I/O, so the pool goes through the page cache", path);
+            if ((flags & Libc.O_RDWR) != 0) {
+                LOG.warn("{} does not support direct I/O, so the pool goes through the page cache", path);
+            }
             fd = Libc.open(path, flags);
         }
         if (fd == -Errno.EBUSY) {
@@ -42,12 +68,17 @@ public record DiskFile(Path path, int fd, long sizeBytes, boolean device, boolea
                     path + " is in use: it is mounted, part of another device, or already open as a pool");
         }
         check(fd, "open", path);
-        try {
-            return new DiskFile(path, fd, lockAndSize(path, fd, device ? 0 : createBytes), device, direct);
-        } catch (IOException e) {
+        long size = Libc.size(fd);
+        if (size < 0) {
             Libc.close(fd);
-            throw e;
+            check(size, "find the size of", path);
         }
+        return new DiskFile(path, fd, size, device, direct);
+    }
+
+    /** Blocks, and fills as much of an aligned buffer as can be read. The rest stays as it was. */
+    public void read(long position, ByteBuf buffer) {
+        Libc.pread(fd, AlignedBuffers.address(buffer), buffer.capacity(), position);
     }
 
     public static boolean isBlockDevice(Path path) throws IOException {

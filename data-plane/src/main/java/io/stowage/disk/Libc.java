@@ -16,6 +16,8 @@ import java.nio.file.Path;
 final class Libc {
     private static final boolean ARM = isArm();
 
+    static final int RUSAGE_BYTES = 144;
+    static final int O_RDONLY = 0;
     static final int O_RDWR = 2;
     static final int O_CREAT = 0x40;
     static final int O_EXCL = 0x80;
@@ -28,6 +30,9 @@ final class Libc {
     private static final int SEEK_END = 2;
     private static final int PUNCH_HOLE_KEEP_SIZE = 2 | 1;
     private static final int PR_SET_IO_FLUSHER = 57;
+    private static final int PR_GET_IO_FLUSHER = 58;
+    private static final int RUSAGE_THREAD = 1;
+    private static final int RUSAGE_VOLUNTARY_SWITCHES = 128;
 
     private static final MethodHandle SYSCALL = Linker.nativeLinker()
             .downcallHandle(
@@ -97,6 +102,21 @@ final class Libc {
     /** Applies to the calling thread, and to those that it starts. */
     static int becomeIoFlusher() {
         return (int) call(ARM ? 167 : 157, PR_SET_IO_FLUSHER, 1, 0, 0, 0);
+    }
+
+    static boolean isIoFlusher() {
+        return call(ARM ? 167 : 157, PR_GET_IO_FLUSHER, 0, 0, 0, 0) == 1;
+    }
+
+    /** Returns only if it fails. */
+    static int execute(MemorySegment program, MemorySegment arguments, MemorySegment environment) {
+        return (int) call(ARM ? 221 : 59, program.address(), arguments.address(), environment.address(), 0, 0);
+    }
+
+    /** How often the calling thread has given up its processor to wait. Overwrites the buffer. */
+    static long sleepsOfThread(MemorySegment usage) {
+        call(ARM ? 165 : 98, RUSAGE_THREAD, usage.address(), 0, 0, 0);
+        return usage.get(JAVA_LONG, RUSAGE_VOLUNTARY_SWITCHES);
     }
 
     static int ioSetup(int depth, long contextAddress) {

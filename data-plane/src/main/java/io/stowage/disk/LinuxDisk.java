@@ -4,6 +4,9 @@ import io.netty.buffer.ByteBuf;
 import io.stowage.block.AlignedBuffers;
 import io.stowage.loop.NettyLoop;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -23,35 +26,37 @@ public final class LinuxDisk implements Disk {
     private final NettyLoop loop;
     private final DiskFile file;
     private final @Nullable AioQueue aio;
-    private final ThreadPoolExecutor threads;
+    private final ExecutorService threads;
+    private final ExecutorService submitter = threads("disk-submit-", 1);
+    private final CompletableFuture<Void> released = new CompletableFuture<>();
+    private boolean releasing;
 
     /** Runs on the loop, and takes the file. */
     public LinuxDisk(NettyLoop loop, DiskFile file, DiskEngine engine) {
         this.loop = loop;
         this.file = file;
-        // This thread serves the page cache's writeback, so its allocations must not wait for that.
-        int flusher = Libc.becomeIoFlusher();
-        if (flusher < 0) {
-            LOG.debug("PR_SET_IO_FLUSHER is not set: {}", Errno.describe(-flusher));
-        }
-        aio = engine == DiskEngine.AIO && file.direct() ? startAio(loop, file) : null;
+        aio = engine == DiskEngine.AIO && file.direct() ? startAio(loop, file, submitter) : null;
         if (aio == null) {
             LOG.info("{} is read and written by a pool of threads", file.path());
         }
-        int count = aio == null ? THREADS_WITHOUT_AIO : THREADS_WITH_AIO;
-        threads = new ThreadPoolExecutor(
+        threads = threads("disk-", aio == null ? THREADS_WITHOUT_AIO : THREADS_WITH_AIO);
+    }
+
+    private static ExecutorService threads(String name, int count) {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
                 count,
                 count,
                 THREAD_IDLE_SECONDS,
                 TimeUnit.SECONDS,
                 new LinkedBlockingQueue<>(),
-                Thread.ofPlatform().name("disk-", 0).daemon().factory());
-        threads.allowCoreThreadTimeOut(true);
+                Thread.ofPlatform().name(name, 0).daemon().factory());
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
-    private static @Nullable AioQueue startAio(NettyLoop loop, DiskFile file) {
+    private static @Nullable AioQueue startAio(NettyLoop loop, DiskFile file, Executor submitter) {
         try {
-            return new AioQueue(loop, file.fd());
+            return new AioQueue(loop, file.fd(), submitter);
         } catch (IOException e) {
             LOG.warn("Linux AIO is not available for {} ({})", file.path(), e.getMessage());
             return null;
@@ -139,16 +144,38 @@ public final class LinuxDisk implements Disk {
 
     @Override
     public void close(Runnable closed) {
+        release();
+        var _ = released.thenRun(() -> loop.execute(closed));
+    }
+
+    /**
+     * Lets go of the file as the end of the process would: as soon as the kernel has ended the requests that it has.
+     * Other requests, and later ones, are never answered. Runs on the loop.
+     */
+    public void release() {
+        if (releasing) {
+            return;
+        }
+        releasing = true;
         Runnable stopAio = aio == null ? () -> {} : aio.detach();
-        threads.execute(() -> {
+        Thread.ofPlatform().name("disk-close").daemon().start(() -> {
+            submitter.close();
+            threads.close();
             stopAio.run();
             file.close();
-            loop.execute(closed);
+            released.complete(null);
         });
-        threads.shutdown();
+    }
+
+    /** Completes once the file is closed. */
+    public CompletableFuture<Void> released() {
+        return released;
     }
 
     private void onThread(IntSupplier call, Done done) {
+        if (releasing) {
+            return;
+        }
         threads.execute(() -> {
             int errno = call.getAsInt();
             loop.execute(() -> done.done(errno));

@@ -10,6 +10,8 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,6 +22,7 @@ public final class MappedScratchSpace implements ScratchSpace {
     private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
 
     private final Path folder;
+    private final List<MappedFile> opened = new ArrayList<>();
 
     public MappedScratchSpace(Path folder) {
         this.folder = folder;
@@ -44,11 +47,17 @@ public final class MappedScratchSpace implements ScratchSpace {
             if (Libc.lockExclusively(fd) < 0) {
                 throw new IOException("Pool " + poolId + " is already open from another path, which holds " + path);
             }
-            return new MappedFile(path, fd);
+            opened.add(new MappedFile(path, fd));
+            return opened.getLast();
         } catch (IOException e) {
             Libc.close(fd);
             throw e;
         }
+    }
+
+    /** Lets another process take what was opened here. The memory stays mapped, and must no longer be changed. */
+    public void unlock() {
+        opened.forEach(MappedFile::unlock);
     }
 
     @SuppressWarnings("MustBeClosedChecker") // The arena is closed with the file.
@@ -57,6 +66,7 @@ public final class MappedScratchSpace implements ScratchSpace {
         private final int lockFd;
         private Arena arena = Arena.ofShared();
         private MemorySegment memory;
+        private boolean locked = true;
 
         MappedFile(Path path, int lockFd) throws IOException {
             this.path = path;
@@ -97,7 +107,14 @@ public final class MappedScratchSpace implements ScratchSpace {
         @Override
         public void close() {
             arena.close();
-            Libc.close(lockFd);
+            unlock();
+        }
+
+        void unlock() {
+            if (locked) {
+                locked = false;
+                Libc.close(lockFd);
+            }
         }
 
         @Override

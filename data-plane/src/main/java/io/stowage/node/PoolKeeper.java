@@ -20,6 +20,10 @@ final class PoolKeeper {
     /** A disk that hangs may come back, so its pool is only reported, and not failed. */
     private static final int HUNG_AFTER_PERIODS = 6;
 
+    /** After this, a disk that hangs while its pool opens no longer keeps the whole agent unready. */
+    private static final Duration OPENING_PATIENCE = Duration.ofMinutes(1);
+
+    private final long startedNanos;
     private final Loop loop;
     private final PoolOpener opener;
     private final ReplicaKeeper replicas;
@@ -40,6 +44,7 @@ final class PoolKeeper {
         this.replicas = replicas;
         this.reporter = reporter;
         this.assignment = assignment;
+        startedNanos = loop.nanoTime();
     }
 
     void start() {
@@ -53,11 +58,16 @@ final class PoolKeeper {
     }
 
     boolean opening() {
-        return state == PoolReport.State.OPENING;
+        return state == PoolReport.State.OPENING && loop.nanoTime() - startedNanos < OPENING_PATIENCE.toNanos();
     }
 
+    /** Does not wait for a disk that is known to hang: a stopping agent serves no volume until the next one starts. */
     void close(Runnable closed) {
-        whenClosed = closed;
+        boolean hanging = periodsUnanswered > 0 || (state == PoolReport.State.OPENING && !opening());
+        whenClosed = hanging ? () -> {} : closed;
+        if (hanging) {
+            loop.execute(closed);
+        }
         timer.cancel();
         reporter.pools.remove(assignment.getName());
         if (!busy) {

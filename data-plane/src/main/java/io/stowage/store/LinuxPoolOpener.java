@@ -1,129 +1,213 @@
 package io.stowage.store;
 
-import io.netty.buffer.Unpooled;
 import io.stowage.disk.BlockDevices;
 import io.stowage.disk.DiskEngine;
 import io.stowage.disk.DiskFile;
 import io.stowage.disk.LinuxDisk;
 import io.stowage.disk.MappedScratchSpace;
+import io.stowage.disk.Mounts;
 import io.stowage.loop.NettyLoop;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Opens pools on this node's files and block devices. */
 public final class LinuxPoolOpener implements PoolOpener, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LinuxPoolOpener.class);
+    private static final Duration RELEASE_TIMEOUT = Duration.ofSeconds(3);
 
     private final NettyLoop loop;
+    private final Path scratchDir;
+    private final Path stateDir;
     private final BlockDevices devices;
-    private final PoolHost host;
+    private final PoolSettings settings;
+    private final PoolFinder finder;
+    private final RefusedDevices refusedDevices;
+    private final SplittableRandom random = new SplittableRandom(new SecureRandom().nextLong());
+    private final Map<LinuxDisk, Held> held = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
-    /** @param scratchDir a folder on a tmpfs that outlives this process */
+    private record Held(Path path, MappedScratchSpace scratch) {}
+
+    /** For a process that keeps nothing but its scratch. */
     public LinuxPoolOpener(NettyLoop loop, Path scratchDir) {
-        this(loop, scratchDir, BlockDevices.OF_THIS_NODE, PoolSettings.PRODUCTION);
+        this(loop, scratchDir, scratchDir);
     }
 
-    LinuxPoolOpener(NettyLoop loop, Path scratchDir, BlockDevices devices, PoolSettings settings) {
+    /** @param scratchDir a folder on a tmpfs that outlives this process */
+    public LinuxPoolOpener(NettyLoop loop, Path scratchDir, Path stateDir) {
+        this(loop, scratchDir, stateDir, BlockDevices.ofThisNode(), PoolSettings.PRODUCTION);
+    }
+
+    LinuxPoolOpener(NettyLoop loop, Path scratchDir, Path stateDir, BlockDevices devices, PoolSettings settings) {
         this.loop = loop;
+        this.scratchDir = scratchDir;
+        this.stateDir = stateDir;
         this.devices = devices;
-        SplittableRandom random = new SplittableRandom(new SecureRandom().nextLong());
-        host = new PoolHost(loop, new MappedScratchSpace(scratchDir), random, settings);
+        this.settings = settings;
+        finder = new PoolFinder(devices);
+        refusedDevices = new RefusedDevices(loop::nanoTime);
     }
 
     @Override
     public void open(Request request, Consumer<Pool> opened, Consumer<String> refused) {
-        // A thread each, so that a disk that hangs holds up no other.
-        Thread.ofPlatform().name("pool-opener").daemon().start(() -> {
-            try {
-                DiskEngine engine = DiskEngine.configured();
-                DiskFile file = openFile(request);
-                if (closed) {
-                    file.close();
-                    throw new IOException(file.path() + " was not opened, because the agent is stopping");
-                }
-                loop.execute(() -> host.open(
-                        file.path().toString(), new LinuxDisk(loop, file, engine), request.wipe(), opened, refused));
-            } catch (IOException | InvalidPathException e) {
-                loop.execute(() -> refused.accept(String.valueOf(e.getMessage())));
-            } catch (RuntimeException | LinkageError e) {
-                LOG.error("Opening {} failed", request.path(), e);
-                loop.execute(() -> refused.accept("Cannot open " + request.path() + ": " + e));
-            }
-        });
+        Opening opening = new Opening(request, opened, refused);
+        opening.offLoop(opening::locate);
     }
 
-    private DiskFile openFile(Request request) throws IOException {
-        Path path = Path.of(request.path());
-        boolean lun = devices.isOnStowageLun(path);
-        long createBytes = request.fileSizeBytes();
-        UUID expected = request.expectedId();
-        // Only devices change their names. A LUN may have taken this one, and reading a LUN can wait for ever.
-        if (expected != null && createBytes == 0) {
-            UUID found = lun ? null : poolOn(path);
-            if (!expected.equals(found)) {
-                for (Path other : Files.isRegularFile(path) ? List.<Path>of() : devices.candidates()) {
-                    if (expected.equals(poolOn(other))) {
-                        LOG.info("Pool {} has moved from {} to {}", expected, path, other);
-                        return DiskFile.open(other, 0);
-                    }
+    private interface BlockingStep {
+        void run() throws IOException;
+    }
+
+    /** One try to open one pool. */
+    private final class Opening {
+        private final Request request;
+        private final Consumer<Pool> opened;
+        private final Consumer<String> refused;
+
+        Opening(Request request, Consumer<Pool> opened, Consumer<String> refused) {
+            this.request = request;
+            this.opened = opened;
+            this.refused = refused;
+        }
+
+        /** A thread each, so that a disk that hangs holds up no other. */
+        void offLoop(BlockingStep step) {
+            Thread.ofPlatform().name("pool-opener").daemon().start(() -> {
+                try {
+                    step.run();
+                } catch (IOException | InvalidPathException e) {
+                    loop.execute(() -> refused.accept(String.valueOf(e.getMessage())));
+                } catch (RuntimeException | LinkageError e) {
+                    LOG.error("Opening {} failed", request.path(), e);
+                    loop.execute(() -> refused.accept("Cannot open " + request.path() + ": " + e));
                 }
-                if (found != null) {
-                    throw new IOException(path + " holds the pool " + found + ", and no disk holds " + expected
-                            + ": bring that disk back, or forget its pool");
-                }
+            });
+        }
+
+        void locate() throws IOException {
+            DiskEngine engine = DiskEngine.configured();
+            Path named = Path.of(request.path());
+            UUID expected = request.expectedId();
+            Path path = expected != null && request.fileSizeBytes() == 0 ? finder.find(named, expected) : named;
+            if (devices.isOnStowageLun(path)) {
+                throw new IOException(
+                        path + " is a Stowage LUN, or lies on one: a pool cannot live on a volume that Stowage serves");
+            }
+            if (Files.exists(path) && DiskFile.isBlockDevice(path)) {
+                DiskFile.requireUnused(path);
+                finder.requireWhole(path);
+                onLoop(DiskFile.openToRead(path), engine, (disk, _) -> probe(path, disk, engine));
+            } else {
+                checkFile(path);
+                load(DiskFile.open(path, request.fileSizeBytes()), engine, refused);
             }
         }
-        if (lun) {
-            throw new IOException(
-                    path + " is a Stowage LUN, or lies on one: a pool cannot live on a volume that Stowage serves");
-        }
-        if (createBytes != 0 && !Files.exists(path)) {
+
+        private void checkFile(Path path) throws IOException {
+            UUID expected = request.expectedId();
+            if (expected != null && expected.equals(DiskSignatures.read(path).pool())) {
+                return;
+            }
+            Mounts mounts = Mounts.ofThisNode();
+            mounts.requireMounted(path);
+            mounts.requireOutsideContainer(path, stateDir);
+            if (request.fileSizeBytes() == 0 || (Files.exists(path) && Files.size(path) > 0)) {
+                return;
+            }
+            if (expected != null) {
+                throw new IOException(path + " is missing or empty, so the pool waits: mount its disk, or put the"
+                        + " file back. To give up its data, put a blank file there with 'truncate --size="
+                        + request.fileSizeBytes() + "'");
+            }
             try {
-                host.settings().geometry(createBytes);
+                settings.geometry(request.fileSizeBytes());
             } catch (Refusal e) {
                 throw new IOException(path + " " + e.getMessage(), e);
             }
         }
-        return DiskFile.open(path, createBytes);
-    }
 
-    private static @Nullable UUID poolOn(Path path) {
-        try {
-            if (!Files.isRegularFile(path) && !DiskFile.isBlockDevice(path)) {
-                return null;
-            }
-            try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "r")) {
-                byte[] sector = new byte[Superblock.BYTES];
-                for (long position : Superblock.positions(file.getChannel().size())) {
-                    file.seek(position);
-                    file.readFully(sector);
-                    Superblock found = Superblock.decode(Unpooled.wrappedBuffer(sector));
-                    if (found != null) {
-                        return found.poolId();
-                    }
-                }
-            }
-        } catch (IOException | Refusal e) {
-            LOG.debug("{} is no pool: {}", path, e.toString());
+        /** Judges a device while it is open only for reading, which udev does not notice. */
+        private void probe(Path path, LinuxDisk disk, DiskEngine engine) {
+            new DiskProbe(new PoolDisk(path.toString(), disk), request.wipe())
+                    .start(
+                            finding -> disk.close(() -> openDevice(path, finding, engine)),
+                            refusal -> disk.close(() -> refused.accept(path + " " + refusal.getMessage())));
         }
-        return null;
+
+        private void openDevice(Path path, DiskProbe.Finding finding, DiskEngine engine) {
+            refusedDevices
+                    .reason(path, finding)
+                    .ifPresentOrElse(
+                            refused,
+                            () -> offLoop(() -> load(DiskFile.open(path, 0), engine, reason -> {
+                                refusedDevices.add(path, finding, reason);
+                                refused.accept(reason);
+                            })));
+        }
+
+        private void load(DiskFile file, DiskEngine engine, Consumer<String> loadRefused) throws IOException {
+            if (!file.path().equals(Path.of(request.path()))) {
+                LOG.info("Pool {} has moved from {} to {}", request.expectedId(), request.path(), file.path());
+            }
+            onLoop(
+                    file,
+                    engine,
+                    (disk, scratch) -> new PoolHost(loop, scratch, random, settings)
+                            .open(file.path().toString(), disk, request.wipe(), opened, loadRefused));
+        }
+
+        private void onLoop(DiskFile file, DiskEngine engine, BiConsumer<LinuxDisk, MappedScratchSpace> use)
+                throws IOException {
+            if (closed) {
+                file.close();
+                throw new IOException(file.path() + " was not opened, because the agent is stopping");
+            }
+            loop.execute(() -> {
+                LinuxDisk disk = new LinuxDisk(loop, file, engine);
+                MappedScratchSpace scratch = new MappedScratchSpace(scratchDir);
+                held.put(disk, new Held(file.path(), scratch));
+                var _ = disk.released().thenRun(() -> held.remove(disk));
+                use.accept(disk, scratch);
+            });
+        }
     }
 
-    /** Refuses to open more. Pools that are open stay so until they are closed. */
+    /**
+     * Refuses to open more, and lets go of the pools that are still open, as a kill would. Linux keeps all of an exited
+     * process's files open while one of its disks hangs, so the next agent could otherwise open none. Stop the loop next.
+     */
     @Override
     public void close() {
         closed = true;
+        List<CompletableFuture<Void>> releases = held.entrySet().stream()
+                .map(pool -> release(pool.getKey(), pool.getValue()))
+                .toList();
+        releases.forEach(CompletableFuture::join);
+    }
+
+    private CompletableFuture<Void> release(LinuxDisk disk, Held pool) {
+        loop.execute(disk::release);
+        return disk.released()
+                .thenRunAsync(pool.scratch::unlock, loop::execute)
+                .orTimeout(RELEASE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                .exceptionally(_ -> {
+                    LOG.error("{} hangs. This process cannot end until that disk answers or fails", pool.path);
+                    return null;
+                });
     }
 }

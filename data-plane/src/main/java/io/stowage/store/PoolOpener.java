@@ -12,9 +12,9 @@ public interface PoolOpener {
     /**
      * What to open.
      *
-     * @param fileSizeBytes the size to create a missing file with; zero when the path must exist
+     * @param fileSizeBytes the size to create a new pool's file with; zero when the path must exist
      * @param expectedId the pool that was at this path before. If the path holds another, or nothing, the node's other
-     *     disks are searched for it first
+     *     disks are searched for it first. Its missing file is never made anew
      * @param wipe format over foreign content; a Stowage pool is never wiped
      */
     record Request(

@@ -7,9 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.buffer.ByteBuf;
 import io.stowage.block.AlignedBuffers;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.UUID;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -17,6 +21,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Pools with production's settings on real files. */
@@ -101,15 +106,96 @@ class LinuxPoolTest {
 
     @Test
     void aPoolIsFoundByItsIdWhenItsDeviceIsRenamed() throws IOException {
-        Path before = folder.resolve("dev/sdb");
-        Pool pool = real.open(before, POOL_BYTES);
-        real.close(pool);
-        Files.move(before, folder.resolve("dev/sdc"));
-        Files.createDirectories(folder.resolve("sys/class/block/sdc"));
+        PoolOpener.Request known = poolMovedTo("sdc");
 
-        Pool found = (Pool) real.tryOpen(new PoolOpener.Request(before.toString(), 0, pool.id(), false));
-        assertThat(found.id()).isEqualTo(pool.id());
-        real.close(found);
+        assertThat(idOf(known)).isEqualTo(known.expectedId());
+    }
+
+    @Test
+    void aKnownPoolWaitsForItsFileUntilABlankOneIsPutThere() throws IOException {
+        Pool pool = real.open(file, POOL_BYTES);
+        real.close(pool);
+        PoolOpener.Request known = new PoolOpener.Request(file.toString(), POOL_BYTES, pool.id(), false);
+        Path away = Files.move(file, folder.resolve("away"));
+
+        assertThat(real.tryOpen(known)).asString().contains(file + " is missing", "truncate --size=" + POOL_BYTES);
+        assertThat(file).doesNotExist();
+        Files.createFile(file);
+        assertThat(real.tryOpen(known)).asString().contains("the pool waits");
+        assertThat(file).isEmptyFile();
+
+        Files.move(away, file, StandardCopyOption.REPLACE_EXISTING);
+        assertThat(idOf(known)).isEqualTo(pool.id());
+
+        Files.delete(file);
+        overwrite(file, POOL_BYTES - 1, "00");
+        assertThat(idOf(known)).isNotEqualTo(pool.id());
+    }
+
+    /** A member is its array's content, and then a MiB for metadata. */
+    @ParameterizedTest(name = "{0}")
+    @CsvSource({
+        "md 0.90, 65536, fc4e2ba9",
+        "md 1.0, 8192, fc4e2ba9",
+        "DDF, 512, de11de11",
+        "Intel, 1024, 496e74656c20526169642049534d20436667205369672e20"
+    })
+    void theOnlyLegOfAMirrorIsNotAdopted(String format, int fromEnd, String magic) throws IOException {
+        PoolOpener.Request known = poolMovedTo("sdc");
+        Path leg = folder.resolve("dev/sdc");
+        overwrite(leg, POOL_BYTES + MIB - 1, "00");
+        overwrite(leg, POOL_BYTES + MIB - fromEnd, magic);
+
+        assertThat(real.tryOpen(known)).asString().contains(leg + " is a member of a RAID array");
+    }
+
+    @Test
+    void aDiskThatOnlyEndsWithThePoolIsNotAdopted() throws IOException {
+        PoolOpener.Request known = poolMovedTo("sdc");
+        overwrite(folder.resolve("dev/sdc"), 0, "0000");
+
+        assertThat(real.tryOpen(known)).asString().contains("sdc ends with it");
+    }
+
+    @Test
+    void ofTwoPathsAndTheirDeviceOnlyTheDeviceIsAdopted() throws IOException {
+        PoolOpener.Request known = poolMovedTo("sdc", "sdd");
+        assertThat(real.tryOpen(known)).asString().contains("is on each of", "sdc", "sdd");
+
+        Files.createLink(folder.resolve("dev/dm-0"), folder.resolve("dev/sdc"));
+        for (String path : List.of("sdc", "sdd")) {
+            Files.createDirectories(folder.resolve("sys/class/block/" + path + "/holders/dm-0"));
+        }
+        assertThat(real.tryOpen(known)).asString().contains("sdc is a part of", "sdd is a part of");
+
+        Files.createDirectories(folder.resolve("sys/class/block/dm-0"));
+        assertThat(idOf(known)).isEqualTo(known.expectedId());
+    }
+
+    @Test
+    void theFirstPathToAppearIsNotAdopted() throws IOException {
+        PoolOpener.Request known = poolMovedTo("sdc");
+        assertThat(real.tryOpen(new PoolOpener.Request(folder + "/dev/mapper/mpatha", 0, known.expectedId(), false)))
+                .asString()
+                .contains("sdc is a plain disk");
+
+        Files.writeString(folder.resolve("sys/class/block/sdc/dev"), "8:32\n");
+        Files.writeString(
+                Files.createDirectories(folder.resolve("udev")).resolve("b8:32"), "E:DM_MULTIPATH_DEVICE_PATH=1\n");
+        assertThat(real.tryOpen(known)).asString().contains("sdc is a path of a multipath device");
+    }
+
+    @Test
+    void aStoppingAgentLetsGoOfPoolsThatItCouldNotClose() {
+        Pool pool = real.open(file, POOL_BYTES);
+        StoredReplica replica = create(pool);
+        real.succeed(done -> replica.write(0, Stamps.blocks(5, 1), done));
+        real.close();
+
+        real = new RealPool(folder, PoolSettings.PRODUCTION);
+        ByteBuf data = read(real.open(file, 0).replica(REPLICA), 1);
+        assertThat(Stamps.ofBlock(data, 0)).isEqualTo(5);
+        data.release();
     }
 
     @Test
@@ -151,6 +237,33 @@ class LinuxPoolTest {
                 .asString()
                 .contains("too small for a pool");
         assertThat(file).doesNotExist();
+    }
+
+    /** Makes a pool, and lets it appear only as these devices. */
+    private PoolOpener.Request poolMovedTo(String... devices) throws IOException {
+        Path before = folder.resolve("dev/sdb");
+        Pool pool = real.open(before, POOL_BYTES);
+        real.close(pool);
+        for (String device : devices) {
+            Files.createLink(before.resolveSibling(device), before);
+            Files.createDirectories(folder.resolve("sys/class/block").resolve(device));
+        }
+        Files.delete(before);
+        return new PoolOpener.Request(before.toString(), 0, pool.id(), false);
+    }
+
+    private UUID idOf(PoolOpener.Request request) {
+        Object result = real.tryOpen(request);
+        assertThat(result).isInstanceOf(Pool.class);
+        real.close((Pool) result);
+        return ((Pool) result).id();
+    }
+
+    private static void overwrite(Path path, long position, String hex) throws IOException {
+        try (RandomAccessFile open = new RandomAccessFile(path.toFile(), "rw")) {
+            open.seek(position);
+            open.write(HexFormat.of().parseHex(hex));
+        }
     }
 
     private String refusal(Path path) {

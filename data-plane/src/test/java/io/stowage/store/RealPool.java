@@ -15,8 +15,8 @@ final class RealPool implements AutoCloseable {
     private final LinuxPoolOpener opener;
 
     RealPool(Path folder, PoolSettings settings) {
-        BlockDevices devices = new BlockDevices(folder.resolve("sys"), folder.resolve("dev"));
-        opener = new LinuxPoolOpener(loop, folder.resolve("scratch"), devices, settings);
+        BlockDevices devices = new BlockDevices(folder.resolve("sys"), folder.resolve("dev"), folder.resolve("udev"));
+        opener = new LinuxPoolOpener(loop, folder.resolve("scratch"), folder, devices, settings);
     }
 
     /** Another process with this one's classes. */

@@ -33,6 +33,7 @@ public class StoreBenchmark {
     private RealPool real;
     private Pool pool;
     private StoreLoad mixed;
+    private StoreLoad single;
     private StoreLoad durable;
     private StoreLoad large;
 
@@ -43,6 +44,7 @@ public class StoreBenchmark {
         pool = real.open(folder.resolve("pool.img"), (2 * mebibytes + 64) << 20);
         StoredReplica replica = StoreLoad.createFilled(real, pool, 1, mebibytes << 20);
         mixed = new StoreLoad(real, replica, Job.RANDOM_READ_WRITE);
+        single = new StoreLoad(real, replica, Job.SINGLE_READ_WRITE);
         durable = new StoreLoad(real, replica, Job.DURABLE_WRITE);
         large = new StoreLoad(real, replica, Job.LARGE_WRITE);
     }
@@ -62,6 +64,12 @@ public class StoreBenchmark {
     @OperationsPerInvocation(SMALL_REQUESTS)
     public void randomReadWrite4KiB() {
         mixed.run(SMALL_REQUESTS);
+    }
+
+    @Benchmark
+    @OperationsPerInvocation(SMALL_REQUESTS)
+    public void randomReadWrite4KiBAtDepth1() {
+        single.run(SMALL_REQUESTS);
     }
 
     @Benchmark

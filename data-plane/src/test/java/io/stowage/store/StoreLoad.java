@@ -14,6 +14,7 @@ final class StoreLoad {
         static final Job RANDOM_READ_WRITE = new Job(BLOCK_BYTES, 16, 50, true, false);
         static final Job RANDOM_READ = new Job(BLOCK_BYTES, 16, 0, true, false);
         static final Job RANDOM_WRITE = new Job(BLOCK_BYTES, 16, 100, true, false);
+        static final Job SINGLE_READ_WRITE = new Job(BLOCK_BYTES, 1, 50, true, false);
         static final Job DURABLE_WRITE = new Job(BLOCK_BYTES, 1, 100, true, true);
         static final Job LARGE_WRITE = new Job(1 << 20, 4, 100, false, false);
     }

@@ -139,6 +139,8 @@ class DamageTest {
         assertThat(cluster.pools.get(node).ready()).isFalse();
 
         Files.delete(file);
+        Wait.until("the pool to wait", () -> cluster.processes.log(node).contains(file + " is missing"));
+        Exec.of("truncate", "--size=192M", file).ok();
         cluster.awaitPool(
                 node,
                 "to be new",
