@@ -5,11 +5,16 @@ import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.spi.Configurator;
 import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.LoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import io.stowage.cli.output.UserError;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.util.Locale;
 import java.util.Objects;
 import org.slf4j.LoggerFactory;
@@ -19,6 +24,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
     private static volatile Level defaultLevel = Level.WARN;
 
     private static volatile LogLine.Format format = LogLine.Format.TEXT;
+
+    private static volatile boolean queued;
 
     /** Throws a {@link UserError} for a format that it doesn't know. */
     static void setUp(boolean server) {
@@ -30,6 +37,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
             default -> throw new UserError("STOWAGE_LOG_FORMAT must be text or json, not '" + wanted + "'");
         };
         if (server) {
+            queueStandardError();
             JdkLogs.redirect();
             Thread.setDefaultUncaughtExceptionHandler((thread, error) ->
                     LoggerFactory.getLogger(Main.class).error("the thread {} failed", thread.getName(), error));
@@ -37,6 +45,22 @@ public final class Logging extends ContextAwareBase implements Configurator {
         defaultLevel = server ? Level.INFO : Level.WARN;
         // gRPC logs through java.util.logging.
         System.setProperty("java.util.logging.SimpleFormatter.format", "%1$tFT%1$tT.%1$tL%1$tz %4$s %3$s: %5$s%6$s%n");
+    }
+
+    private static void queueStandardError() {
+        LogQueue queue = LogQueue.start(new FileOutputStream(FileDescriptor.err), Logging::dropNotice);
+        System.setErr(new PrintStream(queue, false, StandardCharsets.UTF_8));
+        Runtime.getRuntime().addShutdownHook(new Thread(queue::exiting, "log-exit"));
+        queued = true;
+    }
+
+    private static byte[] dropNotice(long lines) {
+        LoggingEvent event = new LoggingEvent();
+        event.setInstant(Instant.now());
+        event.setLevel(Level.WARN);
+        event.setLoggerName(Logging.class.getName());
+        event.setMessage(lines + " lines were dropped, because the log was not read");
+        return new LogLine(format).doLayout(event).getBytes(StandardCharsets.UTF_8);
     }
 
     @Override
@@ -51,6 +75,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
         appender.setContext(context);
         appender.setTarget("System.err");
         appender.setEncoder(encoder);
+        appender.setImmediateFlush(!queued);
         appender.start();
 
         Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
