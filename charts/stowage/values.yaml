@@ -81,6 +81,8 @@ node:
   stateDir: /var/lib/stowage/state
   poolDir: /var/lib/stowage/pools
   extraPoolDirs: []
+  # Lets an agent see a disk or a share that is mounted at one of your folders after it has started. Or None.
+  mountPropagation: HostToContainer
   runDir: /run/stowage
   gateway: "" # The Service stowage-gateway.
   ports:

@@ -10,6 +10,7 @@ resources: {{ .resources | default dict | toJson }}
 {{- $runDir := clean $node.runDir }}
 {{- $stateDir := clean $node.stateDir }}
 {{- $kubeletDir := clean .Values.kubeletDir }}
+{{- $propagation := $node.mountPropagation | default "HostToContainer" }}
 {{- $poolDirs := prepend ($node.extraPoolDirs | default list) $node.poolDir -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -78,7 +79,10 @@ spec:
             - {name: run, mountPath: {{ $runDir }}}
             - {name: state, mountPath: {{ $stateDir }}}
             {{- range $index, $dir := $poolDirs }}
-            - {name: pools-{{ $index }}, mountPath: {{ clean $dir }}}
+            {{- /* A node whose root is not a shared mount would refuse the pod, so the default folder goes without. */}}
+            - name: pools-{{ $index }}
+              mountPath: {{ clean $dir }}
+              mountPropagation: {{ ternary "None" $propagation (eq (clean $dir) "/var/lib/stowage/pools") }}
             {{- end }}
             {{- range $index, $name := .Values.backup.secrets }}
             - {name: backup-secret-{{ $index }}, mountPath: /etc/stowage/backup-secrets/{{ $name }}, readOnly: true}
@@ -87,7 +91,7 @@ spec:
             - {name: tls, mountPath: /etc/stowage/tls, readOnly: true}
             {{- end }}
             {{- if .Values.backup.volume }}
-            - {name: backups, mountPath: /backups}
+            - {name: backups, mountPath: /backups, mountPropagation: {{ $propagation }}}
             {{- end }}
         - name: plugin
           {{- include "stowage.image" . | nindent 10 }}

@@ -79,6 +79,19 @@ class ChartTest {
     }
 
     @Test
+    void theAgentSeesLaterMountsAtTheUsersOwnFolders() throws IOException {
+        String values = "{node: {extraPoolDirs: [/mnt/a]}, backup: {volume: {hostPath: {path: /mnt/b}}}}";
+
+        assertThat(objects(values, "DaemonSet")
+                        .getFirst()
+                        .at("/spec/template/spec/containers/0/volumeMounts")
+                        .valueStream()
+                        .filter(mount -> mount.path("mountPropagation").asText().equals("HostToContainer")))
+                .map(mount -> mount.get("mountPath").asText())
+                .containsExactly("/mnt/a", "/backups");
+    }
+
+    @Test
     void valuesSavedOnWindowsGiveTheSameOutput() {
         String values =
                 "pools:\n  - name: a\n    file:\n      size: 1G\nstorageClasses:\n  - name: a\n    replicas: 2\n";
