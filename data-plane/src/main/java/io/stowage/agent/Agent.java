@@ -1,10 +1,13 @@
 package io.stowage.agent;
 
+import com.sun.management.OperatingSystemMXBean;
 import io.grpc.Server;
+import io.netty.util.internal.PlatformDependent;
 import io.stowage.backup.CopyPorts;
 import io.stowage.backup.CopyTasks;
 import io.stowage.iscsi.IscsiServer;
 import io.stowage.loop.NettyLoop;
+import io.stowage.memory.AgentMemory;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
 import io.stowage.node.NodePorts;
@@ -13,6 +16,7 @@ import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.v1.WatchRequest;
 import io.stowage.store.LinuxPoolOpener;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -59,18 +63,20 @@ public final class Agent implements AutoCloseable {
         Credentials tls = enroller == null ? null : enroller.credentials;
         GatewayClient gateway = new GatewayClient(loop, config.gateway(), tls, Host::disks);
         String bootId = Host.bootId();
-        IscsiServer iscsi =
-                IscsiServer.start(loop, new InetSocketAddress(InetAddress.ofLiteral(PORTAL_HOST), config.iscsiPort()));
+        AgentMemory memory = memoryOfThisProcess();
+        IscsiServer iscsi = IscsiServer.start(
+                loop, new InetSocketAddress(InetAddress.ofLiteral(PORTAL_HOST), config.iscsiPort()), memory.commands());
         Node node = new Node(new NodePorts(
                 config.node(),
                 bootId,
                 loop,
                 pools,
                 iscsi.exports(),
-                new ReplicationClient(loop, tls),
+                new ReplicationClient(loop, tls, memory.sending()),
                 gateway,
                 secrets,
-                UUID::randomUUID));
+                UUID::randomUUID,
+                memory));
         parts.push(() -> stop(loop, node, gateway));
         CopyTasks copies = new CopyTasks(
                 new CopyPorts(config.node(), loop, gateway::channel, config.backupSecretsDir(), config.backupRoot()));
@@ -81,7 +87,7 @@ public final class Agent implements AutoCloseable {
 
         Server replication;
         try {
-            replication = ReplicationServer.start(loop, config.replicationListen(), tls, node);
+            replication = ReplicationServer.start(loop, config.replicationListen(), tls, node, memory);
         } catch (IOException e) {
             throw new IOException(
                     "cannot listen for replication on " + config.replicationListen() + ": " + cause(e), e);
@@ -91,7 +97,7 @@ public final class Agent implements AutoCloseable {
         Server local =
                 UnixSockets.serve(config.socket(), List.of(new NodeService(loop, node, secrets, portal).bindService()));
         parts.push(local::shutdownNow);
-        Endpoints endpoints = new Endpoints(new Vitals(config, loop, node, tls));
+        Endpoints endpoints = new Endpoints(new Vitals(config, loop, node, memory, tls));
         if (config.healthListen() != null) {
             own(endpoints.serveHealth(config.healthListen()));
         }
@@ -109,6 +115,12 @@ public final class Agent implements AutoCloseable {
             enroller.start(connect);
         }
         LOG.info("agent of {}: iSCSI on {}, replication on {}", config.node(), portal, config.advertise());
+    }
+
+    private static AgentMemory memoryOfThisProcess() {
+        OperatingSystemMXBean container = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        return AgentMemory.within(
+                PlatformDependent.maxDirectMemory(), Runtime.getRuntime().maxMemory(), container.getTotalMemorySize());
     }
 
     private static String cause(IOException error) {

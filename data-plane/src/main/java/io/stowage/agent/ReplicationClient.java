@@ -1,5 +1,6 @@
 package io.stowage.agent;
 
+import com.google.common.primitives.Ints;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
@@ -9,6 +10,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.stowage.loop.NettyLoop;
+import io.stowage.memory.Budget;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.tls.Identities;
 import io.stowage.replica.Frames;
@@ -19,6 +21,7 @@ import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Replication streams to other agents, over one connection to each that lasts while it has streams. */
@@ -31,9 +34,13 @@ final class ReplicationClient implements ReplicaConnector {
     private static final class Connection {
         final Peer peer;
         final ManagedChannel channel;
+        /** Shared by its streams, so that a frozen peer holds one share however many replicas it has. */
+        final Budget.Account sending;
+
         int streams;
 
-        Connection(Peer peer, ManagedChannel channel) {
+        Connection(Peer peer, ManagedChannel channel, Budget.Account sending) {
+            this.sending = sending;
             this.peer = peer;
             this.channel = channel;
         }
@@ -41,124 +48,180 @@ final class ReplicationClient implements ReplicaConnector {
 
     private final NettyLoop loop;
     private final @Nullable Credentials tls;
+    private final Budget sending;
     private final Map<Peer, Connection> connections = new HashMap<>();
 
-    ReplicationClient(NettyLoop loop, @Nullable Credentials tls) {
+    ReplicationClient(NettyLoop loop, @Nullable Credentials tls, Budget sending) {
+        this.sending = sending;
         this.loop = loop;
         this.tls = tls;
     }
 
     @Override
     public Port<Request> connect(String node, String address, Port<Reply> replies) {
-        Stream stream = new Stream(replies);
         try {
-            stream.start(connections.computeIfAbsent(new Peer(address, node), this::open));
+            return new Stream(connections.computeIfAbsent(new Peer(address, node), this::open), replies).start();
         } catch (IllegalArgumentException e) {
-            stream.abort(address.isEmpty() ? "its address is not known yet" : "its address is not valid: " + address);
+            String reason = address.isEmpty() ? "its address is not known yet" : "its address is not valid: " + address;
+            loop.execute(() -> replies.end(reason));
+            return new Unconnected();
         }
-        return stream;
     }
 
     private Connection open(Peer peer) {
         return new Connection(
                 peer,
                 Channels.to(peer.address(), Identities.ofNode(peer.node()), tls, loop)
-                        .flowControlWindow(ReplicationMethod.WINDOW_BYTES)
+                        .flowControlWindow(ReplicationMethod.REPLY_WINDOW_BYTES)
                         .maxInboundMessageSize(ReplicationMethod.MESSAGE_BYTES_MAX)
-                        .build());
+                        .build(),
+                sending.newAccount());
     }
 
-    private final class Stream extends ClientCall.Listener<ByteBuf> implements Port<Request> {
-        private final Port<Reply> replies;
-        private final Batcher batcher = new Batcher(loop, this::sendBatch);
-        private @Nullable Connection connection;
-        private @Nullable ClientCall<ByteBuf, ByteBuf> call;
-        private boolean answered;
-        private int received;
-
-        Stream(Port<Reply> replies) {
-            this.replies = replies;
+    private static final class Unconnected implements Port<Request> {
+        @Override
+        public void send(Request request) {
+            request.payload().release();
         }
 
-        void start(Connection shared) {
-            connection = shared;
-            shared.streams++;
+        @Override
+        public void end(String reason) {}
+    }
+
+    /** A request waits for the replica's memory, and then for ours to copy it to. Until then it is not copied. */
+    private final class Stream extends ClientCall.Listener<ByteBuf> implements Port<Request> {
+        private final Connection connection;
+        private final Port<Reply> replies;
+        private final ClientCall<ByteBuf, ByteBuf> call;
+        private final Reserver reserver = new Reserver(loop, this::sendInTurn, this::askInTurn);
+        private final StepQueue steps = new StepQueue(loop);
+        private final StreamAccount memory;
+        private final Outbox outbox;
+        private boolean answered;
+        private boolean ended;
+        private int received;
+
+        Stream(Connection connection, Port<Reply> replies) {
+            this.connection = connection;
+            this.replies = replies;
+            call = connection.channel.newCall(ReplicationMethod.STREAM, CallOptions.DEFAULT);
+            memory = new StreamAccount(loop, connection.sending, replies::queued);
+            outbox = new Outbox(loop, this::sendMessage, call::isReady, memory::giveBack);
+        }
+
+        Stream start() {
+            connection.streams++;
             // Targets pace their own attempts; gRPC's backoff would keep a returned agent waiting for minutes.
-            shared.channel.resetConnectBackoff();
-            call = shared.channel.newCall(ReplicationMethod.STREAM, CallOptions.DEFAULT);
+            connection.channel.resetConnectBackoff();
             call.start(this, new Metadata());
             call.request(RECEIVE_CREDIT);
+            return this;
         }
 
         @Override
         public void send(Request request) {
-            if (call == null) {
+            if (ended) {
                 request.payload().release();
             } else {
-                Frames.append(batcher.batchFor(request.payload()), request);
+                reserver.send(request);
             }
         }
 
-        private void sendBatch(ByteBuf batch) {
-            if (call == null) {
-                batch.release();
-            } else if (answered) {
-                call.sendMessage(batch);
+        private void sendInTurn(Request request) {
+            ByteBuf payload = request.payload();
+            int bytes = payload.readableBytes();
+            steps.add(memory, bytes, payload, () -> Frames.append(outbox.batchFor(payload, bytes), request));
+        }
+
+        private void askInTurn(int bytes) {
+            steps.add(memory, 0, Unpooled.EMPTY_BUFFER, () -> outbox.sendAlone(Reservation.message(bytes)));
+        }
+
+        private void sendMessage(ByteBuf message) {
+            if (answered) {
+                call.sendMessage(message);
             } else {
                 // gRPC forgets, without closing it, a message that waits for a connection that never comes.
-                call.sendMessage(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(batch)));
-                batch.release();
+                call.sendMessage(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(message)));
+                message.release();
             }
         }
 
         @Override
         public void end(String reason) {
-            batcher.discard();
-            if (call != null) {
-                call.cancel(reason, null);
-                call = null;
+            if (ended) {
+                return;
             }
-            if (connection != null && --connection.streams == 0) {
+            ended = true;
+            reserver.close();
+            steps.close();
+            outbox.discard();
+            memory.stopWaiting();
+            memory.giveBackAll();
+            call.cancel(reason, null);
+            if (--connection.streams == 0) {
                 connections.remove(connection.peer);
                 connection.channel.shutdownNow();
             }
-            connection = null;
         }
 
-        void abort(String reason) {
-            loop.execute(() -> {
-                end(reason);
-                replies.end(reason);
-            });
-        }
-
-        @Override
-        public void onMessage(ByteBuf batch) {
-            // Only the first answer can come from elsewhere: from the thread that was resolving the address.
+        /** Until the first answer, gRPC may call from elsewhere: from the thread that was resolving the address. */
+        private void onLoop(Runnable task) {
             if (answered && loop.eventLoop().inEventLoop()) {
-                loop.guard(() -> receive(batch));
+                loop.guard(task);
             } else {
-                loop.execute(() -> receive(batch));
+                loop.execute(task);
             }
         }
 
-        private void receive(ByteBuf batch) {
+        @Override
+        public void onHeaders(Metadata headers) {
+            Integer allowance = Ints.tryParse(Objects.requireNonNullElse(headers.get(Reservation.ALLOWANCE), ""));
+            if (allowance != null) {
+                onLoop(() -> reserver.allow(allowance));
+            }
+        }
+
+        @Override
+        public void onReady() {
+            onLoop(outbox::checkDrained);
+        }
+
+        @Override
+        public void onMessage(ByteBuf message) {
+            onLoop(() -> receive(message));
+        }
+
+        private void receive(ByteBuf message) {
             answered = true;
             try {
-                if (call != null) {
-                    Frames.readReplies(batch, replies::send);
+                if (!ended) {
+                    read(message);
                     requestMore();
                 }
             } catch (MalformedFrameException e) {
                 end("bad answer");
                 replies.end("bad answer: " + e.getMessage());
             } finally {
-                batch.release();
+                message.release();
+            }
+        }
+
+        private void read(ByteBuf message) throws MalformedFrameException {
+            if (Reservation.is(message)) {
+                reserver.granted(Reservation.bytesIn(message));
+            } else if (ReplicationMethod.isQueuedNotice(message)) {
+                replies.queued();
+            } else {
+                Frames.readReplies(message, reply -> {
+                    reserver.answered(reply.id());
+                    replies.send(reply);
+                });
             }
         }
 
         private void requestMore() {
-            if (call != null && ++received == RECEIVE_CREDIT / 2) {
+            if (!ended && ++received == RECEIVE_CREDIT / 2) {
                 call.request(received);
                 received = 0;
             }
@@ -166,7 +229,11 @@ final class ReplicationClient implements ReplicaConnector {
 
         @Override
         public void onClose(Status status, Metadata trailers) {
-            abort(Channels.describe(status));
+            String reason = Channels.describe(status);
+            loop.execute(() -> {
+                end(reason);
+                replies.end(reason);
+            });
         }
     }
 }

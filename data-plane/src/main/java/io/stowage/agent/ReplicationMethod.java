@@ -8,9 +8,11 @@ import io.grpc.Status;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufInputStream;
 import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.buffer.Unpooled;
 import io.stowage.block.AlignedBuffers;
 import io.stowage.block.BlockDevice;
 import io.stowage.replica.Frames;
+import io.stowage.replica.Port;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -25,7 +27,9 @@ final class ReplicationMethod {
     static final int MESSAGE_BYTES_MAX =
             BATCH_BYTES + Frames.HEADER_BYTES + Frames.PAYLOAD_BYTES_MAX + Frames.SUM_BYTES;
     /** HTTP/2's window for a stream and for a connection. Fixed, since probing for it costs pings on the fast path. */
-    static final int WINDOW_BYTES = 16 << 20;
+    static final int REPLY_WINDOW_BYTES = 16 << 20;
+    /** Smaller, since gRPC buffers this much for a stream that makes no {@link Reservation}s and is not read on. */
+    static final int REQUEST_WINDOW_BYTES = 4 << 20;
 
     static final MethodDescriptor<ByteBuf, ByteBuf> STREAM = MethodDescriptor.newBuilder(new Batches(), new Batches())
             .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
@@ -37,6 +41,17 @@ final class ReplicationMethod {
     /** Only a single frame may be this long, with its sum, so it travels alone. */
     static boolean exceedsBatch(int messageBytes) {
         return messageBytes > BATCH_BYTES;
+    }
+
+    /** A batch without frames, from a replica: {@link Port#queued}. A target of version 0.1.0 ignores it. */
+    static ByteBuf queuedNotice() {
+        ByteBuf batch = Unpooled.wrappedBuffer(new byte[Frames.SUM_BYTES]).clear();
+        Frames.seal(batch);
+        return batch;
+    }
+
+    static boolean isQueuedNotice(ByteBuf batch) {
+        return batch.readableBytes() == Frames.SUM_BYTES;
     }
 
     /** On the heap, because gRPC moves bytes only through arrays. */
@@ -57,8 +72,10 @@ final class ReplicationMethod {
                     throw new IOException("batches are never compressed");
                 }
                 int length = message.available();
-                if (exceedsBatch(length) && message instanceof HasByteBuffer source && source.byteBufferSupported()) {
-                    return readAligned(message, source, length);
+                if (length > BlockDevice.BLOCK_BYTES
+                        && message instanceof HasByteBuffer source
+                        && source.byteBufferSupported()) {
+                    return readDirect(message, source, length);
                 }
                 ByteBuf batch = newBatch(length);
                 message.readNBytes(batch.array(), batch.arrayOffset(), length);
@@ -69,10 +86,15 @@ final class ReplicationMethod {
         }
     }
 
-    /** A long message is one frame, and its payload is put where the disk can take it as it is. */
-    private static ByteBuf readAligned(InputStream message, HasByteBuffer source, int length) throws IOException {
+    /**
+     * Data stays off the heap, since the memory budget counts on that. A long message is one frame, and its payload is
+     * put where the disk can take it as it is.
+     */
+    private static ByteBuf readDirect(InputStream message, HasByteBuffer source, int length) throws IOException {
         int lead = BlockDevice.BLOCK_BYTES - Frames.HEADER_BYTES;
-        ByteBuf batch = AlignedBuffers.allocate(lead + length).setIndex(lead, lead);
+        ByteBuf batch = exceedsBatch(length)
+                ? AlignedBuffers.allocate(lead + length).setIndex(lead, lead)
+                : PooledByteBufAllocator.DEFAULT.directBuffer(length, length);
         while (batch.isWritable()) {
             ByteBuffer part = source.getByteBuffer();
             if (part == null || !part.hasRemaining()) {

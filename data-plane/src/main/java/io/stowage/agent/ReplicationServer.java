@@ -1,5 +1,8 @@
 package io.stowage.agent;
 
+import com.google.common.collect.MapMaker;
+import com.google.protobuf.InvalidProtocolBufferException;
+import io.grpc.Grpc;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Metadata;
 import io.grpc.Server;
@@ -14,9 +17,11 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.stowage.loop.NettyLoop;
+import io.stowage.memory.AgentMemory;
 import io.stowage.node.Node;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.tls.Identities;
+import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.replica.Frames;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Port;
@@ -24,8 +29,10 @@ import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Serves this node's replicas to other agents. */
@@ -35,26 +42,65 @@ final class ReplicationServer {
 
     private static final int STREAMS_PER_CONNECTION_MAX = 16_384;
 
-    private ReplicationServer() {}
+    /** The replicas of a node. */
+    interface Replicas {
+        /** @param peer the identity in the caller's certificate */
+        Port<Request> accept(String peer, Port<Reply> replies);
 
-    static Server start(NettyLoop loop, InetSocketAddress listen, @Nullable Credentials tls, Node node)
+        @Nullable
+        UUID poolIdOf(String replicaId);
+    }
+
+    private record AccountKey(
+            @Nullable SocketAddress peer, @Nullable UUID poolId) {}
+
+    private final NettyLoop loop;
+    private final Replicas replicas;
+    private final AgentMemory memory;
+    private final Map<AccountKey, Intake.Accounts> accounts =
+            new MapMaker().weakValues().makeMap();
+
+    private ReplicationServer(NettyLoop loop, Replicas replicas, AgentMemory memory) {
+        this.loop = loop;
+        this.replicas = replicas;
+        this.memory = memory;
+    }
+
+    static Server start(
+            NettyLoop loop, InetSocketAddress listen, @Nullable Credentials tls, Node node, AgentMemory memory)
             throws IOException {
         ServerCredentials credentials =
                 tls == null ? InsecureServerCredentials.create() : tls.forServer(ClientAuth.REQUIRE);
-        Backlog backlog = new Backlog();
-        ServerCallHandler<ByteBuf, ByteBuf> handler =
-                (call, _) -> Stream.start(loop, call, backlog.new Share(), replies -> {
-                    Port<Request> replica = node.accept(replies);
-                    String peer = Identities.ofPeer(call.getAttributes()).orElse("a stranger");
-                    return tls == null ? replica : new TargetCheck(loop, peer, node::targetNodeOf, replica, replies);
-                });
+        return start(loop, listen, credentials, memory, new Replicas() {
+            @Override
+            public Port<Request> accept(String peer, Port<Reply> replies) {
+                Port<Request> replica = node.accept(replies);
+                return tls == null ? replica : new TargetCheck(loop, peer, node::targetNodeOf, replica, replies);
+            }
+
+            @Override
+            public @Nullable UUID poolIdOf(String replicaId) {
+                return node.poolIdOf(replicaId);
+            }
+        });
+    }
+
+    static Server start(
+            NettyLoop loop,
+            InetSocketAddress listen,
+            ServerCredentials credentials,
+            AgentMemory memory,
+            Replicas replicas)
+            throws IOException {
+        ReplicationServer server = new ReplicationServer(loop, replicas, memory);
+        ServerCallHandler<ByteBuf, ByteBuf> handler = (call, _) -> server.new Stream(call).start();
         return NettyServerBuilder.forAddress(listen, credentials)
                 .channelType(EpollServerSocketChannel.class)
                 .withOption(ChannelOption.SO_REUSEADDR, true)
                 .bossEventLoopGroup(loop.eventLoop())
                 .workerEventLoopGroup(loop.eventLoop())
                 .directExecutor()
-                .flowControlWindow(ReplicationMethod.WINDOW_BYTES)
+                .flowControlWindow(ReplicationMethod.REQUEST_WINDOW_BYTES)
                 .maxInboundMessageSize(ReplicationMethod.MESSAGE_BYTES_MAX)
                 .maxConcurrentCallsPerConnection(STREAMS_PER_CONNECTION_MAX)
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
@@ -68,115 +114,154 @@ final class ReplicationServer {
                 .start();
     }
 
-    /** The replica's answers on their way out. */
-    private static final class Answers implements Port<Reply> {
+    private Intake.Accounts accountsFor(ServerCall<?, ?> call, Request opening) {
+        AccountKey key = new AccountKey(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR), poolIdIn(opening));
+        return accounts.computeIfAbsent(
+                key,
+                _ -> new Intake.Accounts(
+                        memory.receiving().newAccount(), memory.sending().newAccount()));
+    }
+
+    /** Null for a request that the replica will refuse. */
+    private @Nullable UUID poolIdIn(Request opening) {
+        try {
+            return replicas.poolIdOf(
+                    OpenRequest.parseFrom(opening.payload().nioBuffer()).getReplicaId());
+        } catch (InvalidProtocolBufferException _) {
+            return null;
+        }
+    }
+
+    private final class Stream extends ServerCall.Listener<ByteBuf> implements Port<Reply>, Intake.Target {
         private final ServerCall<ByteBuf, ByteBuf> call;
-        private final Batcher batcher;
-        private final Backlog.Share unanswered;
+        private final Outbox outbox;
+        private final Port<Request> requests;
+        /** From the first request on, which names the replica. */
+        private @Nullable Intake intake;
+
         private boolean paused;
         private boolean ended;
 
-        Answers(NettyLoop loop, ServerCall<ByteBuf, ByteBuf> call, Backlog.Share unanswered) {
+        Stream(ServerCall<ByteBuf, ByteBuf> call) {
             this.call = call;
-            this.unanswered = unanswered;
-            this.batcher = new Batcher(loop, call::sendMessage);
+            outbox = new Outbox(loop, call::sendMessage, call::isReady, this::sent);
+            requests = replicas.accept(Identities.ofPeer(call.getAttributes()).orElse("a stranger"), this);
         }
 
-        void tookMessage() {
+        Stream start() {
+            Metadata headers = new Metadata();
+            headers.put(Reservation.ALLOWANCE, Integer.toString(Reservation.ALLOWANCE_BYTES));
+            call.sendHeaders(headers);
+            call.request(1);
+            return this;
+        }
+
+        @Override
+        public void onMessage(ByteBuf message) {
+            loop.guard(() -> {
+                try {
+                    read(message);
+                } catch (MalformedFrameException e) {
+                    end("bad request: " + e.getMessage());
+                } finally {
+                    message.release();
+                }
+            });
             paused = true;
             askForMore();
         }
 
-        void askForMore() {
-            if (paused && !ended && unanswered.mayTakeMore() && call.isReady()) {
+        private void read(ByteBuf message) throws MalformedFrameException {
+            if (ended) {
+                return;
+            }
+            if (intake != null && Reservation.is(message)) {
+                intake.reserve(Reservation.bytesIn(message));
+            } else {
+                Frames.readRequests(message, this::receive);
+            }
+        }
+
+        private void receive(Request request) {
+            if (ended) {
+                request.payload().release();
+                return;
+            }
+            if (intake == null) {
+                intake = new Intake(loop, accountsFor(call, request), requests, this);
+            }
+            try {
+                intake.receive(request);
+            } catch (MalformedFrameException e) {
+                end("bad request: " + e.getMessage());
+            }
+        }
+
+        private void askForMore() {
+            if (paused && !ended && (intake == null || intake.wantsMore()) && outbox.unsentBytes() < UNSENT_BYTES_MAX) {
                 paused = false;
                 call.request(1);
             }
         }
 
         @Override
+        public void resumed() {
+            if (paused) {
+                loop.execute(this::askForMore);
+            }
+        }
+
+        @Override
         public void send(Reply reply) {
-            if (ended) {
+            if (ended || intake == null) {
                 reply.payload().release();
             } else {
-                Frames.append(batcher.batchFor(reply.payload()), reply);
-                unanswered.answered(reply.id());
-                askForMore();
+                int heldBytes = intake.answered(reply.id());
+                Frames.append(outbox.batchFor(reply.payload(), heldBytes), reply);
             }
+        }
+
+        private void sent(long heldBytes) {
+            if (intake != null) {
+                intake.sent(heldBytes);
+            }
+            resumed();
+        }
+
+        @Override
+        public void grant(int bytes) {
+            outbox.sendAlone(Reservation.message(bytes));
+        }
+
+        @Override
+        public void queued() {
+            if (!ended) {
+                outbox.sendAlone(ReplicationMethod.queuedNotice());
+            }
+        }
+
+        @Override
+        public void onReady() {
+            loop.guard(outbox::checkDrained);
         }
 
         @Override
         public void end(String reason) {
             if (!ended) {
-                ended = true;
-                batcher.flush();
+                outbox.flush();
+                stop(reason);
                 call.close(Status.ABORTED.withDescription(reason), new Metadata());
             }
         }
 
-        void cancelled() {
-            ended = true;
-            unanswered.clear();
-            batcher.discard();
-        }
-    }
-
-    private static final class Stream extends ServerCall.Listener<ByteBuf> {
-        private final NettyLoop loop;
-        private final Answers answers;
-        private final Port<Request> requests;
-
-        private Stream(NettyLoop loop, Answers answers, Port<Request> requests) {
-            this.loop = loop;
-            this.answers = answers;
-            this.requests = requests;
-        }
-
-        static Stream start(
-                NettyLoop loop,
-                ServerCall<ByteBuf, ByteBuf> call,
-                Backlog.Share share,
-                Function<Port<Reply>, Port<Request>> acceptor) {
-            call.setOnReadyThreshold(UNSENT_BYTES_MAX);
-            call.sendHeaders(new Metadata());
-            call.request(1);
-            Answers answers = new Answers(loop, call, share);
-            return new Stream(loop, answers, acceptor.apply(answers));
-        }
-
-        @Override
-        public void onMessage(ByteBuf batch) {
-            loop.guard(() -> {
-                try {
-                    Frames.readRequests(batch, this::receive);
-                } catch (MalformedFrameException e) {
-                    stop("bad request: " + e.getMessage());
-                } finally {
-                    batch.release();
-                }
-            });
-            answers.tookMessage();
-        }
-
-        private void receive(Request request) {
-            answers.unanswered.add(request.id(), request.payload().readableBytes());
-            requests.send(request);
-        }
-
-        @Override
-        public void onReady() {
-            answers.askForMore();
-        }
-
         @Override
         public void onHalfClose() {
-            stop("the target has finished");
+            loop.guard(() -> end("the target has finished"));
         }
 
         @Override
         public void onCancel() {
-            answers.cancelled();
-            requests.end("the stream broke");
+            loop.guard(() -> stop("the stream broke"));
         }
 
         @Override
@@ -185,8 +270,14 @@ final class ReplicationServer {
         }
 
         private void stop(String reason) {
-            requests.end(reason);
-            answers.end(reason);
+            if (!ended) {
+                ended = true;
+                outbox.discard();
+                requests.end(reason);
+                if (intake != null) {
+                    intake.close();
+                }
+            }
         }
     }
 }

@@ -91,4 +91,9 @@ final class TargetCheck implements Port<Request> {
         }
         replica.end(reason);
     }
+
+    @Override
+    public void afterDraining(Runnable drained) {
+        replica.afterDraining(drained);
+    }
 }

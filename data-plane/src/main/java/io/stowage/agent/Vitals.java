@@ -1,6 +1,8 @@
 package io.stowage.agent;
 
+import io.netty.util.internal.PlatformDependent;
 import io.stowage.loop.Loop;
+import io.stowage.memory.AgentMemory;
 import io.stowage.metrics.Exposition;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
@@ -20,7 +22,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What the agent says about itself. These methods wait for the data loop, so they must run on other threads. */
 record Vitals(
-        AgentConfig config, Loop loop, Node node, @Nullable Credentials tls) {
+        AgentConfig config,
+        Loop loop,
+        Node node,
+        AgentMemory memory,
+        @Nullable Credentials tls) {
     static final String STALLED = "the data loop does not answer";
     private static final int LOOP_TIMEOUT_SECONDS = 10;
 
@@ -35,7 +41,7 @@ record Vitals(
     }
 
     Optional<Exposition> metrics() {
-        return ask(node::readings).map(readings -> {
+        return ask(this::readings).map(readings -> {
             addProcess(readings);
             readings.add(Metric.AGENT_TIME_SECONDS, (double) Instant.now().getEpochSecond());
             certificate().ifPresent(term -> {
@@ -46,6 +52,16 @@ record Vitals(
             });
             return new Exposition(config.node(), readings);
         });
+    }
+
+    private Readings readings() {
+        Readings readings = node.readings();
+        memory.forEach((use, budget) -> {
+            readings.add(Metric.AGENT_BUDGET_LIMIT_BYTES, (double) budget.limitBytes(), use);
+            readings.add(Metric.AGENT_BUDGET_USED_BYTES, (double) budget.usedBytes(), use);
+            readings.add(Metric.AGENT_BUDGET_WAITING, budget.waitingRequests(), use);
+        });
+        return readings;
     }
 
     List<Check> checks() {
@@ -97,6 +113,9 @@ record Vitals(
     }
 
     private static void addProcess(Readings readings) {
+        Runtime jvm = Runtime.getRuntime();
+        readings.add(Metric.AGENT_HEAP_BYTES, (double) (jvm.totalMemory() - jvm.freeMemory()));
+        readings.add(Metric.AGENT_DIRECT_BYTES, (double) PlatformDependent.usedDirectMemory());
         ProcessHandle.current()
                 .info()
                 .totalCpuDuration()

@@ -6,6 +6,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.AlignedBuffers;
 import io.stowage.block.BlockDevice;
+import io.stowage.memory.Budget;
 import io.stowage.scsi.Cdb;
 import io.stowage.scsi.ScsiTask;
 import io.stowage.scsi.Sense;
@@ -20,8 +21,6 @@ final class Command extends ScsiTask {
     private static final int OVERFLOW = 0x04;
     private static final int UNDERFLOW = 0x02;
     private static final int WITH_STATUS = 0x01;
-    /** A small write keeps a part of the buffer that it arrived in, and any command has a few objects. */
-    private static final int COST_BYTES_MIN = 16 << 10;
     /** The longest parameter list of a command that needs no medium. */
     private static final int PARAMETER_BYTES_MAX = 0xFFFF;
 
@@ -32,8 +31,10 @@ final class Command extends ScsiTask {
     private final boolean reads;
     private final int collectBytes;
     private final int costBytes;
+    private final Budget.Account account;
 
-    private ByteBuf collected;
+    private ByteBuf collected = Unpooled.EMPTY_BUFFER;
+    private Budget.Ticket ticket = Budget.Ticket.NONE;
     private boolean charged;
     private boolean running;
     private boolean dataLost;
@@ -43,8 +44,7 @@ final class Command extends ScsiTask {
     /** Counts R2Ts, or Data-In PDUs. */
     private int sentSn;
 
-    /** Takes the immediate data. */
-    Command(Tasks tasks, Header header, ByteBuf immediate) {
+    Command(Tasks tasks, Header header) {
         super(
                 tasks.nexus,
                 new Cdb(header.getLong(Header.CDB), header.getLong(Header.CDB + Long.BYTES)),
@@ -55,9 +55,11 @@ final class Command extends ScsiTask {
         lun = header.getLong(Header.LUN);
         expectedBytes = Integer.toUnsignedLong(header.get(Header.EXPECTED_LENGTH));
         reads = header.has(READS) && !header.has(WRITES);
-        collectBytes = usesMedium() ? bytesToCollect(header) : Math.min(bytesToCollect(header), PARAMETER_BYTES_MAX);
-        costBytes = Math.max(COST_BYTES_MIN, Math.max(collectBytes, readBytes()));
-        collected = immediate;
+        int collectBytesMax = usesMedium() ? Integer.MAX_VALUE : Math.max(PARAMETER_BYTES_MAX, header.dataBytes());
+        collectBytes = Math.min(bytesToCollect(header), collectBytesMax);
+        costBytes = memoryCost(collectBytes);
+        account =
+                !usesMedium() ? tasks.memory.control() : mayNeedRoom() ? tasks.memory.writes() : tasks.memory.others();
     }
 
     /** No valid command needs more than the longest transfer, so no more is asked for. */
@@ -66,21 +68,36 @@ final class Command extends ScsiTask {
         return header.has(WRITES) ? (int) Math.min(expected, BlockDevice.TRANSFER_BYTES_MAX) : 0;
     }
 
-    int costBytes() {
-        return costBytes;
+    /**
+     * Immediate data comes unasked, and the socket must be read on for pings and aborts. So data that finds no memory is
+     * dropped, and an R2T asks for it again in the command's turn.
+     */
+    ByteBuf destinationForImmediateData() {
+        charged = account.tryTake(costBytes);
+        if (!charged) {
+            return Phase.DISCARD;
+        }
+        collected = AlignedBuffers.allocate(collectBytes).clear();
+        return collected.retain();
     }
 
     void start() {
-        if (usesMedium()) {
-            tasks.volume.laneOf(this).admit(this);
-        } else {
+        if (charged || (!usesMedium() && collectBytes == 0)) {
             collect();
+        } else if (account.tryTake(costBytes)) {
+            admitted();
+        } else {
+            ticket = account.take(costBytes, this::admitted);
         }
     }
 
-    void admitted() {
+    private void admitted() {
         charged = true;
-        collect();
+        if (isAborted()) {
+            free();
+        } else {
+            collect();
+        }
     }
 
     private void collect() {
@@ -91,9 +108,7 @@ final class Command extends ScsiTask {
             return;
         }
         if (collected.capacity() < collectBytes) {
-            ByteBuf immediate = collected;
-            collected = AlignedBuffers.allocate(collectBytes).clear().writeBytes(immediate);
-            immediate.release();
+            collected = AlignedBuffers.allocate(collectBytes).clear();
         }
         Session session = tasks.session;
         transferTag = tasks.newTransferTag();
@@ -108,13 +123,12 @@ final class Command extends ScsiTask {
         session.writer.send();
     }
 
-    /** Null once a PDU has gone missing: the rest of the burst is dropped, and the command fails (RFC 7143, 7.9). */
-    @Nullable
+    /** Once a PDU has gone missing, the rest of the burst is dropped, and the command fails (RFC 7143, 7.9). */
     ByteBuf destinationFor(Header dataOut) throws ProtocolViolation {
         rejectIf(transferTag == Header.NO_TAG || dataOut.get(Header.TRANSFER_TAG) != transferTag, "data came unasked");
         dataLost |= dataOut.get(Header.DATA_SN) != nextDataOutSn++;
         if (dataLost) {
-            return null;
+            return Phase.DISCARD;
         }
         int have = collected.readableBytes();
         rejectIf(dataOut.get(Header.BUFFER_OFFSET) != have, "data came out of order");
@@ -139,6 +153,7 @@ final class Command extends ScsiTask {
     /** After an abort. A command that is running ends by itself. */
     void discard() {
         if (!running) {
+            ticket.cancel();
             collected.release();
             free();
         }
@@ -147,7 +162,7 @@ final class Command extends ScsiTask {
     private void free() {
         if (charged) {
             charged = false;
-            tasks.volume.laneOf(this).free(costBytes);
+            account.giveBack(costBytes);
         }
     }
 
@@ -164,26 +179,27 @@ final class Command extends ScsiTask {
         int residualFlag = transferBytes > offered ? OVERFLOW : transferBytes < offered ? UNDERFLOW : 0;
         int residual = (int) Math.abs(transferBytes - offered);
         if (length > 0) {
-            sendData(dataIn, length, residualFlag, residual);
-        } else {
+            sendData(dataIn, length, sense == null, residualFlag, residual);
+        }
+        if (length == 0 || sense != null) {
             sendStatus(status, sense, residualFlag, residual);
         }
-        if (length > PduWriter.COPY_BYTES_MAX) {
+        if (length > PduWriter.COPY_BYTES_MAX || (length > 0 && tasks.session.writer.isStalled())) {
             tasks.session.writer.afterSending(this::free);
         } else {
             free();
         }
     }
 
-    /** The last PDU carries the status, which is GOOD. */
-    private void sendData(ByteBuf data, int length, int residualFlag, int residual) {
+    /** The last PDU may carry the status only if that is GOOD. */
+    private void sendData(ByteBuf data, int length, boolean withStatus, int residualFlag, int residual) {
         Session session = tasks.session;
         int burstBytes = session.agreed.burstBytes;
         int offset = 0;
         while (offset < length) {
             int sequenceEnd = Math.min(length, (offset / burstBytes + 1) * burstBytes);
             int end = Math.min(sequenceEnd, offset + session.agreed.sendSegmentBytes);
-            boolean last = end == length;
+            boolean last = withStatus && end == length;
             int flags = (end == sequenceEnd ? Header.FINAL : 0) | (last ? WITH_STATUS | residualFlag : 0);
             session.begin(Opcode.DATA_IN, flags, tag, last)
                     .set(Header.TRANSFER_TAG, Header.NO_TAG)
@@ -204,8 +220,8 @@ final class Command extends ScsiTask {
         if (sense == null) {
             tasks.session.writer.send();
         } else {
-            tasks.session.writer.send(sense.writeTo(
-                    Unpooled.wrappedBuffer(new byte[2 + Sense.BYTES]).clear().writeShort(Sense.BYTES)));
+            ByteBuf segment = Unpooled.wrappedBuffer(new byte[Short.BYTES + sense.bytes()]);
+            tasks.session.writer.send(sense.writeTo(segment.clear().writeShort(sense.bytes())));
         }
     }
 }

@@ -1,6 +1,8 @@
 package io.stowage.iscsi;
 
 import io.stowage.block.Exports.Export;
+import io.stowage.memory.Budget;
+import io.stowage.memory.VolumeMemory;
 import io.stowage.scsi.LogicalUnit;
 import java.util.HashMap;
 import java.util.List;
@@ -15,13 +17,10 @@ final class ExportedVolume {
     /** By initiator port. */
     final Map<String, Session> sessions = new HashMap<>();
 
-    final Lane writes;
-    /** Apart from the writes, so that reads and trims pass those that wait for room in a full pool. */
-    private final Lane others;
+    final VolumeMemory memory;
 
-    ExportedVolume(Portal portal, String targetName, Export export) {
-        writes = new Lane(portal);
-        others = new Lane(portal);
+    ExportedVolume(Budget budget, String targetName, Export export) {
+        memory = new VolumeMemory(budget);
         this.targetName = targetName;
         this.export = export;
         unit = new LogicalUnit(targetName, export.volumeId(), export.device());
@@ -34,14 +33,5 @@ final class ExportedVolume {
 
     void endSessions() {
         List.copyOf(sessions.values()).forEach(Session::end);
-    }
-
-    Lane laneOf(Command command) {
-        return command.mayNeedRoom() ? writes : others;
-    }
-
-    void dropAborted() {
-        writes.dropAborted();
-        others.dropAborted();
     }
 }

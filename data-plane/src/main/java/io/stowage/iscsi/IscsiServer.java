@@ -10,6 +10,8 @@ import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.util.NetUtil;
 import io.stowage.block.Exports;
 import io.stowage.loop.NettyLoop;
+import io.stowage.memory.AgentMemory;
+import io.stowage.memory.Budget;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 
@@ -23,8 +25,13 @@ public final class IscsiServer implements AutoCloseable {
         this.portal = portal;
     }
 
+    /** With the memory that the chart gives an agent. */
     public static IscsiServer start(NettyLoop loop, InetSocketAddress address) throws IOException {
-        Portal portal = new Portal(loop, loop::fail);
+        return start(loop, address, AgentMemory.of(AgentMemory.DEFAULT_BYTES).commands());
+    }
+
+    public static IscsiServer start(NettyLoop loop, InetSocketAddress address, Budget memory) throws IOException {
+        Portal portal = new Portal(loop, memory, loop::fail);
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop.eventLoop())
                 .channel(EpollServerSocketChannel.class)

@@ -20,12 +20,5 @@ final class Limits {
     /** Commands that may pass a closed window by being marked immediate. */
     static final int IMMEDIATE_COMMANDS = 8;
 
-    static final int VOLUME_BUFFER_BYTES = 16 << 20;
-    /** Above this in all volumes together, windows and volumes get the tight limits. */
-    static final int AGENT_BUFFER_BYTES = 64 << 20;
-
-    static final int TIGHT_WINDOW = 4;
-    static final int TIGHT_VOLUME_BUFFER_BYTES = 1 << 20;
-
     private Limits() {}
 }

@@ -170,7 +170,7 @@ final class Login implements Phase {
                 joined.sessions.size() >= Limits.SESSIONS_PER_VOLUME && joined.sessionOf(initiatorPort) == null,
                 LoginFailure.OUT_OF_RESOURCES,
                 "the volume has " + Limits.SESSIONS_PER_VOLUME + " sessions already");
-        numbering.grant(portal.isShortOfMemory() ? Limits.TIGHT_WINDOW : Limits.WINDOW);
+        numbering.grant(Limits.WINDOW);
         respond(header, flags, isidAndTsih | handle);
         session.join(joined, initiatorPort);
         connection.beginSession(session, agreed, joined.export.volumeName());

@@ -38,6 +38,7 @@ final class PduDecoder {
     private int partBytes = Header.BYTES;
     private int missingBytes = Header.BYTES;
     private ByteBuf data = Unpooled.EMPTY_BUFFER;
+    private boolean discarding;
 
     PduDecoder(ByteBufAllocator allocator, Phase phase) {
         this.allocator = allocator;
@@ -69,6 +70,11 @@ final class PduDecoder {
     private void take(ByteBuf in, int bytes) {
         if (part != Part.DATA) {
             in.readBytes(part == Part.HEADER ? header.bytes : ending.array(), partBytes - missingBytes, bytes);
+        } else if (discarding) {
+            if (dataDigestBytes > 0) {
+                crc.update(in.nioBuffer(in.readerIndex(), bytes));
+            }
+            in.skipBytes(bytes);
         } else if (hasDestination()) {
             data.writeBytes(in, bytes);
         } else if (bytes == partBytes) {
@@ -98,6 +104,12 @@ final class PduDecoder {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // All empty buffers are equal.
+    private void receiveInto(@Nullable ByteBuf destination) {
+        discarding = destination == Phase.DISCARD;
+        data = destination == null ? Unpooled.EMPTY_BUFFER : destination;
+    }
+
     private void finishPart() throws ProtocolViolation {
         int dataBytes = header.dataBytes();
         switch (part) {
@@ -108,14 +120,15 @@ final class PduDecoder {
                     checkDigest("the header's digest is wrong");
                 }
                 rejectIf(dataBytes > dataBytesMax, "a data segment is longer than agreed");
-                ByteBuf destination = phase.destinationFor(header);
-                data = destination == null ? Unpooled.EMPTY_BUFFER : destination;
+                receiveInto(phase.destinationFor(header));
                 expect(Part.DATA, dataBytes);
             }
             case DATA -> expect(Part.DATA_END, dataBytes == 0 ? 0 : Header.paddingAfter(dataBytes) + dataDigestBytes);
             case DATA_END -> {
                 if (dataDigestBytes > 0 && dataBytes > 0) {
-                    crc.update(data.nioBuffer(data.writerIndex() - dataBytes, dataBytes));
+                    if (!discarding) {
+                        crc.update(data.nioBuffer(data.writerIndex() - dataBytes, dataBytes));
+                    }
                     checkDigest("the data's digest is wrong");
                 }
                 deliver();

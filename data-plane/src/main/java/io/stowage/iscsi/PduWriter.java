@@ -26,6 +26,7 @@ final class PduWriter {
     private boolean dataDigest;
     private @Nullable ByteBuf batch;
     private boolean scheduled;
+    private boolean stalled;
     private boolean closed;
 
     PduWriter(Channel channel, Loop loop) {
@@ -104,8 +105,11 @@ final class PduWriter {
 
     /** The limit on unsent data counts bytes, not buffers, so a buffer that may have to wait has no room to spare. */
     private int capacityFor(int bytes) {
-        boolean backedUp = channel.bytesBeforeUnwritable() <= channel.config().getWriteBufferHighWaterMark();
-        return backedUp ? bytes : bytes > FRAMING_BYTES_MAX ? BATCH_BYTES : HEADERS_BATCH_BYTES;
+        return hasUnsent() ? bytes : bytes > FRAMING_BYTES_MAX ? BATCH_BYTES : HEADERS_BATCH_BYTES;
+    }
+
+    private boolean hasUnsent() {
+        return channel.bytesBeforeUnwritable() <= channel.config().getWriteBufferHighWaterMark();
     }
 
     private void handOver() {
@@ -124,6 +128,12 @@ final class PduWriter {
         scheduled = false;
         handOver();
         channel.flush();
+        stalled = hasUnsent();
+    }
+
+    /** Whether the socket refused a part of the last turn's PDUs. */
+    boolean isStalled() {
+        return stalled;
     }
 
     /** Runs the task once all that was sent so far has left for the socket, or never will. */

@@ -1,10 +1,15 @@
 package io.stowage.iscsi;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.EmptyByteBuf;
 import org.jspecify.annotations.Nullable;
 
 /** What a connection does with its PDUs: a login, and then a session. */
 interface Phase {
+    /** A destination for data that is checked against its digest, and not kept. */
+    ByteBuf DISCARD = new EmptyByteBuf(ByteBufAllocator.DEFAULT);
+
     /** A buffer to append this PDU's data to, which the caller takes; null leaves the choice to the caller. */
     default @Nullable ByteBuf destinationFor(Header header) throws ProtocolViolation {
         return null;

@@ -2,6 +2,7 @@ package io.stowage.iscsi;
 
 import io.stowage.block.Exports;
 import io.stowage.loop.Loop;
+import io.stowage.memory.Budget;
 import io.stowage.protocol.LunIdentity;
 import java.time.Duration;
 import java.util.Collection;
@@ -26,16 +27,16 @@ final class Portal implements Exports {
     final Consumer<Throwable> onBug;
     /** Host and port. */
     String address = "";
-    /** What all volumes' commands hold. */
-    long bufferedBytes;
 
+    private final Budget memory;
     private final Map<String, ExportedVolume> byTargetName = new TreeMap<>();
     private final SequencedSet<Connection> strangers = new LinkedHashSet<>();
     private boolean complete;
     private int lastSessionHandle;
     private long nextComplaintNanos;
 
-    Portal(Loop loop, Consumer<Throwable> onBug) {
+    Portal(Loop loop, Budget memory, Consumer<Throwable> onBug) {
+        this.memory = memory;
         this.loop = loop;
         this.onBug = onBug;
         nextComplaintNanos = loop.nanoTime();
@@ -45,7 +46,7 @@ final class Portal implements Exports {
     public void add(Export export) {
         remove(export.volumeName());
         String name = LunIdentity.targetIqn(export.volumeName());
-        byTargetName.put(name, new ExportedVolume(this, name, export));
+        byTargetName.put(name, new ExportedVolume(memory, name, export));
     }
 
     @Override
@@ -72,10 +73,6 @@ final class Portal implements Exports {
 
     Collection<String> targetNames() {
         return byTargetName.keySet();
-    }
-
-    boolean isShortOfMemory() {
-        return bufferedBytes > Limits.AGENT_BUFFER_BYTES;
     }
 
     /** A TSIH, which is never zero. */

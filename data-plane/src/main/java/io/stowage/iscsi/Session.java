@@ -57,10 +57,12 @@ final class Session implements Phase {
                     if (tasks == null) {
                         reject(header, PROTOCOL_ERROR);
                     } else {
-                        tasks.handle(header, data);
+                        tasks.handle(header);
                     }
                 }
             }
+        } else if (tasks != null) {
+            tasks.dropArriving();
         }
     }
 
@@ -94,8 +96,7 @@ final class Session implements Phase {
     }
 
     Header begin(int opcode, int flags, int taskTag, boolean carriesStatus) {
-        int window = connection.portal.isShortOfMemory() ? Limits.TIGHT_WINDOW : Limits.WINDOW;
-        numbering.grant(tasks == null ? 1 : window - tasks.count());
+        numbering.grant(tasks == null ? 1 : Limits.WINDOW - tasks.count());
         return numbering.stamp(writer.begin(opcode, flags, taskTag), carriesStatus);
     }
 

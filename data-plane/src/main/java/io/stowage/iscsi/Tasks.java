@@ -5,9 +5,10 @@ import static io.stowage.iscsi.ProtocolViolation.rejectIf;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
-import io.stowage.block.AlignedBuffers;
+import io.stowage.memory.VolumeMemory;
 import io.stowage.scsi.Nexus;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A session's unanswered commands, and task management (RFC 7143, 11.5), which never waits for the volume. */
@@ -26,14 +27,15 @@ final class Tasks {
     private static final int CANNOT_REASSIGN = 4;
     private static final int NOT_SUPPORTED = 5;
 
-    /** A write this short stays in the buffer that it was read into. */
-    private static final int SLICED_BYTES_MAX = 16 << 10;
-
     final Session session;
     final ExportedVolume volume;
     final Nexus nexus;
+    final VolumeMemory.Accounts memory;
     private final String initiatorPort;
     private final IntObjectMap<Command> byTag = new IntObjectHashMap<>(4 * Limits.WINDOW);
+    /** The command whose PDU is being read. */
+    private @Nullable Command arriving;
+
     private int lastTransferTag;
 
     Tasks(Session session, ExportedVolume volume, String initiatorPort) {
@@ -41,6 +43,7 @@ final class Tasks {
         this.volume = volume;
         this.initiatorPort = initiatorPort;
         nexus = volume.unit.connect(initiatorPort, this::abortAll);
+        memory = volume.memory.beginSession();
         volume.sessions.put(initiatorPort, session);
     }
 
@@ -58,24 +61,30 @@ final class Tasks {
         if (header.opcode() == Opcode.DATA_OUT) {
             // Data may still be on its way for a command that was aborted.
             Command command = byTag.get(header.taskTag());
-            return command == null ? null : command.destinationFor(header);
+            return command == null ? Phase.DISCARD : command.destinationFor(header);
+        }
+        if (header.opcode() != Opcode.COMMAND) {
+            return null;
         }
         int immediateBytes = header.dataBytes();
-        if (header.opcode() != Opcode.COMMAND || immediateBytes == 0) {
-            return null;
-        }
-        int wholeBytes = Command.bytesToCollect(header);
-        rejectIf(immediateBytes > Math.min(wholeBytes, session.agreed.immediateBytesMax()), "too much immediate data");
-        if (immediateBytes == wholeBytes && wholeBytes <= SLICED_BYTES_MAX) {
-            return null;
-        }
-        return AlignedBuffers.allocate(volume.writes.admitsAtOnce(wholeBytes) ? wholeBytes : immediateBytes)
-                .clear();
+        int immediateBytesMax = Math.min(Command.bytesToCollect(header), session.agreed.immediateBytesMax());
+        rejectIf(immediateBytes > immediateBytesMax, "too much immediate data");
+        arriving = new Command(this, header);
+        return immediateBytes == 0 ? null : arriving.destinationForImmediateData();
     }
 
-    void handle(Header header, ByteBuf data) throws ProtocolViolation {
+    /** For a command that is ignored or refused. */
+    void dropArriving() {
+        Command command = arriving;
+        arriving = null;
+        if (command != null) {
+            command.discard();
+        }
+    }
+
+    void handle(Header header) throws ProtocolViolation {
         if (header.opcode() == Opcode.COMMAND) {
-            start(header, data);
+            start(header);
         } else if (header.opcode() == Opcode.TASK_REQUEST) {
             manage(header);
         } else {
@@ -86,13 +95,15 @@ final class Tasks {
         }
     }
 
-    private void start(Header header, ByteBuf data) throws ProtocolViolation {
+    private void start(Header header) throws ProtocolViolation {
         rejectIf(header.taskTag() == Header.NO_TAG || byTag.containsKey(header.taskTag()), "a task tag is in use");
         if (header.immediate() && count() >= Limits.WINDOW + Limits.IMMEDIATE_COMMANDS) {
+            dropArriving();
             session.reject(header, Session.TOO_MANY_IMMEDIATE);
             return;
         }
-        Command command = new Command(this, header, data.retain());
+        Command command = Objects.requireNonNull(arriving);
+        arriving = null;
         byTag.put(header.taskTag(), command);
         command.start();
     }
@@ -147,12 +158,13 @@ final class Tasks {
     private void abort(List<Command> commands) {
         commands.forEach(Command::abort);
         commands.forEach(Command::discard);
-        volume.dropAborted();
     }
 
     void close() {
         volume.sessions.remove(initiatorPort);
         volume.unit.disconnect(nexus);
         abortAll();
+        dropArriving();
+        volume.memory.endSession(memory);
     }
 }

@@ -100,6 +100,13 @@ public final class MeteredDevice implements BlockDevice {
             waiting.done(outcome, data);
         }
 
+        @Override
+        public void unreadable(long blockOffset) {
+            ReadDone waiting = Objects.requireNonNull(reader);
+            end(Outcome.UNREADABLE);
+            waiting.unreadable(blockOffset);
+        }
+
         private void end(Outcome outcome) {
             boolean ok = outcome == Outcome.OK;
             meter.record(kind, ok ? bytes : 0, loop.nanoTime() - startNanos);

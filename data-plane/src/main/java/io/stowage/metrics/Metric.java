@@ -11,6 +11,11 @@ public enum Metric {
     AGENT_TIME_SECONDS("The agent's wall clock."),
     AGENT_CPU_SECONDS_TOTAL("Processor time of the agent."),
     AGENT_RESIDENT_BYTES("Resident memory of the agent."),
+    AGENT_HEAP_BYTES("Java heap in use, garbage included."),
+    AGENT_DIRECT_BYTES("Direct memory that the buffer pools have taken from the system."),
+    AGENT_BUDGET_LIMIT_BYTES("The part of the memory budget that is for this use.", "use"),
+    AGENT_BUDGET_USED_BYTES("What is held of it now.", "use"),
+    AGENT_BUDGET_WAITING("Requests that wait for it.", "use"),
 
     VOLUME_IO_IN_FLIGHT("Requests that wait for their answer.", "volume"),
     VOLUME_IO_ERRORS_TOTAL("Requests that were answered with an error.", "volume"),

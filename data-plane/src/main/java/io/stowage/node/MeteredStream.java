@@ -15,7 +15,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Watches one stream to a replica, and changes nothing in it. */
-final class MeteredStream implements Port<Request> {
+final class MeteredStream implements Port<Request>, PoolQueue.Stream {
     /** A request that this many later ones have passed is counted as if it had been answered then. */
     private static final int SLOTS_MAX = 4096;
 
@@ -31,6 +31,7 @@ final class MeteredStream implements Port<Request> {
     private final Loop loop;
     private final Function<String, @Nullable ReplicaMeter> meters;
     private final Port<Request> session;
+    private final Port<Reply> replies;
     /** Targets number their requests in order, so an id's low bits find its slot. */
     private Slot[] slots = {new Slot()};
 
@@ -44,6 +45,7 @@ final class MeteredStream implements Port<Request> {
             Port<Reply> replies) {
         this.loop = loop;
         this.meters = meters;
+        this.replies = replies;
         this.session = host.apply(new Port<>() {
             @Override
             public void send(Reply reply) {
@@ -80,6 +82,25 @@ final class MeteredStream implements Port<Request> {
     public void end(String reason) {
         setOpen(false);
         session.end(reason);
+    }
+
+    @Override
+    public void afterDraining(Runnable drained) {
+        session.afterDraining(drained);
+    }
+
+    @Override
+    public void queuedIfBehind(long startNanos) {
+        boolean waits = false;
+        for (Slot slot : slots) {
+            if (slot.op != null && slot.startNanos - startNanos < 0) {
+                return;
+            }
+            waits |= slot.op != null;
+        }
+        if (waits) {
+            replies.queued();
+        }
     }
 
     private @Nullable ReplicaMeter meterFor(Request opening) {
@@ -122,7 +143,9 @@ final class MeteredStream implements Port<Request> {
         };
         slot.op = null;
         if (kind != null && meter != null) {
-            meter.record(kind, slot.bytes, loop.nanoTime() - slot.startNanos);
+            long now = loop.nanoTime();
+            meter.record(kind, slot.bytes, now - slot.startNanos);
+            meter.poolQueue.answered(this, slot.startNanos, now);
         }
     }
 
@@ -130,6 +153,11 @@ final class MeteredStream implements Port<Request> {
         if (meter != null && now != open) {
             open = now;
             meter.streams += now ? 1 : -1;
+            if (now) {
+                meter.poolQueue.add(this);
+            } else {
+                meter.poolQueue.remove(this);
+            }
         }
     }
 

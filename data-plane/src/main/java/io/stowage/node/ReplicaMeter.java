@@ -10,11 +10,13 @@ final class ReplicaMeter {
     }
 
     final Totals own = new Totals();
+    final PoolQueue poolQueue;
     private final Totals ofPool;
     /** Streams that have opened the replica and not ended. */
     int streams;
 
-    ReplicaMeter(Totals ofPool) {
+    ReplicaMeter(Totals ofPool, PoolQueue poolQueue) {
+        this.poolQueue = poolQueue;
         this.ofPool = ofPool;
     }
 

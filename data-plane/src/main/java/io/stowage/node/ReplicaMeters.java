@@ -13,17 +13,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The meters of the open pools and their replicas. */
 final class ReplicaMeters {
-    private record OfPool(ReplicaMeter.Totals totals, Map<String, ReplicaMeter> replicas) {}
+    private record OfPool(ReplicaMeter.Totals totals, PoolQueue queue, Map<String, ReplicaMeter> replicas) {}
 
     private final Map<UUID, OfPool> pools = new HashMap<>();
 
     ReplicaMeter of(Pool pool, String replicaId) {
         OfPool meters = of(pool);
-        return meters.replicas().computeIfAbsent(replicaId, _ -> new ReplicaMeter(meters.totals()));
+        return meters.replicas().computeIfAbsent(replicaId, _ -> new ReplicaMeter(meters.totals(), meters.queue()));
     }
 
     private OfPool of(Pool pool) {
-        return pools.computeIfAbsent(pool.id(), _ -> new OfPool(new ReplicaMeter.Totals(), new HashMap<>()));
+        return pools.computeIfAbsent(
+                pool.id(), _ -> new OfPool(new ReplicaMeter.Totals(), new PoolQueue(), new HashMap<>()));
     }
 
     void forget(Pool pool) {

@@ -34,11 +34,11 @@ final class Comparisons {
             return;
         }
         ByteBuf expected = sentBytes == 0 ? task.dataOut(0) : task.exactDataOut(sentBytes);
-        device.read(range.offset(), range.length(), task.thenWithData(stored -> {
+        task.read(device, range, stored -> {
             if (sentBytes == 0 || matches(task, stored, expected, sentBytes)) {
                 task.succeed();
             }
-        }));
+        });
     }
 
     void compareAndWrite(ScsiTask task) throws CheckCondition {
@@ -50,12 +50,12 @@ final class Comparisons {
             task.succeed();
             return;
         }
-        device.read(range.offset(), length, task.thenWithData(stored -> {
+        task.read(device, range, stored -> {
             if (matches(task, stored, sent, length)) {
                 ByteBuf replacement = sent.retainedSlice(sent.readerIndex() + length, length);
                 device.write(range.offset(), replacement, task.cdb.flag(Cdb.FUA), task);
             }
-        }));
+        });
     }
 
     void orWrite(ScsiTask task) throws CheckCondition {
@@ -65,13 +65,13 @@ final class Comparisons {
             return;
         }
         ByteBuf sent = task.exactDataOut(range.length());
-        device.read(range.offset(), range.length(), task.thenWithData(stored -> {
+        task.read(device, range, stored -> {
             for (int i = 0; i < range.length(); i += Long.BYTES) {
                 int at = sent.readerIndex() + i;
                 sent.setLong(at, sent.getLong(at) | stored.getLong(stored.readerIndex() + i));
             }
             device.write(range.offset(), sent.retain(), task.cdb.flag(Cdb.FUA), task);
-        }));
+        });
     }
 
     /** Compares with repeats of the first bytes of {@code expected}, and fails the task at the first difference. */

@@ -4,9 +4,9 @@ import static io.stowage.block.BlockDevice.SECTOR_BYTES;
 import static io.stowage.scsi.CheckCondition.refuseIf;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.stowage.block.AlignedBuffers;
 import io.stowage.block.BlockDevice;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,6 +19,8 @@ final class Provisioning {
     static final int UNMAP_BYTES_MAX = 512 << 20;
     static final int UNMAP_RANGES_MAX = 256;
     static final int WRITE_SAME_BYTES_MAX = 16 << 20;
+    /** What WRITE SAME writes at a time. */
+    static final int FILL_BYTES = 128 << 10;
 
     private static final int LIST_HEADER_BYTES = 8;
     private static final int DESCRIPTOR_BYTES = 16;
@@ -27,8 +29,6 @@ final class Provisioning {
     private static final int SAME_UNMAP = 0x08;
     private static final int SAME_ANCHOR_AND_OBSOLETE = 0x16;
     private static final int DEALLOCATED = 1;
-    /** Small, since the transport's budget sees only the one sector that was sent. */
-    private static final int FILL_BYTES = 128 << 10;
 
     private final BlockDevice device;
 
@@ -103,7 +103,7 @@ final class Provisioning {
 
     private void fill(ScsiTask task, byte[] sector, long offset, long end) {
         long stop = Math.min(end, (offset / FILL_BYTES + 1) * FILL_BYTES);
-        ByteBuf data = ByteBufAllocator.DEFAULT.directBuffer((int) (stop - offset));
+        ByteBuf data = AlignedBuffers.allocate((int) (stop - offset)).clear();
         for (long at = offset; at < stop; at += SECTOR_BYTES) {
             data.writeBytes(sector);
         }

@@ -1,10 +1,14 @@
 package io.stowage.scsi;
 
+import static io.stowage.block.BlockDevice.SECTOR_BYTES;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
+import io.stowage.memory.VolumeMemory;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One command. A transport extends it, and hears of its end exactly once, even if it was aborted. */
@@ -53,11 +57,23 @@ public abstract class ScsiTask implements BlockDevice.Done {
         return operation != null && operation.kind == Operation.Kind.WRITE && operation != Operation.UNMAP;
     }
 
-    /** The most that the command may read into memory. */
-    protected final int readBytes() {
-        return operation != null && operation.kind == Operation.Kind.READ
-                ? (int) Math.min(cdb.sectors() * BlockDevice.SECTOR_BYTES, BlockDevice.TRANSFER_BYTES_MAX)
-                : 0;
+    /** The most memory that the command holds, if the initiator sends that much data with it. */
+    protected final int memoryCost(int sentBytes) {
+        if (operation == null || !usesMedium()) {
+            return VolumeMemory.costOf(sentBytes);
+        }
+        int rangeBytes = (int) Math.min(cdb.sectors() * SECTOR_BYTES, BlockDevice.TRANSFER_BYTES_MAX);
+        long offset = cdb.address() * SECTOR_BYTES;
+        return switch (operation) {
+            case READ_6, READ_10, READ_12, READ_16, VERIFY_10, VERIFY_12, VERIFY_16 ->
+                VolumeMemory.costOf(sentBytes + rangeBytes);
+            case WRITE_6, WRITE_10, WRITE_12, WRITE_16 -> VolumeMemory.costOfWrite(offset, sentBytes);
+            case WRITE_AND_VERIFY_10, WRITE_AND_VERIFY_12, WRITE_AND_VERIFY_16, COMPARE_AND_WRITE, ORWRITE ->
+                VolumeMemory.costOfWrite(offset, sentBytes) + rangeBytes;
+            case WRITE_SAME_10, WRITE_SAME_16 ->
+                sentBytes + VolumeMemory.costOfWrite(offset, Math.min(rangeBytes, Provisioning.FILL_BYTES));
+            default -> VolumeMemory.costOf(sentBytes);
+        };
     }
 
     /** From now on the task starts no change. One that the device has already takes effect before any later command. */
@@ -103,16 +119,31 @@ public abstract class ScsiTask implements BlockDevice.Done {
         };
     }
 
-    /** The next step borrows the data. */
-    BlockDevice.ReadDone thenWithData(Consumer<ByteBuf> next) {
-        return (outcome, data) -> {
-            if (goesOn(outcome) && data != null) {
-                next.accept(data);
+    /** Reads the range for the next step, which borrows the data. A bad block fails the task, and is named. */
+    void read(BlockDevice device, Range range, Consumer<ByteBuf> next) {
+        read(device, range, next, badOffset -> fail(Sense.unreadableAt(badOffset)));
+    }
+
+    /** The other step gets the offset of the range's first sector that has no good copy. */
+    void read(BlockDevice device, Range range, Consumer<ByteBuf> next, LongConsumer ifUnreadable) {
+        device.read(range.offset(), range.length(), new BlockDevice.ReadDone() {
+            @Override
+            public void done(Outcome outcome, @Nullable ByteBuf data) {
+                if (goesOn(outcome) && data != null) {
+                    next.accept(data);
+                }
+                if (data != null) {
+                    data.release();
+                }
             }
-            if (data != null) {
-                data.release();
+
+            @Override
+            public void unreadable(long blockOffset) {
+                if (goesOn(Outcome.OK)) {
+                    ifUnreadable.accept(Math.max(blockOffset, range.offset()));
+                }
             }
-        };
+        });
     }
 
     boolean goesOn(Outcome outcome) {
@@ -151,6 +182,12 @@ public abstract class ScsiTask implements BlockDevice.Done {
 
     void fail(Sense sense) {
         end(CHECK_CONDITION, sense, Unpooled.EMPTY_BUFFER);
+    }
+
+    /** Borrows the data, which is the part of a read that came before its failure. */
+    void failAfter(ByteBuf data, Sense sense) {
+        transferBytes = data.readableBytes();
+        end(CHECK_CONDITION, sense, data);
     }
 
     void conflict() {

@@ -1,6 +1,7 @@
 package io.stowage.scsi;
 
 import io.netty.buffer.ByteBuf;
+import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
 
 /**
@@ -11,7 +12,8 @@ import io.stowage.block.BlockDevice.Outcome;
  * @param cdbByte where in the CDB the fault is; negative when that is not said
  */
 public record Sense(int key, int code, long information, int cdbByte) {
-    public static final int BYTES = 18;
+    private static final int FIXED_BYTES = 18;
+    private static final int DESCRIPTOR_BYTES = 20;
 
     private static final int MEDIUM_ERROR = 0x3;
     private static final int HARDWARE_ERROR = 0x4;
@@ -54,17 +56,44 @@ public record Sense(int key, int code, long information, int cdbByte) {
         return new Sense(ILLEGAL_REQUEST, INVALID_FIELD.code, -1, cdbByte);
     }
 
+    /** Never for a write: Linux would take the sectors before this one as written. */
+    static Sense unreadableAt(long offset) {
+        return new Sense(MEDIUM_ERROR, UNREADABLE.code, offset / BlockDevice.SECTOR_BYTES, -1);
+    }
+
     static Sense of(Outcome failure) {
         return failure == Outcome.UNREADABLE ? UNREADABLE : UNIT_FAILED;
     }
 
-    /** Appends the fixed format (SPC-4, 4.5.3). */
+    public int bytes() {
+        return fitsFixedFormat() ? FIXED_BYTES : DESCRIPTOR_BYTES;
+    }
+
+    private boolean fitsFixedFormat() {
+        return information <= 0xFFFF_FFFFL;
+    }
+
     public ByteBuf writeTo(ByteBuf out) {
+        return fitsFixedFormat() ? writeFixed(out) : writeDescriptor(out);
+    }
+
+    /** With one descriptor, of the information (SPC-4, 4.5.2). */
+    private ByteBuf writeDescriptor(ByteBuf out) {
+        return out.writeByte(0x72)
+                .writeByte(key)
+                .writeShort(code)
+                .writeInt(DESCRIPTOR_BYTES - 8)
+                .writeInt(0x00_0A_80_00) // Its type, its length, VALID.
+                .writeLong(information);
+    }
+
+    /** SPC-4, 4.5.3. */
+    private ByteBuf writeFixed(ByteBuf out) {
         return out.writeByte(information < 0 ? 0x70 : 0xF0)
                 .writeByte(0)
                 .writeByte(key)
                 .writeInt((int) Math.max(information, 0))
-                .writeByte(BYTES - 8)
+                .writeByte(FIXED_BYTES - 8)
                 .writeInt(0)
                 .writeShort(code)
                 .writeInt(cdbByte < 0 ? 0 : 0xC0_0000 | cdbByte);

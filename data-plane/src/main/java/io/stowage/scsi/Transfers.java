@@ -26,7 +26,21 @@ final class Transfers {
     }
 
     private void read(ScsiTask task, Range range) {
-        device.read(range.offset(), range.length(), task.thenWithData(task::answer));
+        task.read(device, range, task::answer, badOffset -> readUpTo(task, range.offset(), badOffset));
+    }
+
+    /** Linux completes the sectors before the one that the sense names, as far as the residual says that they were sent. */
+    private void readUpTo(ScsiTask task, long offset, long badOffset) {
+        Sense sense = Sense.unreadableAt(badOffset);
+        if (badOffset == offset) {
+            task.fail(sense);
+        } else {
+            task.read(
+                    device,
+                    new Range(offset, (int) (badOffset - offset)),
+                    good -> task.failAfter(good, sense),
+                    earlier -> readUpTo(task, offset, earlier));
+        }
     }
 
     void write(ScsiTask task) throws CheckCondition {
@@ -48,7 +62,7 @@ final class Transfers {
             task.succeed();
             return;
         }
-        Runnable verify = () -> device.read(range.offset(), length, task.thenWithData(_ -> task.succeed()));
+        Runnable verify = () -> task.read(device, new Range(range.offset(), length), _ -> task.succeed());
         device.write(range.offset(), data.retain(), true, task.then(verify));
     }
 

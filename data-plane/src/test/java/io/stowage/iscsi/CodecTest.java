@@ -1,6 +1,7 @@
 package io.stowage.iscsi;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -96,6 +97,32 @@ class CodecTest {
 
         assertThat(allocator.metric().usedDirectMemory()).isLessThan(100 << 10);
         writer.close();
+    }
+
+    @Example
+    void discardedDataTakesNoMemoryAndIsStillCheckedAgainstItsDigest() throws ProtocolViolation {
+        Phase discarder = new Phase() {
+            @Override
+            public ByteBuf destinationFor(Header header) {
+                return DISCARD;
+            }
+
+            @Override
+            public void handle(Header header, ByteBuf data) throws ProtocolViolation {
+                collector.handle(header, data);
+            }
+        };
+        PduDecoder decoder = decoder(false, true);
+        decoder.enter(discarder, Limits.SEGMENT_BYTES, false, true);
+        ByteBuf stream = encode(List.of(noise(new Random(1), 50_001)), false, true);
+
+        decoder.feed(stream.slice(0, 20_000));
+        assertThat(allocator.metric().usedDirectMemory()).isZero();
+        decoder.feed(stream.slice(20_000, stream.readableBytes() - 20_000));
+        assertThat(decoded).containsExactly(Unpooled.EMPTY_BUFFER);
+
+        stream.setByte(1000, ~stream.getByte(1000));
+        assertThatThrownBy(() -> decoder.feed(stream)).hasMessageContaining("digest");
     }
 
     /** RFC 7143, A.4. */

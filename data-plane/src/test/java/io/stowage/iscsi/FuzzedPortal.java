@@ -9,6 +9,7 @@ import io.netty.buffer.UnpooledHeapByteBuf;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.stowage.block.Exports;
 import io.stowage.fuzz.StrictDevice;
+import io.stowage.memory.Budget;
 import io.stowage.protocol.LunIdentity;
 import io.stowage.sim.SimLoop;
 import java.security.MessageDigest;
@@ -37,7 +38,10 @@ final class FuzzedPortal {
     private final StrictDevice device = new StrictDevice(loop);
     private final List<ByteBuf> allocated = new ArrayList<>();
     private final List<Peer> peers = new ArrayList<>();
-    private final Portal portal = new Portal(loop, bug -> {
+    /** Small, so that commands soon wait for it. */
+    private final Budget memory = new Budget(8 << 20);
+
+    private final Portal portal = new Portal(loop, memory, bug -> {
         throw new AssertionError(bug);
     });
 
@@ -66,8 +70,8 @@ final class FuzzedPortal {
         peers.forEach(peer -> peer.channel.close().syncUninterruptibly());
         settle();
         loop.runUntil(loop::isIdle);
-        if (portal.bufferedBytes != 0 || hasSession()) {
-            throw new AssertionError("A session, or " + portal.bufferedBytes + " bytes of the budget, stayed behind");
+        if (memory.usedBytes() != 0 || memory.waitingRequests() != 0 || hasSession()) {
+            throw new AssertionError("A session, or " + memory.usedBytes() + " bytes of the budget, stayed behind");
         }
         StrictDevice.checkReleased(allocated);
         device.checkReleased();

@@ -7,13 +7,16 @@ import io.stowage.loop.Loop;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
 
-/** A volume in memory that can pause. Requests take effect in call order. */
+/** A volume in memory that can pause. Requests take effect in call order. Reads beyond its bytes wrap around. */
 final class MemoryVolume implements BlockDevice {
     final byte[] bytes = new byte[4 << 20];
     final List<String> calls = new ArrayList<>();
     long sizeBytes = bytes.length;
     Outcome outcome = Outcome.OK;
+    final NavigableSet<Long> badBlockOffsets = new TreeSet<>();
 
     private final Loop loop;
     private final List<Runnable> held = new ArrayList<>();
@@ -49,10 +52,16 @@ final class MemoryVolume implements BlockDevice {
 
     @Override
     public void read(long offset, int length, ReadDone done) {
-        later(
-                "read",
-                () -> done.done(
-                        outcome, outcome == Outcome.OK ? Unpooled.copiedBuffer(bytes, (int) offset, length) : null));
+        later("read", () -> {
+            Long bad = badBlockOffsets.ceiling(offset - offset % BLOCK_BYTES);
+            if (bad != null && bad < offset + length) {
+                done.unreadable(bad);
+            } else if (outcome == Outcome.OK) {
+                done.done(outcome, Unpooled.copiedBuffer(bytes, (int) (offset % bytes.length), length));
+            } else {
+                done.done(outcome, null);
+            }
+        });
     }
 
     @Override

@@ -1,6 +1,9 @@
 package io.stowage.iscsi;
 
+import io.stowage.block.BlockDevice;
 import io.stowage.block.Exports;
+import io.stowage.memory.AgentMemory;
+import io.stowage.memory.Budget;
 import io.stowage.protocol.LunIdentity;
 import io.stowage.sim.SimLoop;
 import java.util.UUID;
@@ -12,7 +15,8 @@ final class Rig {
 
     final SimLoop loop = new SimLoop();
     final MemoryVolume volume = new MemoryVolume(loop);
-    final Portal portal = new Portal(loop, bug -> {
+    final Budget memory = AgentMemory.of(AgentMemory.DEFAULT_BYTES).commands();
+    final Portal portal = new Portal(loop, memory, bug -> {
         throw new AssertionError(bug);
     });
 
@@ -21,7 +25,11 @@ final class Rig {
     }
 
     void export(String name) {
-        portal.add(new Exports.Export(name, new UUID(1, 2), "user", SECRET, volume));
+        export(name, volume);
+    }
+
+    void export(String name, BlockDevice device) {
+        portal.add(new Exports.Export(name, new UUID(1, 2), "user", SECRET, device));
     }
 
     ScriptedInitiator connect(int isid) {

@@ -7,7 +7,10 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.stowage.protocol.LunIdentity;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -63,12 +66,31 @@ final class ScriptedInitiator {
     };
     private final PduDecoder decoder = new PduDecoder(ByteBufAllocator.DEFAULT, collector);
     private int lastTag;
+    private String target = Rig.TARGET;
 
     ScriptedInitiator(Rig rig, int isid) {
         this.rig = rig;
         this.isid = isid;
         decoder.enter(collector, Limits.SEGMENT_BYTES, false, false);
         Connection.serve(channel, rig.portal);
+    }
+
+    ScriptedInitiator of(String volume) {
+        target = LunIdentity.targetIqn(volume);
+        return this;
+    }
+
+    /** From now on the socket takes nothing. */
+    void stopReading() {
+        channel.pipeline().addFirst("stalled", new ChannelOutboundHandlerAdapter() {
+            @Override
+            public void flush(ChannelHandlerContext context) {}
+        });
+    }
+
+    void readAgain() {
+        channel.pipeline().remove("stalled");
+        channel.flush();
     }
 
     Pdu login(int flags, String... keys) {
@@ -79,7 +101,7 @@ final class ScriptedInitiator {
     }
 
     Pdu authenticate(String secret, String algorithm) {
-        login(0, "InitiatorName=iqn.test", "TargetName=" + Rig.TARGET, "AuthMethod=None,CHAP");
+        login(0, "InitiatorName=iqn.test", "TargetName=" + target, "AuthMethod=None,CHAP");
         Map<String, String> challenge = login(0, "CHAP_A=" + algorithm).keys();
         try {
             MessageDigest digest = MessageDigest.getInstance(algorithm.equals("5") ? "MD5" : "SHA-256");

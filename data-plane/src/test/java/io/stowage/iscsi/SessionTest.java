@@ -32,7 +32,7 @@ class SessionTest {
         rig.portal.close();
         volume.resume();
         rig.loop.runUntil(rig.loop::isIdle);
-        assertThat(rig.portal.bufferedBytes).isZero();
+        assertThat(rig.memory.usedBytes()).isZero();
     }
 
     @Test
@@ -219,8 +219,8 @@ class SessionTest {
             assertThat(again.testUnitReady()).isEqualTo("good");
         }
 
-        assertThat(rig.portal.bufferedBytes).isEqualTo(Limits.VOLUME_BUFFER_BYTES);
-        assertThat(volume.calls).hasSize(Limits.VOLUME_BUFFER_BYTES >> 20);
+        assertThat(rig.memory.usedBytes() >> 20).isEqualTo(16);
+        assertThat(volume.calls).hasSize(16);
     }
 
     @Test
@@ -230,7 +230,7 @@ class SessionTest {
         for (int i = 0; i < Limits.WINDOW - 2; i++) {
             writer.write(0, new byte[Limits.FIRST_BURST_BYTES]);
         }
-        assertThat(rig.portal.bufferedBytes).isEqualTo(Limits.VOLUME_BUFFER_BYTES);
+        assertThat(rig.memory.waitingRequests()).isPositive();
 
         writer.read(4096, 512);
         byte[] list = HexFormat.of().parseHex("0016001000000000" + "0000000000001008" + "0000000800000000");

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 
 class MetersTest {
     private final HandClock clock = new HandClock();
-    private final ReplicaMeter meter = new ReplicaMeter(new ReplicaMeter.Totals());
+    private final ReplicaMeter meter = new ReplicaMeter(new ReplicaMeter.Totals(), new PoolQueue());
     private final HeldDevice held = new HeldDevice();
     private final MeteredDevice device = new MeteredDevice(clock, held);
     private MeteredStream stream;

@@ -1,0 +1,56 @@
+package io.stowage.agent;
+
+import io.grpc.Metadata;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.stowage.block.BlockDevice;
+import io.stowage.replica.Frames;
+import io.stowage.replica.MalformedFrameException;
+import io.stowage.replica.Request;
+
+/**
+ * The wire form of reserving a replica's memory. HTTP/2's windows cannot bound that memory: grpc-java buffers a whole
+ * window and a part of a message for each stream, and always refills the connection's window.
+ *
+ * <p>The replica's response header gives an allowance: what the stream's unanswered requests may cost without a
+ * reservation. For more, the target sends a message with a number of bytes, and the replica repeats it once it has set
+ * them aside. They pay for the next requests that have a payload. A replica without the header gets no such message.
+ */
+final class Reservation {
+    static final Metadata.Key<String> ALLOWANCE =
+            Metadata.Key.of("stowage-allowance", Metadata.ASCII_STRING_MARSHALLER);
+    /** Enough for 24 writes of a block, so that such a load never waits for a reservation's round trip. */
+    static final int ALLOWANCE_BYTES = 192 << 10;
+
+    static final int BYTES_MAX = ReplicationMethod.MESSAGE_BYTES_MAX + BlockDevice.BLOCK_BYTES;
+    /** Shorter than any batch with a frame. */
+    private static final int MESSAGE_BYTES = Integer.BYTES + Frames.SUM_BYTES;
+
+    private Reservation() {}
+
+    /** The payload, and a block for its alignment. */
+    static int costOf(Request request) {
+        int payloadBytes = request.payload().readableBytes();
+        return payloadBytes == 0 ? 0 : payloadBytes + BlockDevice.BLOCK_BYTES;
+    }
+
+    static ByteBuf message(int bytes) {
+        ByteBuf message =
+                Unpooled.wrappedBuffer(new byte[MESSAGE_BYTES]).clear().writeInt(bytes);
+        Frames.seal(message);
+        return message;
+    }
+
+    static boolean is(ByteBuf message) {
+        return message.readableBytes() == MESSAGE_BYTES;
+    }
+
+    /** Borrows the message. */
+    static int bytesIn(ByteBuf message) throws MalformedFrameException {
+        int bytes = message.getInt(message.readerIndex());
+        if (bytes <= 0 || bytes > BYTES_MAX || !message.equals(message(bytes))) {
+            throw new MalformedFrameException("a reservation is damaged or too large");
+        }
+        return bytes;
+    }
+}
