@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The command line that runs this program as a server. It uses copies of the jars, which a rebuild cannot change. */
 final class ServerCommand {
-    private static final List<String> MEMORY_FLAGS = List.of("-Xms32m", "-Xmx256m", "-XX:MaxDirectMemorySize=1g");
+    /** Those of the chart's agent, so that tests meet the limits that users meet. */
+    private static final List<String> MEMORY_FLAGS = List.of("-Xms32m", "-Xmx256m", "-XX:MaxDirectMemorySize=512m");
 
     /**
      * The launcher's archive of loaded classes, which shortens a start, and so the pause after a crash. The JVM uses it
