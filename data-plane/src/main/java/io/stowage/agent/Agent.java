@@ -5,6 +5,7 @@ import io.grpc.Server;
 import io.netty.util.internal.PlatformDependent;
 import io.stowage.backup.CopyPorts;
 import io.stowage.backup.CopyTasks;
+import io.stowage.backup.KnownFolders;
 import io.stowage.iscsi.IscsiServer;
 import io.stowage.loop.NettyLoop;
 import io.stowage.memory.AgentMemory;
@@ -58,7 +59,7 @@ public final class Agent implements AutoCloseable {
         ChapSecrets secrets =
                 new ChapSecrets(own(new StateFolder(config.stateDir())).chapKey());
         NettyLoop loop = own(new NettyLoop(Agent::halt));
-        LinuxPoolOpener pools = own(new LinuxPoolOpener(loop, config.scratchDir()));
+        LinuxPoolOpener pools = own(new LinuxPoolOpener(loop, config.scratchDir(), config.stateDir()));
         Enroller enroller = config.tls() == null ? null : own(new Enroller(config, config.tls(), loop));
         Credentials tls = enroller == null ? null : enroller.credentials;
         GatewayClient gateway = new GatewayClient(loop, config.gateway(), tls, Host::disks);
@@ -78,8 +79,13 @@ public final class Agent implements AutoCloseable {
                 UUID::randomUUID,
                 memory));
         parts.push(() -> stop(loop, node, gateway));
-        CopyTasks copies = new CopyTasks(
-                new CopyPorts(config.node(), loop, gateway::channel, config.backupSecretsDir(), config.backupRoot()));
+        CopyTasks copies = new CopyTasks(new CopyPorts(
+                config.node(),
+                loop,
+                gateway::channel,
+                config.backupSecretsDir(),
+                config.backupRoot(),
+                new KnownFolders(config.stateDir())));
         gateway.afterAssignments(() -> copies.follow(node.targets()));
         parts.push(() -> loop.execute(() -> copies.follow(List.of())));
         // The sessions end first, so that initiators see a lost connection, which they wait out, and no error.
@@ -144,6 +150,8 @@ public final class Agent implements AutoCloseable {
     /** A broken invariant ends the process at once. Everything acknowledged survives that; going on might not. */
     private static void halt(Throwable bug) {
         LOG.error("stopping on an internal error", bug);
+        // The log is written by another thread.
+        System.err.flush();
         Runtime.getRuntime().halt(EXIT_BUG);
     }
 

@@ -14,4 +14,9 @@ import java.util.function.Supplier;
  * @param foldersRoot no folder outside it is used: in a container, it would vanish with its backups
  */
 public record CopyPorts(
-        String node, Loop loop, Supplier<Optional<Channel>> gateway, Path secretsDir, Path foldersRoot) {}
+        String node,
+        Loop loop,
+        Supplier<Optional<Channel>> gateway,
+        Path secretsDir,
+        Path foldersRoot,
+        KnownFolders knownFolders) {}

@@ -113,6 +113,9 @@ final class CopyWorker {
         CopyResult.Builder result = CopyResult.newBuilder()
                 .setClockAheadSeconds(Duration.between(fetchedAt, Instant.now()).toSeconds());
         try (Repository repository = open(job.getPlace())) {
+            if (job.getPlace().getUrl().startsWith("/")) {
+                ports.knownFolders().admit(Path.of(job.getPlace().getUrl()));
+            }
             long sent = inTurn(backupTurns, tally -> {
                 Instant now = fetchedAt.plusNanos(System.nanoTime() - fetchedAtNanos);
                 BackupName name = BackupIds.choose(repository, series, moment, now);
