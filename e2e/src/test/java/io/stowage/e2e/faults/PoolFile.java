@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Damages a pool behind its agent's back, knowing only what docs/pool-format.md says. */
-record PoolFile(Path path) {
+public record PoolFile(Path path) {
     private static final int BLOCK = Ledger.BLOCK_BYTES;
     private static final int END_BYTES = 128 << 10;
     private static final int EXTENT_BLOCKS_OFFSET = 36;
@@ -24,7 +24,7 @@ record PoolFile(Path path) {
     private static final int CHUNK_BYTES = 1 << 20;
 
     /** Flips a bit in each of these blocks of a volume, which it finds by their content. */
-    void rot(Ledger ledger, int... blocks) throws IOException {
+    public void rot(Ledger ledger, int... blocks) throws IOException {
         Set<ByteBuffer> wanted = Arrays.stream(blocks).mapToObj(ledger::content).collect(Collectors.toSet());
         Set<Long> starts =
                 wanted.stream().map(content -> content.slice().getLong(0)).collect(Collectors.toSet());
