@@ -45,7 +45,8 @@ public final class Node {
                 ports.records(),
                 (_, _, replies) -> replicas.accept(replies),
                 ports.network(),
-                ports.newId());
+                ports.newId(),
+                ports.memory().repair());
         this.targets = new TargetKeeper(targetPorts, ports.exports(), ports.secrets(), reporter);
         this.readiness = new Readiness(ports.loop(), replicas::standings, targets::openingNames);
     }

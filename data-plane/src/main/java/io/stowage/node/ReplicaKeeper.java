@@ -2,6 +2,7 @@ package io.stowage.node;
 
 import io.stowage.loop.Loop;
 import io.stowage.metrics.Readings;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.ReplicaReport;
@@ -34,6 +35,7 @@ final class ReplicaKeeper {
     private final Loop loop;
     private final Reporter reporter;
     private final Runnable spaceFreed;
+    private final GenerationReports generationReports;
     private final Map<String, Pool> pools = new LinkedHashMap<>();
     private final Map<String, ReplicaAssignment> assignments = new LinkedHashMap<>();
     /** The pool in which each known replica was found. */
@@ -47,7 +49,18 @@ final class ReplicaKeeper {
         this.loop = loop;
         this.reporter = reporter;
         this.spaceFreed = spaceFreed;
-        this.host = new ReplicaHost(loop, replica -> reconcile(replica.id().toString()));
+        this.generationReports = new GenerationReports(loop, this::reconcile);
+        this.host = new ReplicaHost(loop, new ReplicaHost.LabelListener() {
+            @Override
+            public void changed(StoredReplica replica) {
+                reconcile(replica.id().toString());
+            }
+
+            @Override
+            public void generationRaised(StoredReplica replica) {
+                generationReports.raised(replica.id().toString());
+            }
+        });
     }
 
     Port<Request> accept(Port<Reply> replies) {
@@ -269,6 +282,8 @@ final class ReplicaKeeper {
             report.setMessage("its label can't be read, so it is kept but not served");
         } else {
             report.setLabel(label);
+            Features.refusal("the replica", Features.neededBy(label), "this agent")
+                    .ifPresent(report::setMessage);
         }
         reporter.replicas.put(report.getReplicaId(), report.build());
     }

@@ -1,23 +1,32 @@
 package io.stowage.replica;
 
+import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.VolumeRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Lets one stream at a time use a replica, and never one with an older record than the replica has seen. */
 final class Fence {
     final Layers layers;
-    private VolumeRecord newest;
+    /** The newest label, which may not be on disk yet. */
+    private ReplicaLabel label;
+
     private @Nullable ReplicaSession holder;
     private int requestsInStore;
     private @Nullable Runnable whenDrained;
 
-    Fence(Layers layers, VolumeRecord stored) {
+    Fence(Layers layers, ReplicaLabel stored) {
         this.layers = layers;
-        this.newest = stored;
+        this.label = stored;
     }
 
-    /** Remembers the record, unless it is behind the newest one or on another line of history. */
-    boolean advance(VolumeRecord record) {
+    ReplicaLabel label() {
+        return label;
+    }
+
+    /** Remembers the label, unless its record is behind the newest one or on another line of history. */
+    boolean advance(ReplicaLabel later) {
+        VolumeRecord record = later.getRecord();
+        VolumeRecord newest = label.getRecord();
         // Growth takes no target's commit, so only the size shows that a restored record lacks it.
         boolean behind = record.getEpoch() < newest.getEpoch()
                 || record.getTargetCommits() < newest.getTargetCommits()
@@ -27,7 +36,7 @@ final class Fence {
         if (behind || forked) {
             return false;
         }
-        newest = record;
+        label = later;
         return true;
     }
 

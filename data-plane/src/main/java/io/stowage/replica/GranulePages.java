@@ -5,6 +5,7 @@ import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.BitSet;
+import org.roaringbitmap.BitSetUtil;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -19,10 +20,9 @@ public final class GranulePages {
     private GranulePages() {}
 
     public static ByteBuf encode(RoaringBitmap granules, long pageOffset) {
-        int first = (int) (pageOffset / GRANULE_BYTES);
-        BitSet page = new BitSet();
-        granules.forEachInRange(first, GRANULES, (int granule) -> page.set(granule - first));
-        return Unpooled.wrappedBuffer(page.toByteArray());
+        long first = pageOffset / GRANULE_BYTES;
+        RoaringBitmap page = RoaringBitmap.addOffset(granules.selectRange(first, first + GRANULES), -first);
+        return Unpooled.wrappedBuffer(BitSetUtil.bitsetOf(page).toByteArray());
     }
 
     /** Borrows the payload. */

@@ -12,17 +12,23 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The replicas of one node, as targets reach them. */
 public final class ReplicaHost {
+    /** Is told whenever a target has stored a label. */
+    public interface LabelListener {
+        void changed(StoredReplica replica);
+
+        /** Nothing but generations has changed. */
+        default void generationRaised(StoredReplica replica) {}
+    }
+
     private final Loop loop;
-    private final Consumer<StoredReplica> labelListener;
+    final LabelListener labelListener;
     private final Map<String, Fence> fences = new HashMap<>();
 
-    /** The listener is told whenever a target has stored a label. */
-    public ReplicaHost(Loop loop, Consumer<StoredReplica> labelListener) {
+    public ReplicaHost(Loop loop, LabelListener labelListener) {
         this.loop = loop;
         this.labelListener = labelListener;
     }
@@ -69,7 +75,7 @@ public final class ReplicaHost {
     public void offer(Pool pool, StoredReplica replica) {
         ReplicaLabel label = labelOf(replica);
         if (label != null) {
-            fences.put(replica.id().toString(), new Fence(new Layers(pool, replica), label.getRecord()));
+            fences.put(replica.id().toString(), new Fence(new Layers(pool, replica), label));
         }
     }
 
@@ -99,9 +105,5 @@ public final class ReplicaHost {
     @Nullable
     Fence fence(String replicaId) {
         return fences.get(replicaId);
-    }
-
-    void labelStored(StoredReplica replica) {
-        labelListener.accept(replica);
     }
 }

@@ -7,11 +7,13 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.loop.Loop;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.OpenReply;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A replica's side of one stream: it checks each request and hands it to the store, in order. */
@@ -84,9 +86,15 @@ final class ReplicaSession implements Port<Request> {
         Fence found = host.fence(request.getReplicaId());
         if (found == null) {
             refuse(id, ReplyStatus.FAILED, "the replica is not in an open pool");
+            return;
+        }
+        Optional<String> refusal = Features.refusal(
+                "the replica", Features.neededBy(found.label()), "the target's agent", request.getFeaturesList());
+        if (refusal.isPresent()) {
+            refuse(id, ReplyStatus.FAILED, refusal.get());
         } else if (admit(found, id, request.getLabel())) {
             fence = found;
-            found.takeOver(this, () -> finishOpening(new Call(found, id, 0), request.getLabel()));
+            found.takeOver(this, () -> finishOpening(new Call(found, id, 0), found.label()));
         }
     }
 
@@ -102,12 +110,16 @@ final class ReplicaSession implements Port<Request> {
                             .setLostCache(replica.lostCache())
                             .setSumsUnsure(replica.sumsUnsure())
                             .addAllSnapshotSerials(call.held.layers.serials())
+                            .addAllFeatures(Features.OURS)
+                            .setGeneration(label.getGeneration())
+                            .putAllMemberGenerations(label.getMemberGenerationsMap())
                             .build();
                     call.done(status, open ? Unpooled.wrappedBuffer(reply.toByteArray()) : null);
                 })));
     }
 
-    private boolean admit(Fence found, int id, ReplicaLabel label) throws MalformedFrameException {
+    private boolean admit(Fence found, int id, ReplicaLabel sent) throws MalformedFrameException {
+        ReplicaLabel label = LabelMerge.of(found.label(), sent);
         if (label.getSerializedSize() > StoredReplica.LABEL_BYTES_MAX) {
             throw new MalformedFrameException("the label is too long");
         }
@@ -119,7 +131,13 @@ final class ReplicaSession implements Port<Request> {
             refuse(id, ReplyStatus.FAILED, "the replica belongs to another volume");
             return false;
         }
-        if (!found.advance(label.getRecord())) {
+        Optional<String> refusal = Features.refusal("the replica", Features.neededBy(found.label()), "its agent")
+                .or(() -> Features.refusal("the volume", Features.neededBy(label), "the replica's agent"));
+        if (refusal.isPresent()) {
+            refuse(id, ReplyStatus.FAILED, refusal.get());
+            return false;
+        }
+        if (!found.advance(label)) {
             refuse(id, ReplyStatus.STALE, "the replica knows a newer record");
             return false;
         }
@@ -144,9 +162,15 @@ final class ReplicaSession implements Port<Request> {
             });
             return;
         }
+        ReplicaLabel before = ReplicaHost.labelOf(replica);
+        boolean onlyRaised = before != null
+                && before.getRecord().equals(label.getRecord())
+                && before.getVolume().equals(label.getVolume());
         replica.storeLabel(label.toByteArray(), status -> {
-            if (status == StoreStatus.OK) {
-                host.labelStored(replica);
+            if (status == StoreStatus.OK && onlyRaised) {
+                host.labelListener.generationRaised(replica);
+            } else if (status == StoreStatus.OK) {
+                host.labelListener.changed(replica);
             }
             done.done(status);
         });
@@ -212,9 +236,8 @@ final class ReplicaSession implements Port<Request> {
                 answerSoon(held, id, Unpooled.EMPTY_BUFFER);
             }
             case STORE_LABEL -> {
-                ReplicaLabel label = ReplicaLabel.parseFrom(payload.nioBuffer());
-                if (admit(held, id, label)) {
-                    storeLabel(layers, label, new Call(held, id, 0));
+                if (admit(held, id, ReplicaLabel.parseFrom(payload.nioBuffer()))) {
+                    storeLabel(layers, held.label(), new Call(held, id, 0));
                 }
             }
             case CLEAR_LOST_CACHE -> replica.clearLostCache(new Call(held, id, 0));

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Carries out commits, in two rounds that each end with a flush.
@@ -20,6 +21,9 @@ final class CommitWriter {
     private final Engine engine;
     private Superblock root;
     private int frames;
+    /** Where the last commit that has ended left the log. Null before the first. */
+    private @Nullable LogEnd logEnd;
+
     private long session;
     private boolean checkpointWanted;
     private Consumer<ByteBuf> checkpointExtras = _ -> {};
@@ -63,12 +67,33 @@ final class CommitWriter {
         } else {
             planFrames(batch.records, second);
         }
+        engine.scratch.planProgress(root.progress(frames));
+        if (logEnd != null && !logEnd.equals(new LogEnd(root, frames))) {
+            // Writing on would make an earlier copy of the disk look recent.
+            first.add(this::checkLogEnd);
+        }
         Tables.Age age = new Tables.Age(root.checkpoint(), batch.number);
         first.addAll(engine.tables.writes(firstPages, age));
         second.addAll(engine.tables.writes(secondPages, age));
         Runnable end = () -> end(batch, pages);
         // Without a second round, data that lands during the first flush is left to the next commit.
         round(first, second.isEmpty() ? end : () -> round(second, end));
+    }
+
+    /** Fails the pool if the disk was put back to an earlier copy while it was open. */
+    void checkLogEnd(Runnable then) {
+        LogEnd expected = logEnd;
+        if (expected == null) {
+            then.run();
+            return;
+        }
+        expected.isOn(engine.disk, found -> {
+            // Commits that have ended during the read may have put a new log in that place.
+            if (!found && root.checkpoint() - expected.root().checkpoint() < 2) {
+                engine.disk.wentBack();
+            }
+            then.run();
+        });
     }
 
     private void planCheckpoint(List<Consumer<Runnable>> first, List<Consumer<Runnable>> second) {
@@ -110,6 +135,7 @@ final class CommitWriter {
         boolean failed = engine.disk.failed();
         if (!failed) {
             engine.scratch.setProgress(root.progress(frames));
+            logEnd = new LogEnd(root, frames);
             pages.forEach(engine.cache::writtenBack);
         }
         engine.commits.ended(batch, failed ? StoreStatus.FAILED : StoreStatus.OK);

@@ -4,6 +4,7 @@ import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -157,6 +158,11 @@ final class Marks {
     private long[] words(int region) {
         long[] words = new long[engine.geometry.regionWords()];
         int base = region * regionGranules;
+        // A discard of the whole device marks every region wholly.
+        if (regionGranules % Long.SIZE == 0 && fine.contains(base, (long) base + regionGranules)) {
+            Arrays.fill(words, -1L);
+            return words;
+        }
         PeekableIntIterator granules = fine.getIntIterator();
         granules.advanceIfNeeded(base);
         while (granules.hasNext() && granules.peekNext() - base < regionGranules) {

@@ -194,6 +194,10 @@ final class PoolDisk {
         join.end();
     }
 
+    void wentBack() {
+        fail(name + " went back in time while it was open: it lacks what was last written to its log", true);
+    }
+
     private void fail(String cause, boolean losesCache) {
         if (losesCache) {
             cacheLost = true;

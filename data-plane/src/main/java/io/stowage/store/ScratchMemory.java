@@ -29,6 +29,9 @@ final class ScratchMemory {
     private static final int BOOT_ID_AT = 24;
     private static final int SESSION_AT = 40;
     private static final int PROGRESS_AT = 48;
+    /** How far the running commit takes the log. Release 0.1.0 does not keep it, so it may lie behind the progress. */
+    private static final int PLANNED_PROGRESS_AT = 56;
+
     private static final int HEADER_BYTES = 64;
     private static final int PAGE_SLOTS_MIN = 4;
 
@@ -74,8 +77,7 @@ final class ScratchMemory {
                 || memory.get(JAVA_LONG, BOOT_ID_AT) != bootId.getMostSignificantBits()
                 || memory.get(JAVA_LONG, BOOT_ID_AT + Long.BYTES) != bootId.getLeastSignificantBits()
                 || memory.get(JAVA_LONG, SESSION_AT) != root.session()
-                // The disk has gone back in time, as when an older copy of a pool's file is put in its place.
-                || memory.get(JAVA_LONG, PROGRESS_AT) > root.progress(frames)) {
+                || !fitsProgress(memory, root.progress(frames))) {
             return null;
         }
         if (memory.get(JAVA_INT, VERSION_AT) != VERSION) {
@@ -95,9 +97,20 @@ final class ScratchMemory {
         return whole ? found : null;
     }
 
+    /** False if the disk is an earlier copy of itself, or the scratch is. */
+    private static boolean fitsProgress(MemorySegment memory, long ofDisk) {
+        long reached = memory.get(JAVA_LONG, PROGRESS_AT);
+        long planned = memory.get(JAVA_LONG, PLANNED_PROGRESS_AT);
+        return reached <= ofDisk && (ofDisk <= planned || planned < reached || planned == 0);
+    }
+
     /** Makes the next opening one after a power cut. */
     void invalidate() {
         memory.set(JAVA_LONG, SESSION_AT, Superblock.CLOSED);
+    }
+
+    void planProgress(long progress) {
+        memory.set(JAVA_LONG, PLANNED_PROGRESS_AT, progress);
     }
 
     void setProgress(long progress) {

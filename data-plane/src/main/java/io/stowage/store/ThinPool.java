@@ -171,7 +171,9 @@ final class ThinPool implements Pool {
         if (engine.isOpen()) {
             probing = true;
             Done ended = engine.begin(_ -> probing = false);
-            engine.disk.probe(Superblock.positions(engine.disk.raw.sizeBytes()), () -> ended.done(StoreStatus.OK));
+            engine.disk.probe(
+                    Superblock.positions(engine.disk.raw.sizeBytes()),
+                    () -> engine.writer.checkLogEnd(() -> ended.done(StoreStatus.OK)));
         }
         return true;
     }

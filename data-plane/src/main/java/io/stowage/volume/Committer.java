@@ -43,7 +43,12 @@ final class Committer {
     }
 
     /** Continues with the live record, whether or not the commit was applied. */
-    void commit(CommitRequest request, Consumer<VolumeRecord> settled) {
+    void commit(CommitRequest.Builder request, Consumer<VolumeRecord> settled) {
+        request.putAllMemberGenerations(target.generations.reached()).setIssuedGeneration(target.generations.issued());
+        send(request.build(), settled);
+    }
+
+    private void send(CommitRequest request, Consumer<VolumeRecord> settled) {
         target.ports
                 .records()
                 .commit(
@@ -58,12 +63,13 @@ final class Committer {
             return;
         }
         target.learn(reply.getRecord());
+        target.generations.learn(reply.getMemberGenerationsMap());
         settled.accept(reply.getRecord());
     }
 
     private void retry(CommitRequest request, String why, Consumer<VolumeRecord> settled) {
         target.waitingFor("waiting for a commit: " + why);
-        scope.schedule(RETRY, () -> commit(request, settled));
+        scope.schedule(RETRY, () -> send(request, settled));
     }
 
     boolean isOurs(VolumeRecord record) {

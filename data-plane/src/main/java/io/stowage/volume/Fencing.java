@@ -15,9 +15,13 @@ final class Fencing {
     /** 60 s when all that answered lost their cache, since an absent one may still have those writes. */
     private static final int LOST_CACHE_PATIENCE_TICKS = 240;
 
+    /** 5 s between looks at a replica that went back in time, whose newer disk may be put back. */
+    private static final int WENT_BACK_RETRY_TICKS = 20;
+
     private final Incarnation incarnation;
     private final Consumer<List<Link>> fenced;
     private final List<Link> links = new ArrayList<>();
+    private int ticks;
     private int ticksSinceAnswer;
     private boolean finished;
 
@@ -39,7 +43,9 @@ final class Fencing {
         ticksSinceAnswer = links.stream().anyMatch(Link::up) ? ticksSinceAnswer + 1 : 0;
         decide();
         if (!finished) {
-            links.replaceAll(link -> link.down() ? incarnation.connect(link.member) : link);
+            boolean retryAll = ++ticks % WENT_BACK_RETRY_TICKS == 0;
+            links.replaceAll(
+                    link -> link.down() && (retryAll || !wentBack(link)) ? incarnation.connect(link.member) : link);
             incarnation.scope.schedule(Watchdog.TICK, this::tick);
         }
     }
@@ -47,6 +53,12 @@ final class Fencing {
     void decide() {
         if (finished) {
             return;
+        }
+        for (Link link : links) {
+            // Each is judged anew, since a later answer may tell more about it.
+            if (link.up() && incarnation.target.generations.wentBack(link)) {
+                link.fail(Link.Fault.WENT_BACK, "it went back in time");
+            }
         }
         List<Link> absent = links.stream().filter(link -> !link.up()).toList();
         boolean stale = absent.stream().anyMatch(link -> link.fault() == Link.Fault.STALE);
@@ -56,13 +68,19 @@ final class Fencing {
             fenced.accept(links);
         } else if (absent.stream().anyMatch(Link::down)) {
             incarnation.target.waitingFor(absent.stream()
-                    .map(link -> link.member.getNode())
+                    .map(link -> link.member.getNode() + (wentBack(link) ? " (it went back in time)" : ""))
                     .collect(Collectors.joining(", ", "waiting for the in-sync replicas on ", "")));
         }
     }
 
+    private static boolean wentBack(Link link) {
+        return link.fault() == Link.Fault.WENT_BACK;
+    }
+
     private boolean mayGiveUp(List<Link> absent) {
-        if (absent.stream().allMatch(link -> incarnation.peer(link.replicaId()).getFate() == Peer.Fate.GONE)) {
+        if (absent.stream()
+                .allMatch(link ->
+                        wentBack(link) || incarnation.peer(link.replicaId()).getFate() == Peer.Fate.GONE)) {
             return true;
         }
         if (links.stream().anyMatch(link -> link.up() && !link.lostCache())) {

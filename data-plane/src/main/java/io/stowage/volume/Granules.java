@@ -9,6 +9,8 @@ import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Op;
 import io.stowage.replica.Request;
 import io.stowage.store.StoredReplica;
+import java.util.PrimitiveIterator;
+import java.util.stream.LongStream;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -17,22 +19,44 @@ import org.roaringbitmap.RoaringBitmap;
  */
 record Granules(Link link, long sizeBytes) {
     void marks(RoaringBitmap into, Runnable next) {
-        fetch(0, Op.GET_MARKS, Request.HEAD, Request.HEAD, into, next);
+        fetch(pages(), Op.GET_MARKS, Request.HEAD, Request.HEAD, into, next);
     }
 
     void allocated(long layer, RoaringBitmap into, Runnable next) {
-        fetch(0, Op.GET_ALLOCATED, layer, Request.HEAD, into, next);
+        fetch(pages(), Op.GET_ALLOCATED, layer, Request.HEAD, into, next);
     }
 
     void changed(long layer, long base, RoaringBitmap into, Runnable next) {
-        fetch(0, Op.GET_CHANGED, layer, base, into, next);
+        fetch(pages(), Op.GET_CHANGED, layer, base, into, next);
     }
 
-    private void fetch(long page, Op op, long layer, long base, RoaringBitmap into, Runnable next) {
-        if (page >= sizeBytes || link.down()) {
+    /** What the head has allocated, in just those pages in which the given set has granules. */
+    void allocatedNear(RoaringBitmap granules, RoaringBitmap into, Runnable next) {
+        fetch(pagesOf(granules), Op.GET_ALLOCATED, Request.HEAD, Request.HEAD, into, next);
+    }
+
+    private LongStream pageOffsets() {
+        return LongStream.iterate(0, page -> page < sizeBytes, page -> page + GranulePages.SPAN_BYTES);
+    }
+
+    private PrimitiveIterator.OfLong pages() {
+        return pageOffsets().iterator();
+    }
+
+    private PrimitiveIterator.OfLong pagesOf(RoaringBitmap granules) {
+        return pageOffsets()
+                .filter(page ->
+                        granules.intersects(page / GRANULE_BYTES, (page + GranulePages.SPAN_BYTES) / GRANULE_BYTES))
+                .iterator();
+    }
+
+    private void fetch(
+            PrimitiveIterator.OfLong pages, Op op, long layer, long base, RoaringBitmap into, Runnable next) {
+        if (!pages.hasNext() || link.down()) {
             next.run();
             return;
         }
+        long page = pages.nextLong();
         ByteBuf payload = op == Op.GET_CHANGED ? Unpooled.copyLong(base) : Unpooled.EMPTY_BUFFER;
         link.call(op, layer, page, 0, payload, reply -> {
             try {
@@ -46,7 +70,7 @@ record Granules(Link link, long sizeBytes) {
             } catch (MalformedFrameException e) {
                 link.fail(e.toString());
             }
-            fetch(page + GranulePages.SPAN_BYTES, op, layer, base, into, next);
+            fetch(pages, op, layer, base, into, next);
         });
     }
 

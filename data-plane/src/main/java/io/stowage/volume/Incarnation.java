@@ -69,7 +69,9 @@ final class Incarnation implements Link.Observer {
             return;
         }
         List<Link> answered = replicas.healthy();
-        if (!answered.stream().allMatch(Link::lostCache)) {
+        if (consumerWentBack()) {
+            membership.failAttachment();
+        } else if (!answered.stream().allMatch(Link::lostCache)) {
             answered.stream().filter(Link::lostCache).forEach(link -> link.fail("a power cut took its cache"));
             replicas.whenSettled(this::loadMarks);
         } else if (consumerIsRunning()) {
@@ -82,17 +84,19 @@ final class Incarnation implements Link.Observer {
 
     private void loadMarks() {
         RoaringBitmap marks = new RoaringBitmap();
-        Countdown answers = new Countdown(() -> replicas.whenSettled(() -> {
-            sweep.begin(marks);
+        Countdown answers = new Countdown(() -> replicas.whenSettled(() -> sweep.begin(marks, () -> {
             if (record().getAttachment().getExported()) {
                 membership.recordBoot(this::serve);
             } else {
                 serve();
             }
-        }));
+        })));
         for (Link link : replicas.healthy()) {
             new Granules(link, target.sizeBytes()).marks(marks, answers.step());
         }
+        // It makes every copy from before this opening an earlier one, and overtakes the history that a salvage gave
+        // up.
+        membership.raiseGeneration(replicas.healthy(), answers.step());
         answers.start();
     }
 
@@ -124,6 +128,10 @@ final class Incarnation implements Link.Observer {
             if (!membership.endIfOvertaken()) {
                 fencing.decide();
             }
+            return;
+        }
+        if (serving && consumerWentBack()) {
+            reopen("this node went back in time");
             return;
         }
         membership.advance();
@@ -194,6 +202,10 @@ final class Incarnation implements Link.Observer {
 
     @Override
     public void changed(Link link) {
+        if (link.up()) {
+            target.generations.learn(link.memberGenerations());
+            target.generations.learn(link.replicaId(), link.generation());
+        }
         if (link.down()) {
             if (link.fault() == Link.Fault.STALE) {
                 membership.haltIfRestored(link);
@@ -237,6 +249,11 @@ final class Incarnation implements Link.Observer {
     /** Whether something on this node may rely on writes that this attachment acknowledged. */
     boolean consumerIsRunning() {
         return record().getAttachment().getServedBootId().equals(target.ports.bootId());
+    }
+
+    /** Its caches would not match the replicas, which have gone on without it. */
+    private boolean consumerWentBack() {
+        return target.generations.targetWentBack() && consumerIsRunning();
     }
 
     boolean isLocal(Member member) {

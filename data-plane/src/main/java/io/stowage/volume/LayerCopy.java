@@ -12,7 +12,7 @@ import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Makes a joiner's head equal to one layer of the in-sync replicas. The first time, they are compared wherever either has
- * a mark, or for a blank joiner wherever either has data. After that, wherever the layer differs from the one before.
+ * data and, unless the copy is whole, either has a mark. After that, wherever the layer differs from the one before.
  */
 final class LayerCopy {
     /** The joiner's head equals this snapshot, outside these granules. */
@@ -40,11 +40,11 @@ final class LayerCopy {
     }
 
     /** The source is asked after the joiner starts to take writes and the earlier ones have ended, so none is missed. */
-    void start(@Nullable Base base, Runnable done) {
+    void start(@Nullable Base base, boolean whole, Runnable done) {
         if (layer == Request.HEAD) {
             incarnation.replicas.startJoining(joiner);
         }
-        incarnation.locks.afterRunningChanges(() -> survey(base, done));
+        incarnation.locks.afterRunningChanges(() -> survey(base, whole, done));
     }
 
     void stop() {
@@ -60,7 +60,7 @@ final class LayerCopy {
         return walk == null ? null : unmatched.clone();
     }
 
-    private void survey(@Nullable Base base, Runnable done) {
+    private void survey(@Nullable Base base, boolean whole, Runnable done) {
         Link source = incarnation.replicas.reader();
         if (stopped || source == null) {
             return;
@@ -68,8 +68,7 @@ final class LayerCopy {
         Granules ofSource = new Granules(source, volumeBytes);
         Granules ofJoiner = new Granules(joiner, volumeBytes);
         RoaringBitmap sourceMarks = new RoaringBitmap();
-        boolean blank = incarnation.record().getMembersList().stream()
-                .anyMatch(member -> member.getReplicaId().equals(joiner.replicaId()) && member.getBlank());
+        RoaringBitmap joinerMarks = new RoaringBitmap();
         Countdown answers = new Countdown(() -> {
             if (source.down()) {
                 joiner.fail("its source failed");
@@ -77,8 +76,10 @@ final class LayerCopy {
             if (base != null) {
                 unmatched.or(base.unmatched());
             } else {
-                unmatched.or(sourceMarks);
-                unmatched.or(blank ? joinerAllocated : new RoaringBitmap());
+                unmatched.or(joinerAllocated);
+                if (!whole) {
+                    unmatched.and(RoaringBitmap.or(sourceMarks, joinerMarks));
+                }
             }
             // The joiner inherits the marks, since it may one day be the source for a member that is still away.
             ofJoiner.addMarks(layer == Request.HEAD ? sourceMarks : new RoaringBitmap(), () -> copy(done));
@@ -87,10 +88,9 @@ final class LayerCopy {
         ofJoiner.allocated(Request.HEAD, joinerAllocated, answers.step());
         if (base != null) {
             ofSource.changed(layer, base.serial(), unmatched, answers.step());
-        } else if (blank) {
-            ofSource.allocated(layer, unmatched, answers.step());
         } else {
-            ofJoiner.marks(unmatched, answers.step());
+            ofSource.allocated(layer, unmatched, answers.step());
+            ofJoiner.marks(joinerMarks, answers.step());
         }
         answers.start();
     }
@@ -100,7 +100,7 @@ final class LayerCopy {
             return;
         }
         totalGranules = unmatched.getLongCardinality();
-        walk = new Walk(incarnation, unmatched.clone(), volumeBytes, this::copyRange, done);
+        walk = new Walk(incarnation, Pace.Kind.REBUILD, unmatched.clone(), volumeBytes, this::copyRange, done);
         walk.start();
     }
 

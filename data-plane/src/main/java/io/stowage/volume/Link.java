@@ -6,6 +6,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.util.collection.IntObjectHashMap;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Member;
 import io.stowage.protocol.v1.OpenReply;
 import io.stowage.protocol.v1.OpenRequest;
@@ -17,6 +18,8 @@ import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
 import io.stowage.replica.Request;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
@@ -37,7 +40,10 @@ final class Link implements Port<Reply> {
     enum Fault {
         BROKEN,
         LATE,
-        STALE
+        /** The replica knows a newer record than the target. */
+        STALE,
+        /** The replica is an earlier copy of itself. */
+        WENT_BACK
     }
 
     interface Handler {
@@ -83,17 +89,25 @@ final class Link implements Port<Reply> {
         OpenRequest request = OpenRequest.newBuilder()
                 .setReplicaId(member.getReplicaId())
                 .setLabel(label)
+                .addAllFeatures(Features.OURS)
                 .build();
-        call(Op.OPEN, Request.HEAD, 0, 0, Unpooled.wrappedBuffer(request.toByteArray()), this::fenced);
+        ByteBuf payload = Unpooled.wrappedBuffer(request.toByteArray());
+        call(Op.OPEN, Request.HEAD, 0, 0, payload, reply -> fenced(reply, Features.neededBy(label)));
     }
 
-    private void fenced(Reply reply) {
+    private void fenced(Reply reply, List<String> neededFeatures) {
         if (!reply.ok()) {
             fail("it answered " + reply.status() + " to the opening");
             return;
         }
         try {
             opened = OpenReply.parseFrom(reply.payload().nioBuffer());
+            Optional<String> refusal =
+                    Features.refusal("the volume", neededFeatures, "the replica's agent", opened.getFeaturesList());
+            if (refusal.isPresent()) {
+                fail(refusal.get());
+                return;
+            }
             snapshots.addAll(opened.getSnapshotSerialsList());
             state = State.UP;
             observer.changed(this);
@@ -223,6 +237,20 @@ final class Link implements Port<Reply> {
 
     boolean sumsUnsure() {
         return opened.getSumsUnsure();
+    }
+
+    boolean hasGenerations() {
+        return opened.getFeaturesList().contains(Features.GENERATIONS);
+    }
+
+    /** The replica's own, when it opened. */
+    long generation() {
+        return opened.getGeneration();
+    }
+
+    /** What the replica knew of all members, when it opened. */
+    Map<String, Long> memberGenerations() {
+        return opened.getMemberGenerationsMap();
     }
 
     Fault fault() {

@@ -1,13 +1,17 @@
 package io.stowage.volume;
 
+import io.stowage.loop.Countdown;
 import io.stowage.replica.Op;
 import java.time.Duration;
 
 /**
- * Flushes about once a second while there are changes, and clears the dirty marks that this makes needless.
+ * Runs a round about once a second while there are changes: a flush, and a new generation. It clears the dirty marks
+ * that this makes needless.
  *
- * <p>A mark may clear when its range is reconciled, flushed on every member of the volume, and unwritten since. So the
- * order is: open a window on the replicas, wait for the changes from before it, flush, and clear what is outside it.
+ * <p>A mark may clear when its range is reconciled, flushed on every member of the volume, and unwritten since. A copy
+ * of a replica that lacks the change must also be known as an earlier one, since no mark will say what it lacks. So the
+ * order is: open a window on the replicas, and wait for the changes from before it; run a round; run another, which tells
+ * each replica that the others have had the first; and clear what is outside the window.
  */
 final class MarkCleaner {
     private static final Duration PERIOD = Duration.ofSeconds(1);
@@ -15,13 +19,17 @@ final class MarkCleaner {
     private enum Window {
         NONE,
         DRAINING,
-        DRAINED
+        DRAINED,
+        /** All members have flushed the changes from before it, and have a later generation. */
+        RAISED
     }
 
     private final Incarnation incarnation;
     private Window window = Window.NONE;
     private long windowCommits;
-    private boolean unflushed;
+    /** A change needs two rounds, also while no mark can clear. */
+    private int roundsOwed;
+
     private boolean markedSinceWindow = true;
     private boolean running;
     private boolean closing;
@@ -32,15 +40,15 @@ final class MarkCleaner {
 
     /** A change has reached the replicas. */
     void changed() {
-        unflushed = true;
+        roundsOwed = 2;
         markedSinceWindow = true;
         wake();
     }
 
     void wake() {
-        if (!running && (unflushed || (mayClear() && (markedSinceWindow || window != Window.NONE)))) {
+        if (!running && (roundsOwed > 0 || (mayClear() && (markedSinceWindow || window != Window.NONE)))) {
             running = true;
-            incarnation.scope.schedule(PERIOD, this::flush);
+            incarnation.scope.schedule(PERIOD, this::tick);
         }
     }
 
@@ -48,25 +56,41 @@ final class MarkCleaner {
         return incarnation.membership.whole() && incarnation.sweep.finished();
     }
 
-    private void flush() {
+    private void tick() {
         if (closing) {
             return;
         }
-        boolean drained = window == Window.DRAINED;
-        unflushed = false;
-        incarnation.replicas.sendToAll(Op.FLUSH, () -> {
+        openWindowIfDue();
+        Window before = window;
+        roundsOwed = Math.max(0, roundsOwed - 1);
+        round(() -> {
             if (closing) {
                 return;
             }
-            if (drained) {
+            if (before == Window.DRAINED) {
+                window = Window.RAISED;
+            } else if (before == Window.RAISED) {
                 clear();
             }
-            if (window == Window.NONE && markedSinceWindow && mayClear()) {
-                openWindow(() -> {});
-            }
+            openWindowIfDue();
             running = false;
             wake();
         });
+    }
+
+    /** The two are sent together, so that a replica needs one commit for both. */
+    private void round(Runnable next) {
+        ReplicaSet replicas = incarnation.replicas;
+        Countdown answers = new Countdown(() -> replicas.whenSettled(next));
+        replicas.sendToAll(Op.FLUSH, answers.step());
+        incarnation.membership.raiseGeneration(replicas.healthy(), answers.step());
+        answers.start();
+    }
+
+    private void openWindowIfDue() {
+        if (window == Window.NONE && markedSinceWindow && mayClear()) {
+            openWindow(() -> {});
+        }
     }
 
     private void openWindow(Runnable drained) {
@@ -89,14 +113,13 @@ final class MarkCleaner {
         }
     }
 
-    /** A last round, without waiting for the period. */
+    /** The last two rounds, without waiting for the period. */
     void cleanNow(Runnable next) {
         closing = true;
-        ReplicaSet replicas = incarnation.replicas;
-        if (!mayClear()) {
-            replicas.sendToAll(Op.FLUSH, next);
-            return;
+        if (mayClear()) {
+            openWindow(() -> round(() -> round(() -> incarnation.replicas.sendToAll(Op.CLEAR_MARKS, next))));
+        } else {
+            round(() -> round(next));
         }
-        openWindow(() -> replicas.sendToAll(Op.FLUSH, () -> replicas.sendToAll(Op.CLEAR_MARKS, next)));
     }
 }

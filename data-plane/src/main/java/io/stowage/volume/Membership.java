@@ -58,6 +58,12 @@ final class Membership {
         return labelOf(target, record);
     }
 
+    /** Continues in any case; then each link is down, or its replica has a new generation. */
+    void raiseGeneration(List<Link> links, Runnable next) {
+        target.generations.keepOnly(record.getMembersList());
+        target.generations.raise(links, label(), next);
+    }
+
     /** Every member of the volume is in sync and up, and no change is under way. */
     boolean whole() {
         return !busy && replicas.settled() && replicas.inSync().size() == record.getMembersCount();
@@ -124,9 +130,21 @@ final class Membership {
         } else {
             CommitRequest.Builder request = committer.basedOn(record);
             if (incarnation.advanceServices(request)) {
-                commit(request);
+                raiseAndCommit(request, healthy);
             }
         }
+    }
+
+    /** The commit carries the new generation, so a copy that lacks a snapshot or a revert is known as an earlier one. */
+    private void raiseAndCommit(CommitRequest.Builder request, List<Link> links) {
+        busy = true;
+        raiseGeneration(links, () -> {
+            if (links.stream().allMatch(Link::up)) {
+                commit(request);
+            } else {
+                finish();
+            }
+        });
     }
 
     private String describeLoss() {
@@ -165,6 +183,7 @@ final class Membership {
         for (Link link : survivors) {
             link.require(Op.FLUSH, flushes.step());
         }
+        raiseGeneration(survivors, flushes.step());
         flushes.start();
     }
 
@@ -178,7 +197,7 @@ final class Membership {
     private void commit(CommitRequest.Builder request) {
         busy = true;
         List<String> before = Committer.inSyncIds(record);
-        committer.commit(request.build(), live -> {
+        committer.commit(request, live -> {
             if (live.getEpoch() <= request.getExpectedEpoch()) {
                 incarnation.reopen("the control plane refused a commit, or its record went back");
                 return;
@@ -214,6 +233,7 @@ final class Membership {
                 || inSync.size() != expectedInSync.size()
                 || !inSync.containsAll(expectedInSync)
                 || !newer.getHalted().isEmpty()
+                || !newer.getNeededFeaturesList().equals(record.getNeededFeaturesList())
                 || newer.getAttachment().getFailed()
                 || incarnation.revertChanges(newer)) {
             incarnation.reopen("the record has changed");

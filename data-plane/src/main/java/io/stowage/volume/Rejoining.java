@@ -66,9 +66,14 @@ final class Rejoining {
     }
 
     private void startRebuild(Link link) {
-        LOG.info("{}: rebuilding {}", incarnation.target.name(), link);
+        boolean wentBack = incarnation.target.generations.wentBack(link);
+        if (wentBack) {
+            LOG.warn("{}: {} went back in time, and is rebuilt whole", incarnation.target.name(), link);
+        } else {
+            LOG.info("{}: rebuilding {}", incarnation.target.name(), link);
+        }
         setbacks.rebuildStarted(link.replicaId());
-        rebuild = new ReplicaRebuild(incarnation, link);
+        rebuild = new ReplicaRebuild(incarnation, link, wentBack);
         rebuild.start();
     }
 

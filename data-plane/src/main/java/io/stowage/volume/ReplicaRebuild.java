@@ -21,6 +21,7 @@ final class ReplicaRebuild {
     private final Incarnation incarnation;
     private final Snapshots snapshots;
     private final Link joiner;
+    private final boolean wentBack;
     private LayerCopy.@Nullable Base base;
     private @Nullable LayerCopy copy;
     /** What goes on when no snapshot is between its barrier and its commit. */
@@ -29,7 +30,8 @@ final class ReplicaRebuild {
     private int layersDone;
     private double share;
 
-    ReplicaRebuild(Incarnation incarnation, Link joiner) {
+    ReplicaRebuild(Incarnation incarnation, Link joiner, boolean wentBack) {
+        this.wentBack = wentBack;
         this.incarnation = incarnation;
         this.snapshots = incarnation.snapshots;
         this.joiner = joiner;
@@ -99,7 +101,14 @@ final class ReplicaRebuild {
                 new LayerCopy(incarnation, joiner, layer, layerBytes, done -> reportProgress(done, missing.size() + 1));
         copy = next;
         snapshots.pin(layer);
-        next.start(base, layer == Request.HEAD ? () -> finish(next) : () -> keepAsSnapshot(layer));
+        next.start(base, needsWholeCopy(), layer == Request.HEAD ? () -> finish(next) : () -> keepAsSnapshot(layer));
+    }
+
+    /** Marks do not say what a new replica lacks, or an earlier copy. */
+    private boolean needsWholeCopy() {
+        return wentBack
+                || incarnation.record().getMembersList().stream()
+                        .anyMatch(member -> member.getReplicaId().equals(joiner.replicaId()) && member.getBlank());
     }
 
     /** A snapshot needs sure sums. The copy has rewritten every block that a power cut left in doubt. */
@@ -122,7 +131,8 @@ final class ReplicaRebuild {
     /** From its flush on, the joiner has all that an in-sync replica must have. */
     private void finish(LayerCopy last) {
         incarnation.cleaner.changed();
-        Runnable clearLostCache = () -> joiner.require(Op.CLEAR_LOST_CACHE, () -> admit(last));
+        Runnable raise = () -> incarnation.membership.raiseGeneration(List.of(joiner), () -> admit(last));
+        Runnable clearLostCache = () -> joiner.require(Op.CLEAR_LOST_CACHE, raise);
         joiner.require(Op.FLUSH, () -> joiner.require(Op.CLEAR_SUMS_UNSURE, clearLostCache));
     }
 

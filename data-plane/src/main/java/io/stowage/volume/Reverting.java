@@ -59,7 +59,7 @@ final class Reverting {
         }
         long sizeBytes = incarnation.target.sizeBytes();
         RoaringBitmap granules = new RoaringBitmap();
-        Walk walk = new Walk(incarnation, granules, sizeBytes, this::revertRange, this::finish);
+        Walk walk = new Walk(incarnation, Pace.Kind.REVERT, granules, sizeBytes, this::revertRange, this::finish);
         Runnable fetched = () -> {
             if (source.up()) {
                 walk.start();

@@ -2,9 +2,14 @@ package io.stowage.volume;
 
 import io.stowage.loop.Loop;
 import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.Set;
 
 /** A loop for work that can be abandoned: once the scope has ended, none of its tasks runs. */
 final class Scope implements Loop {
+    /** What abandoned work must release. */
+    final Set<Runnable> atEnd = new LinkedHashSet<>();
+
     private final Loop loop;
     private boolean ended;
 
@@ -14,6 +19,8 @@ final class Scope implements Loop {
 
     void end() {
         ended = true;
+        atEnd.forEach(Runnable::run);
+        atEnd.clear();
     }
 
     boolean ended() {

@@ -2,6 +2,7 @@ package io.stowage.volume;
 
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
+import io.stowage.loop.Countdown;
 import io.stowage.replica.Op;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -11,19 +12,32 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class Sweep {
     private final Incarnation incarnation;
-    private RoaringBitmap suspect = new RoaringBitmap();
+    private final RoaringBitmap suspect = new RoaringBitmap();
     private boolean finished;
 
     Sweep(Incarnation incarnation) {
         this.incarnation = incarnation;
     }
 
-    void begin(RoaringBitmap marks) {
+    /** Continues when requests may start. Where every replica has a hole they are equal, whatever the marks say. */
+    void begin(RoaringBitmap marks, Runnable begun) {
         ReplicaSet replicas = incarnation.replicas;
         boolean sumsUnsure = replicas.inSync().stream().anyMatch(Link::sumsUnsure);
+        Countdown answers = new Countdown(() -> replicas.whenSettled(() -> {
+            suspect.and(marks);
+            walk(sumsUnsure);
+            begun.run();
+        }));
         if (sumsUnsure || replicas.inSync().size() > 1) {
-            suspect = marks;
+            for (Link link : replicas.inSync()) {
+                new Granules(link, incarnation.target.sizeBytes()).allocatedNear(marks, suspect, answers.step());
+            }
         }
+        answers.start();
+    }
+
+    private void walk(boolean sumsUnsure) {
+        ReplicaSet replicas = incarnation.replicas;
         Runnable finish = () -> {
             finished = true;
             incarnation.poke();
@@ -32,6 +46,7 @@ final class Sweep {
         // Ranges that requests took out of the walk may still be in work when it ends.
         new Walk(
                         incarnation,
+                        Pace.Kind.CHECK,
                         suspect,
                         incarnation.target.sizeBytes(),
                         this::reconcile,

@@ -4,6 +4,7 @@ import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Peer;
 import io.stowage.protocol.v1.Rebuild;
 import io.stowage.protocol.v1.ScrubResult;
@@ -39,6 +40,8 @@ public final class Target {
     final Backoff backoff;
     final Setbacks setbacks;
     final Upkeep upkeep = new Upkeep();
+    final MemberGenerations generations = new MemberGenerations();
+    final BusyTime busyTime;
     private final Observer observer;
     private final String attachmentId;
     private final UnansweredRequests unanswered = new UnansweredRequests();
@@ -52,7 +55,6 @@ public final class Target {
     private @Nullable Incarnation serving;
     private long sizeBytes;
     private long nextOpenNanos;
-    private long requestCount;
     private int waitingForSpace;
     private boolean halted;
     private boolean everServed;
@@ -71,6 +73,7 @@ public final class Target {
         this.backoff = new Backoff(ports.loop());
         this.setbacks = new Setbacks(ports.loop(), assignment.getPeersList());
         this.scope = new Scope(ports.loop());
+        this.busyTime = new BusyTime(ports.loop());
     }
 
     public void start() {
@@ -82,6 +85,7 @@ public final class Target {
         assignment = later;
         backoff.keepOnly(later.getPeersList().stream().map(Peer::getReplicaId).toList());
         setbacks.follow(later.getPeersList());
+        later.getPeersList().forEach(peer -> generations.learn(peer.getReplicaId(), peer.getGeneration()));
         if (later.getRecord().getEpoch() > record.getEpoch()) {
             record = later.getRecord();
         }
@@ -134,7 +138,8 @@ public final class Target {
                 .setVolumeId(assignment.getVolume().getId())
                 .setVolumeName(name())
                 .setAttachmentId(attachmentId)
-                .setSizeBytes(sizeBytes);
+                .setSizeBytes(sizeBytes)
+                .putAllWentBackFrom(generations.wentBackFrom());
         if (failure != null) {
             return report.setState(TargetReport.State.FAILED)
                     .setMessage(failure)
@@ -183,14 +188,18 @@ public final class Target {
     }
 
     private void open() {
-        halted = !record.getHalted().isEmpty();
+        String obstacle = Features.refusal("the volume", record.getNeededFeaturesList(), "this agent")
+                .orElse(record.getHalted());
+        halted = !obstacle.isEmpty();
         if (!record.getAttachment().getId().equals(attachmentId)) {
             fail("the volume was detached from this node");
         } else if (record.getAttachment().getFailed()) {
-            fail(
-                    "a power cut on every replica may have taken acknowledged writes; detach the volume and attach it again");
+            String cause = generations.targetWentBack()
+                    ? "this node went back in time while the volume was in use"
+                    : "a power cut on every replica may have taken acknowledged writes";
+            fail(cause + "; detach the volume and attach it again");
         } else if (halted) {
-            waitingFor(record.getHalted());
+            waitingFor(obstacle);
         } else {
             commitOpening();
         }
@@ -201,7 +210,7 @@ public final class Target {
         scope = new Scope(ports.loop());
         Committer committer = new Committer(this, scope, ports.newId().get().toString());
         long expectedEpoch = record.getEpoch();
-        committer.commit(committer.basedOn(record).build(), live -> {
+        committer.commit(committer.basedOn(record), live -> {
             if (committer.isOurs(live) && live.getHalted().isEmpty()) {
                 current = new Incarnation(this, scope, committer, live);
                 current.open();
@@ -239,7 +248,7 @@ public final class Target {
         current = null;
         serving = null;
         for (ClientRequest request : unanswered.toList()) {
-            unanswered.remove(request);
+            forget(request);
             request.abandon(Outcome.DETACHED);
         }
         while (!held.isEmpty()) {
@@ -260,7 +269,7 @@ public final class Target {
             ports.loop().execute(() -> request.abandon(Outcome.DETACHED));
             return;
         }
-        requestCount++;
+        busyTime.begin();
         unanswered.add(request);
         if (serving != null) {
             request.start(serving);
@@ -270,6 +279,7 @@ public final class Target {
     /** The request needs nothing more from the replicas. */
     void forget(ClientRequest request) {
         unanswered.remove(request);
+        busyTime.end();
     }
 
     void acknowledge(BlockDevice.Done done) {
@@ -349,10 +359,6 @@ public final class Target {
                 result.getUnrecoverableBlocks());
         lastScrub = result;
         observer.changed(this);
-    }
-
-    long requestCount() {
-        return requestCount;
     }
 
     /** No request reaches a replica before that replica has this size. */

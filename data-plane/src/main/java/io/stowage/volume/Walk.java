@@ -2,57 +2,72 @@ package io.stowage.volume;
 
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
+import io.stowage.memory.Budget;
 import java.time.Duration;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Background work on a set of granules, in order, a megabyte at a time. On an idle volume several steps run at once. On
- * a busy one a single step runs, and then rests for longer than it took, which leaves the application most of the time.
- */
+/** Background work on a set of granules, in order, up to a megabyte a step, at a {@link Pace} and within the budget. */
 final class Walk {
     static final int STEP_GRANULES_MAX = 16;
-    private static final int IDLE_STEPS_MAX = 8;
-    private static final int REST_PER_WORK = 3;
-    private static final long REST_NANOS_MAX = Duration.ofMillis(250).toNanos();
-    private static final long QUIET_NANOS = Duration.ofMillis(50).toNanos();
+    /** Each step takes the memory of the longest, since others may shorten its run while it waits. */
+    private static final int STEP_BYTES_MAX = STEP_GRANULES_MAX * GRANULE_BYTES;
 
     interface Step {
         void run(long start, long end, Runnable done);
     }
 
     private final Incarnation incarnation;
+    private final Scope scope;
+    private final BusyTime application;
+    private final Budget.Account memory;
+    private final Runnable releaseMemory;
+    private final Pace.Kind kind;
+    private final Pace pace;
     private final RoaringBitmap remaining;
     private final long sizeBytes;
     private final Step step;
     private final Runnable finished;
-    private long requestsSeen;
-    private long busyUntilNanos;
+    /** Steps that run, or wait for their memory. */
     private int running;
+
     private boolean over;
 
+    // The present spell of work.
+    private long startNanos;
+    private long busyNanosAtStart;
+    private int steps;
+    private long bytes;
+
     /** Takes granules out of the set as it starts on them. Others may take some out too. */
-    Walk(Incarnation incarnation, RoaringBitmap remaining, long sizeBytes, Step step, Runnable finished) {
-        this.sizeBytes = sizeBytes;
+    Walk(
+            Incarnation incarnation,
+            Pace.Kind kind,
+            RoaringBitmap remaining,
+            long sizeBytes,
+            Step step,
+            Runnable finished) {
         this.incarnation = incarnation;
+        this.scope = incarnation.scope;
+        this.application = incarnation.target.busyTime;
+        this.memory = incarnation.target.ports.repairMemory().newAccount();
+        this.releaseMemory = memory::close;
+        this.kind = kind;
+        this.pace = new Pace(application.busy() && kind != Pace.Kind.REVERT);
         this.remaining = remaining;
+        this.sizeBytes = sizeBytes;
         this.step = step;
         this.finished = finished;
-        this.busyUntilNanos = incarnation.scope.nanoTime();
     }
 
     void start() {
-        int stepsMax = busy() ? 1 : IDLE_STEPS_MAX;
-        while (!over && running < stepsMax && !remaining.isEmpty()) {
-            startStep();
-        }
-        if (!over && running == 0) {
-            over = true;
-            finished.run();
-        }
+        scope.atEnd.add(releaseMemory);
+        beginSpell();
     }
 
     void stop() {
         over = true;
+        scope.atEnd.remove(releaseMemory);
+        releaseMemory.run();
     }
 
     /** Takes the run that starts at the granule out of the set, up to the limit, and returns where it ends. */
@@ -65,36 +80,76 @@ final class Walk {
         return end;
     }
 
-    private void startStep() {
-        long first = remaining.first();
-        long end = takeRun(remaining, first, Long.MAX_VALUE);
-        long startedNanos = incarnation.scope.nanoTime();
-        running++;
-        step.run(
-                first * GRANULE_BYTES,
-                Math.min(end * GRANULE_BYTES, sizeBytes),
-                () -> rest(incarnation.scope.nanoTime() - startedNanos));
+    private void beginSpell() {
+        startNanos = scope.nanoTime();
+        busyNanosAtStart = application.nanos();
+        steps = 0;
+        bytes = 0;
+        advance();
     }
 
-    private void rest(long workedNanos) {
-        Runnable resume = () -> {
-            running--;
-            start();
-        };
-        if (busy()) {
-            incarnation.scope.schedule(Duration.ofNanos(Math.min(workedNanos * REST_PER_WORK, REST_NANOS_MAX)), resume);
+    private void advance() {
+        while (!over && !remaining.isEmpty() && running < pace.steps() && mayGoOn()) {
+            running++;
+            steps++;
+            if (!memory.tryTake(STEP_BYTES_MAX)) {
+                memory.take(STEP_BYTES_MAX, () -> scope.execute(this::startStep));
+                return;
+            }
+            startStep();
+        }
+        if (over || running > 0) {
+            return;
+        }
+        if (remaining.isEmpty()) {
+            stop();
+            finished.run();
         } else {
-            incarnation.scope.execute(resume);
+            rest();
         }
     }
 
-    private boolean busy() {
-        long now = incarnation.scope.nanoTime();
-        if (requestsSeen != incarnation.target.requestCount()) {
-            requestsSeen = incarnation.target.requestCount();
-            busyUntilNanos = now + QUIET_NANOS;
+    private boolean mayGoOn() {
+        return pace.mayGoOn(terms(), steps, bytes, scope.nanoTime() - startNanos, applicationSeen());
+    }
+
+    private void startStep() {
+        if (over || remaining.isEmpty()) {
+            endStep();
+            return;
         }
-        // During a revert the requests are its own.
-        return now - busyUntilNanos < 0 && !incarnation.record().hasRevert();
+        long first = remaining.first();
+        long start = first * GRANULE_BYTES;
+        long end = Math.min(takeRun(remaining, first, Long.MAX_VALUE) * GRANULE_BYTES, sizeBytes);
+        bytes += end - start;
+        step.run(start, end, () -> scope.execute(this::endStep));
+    }
+
+    private void endStep() {
+        running--;
+        memory.giveBack(STEP_BYTES_MAX);
+        advance();
+    }
+
+    private void rest() {
+        long fromNanos = scope.nanoTime();
+        long busyNanos = application.nanos();
+        long nanos = pace.restNanos(terms(), bytes, fromNanos - startNanos, applicationSeen());
+        scope.schedule(Duration.ofNanos(nanos), () -> {
+            pace.rested(scope.nanoTime() - fromNanos, kind == Pace.Kind.REVERT ? 0 : application.nanos() - busyNanos);
+            beginSpell();
+        });
+    }
+
+    private boolean applicationSeen() {
+        return kind != Pace.Kind.REVERT && (application.busy() || application.nanos() != busyNanosAtStart);
+    }
+
+    private Pace.Terms terms() {
+        return kind == Pace.Kind.REBUILD
+                ? new Pace.Terms(
+                        incarnation.target.assignment().getRebuildBytesPerSecondMax(),
+                        incarnation.replicas.inSync().size() == 1)
+                : Pace.Terms.USUAL;
     }
 }

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
 import io.stowage.loop.Loop;
+import io.stowage.memory.AgentMemory;
 import io.stowage.protocol.v1.Attachment;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.Member;
@@ -94,7 +95,8 @@ public class ReplicationBenchmark {
                 },
                 (_, _, replies) -> host.accept(replies),
                 (_, _, replies) -> connect(host, replies),
-                UUID::randomUUID);
+                UUID::randomUUID,
+                AgentMemory.of(AgentMemory.DEFAULT_BYTES).repair());
         Target target = new Target(ports, assignment, new Unobserved());
         target.start();
         loop.runDry();
