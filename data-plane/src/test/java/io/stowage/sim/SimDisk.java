@@ -40,6 +40,7 @@ public final class SimDisk {
     private Handle handle;
     private boolean failed;
     private boolean full;
+    private boolean hung;
 
     public SimDisk(long sizeBytes, RandomGenerator random) {
         this.sizeBytes = sizeBytes;
@@ -70,6 +71,7 @@ public final class SimDisk {
     /** As {@link #kill}; then unflushed writes are lost, reordered and torn by sector. */
     public void powerCut() {
         kill();
+        hung = false;
         List<Long> garbled = fragile.stream().filter(medium::isCached).toList();
         medium.loseCache(random);
         for (long position : garbled) {
@@ -82,6 +84,43 @@ public final class SimDisk {
     /** Worse than {@link Disk} allows: a power cut leaves noise in these blocks, if they have unflushed writes. */
     public void garbleAtPowerCuts(List<Long> positions) {
         fragile = positions;
+    }
+
+    /** No request is answered any more, until the power is cut. */
+    public void hang() {
+        hung = true;
+    }
+
+    public boolean hung() {
+        return hung;
+    }
+
+    /** All that the disk has now. */
+    public Image image() {
+        return new Image();
+    }
+
+    public final class Image {
+        private final SimMedium content = new SimMedium();
+        private final Set<Long> unreadableThen = Set.copyOf(unreadable);
+        private final Handle holder = handle;
+
+        private Image() {
+            content.copyFrom(medium);
+        }
+
+        /** Also behind the back of whoever has the disk open. */
+        public void writeTo(SimDisk disk) {
+            disk.medium.copyFrom(content);
+            disk.unreadable.clear();
+            disk.unreadable.addAll(unreadableThen);
+        }
+
+        /** Puts the disk back, and gives it to the process that had it then, whose requests go on. */
+        public void resume() {
+            writeTo(SimDisk.this);
+            handle = holder;
+        }
     }
 
     /** Every request fails until {@link #heal}. */
@@ -285,7 +324,7 @@ public final class SimDisk {
             inFlight++;
             long nanos = 1 + random.nextLong(latencyNanos * (random.nextInt(16) == 0 ? 20 : 2));
             loop.schedule(Duration.ofNanos(nanos), () -> {
-                if (equals(handle)) {
+                if (equals(handle) && !hung) {
                     inFlight--;
                     done.done(failed ? Errno.EIO : effect.getAsInt());
                 }

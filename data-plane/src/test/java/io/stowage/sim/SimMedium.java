@@ -71,6 +71,15 @@ final class SimMedium {
         cached.clear();
     }
 
+    /** Takes on the other's content, with its cache. */
+    void copyFrom(SimMedium other) {
+        durable.clear();
+        durable.putAll(other.durable);
+        cached.clear();
+        other.cached.forEach((position, unflushed) -> cached.put(position, new ArrayList<>(unflushed)));
+        versions = Math.max(versions, other.versions);
+    }
+
     boolean isCached(long position) {
         return cached.containsKey(position);
     }

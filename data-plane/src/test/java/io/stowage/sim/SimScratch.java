@@ -4,6 +4,7 @@ import io.stowage.disk.Scratch;
 import io.stowage.disk.ScratchSpace;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
@@ -20,6 +21,30 @@ public final class SimScratch implements ScratchSpace {
         if (!keepFiles) {
             files.clear();
         }
+    }
+
+    /** Returns what puts the files back as they are now. Their holder goes on with them. */
+    public Runnable copy() {
+        Map<UUID, MemorySegment> copies = copiesOfFiles();
+        return () -> replaceFiles(copies);
+    }
+
+    /** As {@link #copy}, for a holder that is suspended: it keeps its memory, and later processes get copies. */
+    public Runnable setAside() {
+        Map<UUID, MemorySegment> originals = Map.copyOf(files);
+        replaceFiles(copiesOfFiles());
+        return () -> replaceFiles(originals);
+    }
+
+    private Map<UUID, MemorySegment> copiesOfFiles() {
+        Map<UUID, MemorySegment> copies = new HashMap<>();
+        files.forEach((id, memory) -> copies.put(id, MemorySegment.ofArray(memory.toArray(ValueLayout.JAVA_LONG))));
+        return copies;
+    }
+
+    private void replaceFiles(Map<UUID, MemorySegment> others) {
+        files.clear();
+        files.putAll(others);
     }
 
     public void setFull(boolean full) {

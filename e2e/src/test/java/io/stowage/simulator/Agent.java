@@ -1,6 +1,8 @@
 package io.stowage.simulator;
 
 import io.stowage.block.Exports;
+import io.stowage.memory.AgentMemory;
+import io.stowage.memory.Budget;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
 import io.stowage.node.NodePorts;
@@ -21,6 +23,7 @@ final class Agent implements Exports {
 
     final Program program;
     final Node node;
+    final AgentMemory memory;
     private final Cluster cluster;
     private final Machine machine;
     private final GatewayLine gateway;
@@ -34,6 +37,9 @@ final class Agent implements Exports {
         this.machine = machine;
         program = new Program(cluster.world, machine.name);
         gateway = new GatewayLine(cluster, program);
+        // The other two budgets belong to gRPC's streams, which are not simulated.
+        memory = new AgentMemory(
+                new Budget(machine.commandBytes), new Budget(machine.repairBytes), new Budget(1), new Budget(1));
         node = new Node(new NodePorts(
                 machine.name,
                 machine.bootId(),
@@ -43,7 +49,8 @@ final class Agent implements Exports {
                 (_, address, replies) -> connect(address, replies),
                 gateway,
                 SECRETS,
-                cluster.world.dice::uuid));
+                cluster.world.dice::uuid,
+                memory));
         program.execute(() -> gateway.watch(node));
     }
 
@@ -62,12 +69,42 @@ final class Agent implements Exports {
         return everyLun.stream().mapToInt(lun -> lun.unanswered).sum();
     }
 
+    /** For an agent that has stopped. */
+    void checkMemoryIsFree() {
+        memory.forEach((use, budget) -> {
+            if (budget.usedBytes() != 0 || budget.waitingRequests() != 0) {
+                throw Invariant.MEMORY_STAYS_IN_BUDGET.violated(
+                        "%s still holds %d bytes for %s", machine, budget.usedBytes(), use);
+            }
+        });
+    }
+
+    /** Holds the data of the writes that are not answered, counted apart, against what was charged for them. */
+    void checkMemory() {
+        long held = everyLun.stream().mapToLong(lun -> lun.writeBytes).sum();
+        Budget budget = memory.commands();
+        if (held > budget.usedBytes() || budget.usedBytes() > budget.limitBytes()) {
+            throw Invariant.MEMORY_STAYS_IN_BUDGET.violated(
+                    "%s holds %d bytes, and has charged %d of %d",
+                    machine, held, budget.usedBytes(), budget.limitBytes());
+        }
+    }
+
+    boolean stopping() {
+        return !stopWaiters.isEmpty();
+    }
+
+    /** Ends the consumers' sessions for good. */
+    void closeLuns() {
+        luns.values().forEach(Lun::close);
+    }
+
     /** May be repeated. */
     void stop(Runnable stopped) {
         program.execute(() -> {
             stopWaiters.add(stopped);
             if (stopWaiters.size() == 1) {
-                luns.values().forEach(Lun::close);
+                closeLuns();
                 node.close(() -> {
                     gateway.close();
                     stopWaiters.forEach(Runnable::run);
@@ -79,6 +116,10 @@ final class Agent implements Exports {
     private void openPool(PoolOpener.Request request, Consumer<Pool> opened, Consumer<String> refused) {
         cluster.world.reached(Moment.POOL_OPENING, machine.name);
         Consumer<Pool> audit = real -> {
+            if (machine.cloned) {
+                opened.accept(real);
+                return;
+            }
             WatchedPool watched = new WatchedPool(cluster.world, real, machine, cluster.model);
             watched.audit(() -> {
                 pool = watched;
@@ -105,7 +146,7 @@ final class Agent implements Exports {
     @Override
     public void add(Export export) {
         remove(export.volumeName());
-        Lun lun = new Lun(program, export.device(), node.exportedTarget(export.volumeName()));
+        Lun lun = new Lun(this, export.device(), node.exportedTarget(export.volumeName()));
         luns.put(export.volumeName(), lun);
         everyLun.add(lun);
     }

@@ -47,6 +47,17 @@ final class BlockVersions {
         current = Math.max(0, current - index);
     }
 
+    /** Returns what brings back the present state. */
+    Runnable save() {
+        List<int[]> saved = List.copyOf(versions);
+        int savedCurrent = current;
+        return () -> {
+            versions.clear();
+            versions.addAll(saved);
+            current = savedCurrent;
+        };
+    }
+
     void powerCut() {
         current = 0;
     }

@@ -87,9 +87,13 @@ final class Chores {
                 return closePool(machine, pool -> pool.withDrain(true));
             }
             case POOL_FORGOTTEN -> {
+                machine.beforeGivingUp.run();
                 return closePool(machine, pool -> pool.withForget(true));
             }
             case SCRUB -> admin.scrub(volume);
+            case DEVICE_DISCARDED -> {
+                return volume.client != null && volume.client.discardAll();
+            }
             case VOLUME_DELETED -> {
                 if (!mayAddVolume()) {
                     return false;

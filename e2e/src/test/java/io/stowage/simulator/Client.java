@@ -53,6 +53,15 @@ final class Client {
         return true;
     }
 
+    /** As mkfs does. False if its export is not there. */
+    boolean discardAll() {
+        if (!loggedIn()) {
+            return false;
+        }
+        session.unmap(0, session.clip(new Habits.Range(0, volume.sectorsMax())).count());
+        return true;
+    }
+
     /** For a script's own requests. */
     Session session() {
         if (!loggedIn()) {

@@ -9,6 +9,7 @@ import io.stowage.crds.StoragePoolSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The machines, the network and the control plane of one run, and the stepping that checks them against the model. */
 final class Cluster {
@@ -21,6 +22,9 @@ final class Cluster {
     final ApiServer api;
     final ControlPlane control;
     final List<Machine> machines = new ArrayList<>();
+    /** A machine that was started from a copy of another's disk; null while there is none. */
+    Machine clone;
+
     private long writesSeen;
 
     Cluster(World world, int nodesWithPools, int nodesWithout) {
@@ -42,7 +46,7 @@ final class Cluster {
     }
 
     Machine machine(String name) {
-        return machines.stream()
+        return Stream.concat(machines.stream(), Stream.ofNullable(clone))
                 .filter(machine -> machine.name.equals(name))
                 .findFirst()
                 .orElseThrow();
@@ -93,6 +97,14 @@ final class Cluster {
         }
     }
 
+    private void checkCloneIsUnused(BlockVolume volume) {
+        if (clone != null
+                && volume.status().members().stream()
+                        .anyMatch(member -> member.node().equals(clone.name))) {
+            throw Invariant.NO_EARLIER_COPY_IS_USED.violated("%s has a replica on a cloned disk", volume.name());
+        }
+    }
+
     /** Tells the model what has changed in etcd. */
     void follow() {
         if (writesSeen != api.etcd.writes()) {
@@ -100,6 +112,7 @@ final class Cluster {
             for (VolumeModel volume : model.volumes) {
                 BlockVolume resource = keeper(volume);
                 if (resource != null) {
+                    checkCloneIsUnused(resource);
                     volume.statusChanged(resource.status());
                 }
             }

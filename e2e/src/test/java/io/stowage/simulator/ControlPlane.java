@@ -11,6 +11,8 @@ import io.stowage.operator.store.StoreException;
 import io.stowage.operator.work.WorkQueue;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
+import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -28,10 +30,18 @@ final class ControlPlane {
 
     private final Cluster cluster;
     private final World world;
+    private final InstantSource wallClock;
+    private Duration clockError = Duration.ZERO;
 
     ControlPlane(Cluster cluster) {
         this.cluster = cluster;
         this.world = cluster.world;
+        this.wallClock = () -> world.clock.instant().plus(clockError);
+    }
+
+    /** The wall clock stays wrong, also while the cluster must heal. */
+    void jumpClock(Duration by) {
+        clockError = clockError.plus(by);
     }
 
     void start() {
@@ -68,10 +78,10 @@ final class ControlPlane {
         private Life() {
             WorkQueue gatewayQueue = new WorkQueue(world.clock);
             WorkQueue plannerQueue = new WorkQueue(world.clock);
-            gateway = new Gateway(cluster.api, world.clock, world.dice::uuid, gatewayQueue);
+            gateway = new Gateway(cluster.api, wallClock, world.dice::uuid, gatewayQueue);
             planner = PlannerDriver.start(
                     cluster.api,
-                    world.clock,
+                    wallClock,
                     world.clock,
                     world.dice::uuid,
                     PlannerDriver.Wakeups.into(plannerQueue),
@@ -109,7 +119,7 @@ final class ControlPlane {
 
         private void perform(CommitRequest request, Consumer<CommitReply> answered, Runnable failed) {
             try {
-                CommitReply reply = Commits.commit(cluster.api.volumes(), request, cluster.world.clock);
+                CommitReply reply = Commits.commit(cluster.api.volumes(), request, wallClock);
                 if (reply.getApplied()) {
                     world.reached(Moment.COMMIT_APPLIED, request.getNode());
                 }

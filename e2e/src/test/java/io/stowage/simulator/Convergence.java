@@ -71,7 +71,8 @@ final class Convergence {
                 && resource.expanded()
                 && (resource.getSpec().revert() == null
                         || resource.revertOutcome().isPresent())
-                && volume.inSync.stream().allMatch(replica -> !replica.tainted() && replica.machine.pool() != null);
+                && volume.inSync.stream()
+                        .allMatch(replica -> !replica.tainted() && !replica.earlier && replica.machine.pool() != null);
         if (!healthy) {
             return "%s is %s (%s) with %s in sync; its target: %s"
                     .formatted(volume.name, status.phase(), status.message(), volume.inSync, status.target());
@@ -202,6 +203,9 @@ final class Convergence {
         for (Agent agent : agents) {
             if (agent.program.alive() && agent.unansweredRequests() > 0) {
                 throw Invariant.CONVERGES.violated("%s never answered a request", agent.program.host);
+            }
+            if (agent.program.alive()) {
+                agent.checkMemoryIsFree();
             }
             if (agent.program.alive() && agent.program.unreleasedBuffers() > 0) {
                 throw Invariant.NO_LEAKED_BUFFER.violated("on %s", agent.program.host);

@@ -6,6 +6,7 @@ import static io.stowage.simulator.Scheduler.SECOND;
 import io.stowage.loop.Loop;
 import io.stowage.node.Node;
 import io.stowage.operator.gateway.AgentLink;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Assignments;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
@@ -89,6 +90,7 @@ final class GatewayLine implements RecordKeeper {
             WatchRequest request = WatchRequest.newBuilder()
                     .setNode(agent.host)
                     .setAddress(agent.host)
+                    .addAllFeatures(Features.OURS)
                     .build();
             connection.client.send(() -> {
                 var session = control.gateway.connect(request, this);

@@ -4,6 +4,7 @@ import static io.stowage.simulator.Scheduler.MILLISECOND;
 import static io.stowage.simulator.Scheduler.SECOND;
 
 import io.stowage.sim.SimDisk;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
@@ -15,6 +16,9 @@ final class Injector {
 
     private static final long KEEP_ALIVE_NANOS = 10 * SECOND;
 
+    private static final Duration CLOCK_JUMP_MAX = Duration.ofDays(3650);
+
+    final TimeTravel timeTravel;
     private final Cluster cluster;
     private final World world;
     private final Dice dice;
@@ -26,6 +30,7 @@ final class Injector {
         this.cluster = cluster;
         this.world = cluster.world;
         this.dice = world.dice;
+        this.timeTravel = new TimeTravel(cluster, this);
         this.outageNanosMax = dice.oneOf(1, 5, 20, 90) * SECOND;
     }
 
@@ -55,8 +60,10 @@ final class Injector {
         cluster.control.commitFaults.clear();
         cluster.api.goDown(0);
         cluster.control.start();
+        timeTravel.removeClone();
         for (Machine machine : cluster.machines) {
             machine.mendDisk();
+            machine.resetHungDisk();
             machine.setDiskLatency(0);
             machine.ballast.set(false);
             machine.startNow();
@@ -68,6 +75,7 @@ final class Injector {
             case PROCESS -> hitProcess(fault, machine);
             case POWER -> cutPower(fault, machine);
             case DISK -> machine.hasPool && hitDisk(fault, machine);
+            case PAST -> timeTravel.begin(fault, machine);
             case NETWORK -> hitNetwork(fault, machine);
             case CONTROL -> hitControl(fault);
             case BY_HAND -> throw new IllegalArgumentException(fault + " is a chore");
@@ -138,6 +146,10 @@ final class Injector {
             case DISK_FAILED -> {
                 machine.failDisk();
                 world.scheduler.after(4 * outage(), machine::mendDisk);
+            }
+            case DISK_HUNG -> {
+                machine.disk().hang();
+                world.scheduler.after(10 * outage(), machine::resetHungDisk);
             }
             default -> machine.replaceDisk(outage());
         }
@@ -223,6 +235,10 @@ final class Injector {
         }
     }
 
+    private Duration clockJump() {
+        return Duration.ofSeconds(dice.scale(1, CLOCK_JUMP_MAX.toSeconds()));
+    }
+
     private boolean hitControl(Fault fault) {
         ControlPlane control = cluster.control;
         if (control.life == null) {
@@ -233,6 +249,8 @@ final class Injector {
             case CONTROL_PLANE_FROZEN -> {
                 return freeze(control.life.program);
             }
+            case CLOCK_JUMPED_AHEAD -> control.jumpClock(clockJump());
+            case CLOCK_JUMPED_BACK -> control.jumpClock(clockJump().negated());
             case API_SERVER_DOWN -> cluster.api.goDown(outage());
             case CACHES_STALE -> cluster.api.holdUpWatches(outage() / 4);
             default -> {

@@ -24,6 +24,16 @@ enum Invariant {
     NO_NEEDLESS_ERROR,
     /** 7: only the replica of a deleted volume, or one that has left the record, is freed. */
     ONLY_DELETES_FREE_DATA,
+    /** 8: data stays within the agent's budget, and all of it is given back. */
+    MEMORY_STAYS_IN_BUDGET,
+    /** 8: a disk that hangs holds up no volume that has another replica. */
+    FAULTS_STAY_APART,
+    /** A disk or node that went back in time is found, and its consumer does not go on. */
+    NO_EARLIER_COPY_IS_USED,
+    /** A repair reads no more than is allocated. */
+    REPAIR_SKIPS_HOLES,
+    /** A jump of the wall clock neither hastens nor stops a timer. */
+    TIMERS_IGNORE_THE_WALL_CLOCK,
     /** Each in-sync replica has each snapshot, with what the volume had when it was taken. */
     SNAPSHOTS_KEEP_THEIR_BYTES,
     /** The store's callers keep its rules. */

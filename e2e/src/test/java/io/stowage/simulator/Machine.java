@@ -20,6 +20,18 @@ final class Machine {
     final boolean hasPool;
     final SimStorage storage;
     final Ballast ballast = new Ballast(this);
+    final Inspections inspections = new Inspections();
+    /** Its disk is a copy of another machine's, which the model does not follow. */
+    boolean cloned;
+    /** Runs before its disk is replaced, or its pool forgotten. */
+    Runnable beforeGivingUp = () -> {};
+    /** The sizes of the budgets that its next agent gets. */
+    long commandBytes;
+
+    long repairBytes;
+    long labelsStored;
+    /** It stays above zero after a crash, until the pool has been read again. */
+    int labelsBeingStored;
 
     /** Null while it is down. */
     Agent agent;
@@ -43,6 +55,9 @@ final class Machine {
         this.storage = new SimStorage(world.dice.random, PoolSettings.SMALL);
         this.diskLatency = Duration.ofNanos(world.dice.scale(20 * MICROSECOND, 5 * MILLISECOND));
         storage.addDisk(DISK_PATH, DISK_BYTES).setLatency(diskLatency);
+        // The smallest hold just one request of the greatest length.
+        commandBytes = world.dice.oneOf(3400, 3400, 8192, 131_072) << 10;
+        repairBytes = world.dice.oneOf(1100, 2300, 32_768) << 10;
     }
 
     String poolName() {
@@ -116,7 +131,15 @@ final class Machine {
         }
     }
 
+    /** Only a power cycle brings back a disk that has stopped answering. */
+    void resetHungDisk() {
+        if (disk().hung()) {
+            cutPower(0);
+        }
+    }
+
     void replaceDisk(long downNanos) {
+        beforeGivingUp.run();
         cutPower(downNanos);
         mendDisk();
         givenUp = true;

@@ -75,6 +75,11 @@ final class Model {
         return replica;
     }
 
+    /** It is back with a copy of its disk, in place of any that was made under its id since. */
+    void restore(ReplicaModel replica) {
+        replicas.put(replica.id, replica);
+    }
+
     /** Runs after every step. */
     void check() {
         for (int i = 0; i < volumes.size(); i++) {

@@ -73,17 +73,25 @@ final class Program implements Loop {
 
     /** False if it is frozen already. */
     boolean freeze(long nanos) {
-        if (frozen) {
+        if (!suspend()) {
             return false;
         }
-        frozen = true;
-        world.scheduler.after(nanos, () -> {
-            frozen = false;
-            while (!frozenTasks.isEmpty()) {
-                run(frozenTasks.remove());
-            }
-        });
+        world.scheduler.after(nanos, this::resume);
         return true;
+    }
+
+    /** False if it is frozen already. */
+    boolean suspend() {
+        boolean was = frozen;
+        frozen = true;
+        return !was;
+    }
+
+    void resume() {
+        frozen = false;
+        while (!frozenTasks.isEmpty()) {
+            run(frozenTasks.remove());
+        }
     }
 
     /** Notes a buffer that production code must release. */

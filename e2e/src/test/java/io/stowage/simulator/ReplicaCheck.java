@@ -25,7 +25,7 @@ final class ReplicaCheck {
         }
         Pod viewer = volume.viewer();
         for (ReplicaModel replica : volume.inSync) {
-            if (replica.destroyed) {
+            if (replica.lost()) {
                 continue;
             }
             if (!volume.deleted) {

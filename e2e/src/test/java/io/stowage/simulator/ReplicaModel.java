@@ -5,6 +5,7 @@ import static io.stowage.simulator.Stamps.SECTORS_PER_BLOCK;
 import com.google.errorprone.annotations.FormatMethod;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -37,6 +38,12 @@ final class ReplicaModel {
     boolean saysLostCache;
     long labelEpoch;
     long labelSizeBytes;
+    /** The highest in any label that it has stored, also in a history that was undone. */
+    long generation;
+    /** Its disk was put back, and it has not had a later generation since. */
+    boolean earlier;
+    /** Counts the starts and the ends of all that changes it. */
+    long changes;
 
     private final World world;
     private final BitSet unflushed = new BitSet();
@@ -57,7 +64,9 @@ final class ReplicaModel {
         versions.add(version);
         unflushed.set(block);
         volume.touch(block);
+        changes++;
         return () -> {
+            changes++;
             versions.answered(version);
             badBlocks.clear(block);
         };
@@ -112,6 +121,42 @@ final class ReplicaModel {
 
     int[] content(int block) {
         return blocks[block] == null ? BlockVersions.all(Stamps.ZEROS) : blocks[block].current();
+    }
+
+    /** Nothing may rely on what it holds. */
+    boolean lost() {
+        return destroyed || earlier;
+    }
+
+    /** Returns what brings back all that describes its part of the disk now. */
+    Runnable save() {
+        BlockVersions[] savedBlocks = blocks.clone();
+        List<Runnable> versions = Arrays.stream(blocks)
+                .filter(Objects::nonNull)
+                .map(BlockVersions::save)
+                .toList();
+        Map<Long, ReplicaModel> savedCopies = Map.copyOf(copies);
+        BitSet savedBad = (BitSet) badBlocks.clone();
+        BitSet savedUnflushed = (BitSet) unflushed.clone();
+        boolean[] flags = {mustExist, deleted, saysLostCache, powerCutUnseen};
+        long[] label = {labelEpoch, labelSizeBytes};
+        return () -> {
+            System.arraycopy(savedBlocks, 0, blocks, 0, blocks.length);
+            versions.forEach(Runnable::run);
+            copies.clear();
+            copies.putAll(savedCopies);
+            badBlocks.clear();
+            badBlocks.or(savedBad);
+            unflushed.clear();
+            unflushed.or(savedUnflushed);
+            mustExist = flags[0];
+            deleted = flags[1];
+            saysLostCache = flags[2];
+            powerCutUnseen = flags[3];
+            labelEpoch = label[0];
+            labelSizeBytes = label[1];
+            giveUpCache();
+        };
     }
 
     /** What a failed disk still has is unknown until the pool opens again. */

@@ -9,9 +9,12 @@ import io.netty.buffer.Unpooled;
 import io.netty.util.ReferenceCountUtil;
 import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
+import io.stowage.memory.Budget;
+import io.stowage.memory.VolumeMemory;
 import io.stowage.volume.SnapshotSource;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** A consumer's line to one export, until that export or its process ends. It checks every answer against the model. */
@@ -21,6 +24,7 @@ final class Session {
     private final Pod pod;
     private final Lun lun;
     private final Runnable onAnswer;
+    private final VolumeMemory.Accounts accounts;
     private int inFlight;
 
     Session(World world, VolumeModel volume, Pod pod, Lun lun, Runnable onAnswer) {
@@ -29,6 +33,7 @@ final class Session {
         this.pod = pod;
         this.lun = lun;
         this.onAnswer = onAnswer;
+        this.accounts = lun.memory.beginSession();
     }
 
     boolean open() {
@@ -46,26 +51,33 @@ final class Session {
     }
 
     void write(int first, int count, boolean zeros, boolean durable) {
-        submit(() -> {
+        int bytes = count * SECTOR;
+        submit(accounts.writes(), VolumeMemory.costOfWrite((long) first * SECTOR, bytes), release -> {
+            lun.writeBytes += bytes;
+            lun.agent.checkMemory();
+            Runnable releaseData = () -> {
+                lun.writeBytes -= bytes;
+                release.run();
+            };
             int change = ++volume.model.lastChange;
             int value = zeros ? Stamps.ZEROS : change;
             ByteBuf data = lun.process.track(Unpooled.wrappedBuffer(Stamps.of(volume.tag, first, count, value)));
-            Call call = new Call((durable ? "FUA write #" : "write #") + change, first, count);
+            Call call = new Call((durable ? "FUA write #" : "write #") + change, first, count, releaseData);
             lun.device.write((long) first * SECTOR, data, durable, call.changing(change, value, durable));
         });
     }
 
     void unmap(int first, int count) {
-        submit(() -> {
+        submit(accounts.others(), VolumeMemory.costOf(0), release -> {
             int change = ++volume.model.lastChange;
-            Call call = new Call("unmap #" + change, first, count);
+            Call call = new Call("unmap #" + change, first, count, release);
             lun.device.unmap((long) first * SECTOR, count * SECTOR, call.changing(change, Stamps.ZEROS, false));
         });
     }
 
     void flush() {
-        submit(() -> {
-            Call call = new Call("flush", 0, 0);
+        submit(accounts.others(), VolumeMemory.costOf(0), release -> {
+            Call call = new Call("flush", 0, 0, release);
             lun.device.flush(outcome -> {
                 if (call.succeeded(outcome) && !call.deposed) {
                     volume.flushed(pod, call.askedStep);
@@ -75,8 +87,8 @@ final class Session {
     }
 
     void read(int first, int count) {
-        submit(() -> {
-            Call call = new Call("read", first, count);
+        submit(accounts.others(), VolumeMemory.costOf(count * SECTOR), release -> {
+            Call call = new Call("read", first, count, release);
             lun.device.read((long) first * SECTOR, count * SECTOR, (outcome, data) -> {
                 if (call.succeeded(outcome)) {
                     call.read(data);
@@ -87,8 +99,8 @@ final class Session {
     }
 
     void mapping(int first) {
-        submit(() -> {
-            Call call = new Call("mapping", first, 1);
+        submit(accounts.others(), VolumeMemory.costOf(0), release -> {
+            Call call = new Call("mapping", first, 1, release);
             lun.device.mapping((long) first * SECTOR, (outcome, mapped, bytes) -> {
                 if (call.succeeded(outcome)) {
                     call.mapped(mapped, bytes);
@@ -103,10 +115,11 @@ final class Session {
             return;
         }
         SnapshotModel snapshot = world.dice.pick(snapshots);
-        submit(() -> {
+        submit(accounts.others(), VolumeMemory.costOf(0), release -> {
             long askedStep = world.scheduler.steps();
             lun.target.snapshots().read(snapshot.id, (long) block * BLOCK, BLOCK, (outcome, data) -> {
                 inFlight--;
+                release.run();
                 if (data != null) {
                     volume.snapshots.read(snapshot, block, data);
                     data.release();
@@ -120,11 +133,23 @@ final class Session {
         });
     }
 
-    private void submit(Runnable request) {
+    /** As the iSCSI front end does, it takes a request's memory first. The request is given what releases that. */
+    private void submit(Budget.Account account, int cost, Consumer<Runnable> request) {
         inFlight++;
-        lun.process.execute(() -> {
+        Runnable release = () -> account.giveBack(cost);
+        Runnable start = () -> {
             if (open()) {
-                request.run();
+                request.accept(release);
+            } else {
+                release.run();
+            }
+        };
+        lun.process.execute(() -> {
+            if (account.tryTake(cost)) {
+                start.run();
+            } else {
+                world.saw(Sight.WAITED_FOR_MEMORY);
+                account.take(cost, () -> lun.process.execute(start));
             }
         });
     }
@@ -137,9 +162,11 @@ final class Session {
         private final int lastChange = volume.model.lastChange;
         private final List<ReplicaModel> wereInSync = volume.inSync;
         private final boolean deposed = volume.deposed(pod.attachmentId());
+        private final Runnable releaseMemory;
         private boolean answered;
 
-        Call(String what, int first, int count) {
+        Call(String what, int first, int count, Runnable releaseMemory) {
+            this.releaseMemory = releaseMemory;
             this.what = what;
             this.first = first;
             this.count = count;
@@ -232,6 +259,7 @@ final class Session {
                 throw Invariant.NO_CRASH.violated("%s was answered twice", this);
             }
             answered = true;
+            releaseMemory.run();
             lun.unanswered--;
             inFlight--;
             world.log("%s ends: %s%s", this, outcome, open() ? "" : ", unheard");

@@ -42,6 +42,7 @@ final class Simulation {
         if (focus.isEmpty() ? dice.chance(0.1) : focus.contains(Fault.ETCD_RESTORED)) {
             loseEtcd();
         }
+        injector.timeTravel.allow();
         nemesis.rage(dice.between(4, 20));
         if (dice.chance(0.2)) {
             pause(dice.between(50, 90) * SECOND);

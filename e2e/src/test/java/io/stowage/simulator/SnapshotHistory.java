@@ -70,7 +70,9 @@ final class SnapshotHistory {
     }
 
     boolean mayBeLost(SnapshotModel snapshot, int block, long sinceStep) {
-        return copiesOf(snapshot).allMatch(copy -> copy == null || copy.destroyed || copy.mayBeBad(block, sinceStep));
+        return copiesOf(snapshot)
+                .allMatch(copy ->
+                        copy == null || copy.destroyed || copy.owner.earlier || copy.mayBeBad(block, sinceStep));
     }
 
     /** A rebuild and a revert pass snapshots' blocks through a replica's head. */

@@ -13,8 +13,10 @@ import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.wire.Records;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.IntFunction;
 
 /** One volume: the history of each sector, its snapshots, and its true record. */
@@ -42,6 +44,8 @@ final class VolumeModel {
     /** Where its consumers read and write. */
     final List<Habits.Range> zones = new ArrayList<>();
 
+    /** The attachments whose target was put back with its node's memory. */
+    final Set<String> resumedAttachmentIds = new HashSet<>();
     /** Null until the volume is placed. */
     VolumeRecord record;
 
@@ -151,11 +155,11 @@ final class VolumeModel {
 
     /** Whether no in-sync replica is known to have a good copy. */
     boolean mayBeLost(int block, long sinceStep) {
-        return inSync.stream().allMatch(replica -> replica.destroyed || replica.mayBeBad(block, sinceStep));
+        return inSync.stream().allMatch(replica -> replica.lost() || replica.mayBeBad(block, sinceStep));
     }
 
     boolean doomed() {
-        return !inSync.isEmpty() && inSync.stream().allMatch(replica -> replica.destroyed);
+        return !inSync.isEmpty() && inSync.stream().allMatch(ReplicaModel::lost);
     }
 
     boolean mayFree(ReplicaModel replica) {
@@ -267,7 +271,7 @@ final class VolumeModel {
         }
         for (ReplicaModel replica : wereInSync) {
             if (!inSync.contains(replica)) {
-                world.saw(Sight.DROP);
+                world.saw(replica.earlier ? Sight.EARLIER_COPY_DROPPED : Sight.DROP);
                 boolean waitedEnough = replica.machine.givenUp || world.now() - openedNanos >= GIVE_UP_NANOS;
                 if (waitedEnough && inSync.stream().allMatch(ReplicaModel::tainted)) {
                     replica.giveUpCache();
@@ -285,7 +289,8 @@ final class VolumeModel {
         }
         if (failed(record) && !failed(before)) {
             world.saw(Sight.ATTACHMENT_FAILED);
-            if (inSync.stream().anyMatch(replica -> !replica.lostCacheSince(0) && !replica.machine.givenUp)) {
+            if (!resumedAttachmentIds.contains(record.attachment().id())
+                    && inSync.stream().anyMatch(replica -> !replica.lostCacheSince(0) && !replica.machine.givenUp)) {
                 throw Invariant.NO_NEEDLESS_ERROR.violated("%s failed, though a replica never lost power", name);
             }
         }

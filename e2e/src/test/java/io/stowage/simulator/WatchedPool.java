@@ -42,6 +42,7 @@ final class WatchedPool implements Pool {
                 replica.audited();
             }
         }
+        machine.labelsBeingStored = 0;
         Countdown audits = new Countdown(next);
         watchedReplicas().forEach(replica -> replica.audit(audits.step()));
         audits.start();
@@ -93,6 +94,7 @@ final class WatchedPool implements Pool {
         if (replica.volume.equals(source.volume)) {
             replica.owner = source;
             replica.serial = serialIn(label);
+            source.changes++;
             source.copies.put(replica.serial, replica);
             source.volume.snapshots.taking(replica.serial, source);
         } else {

@@ -36,6 +36,7 @@ final class WatchedReplica implements StoredReplica {
     /** Reads all of it into the model. */
     void audit(Runnable next) {
         auditing = true;
+        noteGeneration();
         model.badBlocks.clear();
         boolean[] complete = {true};
         long askedStep = world.scheduler.steps();
@@ -83,7 +84,11 @@ final class WatchedReplica implements StoredReplica {
     @Override
     public void inspect(long offset, int length, InspectDone done) {
         reached(Moment.COMPARING, "inspects " + offset / BLOCK_BYTES + "+" + length / BLOCK_BYTES);
-        inspectQuietly(offset, length, done);
+        model.machine.inspections.begin(length);
+        inspectQuietly(offset, length, (status, data, states) -> {
+            model.machine.inspections.end(length);
+            done.done(status, data, states);
+        });
     }
 
     private void inspectQuietly(long offset, int length, InspectDone done) {
@@ -222,10 +227,27 @@ final class WatchedReplica implements StoredReplica {
     @Override
     public void storeLabel(byte[] label, Done done) {
         reached(Moment.LABEL_STORING, "stores a label");
-        real.storeLabel(label, onSuccess(this::noteLabel, done));
+        model.machine.labelsBeingStored++;
+        real.storeLabel(label, onSuccess(this::noteLabel, status -> {
+            model.machine.labelsBeingStored--;
+            done.done(status);
+        }));
+    }
+
+    private void noteGeneration() {
+        long generation = ReplicaHost.labelOf(real).getGeneration();
+        if (generation > model.generation) {
+            model.generation = generation;
+            if (model.earlier) {
+                model.earlier = false;
+                model.volume.touchAll();
+            }
+        }
     }
 
     private void noteLabel() {
+        noteGeneration();
+        model.machine.labelsStored++;
         var record = ReplicaHost.labelOf(real).getRecord();
         model.labelEpoch = record.getEpoch();
         model.labelSizeBytes = record.getSizeBytes();

@@ -1,0 +1,104 @@
+package io.stowage.simulator;
+
+import static io.stowage.simulator.Scheduler.SECOND;
+import static io.stowage.store.StoredReplica.GRANULE_BYTES;
+
+import java.time.Duration;
+import java.util.stream.IntStream;
+
+/** The {@link Trap}s that check what something costs: in reads, in memory or in time. */
+final class LimitScripts {
+    private static final Duration YEAR = Duration.ofDays(365);
+
+    private LimitScripts() {}
+
+    /** All is marked, and one granule was ever allocated. */
+    static void discardWhileOneIsAway(Stage stage) {
+        Machine source = stage.replica(0);
+        Machine away = stage.replica(1);
+        stage.write(1);
+        away.kill(10 * SECOND);
+        stage.await("it is dropped", () -> !stage.inSync(away));
+        discardAll(stage);
+        stage.awaitHealth();
+        expectFewReads(source);
+    }
+
+    static void discardBeforeACrash(Stage stage) {
+        stage.write(1);
+        discardAll(stage);
+        stage.host.kill(0);
+        stage.cluster.runFor(10 * SECOND);
+        expectFewReads(stage.replica(0));
+    }
+
+    private static void discardAll(Stage stage) {
+        stage.volume.client.discardAll();
+        stage.await("the discard is answered", stage.volume.client::idle);
+    }
+
+    private static void expectFewReads(Machine machine) {
+        if (machine.inspections.totalBytes > GRANULE_BYTES) {
+            throw Invariant.REPAIR_SKIPS_HOLES.violated("%d bytes were compared", machine.inspections.totalBytes);
+        }
+    }
+
+    /** The volume takes more than one step, and the budget holds one. */
+    static void scrubWithLittleMemory(Stage stage) {
+        stage.host.repairBytes = 1100 << 10;
+        stage.host.kill(0);
+        stage.cluster.runFor(SECOND);
+        stage.awaitHealth();
+        IntStream.range(0, VolumeModel.SIZE_BYTES_MAX / GRANULE_BYTES).forEach(stage::write);
+        stage.admin.scrub(stage.volume);
+        stage.cluster.runFor(10 * SECOND);
+        long peakBytes = stage.replica(0).inspections.peakBytes;
+        if (peakBytes == 0 || peakBytes > stage.host.repairBytes) {
+            throw Invariant.MEMORY_STAYS_IN_BUDGET.violated("a scrub read %d bytes at once", peakBytes);
+        }
+    }
+
+    /** The disk is on the target's own node, and never answers again. */
+    static void hangTheLocalDisk(Stage stage) {
+        Machine machine = stage.replica(0);
+        stage.admin.attach(stage.volume, machine);
+        stage.cluster.runFor(SECOND);
+        stage.awaitHealth();
+        machine.disk().hang();
+        stage.beginWrite(1);
+        stage.cluster.runFor(6 * SECOND);
+        if (!stage.volume.client.idle()) {
+            throw Invariant.FAULTS_STAY_APART.violated("a write waits for the disk that hangs");
+        }
+        stage.await("it is dropped", () -> !stage.inSync(machine));
+        stage.cluster.runFor(700 * SECOND);
+        if (stage.volume.inSync.size() < 2) {
+            throw Invariant.FAULTS_STAY_APART.violated("the replica on the disk that hangs is not replaced");
+        }
+        machine.resetHungDisk();
+    }
+
+    /** A replica is replaced after ten minutes, whatever the date says. */
+    static void jumpTheClockWhileOneIsAway(Stage stage) {
+        Machine away = stage.replica(1);
+        away.kill(3600 * SECOND);
+        stage.cluster.runFor(60 * SECOND);
+        stage.cluster.control.jumpClock(stage.world.dice.chance(0.5) ? YEAR : YEAR.negated());
+        // Any change makes the planner look at the volume.
+        stage.admin.change(stage.volume, spec -> spec.withIopsLimit(100_000));
+        stage.cluster.runFor(500 * SECOND);
+        expectReplaced(stage, away, false);
+        stage.cluster.runFor(100 * SECOND);
+        expectReplaced(stage, away, true);
+        away.startNow();
+    }
+
+    private static void expectReplaced(Stage stage, Machine away, boolean expected) {
+        boolean replaced = stage.status().members().stream()
+                .noneMatch(member -> member.node().equals(away.name));
+        if (replaced != expected) {
+            throw Invariant.TIMERS_IGNORE_THE_WALL_CLOCK.violated(
+                    "the replica is replaced too %s", replaced ? "soon" : "late");
+        }
+    }
+}
