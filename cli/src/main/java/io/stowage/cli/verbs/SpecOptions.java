@@ -50,6 +50,13 @@ final class SpecOptions {
     String bandwidthLimit;
 
     @Option(
+            names = "--rebuild-limit",
+            paramLabel = "SIZE",
+            description = "The most that a rebuild compares or copies in a second: 1Mi or more, or 0 for no limit.")
+    @Nullable
+    String rebuildLimit;
+
+    @Option(
             names = "--locality",
             negatable = true,
             description = "Move a replica to the node that uses the volume, if it has a pool that fits.")
@@ -63,6 +70,7 @@ final class SpecOptions {
                 && scrubInterval == null
                 && iopsLimit == null
                 && bandwidthLimit == null
+                && rebuildLimit == null
                 && locality == null;
     }
 
@@ -75,6 +83,7 @@ final class SpecOptions {
         spec = replaceAfter == null ? spec : spec.withReplaceAfter(replaceAfter);
         spec = iopsLimit == null ? spec : spec.withIopsLimit(iopsLimit);
         spec = bandwidthLimit == null ? spec : spec.withBandwidthLimit(bandwidthLimit);
+        spec = rebuildLimit == null ? spec : spec.withRebuildLimit(rebuildLimit);
         spec = locality == null ? spec : spec.withLocality(locality);
         return scrubInterval == null ? spec : spec.withScrubInterval(scrubInterval);
     }

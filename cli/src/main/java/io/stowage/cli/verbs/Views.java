@@ -67,7 +67,8 @@ final class Views {
     private static String limits(BlockVolumeSpec spec) {
         String limits = joined(
                 spec.iopsLimit() == 0 ? "" : spec.iopsLimit() + " IOPS",
-                spec.bytesPerSecondLimit() == 0 ? "" : spec.bandwidthLimit() + " a second");
+                spec.bytesPerSecondLimit() == 0 ? "" : spec.bandwidthLimit() + " a second",
+                spec.rebuildBytesPerSecondLimit() == 0 ? "" : "rebuilds at " + spec.rebuildLimit() + " a second");
         return limits.isEmpty() ? "" : "\nLimits: " + limits + "\n";
     }
 
