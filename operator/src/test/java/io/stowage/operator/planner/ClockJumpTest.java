@@ -55,7 +55,7 @@ class ClockJumpTest {
         assertThat(scrubs()).isEqualTo(2);
 
         setClocks(0, 0);
-        rig.pass(Duration.ofHours(48));
+        rig.pass(Duration.ofDays(2));
         assertThat(scrubs()).isEqualTo(4);
     }
 
