@@ -30,7 +30,8 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates curl git procps unzip
       - &checkout
         uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
-        with: {persist-credentials: false}
+        # The test of upgrades builds 0.1.0 from the history.
+        with: {persist-credentials: false, fetch-depth: 0}
       - &java
         uses: actions/setup-java@b6effb05e454b25005698d916606bdc6ffcbf961 # v5.7.0
         with: {distribution: temurin, java-version: "25"}

@@ -74,6 +74,7 @@ class NewFixtures {
         cluster.run("backup", "restore", "data", "--as", "restored", "--replicas", 1, "--from", backups, PATIENTLY);
         expect("volume restored", data);
 
+        cluster.run("volume", "set", "data", "--rebuild-limit", "100Mi", PATIENTLY);
         cluster.run("volume", "expand", "data", "--size", "6Mi", PATIENTLY);
         data = Arrays.copyOf(data, 6 * MIB);
         stamp("data", data, 6 * MIB - 4 * KIB, 4 * KIB, "grown");

@@ -19,7 +19,7 @@ import java.util.concurrent.locks.LockSupport;
  * Samples a running lunload's ledger, to learn when each version of each block could have been on the volume. An image
  * is of one instant only if some sample lies within the lives of all its blocks.
  */
-final class LedgerHistory implements AutoCloseable {
+public final class LedgerHistory implements AutoCloseable {
     private static final int BLOCK_BYTES = 4096;
     private static final Duration PERIOD = Duration.ofMillis(2);
 
@@ -42,7 +42,7 @@ final class LedgerHistory implements AutoCloseable {
     private volatile int samples;
     private volatile boolean closed;
 
-    LedgerHistory(Path ledgerFile) throws IOException {
+    public LedgerHistory(Path ledgerFile) throws IOException {
         try (FileChannel channel = FileChannel.open(ledgerFile)) {
             ledger = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size())
                     .order(ByteOrder.nativeOrder())
@@ -63,7 +63,7 @@ final class LedgerHistory implements AutoCloseable {
     }
 
     /** The last sample that has ended. */
-    int now() {
+    public int now() {
         return samples;
     }
 
@@ -86,7 +86,7 @@ final class LedgerHistory implements AutoCloseable {
     }
 
     /** Fails unless the image is the volume at one instant between two values of {@link #now}. Call it once closed. */
-    void assertInstant(Path image, int from, int to) throws IOException {
+    public void assertInstant(Path image, int from, int to) throws IOException {
         ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(image)).order(ByteOrder.nativeOrder());
         int earliest = from;
         int latest = to + 2;
