@@ -353,7 +353,7 @@ spec:
                       description: It holds one of the rebuild slots of its node.
                       type: boolean
                     message:
-                      description: Why it could not be created.
+                      description: "Why it could not be created, or cannot be used."
                       type: string
                     node:
                       description: The node of its pool.

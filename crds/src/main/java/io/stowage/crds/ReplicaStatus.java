@@ -46,7 +46,7 @@ public record ReplicaStatus(
         @JsonPropertyDescription("Since when it has been out of reach or unable to catch up.")
         String awaySince,
 
-        @JsonPropertyDescription("Why it could not be created.")
+        @JsonPropertyDescription("Why it could not be created, or cannot be used.")
         String message,
 
         @JsonPropertyDescription(

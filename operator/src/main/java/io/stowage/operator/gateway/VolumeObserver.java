@@ -98,7 +98,7 @@ final class VolumeObserver {
             return replica;
         }
         if (sighting.present()) {
-            return replica.withPresence(Presence.PRESENT, "")
+            return replica.withPresence(Presence.PRESENT, sighting.report().getMessage())
                     .withGenerationAtLeast(sighting.report().getLabel().getGeneration())
                     .withLabel(halted ? Labels.encode(sighting.report().getLabel()) : null);
         }

@@ -144,7 +144,8 @@ final class Health {
         } else if (replica.pool == null || !replica.poolReady()) {
             text = replica.inSync() ? "is in sync but offline" : "is offline";
         } else if (!replica.status.message().isEmpty()) {
-            text = "cannot be created: " + replica.status.message();
+            boolean made = replica.status.presence() == ReplicaStatus.Presence.PRESENT;
+            text = (made ? "cannot be used: " : "cannot be created: ") + replica.status.message();
         } else if (replica.outdated()) {
             text = "went back in time";
         } else if (replica.inSync() || !draft.initialized()) {

@@ -150,6 +150,13 @@ class FeaturesTest {
         assertThat(clone.status().members()).isEmpty();
     }
 
+    @Test
+    void theVolumeTellsWhyAnAgentRefusesItsReplica() {
+        rig.agent("n2").changeLabels(label -> label.addNeededFeatures(LATER));
+        rig.settle();
+        assertThat(rig.volume("v").status().message()).contains("the replica on n2 cannot be used", LATER);
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aLabelThatNeedsALaterFeatureIsNotRecovered(boolean inItsRecord) {

@@ -183,6 +183,9 @@ public final class ScriptedAgent implements AgentLink {
                     id,
                     replicaReport(id, replica.label.getVolume().getId())
                             .setLabel(replica.label)
+                            .setMessage(
+                                    Features.refusal("the replica", replica.label.getNeededFeaturesList(), "this agent")
+                                            .orElse(""))
                             .build(),
                     report::addReplicas));
         } else {
