@@ -45,7 +45,7 @@ final class BackupIds {
     /** Without a serial, which version 0.1.0 does not write, the other is known to be older only by a date to come. */
     private static Instant past(BackupName other, long otherSerial, Manifest.Moment moment, Instant now) {
         boolean older = otherSerial == 0 ? other.takenAt().isAfter(now.plus(SKEW_MAX)) : otherSerial <= moment.serial();
-        return older && moment.serial() > 0
+        return (older && moment.serial() > 0)
                 ? other.takenAt().plusMillis(moment.serial() - otherSerial)
                 : moment.takenAt();
     }

@@ -109,7 +109,7 @@ public final class Repository implements AutoCloseable {
             return true;
         }
         long serial = moment(name).serial();
-        return serial > 0 && otherSerial > 0 ? serial > otherSerial : name.after(other.id());
+        return (serial > 0 && otherSerial > 0) ? serial > otherSerial : name.after(other.id());
     }
 
     public Manifest manifest(BackupName name) throws IOException {
