@@ -39,6 +39,8 @@ public final class Claims {
             Pattern.compile("snapshot-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
 
     /**
+     * A claim's use of a volume, or a VolumeSnapshot's of a snapshot.
+     *
      * @param handle the name of the volume or the snapshot
      * @param user NAMESPACE/NAME of the claim or the VolumeSnapshot
      */
