@@ -29,11 +29,6 @@ public final class AlignedBuffers {
         return padded.slice((int) (-address(padded) & (ALIGNMENT - 1)), bytes);
     }
 
-    /** What the pool has taken from the system. */
-    public static long allocatedBytes() {
-        return POOL.metric().usedDirectMemory();
-    }
-
     /** Whether the readable bytes are one aligned piece of native memory. */
     public static boolean isAligned(ByteBuf buffer) {
         return buffer.isDirect()

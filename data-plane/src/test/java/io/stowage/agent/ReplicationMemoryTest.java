@@ -13,6 +13,7 @@ import io.stowage.memory.AgentMemory;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.replica.Op;
 import io.stowage.replica.Port;
+import io.stowage.replica.ReplicaConnector;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
 import java.io.IOException;
@@ -157,6 +158,20 @@ class ReplicationMemoryTest {
         stuck.forEach(Stream::awaitAnswers);
     }
 
+    @Test
+    void aTargetThatReservesNothingIsHeldBackAndLosesNothing() {
+        Peer target = new Peer();
+        Peer replica = new Peer();
+        Stream old = new Stream(target, replica, SLOW, new FirstReleaseClient(target.loop));
+
+        old.send(Op.WRITE, 24, MIB).send(Op.READ, 4, MIB).send(Op.WRITE, 100, 4096);
+        replica.await("a full share", () -> replica.memory.receiving().waitingRequests() == 1);
+        replica.loop.execute(replica.pools::becomeQuick);
+
+        old.awaitAnswers();
+        assertThat(replica.memory.receiving().peakBytes() / MIB).isEqualTo(4);
+    }
+
     private final class Peer {
         final NettyLoop loop = new NettyLoop(bugs::add);
         final AgentMemory memory = AgentMemory.of(64 * MIB);
@@ -196,11 +211,15 @@ class ReplicationMemoryTest {
         private int unanswered = 1;
 
         Stream(Peer from, Peer to, String pool) {
+            this(from, to, pool, from.client);
+        }
+
+        Stream(Peer from, Peer to, String pool, ReplicaConnector client) {
             this.from = from;
             ByteBuf opening = Unpooled.wrappedBuffer(
                     OpenRequest.newBuilder().setReplicaId(pool).build().toByteArray());
             from.loop.execute(() -> {
-                requests = from.client.connect("node", "127.0.0.1:" + to.server.getPort(), this);
+                requests = client.connect("node", "127.0.0.1:" + to.server.getPort(), this);
                 requests.send(new Request(Op.OPEN, ++lastId, Request.HEAD, 0, 0, opening));
             });
             streams.add(this);

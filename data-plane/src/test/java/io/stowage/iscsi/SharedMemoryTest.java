@@ -6,7 +6,7 @@ import static io.stowage.iscsi.ScriptedInitiator.WRITES;
 import static io.stowage.iscsi.ScriptedInitiator.filled;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stowage.block.AlignedBuffers;
+import io.netty.util.internal.PlatformDependent;
 import io.stowage.block.BlockDevice;
 import io.stowage.iscsi.ScriptedInitiator.Pdu;
 import io.stowage.volume.ThrottledDevice;
@@ -70,14 +70,14 @@ class SharedMemoryTest {
 
     @Test
     void theFullQueuesOfManyVolumesStayWithinTheBudgetAndAllEnd() {
-        long allocatedBefore = AlignedBuffers.allocatedBytes();
+        long allocatedBefore = PlatformDependent.usedDirectMemory();
         others.pause();
         List<ScriptedInitiator> busy = new ArrayList<>();
         for (int i = 0; i < 24; i++) {
             busy.add(fullQueueOn("busy-" + i, others));
         }
 
-        assertThat(AlignedBuffers.allocatedBytes() - allocatedBefore).isLessThanOrEqualTo(rig.memory.limitBytes());
+        assertThat(PlatformDependent.usedDirectMemory() - allocatedBefore).isLessThanOrEqualTo(rig.memory.limitBytes());
         others.resume();
         byte[] data = new byte[LONG_BYTES];
         assertThat(busy)
