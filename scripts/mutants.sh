@@ -116,3 +116,60 @@ under STREAM_BROKEN
 mutant NO_FLUSH_BEFORE_JOIN volume/ReplicaRebuild \
   'joiner.require(Op.FLUSH, () -> joiner.require(Op.CLEAR_SUMS_UNSURE, clearLostCache));' \
   'if (joiner.sumsUnsure()) joiner.require(Op.CLEAR_SUMS_UNSURE, clearLostCache); else clearLostCache.run();'
+
+# Disks and nodes that go back in time.
+
+under PUT_BACK_AS_MARKS_CLEAR
+mutant NO_CHECK_AT_OPENING volume/Fencing 'link.up() && incarnation.target.generations.wentBack(link)' 'false'
+under PUT_BACK_WHILE_AWAY
+mutant NO_CHECK_AT_REJOIN volume/Rejoining 'incarnation.target.generations.wentBack(link)' 'false'
+under PUT_BACK_AS_MARKS_CLEAR
+mutant NO_RAISE_BEFORE_CLEAR volume/MarkCleaner 'window = Window.RAISED;' 'clear();'
+# Each replica keeps the others' generations.
+under PUT_BACK_AS_MARKS_CLEAR
+mutant NO_PEER_GENERATIONS replica/LabelMerge 'merged.putMemberGenerations(id, known);' ''
+# Replicas report their generations to the control plane, and commits carry them.
+under PUT_BACK_ALL
+mutant NO_GENERATION_REPORTS node/GenerationReports 'report.accept(waiting.removeFirst());' 'waiting.clear();'
+under PUT_BACK_ALL_AFTER_AN_ATTACH
+mutant NO_GENERATIONS_IN_COMMIT volume/Committer '.putAllMemberGenerations(target.generations.reached())' ''
+under PUT_BACK_ALL_AFTER_AN_ATTACH
+mutant NO_RAISE_AT_OPENING volume/Incarnation 'membership.raiseGeneration(replicas.healthy(), answers.step());' ''
+under PUT_BACK_ALL_AFTER_A_SNAPSHOT
+mutant NO_RAISE_AT_SNAPSHOT volume/Membership 'raiseAndCommit(request, healthy);' 'commit(request);'
+under PUT_BACK_THE_SURVIVOR
+mutant NO_RAISE_AT_DROP volume/Membership 'raiseGeneration(survivors, flushes.step());' ''
+under PUT_BACK_WHILE_AWAY
+mutant NO_RAISE_AT_JOIN volume/ReplicaRebuild 'raiseGeneration(List.of(joiner),' 'raiseGeneration(List.of(),'
+# A target from the past fails its attachment, and commits nothing else.
+under RESUME_THE_TARGET
+mutant NO_CHECK_OF_THE_TARGET volume/MemberGenerations 'targetWentBack = true;' ''
+under RESUME_THE_TARGET_AT_THE_SAME_EPOCH
+mutant NO_CHECK_IN_COMMIT volume/Committer '.setIssuedGeneration(target.generations.issued())' ''
+# The store notices an earlier scratch, and a disk that is put back while it is open.
+under SCRATCH_PUT_BACK
+mutant NO_CHECK_OF_THE_SCRATCH store/ScratchMemory 'ofDisk <= planned ||' 'true ||'
+under PUT_BACK_UNDER_THE_AGENT
+mutant NO_CHECK_BEFORE_APPEND store/CommitWriter 'first.add(this::checkLogEnd);' ''
+under PUT_BACK_UNDER_THE_AGENT
+mutant NO_CHECK_IN_PROBE store/ThinPool 'engine.writer.checkLogEnd(' 'engine.host.loop().execute('
+
+# Costs and timers.
+
+under DISCARD_WHILE_ONE_IS_AWAY
+mutant REBUILD_WALKS_HOLES volume/LayerCopy 'unmatched.and(' 'unmatched.or('
+under DISCARD_BEFORE_A_CRASH
+mutant SWEEP_WALKS_HOLES volume/Sweep 'suspect.and(marks);' 'suspect.or(marks);'
+# A hole on the source is not enough: the joiner may still have data there.
+under DEVICE_DISCARDED AGENT_KILLED
+mutant REBUILD_SKIPS_UNMAPS volume/LayerCopy 'unmatched.or(joinerAllocated);' ''
+under SCRUB_WITH_LITTLE_MEMORY
+mutant REPAIR_WITHOUT_BUDGET volume/Walk 'incarnation.target.ports.repairMemory()' 'new Budget(1 << 30)'
+under STREAM_BROKEN FORCED_ATTACH SCRUB
+mutant REPAIR_KEEPS_MEMORY volume/Scope 'atEnd.forEach(Runnable::run);' ''
+under FLOOD_A_PAUSED_VOLUME
+mutant BUDGET_WITHOUT_LIMIT memory/Budget 'return belowShare() && fits(bytes) &&' 'return true ||'
+under JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY
+mutant WALL_CLOCK_TIMERS operator/planner/PlannerDriver 'advanceTo(steadyClock.instant())' 'advanceTo(now)'
+under HANG_THE_LOCAL_DISK
+mutant NO_DEADLINE_FOR_A_DISK volume/Watchdog 'link.up() && oneIsPrompt ? LATE_TICKS : DEAD_TICKS' 'DEAD_TICKS'

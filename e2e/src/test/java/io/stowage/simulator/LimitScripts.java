@@ -46,9 +46,7 @@ final class LimitScripts {
     /** The volume takes more than one step, and the budget holds one. */
     static void scrubWithLittleMemory(Stage stage) {
         stage.host.repairBytes = 1100 << 10;
-        stage.host.kill(0);
-        stage.cluster.runFor(SECOND);
-        stage.awaitHealth();
+        restartHost(stage);
         IntStream.range(0, VolumeModel.SIZE_BYTES_MAX / GRANULE_BYTES).forEach(stage::write);
         stage.admin.scrub(stage.volume);
         stage.cluster.runFor(10 * SECOND);
@@ -56,6 +54,23 @@ final class LimitScripts {
         if (peakBytes == 0 || peakBytes > stage.host.repairBytes) {
             throw Invariant.MEMORY_STAYS_IN_BUDGET.violated("a scrub read %d bytes at once", peakBytes);
         }
+    }
+
+    /** Twice the budget's worth of writes meets a volume that answers none. */
+    static void floodAPausedVolume(Stage stage) {
+        stage.host.commandBytes = 4 << 20;
+        restartHost(stage);
+        stage.replica(0).agent.program.freeze(2 * SECOND);
+        for (int megabyte = 0; megabyte < 8; megabyte++) {
+            stage.volume.client.session().write(0, (1 << 20) / Stamps.SECTOR, false, false);
+        }
+        stage.await("all are answered", stage.volume.client::idle);
+    }
+
+    private static void restartHost(Stage stage) {
+        stage.host.kill(0);
+        stage.cluster.runFor(SECOND);
+        stage.awaitHealth();
     }
 
     /** The disk is on the target's own node, and never answers again. */

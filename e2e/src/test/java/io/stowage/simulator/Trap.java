@@ -157,6 +157,7 @@ enum Trap {
     DISCARD_WHILE_ONE_IS_AWAY(LimitScripts::discardWhileOneIsAway),
     DISCARD_BEFORE_A_CRASH(LimitScripts::discardBeforeACrash),
     SCRUB_WITH_LITTLE_MEMORY(LimitScripts::scrubWithLittleMemory),
+    FLOOD_A_PAUSED_VOLUME(LimitScripts::floodAPausedVolume),
     HANG_THE_LOCAL_DISK(LimitScripts::hangTheLocalDisk),
     JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY(LimitScripts::jumpTheClockWhileOneIsAway);
 

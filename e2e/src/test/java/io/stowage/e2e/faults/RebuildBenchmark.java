@@ -80,6 +80,35 @@ class RebuildBenchmark {
         assertThat(median(shares)).as("of the disk's speed: %s", shares).isGreaterThanOrEqualTo(0.5);
     }
 
+    /** The first pair only warms the JVMs up. */
+    @Test
+    void aLightLoadLeavesARebuildFourFifthsOfItsSpeed() {
+        List<Double> shares = new ArrayList<>();
+        for (int round = 0; round <= ROUNDS; round++) {
+            double idle = rebuildBytesPerSecond();
+            double loaded;
+            try (Exec.Running load = volume.lunload
+                    .command("verify", volume.url())
+                    .args("--seconds", Duration.ofDays(1).toSeconds(), "--rate", 100)
+                    .start()) {
+                loaded = rebuildBytesPerSecond();
+                System.out.println(load.stop().json());
+            }
+            System.out.printf("rebuilt at %.0f MB/s idle, and %.0f MB/s under 100 IOPS%n", idle / 1e6, loaded / 1e6);
+            if (round > 0) {
+                shares.add(loaded / idle);
+            }
+        }
+        assertThat(median(shares)).as("of the idle speed: %s", shares).isGreaterThanOrEqualTo(0.8);
+    }
+
+    private static double rebuildBytesPerSecond() {
+        setReplicas(1);
+        long start = System.nanoTime();
+        setReplicas(2);
+        return VOLUME_BYTES * 1e9 / (double) (System.nanoTime() - start);
+    }
+
     @Test
     void aBusyVolumeKeepsHalfOfItsIops() {
         List<Double> shares = new ArrayList<>();
