@@ -125,6 +125,8 @@ under PUT_BACK_WHILE_AWAY
 mutant NO_CHECK_AT_REJOIN volume/Rejoining 'incarnation.target.generations.wentBack(link)' 'false'
 under PUT_BACK_AS_MARKS_CLEAR
 mutant NO_RAISE_BEFORE_CLEAR volume/MarkCleaner 'window = Window.RAISED;' 'clear();'
+under PUT_BACK_RIGHT_AFTER_A_WRITE
+mutant NO_MARKED_COPY_WINS volume/RepairPlan 'marked.at(replica, block) ? sources : 0' '0'
 # Each replica keeps the others' generations.
 under PUT_BACK_AS_MARKS_CLEAR
 mutant NO_PEER_GENERATIONS replica/LabelMerge 'merged.putMemberGenerations(id, known);' ''
@@ -146,6 +148,10 @@ under RESUME_THE_TARGET
 mutant NO_CHECK_OF_THE_TARGET volume/MemberGenerations 'targetWentBack = true;' ''
 under RESUME_THE_TARGET_AT_THE_SAME_EPOCH
 mutant NO_CHECK_IN_COMMIT volume/Committer '.setIssuedGeneration(target.generations.issued())' ''
+# A cloned disk gets no replica. The gateway and the planner each see to that.
+under DISK_CLONED AGENT_KILLED
+mutant CLONE_TAKES_OVER operator/gateway/PoolObserver 'if (owner.isPresent()) {' 'if (false) {' \
+  operator/planner/Cluster 'PoolOwners::of' '(first, second) -> first.ready() ? first : second'
 # The store notices an earlier scratch, and a disk that is put back while it is open.
 under SCRATCH_PUT_BACK
 mutant NO_CHECK_OF_THE_SCRATCH store/ScratchMemory 'ofDisk <= planned ||' 'true ||'

@@ -68,9 +68,14 @@ final class Fencing {
             fenced.accept(links);
         } else if (absent.stream().anyMatch(Link::down)) {
             incarnation.target.waitingFor(absent.stream()
-                    .map(link -> link.member.getNode() + (wentBack(link) ? " (it went back in time)" : ""))
+                    .map(link -> link.member.getNode() + (isRefused(link) ? " (" + link.reason() + ")" : ""))
                     .collect(Collectors.joining(", ", "waiting for the in-sync replicas on ", "")));
         }
+    }
+
+    /** It has answered, but may not be used. */
+    private static boolean isRefused(Link link) {
+        return wentBack(link) || link.fault() == Link.Fault.LACKS_FEATURE;
     }
 
     private static boolean wentBack(Link link) {

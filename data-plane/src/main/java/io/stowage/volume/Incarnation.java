@@ -1,5 +1,9 @@
 package io.stowage.volume;
 
+import java.util.LinkedHashMap;
+
+import java.util.Map;
+
 import io.stowage.loop.Countdown;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.Member;
@@ -83,7 +87,7 @@ final class Incarnation implements Link.Observer {
     }
 
     private void loadMarks() {
-        RoaringBitmap marks = new RoaringBitmap();
+        Map<Link, RoaringBitmap> marks = new LinkedHashMap<>();
         Countdown answers = new Countdown(() -> replicas.whenSettled(() -> sweep.begin(marks, () -> {
             if (record().getAttachment().getExported()) {
                 membership.recordBoot(this::serve);
@@ -92,7 +96,7 @@ final class Incarnation implements Link.Observer {
             }
         })));
         for (Link link : replicas.healthy()) {
-            new Granules(link, target.sizeBytes()).marks(marks, answers.step());
+            new Granules(link, target.sizeBytes()).marks(marks.computeIfAbsent(link, _ -> new RoaringBitmap()), answers.step());
         }
         // It makes every copy from before this opening an earlier one, and overtakes the history that a salvage gave
         // up.

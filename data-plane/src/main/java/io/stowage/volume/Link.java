@@ -43,7 +43,8 @@ final class Link implements Port<Reply> {
         /** The replica knows a newer record than the target. */
         STALE,
         /** The replica is an earlier copy of itself. */
-        WENT_BACK
+        WENT_BACK,
+        LACKS_FEATURE
     }
 
     interface Handler {
@@ -105,7 +106,7 @@ final class Link implements Port<Reply> {
             Optional<String> refusal =
                     Features.refusal("the volume", neededFeatures, "the replica's agent", opened.getFeaturesList());
             if (refusal.isPresent()) {
-                fail(refusal.get());
+                fail(Fault.LACKS_FEATURE, refusal.get());
                 return;
             }
             snapshots.addAll(opened.getSnapshotSerialsList());

@@ -148,7 +148,11 @@ final class RangeRepair extends RangeLocks.Claim {
                 again = true;
                 conclude();
             } else {
-                apply(new RepairPlan(received, sources.size(), blocks(), mode == Mode.RECONCILE), links);
+                boolean reconciling = mode == Mode.RECONCILE;
+                RepairPlan.Marked marked = reconciling
+                        ? (replica, block) -> incarnation.sweep.wasMarked(links.get(replica), offsetOf(block))
+                        : RepairPlan.Marked.NONE;
+                apply(new RepairPlan(received, sources.size(), blocks(), reconciling, marked), links);
             }
         });
         for (int i = 0; i < links.size(); i++) {

@@ -20,18 +20,26 @@ final class RepairPlan {
         }
     }
 
+    /** Tells whether a replica had a dirty mark on a block. */
+    interface Marked {
+        Marked NONE = (_, _) -> false;
+
+        boolean at(int replica, int block);
+    }
+
     final List<Run> runs = new ArrayList<>();
     private int unrecoverableBlocks;
 
     /**
-     * Plans to make all replicas equal to the sound copy of each block that most have, or else the first.
+     * Plans to make all replicas equal to the sound copy of each block that most have, or else the first. A marked
+     * copy wins over an unmarked one, which has missed the change: it may be on a disk that was put back since.
      *
      * @param sources how many of the replicas, from the first on, are in sync
      * @param acceptUnsure where no copy is sound, take one that a power cut may have parted from its sum
      */
-    RepairPlan(List<BlockSurvey> surveys, int sources, int blocks, boolean acceptUnsure) {
+    RepairPlan(List<BlockSurvey> surveys, int sources, int blocks, boolean acceptUnsure, Marked marked) {
         for (int block = 0; block < blocks; block++) {
-            int source = chooseSource(surveys, sources, block, acceptUnsure);
+            int source = chooseSource(surveys, sources, block, acceptUnsure, marked);
             if (source < 0) {
                 unrecoverableBlocks++;
                 add(Action.POISON, 0, toPoison(surveys, sources, block), block);
@@ -46,12 +54,14 @@ final class RepairPlan {
         return unrecoverableBlocks;
     }
 
-    private static int chooseSource(List<BlockSurvey> surveys, int sources, int block, boolean acceptUnsure) {
+    private static int chooseSource(List<BlockSurvey> surveys, int sources, int block, boolean acceptUnsure, Marked marked) {
         int best = -1;
         int bestVotes = 0;
         int unsure = -1;
-        for (int replica = 0; replica < sources && bestVotes < sources - replica; replica++) {
-            int votes = surveys.get(replica).sound(block) ? votesFrom(replica, surveys, sources, block) : 0;
+        for (int replica = 0; replica < sources; replica++) {
+            int votes = surveys.get(replica).sound(block)
+                    ? votesFrom(replica, surveys, sources, block) + (marked.at(replica, block) ? sources : 0)
+                    : 0;
             if (votes > bestVotes) {
                 best = replica;
                 bestVotes = votes;

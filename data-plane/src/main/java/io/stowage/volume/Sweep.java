@@ -1,5 +1,7 @@
 package io.stowage.volume;
 
+import java.util.Map;
+
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
 import io.stowage.loop.Countdown;
@@ -13,6 +15,7 @@ import org.roaringbitmap.RoaringBitmap;
 final class Sweep {
     private final Incarnation incarnation;
     private final RoaringBitmap suspect = new RoaringBitmap();
+    private Map<Link, RoaringBitmap> marksByLink = Map.of();
     private boolean finished;
 
     Sweep(Incarnation incarnation) {
@@ -20,7 +23,9 @@ final class Sweep {
     }
 
     /** Continues when requests may start. Where every replica has a hole they are equal, whatever the marks say. */
-    void begin(RoaringBitmap marks, Runnable begun) {
+    void begin(Map<Link, RoaringBitmap> marksAtOpening, Runnable begun) {
+        marksByLink = marksAtOpening;
+        RoaringBitmap marks = RoaringBitmap.or(marksAtOpening.values().iterator());
         ReplicaSet replicas = incarnation.replicas;
         boolean sumsUnsure = replicas.inSync().stream().anyMatch(Link::sumsUnsure);
         Countdown answers = new Countdown(() -> replicas.whenSettled(() -> {
@@ -40,6 +45,7 @@ final class Sweep {
         ReplicaSet replicas = incarnation.replicas;
         Runnable finish = () -> {
             finished = true;
+            marksByLink = Map.of();
             incarnation.poke();
         };
         Runnable walked = sumsUnsure ? () -> replicas.sendToAll(Op.CLEAR_SUMS_UNSURE, finish) : finish;
@@ -71,6 +77,11 @@ final class Sweep {
 
     private void reconcile(long start, long end, Runnable done) {
         incarnation.locks.claim(RangeRepair.reconciling(incarnation, start, end, result -> done.run()));
+    }
+
+    boolean wasMarked(Link link, long offset) {
+        RoaringBitmap marks = marksByLink.get(link);
+        return marks != null && marks.contains((int) (offset / GRANULE_BYTES));
     }
 
     boolean finished() {

@@ -57,8 +57,8 @@ class DiskWorkTest {
         }
         assertWork(32, 0);
         flush();
-        // Two copies each of the table pages and of the journal's frame.
-        assertWork(32 + 4, 2);
+        // Two copies each of the table pages and of the journal's frame. The frame before it is read back.
+        assertWork(1, 32 + 4, 2);
     }
 
     @Test
@@ -87,7 +87,11 @@ class DiskWorkTest {
     }
 
     private void assertWork(long writes, long flushes) {
+        assertWork(0, writes, flushes);
+    }
+
+    private void assertWork(long reads, long writes, long flushes) {
         assertThat(new long[] {sim.disk.reads, sim.disk.writes, sim.disk.flushes})
-                .containsExactly(0, writes, flushes);
+                .containsExactly(reads, writes, flushes);
     }
 }

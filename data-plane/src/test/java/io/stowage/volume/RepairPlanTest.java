@@ -58,6 +58,6 @@ class RepairPlanTest {
             blocks.chars().forEach(block -> payload.writeLong(block).writeLong(0));
             surveys.add(BlockSurvey.ofDigests(payload, blocks.length()));
         }
-        return new RepairPlan(surveys, sources, replicas[0].length(), acceptUnsure);
+        return new RepairPlan(surveys, sources, replicas[0].length(), acceptUnsure, RepairPlan.Marked.NONE);
     }
 }

@@ -157,6 +157,8 @@ record HealingScenariosTest(long seed) {
                 .get(hung.poolName())
                 .orElseThrow()
                 .status();
+        // Once the volume is idle, only the probe can tell.
+        stage.cluster.runFor(MINUTE);
         hung.setDiskLatency(2 * MINUTE);
         stage.cluster.await(
                 10 * MINUTE,

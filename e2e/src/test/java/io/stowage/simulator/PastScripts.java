@@ -30,6 +30,20 @@ final class PastScripts {
         stage.cluster.runFor(SETTLE_NANOS);
     }
 
+    /** No generation tells of the write yet, but the other replica's mark does. */
+    static void putBackRightAfterAWrite(Stage stage) {
+        ReplicaModel replica = stage.volume.inSync.get(stage.world.dice.between(0, 1));
+        MachineCopy copy = writeAndCopy(stage, replica.machine);
+        stage.write(1);
+        stage.host.kill(SECOND);
+        copy.putBackNode(0);
+        // It is in sync without the write until it has been reconciled.
+        replica.destroyed = true;
+        stage.cluster.runFor(SETTLE_NANOS);
+        replica.destroyed = false;
+        stage.volume.touchAll();
+    }
+
     /** The marks no longer say what it lacks. Once it has joined, it must be able to serve alone. */
     static void putBackWhileAway(Stage stage) {
         Machine source = stage.replica(0);

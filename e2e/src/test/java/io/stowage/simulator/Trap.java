@@ -146,6 +146,7 @@ enum Trap {
     }),
 
     PUT_BACK_AS_MARKS_CLEAR(PastScripts::putBackAsMarksClear),
+    PUT_BACK_RIGHT_AFTER_A_WRITE(PastScripts::putBackRightAfterAWrite),
     PUT_BACK_WHILE_AWAY(PastScripts::putBackWhileAway),
     PUT_BACK_ALL(PastScripts::putBackAll),
     PUT_BACK_ALL_AFTER_AN_ATTACH(PastScripts::putBackAllAfterAnAttach),
