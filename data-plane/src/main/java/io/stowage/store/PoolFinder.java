@@ -25,6 +25,7 @@ import org.slf4j.LoggerFactory;
 final class PoolFinder {
     private static final Logger LOG = LoggerFactory.getLogger(PoolFinder.class);
     private static final Duration READ_TIMEOUT = Duration.ofSeconds(5);
+    private static final int DOUBTS_SHOWN_MAX = 8;
 
     private final BlockDevices devices;
     /** So that a disk that hangs holds one thread, and is waited for once. */
@@ -57,7 +58,8 @@ final class PoolFinder {
             throw new IOException(path + " does not answer");
         }
         if (!doubts.isEmpty()) {
-            throw new IOException("The pool of " + path + " waits for its device: " + String.join("; ", doubts));
+            throw new IOException("The pool of " + path + " waits for its device: "
+                    + String.join("; ", doubts.subList(0, Math.min(doubts.size(), DOUBTS_SHOWN_MAX))));
         }
         if (found != null && !found.equals(poolId)) {
             throw new IOException(path + " holds the pool " + found + ", and no disk holds " + poolId
@@ -74,7 +76,7 @@ final class PoolFinder {
                 doubts.add(device + " does not answer, and may hold it");
             } else if (poolId.equals(signatures.get().pool())) {
                 whyNotAdopted(device, signatures.get(), path)
-                        .ifPresentOrElse(why -> doubts.add(device + " " + why), () -> holders.add(device));
+                        .ifPresentOrElse(why -> doubts.addFirst(device + " " + why), () -> holders.add(device));
             }
         }
         return holders;
