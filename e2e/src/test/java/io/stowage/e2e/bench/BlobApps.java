@@ -79,7 +79,9 @@ record BlobApps(Guest guest, Path prefix) {
     }
 
     Exec client(String name, Object... args) {
-        return guest.command(program("python"), "/client/blobs.py", name).args(args);
+        return guest.command(program("python"), "/client/blobs.py", name)
+                .args(args)
+                .timeout(Guest.LONG_TIMEOUT);
     }
 
     String serverLogs() {
@@ -87,7 +89,9 @@ record BlobApps(Guest guest, Path prefix) {
     }
 
     private Exec asNobody(Object... options) {
-        return guest.command("systemd-run", "-q", "--collect", "--uid=nobody").args(options);
+        return guest.command("systemd-run", "-q", "--collect", "--uid=nobody")
+                .args(options)
+                .timeout(Guest.LONG_TIMEOUT);
     }
 
     private Path program(String name) {

@@ -42,7 +42,7 @@ class BlobAppsSoak {
             try {
                 writeThroughFaults(cluster, apps);
                 apps.killServers();
-                guest.script("""
+                guest.longScript("""
                         umount /volume
                         echo 3 >/proc/sys/vm/drop_caches
                         e2fsck -fn $1

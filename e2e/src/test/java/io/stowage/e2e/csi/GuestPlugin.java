@@ -7,8 +7,6 @@ import io.stowage.csi.v1.NodeGetInfoRequest;
 import io.stowage.csi.v1.NodeGrpc;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Guest;
-import io.stowage.e2e.fixture.Repo;
-import java.time.Duration;
 import org.awaitility.Awaitility;
 
 /**
@@ -17,7 +15,6 @@ import org.awaitility.Awaitility;
  */
 final class GuestPlugin implements AutoCloseable {
     static final String KUBELET_DIR = "/var/lib/kubelet";
-    private static final Duration TIMEOUT = Duration.ofMinutes(10);
 
     /** With the node's own settings, an absence of the agent would end in I/O errors within seconds. */
     private static final String START = """
@@ -27,10 +24,9 @@ final class GuestPlugin implements AutoCloseable {
             node.session.timeo.replacement_timeout = 1
             node.session.reopen_max = 1
             CONF
-            mkdir -p $kubelet /opt/image /run/stowage
+            mkdir -p $kubelet /run/stowage
             mount --bind $kubelet $kubelet
             cp /usr/sbin/iscsi{adm,d} /opt/image
-            tar -xf /share/jars.tar -C /opt/image
             relay() { systemd-run -q --socket-property=ListenStream=$1 /lib/systemd/systemd-socket-proxyd $2; }
             relay /run/stowage/agent.sock 127.0.0.1:$agent_port
             relay $csi_port $kubelet/plugins/csi.stowage.io/csi.sock
@@ -52,17 +48,13 @@ final class GuestPlugin implements AutoCloseable {
 
     GuestPlugin(Guest guest, String node, int agentPort) {
         this.guest = guest;
-        // The launcher's class archive, if there is one, shortens the start.
-        Exec.of("tar", "--ignore-failed-read", "-cf", guest.share().resolve("jars.tar"))
-                .args("stowage.jar", "stowage.jsa", "lib")
-                .in(Repo.root().resolve("cli/target"))
-                .ok();
-        guest.script(START, node, agentPort, guest.forwardedPort(), KUBELET_DIR);
+        guest.installStowage("/opt/image");
+        guest.longScript(START, node, agentPort, guest.forwardedPort(), KUBELET_DIR);
         channel = Grpc.newChannelBuilderForAddress(
                         "127.0.0.1", guest.forwardedPort(), InsecureChannelCredentials.create())
                 .build();
         Awaitility.await()
-                .atMost(TIMEOUT)
+                .atMost(Guest.LONG_TIMEOUT)
                 .ignoreExceptions()
                 .until(() -> calls().nodeGetInfo(NodeGetInfoRequest.getDefaultInstance())
                         .getNodeId()
@@ -70,7 +62,7 @@ final class GuestPlugin implements AutoCloseable {
     }
 
     NodeGrpc.NodeBlockingStub calls() {
-        return NodeGrpc.newBlockingStub(channel).withDeadlineAfter(TIMEOUT);
+        return NodeGrpc.newBlockingStub(channel).withDeadlineAfter(Guest.STEP_TIMEOUT);
     }
 
     String log() {

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -34,6 +35,8 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -71,6 +74,14 @@ class NodePluginTest {
     private static SocketRelay agentSocket;
     private static Guest guest;
     private static GuestPlugin plugin;
+
+    /** A call to the plugin or a wait that ends too late has most likely hung in the guest's kernel. */
+    @RegisterExtension
+    static final TestExecutionExceptionHandler BLOCKED_TASKS = (_, failure) -> {
+        boolean late = failure instanceof ConditionTimeoutException
+                || failure.toString().contains("DEADLINE_EXCEEDED");
+        throw late ? new AssertionError(failure + guest.blockedTasks(), failure) : failure;
+    };
 
     @BeforeAll
     static void boot() throws IOException {
@@ -236,7 +247,7 @@ class NodePluginTest {
             grow(claim, reader, 256 * MI);
             cluster.kill(NODE);
             try {
-                guest.script("sleep $1", AWAY_SECONDS);
+                guest.longScript("sleep $1", AWAY_SECONDS);
                 claim.stage();
             } finally {
                 cluster.start(NODE);
@@ -279,11 +290,11 @@ class NodePluginTest {
     @Test
     void unstagingEndsWithoutTheAgent() {
         Claim claim = attach("stranded", 64 * MI, filesystem("ext4"));
-        String staged = claim.stage();
+        // Without the agent, even a write to the cache may wait for ever: for a block that it must read first.
+        guest.script("echo cached >$1/file", claim.stage());
         cluster.kill(NODE);
         try {
             guest.script(LOCATE + "while grep -q LOGGED_IN $session/state; do sleep 0.2; done", claim.name());
-            guest.script("echo cached >$1/file", staged);
 
             assertThatThrownBy(claim::unstage).hasMessageContaining("cached writes are kept");
             patiently().ignoreExceptions().untilAsserted(claim::unstage);
@@ -371,8 +382,7 @@ class NodePluginTest {
 
     /** The load has begun before the action, goes on after it, and must see no error. */
     private static void underLoad(String file, Runnable action) {
-        try (Exec.Running load = guest.command("bash", "-euo", "pipefail", "-c", LOAD, "load", file)
-                .start()) {
+        try (Exec.Running load = guest.bash(LOAD, file).start()) {
             try {
                 awaitRound(load);
                 action.run();
@@ -404,7 +414,7 @@ class NodePluginTest {
 
     private static ConditionFactory patiently() {
         return Awaitility.await()
-                .atMost(Duration.ofMinutes(5))
+                .atMost(Guest.STEP_TIMEOUT)
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofSeconds(1));
     }

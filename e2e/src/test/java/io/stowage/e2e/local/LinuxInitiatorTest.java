@@ -5,18 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stowage.cli.admin.Waiter;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.crds.StoragePool;
-import io.stowage.crds.StoragePoolSpec;
-import io.stowage.e2e.fixture.Exec;
+import io.stowage.e2e.faults.PoolFile;
 import io.stowage.e2e.fixture.Guest;
 import io.stowage.e2e.fixture.Lunload;
-import io.stowage.e2e.fixture.Repo;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
-import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -47,7 +42,7 @@ class LinuxInitiatorTest {
     @BeforeAll
     static void boot() {
         cluster = TestCluster.up(dir.resolve("cluster"), 3, "3Gi");
-        guest = Guest.start(dir.resolve("guest"), cluster.iscsiPort(1), cluster.gatewayPort());
+        guest = Guest.start(dir.resolve("guest"), cluster.iscsiPort(1));
     }
 
     @AfterAll
@@ -68,7 +63,7 @@ class LinuxInitiatorTest {
 
         guest.script("mkfs.$1 -q $2; mkdir -p /volume; mount $2 /volume", filesystem, device);
         try {
-            String report = guest.script(PUBLISHED_JOB, FULL ? "800m" : "32m", FULL ? 60 : 5);
+            String report = FULL ? guest.longScript(PUBLISHED_JOB, "800m", 60) : guest.script(PUBLISHED_JOB, "32m", 5);
             assertThat(report).contains("err= 0", "read: IOPS=", "write: IOPS=");
             report.lines().filter(line -> line.contains("IOPS=")).forEach(System.out::println);
             assertThat(guest.script(VERIFYING_JOB)).contains("err= 0", "read: IOPS=");
@@ -84,49 +79,47 @@ class LinuxInitiatorTest {
         cluster.remove(filesystem);
     }
 
-    /** An agent in the guest holds the volume's only replica, on a loop device. */
+    /** Linux logs the first sector that it did not complete. */
     @Test
     @Tag(Tags.LIBISCSI)
-    void aPoolOnARawDeviceKeepsItsDataAcrossAKill() throws IOException {
-        Path build = Repo.root().resolve("cli/target");
-        Exec.of("cp", "-r", build.resolve("stowage.jar"), build.resolve("lib"), guest.share())
-                .ok();
-        String device =
-                guest.script("cp -r /share/{stowage.jar,lib} /opt; truncate -s 512M /disk; losetup -f --show /disk");
-        startAgentInGuest();
-        try (LocalCluster local = LocalCluster.open(cluster.dir())) {
-            local.store().pools().create(StoragePool.of("raw", StoragePoolSpec.device("guest", device)));
-            Awaitility.await()
-                    .atMost(Duration.ofMinutes(5))
-                    .until(() -> local.store().pools().get("raw").orElseThrow().ready());
-            local.volumes(Waiter.quiet())
-                    .create("raw", BlockVolumeSpec.of(8 << 20, 1).withPreferredNode("guest"));
-            assertThat(cluster.volume("raw").at("/status/replicas/0/pool").asText())
-                    .isEqualTo("raw");
-            String url = cluster.attach("raw", "node-1");
-            Lunload lunload = new Lunload(dir.resolve("raw.ledger"), "8m");
-            try (Lunload.Load load = lunload.verify(url)) {
-                load.finish();
-            }
-            assertThat(guest.command("mkfs.ext4", "-q", device).run().refusal()).contains("in use");
+    void aLongReadFailsOnlyFromItsBadBlockOn() throws IOException {
+        cluster.create("rotten", "8Mi", 1);
+        String url = cluster.attach("rotten", "node-1");
+        Lunload lunload = new Lunload(dir.resolve("rotten.ledger"), "8m");
+        lunload.fill(url);
+        String node = cluster.volume("rotten").at("/status/replicas/0/node").asText();
+        new PoolFile(cluster.dir().resolve(node).resolve("pool.img")).rot(lunload.ledger(), 1000);
+        String device = guest.logIn(url);
+        try {
+            guest.command("dd", "if=" + device, "of=/dev/null", "iflag=direct", "bs=64k", "skip=62", "count=1")
+                    .run()
+                    .refusal();
 
-            guest.script("systemctl kill -s KILL agent; while systemctl -q is-active agent; do sleep 0.2; done");
-            startAgentInGuest();
-
-            assertThat(lunload.check(url).reads()).isPositive();
-            cluster.remove("raw");
+            assertThat(guest.script("dmesg")).containsPattern("critical medium error, dev \\w+, sector 8000 ");
         } finally {
-            guest.command("systemctl", "stop", "agent").run();
+            guest.script("iscsiadm -m node -T $1 --logout; dmesg -C", "iqn.2026-12.io.stowage:rotten");
         }
+        cluster.remove("rotten");
     }
 
-    private static void startAgentInGuest() {
-        guest.script("""
-                mkdir -p -m 700 /var/agent /dev/shm/agent
-                systemd-run -q --collect --unit=agent /jdk/bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx256m \
-                  --sun-misc-unsafe-memory-access=allow -jar /opt/stowage.jar agent --node guest \
-                  --gateway 127.0.0.1:$1 --state-dir /var/agent --scratch-dir /dev/shm/agent --iscsi-port 3260 \
-                  --replication-listen 0.0.0.0:$2 --advertise 127.0.0.1:$2
-                """, cluster.gatewayPort(), guest.forwardedPort());
+    /** The limit keeps more in the queue than the volume's share of memory, so immediate data is dropped. */
+    @Test
+    void sendsAWritesDataAgainWhenAskedTo() throws IOException {
+        try (LocalCluster local = LocalCluster.open(cluster.dir())) {
+            local.volumes(Waiter.quiet())
+                    .create("deep", BlockVolumeSpec.of(32 << 20, 1).withBandwidthLimit("4Mi"));
+        }
+        String device = guest.logIn(cluster.attach("deep", "node-1"));
+
+        // Each write covers a part of a block, which makes it cost thrice its size.
+        String report = guest.script("""
+                fio --name=deep --filename="$1" --offset=512 --size=16m --direct=1 --rw=write --ioengine=libaio \
+                  --bs=512k --iodepth=32 --verify=crc32c --verify_fatal=1 --verify_state_save=0
+                """, device);
+
+        assertThat(report).contains("err= 0", "read: IOPS=");
+        assertThat(guest.script("dmesg")).doesNotContain("I/O error", "detected conn error");
+        guest.script("iscsiadm -m node -T $1 --logout", "iqn.2026-12.io.stowage:deep");
+        cluster.remove("deep");
     }
 }
