@@ -47,7 +47,10 @@ public record Mounts(Path ours, Path host) {
         // Not every container runtime uses overlayfs.
         boolean ownRoot =
                 mount.get().point().getNameCount() == 0 && !Files.isSameFile(ours.resolve("root"), hostRoot());
-        if (ownRoot || mount.get().type().equals("overlay")) {
+        // A folder of a node whose own root is an overlay is only a part of one.
+        boolean wholeOverlay =
+                mount.get().type().equals("overlay") && mount.get().root().getNameCount() == 0;
+        if (ownRoot || wholeOverlay) {
             throw new IOException(path + " is on the container's own layer, and would vanish with it: use a folder"
                     + " of the node, such as the chart's node.poolDir or one of node.extraPoolDirs");
         }

@@ -80,6 +80,14 @@ class MountsTest {
     }
 
     @Test
+    void aFolderOfANodeWhoseRootIsAnOverlayIsAccepted() throws IOException {
+        Files.writeString(
+                proc.resolve("self/mountinfo"), POD.formatted("overlay").replace("ext4", "overlay"));
+
+        assertThatCode(() -> mounts.requireOutsideContainer(POOL, STATE)).doesNotThrowAnyException();
+    }
+
+    @Test
     void aFolderIsJudgedByItsNameOnTheNode() throws IOException {
         Files.writeString(proc.resolve("1/root/etc/fstab"), "server:/export /made-up/share nfs defaults\n");
 
