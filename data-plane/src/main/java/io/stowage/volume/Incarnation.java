@@ -1,9 +1,5 @@
 package io.stowage.volume;
 
-import java.util.LinkedHashMap;
-
-import java.util.Map;
-
 import io.stowage.loop.Countdown;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.Member;
@@ -11,7 +7,9 @@ import io.stowage.protocol.v1.Peer;
 import io.stowage.protocol.v1.VolumeRecord;
 import io.stowage.replica.Op;
 import io.stowage.replica.ReplicaConnector;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -96,7 +94,8 @@ final class Incarnation implements Link.Observer {
             }
         })));
         for (Link link : replicas.healthy()) {
-            new Granules(link, target.sizeBytes()).marks(marks.computeIfAbsent(link, _ -> new RoaringBitmap()), answers.step());
+            new Granules(link, target.sizeBytes())
+                    .marks(marks.computeIfAbsent(link, _ -> new RoaringBitmap()), answers.step());
         }
         // It makes every copy from before this opening an earlier one, and overtakes the history that a salvage gave
         // up.

@@ -54,7 +54,8 @@ final class RepairPlan {
         return unrecoverableBlocks;
     }
 
-    private static int chooseSource(List<BlockSurvey> surveys, int sources, int block, boolean acceptUnsure, Marked marked) {
+    private static int chooseSource(
+            List<BlockSurvey> surveys, int sources, int block, boolean acceptUnsure, Marked marked) {
         int best = -1;
         int bestVotes = 0;
         int unsure = -1;

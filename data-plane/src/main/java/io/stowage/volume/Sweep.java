@@ -1,11 +1,10 @@
 package io.stowage.volume;
 
-import java.util.Map;
-
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
 import io.stowage.loop.Countdown;
 import io.stowage.replica.Op;
+import java.util.Map;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
