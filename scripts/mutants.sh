@@ -46,7 +46,7 @@ mutant NO_COPY_LOCK volume/RangeLocks 'return start < other.end' \
   volume/RangeRepair 'private final @Nullable Link joiner;' 'final @Nullable Link joiner;'
 # A partial rebuild also copies what the joiner itself has marked.
 under STREAM_DELAYED POWER_CUT_ONE
-mutant NO_OWN_MARKS volume/LayerCopy 'ofJoiner.marks(unmatched, answers.step());' ''
+mutant NO_OWN_MARKS volume/LayerCopy 'ofJoiner.marks(joinerMarks, answers.step());' ''
 # A joiner takes over its source's marks.
 under JOIN_WHILE_ONE_IS_AWAY
 mutant NO_INHERIT_MARKS volume/LayerCopy 'layer == Request.HEAD ? sourceMarks :' 'false ? sourceMarks :'
@@ -148,6 +148,8 @@ under RESUME_THE_TARGET
 mutant NO_CHECK_OF_THE_TARGET volume/MemberGenerations 'targetWentBack = true;' ''
 under RESUME_THE_TARGET_AT_THE_SAME_EPOCH
 mutant NO_CHECK_IN_COMMIT volume/Committer '.setIssuedGeneration(target.generations.issued())' ''
+under RAISE_DURING_A_SLOW_COMMIT
+mutant NO_RESEND_AFTER_A_RAISE volume/Committer 'if (overtakenByOwnRaise) {' 'if (false) {'
 # A cloned disk gets no replica. The gateway and the planner each see to that.
 under DISK_CLONED AGENT_KILLED
 mutant CLONE_TAKES_OVER operator/gateway/PoolObserver 'if (owner.isPresent()) {' 'if (false) {' \

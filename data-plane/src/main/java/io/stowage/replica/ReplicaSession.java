@@ -224,7 +224,8 @@ final class ReplicaSession implements Port<Request> {
                                 call.done(status, data == null ? null : BlockSurvey.encodeDigests(states, data)));
             }
             case GET_MARKS -> answerSoon(held, id, GranulePages.encode(replica.marks(), offset));
-            case GET_ALLOCATED -> answerSoon(held, id, GranulePages.encode(replica.allocated(), offset));
+            case GET_ALLOCATED ->
+                answerSoon(held, id, GranulePages.encode(replica.allocated(offset, GranulePages.SPAN_BYTES), offset));
             case ADD_MARKS ->
                 replica.addMarks(GranulePages.decode(payload, offset, replica.sizeBytes()), new Call(held, id, 0));
             case OPEN_MARK_WINDOW -> {

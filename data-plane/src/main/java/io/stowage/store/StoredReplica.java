@@ -72,6 +72,11 @@ public interface StoredReplica {
     /** A new bitmap that holds at least every granule with a block that is not a hole, or is being written. */
     RoaringBitmap allocated();
 
+    /** As {@link #allocated()}, but it may leave out what lies outside this range, and then costs less. */
+    default RoaringBitmap allocated(long offset, long length) {
+        return allocated();
+    }
+
     /**
      * A new bitmap that holds at least every granule in which this replica differs, or is being changed to differ, from
      * another of its pool. It leaves out the extents that the two share. If the other is gone, it holds every granule.

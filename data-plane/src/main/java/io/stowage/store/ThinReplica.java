@@ -145,9 +145,18 @@ final class ThinReplica implements StoredReplica {
 
     @Override
     public RoaringBitmap allocated() {
+        return allocated(0, sizeBytes);
+    }
+
+    @Override
+    public RoaringBitmap allocated(long offset, long length) {
         RoaringBitmap granules = new RoaringBitmap();
         long extentBytes = engine.geometry.extentBytes();
-        entry.forEachIndex(index -> cover(granules, index * extentBytes, extentBytes, GRANULE_BYTES));
+        for (long index = entry.nextIndex((int) (offset / extentBytes));
+                index >= 0 && index * extentBytes < offset + length;
+                index = entry.nextIndex((int) index + 1)) {
+            cover(granules, index * extentBytes, extentBytes, GRANULE_BYTES);
+        }
         gate.forEach(request -> {
             if (request.fills()) {
                 cover(granules, request.offset, request.length, GRANULE_BYTES);

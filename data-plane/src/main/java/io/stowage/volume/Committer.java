@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Changes the record. An unanswered commit is sent again unchanged, since only another compare-and-set settles it. */
+/** Changes the record. An unanswered commit is sent again, since only another compare-and-set settles it. */
 final class Committer {
     private static final Duration RETRY = Duration.ofMillis(250);
 
@@ -64,7 +64,15 @@ final class Committer {
         }
         target.learn(reply.getRecord());
         target.generations.learn(reply.getMemberGenerationsMap());
-        settled.accept(reply.getRecord());
+        // The target raises on while a commit waits, and a replica's report of that may have got there first.
+        boolean overtakenByOwnRaise = reply.getRecord().getEpoch() == request.getExpectedEpoch()
+                && target.generations.issued() > request.getIssuedGeneration()
+                && !target.generations.targetWentBack();
+        if (overtakenByOwnRaise) {
+            commit(request.toBuilder(), settled);
+        } else {
+            settled.accept(reply.getRecord());
+        }
     }
 
     private void retry(CommitRequest request, String why, Consumer<VolumeRecord> settled) {

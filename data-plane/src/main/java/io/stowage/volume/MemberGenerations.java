@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
 /**
@@ -20,8 +21,14 @@ import java.util.stream.Collectors;
 final class MemberGenerations {
     private final Map<String, Long> reached = new TreeMap<>();
     private final Map<String, Long> wentBackFrom = new TreeMap<>();
+    private final LongSupplier targetCommits;
     private long issued;
     private boolean targetWentBack;
+
+    /** The supplier gives the count of commits in the newest record that the target has heard of. */
+    MemberGenerations(LongSupplier targetCommits) {
+        this.targetCommits = targetCommits;
+    }
 
     /** Takes in what the control plane or a replica knows, by replica id. */
     void learn(Map<String, Long> generations) {
@@ -32,7 +39,7 @@ final class MemberGenerations {
         if (generation != 0) {
             reached.merge(replicaId, generation, Math::max);
         }
-        if (Generations.issuedAfter(generation, issued)) {
+        if (Generations.issuedAfter(generation, issued, targetCommits.getAsLong())) {
             targetWentBack = true;
             issued = generation;
         }

@@ -23,7 +23,10 @@ final class Sweep {
 
     /** Continues when requests may start. Where every replica has a hole they are equal, whatever the marks say. */
     void begin(Map<Link, RoaringBitmap> marksAtOpening, Runnable begun) {
-        marksByLink = marksAtOpening;
+        // Without generations, a marked replica may itself be an earlier copy.
+        if (marksAtOpening.keySet().stream().allMatch(Link::hasGenerations)) {
+            marksByLink = marksAtOpening;
+        }
         RoaringBitmap marks = RoaringBitmap.or(marksAtOpening.values().iterator());
         ReplicaSet replicas = incarnation.replicas;
         boolean sumsUnsure = replicas.inSync().stream().anyMatch(Link::sumsUnsure);

@@ -40,7 +40,7 @@ public final class Target {
     final Backoff backoff;
     final Setbacks setbacks;
     final Upkeep upkeep = new Upkeep();
-    final MemberGenerations generations = new MemberGenerations();
+    final MemberGenerations generations = new MemberGenerations(() -> record().getTargetCommits());
     final BusyTime busyTime;
     private final Observer observer;
     private final String attachmentId;
@@ -85,10 +85,10 @@ public final class Target {
         assignment = later;
         backoff.keepOnly(later.getPeersList().stream().map(Peer::getReplicaId).toList());
         setbacks.follow(later.getPeersList());
-        later.getPeersList().forEach(peer -> generations.learn(peer.getReplicaId(), peer.getGeneration()));
         if (later.getRecord().getEpoch() > record.getEpoch()) {
             record = later.getRecord();
         }
+        later.getPeersList().forEach(peer -> generations.learn(peer.getReplicaId(), peer.getGeneration()));
         if (current != null) {
             current.poke();
         } else if (halted && failure == null) {

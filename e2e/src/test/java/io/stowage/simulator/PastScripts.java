@@ -19,7 +19,7 @@ final class PastScripts {
     static void putBackAsMarksClear(Stage stage) {
         Machine machine = stage.replica(stage.world.dice.between(0, 1));
         MachineCopy copy = writeAndCopy(stage, machine);
-        stage.cluster.network.block(machine.name, ControlPlane.HOST, 8 * SECOND);
+        stage.cluster.control.kill(5 * SECOND);
         stage.at(
                 Moment.MARKS_CLEARED,
                 () -> stage.world.scheduler.after(100 * MILLISECOND, () -> {
@@ -162,6 +162,19 @@ final class PastScripts {
             }
             return over;
         });
+    }
+
+    /** Reports of later generations overtake a join's commit. The target must not be taken for one from the past. */
+    static void raiseDuringASlowCommit(Stage stage) {
+        Machine joiner = stage.replica(1);
+        joiner.kill(5 * SECOND);
+        stage.write(1);
+        String incarnation = stage.volume.record.incarnation();
+        stage.cluster.control.commitFaults.add(Fault.COMMIT_DELAYED);
+        stage.await("it has joined", () -> stage.inSync(joiner));
+        if (!stage.volume.record.incarnation().equals(incarnation)) {
+            throw Invariant.NO_NEEDLESS_ERROR.violated("a slow commit made the volume open again");
+        }
     }
 
     private static MachineCopy writeAndCopy(Stage stage, Machine machine) {

@@ -155,6 +155,7 @@ enum Trap {
     PUT_BACK_UNDER_THE_AGENT(PastScripts::putBackUnderTheAgent),
     RESUME_THE_TARGET(PastScripts::resumeTheTarget),
     RESUME_THE_TARGET_AT_THE_SAME_EPOCH(PastScripts::resumeTheTargetAtTheSameEpoch),
+    RAISE_DURING_A_SLOW_COMMIT(PastScripts::raiseDuringASlowCommit),
     DISCARD_WHILE_ONE_IS_AWAY(LimitScripts::discardWhileOneIsAway),
     DISCARD_BEFORE_A_CRASH(LimitScripts::discardBeforeACrash),
     SCRUB_WITH_LITTLE_MEMORY(LimitScripts::scrubWithLittleMemory),

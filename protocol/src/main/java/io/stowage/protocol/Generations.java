@@ -23,9 +23,12 @@ public final class Generations {
                 : label.getRecord().getTargetCommits() * PER_COMMIT;
     }
 
-    /** Whether a target issued {@code seen} after {@code last}. False if {@code last} is zero. */
-    public static boolean issuedAfter(long seen, long last) {
+    /**
+     * Whether a target issued {@code seen} after {@code last}, under a record with at most so many commits. One from
+     * beyond the live record shows that the record went back, which calls for a recovery. False if {@code last} is zero.
+     */
+    public static boolean issuedAfter(long seen, long last, long targetCommits) {
         // No target issues a whole number of billions: that is a label's record standing in.
-        return last != 0 && seen > last && seen % PER_COMMIT != 0;
+        return last != 0 && seen > last && seen % PER_COMMIT != 0 && seen / PER_COMMIT <= targetCommits;
     }
 }

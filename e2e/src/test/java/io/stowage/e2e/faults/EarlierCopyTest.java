@@ -68,7 +68,9 @@ class EarlierCopyTest {
         for (String volume : new String[] {"opening", "rejoining"}) {
             Wait.until(
                     "the event",
-                    () -> cluster.processes.log("control").contains(volume + ": ReplicaWentBack: the replica on node-1"));
+                    () -> cluster.processes
+                            .log("control")
+                            .contains(volume + ": ReplicaWentBack: the replica on node-1"));
         }
     }
 

@@ -45,8 +45,7 @@ public final class Commits {
                 return reply(false, record, live.status());
             }
             List<ReplicaStatus> replicas = live.status().replicas().stream()
-                    .map(replica ->
-                            replica.withGenerationAtLeast(request.getMemberGenerationsOrDefault(replica.id(), 0)))
+                    .map(replica -> withGeneration(replica, record, request))
                     .toList();
             BlockVolumeStatus status = live.status().withRecord(next).withReplicas(replicas);
             try {
@@ -60,6 +59,16 @@ public final class Commits {
         }
     }
 
+    /** A join ends the verdict that a replica went back, also where an agent of 0.1.0 gave it no new generation. */
+    private static ReplicaStatus withGeneration(ReplicaStatus replica, VolumeRecord before, CommitRequest request) {
+        boolean joins = request.getInSyncReplicaIdsList().contains(replica.id())
+                && before.member(replica.id())
+                        .filter(member -> !member.inSync())
+                        .isPresent();
+        return replica.withGenerationAtLeast(request.getMemberGenerationsOrDefault(replica.id(), 0))
+                .withGenerationAtLeast(joins && replica.wentBack() ? replica.wentBackFrom() + 1 : 0);
+    }
+
     private static CommitReply reply(boolean applied, VolumeRecord record, BlockVolumeStatus status) {
         CommitReply.Builder reply = CommitReply.newBuilder().setApplied(applied).setRecord(Records.toWire(record));
         for (ReplicaStatus replica : status.replicas()) {
@@ -71,9 +80,10 @@ public final class Commits {
     }
 
     /** A target that has issued less than a replica has seen runs on a node that was put back, memory and all. */
-    private static boolean targetWentBack(BlockVolumeStatus status, CommitRequest request) {
+    private static boolean targetWentBack(BlockVolumeStatus status, VolumeRecord record, CommitRequest request) {
         return status.replicas().stream()
-                .anyMatch(replica -> Generations.issuedAfter(replica.generation(), request.getIssuedGeneration()));
+                .anyMatch(replica -> Generations.issuedAfter(
+                        replica.generation(), request.getIssuedGeneration(), record.targetCommits()));
     }
 
     private static Optional<VolumeRecord> apply(
@@ -85,7 +95,7 @@ public final class Commits {
                 || !attachment.id().equals(request.getAttachmentId())
                 || !attachment.node().equals(request.getNode())
                 || !record.halted().isEmpty()
-                || targetWentBack(status, request)
+                || targetWentBack(status, record, request)
                 || !snapshotsFit(record, request)
                 || inSync.isEmpty()
                 || !inSync.stream()

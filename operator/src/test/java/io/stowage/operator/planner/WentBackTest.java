@@ -73,6 +73,19 @@ class WentBackTest {
     }
 
     @Test
+    void aJoinWithoutANewGenerationEndsTheVerdictToo() {
+        findWentBack("n2");
+        commit(Map.of(), 0, "n1");
+        rig.settle();
+
+        commit(Map.of(), 0, "n1", "n2");
+        rig.settle();
+
+        assertThat(replica("n2").wentBack()).isFalse();
+        assertThat(rig.phase("v")).isEqualTo(Phase.HEALTHY);
+    }
+
+    @Test
     void aReplicaThatWentBackIsNamedOnceAndRebuiltWhole() {
         findWentBack("n2");
         assertThat(rig.phase("v")).isEqualTo(Phase.DEGRADED);
