@@ -2,6 +2,7 @@ package io.stowage.cli.admin;
 
 import io.stowage.cli.output.UserError;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
 import io.stowage.crds.Names;
 import io.stowage.crds.StoragePool;
@@ -86,17 +87,21 @@ public final class PoolClient {
         });
     }
 
-    /** The names of the volumes that have no in-sync replica outside this pool. */
+    /** The names of the volumes that have no good copy outside this pool. */
     public List<String> lastCopiesIn(StoragePool pool) {
         return store.volumes().list().stream()
-                .filter(volume -> {
-                    List<Member> inSync = volume.status().members().stream()
-                            .filter(Member::inSync)
-                            .toList();
-                    return !inSync.isEmpty() && inSync.stream().allMatch(member -> isIn(member, pool));
-                })
+                .filter(volume -> hasLastCopy(pool.status().poolId(), volume.status()))
                 .map(BlockVolume::name)
                 .toList();
+    }
+
+    /** A replica that went back in time is no good copy, though the record may still list it as in sync. */
+    static boolean hasLastCopy(String poolId, BlockVolumeStatus status) {
+        List<Member> good = status.members().stream()
+                .filter(member -> member.inSync() && !status.replicaOf(member).wentBack())
+                .toList();
+        return !good.isEmpty()
+                && good.stream().allMatch(member -> member.poolId().equals(poolId));
     }
 
     private static boolean isIn(Member member, StoragePool pool) {
