@@ -44,7 +44,7 @@ final class ReplicationServer {
 
     /** The replicas of a node. */
     interface Replicas {
-        /** @param peer the identity in the caller's certificate */
+        /** Serves a stream from the peer, which is the identity in the caller's certificate. */
         Port<Request> accept(String peer, Port<Reply> replies);
 
         @Nullable

@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -98,7 +99,8 @@ class ReplicationMemoryTest {
                 .send(Op.READ, 64, MIB)
                 .awaitAnswers();
 
-        assertThat(hung).allSatisfy(stream -> assertThat(stream.timesQueued).isZero());
+        assertThat(hung)
+                .allSatisfy(stream -> assertThat(stream.timesQueued.get()).isZero());
         hung.forEach(Stream::close);
         replica.await("the streams to end", () -> replica.memory.receiving().waitingRequests() == 0);
         assertThat(replica.memory.receiving().usedBytes())
@@ -117,11 +119,11 @@ class ReplicationMemoryTest {
 
         replica.await("the notice", () -> {
             replica.pools.answerOne();
-            return behind.timesQueued > 0;
+            return behind.timesQueued.get() > 0;
         });
 
         assertThat(behind.answers.availablePermits()).isZero();
-        assertThat(ahead.timesQueued).as("it waits only for itself").isZero();
+        assertThat(ahead.timesQueued.get()).as("it waits only for itself").isZero();
     }
 
     @Test
@@ -203,7 +205,7 @@ class ReplicationMemoryTest {
 
     private final class Stream implements Port<Reply> {
         final Semaphore answers = new Semaphore(0);
-        volatile int timesQueued;
+        final AtomicInteger timesQueued = new AtomicInteger();
 
         private final Peer from;
         private Port<Request> requests;
@@ -260,7 +262,7 @@ class ReplicationMemoryTest {
 
         @Override
         public void queued() {
-            timesQueued++;
+            timesQueued.incrementAndGet();
         }
 
         @Override

@@ -154,7 +154,7 @@ class SharedMemoryTest {
 
         stalled.readAgain();
         long bytes = 0;
-        while (stalled.hasNext() || stalled.hasNext()) {
+        while (stalled.hasNext()) {
             bytes += stalled.next().data().readableBytes();
         }
         assertThat(bytes).isEqualTo(64 << 20);

@@ -14,7 +14,7 @@ record ChartLimits(List<String> javaOptions, long containerBytes) {
                 .readTree(Repo.root().resolve("charts/stowage/values.yaml").toFile())
                 .at("/node/agent");
         return new ChartLimits(
-                List.of(agent.get("javaOptions").asText().split(" ")),
+                List.of(agent.get("javaOptions").asText().split(" ", -1)),
                 Sizes.parse(agent.at("/resources/limits/memory").asText()));
     }
 
