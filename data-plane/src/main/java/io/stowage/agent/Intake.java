@@ -18,7 +18,7 @@ final class Intake {
     private static final int REQUESTS_MAX = 16_384;
 
     /** What one peer's streams to one pool share, so that a frozen peer or a hung disk holds only its own part. */
-    record Accounts(Budget.Account receiving, Budget.Account sending) {}
+    record Accounts(Budget.Account receiving, Budget.Account serving) {}
 
     /** The stream's way back to the target. */
     interface Target {
@@ -30,7 +30,7 @@ final class Intake {
         void resumed();
     }
 
-    private record Held(int unreservedBytes, int receivingBytes, int sendingBytes) {}
+    private record Held(int unreservedBytes, int receivingBytes, int servingBytes) {}
 
     private static final Held NOTHING = new Held(0, 0, 0);
 
@@ -41,7 +41,7 @@ final class Intake {
     private final Port<Request> replica;
     private final Target target;
     private final StreamAccount receiving;
-    private final StreamAccount sending;
+    private final StreamAccount serving;
     private final StepQueue steps;
     private final IntObjectMap<Held> byRequest = new IntObjectHashMap<>();
     private long askedBytes;
@@ -54,7 +54,7 @@ final class Intake {
         this.replica = replica;
         this.target = target;
         receiving = new StreamAccount(loop, accounts.receiving(), target::queued);
-        sending = new StreamAccount(loop, accounts.sending(), target::queued);
+        serving = new StreamAccount(loop, accounts.serving(), target::queued);
         steps = new StepQueue(loop);
     }
 
@@ -90,7 +90,7 @@ final class Intake {
         }
         Held held = new Held(allowed ? cost : 0, allowed ? 0 : cost, replyCostOf(request));
         byRequest.put(request.id(), held);
-        steps.add(sending, held.sendingBytes, request.payload(), () -> replica.send(request));
+        steps.add(serving, held.servingBytes, request.payload(), () -> replica.send(request));
     }
 
     /** A target of version 0.1.0 reserves nothing. Its stream is not read on until the payload has its memory. */
@@ -119,21 +119,21 @@ final class Intake {
         Held held = Objects.requireNonNullElse(byRequest.remove(requestId), NOTHING);
         unreservedBytes -= held.unreservedBytes;
         receiving.giveBack(held.receivingBytes);
-        return held.sendingBytes;
+        return held.servingBytes;
     }
 
     void sent(long bytes) {
-        sending.giveBack(bytes);
+        serving.giveBack(bytes);
     }
 
     /** After the replica's port has ended. What the disk still has counts until it answers, which may be never. */
     void close() {
         steps.close();
         receiving.stopWaiting();
-        sending.stopWaiting();
+        serving.stopWaiting();
         replica.afterDraining(() -> {
             receiving.giveBackAll();
-            sending.giveBackAll();
+            serving.giveBackAll();
         });
     }
 }

@@ -119,7 +119,7 @@ final class ReplicationServer {
         return accounts.computeIfAbsent(
                 key,
                 _ -> new Intake.Accounts(
-                        memory.receiving().newAccount(), memory.sending().newAccount()));
+                        memory.receiving().newAccount(), memory.serving().newAccount()));
     }
 
     /** Null for a request that the replica will refuse. */

@@ -10,9 +10,10 @@ import java.util.function.BiConsumer;
  * @param commands the data of initiators' commands, from its arrival until the answer has left
  * @param repair the data of rebuilds, scrubs and other background work of targets
  * @param receiving other nodes' writes to this node's replicas
- * @param sending gRPC's copies of writes that the socket has not taken, and other nodes' reads of this node's replicas
+ * @param sending gRPC's copies of writes that the socket has not taken
+ * @param serving other nodes' reads of this node's replicas; apart from {@code sending}, since a hung disk keeps them
  */
-public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending) {
+public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending, Budget serving) {
     /** What the chart's limits come to. */
     public static final long DEFAULT_BYTES = 256 << 20;
 
@@ -21,9 +22,18 @@ public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budg
     /** The JVM's code, threads and class data, and the pools' scratch. */
     private static final long OTHER_BYTES = 256 << 20;
 
+    /** For a node without gRPC, which neither sends nor serves from a budget. */
+    public AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending) {
+        this(commands, repair, receiving, sending, sending);
+    }
+
     public static AgentMemory of(long bytes) {
         return new AgentMemory(
-                new Budget(bytes / 2), new Budget(bytes / 8), new Budget(bytes / 4), new Budget(bytes / 8));
+                new Budget(bytes / 2),
+                new Budget(bytes / 8),
+                new Budget(bytes / 4),
+                new Budget(bytes / 16),
+                new Budget(bytes / 16));
     }
 
     /**
@@ -41,5 +51,6 @@ public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budg
         action.accept("repair", repair);
         action.accept("receiving", receiving);
         action.accept("sending", sending);
+        action.accept("serving", serving);
     }
 }
