@@ -14,6 +14,8 @@ import java.util.List;
  */
 public final class VolumeMemory {
     /**
+     * One session's accounts.
+     *
      * @param others reads, flushes and trims, which so pass the writes that wait for room in a full pool
      * @param control commands that need no medium, which a paused volume still answers
      */

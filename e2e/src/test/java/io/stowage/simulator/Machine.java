@@ -56,8 +56,8 @@ final class Machine {
         this.diskLatency = Duration.ofNanos(world.dice.scale(20 * MICROSECOND, 5 * MILLISECOND));
         storage.addDisk(DISK_PATH, DISK_BYTES).setLatency(diskLatency);
         // The smallest hold just one request of the greatest length.
-        commandBytes = world.dice.oneOf(3400, 3400, 8192, 131_072) << 10;
-        repairBytes = world.dice.oneOf(1100, 2300, 32_768) << 10;
+        commandBytes = world.dice.oneOf(3400, 3400, 8192, 131_072) * 1024L;
+        repairBytes = world.dice.oneOf(1100, 2300, 32_768) * 1024L;
     }
 
     String poolName() {
