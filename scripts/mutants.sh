@@ -176,7 +176,7 @@ mutant REPAIR_WITHOUT_BUDGET volume/Walk 'incarnation.target.ports.repairMemory(
 under STREAM_BROKEN FORCED_ATTACH SCRUB
 mutant REPAIR_KEEPS_MEMORY volume/Scope 'atEnd.forEach(Runnable::run);' ''
 under FLOOD_A_PAUSED_VOLUME
-mutant BUDGET_WITHOUT_LIMIT memory/Budget 'return belowShare() && fits(bytes) &&' 'return true ||'
+mutant BUDGET_WITHOUT_LIMIT memory/Budget 'return !group.isFull() && belowShare() && fits(bytes) &&' 'return true ||'
 under JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY
 mutant WALL_CLOCK_TIMERS operator/planner/PlannerDriver 'advanceTo(steadyClock.instant())' 'advanceTo(now)'
 under HANG_THE_LOCAL_DISK

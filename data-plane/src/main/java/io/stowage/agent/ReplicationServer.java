@@ -18,6 +18,7 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.stowage.loop.NettyLoop;
 import io.stowage.memory.AgentMemory;
+import io.stowage.memory.Budget;
 import io.stowage.node.Node;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.tls.Identities;
@@ -31,6 +32,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +60,11 @@ final class ReplicationServer {
     private final Replicas replicas;
     private final AgentMemory memory;
     private final Map<AccountKey, Intake.Accounts> accounts =
+            new MapMaker().weakValues().makeMap();
+    // A disk that hangs keeps what all its peers have brought, so they count together.
+    private final Map<Optional<UUID>, Budget.Group> receivingByPool =
+            new MapMaker().weakValues().makeMap();
+    private final Map<Optional<UUID>, Budget.Group> servingByPool =
             new MapMaker().weakValues().makeMap();
 
     private ReplicationServer(NettyLoop loop, Replicas replicas, AgentMemory memory) {
@@ -116,10 +123,16 @@ final class ReplicationServer {
 
     private Intake.Accounts accountsFor(ServerCall<?, ?> call, Request opening) {
         AccountKey key = new AccountKey(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR), poolIdIn(opening));
+        Optional<UUID> pool = Optional.ofNullable(key.poolId());
         return accounts.computeIfAbsent(
                 key,
                 _ -> new Intake.Accounts(
-                        memory.receiving().newAccount(), memory.serving().newAccount()));
+                        receivingByPool
+                                .computeIfAbsent(pool, _ -> memory.receiving().newGroup())
+                                .newAccount(),
+                        servingByPool
+                                .computeIfAbsent(pool, _ -> memory.serving().newGroup())
+                                .newAccount()));
     }
 
     /** Null for a request that the replica will refuse. */

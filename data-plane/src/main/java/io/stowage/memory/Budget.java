@@ -16,6 +16,7 @@ import java.util.SequencedSet;
  *       shrinks to a floor as they fill half of the budget. So the other half goes to many accounts, a floor each.
  *   <li>When even that is used up, accounts wait in one line, and get one request each in turn.
  *   <li>The last sixteenth is kept for accounts that hold very little, and they pass the line.
+ *   <li>Accounts that can get stuck together form a {@link Group}, which takes no more once it holds half.
  * </ul>
  */
 public final class Budget {
@@ -47,7 +48,11 @@ public final class Budget {
 
     /** An account that holds nothing and waits for nothing need not be closed. */
     public Account newAccount() {
-        return new Account();
+        return new Group().newAccount();
+    }
+
+    public Group newGroup() {
+        return new Group();
     }
 
     public long limitBytes() {
@@ -73,7 +78,9 @@ public final class Budget {
         }
         granting = true;
         while (true) {
-            if (!line.isEmpty() && line.getFirst().nextFits()) {
+            if (!line.isEmpty() && line.getFirst().group.isFull()) {
+                toExamine.add(line.removeFirst());
+            } else if (!line.isEmpty() && line.getFirst().nextFits()) {
                 Account first = line.removeFirst();
                 toExamine.add(first);
                 first.grantNext();
@@ -94,14 +101,44 @@ public final class Budget {
         void cancel();
     }
 
+    /** Accounts that wait for the same thing, such as all peers of one disk. */
+    public final class Group {
+        /** Accounts that wait for the group to give something back, in turn. */
+        private final SequencedSet<Account> blocked = new LinkedHashSet<>();
+
+        private long heldBytes;
+        private long returns;
+
+        private Group() {}
+
+        public Account newAccount() {
+            return new Account(this);
+        }
+
+        private boolean isFull() {
+            return heldBytes >= limitBytes / 2;
+        }
+
+        private void giveBack(long bytes) {
+            heldBytes -= bytes;
+            returns++;
+            while (!blocked.isEmpty()) {
+                toExamine.add(blocked.removeFirst());
+            }
+        }
+    }
+
     /** One user of the budget. Its requests are granted in order. */
     public final class Account {
         private final SequencedSet<Waiting> waiting = new LinkedHashSet<>();
+        private final Group group;
         private long heldBytes;
         private long ownReturns;
         private boolean closed;
 
-        private Account() {}
+        private Account(Group group) {
+            this.group = group;
+        }
 
         /** Takes the bytes if that needs no waiting. */
         public boolean tryTake(int bytes) {
@@ -134,6 +171,7 @@ public final class Budget {
             checkState(bytes > 0 && bytes <= heldBytes, "%s bytes are given back, of %s", bytes, heldBytes);
             heldBytes -= bytes;
             usedBytes -= bytes;
+            group.giveBack(bytes);
             ownReturns++;
             returns++;
             reconsider();
@@ -145,6 +183,7 @@ public final class Budget {
             waiting.clear();
             line.remove(this);
             usedBytes -= heldBytes;
+            group.giveBack(heldBytes);
             heldBytes = 0;
             closed = true;
             grantWaiting();
@@ -156,11 +195,14 @@ public final class Budget {
 
         /** A number that changes whenever memory that this account would wait for is given back. */
         public long progress() {
+            if (group.isFull()) {
+                return group.returns;
+            }
             return heldBytes >= floorBytes ? ownReturns : returns;
         }
 
         private boolean mayTake(int bytes) {
-            return belowShare() && fits(bytes) && (line.isEmpty() || holdsLittleWith(bytes));
+            return !group.isFull() && belowShare() && fits(bytes) && (line.isEmpty() || holdsLittleWith(bytes));
         }
 
         private boolean belowShare() {
@@ -184,6 +226,7 @@ public final class Budget {
 
         private void charge(int bytes) {
             heldBytes += bytes;
+            group.heldBytes += bytes;
             usedBytes += bytes;
             peakBytes = Math.max(peakBytes, usedBytes);
         }
@@ -204,6 +247,8 @@ public final class Budget {
                 line.remove(this);
                 toExamine.add(this);
                 grantNext();
+            } else if (group.isFull()) {
+                group.blocked.add(this);
             } else if (belowShare()) {
                 line.add(this);
             }

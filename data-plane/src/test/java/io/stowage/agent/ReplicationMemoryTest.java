@@ -10,6 +10,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.util.internal.PlatformDependent;
 import io.stowage.loop.NettyLoop;
 import io.stowage.memory.AgentMemory;
+import io.stowage.memory.Budget;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.replica.Op;
 import io.stowage.replica.Port;
@@ -106,6 +107,24 @@ class ReplicationMemoryTest {
         assertThat(replica.memory.receiving().usedBytes())
                 .as("what the disk still has")
                 .isPositive();
+    }
+
+    @Test
+    void aHungDiskWithManyPeersStopsNoOtherPoolEither() {
+        Peer replica = new Peer();
+        List<Stream> hung = IntStream.range(0, 16)
+                .mapToObj(_ -> new Stream(new Peer(), replica, SLOW))
+                .toList();
+        hung.forEach(stream -> stream.send(Op.READ, 1, MIB).send(Op.WRITE, 4, MIB));
+        Budget receiving = replica.memory.receiving();
+        replica.await(
+                "every write to be announced",
+                () -> receiving.usedBytes() / MIB + receiving.waitingRequests() == 16 * 4);
+
+        new Stream(new Peer(), replica, "other")
+                .send(Op.WRITE, 8, MIB)
+                .send(Op.READ, 8, MIB)
+                .awaitAnswers();
     }
 
     @Test
