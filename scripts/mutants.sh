@@ -172,7 +172,9 @@ mutant SWEEP_WALKS_HOLES volume/Sweep 'suspect.and(marks);' 'suspect.or(marks);'
 under DEVICE_DISCARDED AGENT_KILLED
 mutant REBUILD_SKIPS_UNMAPS volume/LayerCopy 'unmatched.or(joinerAllocated);' ''
 under SCRUB_WITH_LITTLE_MEMORY
-mutant REPAIR_WITHOUT_BUDGET volume/Walk 'incarnation.target.ports.repairMemory()' 'new Budget(1 << 30)'
+mutant REPAIR_WITHOUT_BUDGET volume/Walk 'budgetFor(kind, incarnation.target.ports.memory())' 'new Budget(1 << 30)'
+under REVERT_WHILE_ONE_IS_AWAY
+mutant REVERT_STARVES_REBUILD volume/Walk 'memory.commands()' 'memory.repair()'
 under STREAM_BROKEN FORCED_ATTACH SCRUB
 mutant REPAIR_KEEPS_MEMORY volume/Scope 'atEnd.forEach(Runnable::run);' ''
 under FLOOD_A_PAUSED_VOLUME

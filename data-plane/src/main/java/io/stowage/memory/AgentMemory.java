@@ -7,8 +7,8 @@ import java.util.function.BiConsumer;
  * another node's {@code receiving}. Those two wait only for sockets and disks, so nodes that are each other's targets and
  * replicas cannot deadlock.
  *
- * @param commands the data of initiators' commands, from its arrival until the answer has left
- * @param repair the data of rebuilds, scrubs and other background work of targets
+ * @param commands the data of initiators' commands, from its arrival until the answer has left; and of scrubs and reverts
+ * @param repair the data of targets' rebuilds and sweeps
  * @param receiving other nodes' writes to this node's replicas
  * @param sending gRPC's copies of writes that the socket has not taken
  * @param serving other nodes' reads of this node's replicas; apart from {@code sending}, since a hung disk keeps them

@@ -46,7 +46,7 @@ public final class Node {
                 (_, _, replies) -> replicas.accept(replies),
                 ports.network(),
                 ports.newId(),
-                ports.memory().repair());
+                ports.memory());
         this.targets = new TargetKeeper(targetPorts, ports.exports(), ports.secrets(), reporter);
         this.readiness = new Readiness(ports.loop(), replicas::standings, targets::openingNames);
     }

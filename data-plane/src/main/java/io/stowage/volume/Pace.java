@@ -25,8 +25,8 @@ final class Pace {
     private static final double NANOS_PER_SECOND = 1e9;
 
     enum Kind {
-        /** A sweep or a scrub. */
-        CHECK,
+        SWEEP,
+        SCRUB,
         REBUILD,
         /** The volume's requests are the revert's own writes, and no application waits. */
         REVERT

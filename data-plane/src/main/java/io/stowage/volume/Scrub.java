@@ -41,7 +41,7 @@ final class Scrub {
         RoaringBitmap granules = new RoaringBitmap();
         Walk walk = new Walk(
                 incarnation,
-                Pace.Kind.CHECK,
+                Pace.Kind.SCRUB,
                 granules,
                 sizeBytes,
                 (start, end, done) -> checkRange(layer, start, end, done),

@@ -54,7 +54,7 @@ final class Sweep {
         // Ranges that requests took out of the walk may still be in work when it ends.
         new Walk(
                         incarnation,
-                        Pace.Kind.CHECK,
+                        Pace.Kind.SWEEP,
                         suspect,
                         incarnation.target.sizeBytes(),
                         this::reconcile,

@@ -1,7 +1,7 @@
 package io.stowage.volume;
 
 import io.stowage.loop.Loop;
-import io.stowage.memory.Budget;
+import io.stowage.memory.AgentMemory;
 import io.stowage.replica.ReplicaConnector;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -12,7 +12,7 @@ import java.util.function.Supplier;
  * @param bootId changes when this node reboots
  * @param local reaches this node's replicas
  * @param remote reaches the other nodes'
- * @param repairMemory for the background work of all the node's targets
+ * @param memory shared by all the node's targets
  */
 public record TargetPorts(
         String node,
@@ -22,4 +22,4 @@ public record TargetPorts(
         ReplicaConnector local,
         ReplicaConnector remote,
         Supplier<UUID> newId,
-        Budget repairMemory) {}
+        AgentMemory memory) {}

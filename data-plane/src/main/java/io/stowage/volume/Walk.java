@@ -2,6 +2,7 @@ package io.stowage.volume;
 
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
+import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
 import java.time.Duration;
 import org.roaringbitmap.RoaringBitmap;
@@ -49,7 +50,7 @@ final class Walk {
         this.incarnation = incarnation;
         this.scope = incarnation.scope;
         this.application = incarnation.target.busyTime;
-        this.memory = incarnation.target.ports.repairMemory().newAccount();
+        this.memory = budgetFor(kind, incarnation.target.ports.memory()).newAccount();
         this.releaseMemory = memory::close;
         this.kind = kind;
         this.pace = new Pace(application.busy() && kind != Pace.Kind.REVERT);
@@ -57,6 +58,14 @@ final class Walk {
         this.sizeBytes = sizeBytes;
         this.step = step;
         this.finished = finished;
+    }
+
+    /** A scrub or a revert may wait for a rebuild, as a command may, so it must not hold the memory of rebuilds. */
+    private static Budget budgetFor(Pace.Kind kind, AgentMemory memory) {
+        return switch (kind) {
+            case SWEEP, REBUILD -> memory.repair();
+            case SCRUB, REVERT -> memory.commands();
+        };
     }
 
     void start() {

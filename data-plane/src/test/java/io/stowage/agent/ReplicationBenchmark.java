@@ -96,7 +96,7 @@ public class ReplicationBenchmark {
                 (_, _, replies) -> host.accept(replies),
                 (_, _, replies) -> connect(host, replies),
                 UUID::randomUUID,
-                AgentMemory.of(AgentMemory.DEFAULT_BYTES).repair());
+                AgentMemory.of(AgentMemory.DEFAULT_BYTES));
         Target target = new Target(ports, assignment, new Unobserved());
         target.start();
         loop.runDry();

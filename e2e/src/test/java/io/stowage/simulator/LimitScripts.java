@@ -3,6 +3,8 @@ package io.stowage.simulator;
 import static io.stowage.simulator.Scheduler.SECOND;
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.RevertRequest;
 import java.time.Duration;
 import java.util.stream.IntStream;
 
@@ -45,15 +47,34 @@ final class LimitScripts {
 
     /** The volume takes more than one step, and the budget holds one. */
     static void scrubWithLittleMemory(Stage stage) {
-        stage.host.repairBytes = 1100 << 10;
+        stage.host.commandBytes = 1200 << 10;
         restartHost(stage);
         IntStream.range(0, VolumeModel.SIZE_BYTES_MAX / GRANULE_BYTES).forEach(stage::write);
         stage.admin.scrub(stage.volume);
         stage.cluster.runFor(10 * SECOND);
         long peakBytes = stage.replica(0).inspections.peakBytes;
-        if (peakBytes == 0 || peakBytes > stage.host.repairBytes) {
+        if (peakBytes == 0 || peakBytes > stage.host.commandBytes) {
             throw Invariant.MEMORY_STAYS_IN_BUDGET.violated("a scrub read %d bytes at once", peakBytes);
         }
+    }
+
+    /** The revert's writes wait for a second replica, whose rebuild needs all the memory for repairs. */
+    static void revertWhileOneIsAway(Stage stage) {
+        stage.write(1);
+        stage.cluster.api.etcd.snapshots().create(BlockSnapshot.of("before", stage.volume.name));
+        stage.await("it is taken", () -> !stage.volume.snapshots.live().isEmpty());
+        stage.write(1);
+        stage.replica(1).kill(20 * SECOND);
+        stage.admin.detach(stage.volume);
+        stage.cluster.runFor(10 * SECOND);
+        stage.replica(0).repairBytes = 1100 << 10;
+        stage.replica(0).kill(0);
+        stage.admin.change(
+                stage.volume, spec -> spec.withMinReplicas(2).withRevert(new RevertRequest("before", "once")));
+        stage.await(
+                "it is reverted",
+                () -> stage.cluster.resource(stage.volume).revertOutcome().isPresent());
+        stage.admin.attach(stage.volume, stage.host);
     }
 
     /** Twice the budget's worth of writes meets a volume that answers none. */

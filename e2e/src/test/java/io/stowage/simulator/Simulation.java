@@ -88,6 +88,9 @@ final class Simulation {
         loss.recover();
         // A snapshot that is deleted before the planner has matched it with its data needs another recovery.
         cluster.runFor(SECOND);
+        // So does a volume whose target stored the lost record on a replica just after the recovery had read its label.
+        loss.recover();
+        cluster.runFor(SECOND);
         chores.tidyUp();
         injector.resume();
     }

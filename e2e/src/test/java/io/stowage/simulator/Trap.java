@@ -159,6 +159,7 @@ enum Trap {
     DISCARD_WHILE_ONE_IS_AWAY(LimitScripts::discardWhileOneIsAway),
     DISCARD_BEFORE_A_CRASH(LimitScripts::discardBeforeACrash),
     SCRUB_WITH_LITTLE_MEMORY(LimitScripts::scrubWithLittleMemory),
+    REVERT_WHILE_ONE_IS_AWAY(LimitScripts::revertWhileOneIsAway),
     FLOOD_A_PAUSED_VOLUME(LimitScripts::floodAPausedVolume),
     HANG_THE_LOCAL_DISK(LimitScripts::hangTheLocalDisk),
     JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY(LimitScripts::jumpTheClockWhileOneIsAway);

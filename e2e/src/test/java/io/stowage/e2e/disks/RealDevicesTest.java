@@ -160,6 +160,8 @@ class RealDevicesTest {
         createVolume("raw", 2);
         createVolume("file", 2);
         createVolume("mirror", 1);
+        // Its region stays marked, so the next write goes straight to the frozen filesystem, without a commit first.
+        lunload("file").fill(URLS.get("file"));
 
         guest.script("""
                 dmsetup suspend under-file
