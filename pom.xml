@@ -17,6 +17,7 @@
   <modules>
     <module>protocol</module>
     <module>crds</module>
+    <module>resources</module>
     <module>data-plane</module>
     <module>operator</module>
     <module>csi-driver</module>
@@ -78,6 +79,11 @@
       <dependency>
         <groupId>io.stowage</groupId>
         <artifactId>stowage-crds</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.stowage</groupId>
+        <artifactId>stowage-resources</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -15,22 +15,7 @@
     </dependency>
     <dependency>
       <groupId>io.stowage</groupId>
-      <artifactId>stowage-crds</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.fabric8</groupId>
-      <artifactId>kubernetes-client</artifactId>
-      <exclusions>
-        <exclusion>
-          <groupId>io.fabric8</groupId>
-          <artifactId>kubernetes-httpclient-vertx</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>io.fabric8</groupId>
-      <artifactId>kubernetes-httpclient-jdk</artifactId>
-      <scope>runtime</scope>
+      <artifactId>stowage-resources</artifactId>
     </dependency>
   </dependencies>
 

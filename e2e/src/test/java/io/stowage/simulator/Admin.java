@@ -6,7 +6,7 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
-import io.stowage.operator.store.MemoryStore;
+import io.stowage.resources.local.MemoryStore;
 import java.util.function.UnaryOperator;
 
 /** What people and Kubernetes do with the resources. */

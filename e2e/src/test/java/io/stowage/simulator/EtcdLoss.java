@@ -4,7 +4,7 @@ import static io.stowage.simulator.Scheduler.SECOND;
 
 import io.stowage.crds.BlockVolume;
 import io.stowage.operator.recovery.Recovery;
-import io.stowage.operator.store.MemoryStore;
+import io.stowage.resources.local.MemoryStore;
 import java.util.List;
 
 /** Puts etcd back to a backup, or empties it of volumes, and recovers as the manual says. */

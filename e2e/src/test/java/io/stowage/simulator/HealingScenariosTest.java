@@ -7,7 +7,7 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.StoragePoolStatus;
-import io.stowage.operator.store.MemoryStore;
+import io.stowage.resources.local.MemoryStore;
 import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;

@@ -12,7 +12,7 @@ import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
 import io.stowage.operator.recovery.Recovery;
 import io.stowage.operator.recovery.Salvage;
-import io.stowage.operator.store.MemoryStore;
+import io.stowage.resources.local.MemoryStore;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

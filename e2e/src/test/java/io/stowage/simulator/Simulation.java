@@ -3,7 +3,7 @@ package io.stowage.simulator;
 import static io.stowage.simulator.Scheduler.MILLISECOND;
 import static io.stowage.simulator.Scheduler.SECOND;
 
-import io.stowage.operator.store.MemoryStore;
+import io.stowage.resources.local.MemoryStore;
 import java.util.List;
 
 /** One seed's run: a cluster, its load and its faults, and then the calm in which it must heal. */

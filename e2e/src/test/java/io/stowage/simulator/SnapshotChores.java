@@ -6,7 +6,7 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.RevertRequest;
 import io.stowage.crds.VolumeSource;
-import io.stowage.operator.store.Resources;
+import io.stowage.resources.Resources;
 import java.util.List;
 
 /** Takes and deletes snapshots, and clones, expands and reverts volumes. */

@@ -3,12 +3,12 @@ package io.stowage.operator;
 import io.stowage.operator.backup.BackupController;
 import io.stowage.operator.gateway.GatewayServer;
 import io.stowage.operator.planner.PlannerDriver;
-import io.stowage.operator.store.FolderStore;
-import io.stowage.operator.store.ResourceStore;
 import io.stowage.operator.tls.Issuer;
 import io.stowage.operator.work.SteadyClock;
 import io.stowage.operator.work.WorkQueue;
 import io.stowage.operator.work.Workers;
+import io.stowage.resources.ResourceStore;
+import io.stowage.resources.local.DirectoryStore;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.InstantSource;
@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
 public final class LocalControlPlane implements AutoCloseable {
     private static final int PLANNER_THREADS = 4;
 
-    private final FolderStore store;
+    private final DirectoryStore store;
     private final GatewayServer gateway;
     private final Workers planners;
     private final BackupController backups;
 
-    private LocalControlPlane(FolderStore store, GatewayServer gateway, Workers planners) {
+    private LocalControlPlane(DirectoryStore store, GatewayServer gateway, Workers planners) {
         this.store = store;
         this.gateway = gateway;
         this.planners = planners;
@@ -38,7 +38,7 @@ public final class LocalControlPlane implements AutoCloseable {
      * @throws StoreException if it cannot use the folder
      */
     public static LocalControlPlane start(Path resourcesDir, InetSocketAddress listen, @Nullable Issuer issuer) {
-        FolderStore store = FolderStore.open(resourcesDir);
+        DirectoryStore store = DirectoryStore.open(resourcesDir);
         try {
             WorkQueue queue = new WorkQueue(SteadyClock.SYSTEM);
             PlannerDriver planner = PlannerDriver.start(

@@ -16,7 +16,7 @@ import io.stowage.cli.output.UserError;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Names;
-import io.stowage.operator.kubernetes.KubernetesStore;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

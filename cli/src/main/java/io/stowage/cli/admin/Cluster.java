@@ -1,6 +1,6 @@
 package io.stowage.cli.admin;
 
-import io.stowage.operator.store.ResourceStore;
+import io.stowage.resources.ResourceStore;
 
 /** A local cluster or a Kubernetes one. Its checks throw a {@code UserError} that says what to do. */
 public interface Cluster extends AutoCloseable {

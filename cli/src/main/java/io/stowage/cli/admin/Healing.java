@@ -3,7 +3,7 @@ package io.stowage.cli.admin;
 import io.stowage.cli.output.Sizes;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.ReplicaStatus;
-import io.stowage.operator.store.ResourceStore;
+import io.stowage.resources.ResourceStore;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;

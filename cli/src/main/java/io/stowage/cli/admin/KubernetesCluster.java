@@ -1,8 +1,8 @@
 package io.stowage.cli.admin;
 
 import io.stowage.cli.output.UserError;
-import io.stowage.operator.kubernetes.KubernetesStore;
-import io.stowage.operator.store.ResourceStore;
+import io.stowage.resources.ResourceStore;
+import io.stowage.resources.kubernetes.KubernetesStore;
 
 /** The cluster of the kubeconfig. */
 public record KubernetesCluster(ResourceStore store) implements Cluster {

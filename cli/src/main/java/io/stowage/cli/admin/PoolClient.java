@@ -7,7 +7,7 @@ import io.stowage.crds.Member;
 import io.stowage.crds.Names;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
-import io.stowage.operator.store.ResourceStore;
+import io.stowage.resources.ResourceStore;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;

@@ -3,7 +3,7 @@ package io.stowage.cli.admin;
 import io.stowage.cli.output.Durations;
 import io.stowage.cli.output.Progress;
 import io.stowage.cli.output.UserError;
-import io.stowage.operator.store.StoreException;
+import io.stowage.resources.StoreException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Optional;

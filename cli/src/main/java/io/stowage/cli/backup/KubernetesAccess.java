@@ -16,7 +16,7 @@ import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Sizes;
-import io.stowage.operator.kubernetes.KubernetesStore;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Base64;

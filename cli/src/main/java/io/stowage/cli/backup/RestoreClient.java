@@ -12,8 +12,8 @@ import io.stowage.crds.BackupRestoreStatus.Phase;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Names;
 import io.stowage.operator.planner.Placement;
-import io.stowage.operator.store.ResourceKind;
-import io.stowage.operator.store.Resources;
+import io.stowage.resources.ResourceKind;
+import io.stowage.resources.Resources;
 import java.util.List;
 import java.util.Optional;
 

@@ -5,8 +5,8 @@ import io.stowage.cli.admin.Cluster;
 import io.stowage.cli.admin.VolumeClient;
 import io.stowage.cli.admin.Waiter;
 import io.stowage.cli.output.UserError;
-import io.stowage.operator.store.FolderStore;
-import io.stowage.operator.store.ResourceStore;
+import io.stowage.resources.ResourceStore;
+import io.stowage.resources.local.DirectoryStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -194,7 +194,7 @@ public final class LocalCluster implements Cluster {
         if (store == null) {
             try {
                 Folders.createPrivate(layout.resources());
-                store = FolderStore.open(layout.resources());
+                store = DirectoryStore.open(layout.resources());
             } catch (IOException e) {
                 throw new UserError("cannot open the cluster's resources: " + UserError.describe(e), e);
             }

@@ -10,7 +10,7 @@ import io.stowage.cli.watch.Problem;
 import io.stowage.cli.watch.Triage;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.StoragePool;
-import io.stowage.operator.store.ResourceKind;
+import io.stowage.resources.ResourceKind;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -6,7 +6,7 @@ import io.stowage.cli.admin.Cluster;
 import io.stowage.cli.admin.KubernetesCluster;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.output.UserError;
-import io.stowage.operator.store.StoreException;
+import io.stowage.resources.StoreException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;

@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.stowage.cli.admin.Cluster;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.output.UserError;
-import io.stowage.operator.kubernetes.KubernetesStore;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Proxy;

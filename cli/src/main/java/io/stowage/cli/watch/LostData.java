@@ -2,8 +2,8 @@ package io.stowage.cli.watch;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.stowage.cli.admin.Claims;
-import io.stowage.operator.store.ResourceStore;
-import io.stowage.operator.store.Resources;
+import io.stowage.resources.ResourceStore;
+import io.stowage.resources.Resources;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

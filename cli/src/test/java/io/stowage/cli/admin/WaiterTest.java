@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stowage.cli.output.Progress;
 import io.stowage.cli.output.UserError;
-import io.stowage.operator.store.StoreException;
+import io.stowage.resources.StoreException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;

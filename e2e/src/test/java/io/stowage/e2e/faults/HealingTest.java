@@ -10,7 +10,7 @@ import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
 import io.stowage.e2e.fixture.Wait;
-import io.stowage.operator.store.Watcher;
+import io.stowage.resources.Watcher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -7,7 +7,7 @@ import io.stowage.crds.BackupPolicyStatus;
 import io.stowage.e2e.backup.Minio;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Tags;
-import io.stowage.operator.store.ResourceKind;
+import io.stowage.resources.ResourceKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -5,7 +5,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Ports;
 import io.stowage.e2e.fixture.Repo;
-import io.stowage.operator.kubernetes.KubernetesStore;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -22,11 +22,11 @@ import io.stowage.e2e.fixture.Repo;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.release.Fixtures;
 import io.stowage.operator.gateway.Commits;
-import io.stowage.operator.kubernetes.KubernetesStore;
-import io.stowage.operator.store.ResourceKind;
-import io.stowage.operator.store.Resources;
 import io.stowage.protocol.UnixSockets;
 import io.stowage.protocol.v1.CommitRequest;
+import io.stowage.resources.ResourceKind;
+import io.stowage.resources.Resources;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -115,7 +115,7 @@ class LaterFieldsTest {
     }
 
     @ParameterizedTest
-    @FieldSource("io.stowage.operator.store.ResourceKind#ALL")
+    @FieldSource("io.stowage.resources.ResourceKind#ALL")
     <S, U, T extends CustomResource<S, U>> void updatesOfEveryKindKeepThem(ResourceKind<S, U, T> kind) {
         // A store of its own has seen no document yet, as an operator that writes from its watch.
         try (KubernetesStore store = ControlPlane.connect(plane.kubeconfig())) {

@@ -7,7 +7,7 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Tags;
-import io.stowage.operator.store.Watcher;
+import io.stowage.resources.Watcher;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

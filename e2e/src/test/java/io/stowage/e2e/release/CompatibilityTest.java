@@ -7,8 +7,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.stowage.e2e.fixture.Ports;
-import io.stowage.operator.store.FolderStore;
-import io.stowage.operator.store.ResourceKind;
+import io.stowage.resources.ResourceKind;
+import io.stowage.resources.local.DirectoryStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ class CompatibilityTest {
         assertThat(current.unpackResources(dir))
                 .map(file -> file.getParent().getFileName().toString())
                 .hasSameElementsAs(
-                        ResourceKind.ALL.stream().map(ResourceKind::folder).toList());
+                        ResourceKind.ALL.stream().map(ResourceKind::directory).toList());
     }
 
     @ParameterizedTest
@@ -52,11 +52,11 @@ class CompatibilityTest {
     @MethodSource(SETS)
     void resourcesKeepEveryValue(Fixtures fixtures) throws IOException {
         List<Path> files = fixtures.unpackResources(dir);
-        try (FolderStore store = FolderStore.open(dir.resolve("control/resources"))) {
+        try (DirectoryStore store = DirectoryStore.open(dir.resolve("control/resources"))) {
             for (Path file : files) {
                 JsonNode written = JSON.readTree(file.toFile());
                 ResourceKind<?, ?, ?> kind = ResourceKind.ALL.stream()
-                        .filter(candidate -> file.getParent().endsWith(candidate.folder()))
+                        .filter(candidate -> file.getParent().endsWith(candidate.directory()))
                         .findFirst()
                         .orElseThrow();
                 JsonNode read = JSON.valueToTree(store.resources(kind)

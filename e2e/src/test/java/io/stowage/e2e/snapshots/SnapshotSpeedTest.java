@@ -8,7 +8,7 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
-import io.stowage.operator.store.FolderStore;
+import io.stowage.resources.local.DirectoryStore;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,14 +31,14 @@ class SnapshotSpeedTest {
 
     private TestCluster cluster;
     /** Asks for snapshots without the start of a JVM, which would disturb the load. */
-    private FolderStore resources;
+    private DirectoryStore resources;
 
     private int snapshotCount;
 
     @BeforeEach
     void up() {
         cluster = TestCluster.up(dir.resolve("cluster"), 3, "16Gi");
-        resources = FolderStore.open(cluster.dir().resolve("control/resources"));
+        resources = DirectoryStore.open(cluster.dir().resolve("control/resources"));
     }
 
     @AfterEach

@@ -4,8 +4,8 @@ import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
-import io.stowage.operator.store.ResourceKind;
-import io.stowage.operator.store.ResourceStore;
+import io.stowage.resources.ResourceKind;
+import io.stowage.resources.ResourceStore;
 
 /** One write to the store. Each is safe to repeat, and safe when it was decided on a stale copy. */
 sealed interface Change {

@@ -2,13 +2,14 @@ package io.stowage.operator.backup;
 
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
-import io.stowage.operator.store.ResourceStore;
-import io.stowage.operator.store.StoreException;
 import io.stowage.protocol.v1.CopiesGrpc;
 import io.stowage.protocol.v1.CopyJob;
 import io.stowage.protocol.v1.CopyReply;
 import io.stowage.protocol.v1.CopyReport;
 import io.stowage.protocol.v1.CopyTask;
+import io.stowage.resources.ResourceStore;
+import io.stowage.resources.Retry;
+import io.stowage.resources.StoreException;
 import java.time.InstantSource;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
@@ -16,7 +17,7 @@ import java.util.function.Supplier;
 /** {@link CopyDesk} as a gRPC service of the gateway. */
 public final class CopiesService extends CopiesGrpc.CopiesImplBase {
     private static final int CALLS_MAX = 32;
-    private static final int CONFLICTS_MAX = 10;
+    private static final int ATTEMPTS_MAX = 10;
 
     private final CopyDesk desk;
     private final Semaphore calls = new Semaphore(CALLS_MAX);
@@ -43,7 +44,7 @@ public final class CopiesService extends CopiesGrpc.CopiesImplBase {
             return;
         }
         try {
-            reply.onNext(despiteConflicts(call));
+            reply.onNext(Retry.onOutdated(ATTEMPTS_MAX, call));
             reply.onCompleted();
         } catch (CopyDesk.StaleTask | IllegalArgumentException e) {
             reply.onError(
@@ -52,18 +53,6 @@ public final class CopiesService extends CopiesGrpc.CopiesImplBase {
             reply.onError(Status.UNAVAILABLE.withDescription(e.getMessage()).asException());
         } finally {
             calls.release();
-        }
-    }
-
-    private static <T> T despiteConflicts(Supplier<T> call) {
-        for (int attempt = 1; ; attempt++) {
-            try {
-                return call.get();
-            } catch (StoreException e) {
-                if (!e.outdated() || attempt == CONFLICTS_MAX) {
-                    throw e;
-                }
-            }
         }
     }
 }

@@ -7,7 +7,7 @@ import io.stowage.crds.Member;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.store.VolumeIndex;
+import io.stowage.operator.index.VolumeIndex;
 import io.stowage.operator.wire.Labels;
 import io.stowage.protocol.v1.ReplicaReport;
 import java.util.Collection;

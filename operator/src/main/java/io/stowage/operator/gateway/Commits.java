@@ -8,13 +8,14 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.store.Resources;
-import io.stowage.operator.store.StoreException;
 import io.stowage.operator.wire.Abilities;
 import io.stowage.operator.wire.Records;
 import io.stowage.protocol.Generations;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
+import io.stowage.resources.Resources;
+import io.stowage.resources.Retry;
+import io.stowage.resources.StoreException;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
@@ -29,34 +30,30 @@ public final class Commits {
 
     /** Throws {@link StoreException} if the outcome is unknown, or this gateway lacks a feature that the record needs. */
     public static CommitReply commit(Resources<BlockVolume> volumes, CommitRequest request, InstantSource clock) {
-        for (int attempt = 1; ; attempt++) {
-            BlockVolume live = volumes.get(request.getVolumeName()).orElse(null);
-            VolumeRecord record = live == null ? null : live.status().record();
-            if (live == null || record == null || !record.volumeId().equals(request.getVolumeId())) {
-                return CommitReply.getDefaultInstance();
-            }
-            Optional<String> refusal = Abilities.whyNotHere(live.status(), "this gateway");
-            if (refusal.isPresent()) {
-                // An answer would carry the record without the fields that this gateway does not know.
-                throw new StoreException(StoreException.Reason.INVALID, refusal.get());
-            }
-            VolumeRecord next = apply(live.status(), record, request, clock).orElse(null);
-            if (next == null) {
-                return reply(false, record, live.status());
-            }
-            List<ReplicaStatus> replicas = live.status().replicas().stream()
-                    .map(replica -> withGeneration(replica, record, request))
-                    .toList();
-            BlockVolumeStatus status = live.status().withRecord(next).withReplicas(replicas);
-            try {
-                volumes.updateStatus(live.withStatus(status));
-                return reply(true, next, status);
-            } catch (StoreException e) {
-                if (!e.outdated() || attempt == ATTEMPTS_MAX) {
-                    throw e;
-                }
-            }
+        return Retry.onOutdated(ATTEMPTS_MAX, () -> commitOnce(volumes, request, clock));
+    }
+
+    private static CommitReply commitOnce(Resources<BlockVolume> volumes, CommitRequest request, InstantSource clock) {
+        BlockVolume live = volumes.get(request.getVolumeName()).orElse(null);
+        VolumeRecord record = live == null ? null : live.status().record();
+        if (live == null || record == null || !record.volumeId().equals(request.getVolumeId())) {
+            return CommitReply.getDefaultInstance();
         }
+        Optional<String> refusal = Abilities.whyNotHere(live.status(), "this gateway");
+        if (refusal.isPresent()) {
+            // An answer would carry the record without the fields that this gateway does not know.
+            throw new StoreException(StoreException.Reason.INVALID, refusal.get());
+        }
+        VolumeRecord next = apply(live.status(), record, request, clock).orElse(null);
+        if (next == null) {
+            return reply(false, record, live.status());
+        }
+        List<ReplicaStatus> replicas = live.status().replicas().stream()
+                .map(replica -> withGeneration(replica, record, request))
+                .toList();
+        BlockVolumeStatus status = live.status().withRecord(next).withReplicas(replicas);
+        volumes.updateStatus(live.withStatus(status));
+        return reply(true, next, status);
     }
 
     /** A join ends the verdict that a replica went back, also where an agent of 0.1.0 gave it no new generation. */

@@ -13,6 +13,7 @@ import io.stowage.operator.tls.Authority;
 import io.stowage.operator.tls.Trust;
 import io.stowage.operator.work.SteadyClock;
 import io.stowage.protocol.tls.Certificates;
+import io.stowage.resources.kubernetes.ApiCalls;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;

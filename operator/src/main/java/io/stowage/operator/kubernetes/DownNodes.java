@@ -1,6 +1,6 @@
 package io.stowage.operator.kubernetes;
 
-import io.stowage.operator.store.NodeFacts;
+import io.stowage.resources.NodeFacts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;

@@ -2,9 +2,10 @@ package io.stowage.operator.kubernetes;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.stowage.crds.StoragePool;
-import io.stowage.operator.store.Event;
-import io.stowage.operator.store.StoreException;
 import io.stowage.operator.work.SteadyClock;
+import io.stowage.resources.Event;
+import io.stowage.resources.StoreException;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

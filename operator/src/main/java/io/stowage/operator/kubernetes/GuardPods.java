@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.stowage.crds.Names;
 import io.stowage.operator.planner.DrainPlanner.Verdict;
+import io.stowage.resources.kubernetes.ApiCalls;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;

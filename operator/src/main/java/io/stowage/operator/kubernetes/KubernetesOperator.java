@@ -2,8 +2,10 @@ package io.stowage.operator.kubernetes;
 
 import io.stowage.operator.backup.BackupController;
 import io.stowage.operator.gateway.GatewayServer;
-import io.stowage.operator.store.StoreException;
 import io.stowage.operator.tls.Issuer;
+import io.stowage.resources.StoreException;
+import io.stowage.resources.kubernetes.ApiCalls;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,6 @@
 package io.stowage.operator.kubernetes;
 
-import io.stowage.operator.store.Event;
+import io.stowage.resources.Event;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

@@ -11,7 +11,7 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.StoragePool;
 import io.stowage.operator.planner.PlannerDriver;
-import io.stowage.operator.store.StoreException;
+import io.stowage.resources.StoreException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

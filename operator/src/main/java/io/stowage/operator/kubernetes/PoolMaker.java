@@ -2,12 +2,12 @@ package io.stowage.operator.kubernetes;
 
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
-import io.stowage.operator.store.Event;
-import io.stowage.operator.store.NodeFacts;
-import io.stowage.operator.store.ResourceStore;
-import io.stowage.operator.store.StoreException;
-import io.stowage.operator.store.Subscription;
-import io.stowage.operator.store.Watcher;
+import io.stowage.resources.Event;
+import io.stowage.resources.NodeFacts;
+import io.stowage.resources.ResourceStore;
+import io.stowage.resources.StoreException;
+import io.stowage.resources.Subscription;
+import io.stowage.resources.Watcher;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

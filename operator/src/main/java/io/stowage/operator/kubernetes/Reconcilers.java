@@ -7,6 +7,7 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.StoragePool;
 import io.stowage.operator.planner.PlannerDriver;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;

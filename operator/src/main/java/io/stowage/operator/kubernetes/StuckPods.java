@@ -1,9 +1,11 @@
 package io.stowage.operator.kubernetes;
 
-import io.stowage.operator.store.NodeFacts;
-import io.stowage.operator.store.Subscription;
-import io.stowage.operator.store.Watcher;
 import io.stowage.operator.work.SteadyClock;
+import io.stowage.resources.NodeFacts;
+import io.stowage.resources.Subscription;
+import io.stowage.resources.Watcher;
+import io.stowage.resources.kubernetes.ApiCalls;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.time.Duration;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;

@@ -5,7 +5,7 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.store.NodeFacts;
+import io.stowage.resources.NodeFacts;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -6,7 +6,7 @@ import io.stowage.crds.Names;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.TargetStatus;
-import io.stowage.operator.store.Event;
+import io.stowage.resources.Event;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

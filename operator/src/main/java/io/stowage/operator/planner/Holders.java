@@ -5,7 +5,7 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Names;
 import io.stowage.crds.Revert;
-import io.stowage.operator.store.VolumeIndex;
+import io.stowage.operator.index.VolumeIndex;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -6,7 +6,7 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
-import io.stowage.operator.store.NodeFacts;
+import io.stowage.resources.NodeFacts;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -2,7 +2,7 @@ package io.stowage.operator.planner;
 
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.Names;
-import io.stowage.operator.store.VolumeIndex;
+import io.stowage.operator.index.VolumeIndex;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -8,7 +8,7 @@ import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.store.Event;
+import io.stowage.resources.Event;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -3,7 +3,7 @@ package io.stowage.operator.planner;
 import io.stowage.crds.Names;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
-import io.stowage.operator.store.Event;
+import io.stowage.resources.Event;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

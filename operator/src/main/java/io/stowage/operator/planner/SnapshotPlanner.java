@@ -11,7 +11,7 @@ import io.stowage.crds.Revert;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.TargetStatus;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.store.Event;
+import io.stowage.resources.Event;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

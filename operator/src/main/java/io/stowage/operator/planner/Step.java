@@ -2,7 +2,7 @@ package io.stowage.operator.planner;
 
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
-import io.stowage.operator.store.Event;
+import io.stowage.resources.Event;
 import java.util.List;
 
 /** The one write, if any, that a resource needs next. */

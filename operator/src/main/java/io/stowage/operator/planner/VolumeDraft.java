@@ -16,7 +16,7 @@ import io.stowage.crds.StoragePool;
 import io.stowage.crds.TargetStatus;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.store.Event;
+import io.stowage.resources.Event;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

@@ -9,7 +9,7 @@ import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.store.PoolOwners;
+import io.stowage.operator.index.PoolOwners;
 import io.stowage.operator.wire.Labels;
 import io.stowage.operator.wire.Records;
 import io.stowage.protocol.Features;

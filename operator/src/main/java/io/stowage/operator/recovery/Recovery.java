@@ -11,11 +11,12 @@ import io.stowage.crds.RevertStatus;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.UnknownReplica;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.store.Event;
-import io.stowage.operator.store.ResourceStore;
-import io.stowage.operator.store.StoreException;
 import io.stowage.operator.wire.Labels;
 import io.stowage.protocol.v1.ReplicaLabel;
+import io.stowage.resources.Event;
+import io.stowage.resources.ResourceStore;
+import io.stowage.resources.Retry;
+import io.stowage.resources.StoreException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * which the gateway has copied the replicas' labels. It deletes nothing, and can be repeated.
  */
 public final class Recovery {
+    private static final int ATTEMPTS_MAX = 50;
+
     /** What became of one volume or, if {@code snapshot} is not empty, of that snapshot of it. */
     public record Outcome(String volume, String snapshot, boolean recovered, String message) {
         Outcome(String volume, boolean recovered, String message) {
@@ -97,7 +100,7 @@ public final class Recovery {
 
     private static Outcome attempt(String name, Supplier<Outcome> action) {
         try {
-            return Retry.onConflict(action);
+            return Retry.onConflict(ATTEMPTS_MAX, action);
         } catch (IllegalArgumentException | IllegalStateException | StoreException e) {
             return new Outcome(name, false, String.valueOf(e.getMessage()));
         }

@@ -8,9 +8,10 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.RevertStatus;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.store.Event;
-import io.stowage.operator.store.ResourceStore;
 import io.stowage.operator.wire.Abilities;
+import io.stowage.resources.Event;
+import io.stowage.resources.ResourceStore;
+import io.stowage.resources.Retry;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -22,6 +23,8 @@ import java.util.stream.Stream;
  * throw {@link IllegalArgumentException} or {@link IllegalStateException} with a message for the user.
  */
 public final class Salvage {
+    private static final int ATTEMPTS_MAX = 50;
+
     private Salvage() {}
 
     /** What {@link #apply} would do and may lose. Changes nothing. */
@@ -31,7 +34,7 @@ public final class Salvage {
     }
 
     public static void apply(ResourceStore store, String volumeName, String replica) {
-        Retry.onConflict(() -> {
+        Retry.onConflict(ATTEMPTS_MAX, () -> {
             BlockVolume volume = volume(store, volumeName);
             Member chosen = choose(store, volume, replica);
             BlockVolumeStatus status = volume.status();

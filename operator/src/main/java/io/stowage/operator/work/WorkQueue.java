@@ -1,6 +1,6 @@
 package io.stowage.operator.work;
 
-import io.stowage.operator.store.StoreException;
+import io.stowage.resources.StoreException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;

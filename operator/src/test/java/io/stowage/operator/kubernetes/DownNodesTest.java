@@ -2,7 +2,7 @@ package io.stowage.operator.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stowage.operator.store.NodeFacts;
+import io.stowage.resources.NodeFacts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

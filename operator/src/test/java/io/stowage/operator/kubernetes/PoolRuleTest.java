@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.stowage.crds.Names;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
-import io.stowage.operator.store.NodeFacts;
+import io.stowage.resources.NodeFacts;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.operator.planner.DrainPlanner.Verdict;
 import io.stowage.operator.rig.Rig;
-import io.stowage.operator.store.NodeFacts;
+import io.stowage.resources.NodeFacts;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -10,7 +10,7 @@ import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.BlockVolumeStatus.Phase;
 import io.stowage.crds.Member;
 import io.stowage.operator.rig.Rig;
-import io.stowage.operator.store.NodeFacts;
+import io.stowage.resources.NodeFacts;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

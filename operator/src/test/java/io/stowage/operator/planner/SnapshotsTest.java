@@ -16,7 +16,7 @@ import io.stowage.crds.Snapshot;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.crds.VolumeSource;
 import io.stowage.operator.rig.Rig;
-import io.stowage.operator.store.MemoryStore;
+import io.stowage.resources.local.MemoryStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -11,7 +11,7 @@ import io.stowage.crds.BlockVolumeStatus.Phase;
 import io.stowage.crds.RevertRequest;
 import io.stowage.crds.VolumeSource;
 import io.stowage.operator.rig.Rig;
-import io.stowage.operator.store.MemoryStore;
+import io.stowage.resources.local.MemoryStore;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;

@@ -1,0 +1,12 @@
+package io.stowage.resources;
+
+/** Something that people should hear about a resource. The reason is one word in upper camel case. */
+public record Event(boolean warning, String reason, String message) {
+    public static Event normal(String reason, String message) {
+        return new Event(false, reason, message);
+    }
+
+    public static Event warning(String reason, String message) {
+        return new Event(true, reason, message);
+    }
+}

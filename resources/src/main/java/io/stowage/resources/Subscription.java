@@ -1,0 +1,7 @@
+package io.stowage.resources;
+
+/** Ends a watch. */
+public interface Subscription extends AutoCloseable {
+    @Override
+    void close();
+}

@@ -1,0 +1,119 @@
+package io.stowage.resources.kubernetes;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.dsl.Informable;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.stowage.resources.Subscription;
+import io.stowage.resources.Watcher;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One watch of a cluster-scoped kind {@code R}, shared by all who want to hear of it as values {@code V}. */
+final class SharedWatch<R extends HasMetadata, V> implements AutoCloseable {
+    private static final Logger log = LoggerFactory.getLogger(SharedWatch.class);
+    // A paged list is a consistent one; without a limit, the first list may come from a lagging API server's cache.
+    private static final long PAGE_ITEMS = 500;
+
+    private final Informable<R> api;
+    private final ApiCalls calls;
+    private final String kind;
+    private final Consumer<R> shrink;
+    private final Function<R, V> toValue;
+    private final List<Watcher<V>> watchers = new CopyOnWriteArrayList<>();
+    private final Map<String, R> told = new HashMap<>();
+    private @Nullable SharedIndexInformer<R> informer;
+
+    SharedWatch(Informable<R> api, ApiCalls calls, String kind, Consumer<R> shrink, Function<R, V> toValue) {
+        this.api = api;
+        this.calls = calls;
+        this.kind = kind;
+        this.shrink = shrink;
+        this.toValue = toValue;
+    }
+
+    synchronized Subscription subscribe(Watcher<V> watcher) {
+        if (informer == null) {
+            informer = start();
+            informer.getStore().listKeys().forEach(this::tell);
+        }
+        told.values().forEach(resource -> watcher.changed(toValue.apply(resource)));
+        watchers.add(watcher);
+        return () -> unsubscribe(watcher);
+    }
+
+    private synchronized void unsubscribe(Watcher<V> watcher) {
+        watchers.remove(watcher);
+    }
+
+    @Override
+    public synchronized void close() {
+        watchers.clear();
+        if (informer != null) {
+            informer.close();
+        }
+    }
+
+    private SharedIndexInformer<R> start() {
+        SharedIndexInformer<R> started = api.withLimit(PAGE_ITEMS).runnableInformer(0);
+        started.itemStore(new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
+            @Override
+            public R put(String key, R resource) {
+                shrink.accept(resource);
+                return super.put(key, resource);
+            }
+        });
+        // By default an informer ends for good at some errors, and its watchers would never know.
+        started.exceptionHandler((running, _) -> running);
+        started.addEventHandler(new ResourceEventHandler<>() {
+            @Override
+            public void onAdd(R resource) {
+                tell(resource.getMetadata().getName());
+            }
+
+            @Override
+            public void onUpdate(R before, R resource) {
+                tell(resource.getMetadata().getName());
+            }
+
+            @Override
+            public void onDelete(R resource, boolean finalStateUnknown) {
+                tell(resource.getMetadata().getName());
+            }
+        });
+        return calls.call(kind, started::run);
+    }
+
+    /** Tells what the cache holds now. An event's own object may be older than what a new watcher was given. */
+    @SuppressWarnings("ReferenceEquality") // The cache holds one instance for each version.
+    private synchronized void tell(String name) {
+        if (informer == null) {
+            return;
+        }
+        R current = informer.getStore().getByKey(name);
+        R before = current == null ? told.remove(name) : told.put(name, current);
+        if (before == current) {
+            return;
+        }
+        for (Watcher<V> watcher : watchers) {
+            try {
+                if (current == null) {
+                    watcher.removed(name);
+                } else {
+                    watcher.changed(toValue.apply(current));
+                }
+            } catch (RuntimeException e) {
+                log.error("a watcher of {} failed on {}", kind, name, e);
+            }
+        }
+    }
+}
