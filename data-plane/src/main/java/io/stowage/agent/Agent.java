@@ -12,6 +12,7 @@ import io.stowage.memory.AgentMemory;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
 import io.stowage.node.NodePorts;
+import io.stowage.node.ShardPorts;
 import io.stowage.protocol.UnixSockets;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.v1.WatchRequest;
@@ -67,17 +68,9 @@ public final class Agent implements AutoCloseable {
         AgentMemory memory = memoryOfThisProcess();
         IscsiServer iscsi = IscsiServer.start(
                 loop, new InetSocketAddress(InetAddress.ofLiteral(PORTAL_HOST), config.iscsiPort()), memory.commands());
-        Node node = new Node(new NodePorts(
-                config.node(),
-                bootId,
-                loop,
-                pools,
-                iscsi.exports(),
-                new ReplicationClient(loop, tls, memory.sending()),
-                gateway,
-                secrets,
-                UUID::randomUUID,
-                memory));
+        Node node = new Node(
+                new NodePorts(config.node(), bootId, iscsi.exports(), gateway, secrets, UUID::randomUUID),
+                new ShardPorts(loop, pools, new ReplicationClient(loop, tls, memory.sending()), memory));
         parts.push(() -> stop(loop, node, gateway));
         CopyTasks copies = new CopyTasks(new CopyPorts(
                 config.node(),
@@ -103,7 +96,7 @@ public final class Agent implements AutoCloseable {
         Server local =
                 UnixSockets.serve(config.socket(), List.of(new NodeService(loop, node, secrets, portal).bindService()));
         parts.push(local::shutdownNow);
-        Endpoints endpoints = new Endpoints(new Vitals(config, loop, node, memory, tls));
+        Endpoints endpoints = new Endpoints(new Vitals(config, loop, node, tls));
         if (config.healthListen() != null) {
             own(endpoints.serveHealth(config.healthListen()));
         }

@@ -2,7 +2,6 @@ package io.stowage.agent;
 
 import io.netty.util.internal.PlatformDependent;
 import io.stowage.loop.Loop;
-import io.stowage.memory.AgentMemory;
 import io.stowage.metrics.Exposition;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
@@ -22,11 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the agent says about itself. These methods wait for the data loop, so they must run on other threads. */
 record Vitals(
-        AgentConfig config,
-        Loop loop,
-        Node node,
-        AgentMemory memory,
-        @Nullable Credentials tls) {
+        AgentConfig config, Loop loop, Node node, @Nullable Credentials tls) {
     static final String STALLED = "the data loop does not answer";
     private static final int LOOP_TIMEOUT_SECONDS = 10;
 
@@ -37,11 +32,11 @@ record Vitals(
 
     /** Empty when the agent is ready. */
     String obstacle() {
-        return ask(node::obstacle).orElse(STALLED);
+        return ask(node::notReadyReason).orElse(STALLED);
     }
 
     Optional<Exposition> metrics() {
-        return ask(this::readings).map(readings -> {
+        return ask(node::readings).map(readings -> {
             addProcess(readings);
             readings.add(Metric.AGENT_TIME_SECONDS, (double) Instant.now().getEpochSecond());
             certificate().ifPresent(term -> {
@@ -52,16 +47,6 @@ record Vitals(
             });
             return new Exposition(config.node(), readings);
         });
-    }
-
-    private Readings readings() {
-        Readings readings = node.readings();
-        memory.forEach((use, budget) -> {
-            readings.add(Metric.AGENT_BUDGET_LIMIT_BYTES, (double) budget.limitBytes(), use);
-            readings.add(Metric.AGENT_BUDGET_USED_BYTES, (double) budget.usedBytes(), use);
-            readings.add(Metric.AGENT_BUDGET_WAITING, budget.waitingRequests(), use);
-        });
-        return readings;
     }
 
     List<Check> checks() {

@@ -22,11 +22,6 @@ public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budg
     /** The JVM's code, threads and class data, and the pools' scratch. */
     private static final long OTHER_BYTES = 256 << 20;
 
-    /** For a node without gRPC, which neither sends nor serves from a budget. */
-    public AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending) {
-        this(commands, repair, receiving, sending, sending);
-    }
-
     public static AgentMemory of(long bytes) {
         return new AgentMemory(
                 new Budget(bytes / 2),

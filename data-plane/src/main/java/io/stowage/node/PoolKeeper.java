@@ -8,75 +8,101 @@ import io.stowage.protocol.v1.PoolReport;
 import io.stowage.store.Pool;
 import io.stowage.store.PoolOpener;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps one assigned pool open, and reports on it. A pool that has failed stays shut until the agent restarts. */
+/**
+ * Keeps one assigned pool open, and reports on it. A pool that has failed stays closed until the agent restarts. A pool
+ * whose disk hangs is only reported, since the disk may come back.
+ */
 final class PoolKeeper {
     private static final Logger LOG = LoggerFactory.getLogger(PoolKeeper.class);
-    private static final Duration REFUSED_RETRY = Duration.ofSeconds(2);
-    private static final Duration USAGE_PERIOD = Duration.ofSeconds(10);
-    /** A disk that hangs may come back, so its pool is only reported, and not failed. */
-    private static final int HUNG_AFTER_PERIODS = 6;
-
+    private static final Duration RETRY_AFTER_REFUSAL = Duration.ofSeconds(2);
+    private static final Duration PROBE_PERIOD = Duration.ofSeconds(10);
     /** After this, a disk that hangs while its pool opens no longer keeps the whole agent unready. */
-    private static final Duration OPENING_PATIENCE = Duration.ofMinutes(1);
+    private static final Duration OPENING_WAIT_MAX = Duration.ofMinutes(1);
+
+    private static final String CLOSING = "its pool is closing";
+
+    private sealed interface State {
+        /** The first attempt to open the pool is running. */
+        record Opening() implements State {}
+
+        /** The last attempt was refused, and a timer will start the next. */
+        record Refused(String reason) implements State {}
+
+        record Retrying(String lastRefusal) implements State {}
+
+        record Open(Pool pool) implements State {}
+
+        /** The pool has failed, and the store is closing it. */
+        record Failing() implements State {}
+
+        record Failed() implements State {}
+
+        /** The pool is no longer wanted. The callback runs once the store has let go of its disk. */
+        record Closing(Runnable closed) implements State {}
+    }
 
     private final long startedNanos;
     private final Loop loop;
     private final PoolOpener opener;
     private final ReplicaKeeper replicas;
-    private final Reporter reporter;
+    private final Reports<PoolReport> reports;
+    private final HangDetector hangs = new HangDetector();
     private PoolAssignment assignment;
-    private PoolReport.State state = PoolReport.State.OPENING;
-    private String message = "";
-    private @Nullable Pool pool;
+    private State state = new State.Opening();
     private Loop.Timer timer = Loop.Timer.NONE;
-    private boolean busy;
-    private int periodsUnanswered;
-    private boolean hung;
-    private @Nullable Runnable whenClosed;
 
-    PoolKeeper(Loop loop, PoolOpener opener, ReplicaKeeper replicas, Reporter reporter, PoolAssignment assignment) {
+    PoolKeeper(
+            Loop loop,
+            PoolOpener opener,
+            ReplicaKeeper replicas,
+            Reports<PoolReport> reports,
+            PoolAssignment assignment) {
         this.loop = loop;
         this.opener = opener;
         this.replicas = replicas;
-        this.reporter = reporter;
+        this.reports = reports;
         this.assignment = assignment;
         startedNanos = loop.nanoTime();
     }
 
     void start() {
-        report();
+        report(PoolReport.State.OPENING, "");
         open();
     }
 
-    /** An open pool stays open: it is the same pool under any path. */
+    /** Affects only later attempts to open. An open pool stays open, since it is the same pool under any path. */
     void update(PoolAssignment later) {
         assignment = later;
     }
 
+    /** Whether readiness should wait for this pool. */
     boolean opening() {
-        return state == PoolReport.State.OPENING && loop.nanoTime() - startedNanos < OPENING_PATIENCE.toNanos();
+        return state instanceof State.Opening && loop.nanoTime() - startedNanos < OPENING_WAIT_MAX.toNanos();
     }
 
-    /** Does not wait for a disk that is known to hang: a stopping agent serves no volume until the next one starts. */
+    /** Does not wait for a disk that seems to hang, since the node serves no volume until the next agent starts. */
     void close(Runnable closed) {
-        boolean hanging = periodsUnanswered > 0 || (state == PoolReport.State.OPENING && !opening());
-        whenClosed = hanging ? () -> {} : closed;
+        boolean hanging = hangs.missedLastProbe() || (state instanceof State.Opening && !opening());
+        State before = state;
+        state = new State.Closing(hanging ? () -> {} : closed);
         if (hanging) {
             loop.execute(closed);
         }
         timer.cancel();
-        reporter.pools.remove(assignment.getName());
-        if (!busy) {
-            release("its pool is closing");
+        reports.remove(assignment.getName());
+        switch (before) {
+            case State.Open(Pool pool) -> release(pool, CLOSING);
+            case State.Refused _, State.Failed _ -> loop.execute(this::released);
+            case State.Opening _, State.Retrying _, State.Failing _, State.Closing _ -> {
+                // The store is still at work, and its callback continues the closing.
+            }
         }
     }
 
     private void open() {
-        busy = true;
         opener.open(
                 new PoolOpener.Request(
                         assignment.getPath(),
@@ -87,116 +113,99 @@ final class PoolKeeper {
                 this::refused);
     }
 
-    private void opened(Pool opened) {
-        busy = false;
-        if (!replicas.poolOpened(opened)) {
-            busy = true;
-            opened.close(
-                    () -> refused(assignment.getPath() + " is a copy of a pool that is already open on this node"));
+    private void opened(Pool pool) {
+        if (!replicas.poolOpened(pool)) {
+            pool.close(() -> refused(assignment.getPath() + " is a copy of a pool that is already open on this node"));
             return;
         }
-        pool = opened;
-        if (whenClosed != null) {
-            release("its pool is closing");
+        if (state instanceof State.Closing) {
+            release(pool, CLOSING);
             return;
         }
         LOG.info(
                 "pool {}: open at {}, with {} replicas",
                 assignment.getName(),
                 assignment.getPath(),
-                opened.replicas().size());
-        state = PoolReport.State.READY;
-        message = "";
-        opened.onFailure(cause -> loop.execute(() -> failed(cause)));
-        watchUsage();
+                pool.replicas().size());
+        state = new State.Open(pool);
+        pool.onFailure(cause -> loop.execute(() -> failed(cause)));
+        probe(pool);
     }
 
     private void refused(String reason) {
-        busy = false;
-        if (whenClosed != null) {
-            whenClosed.run();
+        if (state instanceof State.Closing(Runnable closed)) {
+            closed.run();
             return;
         }
-        if (!reason.equals(message)) {
+        if (!state.equals(new State.Retrying(reason))) {
             LOG.error("pool {}: {}", assignment.getName(), reason);
         }
-        state = PoolReport.State.REFUSED;
-        message = reason;
-        report();
-        timer = loop.schedule(REFUSED_RETRY, this::open);
+        state = new State.Refused(reason);
+        report(PoolReport.State.REFUSED, reason);
+        timer = loop.schedule(RETRY_AFTER_REFUSAL, () -> {
+            state = new State.Retrying(reason);
+            open();
+        });
     }
 
     private void failed(String cause) {
-        if (pool == null) {
-            return;
+        if (state instanceof State.Open(Pool pool)) {
+            LOG.error("pool {}: failed: {}", assignment.getName(), cause);
+            timer.cancel();
+            report(PoolReport.State.FAILED, cause);
+            state = new State.Failing();
+            release(pool, "its pool failed");
         }
-        LOG.error("pool {}: failed: {}", assignment.getName(), cause);
-        timer.cancel();
-        state = PoolReport.State.FAILED;
-        message = cause;
-        report();
-        release("its pool failed");
     }
 
-    private void release(String reason) {
-        Runnable released = () -> {
-            busy = false;
-            if (whenClosed != null) {
-                whenClosed.run();
-            }
-        };
-        Pool closing = pool;
-        pool = null;
-        busy = true;
-        if (closing == null) {
-            loop.execute(released);
+    private void release(Pool pool, String reason) {
+        replicas.poolClosing(pool, reason);
+        pool.close(this::released);
+    }
+
+    private void released() {
+        if (state instanceof State.Closing(Runnable closed)) {
+            closed.run();
         } else {
-            replicas.poolClosing(closing, reason);
-            closing.close(released);
+            state = new State.Failed();
         }
     }
 
-    private void watchUsage() {
-        if (pool != null) {
-            boolean answered = pool.probe();
-            // One late answer is no recovery.
-            boolean prompt = answered && periodsUnanswered == 0;
-            periodsUnanswered = answered ? 0 : periodsUnanswered + 1;
-            hung = !prompt && (hung || periodsUnanswered >= HUNG_AFTER_PERIODS);
-        }
-        report();
-        timer = loop.schedule(USAGE_PERIOD, this::watchUsage);
+    private void probe(Pool pool) {
+        hangs.probed(pool.probe());
+        reportUsage();
+        timer = loop.schedule(PROBE_PERIOD, () -> probe(pool));
     }
 
     void measure(Readings readings) {
-        if (pool != null) {
+        if (state instanceof State.Open(Pool pool)) {
             String name = assignment.getName();
             readings.add(Metric.POOL_CAPACITY_BYTES, (double) pool.capacityBytes(), name);
             readings.add(Metric.POOL_USED_BYTES, (double) pool.usedBytes(), name);
             readings.add(Metric.POOL_SNAPSHOT_BYTES, (double) replicas.snapshotBytes(pool), name);
-            replicas.report(readings, pool, name);
+            replicas.measure(readings, pool, name);
         }
     }
 
     void reportUsage() {
-        if (pool != null) {
-            report();
+        if (state instanceof State.Open) {
+            report(PoolReport.State.READY, "");
         }
     }
 
-    private void report() {
+    private void report(PoolReport.State reported, String message) {
         PoolReport.Builder report = PoolReport.newBuilder()
                 .setName(assignment.getName())
                 .setPoolId(assignment.getPoolId())
-                .setState(state)
+                .setState(reported)
                 .setMessage(message);
-        if (pool != null) {
+        if (state instanceof State.Open(Pool pool)) {
             report.setPoolId(pool.id().toString())
                     .setCapacityBytes(pool.capacityBytes())
                     .setUsedBytes(pool.usedBytes())
-                    .setHung(hung)
+                    .setHung(hangs.hung())
                     .setSnapshotBytes(replicas.snapshotBytes(pool));
         }
-        reporter.pools.put(assignment.getName(), report.build());
+        reports.put(assignment.getName(), report.build());
     }
 }

@@ -46,7 +46,7 @@ final class Readiness {
     }
 
     /** Empty when ready. Ask only once the node has its assignments, and has tried to open its pools. */
-    String obstacle() {
+    String notReadyReason() {
         if (caughtUp) {
             return "";
         }

@@ -33,7 +33,7 @@ final class ReplicaKeeper {
 
     private final ReplicaHost host;
     private final Loop loop;
-    private final Reporter reporter;
+    private final Reports<ReplicaReport> reports;
     private final Runnable spaceFreed;
     private final GenerationReports generationReports;
     private final Map<String, Pool> pools = new LinkedHashMap<>();
@@ -45,9 +45,9 @@ final class ReplicaKeeper {
 
     private final ReplicaMeters meters = new ReplicaMeters();
 
-    ReplicaKeeper(Loop loop, Reporter reporter, Runnable spaceFreed) {
+    ReplicaKeeper(Loop loop, Reports<ReplicaReport> reports, Runnable spaceFreed) {
         this.loop = loop;
-        this.reporter = reporter;
+        this.reports = reports;
         this.spaceFreed = spaceFreed;
         this.generationReports = new GenerationReports(loop, this::reconcile);
         this.host = new ReplicaHost(loop, new ReplicaHost.LabelListener() {
@@ -78,15 +78,15 @@ final class ReplicaKeeper {
         return pool == null ? null : meters.of(pool, replicaId);
     }
 
-    void report(Readings readings, Pool pool, String poolName) {
+    void measure(Readings readings, Pool pool, String poolName) {
         meters.report(readings, pool, poolName, assignments::get);
     }
 
-    List<Readiness.Replica> standings() {
-        return assignments.values().stream().map(this::standing).toList();
+    List<Readiness.Replica> progress() {
+        return assignments.values().stream().map(this::progressOf).toList();
     }
 
-    private Readiness.Replica standing(ReplicaAssignment assignment) {
+    private Readiness.Replica progressOf(ReplicaAssignment assignment) {
         String replicaId = assignment.getReplicaId();
         Pool pool = homes.get(replicaId);
         StoredReplica replica = pool == null ? null : pool.replica(UUID.fromString(replicaId));
@@ -119,11 +119,11 @@ final class ReplicaKeeper {
         pools.remove(pool.id().toString());
         for (StoredReplica replica : pool.replicas()) {
             host.withdraw(replica, reason);
-            reporter.replicas.remove(replica.id().toString());
+            reports.remove(replica.id().toString());
         }
         homes.values().removeIf(pool::equals);
         meters.forget(pool);
-        assignedTo(pool).forEach(reporter.replicas::remove);
+        assignedTo(pool).forEach(reports::remove);
     }
 
     private List<String> assignedTo(Pool pool) {
@@ -145,10 +145,6 @@ final class ReplicaKeeper {
             }
         }
         return anySnapshot ? Math.max(0, bytes) : 0;
-    }
-
-    List<String> assignedIds() {
-        return List.copyOf(assignments.keySet());
     }
 
     String targetNodeOf(String replicaId) {
@@ -175,7 +171,7 @@ final class ReplicaKeeper {
         Pool pool = assignment == null ? homes.get(replicaId) : pools.get(assignment.getPoolId());
         UUID id = Ids.parse(replicaId);
         if (pool == null || id == null) {
-            reporter.replicas.remove(replicaId);
+            reports.remove(replicaId);
             return;
         }
         StoredReplica replica = pool.replica(id);
@@ -184,7 +180,7 @@ final class ReplicaKeeper {
         } else if (replica != null) {
             reportPresent(pool, replica);
         } else if (assignment == null) {
-            reporter.replicas.remove(replicaId);
+            reports.remove(replicaId);
         } else if (assignment.getIntent() == ReplicaAssignment.Intent.CREATE) {
             create(pool, id, assignment);
         } else {
@@ -285,11 +281,11 @@ final class ReplicaKeeper {
             Features.refusal("the replica", Features.neededBy(label), "this agent")
                     .ifPresent(report::setMessage);
         }
-        reporter.replicas.put(report.getReplicaId(), report.build());
+        reports.put(report.getReplicaId(), report.build());
     }
 
     private void reportAbsent(ReplicaAssignment assignment, String message) {
-        reporter.replicas.put(
+        reports.put(
                 assignment.getReplicaId(),
                 ReplicaReport.newBuilder()
                         .setReplicaId(assignment.getReplicaId())

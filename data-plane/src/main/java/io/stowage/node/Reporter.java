@@ -10,101 +10,129 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
-/** Tells the gateway everything once for each watch, and then what changes, with one report in flight. */
+/**
+ * Sends the node's reports to the gateway: all of them when a watch begins, and then those that change. Only one message
+ * is in flight, so that an older report cannot overtake a newer one.
+ */
 final class Reporter {
-    /** The latest reports of one kind. */
-    final class Ledger<R> {
-        private final Map<String, R> latest = new LinkedHashMap<>();
-        private final Set<String> unsent = new LinkedHashSet<>();
+    private sealed interface State {
+        record NoWatch() implements State {}
 
-        void put(String key, R report) {
-            if (!report.equals(latest.put(key, report))) {
-                unsent.add(key);
-                schedule();
-            }
-        }
+        /** The watch has had no message yet, so the next one must be complete. */
+        record NewWatch(ReportSink sink) implements State {}
 
-        void remove(String key) {
-            latest.remove(key);
-            unsent.remove(key);
-        }
+        record Idle(ReportSink sink) implements State {}
 
-        private List<R> take(boolean all) {
-            List<R> reports = all
-                    ? List.copyOf(latest.values())
-                    : unsent.stream().map(latest::get).toList();
-            unsent.clear();
-            return reports;
-        }
+        /** The number tells this message's answer from a late answer on an earlier watch. */
+        record Sending(long messageNumber) implements State {}
     }
 
-    private static final class Watch {
-        final ReportSink sink;
-        boolean toldAll;
-        boolean inFlight;
-
-        Watch(ReportSink sink) {
-            this.sink = sink;
-        }
-    }
-
-    final Ledger<PoolReport> pools = new Ledger<>();
-    final Ledger<ReplicaReport> replicas = new Ledger<>();
-    final Ledger<TargetReport> targets = new Ledger<>();
+    private final LatestReports<PoolReport> pools = new LatestReports<>(this::scheduleSend);
+    private final LatestReports<ReplicaReport> replicas = new LatestReports<>(this::scheduleSend);
+    private final LatestReports<TargetReport> targets = new LatestReports<>(this::scheduleSend);
     private final String node;
     private final Loop loop;
-    private @Nullable Watch watch;
-    private boolean scheduled;
+    private State state = new State.NoWatch();
+    private long messagesSent;
+    private boolean sendScheduled;
 
     Reporter(String node, Loop loop) {
         this.node = node;
         this.loop = loop;
     }
 
+    ShardReports shardReports() {
+        return new ShardReports(pools, replicas, targets);
+    }
+
     void watchBegan(ReportSink sink) {
-        watch = new Watch(sink);
-        schedule();
+        state = new State.NewWatch(sink);
+        scheduleSend();
     }
 
     void watchEnded() {
-        watch = null;
+        state = new State.NoWatch();
     }
 
     boolean watching() {
-        return watch != null;
+        return !(state instanceof State.NoWatch);
     }
 
-    private void schedule() {
-        if (!scheduled) {
-            scheduled = true;
-            loop.execute(this::send);
+    /** Waits for the end of the loop's turn, so that one message carries all of the turn's changes. */
+    private void scheduleSend() {
+        if (!sendScheduled) {
+            sendScheduled = true;
+            loop.execute(this::sendIfDue);
         }
     }
 
-    private void send() {
-        scheduled = false;
-        Watch current = watch;
-        if (current == null || current.inFlight) {
-            return;
+    private void sendIfDue() {
+        sendScheduled = false;
+        switch (state) {
+            case State.NewWatch(ReportSink sink) -> send(sink, true);
+            case State.Idle(ReportSink sink) -> {
+                if (pools.anyUnsent() || replicas.anyUnsent() || targets.anyUnsent()) {
+                    send(sink, false);
+                }
+            }
+            case State.NoWatch _, State.Sending _ -> {}
         }
-        boolean all = !current.toldAll;
-        if (!all && pools.unsent.isEmpty() && replicas.unsent.isEmpty() && targets.unsent.isEmpty()) {
-            return;
-        }
-        current.toldAll = true;
-        current.inFlight = true;
+    }
+
+    private void send(ReportSink sink, boolean complete) {
+        State sending = new State.Sending(++messagesSent);
+        state = sending;
         NodeReport report = NodeReport.newBuilder()
                 .setNode(node)
-                .setComplete(all)
-                .addAllPools(pools.take(all))
-                .addAllReplicas(replicas.take(all))
-                .addAllTargets(targets.take(all))
+                .setComplete(complete)
+                .addAllPools(pools.take(complete))
+                .addAllReplicas(replicas.take(complete))
+                .addAllTargets(targets.take(complete))
                 .build();
-        current.sink.report(report, () -> {
-            current.inFlight = false;
-            schedule();
+        sink.report(report, () -> {
+            if (state.equals(sending)) {
+                state = new State.Idle(sink);
+            }
+            scheduleSend();
         });
+    }
+
+    /** The latest reports of one kind, and which of them the gateway has not had yet. */
+    private static final class LatestReports<R> implements Reports<R> {
+        private final Map<String, R> latest = new LinkedHashMap<>();
+        private final Set<String> unsent = new LinkedHashSet<>();
+        private final Runnable changed;
+
+        LatestReports(Runnable changed) {
+            this.changed = changed;
+        }
+
+        @Override
+        public void put(String key, R report) {
+            if (!report.equals(latest.put(key, report))) {
+                unsent.add(key);
+                changed.run();
+            }
+        }
+
+        @Override
+        public void remove(String key) {
+            latest.remove(key);
+            unsent.remove(key);
+        }
+
+        boolean anyUnsent() {
+            return !unsent.isEmpty();
+        }
+
+        /** Returns all reports or only the unsent ones, and counts them as sent. */
+        List<R> take(boolean all) {
+            List<R> reports = all
+                    ? List.copyOf(latest.values())
+                    : unsent.stream().map(latest::get).toList();
+            unsent.clear();
+            return reports;
+        }
     }
 }

@@ -4,6 +4,7 @@ import io.stowage.block.Exports;
 import io.stowage.metrics.MeteredDevice;
 import io.stowage.metrics.Readings;
 import io.stowage.protocol.v1.TargetAssignment;
+import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.VolumeDescription;
 import io.stowage.volume.Target;
 import io.stowage.volume.TargetPorts;
@@ -26,17 +27,17 @@ final class TargetKeeper implements Target.Observer {
     private final TargetPorts ports;
     private final Exports exports;
     private final ChapSecrets secrets;
-    private final Reporter reporter;
+    private final Reports<TargetReport> reports;
     private final Map<String, Target> byVolumeId = new LinkedHashMap<>();
     private final Map<String, Target> exportedByName = new LinkedHashMap<>();
     private final Map<String, Lun> lunsByVolumeId = new LinkedHashMap<>();
     private long rebuildCopiedBytes;
 
-    TargetKeeper(TargetPorts ports, Exports exports, ChapSecrets secrets, Reporter reporter) {
+    TargetKeeper(TargetPorts ports, Exports exports, ChapSecrets secrets, Reports<TargetReport> reports) {
         this.ports = ports;
         this.exports = exports;
         this.secrets = secrets;
-        this.reporter = reporter;
+        this.reports = reports;
     }
 
     void assign(TargetAssignment assignment) {
@@ -86,7 +87,7 @@ final class TargetKeeper implements Target.Observer {
         if (exportedByName.remove(name, target)) {
             exports.remove(name);
         }
-        reporter.targets.remove(volumeId);
+        reports.remove(volumeId);
         target.close(() -> LOG.info("{}: detached", name));
         if (lun != null) {
             // What still waits its turn fails now.
@@ -105,10 +106,6 @@ final class TargetKeeper implements Target.Observer {
         return List.copyOf(byVolumeId.values());
     }
 
-    List<String> assignedVolumeIds() {
-        return List.copyOf(byVolumeId.keySet());
-    }
-
     List<String> exportedNames() {
         return List.copyOf(exportedByName.keySet());
     }
@@ -125,7 +122,7 @@ final class TargetKeeper implements Target.Observer {
                 .toList();
     }
 
-    void report(Readings readings) {
+    void measure(Readings readings) {
         byVolumeId.forEach((volumeId, target) -> {
             target.report(readings);
             Lun lun = lunsByVolumeId.get(volumeId);
@@ -143,7 +140,7 @@ final class TargetKeeper implements Target.Observer {
     public void changed(Target target) {
         String volumeId = target.assignment().getVolume().getId();
         if (target.equals(byVolumeId.get(volumeId))) {
-            reporter.targets.put(volumeId, target.report());
+            reports.put(volumeId, target.report());
         }
     }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import io.netty.buffer.Unpooled;
+import io.stowage.memory.AgentMemory;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Assignments;
 import io.stowage.protocol.v1.CommitReply;
@@ -50,16 +51,19 @@ class NeededFeaturesTest {
     private final NodeReport.Builder reported = NodeReport.newBuilder();
     private final List<CommitRequest> commits = new ArrayList<>();
     private final List<Op> sentToPeer = new ArrayList<>();
-    private final Node node = new Node(new NodePorts(
-            "here",
-            "boot",
-            loop,
-            this::openPool,
-            null,
-            (_, _, replies) -> peerOfTheFirstRelease(replies),
-            (request, answered, _) -> commit(request, answered),
-            new ChapSecrets(new byte[32]),
-            UUID::randomUUID));
+    private final Node node = new Node(
+            new NodePorts(
+                    "here",
+                    "boot",
+                    null,
+                    (request, answered, _) -> commit(request, answered),
+                    new ChapSecrets(new byte[32]),
+                    UUID::randomUUID),
+            new ShardPorts(
+                    loop,
+                    this::openPool,
+                    (_, _, replies) -> peerOfTheFirstRelease(replies),
+                    AgentMemory.of(AgentMemory.DEFAULT_BYTES)));
 
     private VolumeRecord record;
     private Pool pool;

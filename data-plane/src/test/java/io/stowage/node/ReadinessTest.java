@@ -64,11 +64,13 @@ class ReadinessTest {
     @Test
     void namesOnlyTheFirstOfManyReplicas() {
         replicas = Collections.nCopies(500, behind());
-        assertThat(readiness.obstacle()).startsWith("the replica of data ").endsWith("and 495 more");
+        assertThat(readiness.notReadyReason())
+                .startsWith("the replica of data ")
+                .endsWith("and 495 more");
     }
 
     private void assertObstacle(String expected) {
-        assertThat(readiness.obstacle()).contains(expected).matches(text -> text.isEmpty() == expected.isEmpty());
+        assertThat(readiness.notReadyReason()).contains(expected).matches(text -> text.isEmpty() == expected.isEmpty());
     }
 
     private static Readiness.Replica behind() {

@@ -3,9 +3,11 @@ package io.stowage.snapshots;
 import io.stowage.block.BlockDevice;
 import io.stowage.block.Exports;
 import io.stowage.loop.Loop;
+import io.stowage.memory.AgentMemory;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
 import io.stowage.node.NodePorts;
+import io.stowage.node.ShardPorts;
 import io.stowage.protocol.v1.TargetReport;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
@@ -97,19 +99,24 @@ final class ScriptedNode {
 
         Life() {
             PoolOpener opener = storage.opener(this);
-            node = new Node(new NodePorts(
-                    name,
-                    "boot-" + boots,
-                    this,
-                    (request, opened, refused) -> opener.open(request, opened.andThen(open -> pool = open), refused),
-                    this,
-                    (_, address, replies) -> connect(address, replies),
-                    (request, answered, _) -> afterDelay(() -> {
-                        var reply = cluster.volume(request.getVolumeName()).commit(request);
-                        afterDelay(() -> answered.accept(reply));
-                    }),
-                    new ChapSecrets(new byte[] {1}),
-                    cluster::newId));
+            node = new Node(
+                    new NodePorts(
+                            name,
+                            "boot-" + boots,
+                            this,
+                            (request, answered, _) -> afterDelay(() -> {
+                                var reply =
+                                        cluster.volume(request.getVolumeName()).commit(request);
+                                afterDelay(() -> answered.accept(reply));
+                            }),
+                            new ChapSecrets(new byte[] {1}),
+                            cluster::newId),
+                    new ShardPorts(
+                            this,
+                            (request, opened, refused) ->
+                                    opener.open(request, opened.andThen(open -> pool = open), refused),
+                            (_, address, replies) -> connect(address, replies),
+                            AgentMemory.of(AgentMemory.DEFAULT_BYTES)));
             node.watchBegan((report, accepted) -> {
                 report.getTargetsList().forEach(target -> reports.put(target.getVolumeName(), target));
                 execute(accepted);

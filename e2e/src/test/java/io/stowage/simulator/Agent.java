@@ -6,6 +6,7 @@ import io.stowage.memory.Budget;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
 import io.stowage.node.NodePorts;
+import io.stowage.node.ShardPorts;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
@@ -37,20 +38,16 @@ final class Agent implements Exports {
         this.machine = machine;
         program = new Program(cluster.world, machine.name);
         gateway = new GatewayLine(cluster, program);
-        // The other two budgets belong to gRPC's streams, which are not simulated.
+        // The other three budgets belong to gRPC's streams, which are not simulated.
         memory = new AgentMemory(
-                new Budget(machine.commandBytes), new Budget(machine.repairBytes), new Budget(1), new Budget(1));
-        node = new Node(new NodePorts(
-                machine.name,
-                machine.bootId(),
-                program,
-                this::openPool,
-                this,
-                (_, address, replies) -> connect(address, replies),
-                gateway,
-                SECRETS,
-                cluster.world.dice::uuid,
-                memory));
+                new Budget(machine.commandBytes),
+                new Budget(machine.repairBytes),
+                new Budget(1),
+                new Budget(1),
+                new Budget(1));
+        node = new Node(
+                new NodePorts(machine.name, machine.bootId(), this, gateway, SECRETS, cluster.world.dice::uuid),
+                new ShardPorts(program, this::openPool, (_, address, replies) -> connect(address, replies), memory));
         program.execute(() -> gateway.watch(node));
     }
 
