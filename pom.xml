@@ -21,6 +21,8 @@
     <module>data-plane</module>
     <module>operator</module>
     <module>csi-driver</module>
+    <module>admin</module>
+    <module>bench</module>
     <module>cli</module>
     <module>e2e</module>
   </modules>
@@ -99,6 +101,16 @@
       <dependency>
         <groupId>io.stowage</groupId>
         <artifactId>stowage-csi-driver</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.stowage</groupId>
+        <artifactId>stowage-admin</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.stowage</groupId>
+        <artifactId>stowage-bench</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

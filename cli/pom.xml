@@ -22,12 +22,16 @@
       <artifactId>stowage-csi-driver</artifactId>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
+      <groupId>io.stowage</groupId>
+      <artifactId>stowage-admin</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.hdrhistogram</groupId>
-      <artifactId>HdrHistogram</artifactId>
+      <groupId>io.stowage</groupId>
+      <artifactId>stowage-bench</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
       <groupId>ch.qos.logback</groupId>

@@ -2,8 +2,8 @@ package io.stowage.cli;
 
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.Config;
-import io.stowage.cli.output.Json;
-import io.stowage.cli.output.UserError;
+import io.stowage.admin.UserError;
+import io.stowage.admin.text.Json;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

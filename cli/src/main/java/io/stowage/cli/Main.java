@@ -1,20 +1,23 @@
 package io.stowage.cli;
 
+import io.stowage.admin.UserError;
 import io.stowage.cli.bench.BenchCommand;
 import io.stowage.cli.bench.DemoCommand;
-import io.stowage.cli.csi.CsiControllerCommand;
-import io.stowage.cli.csi.CsiNodeCommand;
-import io.stowage.cli.operator.OperatorCommand;
-import io.stowage.cli.output.UserError;
-import io.stowage.cli.verbs.BackupCommand;
-import io.stowage.cli.verbs.DoctorCommand;
-import io.stowage.cli.verbs.LocalCommand;
-import io.stowage.cli.verbs.PoolCommand;
-import io.stowage.cli.verbs.RecoverCommand;
-import io.stowage.cli.verbs.SnapshotCommand;
-import io.stowage.cli.verbs.StatusCommand;
-import io.stowage.cli.verbs.TopCommand;
-import io.stowage.cli.verbs.VolumeCommand;
+import io.stowage.cli.command.BackupCommand;
+import io.stowage.cli.command.DoctorCommand;
+import io.stowage.cli.command.LocalCommand;
+import io.stowage.cli.command.PoolCommand;
+import io.stowage.cli.command.RecoverCommand;
+import io.stowage.cli.command.SnapshotCommand;
+import io.stowage.cli.command.StatusCommand;
+import io.stowage.cli.command.TopCommand;
+import io.stowage.cli.command.VolumeCommand;
+import io.stowage.cli.option.RootOptions;
+import io.stowage.cli.server.AgentCommand;
+import io.stowage.cli.server.ControlCommand;
+import io.stowage.cli.server.CsiControllerCommand;
+import io.stowage.cli.server.CsiNodeCommand;
+import io.stowage.cli.server.OperatorCommand;
 import io.stowage.disk.IoFlusher;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -27,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -42,9 +44,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         synopsisSubcommandLabel = "COMMAND",
         footer = "%nRun '${COMMAND-NAME} COMMAND --help' for more, or '${COMMAND-NAME} demo' to see it work.",
         versionProvider = Main.Version.class)
-public final class Main {
+public final class Main implements RootOptions {
     // Lambdas, because a constructor reference would load its class, and an agent must load no Kubernetes class.
-    private static final List<Verb> VERBS = List.of(
+    private static final List<Subcommand> SUBCOMMANDS = List.of(
             // The cluster.
             command("local", () -> new LocalCommand()),
             command("volume", () -> new VolumeCommand()),
@@ -94,23 +96,24 @@ public final class Main {
     @Option(names = "--version", versionHelp = true, description = "Show the version.")
     boolean version;
 
-    private record Verb(String name, boolean server, Supplier<Object> command) {}
+    private record Subcommand(String name, boolean server, Supplier<Object> command) {}
 
-    private static Verb command(String name, Supplier<Object> command) {
-        return new Verb(name, false, command);
+    private static Subcommand command(String name, Supplier<Object> command) {
+        return new Subcommand(name, false, command);
     }
 
     /** A server logs what it does; other commands log only warnings. */
-    private static Verb server(String name, Supplier<Object> command) {
-        return new Verb(name, true, command);
+    private static Subcommand server(String name, Supplier<Object> command) {
+        return new Subcommand(name, true, command);
     }
 
     public static void main(String[] args) {
         // First of all, since whatever comes before is done twice.
-        Optional<String> noFlusher =
-                verbOf(args).filter(verb -> verb.name().equals("agent")).flatMap(_ -> restartAsIoFlusher());
+        Optional<String> noFlusher = subcommandOf(args)
+                .filter(subcommand -> subcommand.name().equals("agent"))
+                .flatMap(_ -> restartAsIoFlusher());
         try {
-            Logging.setUp(verbOf(args).map(Verb::server).orElse(false));
+            Logging.setUp(subcommandOf(args).map(Subcommand::server).orElse(false));
         } catch (UserError e) {
             System.err.println("error: " + e.getMessage());
             System.exit(CommandLine.ExitCode.USAGE);
@@ -144,9 +147,11 @@ public final class Main {
     /** Builds only the verb that the arguments name: reflecting on all of them would slow every start. */
     public static CommandLine commandLine(String... args) {
         CommandLine root = new CommandLine(new Main());
-        for (Verb verb :
-                verbOf(args).filter(v -> !v.name().equals("help")).map(List::of).orElse(VERBS)) {
-            root.addSubcommand(verb.name(), verb.command().get());
+        for (Subcommand subcommand : subcommandOf(args)
+                .filter(v -> !v.name().equals("help"))
+                .map(List::of)
+                .orElse(SUBCOMMANDS)) {
+            root.addSubcommand(subcommand.name(), subcommand.command().get());
         }
         addHelp(root);
         return root.setCaseInsensitiveEnumValuesAllowed(true)
@@ -178,9 +183,9 @@ public final class Main {
         return new CommandLine.RunLast().execute(parsed);
     }
 
-    /** The folder that {@code --local} or {@code STOWAGE_LOCAL} names, for any subcommand's spec. */
-    public static Optional<Path> localDir(CommandSpec spec) {
-        return Optional.ofNullable(((Main) spec.root().userObject()).local)
+    @Override
+    public Optional<Path> localDir() {
+        return Optional.ofNullable(local)
                 .filter(text -> !text.isEmpty())
                 .map(text -> Path.of(text).toAbsolutePath().normalize());
     }
@@ -196,13 +201,15 @@ public final class Main {
         command.getSubcommands().values().forEach(Main::addHelp);
     }
 
-    private static Optional<Verb> verbOf(String[] args) {
+    private static Optional<Subcommand> subcommandOf(String[] args) {
         int at = 0;
         while (at < args.length && ROOT_OPTIONS.contains(args[at].split("=", 2)[0])) {
             at += args[at].contains("=") ? 1 : 2;
         }
         String name = at < args.length ? args[at] : "";
-        return VERBS.stream().filter(verb -> verb.name().equals(name)).findFirst();
+        return SUBCOMMANDS.stream()
+                .filter(subcommand -> subcommand.name().equals(name))
+                .findFirst();
     }
 
     private static int reportUsage(ParameterException error) {

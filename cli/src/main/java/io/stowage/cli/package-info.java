@@ -1,4 +1,4 @@
-/** The {@code stowage} command, and the entry point of each server. */
+/** The root of the {@code stowage} command, and its logging. */
 @NullMarked
 package io.stowage.cli;
 

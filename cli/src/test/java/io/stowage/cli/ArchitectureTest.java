@@ -23,6 +23,8 @@ class ArchitectureTest {
                     "io.stowage.crds..",
                     "io.stowage.operator..",
                     "io.stowage.csi..",
+                    "io.stowage.admin..",
+                    "io.stowage.bench..",
                     "io.stowage.cli.."));
 
     private static JavaClasses classes;

@@ -1,15 +1,27 @@
 package io.stowage.cli.bench;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.stowage.cli.Main;
-import io.stowage.cli.admin.Waiter;
-import io.stowage.cli.initiator.LunUrl;
+import io.stowage.admin.Progress;
+import io.stowage.admin.UserError;
+import io.stowage.admin.Waiter;
+import io.stowage.admin.text.Json;
+import io.stowage.bench.Job;
+import io.stowage.bench.initiator.LunUrl;
+import io.stowage.bench.report.Report;
+import io.stowage.bench.report.ReportPage;
+import io.stowage.bench.runner.Interruption;
+import io.stowage.bench.runner.KubernetesRunner;
+import io.stowage.bench.runner.LocalRunner;
+import io.stowage.bench.runner.UrlRunner;
+import io.stowage.bench.workload.BlobSuite;
+import io.stowage.bench.workload.JobWorkload;
+import io.stowage.bench.workload.Workload;
 import io.stowage.cli.local.LocalCluster;
-import io.stowage.cli.output.Durations;
-import io.stowage.cli.output.Json;
+import io.stowage.cli.option.DurationConverter;
+import io.stowage.cli.option.FioSizeConverter;
+import io.stowage.cli.option.RootOptions;
 import io.stowage.cli.output.OutputOption;
-import io.stowage.cli.output.Progress;
-import io.stowage.cli.output.UserError;
+import io.stowage.cli.output.TerminalProgress;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -40,7 +52,6 @@ import picocli.CommandLine.Spec;
         sortOptions = false,
         abbreviateSynopsis = true)
 public final class BenchCommand implements Callable<Integer> {
-    static final String MEASURE_LESS = "give a smaller --size (for the blob suite, --scale-down)";
 
     private static final List<String> JOB_OPTIONS =
             List.of("--rw", "--bs", "--depth", "--size", "--time", "--warmup", "--fua");
@@ -70,7 +81,7 @@ public final class BenchCommand implements Callable<Integer> {
     @Option(
             names = "--bs",
             paramLabel = "SIZE",
-            converter = BinarySize.class,
+            converter = FioSizeConverter.class,
             description = "The size of a request. As in fio, k, m and g count in 1024s. Default: 4k.")
     private long blockBytes = Job.PUBLISHED.blockBytes();
 
@@ -80,21 +91,21 @@ public final class BenchCommand implements Callable<Integer> {
     @Option(
             names = "--size",
             paramLabel = "SIZE",
-            converter = BinarySize.class,
+            converter = FioSizeConverter.class,
             description = "The range that requests fall in. Default: 800m.")
     private long sizeBytes = Job.PUBLISHED.sizeBytes();
 
     @Option(
             names = "--time",
             paramLabel = "TIME",
-            converter = Durations.class,
+            converter = DurationConverter.class,
             description = "How long each volume is measured. Default: 60s.")
     private Duration time = Duration.ofSeconds(Job.PUBLISHED.seconds());
 
     @Option(
             names = "--warmup",
             paramLabel = "TIME",
-            converter = Durations.class,
+            converter = DurationConverter.class,
             description = "Load before the measuring. Default: 10s, and none on Kubernetes.")
     private @Nullable Duration warmup;
 
@@ -104,7 +115,7 @@ public final class BenchCommand implements Callable<Integer> {
     @Option(names = "--replicas", paramLabel = "N", split = ",", description = "Replica counts. Default: 1,2,3.")
     private @Nullable List<Integer> replicas;
 
-    @Option(names = "--dir", paramLabel = "DIR", description = Throwaway.DIR_HELP)
+    @Option(names = "--dir", paramLabel = "DIR", description = ThrowawayCluster.DIR_HELP)
     private @Nullable Path dir;
 
     @Option(
@@ -147,7 +158,7 @@ public final class BenchCommand implements Callable<Integer> {
     @Option(
             names = "--timeout",
             paramLabel = "TIME",
-            converter = Durations.class,
+            converter = DurationConverter.class,
             description = "Give up after this long without progress. Default: 60s.")
     private Duration timeout = Duration.ofSeconds(60);
 
@@ -168,13 +179,13 @@ public final class BenchCommand implements Callable<Integer> {
     }
 
     private interface Benchmark {
-        Findings run() throws IOException, InterruptedException;
+        Report run() throws IOException, InterruptedException;
     }
 
     @Override
     public Integer call() throws Exception {
         PrintWriter err = spec.commandLine().getErr();
-        var progress = new Progress(err);
+        var progress = new TerminalProgress(err);
         Benchmark benchmark;
         try {
             checkOptions();
@@ -184,7 +195,7 @@ public final class BenchCommand implements Callable<Integer> {
         }
         checkReportDir();
         return Interruption.guard(err, () -> {
-            Findings report;
+            Report report;
             try (progress) {
                 report = benchmark.run();
             }
@@ -215,7 +226,7 @@ public final class BenchCommand implements Callable<Integer> {
                 (replicas != null || dir != null) && (url != null || storageClasses != null),
                 "--replicas and --dir are for local volumes, not for --url or --storage-class");
         refuseIf(
-                dir != null && Main.localDir(spec).isPresent(),
+                dir != null && RootOptions.localDirOf(spec).isPresent(),
                 "--dir is for a throwaway cluster, but --local or STOWAGE_LOCAL names another");
         refuseIf(
                 replicas != null && (replicas.isEmpty() || replicas.stream().anyMatch(n -> n < 1 || n > REPLICAS_MAX)),
@@ -242,36 +253,37 @@ public final class BenchCommand implements Callable<Integer> {
         List<String> classes = storageClasses;
         Workload<?> workload = workload();
         if (url != null) {
-            var bench = new UrlBench(LunUrl.parse(url, System.getenv()), overwrite, timeout, progress);
+            var bench = new UrlRunner(LunUrl.parse(url, System.getenv()), overwrite, timeout, progress);
             return () -> bench.run(workload);
         }
         if (classes != null) {
             return () -> {
-                try (KubernetesClient client = ClassBench.connect()) {
+                try (KubernetesClient client = KubernetesRunner.connect()) {
                     String where = namespace != null
                             ? namespace
                             : Objects.requireNonNullElse(client.getNamespace(), "default");
-                    return new ClassBench(client, where, timeout, progress, err).run(workload, classes, image);
+                    return new KubernetesRunner(client, where, timeout, progress, err).run(workload, classes, image);
                 }
             };
         }
         return () -> onLocalVolumes(workload, progress, err);
     }
 
-    private Findings onLocalVolumes(Workload<?> workload, Progress progress, PrintWriter err)
+    private Report onLocalVolumes(Workload<?> workload, Progress progress, PrintWriter err)
             throws IOException, InterruptedException {
         List<Integer> counts = Objects.requireNonNullElse(replicas, List.of(1, 2, 3));
         var waiter = new Waiter(timeout, progress);
-        Optional<Path> named = Main.localDir(spec);
+        Optional<Path> named = RootOptions.localDirOf(spec);
         if (named.isPresent()) {
             try (LocalCluster cluster = LocalCluster.open(named.get())) {
                 cluster.requireControlPlane();
-                return new LocalBench(cluster, waiter, err).run(workload, counts);
+                return new LocalRunner(cluster, waiter, err).run(workload, counts);
             }
         }
         progress.update("Starting a throwaway cluster");
-        try (Throwaway throwaway = Throwaway.start(dir, Collections.max(counts), workload.sizeBytes(), waiter, err)) {
-            return new LocalBench(throwaway.cluster(), waiter, err).run(workload, counts);
+        try (ThrowawayCluster throwaway =
+                ThrowawayCluster.start(dir, Collections.max(counts), workload.sizeBytes(), waiter, err)) {
+            return new LocalRunner(throwaway.cluster(), waiter, err).run(workload, counts);
         }
     }
 
@@ -286,7 +298,7 @@ public final class BenchCommand implements Callable<Integer> {
         }
     }
 
-    private void save(Findings report, PrintWriter err) throws IOException {
+    private void save(Report report, PrintWriter err) throws IOException {
         String stem = report.finishedAt().replace(":", "");
         Path json = Files.writeString(
                 Files.createDirectories(reportDir).resolve(stem + ".json"), Json.pretty(report) + "\n");

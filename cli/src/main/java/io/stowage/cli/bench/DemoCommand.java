@@ -1,9 +1,17 @@
 package io.stowage.cli.bench;
 
-import io.stowage.cli.admin.Waiter;
-import io.stowage.cli.output.Durations;
-import io.stowage.cli.output.Progress;
-import io.stowage.cli.output.UserError;
+import io.stowage.admin.Progress;
+import io.stowage.admin.UserError;
+import io.stowage.admin.Waiter;
+import io.stowage.bench.Job;
+import io.stowage.bench.demo.FaultDrill;
+import io.stowage.bench.report.Report;
+import io.stowage.bench.runner.Interruption;
+import io.stowage.bench.runner.LocalRunner;
+import io.stowage.bench.workload.JobWorkload;
+import io.stowage.cli.option.DurationConverter;
+import io.stowage.cli.option.FioSizeConverter;
+import io.stowage.cli.output.TerminalProgress;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -35,18 +43,18 @@ public final class DemoCommand implements Callable<Integer> {
     @Option(
             names = "--size",
             paramLabel = "SIZE",
-            converter = BinarySize.class,
+            converter = FioSizeConverter.class,
             description = "The size of the volumes. Default: 800m.")
     private long sizeBytes = Job.PUBLISHED.sizeBytes();
 
     @Option(
             names = "--time",
             paramLabel = "TIME",
-            converter = Durations.class,
+            converter = DurationConverter.class,
             description = "How long each volume is measured, after half as long a warm-up. Default: 10s.")
     private Duration time = Duration.ofSeconds(10);
 
-    @Option(names = "--dir", paramLabel = "DIR", description = Throwaway.DIR_HELP)
+    @Option(names = "--dir", paramLabel = "DIR", description = ThrowawayCluster.DIR_HELP)
     private @Nullable Path dir;
 
     @Override
@@ -71,13 +79,14 @@ public final class DemoCommand implements Callable<Integer> {
     private int run(Job job) throws IOException, InterruptedException {
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
-        var waiter = new Waiter(TIMEOUT, new Progress(err));
-        Findings report;
+        var waiter = new Waiter(TIMEOUT, new TerminalProgress(err));
+        Report report;
         out.println("Starting a throwaway cluster of three nodes.");
-        try (Throwaway throwaway = Throwaway.start(dir, REPLICA_COUNTS.getLast(), sizeBytes, waiter, err);
+        try (ThrowawayCluster throwaway =
+                        ThrowawayCluster.start(dir, REPLICA_COUNTS.getLast(), sizeBytes, waiter, err);
                 Progress progress = waiter.progress()) {
             out.println("It runs in " + throwaway.cluster().dir() + ". Measuring over iSCSI.\n");
-            var local = new LocalBench(throwaway.cluster(), waiter, err);
+            var local = new LocalRunner(throwaway.cluster(), waiter, err);
             report = local.run(new JobWorkload(job, true), REPLICA_COUNTS);
             progress.close();
             out.println(report.summary());

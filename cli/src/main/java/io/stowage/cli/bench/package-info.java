@@ -1,7 +1,4 @@
-/**
- * The {@code bench} and {@code demo} commands. A {@link io.stowage.cli.bench.Job} runs on local volumes, on any LUN, or
- * as fio on Kubernetes; each way yields runs, and one report shows them.
- */
+/** The {@code bench} and {@code demo} commands, and the throwaway cluster that they run on. */
 @NullMarked
 package io.stowage.cli.bench;
 

@@ -1,6 +1,6 @@
 package io.stowage.cli.local;
 
-import io.stowage.cli.output.UserError;
+import io.stowage.admin.UserError;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;

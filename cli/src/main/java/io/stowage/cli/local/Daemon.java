@@ -1,6 +1,6 @@
 package io.stowage.cli.local;
 
-import io.stowage.cli.output.UserError;
+import io.stowage.admin.UserError;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,7 +1,8 @@
 package io.stowage.cli.local;
 
-import io.stowage.cli.admin.AgentClient;
-import io.stowage.cli.output.UserError;
+import io.stowage.admin.AgentClient;
+import io.stowage.admin.ProcessCluster;
+import io.stowage.admin.UserError;
 import io.stowage.operator.tls.FolderTrust;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -10,7 +11,7 @@ import java.util.stream.Stream;
 
 /** Where a local cluster's files are, and how each of its processes is run. */
 record Layout(Path dir, Settings settings) {
-    static final String CONTROL = "control";
+    static final String CONTROL = ProcessCluster.CONTROL;
     static final String SETTINGS_FILE = "cluster.json";
     static final String LOCK_FILE = "cluster.lock";
     static final String HOST = "127.0.0.1";
@@ -49,8 +50,8 @@ record Layout(Path dir, Settings settings) {
         return new AgentClient(dir.resolve(node).resolve("agent.sock"));
     }
 
-    Scratch scratch(String node) throws IOException {
-        return Scratch.of(settings.id(), dir.resolve(node));
+    ScratchDirectory scratch(String node) throws IOException {
+        return ScratchDirectory.of(settings.id(), dir.resolve(node));
     }
 
     List<Integer> ports(String process) {

@@ -1,10 +1,9 @@
 package io.stowage.cli.local;
 
-import io.stowage.cli.admin.AgentClient;
-import io.stowage.cli.admin.Cluster;
-import io.stowage.cli.admin.VolumeClient;
-import io.stowage.cli.admin.Waiter;
-import io.stowage.cli.output.UserError;
+import io.stowage.admin.AgentClient;
+import io.stowage.admin.ProcessCluster;
+import io.stowage.admin.UserError;
+import io.stowage.admin.Waiter;
 import io.stowage.resources.ResourceStore;
 import io.stowage.resources.local.DirectoryStore;
 import java.io.IOException;
@@ -22,8 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The processes {@code control}, {@code node-1}, … in one folder. They outlive this object and this JVM; only {@link
  * #down} and {@link #destroy} end them.
  */
-public final class LocalCluster implements Cluster {
-    public static final String CONTROL = Layout.CONTROL;
+public final class LocalCluster implements ProcessCluster {
 
     private Layout layout;
     private @Nullable ResourceStore store;
@@ -55,6 +53,7 @@ public final class LocalCluster implements Cluster {
         return new LocalCluster(new Layout(dir.toRealPath(), Settings.read(dir.resolve(Layout.SETTINGS_FILE))));
     }
 
+    @Override
     public Path dir() {
         return layout.dir();
     }
@@ -63,30 +62,32 @@ public final class LocalCluster implements Cluster {
         return layout.settings();
     }
 
+    @Override
     public List<String> nodes() {
         return layout.nodes();
     }
 
-    /** The control process, then the nodes. */
+    @Override
     public List<String> processes() {
         return layout.processes();
     }
 
-    /** Empty when the process is not running. */
+    @Override
     public OptionalLong pid(String process) {
         return layout.daemon(process).pid();
     }
 
-    /** Whether a signal has stopped it. */
+    @Override
     public boolean isFrozen(String process) {
         return layout.daemon(process).isFrozen();
     }
 
+    @Override
     public List<Integer> ports(String process) {
         return layout.ports(process);
     }
 
-    /** host:port of its /metrics. */
+    @Override
     public String metricsAddress(String process) {
         return layout.metricsAddress(process);
     }
@@ -96,18 +97,9 @@ public final class LocalCluster implements Cluster {
         return layout.healthAddress(node);
     }
 
+    @Override
     public AgentClient agent(String node) {
         return layout.agent(node);
-    }
-
-    public VolumeClient volumes(Waiter waiter) {
-        return new VolumeClient(this, waiter);
-    }
-
-    /** Attaches the volume, and returns the URL of its LUN. */
-    public String attach(String volume, String node, Waiter waiter) {
-        VolumeClient volumes = volumes(waiter);
-        return volumes.url(volumes.attach(volume, node, false), agent(node));
     }
 
     /** Adds nodes, which the next {@link #up} starts. */
@@ -130,7 +122,7 @@ public final class LocalCluster implements Cluster {
         try (var _ = ClusterLock.all(dir())) {
             if (processes().stream().allMatch(process -> pid(process).isEmpty())) {
                 // They were never flushed, so a power cut may have damaged them.
-                Folders.deleteTree(layout.jars());
+                Directories.deleteTree(layout.jars());
             }
             boolean first = !Files.exists(layout.daemon(CONTROL).dir());
             try {
@@ -146,7 +138,7 @@ public final class LocalCluster implements Cluster {
         }
     }
 
-    /** As {@link #up}, for one process. */
+    @Override
     public List<String> start(String process, Waiter waiter) throws IOException {
         layout.daemon(process);
         try (var _ = ClusterLock.one(layout, process)) {
@@ -154,7 +146,7 @@ public final class LocalCluster implements Cluster {
         }
     }
 
-    /** SIGKILL; returns when the process is gone. */
+    @Override
     public void kill(String process) {
         layout.daemon(process).kill();
     }
@@ -173,15 +165,15 @@ public final class LocalCluster implements Cluster {
             close();
             processes().forEach(this::kill);
             for (String node : nodes()) {
-                Folders.deleteTree(layout.scratch(node).dir());
+                Directories.deleteTree(layout.scratch(node).dir());
             }
             for (String process : processes()) {
-                Folders.deleteTree(layout.daemon(process).dir());
+                Directories.deleteTree(layout.daemon(process).dir());
             }
-            Folders.deleteTree(layout.jars());
+            Directories.deleteTree(layout.jars());
             Files.deleteIfExists(dir().resolve(Layout.SETTINGS_FILE));
             Files.deleteIfExists(dir().resolve(Layout.LOCK_FILE));
-            Folders.deleteIfEmpty(dir());
+            Directories.deleteIfEmpty(dir());
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -193,7 +185,7 @@ public final class LocalCluster implements Cluster {
     public synchronized ResourceStore store() {
         if (store == null) {
             try {
-                Folders.createPrivate(layout.resources());
+                Directories.createPrivate(layout.resources());
                 store = DirectoryStore.open(layout.resources());
             } catch (IOException e) {
                 throw new UserError("cannot open the cluster's resources: " + UserError.describe(e), e);
@@ -235,9 +227,9 @@ public final class LocalCluster implements Cluster {
         List<String> killed = new ArrayList<>(stop(List.of(CONTROL), timeout));
         killed.addAll(stop(nodes(), timeout));
         for (String node : nodes()) {
-            Folders.deleteIfEmpty(layout.scratch(node).dir());
+            Directories.deleteIfEmpty(layout.scratch(node).dir());
         }
-        Folders.deleteTree(layout.jars());
+        Directories.deleteTree(layout.jars());
         return killed;
     }
 

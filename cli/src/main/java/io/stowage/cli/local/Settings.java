@@ -1,9 +1,9 @@
 package io.stowage.cli.local;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import io.stowage.cli.output.Json;
-import io.stowage.cli.output.Sizes;
-import io.stowage.cli.output.UserError;
+import io.stowage.admin.UserError;
+import io.stowage.admin.text.Json;
+import io.stowage.crds.Sizes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,8 +28,8 @@ public record Settings(int version, String id, long poolSizeBytes, int gatewayPo
         checkNodes(nodes);
         checkPorts(firstPort, 2 * nodes + 1);
         if (poolSizeBytes < POOL_BYTES_MIN) {
-            throw new UserError("--pool-size must be at least " + Sizes.format(POOL_BYTES_MIN) + ", not "
-                    + Sizes.format(poolSizeBytes));
+            throw new UserError("--pool-size must be at least " + Sizes.approximate(POOL_BYTES_MIN) + ", not "
+                    + Sizes.approximate(poolSizeBytes));
         }
         return new Settings(
                 VERSION,

@@ -2,8 +2,8 @@ package io.stowage.cli.local;
 
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import io.stowage.cli.admin.Waiter;
-import io.stowage.cli.output.UserError;
+import io.stowage.admin.UserError;
+import io.stowage.admin.Waiter;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
@@ -101,10 +101,10 @@ final class Startup {
             return;
         }
         requireFreePorts(layout, processes, "a cluster keeps its ports, so stop the program that has this one");
-        List<String> prefix = ServerCommand.prefix(layout.jars());
+        List<String> prefix = ServerJvm.prefix(layout.jars());
         for (String process : processes) {
             Daemon daemon = layout.daemon(process);
-            Folders.createPrivate(daemon.dir());
+            Directories.createPrivate(daemon.dir());
             if (!process.equals(Layout.CONTROL)) {
                 layout.scratch(process).create();
             }

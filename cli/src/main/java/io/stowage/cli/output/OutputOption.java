@@ -1,6 +1,7 @@
 package io.stowage.cli.output;
 
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.stowage.admin.text.Json;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.List;

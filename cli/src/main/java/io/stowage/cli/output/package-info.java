@@ -1,4 +1,4 @@
-/** What commands print and read: tables, JSON, progress, sizes and errors. */
+/** What commands print: tables, JSON or YAML, and progress. */
 @NullMarked
 package io.stowage.cli.output;
 

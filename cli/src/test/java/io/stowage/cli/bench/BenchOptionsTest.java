@@ -3,6 +3,7 @@ package io.stowage.cli.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.cli.Main;
+import io.stowage.cli.option.FioSizeConverter;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +46,6 @@ class BenchOptionsTest {
     @ParameterizedTest
     @CsvSource({"512, 512", "4k, 4096", "4Ki, 4096", "4KiB, 4096", "800m, 838860800", "1G, 1073741824"})
     void readsSizesAsFioDoes(String text, long bytes) {
-        assertThat(new BinarySize().convert(text)).isEqualTo(bytes);
+        assertThat(new FioSizeConverter().convert(text)).isEqualTo(bytes);
     }
 }

@@ -3,7 +3,7 @@ package io.stowage.cli.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.stowage.cli.output.UserError;
+import io.stowage.admin.UserError;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,8 +2,8 @@ package io.stowage.e2e.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stowage.cli.admin.Waiter;
-import io.stowage.cli.initiator.Initiator;
+import io.stowage.admin.Waiter;
+import io.stowage.bench.initiator.Initiator;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Repo;

@@ -3,10 +3,10 @@ package io.stowage.e2e.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.stowage.cli.initiator.Initiator;
-import io.stowage.cli.initiator.Load;
-import io.stowage.cli.initiator.LunUrl;
-import io.stowage.cli.initiator.Request;
+import io.stowage.bench.initiator.Initiator;
+import io.stowage.bench.initiator.Load;
+import io.stowage.bench.initiator.LunUrl;
+import io.stowage.bench.initiator.Request;
 import io.stowage.e2e.fixture.Tags;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -5,8 +5,8 @@ import static io.stowage.e2e.csi.Claim.rawForOnePod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.stowage.cli.admin.VolumeClient;
-import io.stowage.cli.admin.Waiter;
+import io.stowage.admin.VolumeOperations;
+import io.stowage.admin.Waiter;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
@@ -70,7 +70,7 @@ class NodePluginTest {
 
     private static TestCluster cluster;
     private static LocalCluster local;
-    private static VolumeClient volumes;
+    private static VolumeOperations volumes;
     private static SocketRelay agentSocket;
     private static Guest guest;
     private static GuestPlugin plugin;

@@ -3,7 +3,7 @@ package io.stowage.e2e.disks;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.stowage.cli.admin.Waiter;
+import io.stowage.admin.Waiter;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.StoragePool;

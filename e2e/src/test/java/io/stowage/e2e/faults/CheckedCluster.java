@@ -1,8 +1,8 @@
 package io.stowage.e2e.faults;
 
-import io.stowage.cli.admin.PoolClient;
-import io.stowage.cli.admin.VolumeClient;
-import io.stowage.cli.admin.Waiter;
+import io.stowage.admin.PoolOperations;
+import io.stowage.admin.VolumeOperations;
+import io.stowage.admin.Waiter;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.StoragePool;
@@ -26,8 +26,8 @@ final class CheckedCluster implements AutoCloseable {
 
     final TestCluster processes;
     final LocalCluster local;
-    final VolumeClient volumes;
-    final PoolClient pools;
+    final VolumeOperations volumes;
+    final PoolOperations pools;
     private final List<CheckedVolume> checked = new ArrayList<>();
 
     CheckedCluster(TestCluster processes) {
@@ -35,7 +35,7 @@ final class CheckedCluster implements AutoCloseable {
         this.processes = processes;
         local = processes.open();
         volumes = local.volumes(waiter);
-        pools = new PoolClient(local, waiter);
+        pools = new PoolOperations(local, waiter);
     }
 
     /** Small, fully written, and attached to node-1, which has one of its replicas. */

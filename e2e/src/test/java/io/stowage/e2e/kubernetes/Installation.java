@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import io.stowage.cli.admin.AgentClient;
+import io.stowage.admin.AgentClient;
 import io.stowage.crds.StoragePool;
 import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Ports;

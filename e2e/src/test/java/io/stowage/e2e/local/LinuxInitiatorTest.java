@@ -2,7 +2,7 @@ package io.stowage.e2e.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stowage.cli.admin.Waiter;
+import io.stowage.admin.Waiter;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.e2e.faults.PoolFile;

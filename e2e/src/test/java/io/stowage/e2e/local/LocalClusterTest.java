@@ -93,7 +93,7 @@ class LocalClusterTest {
 
             assertThat(Exec.read(dir.resolve("stowage/local/node-1/classes.txt")))
                     .as("an agent loads no Kubernetes class")
-                    .contains("io.stowage.cli.AgentCommand")
+                    .contains("io.stowage.cli.server.AgentCommand")
                     .doesNotContain("io.fabric8", "io.stowage.crds", "io.stowage.operator");
         } finally {
             unconfigured("local", "destroy", "--yes").run();

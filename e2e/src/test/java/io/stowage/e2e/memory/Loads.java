@@ -1,7 +1,7 @@
 package io.stowage.e2e.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.stowage.cli.admin.AgentClient;
+import io.stowage.admin.AgentClient;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockVolume;

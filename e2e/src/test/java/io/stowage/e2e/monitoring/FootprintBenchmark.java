@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import io.stowage.cli.admin.AgentClient;
+import io.stowage.admin.AgentClient;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockVolume;

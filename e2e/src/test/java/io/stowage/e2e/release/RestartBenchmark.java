@@ -2,10 +2,10 @@ package io.stowage.e2e.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stowage.cli.initiator.Initiator;
-import io.stowage.cli.initiator.Load;
-import io.stowage.cli.initiator.LunUrl;
-import io.stowage.cli.initiator.Request;
+import io.stowage.bench.initiator.Initiator;
+import io.stowage.bench.initiator.Load;
+import io.stowage.bench.initiator.LunUrl;
+import io.stowage.bench.initiator.Request;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;

@@ -1,0 +1,209 @@
+package io.stowage.admin;
+
+import static io.stowage.csi.IdentityService.DRIVER_NAME;
+import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
+
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
+import io.stowage.crds.BackupMarks;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.Names;
+import io.stowage.resources.kubernetes.KubernetesStore;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the PersistentVolumeClaims that use volumes, and the VolumeSnapshots that use snapshots, with the rights of
+ * whoever runs the command. A local cluster has none.
+ */
+public final class Claims {
+    private static final ResourceDefinitionContext CONTENTS = snapshotKind("VolumeSnapshotContent", false);
+    private static final ResourceDefinitionContext VOLUME_SNAPSHOTS = snapshotKind("VolumeSnapshot", true);
+    /** How the snapshot sidecar names what it makes. */
+    private static final Pattern PROVISIONED_SNAPSHOT =
+            Pattern.compile("snapshot-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+    /**
+     * A claim's use of a volume, or a VolumeSnapshot's of a snapshot.
+     *
+     * @param handle the name of the volume or the snapshot
+     * @param user NAMESPACE/NAME of the claim or the VolumeSnapshot
+     */
+    public record Use(String handle, String user) {}
+
+    private final @Nullable KubernetesClient client;
+    private final Consumer<String> warnings;
+
+    /** It warns of what it may not read. */
+    public Claims(Cluster cluster, Consumer<String> warnings) {
+        this.client = cluster.store() instanceof KubernetesStore store ? store.client() : null;
+        this.warnings = warnings;
+    }
+
+    /** NAMESPACE/NAME. Without the right to see PersistentVolumes, the claim that it was made for counts. */
+    public Optional<String> claimOf(BlockVolume volume) {
+        if (client == null) {
+            return Optional.empty();
+        }
+        Optional<String> madeFor =
+                Optional.of(Names.annotation(volume, BackupMarks.CLAIM)).filter(claim -> claim.matches("[^/]+/[^/]+"));
+        return ofVolumes(volume.name()::equals).stream()
+                .map(Use::user)
+                .findFirst()
+                .or(() -> madeFor.filter(claim -> waitsFor(claim, volume.name())));
+    }
+
+    /** The claims of those volumes, whether the volumes exist or not. */
+    public List<Use> ofVolumes(Predicate<String> names) {
+        if (client == null) {
+            return List.of();
+        }
+        List<Use> uses = new ArrayList<>();
+        for (PersistentVolume each : list(
+                        "PersistentVolumes",
+                        () -> api().persistentVolumes().list().getItems())
+                .orElse(List.of())) {
+            var csi = each.getSpec().getCsi();
+            ObjectReference claim = each.getSpec().getClaimRef();
+            if (csi != null
+                    && DRIVER_NAME.equals(csi.getDriver())
+                    && names.test(csi.getVolumeHandle())
+                    && claim != null
+                    && mayExist(() -> claim(claim.getNamespace(), claim.getName()), hasUid(claim.getUid()))) {
+                uses.add(new Use(csi.getVolumeHandle(), claim.getNamespace() + "/" + claim.getName()));
+            }
+        }
+        return uses;
+    }
+
+    /** One of those snapshots that is used. Without the right to see that, any that was made for a VolumeSnapshot. */
+    public Optional<Use> anyUseOf(List<String> snapshots) {
+        if (client == null || snapshots.isEmpty()) {
+            return Optional.empty();
+        }
+        return findSnapshotUses(snapshots::contains)
+                .orElseGet(() -> snapshots.stream()
+                        .filter(PROVISIONED_SNAPSHOT.asMatchPredicate())
+                        .map(name -> new Use(name, "with the uid " + name.substring(name.indexOf('-') + 1)))
+                        .toList())
+                .stream()
+                .findFirst();
+    }
+
+    /** The VolumeSnapshots of those snapshots, whether the snapshots exist or not. */
+    public List<Use> ofSnapshots(Predicate<String> names) {
+        return client == null ? List.of() : findSnapshotUses(names).orElse(List.of());
+    }
+
+    private Optional<List<Use>> findSnapshotUses(Predicate<String> names) {
+        return list(
+                        "VolumeSnapshotContents",
+                        () -> api().genericKubernetesResources(CONTENTS).list().getItems())
+                .map(contents -> contents.stream()
+                        .filter(content -> DRIVER_NAME.equals(content.get("spec", "driver")))
+                        .flatMap(content -> useOf(content, names).stream())
+                        .toList());
+    }
+
+    private Optional<Use> useOf(GenericKubernetesResource content, Predicate<String> names) {
+        String namespace = content.get("spec", "volumeSnapshotRef", "namespace");
+        String name = content.get("spec", "volumeSnapshotRef", "name");
+        String uid = content.get("spec", "volumeSnapshotRef", "uid");
+        return Optional.ofNullable(content.<String>get("status", "snapshotHandle"))
+                .or(() -> Optional.ofNullable(content.get("spec", "source", "snapshotHandle")))
+                .filter(names)
+                .filter(_ -> mayExist(
+                        () -> api().genericKubernetesResources(VOLUME_SNAPSHOTS)
+                                .inNamespace(namespace)
+                                .withName(name)
+                                .get(),
+                        hasUid(uid)))
+                .map(handle -> new Use(handle, namespace + "/" + name));
+    }
+
+    /** Its PersistentVolume may be lost, out of sight, or not made yet. */
+    private boolean waitsFor(String claim, String volume) {
+        int slash = claim.indexOf('/');
+        return mayExist(
+                () -> claim(claim.substring(0, slash), claim.substring(slash + 1)),
+                found -> volume.equals(Objects.requireNonNullElse(
+                        found.getSpec().getVolumeName(),
+                        "pvc-" + found.getMetadata().getUid())));
+    }
+
+    private @Nullable PersistentVolumeClaim claim(String namespace, String name) {
+        return api().persistentVolumeClaims()
+                .inNamespace(namespace)
+                .withName(name)
+                .get();
+    }
+
+    /** A reference that was written by hand has no uid. */
+    private static Predicate<HasMetadata> hasUid(@Nullable String uid) {
+        return found -> uid == null || uid.equals(found.getMetadata().getUid());
+    }
+
+    /** What may not be read counts as being there. */
+    private static <T> boolean mayExist(Supplier<@Nullable T> get, Predicate<? super T> meant) {
+        try {
+            return Optional.ofNullable(get.get()).filter(meant).isPresent();
+        } catch (KubernetesClientException e) {
+            if (e.getCode() == HTTP_FORBIDDEN) {
+                return true;
+            }
+            throw failure(e);
+        }
+    }
+
+    /** Empty if they may not be read. A cluster without the snapshot controller does not know its kinds. */
+    private <T> Optional<List<T>> list(String kind, Supplier<List<T>> list) {
+        try {
+            return Optional.of(list.get());
+        } catch (KubernetesClientException e) {
+            if (e.getCode() == HTTP_NOT_FOUND) {
+                return Optional.of(List.of());
+            }
+            if (e.getCode() == HTTP_FORBIDDEN) {
+                warnings.accept("you may not list " + kind + ", so they were not checked");
+                return Optional.empty();
+            }
+            throw failure(e);
+        }
+    }
+
+    private KubernetesClient api() {
+        return Objects.requireNonNull(client);
+    }
+
+    private static UserError failure(KubernetesClientException e) {
+        return new UserError(
+                "cannot find out what is in use: "
+                        + (e.getStatus() == null
+                                ? UserError.describe(e)
+                                : e.getStatus().getMessage()),
+                e);
+    }
+
+    private static ResourceDefinitionContext snapshotKind(String kind, boolean namespaced) {
+        return new ResourceDefinitionContext.Builder()
+                .withGroup("snapshot.storage.k8s.io")
+                .withVersion("v1")
+                .withKind(kind)
+                .withNamespaced(namespaced)
+                .build();
+    }
+}

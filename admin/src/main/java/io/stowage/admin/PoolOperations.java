@@ -1,0 +1,109 @@
+package io.stowage.admin;
+
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.Member;
+import io.stowage.crds.Names;
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.StoragePoolSpec;
+import io.stowage.resources.ResourceStore;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** Pool operations. Failures are {@link UserError}s. */
+public final class PoolOperations {
+    private final Cluster cluster;
+    private final ResourceStore store;
+    private final Waiter waiter;
+
+    public PoolOperations(Cluster cluster, Waiter waiter) {
+        this.cluster = cluster;
+        this.store = cluster.store();
+        this.waiter = waiter;
+    }
+
+    public StoragePool get(String name) {
+        UserError.check(() -> Names.checkPool(name));
+        return store.pools()
+                .get(name)
+                .orElseThrow(() -> new UserError("there is no pool " + name + "; see 'stowage pool list'"));
+    }
+
+    public void change(String name, UnaryOperator<StoragePoolSpec> change) {
+        get(name);
+        cluster.requireControlPlane();
+        store.pools().edit(name, pool -> pool.withSpec(change.apply(pool.getSpec())));
+    }
+
+    /** The resource stays, marked, so that the old disk gets no replicas if it returns. */
+    public void forget(String name) {
+        change(name, spec -> spec.withForget(true));
+        awaitVacated(name);
+    }
+
+    /** Refuses a pool that cannot be deleted now. */
+    public void checkDelete(String name) {
+        StoragePool pool = get(name);
+        boolean holdsStrays =
+                pool.status().unknownReplicaCount() > 0 && !pool.getSpec().forget();
+        if (pool.status().replicas() > 0 || holdsStrays) {
+            throw new UserError("pool " + name + " holds replicas; drain it first, or forget it if it is dead");
+        }
+        cluster.requireControlPlane();
+    }
+
+    /** Removes the resource of an empty or forgotten pool, and leaves its disk as it is. */
+    public void delete(String name) {
+        checkDelete(name);
+        store.pools().delete(name);
+        waiter.until(
+                "pool " + name + " to be deleted",
+                () -> store.pools()
+                        .get(name)
+                        .filter(StoragePool::isMarkedForDeletion)
+                        .map(_ -> "the control plane has not let go of it yet"));
+    }
+
+    /** Waits until no volume has a replica in the pool. */
+    public void awaitVacated(String name) {
+        waiter.until("pool " + name + " to be empty", () -> {
+            StoragePool pool = get(name);
+            if (pool.vacated()) {
+                return Optional.empty();
+            }
+            List<BlockVolume> left = store.volumes().list().stream()
+                    .filter(volume -> volume.status().members().stream().anyMatch(member -> isIn(member, pool)))
+                    .toList();
+            // The one being rebuilt shows progress; the others may only be queueing behind it.
+            Optional<BlockVolume> shown = left.stream()
+                    .filter(RebuildProgress::isRebuilding)
+                    .findFirst()
+                    .or(() -> left.stream().findFirst());
+            return Optional.of(shown.map(volume -> left.size() + " to move; volume " + volume.name() + ": "
+                            + RebuildProgress.progress(store, volume))
+                    .orElse("its space is being freed"));
+        });
+    }
+
+    /** The names of the volumes that have no good copy outside this pool. */
+    public List<String> lastCopiesIn(StoragePool pool) {
+        return store.volumes().list().stream()
+                .filter(volume -> hasLastCopy(pool.status().poolId(), volume.status()))
+                .map(BlockVolume::name)
+                .toList();
+    }
+
+    /** A replica that went back in time is no good copy, though the record may still list it as in sync. */
+    static boolean hasLastCopy(String poolId, BlockVolumeStatus status) {
+        List<Member> good = status.members().stream()
+                .filter(member -> member.inSync() && !status.replicaOf(member).wentBack())
+                .toList();
+        return !good.isEmpty()
+                && good.stream().allMatch(member -> member.poolId().equals(poolId));
+    }
+
+    private static boolean isIn(Member member, StoragePool pool) {
+        return member.poolId().equals(pool.status().poolId());
+    }
+}

@@ -1,0 +1,49 @@
+package io.stowage.admin;
+
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.ReplicaStatus;
+import io.stowage.crds.Sizes;
+import io.stowage.resources.ResourceStore;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
+/** Words for how far a volume is from what its spec asks. */
+public final class RebuildProgress {
+    private RebuildProgress() {}
+
+    /** Such as {@code Rebuilding 40%}. */
+    public static String state(ReplicaStatus replica) {
+        return replica.state() == ReplicaStatus.State.REBUILDING
+                ? replica.state() + " " + Objects.requireNonNullElse(replica.rebuildPercent(), 0) + "%"
+                : replica.state().toString();
+    }
+
+    /** The rebuilds under way, or else the status's own message. */
+    public static String summary(BlockVolume volume) {
+        String rebuilds = rebuilding(volume).stream()
+                .map(replica -> replica.node() + ": " + state(replica))
+                .collect(Collectors.joining(", "));
+        return rebuilds.isEmpty() ? volume.status().message() : rebuilds;
+    }
+
+    /** Adds what the filling pools hold: on a large volume, that moves far more often than the percentage. */
+    static String progress(ResourceStore store, BlockVolume volume) {
+        String summary = summary(volume).isEmpty() ? "the control plane has not answered yet" : summary(volume);
+        long usedBytes = rebuilding(volume).stream()
+                .flatMap(replica -> store.pools().get(replica.pool()).stream())
+                .mapToLong(pool -> pool.status().usedBytes())
+                .sum();
+        return usedBytes == 0 ? summary : summary + " (" + Sizes.approximate(usedBytes) + " in its pool)";
+    }
+
+    static boolean isRebuilding(BlockVolume volume) {
+        return !rebuilding(volume).isEmpty();
+    }
+
+    private static List<ReplicaStatus> rebuilding(BlockVolume volume) {
+        return volume.status().replicas().stream()
+                .filter(replica -> replica.state() == ReplicaStatus.State.REBUILDING)
+                .toList();
+    }
+}

@@ -1,0 +1,102 @@
+package io.stowage.admin;
+
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.Names;
+import io.stowage.resources.Resources;
+import io.stowage.resources.StoreException;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** Snapshot operations. Each returns when it is done, or throws a {@link UserError}. */
+public final class SnapshotOperations {
+    private final Cluster cluster;
+    private final Resources<BlockSnapshot> snapshots;
+    private final Waiter waiter;
+
+    public SnapshotOperations(Cluster cluster, Waiter waiter) {
+        this.cluster = cluster;
+        this.snapshots = cluster.store().snapshots();
+        this.waiter = waiter;
+    }
+
+    public BlockSnapshot get(String name) {
+        UserError.check(() -> Names.checkSnapshot(name));
+        return snapshots
+                .get(name)
+                .orElseThrow(() -> new UserError("there is no snapshot " + name + "; see 'stowage snapshot list'"));
+    }
+
+    /** Oldest first. */
+    public List<BlockSnapshot> list() {
+        return snapshots.list().stream()
+                .filter(snapshot -> !snapshot.temporary())
+                .sorted(Comparator.comparing(
+                        snapshot -> snapshot.status().takenAt().isEmpty()
+                                ? Instant.MAX
+                                : Instant.parse(snapshot.status().takenAt())))
+                .toList();
+    }
+
+    /** A snapshot that fails leaves nothing behind. */
+    public BlockSnapshot create(String volume, String name) {
+        BlockSnapshot wanted = UserError.checked(() -> BlockSnapshot.of(name, volume));
+        new VolumeOperations(cluster, waiter).requireUnfaulted(volume);
+        try {
+            snapshots.create(wanted);
+        } catch (StoreException e) {
+            throw e.reason() == StoreException.Reason.EXISTS
+                    ? new UserError("snapshot " + name + " already exists; choose another name", e)
+                    : e;
+        }
+        BlockSnapshot snapshot = awaitTaken(name);
+        if (snapshot.failed()) {
+            delete(name);
+            throw new UserError("snapshot " + name + " cannot be taken: "
+                    + snapshot.status().message());
+        }
+        return snapshot;
+    }
+
+    /** Returns when it is ready, or has failed. */
+    public BlockSnapshot awaitTaken(String name) {
+        waiter.until(
+                "snapshot " + name + " to be ready",
+                () -> Optional.of(get(name))
+                        .filter(snapshot -> !snapshot.ready() && !snapshot.failed())
+                        .map(snapshot -> message(snapshot, "the control plane has not answered yet")));
+        return get(name);
+    }
+
+    /** The snapshot, if it can be read now. */
+    public BlockSnapshot requireReady(String name) {
+        BlockSnapshot snapshot = get(name);
+        if (snapshot.isMarkedForDeletion()) {
+            throw new UserError("snapshot " + name + " is being deleted");
+        }
+        if (!snapshot.ready()) {
+            throw new UserError("snapshot " + name + " is " + snapshot.status().phase() + ": "
+                    + message(snapshot, "it is not taken yet"));
+        }
+        return snapshot;
+    }
+
+    public void delete(String name) {
+        String uid = get(name).getMetadata().getUid();
+        cluster.requireControlPlane();
+        snapshots.delete(name);
+        waiter.until(
+                "snapshot " + name + " to be deleted",
+                () -> snapshots
+                        .get(name)
+                        .filter(snapshot -> uid.equals(snapshot.getMetadata().getUid()))
+                        .map(snapshot -> message(snapshot, "its copies are being freed")));
+    }
+
+    private static String message(BlockSnapshot snapshot, String otherwise) {
+        return snapshot.status().message().isEmpty()
+                ? otherwise
+                : snapshot.status().message();
+    }
+}

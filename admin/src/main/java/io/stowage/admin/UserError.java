@@ -1,0 +1,52 @@
+package io.stowage.admin;
+
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import java.util.function.Supplier;
+
+/** A failure that the user can act on. Its message names the cause and the fix, and is printed without a trace. */
+public final class UserError extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    public UserError(String message) {
+        super(message);
+    }
+
+    public UserError(String message, Throwable cause) {
+        super(message, cause);
+    }
+
+    /** Runs code that refuses the user's input with an IllegalArgumentException or an IllegalStateException. */
+    public static <T> T checked(Supplier<T> code) {
+        try {
+            return code.get();
+        } catch (IllegalArgumentException | IllegalStateException e) {
+            throw new UserError(describe(e), e);
+        }
+    }
+
+    public static void check(Runnable code) {
+        checked(() -> {
+            code.run();
+            return true;
+        });
+    }
+
+    /** Words for an exception. The JDK's file exceptions often hold a path and nothing else. */
+    public static String describe(Throwable error) {
+        String message = error.getMessage() == null ? error.toString() : error.getMessage();
+        Throwable cause = error.getCause();
+        return switch (error) {
+            case UncheckedIOException _
+            when cause != null -> message.equals(cause.toString()) ? describe(cause) : message + ": " + describe(cause);
+            case AccessDeniedException _ -> message + ": permission denied";
+            case NoSuchFileException _ -> message + ": no such file or folder";
+            case FileAlreadyExistsException _ -> message + ": a file is in the way";
+            case NotDirectoryException _ -> message + ": not a folder";
+            default -> message;
+        };
+    }
+}

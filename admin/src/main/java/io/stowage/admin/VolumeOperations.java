@@ -1,0 +1,380 @@
+package io.stowage.admin;
+
+import io.grpc.StatusRuntimeException;
+import io.stowage.crds.Attachment;
+import io.stowage.crds.AttachmentRequest;
+import io.stowage.crds.BackupMarks;
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.Names;
+import io.stowage.crds.ReplicaStatus;
+import io.stowage.crds.RevertRequest;
+import io.stowage.crds.RevertStatus;
+import io.stowage.crds.ScrubStatus;
+import io.stowage.crds.Sizes;
+import io.stowage.crds.Space;
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.Tombstone;
+import io.stowage.operator.planner.Placement;
+import io.stowage.resources.ResourceStore;
+import io.stowage.resources.StoreException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Volume operations. Each returns when it is done, or throws a {@link UserError}. */
+public final class VolumeOperations {
+    /** A scrub or a revert reports no progress, so it gets the time that it would need at this speed. */
+    private static final long SCRUB_BYTES_PER_SECOND_MIN = 10L << 20;
+
+    private final Cluster cluster;
+    private final ResourceStore store;
+    private final Waiter waiter;
+
+    public VolumeOperations(Cluster cluster, Waiter waiter) {
+        this.cluster = cluster;
+        this.store = cluster.store();
+        this.waiter = waiter;
+    }
+
+    public BlockVolume get(String name) {
+        UserError.check(() -> Names.checkVolume(name));
+        return store.volumes()
+                .get(name)
+                .orElseThrow(() -> new UserError("there is no volume " + name + "; see 'stowage volume list'"));
+    }
+
+    /** Leaves out the holders of deleted volumes' snapshots. */
+    public List<BlockVolume> list() {
+        return store.volumes().list().stream()
+                .filter(volume -> !volume.holder())
+                .toList();
+    }
+
+    public BlockVolume create(String name, long sizeBytes, int replicas) {
+        return create(name, BlockVolumeSpec.of(sizeBytes, replicas));
+    }
+
+    /** A volume that is invalid or has no room leaves nothing behind. */
+    public BlockVolume create(String name, BlockVolumeSpec spec) {
+        BlockVolume wanted = UserError.checked(() -> BlockVolume.of(name, spec));
+        if (wanted.holder()) {
+            throw new UserError(
+                    "names like " + name + " are kept for deleted volumes that have snapshots; choose another name");
+        }
+        cluster.requireControlPlane();
+        if (store.volumes().get(name).isPresent()) {
+            throw exists(name);
+        }
+        Placement.whyNot(store, spec).ifPresent(reason -> {
+            throw unplaceable(name, reason);
+        });
+        try {
+            store.volumes().create(wanted);
+        } catch (StoreException e) {
+            throw e.reason() == StoreException.Reason.EXISTS ? exists(name) : e;
+        }
+        BlockVolume volume = await(
+                name, "to be usable", seen -> seen.usable() || lacksRoom(seen).isPresent() ? done() : status(seen));
+        if (!volume.usable()) {
+            // Another volume took the room after the check above.
+            delete(name);
+            throw unplaceable(name, lacksRoom(volume).orElseGet(volume.status()::message));
+        }
+        return volume;
+    }
+
+    /** With {@code force}, whoever uses the volume now is fenced. */
+    public BlockVolume attach(String name, String node, boolean force) {
+        requireUnfaulted(name);
+        cluster.requireNode(node);
+        BlockVolume before = get(name);
+        if (BackupMarks.restoring(before)) {
+            throw new UserError("volume " + name + " cannot be attached: "
+                    + before.attachmentFailure().orElseThrow());
+        }
+        store.volumes().edit(name, volume -> {
+            AttachmentRequest present = volume.getSpec().attachment();
+            if (present == null || force) {
+                return volume.withSpec(volume.getSpec().withAttachment(AttachmentRequest.to(node)));
+            }
+            if (!present.node().equals(node)) {
+                throw new UserError("volume " + name + " is attached to " + present.node()
+                        + "; detach it first, or pass --force to cut off its user there");
+            }
+            return volume;
+        });
+        return await(name, "to be served on " + node, volume -> {
+            AttachmentRequest wish = volume.getSpec().attachment();
+            if (wish == null || !wish.node().equals(node)) {
+                throw new UserError("someone else detached or moved volume " + name + " meanwhile");
+            }
+            volume.attachmentFailure().ifPresent(reason -> {
+                throw new UserError("volume " + name + " cannot be served: " + reason);
+            });
+            return volume.servingOn(node) ? done() : status(volume);
+        });
+    }
+
+    /** The URL of an attached volume, with the CHAP secret that only its node's agent knows. */
+    public String url(BlockVolume volume, AgentClient agent) {
+        String attachmentId = volume.requestedAttachment().map(Attachment::id).orElse("");
+        waiter.until("the LUN of volume " + volume.name(), () -> {
+            try {
+                return agent.lun(volume.name()).getAttachmentId().equals(attachmentId)
+                        ? done()
+                        : Optional.of("the agent serves another attachment");
+            } catch (StatusRuntimeException e) {
+                return Optional.of("the agent at " + agent.socket() + " says " + e.getMessage());
+            }
+        });
+        return AgentClient.url(agent.lun(volume.name()));
+    }
+
+    public void detach(String name) {
+        get(name);
+        cluster.requireControlPlane();
+        store.volumes().edit(name, volume -> volume.withSpec(volume.getSpec().withAttachment(null)));
+        waiter.until(
+                "volume " + name + " to be detached",
+                () -> store.volumes()
+                        .get(name)
+                        .filter(volume -> !volume.detached())
+                        .map(_ -> "the control plane has not ended the attachment yet"));
+    }
+
+    /** The volume, if it can be deleted now. */
+    public BlockVolume checkDelete(String name) {
+        BlockVolume volume = get(name);
+        refuseHolder(volume);
+        requireDetached(volume);
+        cluster.requireControlPlane();
+        return volume;
+    }
+
+    public void delete(String name) {
+        BlockVolume doomed = checkDelete(name);
+        store.volumes().delete(name);
+        waiter.until(
+                "volume " + name + " to be deleted",
+                () -> store.volumes()
+                        .get(name)
+                        .filter(volume -> Objects.equals(
+                                volume.getMetadata().getUid(),
+                                doomed.getMetadata().getUid()))
+                        .map(VolumeOperations::unfreed));
+    }
+
+    /** Changes the spec, and refuses more replicas than there is room for. */
+    public void change(String name, Function<BlockVolumeSpec, BlockVolumeSpec> change) {
+        requireLive(name);
+        store.volumes().edit(name, volume -> {
+            BlockVolumeSpec spec = change.apply(volume.getSpec());
+            UserError.check(spec::validate);
+            if (spec.replicas() > volume.getSpec().replicas()) {
+                requireRoom(volume, spec.replicas());
+            }
+            return volume.withSpec(spec);
+        });
+    }
+
+    /** A refusal leaves every size as it was, that in the spec too. */
+    public void expand(String name, long sizeBytes) {
+        long wanted = UserError.checked(() -> Sizes.volumeBytes(sizeBytes));
+        long had = requireLive(name).status().sizeBytes();
+        if (wanted < had) {
+            throw new UserError("volume " + name + " has " + Sizes.format(had) + ", and cannot shrink");
+        }
+        store.volumes().edit(name, volume -> volume.withSpec(volume.getSpec().withSizeBytes(sizeBytes)));
+        Optional<String> refusal = await(
+                        name,
+                        "to grow",
+                        volume -> volume.expanded() || volume.expansionRefusal().isPresent() ? done() : status(volume))
+                .expansionRefusal();
+        if (refusal.isPresent()) {
+            store.volumes()
+                    .edit(
+                            name,
+                            volume -> volume.withSpec(volume.getSpec()
+                                    .withSizeBytes(volume.status().sizeBytes())));
+            throw new UserError("volume " + name + " is unchanged: " + refusal.get() + "; see 'stowage pool list'");
+        }
+    }
+
+    /** Refuses what {@link #revert} would refuse, and changes nothing. */
+    public BlockSnapshot checkRevert(String name, String snapshotName) {
+        BlockVolume volume = requireUnfaulted(name);
+        BlockSnapshot snapshot = new SnapshotOperations(cluster, waiter).requireReady(snapshotName);
+        if (!snapshot.status().volumeId().equals(volume.volumeId())) {
+            throw new UserError(
+                    snapshotName
+                            + " is a snapshot of another volume; 'stowage volume create --from-snapshot' makes a new one from it");
+        }
+        requireDetached(volume);
+        return snapshot;
+    }
+
+    public void revert(String name, String snapshotName) {
+        long sizeBytes = checkRevert(name, snapshotName).status().sizeBytes();
+        RevertRequest request = RevertRequest.to(snapshotName);
+        store.volumes().edit(name, volume -> volume.withSpec(volume.getSpec().withRevert(request)));
+        waiter.longerBy(Duration.ofSeconds(sizeBytes / SCRUB_BYTES_PER_SECOND_MIN))
+                .until("the revert of volume " + name, () -> {
+                    BlockVolume volume = get(name);
+                    if (!request.equals(volume.getSpec().revert())) {
+                        throw new UserError("someone else changed the revert of volume " + name + " meanwhile");
+                    }
+                    volume.revertOutcome()
+                            .map(RevertStatus::failure)
+                            .filter(failure -> !failure.isEmpty())
+                            .ifPresent(failure -> {
+                                throw new UserError("volume " + name + " was not reverted: " + failure);
+                            });
+                    return volume.revertOutcome().isPresent() ? done() : status(volume);
+                });
+    }
+
+    /** Waits until the volume has exactly the replicas that its spec asks for, all in sync. */
+    public void awaitReplicas(String name) {
+        await(name, "to have its replicas", volume -> {
+            BlockVolumeStatus status = volume.status();
+            int wanted = volume.getSpec().replicas();
+            return status.replicas().size() == wanted && status.inSyncReplicas() == wanted ? done() : status(volume);
+        });
+    }
+
+    public ScrubStatus scrub(String name) {
+        BlockVolume before = requireUnfaulted(name);
+        String request = UUID.randomUUID().toString();
+        store.volumes().edit(name, volume -> volume.withSpec(volume.getSpec().withScrubRequest(request)));
+        Duration allowance = Duration.ofSeconds(before.getSpec().sizeBytes() / SCRUB_BYTES_PER_SECOND_MIN);
+        waiter.longerBy(allowance).until("the scrub of volume " + name, () -> {
+            BlockVolume volume = get(name);
+            ScrubStatus scrub = scrubOf(volume);
+            // A later request replaces this one, and its scrub serves both.
+            if (scrub.answered().equals(volume.getSpec().scrubRequest())) {
+                return done();
+            }
+            return scrub.running().isEmpty() ? status(volume) : Optional.of("it is running");
+        });
+        return scrubOf(get(name));
+    }
+
+    public BlockVolume awaitUsable(String name) {
+        return await(name, "to be usable", volume -> volume.usable() ? done() : status(volume));
+    }
+
+    private BlockVolume await(String name, String goal, Function<BlockVolume, Optional<String>> obstacle) {
+        BlockVolume[] last = new BlockVolume[1];
+        waiter.until("volume " + name + " " + goal, () -> {
+            last[0] = get(name);
+            return obstacle.apply(last[0]);
+        });
+        return last[0];
+    }
+
+    /** The volume, if it can be used now. */
+    public BlockVolume requireUnfaulted(String name) {
+        BlockVolume volume = requireLive(name);
+        if (volume.status().phase() == BlockVolumeStatus.Phase.FAULTED) {
+            throw faulted(volume);
+        }
+        return volume;
+    }
+
+    private static void requireDetached(BlockVolume volume) {
+        AttachmentRequest attachment = volume.getSpec().attachment();
+        if (attachment != null) {
+            throw new UserError("volume " + volume.name() + " is attached to " + attachment.node()
+                    + "; run 'stowage volume detach " + volume.name() + "' first");
+        }
+    }
+
+    private static void refuseHolder(BlockVolume volume) {
+        if (volume.holder()) {
+            throw new UserError(
+                    volume.name()
+                            + " only holds the snapshots of a deleted volume, and goes with the last of them; see 'stowage snapshot list'");
+        }
+    }
+
+    private BlockVolume requireLive(String name) {
+        BlockVolume volume = get(name);
+        refuseHolder(volume);
+        if (volume.isMarkedForDeletion()) {
+            throw new UserError("volume " + name + " is being deleted");
+        }
+        cluster.requireControlPlane();
+        return volume;
+    }
+
+    private void requireRoom(BlockVolume volume, int replicas) {
+        Set<String> taken =
+                volume.status().replicas().stream().map(ReplicaStatus::node).collect(Collectors.toSet());
+        int more = replicas - taken.size();
+        List<StoragePool> others = store.pools().list().stream()
+                .filter(pool -> !taken.contains(pool.getSpec().node()))
+                .toList();
+        long bytes = volume.status().sizeBytes();
+        if (more > 0
+                && Space.largestVolumeBytes(
+                                others, Space.reservedBytes(store.volumes().list()), more)
+                        < bytes) {
+            throw new UserError("volume %s cannot have %d replicas: that needs %s free in a ready pool on %d more %s"
+                            .formatted(
+                                    volume.name(),
+                                    replicas,
+                                    Sizes.approximate(bytes),
+                                    more,
+                                    more == 1 ? "node" : "nodes")
+                    + "; see 'stowage pool list'");
+        }
+    }
+
+    private Optional<String> status(BlockVolume volume) {
+        return Optional.of(RebuildProgress.progress(store, volume));
+    }
+
+    private static Optional<String> done() {
+        return Optional.empty();
+    }
+
+    private static Optional<String> lacksRoom(BlockVolume volume) {
+        return volume.status()
+                .condition(BlockVolumeStatus.PLACED)
+                .filter(placed -> "False".equals(placed.getStatus()))
+                .map(placed -> Objects.requireNonNullElse(placed.getMessage(), "no pool has room"));
+    }
+
+    private static ScrubStatus scrubOf(BlockVolume volume) {
+        return Objects.requireNonNullElse(volume.status().scrub(), ScrubStatus.NONE);
+    }
+
+    private static String unfreed(BlockVolume volume) {
+        String nodes =
+                volume.status().tombstones().stream().map(Tombstone::node).collect(Collectors.joining(", "));
+        return nodes.isEmpty()
+                ? "the control plane has not answered yet"
+                : "its space on " + nodes + " is not freed yet, which needs the agent there, or 'stowage pool forget'";
+    }
+
+    private static UserError exists(String name) {
+        return new UserError("volume " + name + " already exists; choose another name");
+    }
+
+    private static UserError unplaceable(String name, String reason) {
+        return new UserError("volume " + name + " cannot be placed: " + reason + "; see 'stowage pool list'");
+    }
+
+    private static UserError faulted(BlockVolume volume) {
+        return new UserError("volume " + volume.name() + " is Faulted: "
+                + volume.status().message() + "; see 'stowage volume get " + volume.name() + "'");
+    }
+}

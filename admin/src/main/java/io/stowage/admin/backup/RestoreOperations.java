@@ -1,0 +1,122 @@
+package io.stowage.admin.backup;
+
+import io.stowage.admin.Cluster;
+import io.stowage.admin.UserError;
+import io.stowage.admin.VolumeOperations;
+import io.stowage.admin.Waiter;
+import io.stowage.crds.BackupMarks;
+import io.stowage.crds.BackupRestore;
+import io.stowage.crds.BackupRestoreSpec;
+import io.stowage.crds.BackupRestoreStatus;
+import io.stowage.crds.BackupRestoreStatus.Phase;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.Names;
+import io.stowage.operator.planner.Placement;
+import io.stowage.resources.ResourceKind;
+import io.stowage.resources.Resources;
+import java.util.List;
+import java.util.Optional;
+
+/** Operations on restores and standbys. Each returns when it is done, or throws a {@link UserError}. */
+public final class RestoreOperations {
+    private final Cluster cluster;
+    private final Resources<BackupRestore> restores;
+
+    public RestoreOperations(Cluster cluster) {
+        this.cluster = cluster;
+        this.restores = cluster.store().resources(ResourceKind.RESTORE);
+    }
+
+    public List<BackupRestore> list() {
+        return restores.list();
+    }
+
+    public BackupRestore get(String name) {
+        return Optional.of(name)
+                .filter(Names::validForVolume)
+                .flatMap(restores::get)
+                .orElseThrow(() ->
+                        new UserError("there is no restore or standby " + name + "; see 'stowage backup status'"));
+    }
+
+    public BackupRestore start(BackupRestore restore) {
+        String name = restore.name();
+        cluster.requireControlPlane();
+        Optional<BlockVolume> volume = cluster.store().volumes().get(name);
+        Optional<BackupRestore> earlier = restores.get(name);
+        if (volume.isPresent() && !BackupMarks.restoring(volume.get())) {
+            throw new UserError(
+                    "volume " + name + " already exists, and a restore overwrites none; choose another name with --as");
+        }
+        if (volume.isPresent()
+                && earlier.filter(found -> found.status().phase() != Phase.FAILED)
+                        .isPresent()) {
+            throw new UserError("volume " + name
+                    + " is being restored, or is a standby; see 'stowage backup status', or end that with 'stowage backup cancel "
+                    + name + "'");
+        }
+        if (volume.isEmpty()) {
+            Placement.whyNot(cluster.store(), restore.getSpec().volumeSpec()).ifPresent(reason -> {
+                throw new UserError("volume " + name + " cannot be placed: " + reason + "; see 'stowage pool list'");
+            });
+        }
+        restores.delete(name);
+        return restores.create(restore);
+    }
+
+    public BackupRestore promote(String name, BackupRestoreSpec.Promotion how) {
+        BackupRestore before = get(name);
+        cluster.requireControlPlane();
+        if (how == BackupRestoreSpec.Promotion.NOW && before.status().applied().isEmpty()) {
+            throw new UserError("volume " + name + " holds no whole backup yet, so there is nothing to promote");
+        }
+        return restores.edit(name, live -> live.with(live.getSpec().withPromote(how), live.status()));
+    }
+
+    /** A problem that was there before may be about to clear, so only a new one ends the wait. */
+    public BackupRestore await(BackupRestore before, Waiter waiter) {
+        String name = before.name();
+        BackupRestoreSpec spec = before.getSpec();
+        boolean following = spec.standby() && spec.promote() == null;
+        String hint = spec.standby() && spec.promote() == BackupRestoreSpec.Promotion.NEWEST
+                ? "; --now promotes the last whole backup without the store"
+                : "";
+        waiter.until("volume " + name + " to be " + (following ? "a standby" : "ready"), () -> {
+            BackupRestoreStatus status = get(name).status();
+            if (status.phase() == Phase.READY || (following && !status.applied().isEmpty())) {
+                return Optional.empty();
+            }
+            if (status.phase() == Phase.FAILED) {
+                throw new UserError("the restore of " + name + " has failed: " + status.message());
+            }
+            if (status.troubled()
+                    && spec.promote() != BackupRestoreSpec.Promotion.NOW
+                    && !status.message().equals(before.status().message())) {
+                throw new UserError("volume " + name + " cannot be used yet: " + status.message()
+                        + "; it keeps trying, see 'stowage backup status'" + hint);
+            }
+            return Optional.of(status.phase()
+                    + (status.message().isEmpty() ? "" : ", " + status.message())
+                    + (status.troubled() ? hint : ""));
+        });
+        return get(name);
+    }
+
+    /** Whether {@link #cancel} would delete a volume. */
+    public boolean unfinished(String name) {
+        return cluster.store()
+                .volumes()
+                .get(name)
+                .filter(BackupMarks::restoring)
+                .isPresent();
+    }
+
+    /** Deletes the restore, and its volume unless that has been promoted. */
+    public void cancel(String name, boolean withVolume, Waiter waiter) {
+        cluster.requireControlPlane();
+        restores.delete(name);
+        if (withVolume && unfinished(name)) {
+            new VolumeOperations(cluster, waiter).delete(name);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package io.stowage.admin.diagnostics;
+
+import io.fabric8.kubernetes.api.model.ContainerPort;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.stowage.admin.Cluster;
+import io.stowage.admin.ProcessCluster;
+import io.stowage.admin.UserError;
+import io.stowage.resources.kubernetes.KubernetesStore;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URLConnection;
+import java.nio.charset.StandardCharsets;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Gatherers;
+
+/** Asks every agent over HTTP: directly in a local cluster, and through the API server's proxy on Kubernetes. */
+public final class AgentPages {
+    private static final int AT_ONCE_MAX = 16;
+    private static final int TIMEOUT_MILLIS = 15_000;
+
+    /** The problem is empty when there is a body. */
+    public record Answer(String node, String body, String problem, long nanos) {}
+
+    private interface Line {
+        String get(String path) throws IOException;
+    }
+
+    private record Agent(String node, Line line) {}
+
+    private AgentPages() {}
+
+    public static List<Answer> ask(Cluster cluster, String path) {
+        List<Agent> agents = cluster instanceof ProcessCluster local ? of(local) : of(client(cluster));
+        return agents.stream()
+                .gather(Gatherers.mapConcurrent(AT_ONCE_MAX, agent -> ask(agent, path)))
+                .toList();
+    }
+
+    static KubernetesClient client(Cluster cluster) {
+        return ((KubernetesStore) cluster.store()).client();
+    }
+
+    /** The chart's pods, in whichever namespace it is. */
+    static List<Pod> pods(KubernetesClient client, String component) {
+        try {
+            return client.pods()
+                    .inAnyNamespace()
+                    .withLabel("app.kubernetes.io/name", "stowage")
+                    .withLabel("app.kubernetes.io/component", component)
+                    .list()
+                    .getItems();
+        } catch (KubernetesClientException e) {
+            throw new UserError("cannot list Stowage's pods: " + reason(e), e);
+        }
+    }
+
+    static String reason(KubernetesClientException error) {
+        if (error.getStatus() != null && error.getStatus().getMessage() != null) {
+            return error.getStatus().getMessage().strip();
+        }
+        return UserError.describe(Objects.requireNonNullElse(error.getCause(), error));
+    }
+
+    private static Answer ask(Agent agent, String path) {
+        try {
+            return new Answer(agent.node(), agent.line().get(path), "", System.nanoTime());
+        } catch (IOException e) {
+            return new Answer(agent.node(), "", UserError.describe(e), System.nanoTime());
+        }
+    }
+
+    private static List<Agent> of(ProcessCluster cluster) {
+        return cluster.nodes().stream()
+                .map(node -> new Agent(node, path -> {
+                    if (cluster.pid(node).isEmpty() || cluster.isFrozen(node)) {
+                        throw new IOException("it is not running");
+                    }
+                    URLConnection http = URI.create("http://" + cluster.metricsAddress(node) + path)
+                            .toURL()
+                            .openConnection(Proxy.NO_PROXY);
+                    http.setConnectTimeout(TIMEOUT_MILLIS);
+                    http.setReadTimeout(TIMEOUT_MILLIS);
+                    try (InputStream body = http.getInputStream()) {
+                        return new String(body.readAllBytes(), StandardCharsets.UTF_8);
+                    }
+                }))
+                .toList();
+    }
+
+    private static List<Agent> of(KubernetesClient client) {
+        return pods(client, "node").stream()
+                .filter(pod -> pod.getSpec().getNodeName() != null)
+                .map(pod -> new Agent(pod.getSpec().getNodeName(), path -> proxy(client, pod, path)))
+                .sorted(Comparator.comparing(Agent::node))
+                .toList();
+    }
+
+    private static String proxy(KubernetesClient client, Pod pod, String path) throws IOException {
+        String name = pod.getMetadata().getName();
+        if (!"Running".equals(pod.getStatus().getPhase())) {
+            throw new IOException("its pod " + name + " is " + pod.getStatus().getPhase());
+        }
+        int port = pod.getSpec().getContainers().stream()
+                .flatMap(container -> container.getPorts().stream())
+                .filter(candidate -> "metrics".equals(candidate.getName()))
+                .map(ContainerPort::getContainerPort)
+                .findFirst()
+                .orElseThrow(() -> new IOException("its pod " + name + " has no port named metrics"));
+        try {
+            String body = client.raw("/api/v1/namespaces/%s/pods/%s:%d/proxy%s"
+                    .formatted(pod.getMetadata().getNamespace(), name, port, path));
+            if (body == null) {
+                throw new IOException("its pod " + name + " is gone, or has no " + path);
+            }
+            return body;
+        } catch (KubernetesClientException e) {
+            throw new IOException(reason(e), e);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package io.stowage.bench.runner;
+
+import io.stowage.admin.ProcessCluster;
+import io.stowage.admin.UserError;
+import io.stowage.admin.VolumeOperations;
+import io.stowage.admin.Waiter;
+import io.stowage.bench.Run;
+import io.stowage.bench.initiator.Initiator;
+import io.stowage.bench.initiator.LunUrl;
+import io.stowage.bench.report.Report;
+import io.stowage.bench.workload.Workload;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** The benchmark on a local cluster: new volumes for each replica count, one at a time. */
+public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err) {
+
+    public <F extends Run.Measured> Report run(Workload<F> workload, Collection<Integer> replicaCounts)
+            throws IOException, InterruptedException {
+        NavigableSet<Integer> counts = new TreeSet<>(replicaCounts);
+        int nodes = cluster.nodes().size();
+        if (counts.last() > nodes) {
+            throw new UserError(Run.nameFor(counts.last()) + " need as many nodes, and this cluster has " + nodes
+                    + "; give lower --replicas, or add nodes with 'stowage local up --nodes " + counts.last() + "'");
+        }
+        List<Run<F>> runs = new ArrayList<>();
+        // The most replicas go first: that run gets every node's code compiled.
+        for (int replicas : counts.descendingSet()) {
+            runs.addFirst(runOne(workload, replicas, runs.isEmpty()));
+        }
+        String setting = "New volumes, %s, on a local cluster whose %d nodes share %d cores and one disk (%s)"
+                .formatted(
+                        workload.preparation(),
+                        nodes,
+                        Runtime.getRuntime().availableProcessors(),
+                        Files.getFileStore(cluster.dir()).type());
+        return workload.report(setting, runs);
+    }
+
+    private <F extends Run.Measured> Run<F> runOne(Workload<F> workload, int replicas, boolean cold)
+            throws InterruptedException {
+        Run<F> run = Run.planned(Run.nameFor(replicas), Run.STOWAGE, replicas);
+        var luns = new Workload.Luns() {
+            @Override
+            public <T> T use(Workload.Step<T> step) throws IOException, InterruptedException {
+                return onNewVolume(workload.sizeBytes(), replicas, step);
+            }
+        };
+        try {
+            return run.measured(workload.measure(luns, run.name(), cold, waiter.progress()));
+        } catch (IOException | UserError e) {
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            return run.failed(UserError.describe(e));
+        }
+    }
+
+    private <T> T onNewVolume(long sizeBytes, int replicas, Workload.Step<T> step)
+            throws IOException, InterruptedException {
+        VolumeOperations volumes = cluster.volumes(waiter);
+        String name = "bench-" + replicas + "-"
+                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
+        try {
+            // On a node with a replica, as a pod would be.
+            String node = volumes.create(name, sizeBytes, replicas)
+                    .status()
+                    .replicas()
+                    .getFirst()
+                    .node();
+            try (Initiator initiator = connect(name, node)) {
+                volumes.awaitReplicas(name);
+                var health = new HealthWatch();
+                health.observe(volumes.get(name));
+                T result = step.on(initiator, servers());
+                health.observe(volumes.get(name));
+                if (health.problem().isPresent()) {
+                    throw new UserError(health.problem().get());
+                }
+                return result;
+            }
+        } finally {
+            remove(name);
+        }
+    }
+
+    public Initiator connect(String volume, String node) throws IOException, InterruptedException {
+        return Initiator.connect(LunUrl.parse(cluster.attach(volume, node, waiter), Map.of()), waiter.timeout());
+    }
+
+    private List<ProcessHandle> servers() {
+        return cluster.processes().stream()
+                .flatMapToLong(process -> cluster.pid(process).stream())
+                .boxed()
+                .flatMap(pid -> ProcessHandle.of(pid).stream())
+                .toList();
+    }
+
+    private void remove(String volume) {
+        Interruption.cleanUp(err, "volume " + volume, () -> {
+            if (cluster.store().volumes().get(volume).isPresent()) {
+                VolumeOperations volumes = cluster.volumes(waiter);
+                volumes.detach(volume);
+                volumes.delete(volume);
+            }
+        });
+    }
+}

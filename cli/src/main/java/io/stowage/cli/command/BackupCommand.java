@@ -1,0 +1,146 @@
+package io.stowage.cli.command;
+
+import io.stowage.admin.UserError;
+import io.stowage.admin.backup.BackupEntry;
+import io.stowage.backup.BackupName;
+import io.stowage.backup.BackupReader;
+import io.stowage.backup.Pruner;
+import io.stowage.backup.Repository;
+import io.stowage.backup.Series;
+import io.stowage.backup.Tally;
+import io.stowage.cli.output.BackupViews;
+import io.stowage.cli.output.OutputOption;
+import io.stowage.crds.Names;
+import io.stowage.crds.Sizes;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Copy volumes to a bucket or a folder, and bring them back.",
+        synopsisSubcommandLabel = "COMMAND",
+        subcommands = {
+            BackupPolicyCommand.class,
+            BackupPolicyCommand.Run.class,
+            BackupCommand.ListAll.class,
+            BackupCommand.Verify.class,
+            BackupCommand.Delete.class,
+            RestoreCommands.Restore.class,
+            RestoreCommands.Standby.class,
+            RestoreCommands.Promote.class,
+            RestoreCommands.Status.class,
+            RestoreCommands.Cancel.class
+        })
+public final class BackupCommand {
+    @Command(name = "list", description = "List the complete backups, oldest first.")
+    static final class ListAll extends BackupStoreCommand {
+        @Parameters(paramLabel = "VOLUME", arity = "0..1", description = "Only those of this volume.")
+        String volume = "";
+
+        @Mixin
+        OutputOption output = new OutputOption();
+
+        @Override
+        void run() throws IOException {
+            List<BackupEntry> entries = new ArrayList<>();
+            try (Repository repository = open(place())) {
+                for (BackupName name : repository.list(volume)) {
+                    entries.add(BackupEntry.read(repository, name));
+                }
+            }
+            output.print(out(), Map.of("items", entries), () -> BackupViews.backups(entries));
+            entries.stream()
+                    .filter(entry -> !entry.problem().isEmpty())
+                    .forEach(entry -> err().println("warning: " + entry.problem()));
+        }
+    }
+
+    @Command(name = "verify", description = "Read a whole backup, and name each object that is damaged.")
+    static final class Verify extends BackupStoreCommand {
+        @Parameters(paramLabel = "VOLUME", description = "The name that the volume had.")
+        String volume = "";
+
+        @Option(names = "--backup", paramLabel = "ID", description = "Default: the newest.")
+        String id = "";
+
+        @Option(
+                names = "--volume-id",
+                paramLabel = "UUID",
+                description = "Chooses among volumes that had the same name.")
+        String volumeId = "";
+
+        @Override
+        void run() throws IOException {
+            UserError.check(() -> Names.checkVolume(volume));
+            try (Repository repository = open(place())) {
+                BackupName name = repository.find(volume, volumeId, id);
+                Tally tally = new Tally();
+                List<String> problems = new BackupReader(repository, repository.manifest(name), tally).verify();
+                problems.forEach(err()::println);
+                if (!problems.isEmpty()) {
+                    throw new UserError("backup " + name.id() + " of " + volume
+                            + " is damaged, and so is each backup that shares those objects");
+                }
+                out().println("backup " + name.id() + " of " + volume + " is sound: "
+                        + Sizes.approximate(tally.examinedBytes()) + " of data");
+            }
+        }
+    }
+
+    @Command(name = "delete", description = "Remove backups, and the objects that no other needs.")
+    static final class Delete extends BackupStoreCommand {
+        @Parameters(paramLabel = "VOLUME", description = "The name that the volume had.")
+        String volume = "";
+
+        @Option(names = "--backup", paramLabel = "ID", description = "The backup to remove.")
+        String id = "";
+
+        @Option(names = "--all", description = "Remove every backup of the volume, whichever policy made it.")
+        boolean all;
+
+        @Option(
+                names = "--volume-id",
+                paramLabel = "UUID",
+                description = "Chooses among volumes that had the same name.")
+        String volumeId = "";
+
+        @Mixin
+        ConfirmationOption confirmation = new ConfirmationOption();
+
+        @Override
+        void run() throws IOException {
+            if (all != id.isEmpty()) {
+                throw new ParameterException(spec.commandLine(), "Give either --backup or --all");
+            }
+            UserError.check(() -> Names.checkVolume(volume));
+            try (Repository repository = open(place())) {
+                BackupName found = repository.find(volume, volumeId, id);
+                List<BackupName> doomed = all
+                        ? repository.list(volume).stream()
+                                .filter(name -> name.series()
+                                        .volumeId()
+                                        .equals(found.series().volumeId()))
+                                .toList()
+                        : List.of(found);
+                String what =
+                        (doomed.size() == 1 ? "backup " + found.id() : doomed.size() + " backups") + " of " + volume;
+                confirmation.require("This removes " + what + " for good.", volume);
+                boolean freed = true;
+                for (Map.Entry<Series, List<BackupName>> series : doomed.stream()
+                        .collect(Collectors.groupingBy(BackupName::series))
+                        .entrySet()) {
+                    freed &= new Pruner(repository, series.getKey()).remove(series.getValue());
+                }
+                out().println(what + " deleted"
+                        + (freed ? "" : "; an unfinished backup keeps the space until the policy completes its next"));
+            }
+        }
+    }
+}

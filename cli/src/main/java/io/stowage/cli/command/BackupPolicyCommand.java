@@ -1,0 +1,223 @@
+package io.stowage.cli.command;
+
+import io.stowage.admin.Cluster;
+import io.stowage.admin.UserError;
+import io.stowage.admin.backup.PolicyOperations;
+import io.stowage.backup.Repository;
+import io.stowage.cli.local.LocalCluster;
+import io.stowage.cli.output.BackupViews;
+import io.stowage.cli.output.OutputOption;
+import io.stowage.crds.BackupPlace;
+import io.stowage.crds.BackupPolicy;
+import io.stowage.crds.BackupPolicySpec;
+import io.stowage.crds.Retention;
+import io.stowage.crds.VolumeSelector;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "policy",
+        description = "Say which volumes get snapshots and backups, and when.",
+        synopsisSubcommandLabel = "COMMAND",
+        subcommands = {
+            BackupPolicyCommand.Create.class,
+            BackupPolicyCommand.ListAll.class,
+            BackupPolicyCommand.Get.class,
+            BackupPolicyCommand.Delete.class
+        })
+final class BackupPolicyCommand {
+    @Command(name = "create", description = "Create a policy. Without a selector it chooses every volume.")
+    static final class Create extends AdminCommand {
+        @Parameters(paramLabel = "NAME", description = "The policy.")
+        String name = "";
+
+        @Option(
+                names = "--schedule",
+                required = true,
+                paramLabel = "WHEN",
+                description = "A period such as 15m or 1d, five cron fields in UTC, or never.")
+        String schedule = "";
+
+        @Option(names = "--volume", paramLabel = "NAME", split = ",", description = "Choose these volumes.")
+        List<String> volumes = new ArrayList<>();
+
+        @Option(
+                names = "--namespace",
+                paramLabel = "NAME",
+                split = ",",
+                description = "Choose the claims in these namespaces.")
+        List<String> namespaces = new ArrayList<>();
+
+        @Option(names = "--claim", paramLabel = "NAMESPACE/NAME", split = ",", description = "Choose these claims.")
+        List<String> claims = new ArrayList<>();
+
+        @Option(
+                names = "--label",
+                paramLabel = "KEY=VALUE",
+                split = ",",
+                description = "Choose volumes with these labels.")
+        Map<String, String> labels = new TreeMap<>();
+
+        @Option(
+                names = "--keep",
+                paramLabel = "COUNT",
+                description = "How many to keep. Default: 7, or with --keep-for, no limit.")
+        @Nullable
+        Integer keep;
+
+        @Option(names = "--keep-for", paramLabel = "TIME", description = "Remove what is older, such as 36h or 30d.")
+        String keepFor = "";
+
+        @Option(names = "--keep-snapshots", paramLabel = "COUNT", description = "Keep fewer snapshots than backups.")
+        @Nullable
+        Integer keepSnapshots;
+
+        @Option(
+                names = "--to",
+                paramLabel = "URL",
+                description = "s3://BUCKET/PREFIX, or a folder. Without it, the policy only takes snapshots.")
+        @Nullable
+        String to;
+
+        @Mixin
+        PlaceOptions access = new PlaceOptions();
+
+        @Option(names = "--replace", description = "Replace the settings of a policy that has this name.")
+        boolean replace;
+
+        @Override
+        void run() throws IOException {
+            if (to == null && access.given()) {
+                throw new UserError("an endpoint or credentials need a destination; add --to s3://BUCKET/PREFIX");
+            }
+            BackupPlace place = to == null ? null : access.place(to);
+            BackupPolicy policy = UserError.checked(() -> BackupPolicy.of(
+                    name,
+                    new BackupPolicySpec(
+                            new VolumeSelector(volumes, namespaces, claims, labels),
+                            schedule,
+                            new Retention(count(keep), keepFor, count(keepSnapshots)),
+                            place,
+                            "")));
+            try (Cluster cluster = connect()) {
+                if (place != null) {
+                    PlaceOptions.requireUsableIn(cluster, place);
+                }
+                // Only a local cluster's agents are sure to see what this machine sees.
+                if (place != null && cluster instanceof LocalCluster) {
+                    try (Repository repository = access.open(place, this::connect)) {
+                        repository.list(name);
+                    }
+                }
+                new PolicyOperations(cluster).create(policy, replace);
+                if (cluster.store().volumes().list().stream()
+                        .noneMatch(policy.getSpec().selector()::matches)) {
+                    err().println("warning: the policy chooses no volume yet");
+                }
+                out().println("policy " + name + (replace ? " set" : " created"));
+            }
+        }
+
+        private static int count(@Nullable Integer given) {
+            if (given != null && given < 1) {
+                throw new UserError(
+                        "a policy keeps at least 1, not " + given + "; --keep-for never keeps every backup");
+            }
+            return given == null ? 0 : given;
+        }
+    }
+
+    @Command(name = "list", description = "List the policies.")
+    static final class ListAll extends AdminCommand {
+        @Mixin
+        OutputOption output = new OutputOption();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connectToRead()) {
+                List<BackupPolicy> policies = new PolicyOperations(cluster).list();
+                output.print(out(), OutputOption.listOf(policies), () -> BackupViews.policies(policies));
+            }
+        }
+    }
+
+    @Command(name = "get", description = "Show a policy, and the last copy of each of its volumes.")
+    static final class Get extends AdminCommand {
+        @Parameters(paramLabel = "NAME", description = "The policy.")
+        String name = "";
+
+        @Mixin
+        OutputOption output = new OutputOption();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connectToRead()) {
+                BackupPolicy policy = new PolicyOperations(cluster).get(name);
+                output.print(
+                        out(),
+                        policy,
+                        () -> BackupViews.policies(List.of(policy)) + "\n" + BackupViews.volumes(policy));
+            }
+        }
+    }
+
+    @Command(name = "delete", description = "Delete a policy. Its backups stay.")
+    static final class Delete extends AdminCommand {
+        @Parameters(paramLabel = "NAME", description = "The policy.")
+        String name = "";
+
+        @Option(names = "--snapshots", description = "Also delete the snapshots that it took.")
+        boolean snapshots;
+
+        @Mixin
+        ConfirmationOption confirmation = new ConfirmationOption();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connect()) {
+                PolicyOperations policies = new PolicyOperations(cluster);
+                List<String> own = policies.checkDelete(name, snapshots);
+                if (snapshots && !confirmation.yes) {
+                    refuseUsedSnapshots(cluster, own);
+                }
+                confirmation.ask(
+                        "This deletes policy " + name + (snapshots ? " and its snapshots (" + own.size() + ")" : "")
+                                + ". It makes no more backups, and those that it made stay.",
+                        name);
+                int count = policies.delete(name, snapshots);
+                out().println("policy " + name + " deleted; snapshots " + (snapshots ? "deleted: " : "kept: ") + count);
+            }
+        }
+    }
+
+    @Command(name = "run", description = "Take a snapshot of each of a policy's volumes now, and copy it.")
+    static final class Run extends WaitingCommand {
+        @Parameters(paramLabel = "NAME", description = "The policy.")
+        String name = "";
+
+        @Option(names = "--no-wait", description = "Return at once.")
+        boolean noWait;
+
+        @Mixin
+        OutputOption output = new OutputOption();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connect()) {
+                PolicyOperations policies = new PolicyOperations(cluster);
+                BackupPolicy requested = policies.request(name);
+                BackupPolicy policy = noWait ? requested : policies.await(requested, waiter());
+                output.print(
+                        out(), policy, () -> noWait ? "policy " + name + " started\n" : BackupViews.volumes(policy));
+            }
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.stowage.cli.command;
+
+import io.stowage.admin.Cluster;
+import io.stowage.admin.UserError;
+import io.stowage.admin.backup.PolicyOperations;
+import io.stowage.backup.Repository;
+import io.stowage.crds.BackupPlace;
+import java.io.IOException;
+import java.util.Optional;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/** A command that reads backups. With --from and a file or a folder, it needs no cluster for that. */
+abstract class BackupStoreCommand extends WaitingCommand {
+    @Option(
+            names = "--from",
+            paramLabel = "URL",
+            description = "Where the backups are: s3://BUCKET/PREFIX, or a folder.")
+    String from = "";
+
+    @Option(names = "--policy", paramLabel = "NAME", description = "Instead of --from: the destination of this policy.")
+    String policy = "";
+
+    @Mixin
+    PlaceOptions access = new PlaceOptions();
+
+    final BackupPlace place() throws IOException {
+        if (from.isEmpty() == policy.isEmpty() || (from.isEmpty() && access.given())) {
+            throw new ParameterException(
+                    spec.commandLine(), "Give either --from, with its endpoint and credentials, or --policy");
+        }
+        if (policy.isEmpty()) {
+            return access.place(from);
+        }
+        try (Cluster cluster = connect()) {
+            return Optional.ofNullable(
+                            new PolicyOperations(cluster).get(policy).getSpec().destination())
+                    .orElseThrow(
+                            () -> new UserError("policy " + policy + " has no destination, so it makes no backups"));
+        }
+    }
+
+    final Repository open(BackupPlace place) throws IOException {
+        return access.open(place, this::connect);
+    }
+}

@@ -1,0 +1,238 @@
+package io.stowage.cli.command;
+
+import io.stowage.admin.Cluster;
+import io.stowage.admin.UserError;
+import io.stowage.admin.backup.RestoreOperations;
+import io.stowage.admin.backup.RestoredClaims;
+import io.stowage.backup.Repository;
+import io.stowage.cli.local.LocalCluster;
+import io.stowage.cli.output.BackupViews;
+import io.stowage.cli.output.OutputOption;
+import io.stowage.crds.BackupPlace;
+import io.stowage.crds.BackupRestore;
+import io.stowage.crds.BackupRestoreSpec;
+import io.stowage.crds.Sizes;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The verbs that make a volume from backups. */
+final class RestoreCommands {
+    private RestoreCommands() {}
+
+    static final class ClaimOptions {
+        @Option(
+                names = "--claim",
+                paramLabel = "NAMESPACE/NAME",
+                description = "On Kubernetes: also make this claim, bound to the volume.")
+        String claim = "";
+
+        @Option(
+                names = "--storage-class",
+                paramLabel = "NAME",
+                description = "The claim's class. Default: stowage-REPLICAS.")
+        String storageClass = "";
+
+        @Option(names = "--block", description = "Make the claim in Block mode, even if the backup holds a filesystem.")
+        boolean block;
+
+        void check(Cluster cluster, BackupRestore restore) {
+            if (!claim.isEmpty()) {
+                new RestoredClaims(cluster, "--claim").requireFree(claim, restore.name(), classFor(restore));
+            }
+        }
+
+        /** Returns the command's last words. */
+        String bind(Cluster cluster, BackupRestore ready) {
+            if (!claim.isEmpty()) {
+                new RestoredClaims(cluster, "--claim").bind(claim, ready, classFor(ready), block);
+            }
+            return "volume " + ready.name() + " is ready, with the data of "
+                    + ready.status().lastCopyOf() + " from backup "
+                    + ready.status().appliedId() + (claim.isEmpty() ? "" : "; its claim is " + claim);
+        }
+
+        private String classFor(BackupRestore restore) {
+            return storageClass.isEmpty() ? "stowage-" + restore.getSpec().replicas() : storageClass;
+        }
+    }
+
+    abstract static class Start extends BackupStoreCommand {
+        @Parameters(paramLabel = "VOLUME", description = "The name that the volume had.")
+        String volume = "";
+
+        @Option(
+                names = "--volume-id",
+                paramLabel = "UUID",
+                description = "Chooses among volumes that had the same name.")
+        String volumeId = "";
+
+        @Option(names = "--as", paramLabel = "NAME", description = "The new volume. Default: the same name.")
+        String as = "";
+
+        @Option(names = "--replicas", paramLabel = "COUNT", description = "The new volume's replicas. Default: 3.")
+        int replicas = 3;
+
+        @Option(names = "--no-wait", description = "Return at once.")
+        boolean noWait;
+
+        /** With an interval it is a standby. */
+        final BackupRestore define(Cluster cluster, String id, Optional<String> interval) throws IOException {
+            BackupPlace place = place();
+            PlaceOptions.requireUsableIn(cluster, place);
+            Function<String, BackupRestore> sized = size -> UserError.checked(() -> BackupRestore.of(
+                    as.isEmpty() ? volume : as,
+                    new BackupRestoreSpec(
+                            place,
+                            volume,
+                            volumeId,
+                            id,
+                            size,
+                            replicas,
+                            interval.isPresent(),
+                            interval.orElse(""),
+                            null)));
+            BackupRestore unsized = sized.apply("");
+            if (!(cluster instanceof LocalCluster)) {
+                // The store may be within reach of the agents only. They find the size, and the volume grows to it.
+                return unsized;
+            }
+            try (Repository repository = open(place)) {
+                return sized.apply(Sizes.format(repository
+                        .manifest(repository.find(volume, volumeId, id))
+                        .sizeBytes()));
+            }
+        }
+    }
+
+    @Command(name = "restore", description = "Make a new volume from a backup.")
+    static final class Restore extends Start {
+        @Option(names = "--backup", paramLabel = "ID", description = "Default: the newest.")
+        String id = "";
+
+        @Mixin
+        ClaimOptions claim = new ClaimOptions();
+
+        @Override
+        void run() throws IOException {
+            if (noWait && !claim.claim.isEmpty()) {
+                throw new UserError("--claim is made once the volume is ready, so it cannot go with --no-wait");
+            }
+            try (Cluster cluster = connect()) {
+                BackupRestore restore = define(cluster, id, Optional.empty());
+                claim.check(cluster, restore);
+                RestoreOperations restores = new RestoreOperations(cluster);
+                BackupRestore started = restores.start(restore);
+                out().println(
+                                noWait
+                                        ? "restoring volume " + started.name()
+                                        : claim.bind(cluster, restores.await(started, waiter())));
+            }
+        }
+    }
+
+    @Command(name = "standby", description = "Make a volume that follows the newest backup until it is promoted.")
+    static final class Standby extends Start {
+        @Option(
+                names = "--interval",
+                paramLabel = "TIME",
+                description = "How often to look for a newer backup. Default: 1m.")
+        String interval = "";
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connect()) {
+                RestoreOperations restores = new RestoreOperations(cluster);
+                BackupRestore started = restores.start(define(cluster, "", Optional.of(interval)));
+                out().println("volume " + started.name() + " follows " + volume
+                        + (noWait
+                                ? ""
+                                : ", and holds backup "
+                                        + restores.await(started, waiter())
+                                                .status()
+                                                .appliedId()));
+            }
+        }
+    }
+
+    @Command(
+            name = "promote",
+            description = "Apply the newest backup to a standby, and make it a volume like any other.")
+    static final class Promote extends WaitingCommand {
+        @Parameters(paramLabel = "NAME", description = "The standby.")
+        String name = "";
+
+        @Option(names = "--now", description = "Don't use the store: keep the last backup that was applied whole.")
+        boolean now;
+
+        @Mixin
+        ClaimOptions claim = new ClaimOptions();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connect()) {
+                RestoreOperations restores = new RestoreOperations(cluster);
+                claim.check(cluster, restores.get(name));
+                BackupRestore asked = restores.promote(
+                        name, now ? BackupRestoreSpec.Promotion.NOW : BackupRestoreSpec.Promotion.NEWEST);
+                out().println(claim.bind(cluster, restores.await(asked, waiter())));
+            }
+        }
+    }
+
+    @Command(name = "status", description = "Show the restores and standbys, or one of them.")
+    static final class Status extends AdminCommand {
+        @Parameters(paramLabel = "NAME", arity = "0..1", description = "The new volume.")
+        String name = "";
+
+        @Mixin
+        OutputOption output = new OutputOption();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connectToRead()) {
+                RestoreOperations restores = new RestoreOperations(cluster);
+                List<BackupRestore> found = name.isEmpty() ? restores.list() : List.of(restores.get(name));
+                output.print(
+                        out(),
+                        name.isEmpty() ? OutputOption.listOf(found) : found.getFirst(),
+                        () -> BackupViews.restores(found));
+            }
+        }
+    }
+
+    @Command(
+            name = "cancel",
+            description = "Forget a restore or a standby, and delete its volume unless that is ready.")
+    static final class Cancel extends WaitingCommand {
+        @Parameters(paramLabel = "NAME", description = "The new volume.")
+        String name = "";
+
+        @Mixin
+        ConfirmationOption confirmation = new ConfirmationOption();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connect()) {
+                RestoreOperations restores = new RestoreOperations(cluster);
+                restores.get(name);
+                boolean unfinished = restores.unfinished(name);
+                if (unfinished) {
+                    confirmation.require("This deletes volume " + name + ". The backups stay.", name);
+                } else {
+                    confirmation.ask("This deletes the record of restore " + name + ". No data is deleted.", name);
+                }
+                restores.cancel(name, unfinished, waiter());
+                out().println(
+                                unfinished
+                                        ? "volume " + name + " and its restore deleted"
+                                        : "restore " + name + " forgotten");
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package io.stowage.cli.command;
+
+import io.stowage.admin.UserError;
+import io.stowage.crds.BlockVolumeSpec;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that both {@code volume create} and {@code volume set} take. */
+final class SpecOptions {
+    @Option(
+            names = "--replicas",
+            paramLabel = "N",
+            description = "Copies, each on its own node: 1 to 5. A new volume's default: 3, or its source's.")
+    @Nullable
+    Integer replicas;
+
+    @Option(
+            names = "--min-replicas",
+            paramLabel = "N",
+            description = "Writes wait while fewer replicas are in sync. A new volume's default: 1.")
+    @Nullable
+    Integer minReplicas;
+
+    @Option(
+            names = "--replace-after",
+            paramLabel = "TIME",
+            description = "Replace a replica that is away this long, or never. A new volume's default: 10m.")
+    @Nullable
+    String replaceAfter;
+
+    @Option(
+            names = "--scrub-interval",
+            paramLabel = "TIME",
+            description = "The time between scrubs, or never. A new volume's default: 30d.")
+    @Nullable
+    String scrubInterval;
+
+    @Option(
+            names = "--iops-limit",
+            paramLabel = "N",
+            description = "The most reads, writes and unmaps in a second: 10 or more, or 0 for no limit.")
+    @Nullable
+    Long iopsLimit;
+
+    @Option(
+            names = "--bandwidth-limit",
+            paramLabel = "SIZE",
+            description = "The most bytes in a second, such as 100Mi: 1Mi or more, or 0 for no limit.")
+    @Nullable
+    String bandwidthLimit;
+
+    @Option(
+            names = "--rebuild-limit",
+            paramLabel = "SIZE",
+            description = "The most that a rebuild compares or copies in a second: 1Mi or more, or 0 for no limit.")
+    @Nullable
+    String rebuildLimit;
+
+    @Option(
+            names = "--locality",
+            negatable = true,
+            description = "Move a replica to the node that uses the volume, if it has a pool that fits.")
+    @Nullable
+    Boolean locality;
+
+    boolean isEmpty() {
+        return replicas == null
+                && minReplicas == null
+                && replaceAfter == null
+                && scrubInterval == null
+                && iopsLimit == null
+                && bandwidthLimit == null
+                && rebuildLimit == null
+                && locality == null;
+    }
+
+    BlockVolumeSpec applyTo(BlockVolumeSpec before) {
+        if (minReplicas != null && minReplicas < 1) {
+            throw new UserError("--min-replicas must be at least 1, not " + minReplicas);
+        }
+        BlockVolumeSpec spec = replicas == null ? before : before.withReplicas(replicas);
+        spec = minReplicas == null ? spec : spec.withMinReplicas(minReplicas);
+        spec = replaceAfter == null ? spec : spec.withReplaceAfter(replaceAfter);
+        spec = iopsLimit == null ? spec : spec.withIopsLimit(iopsLimit);
+        spec = bandwidthLimit == null ? spec : spec.withBandwidthLimit(bandwidthLimit);
+        spec = rebuildLimit == null ? spec : spec.withRebuildLimit(rebuildLimit);
+        spec = locality == null ? spec : spec.withLocality(locality);
+        return scrubInterval == null ? spec : spec.withScrubInterval(scrubInterval);
+    }
+}

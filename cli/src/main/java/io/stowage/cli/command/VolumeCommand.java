@@ -1,0 +1,343 @@
+package io.stowage.cli.command;
+
+import io.stowage.admin.AgentClient;
+import io.stowage.admin.Cluster;
+import io.stowage.admin.SnapshotOperations;
+import io.stowage.admin.UserError;
+import io.stowage.admin.VolumeOperations;
+import io.stowage.admin.Waiter;
+import io.stowage.cli.local.LocalCluster;
+import io.stowage.cli.option.SizeConverter;
+import io.stowage.cli.output.OutputOption;
+import io.stowage.cli.output.ResourceViews;
+import io.stowage.crds.BlockSnapshotStatus;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.ScrubStatus;
+import io.stowage.crds.Sizes;
+import io.stowage.crds.VolumeSource;
+import io.stowage.operator.recovery.Salvage;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Create, clone, attach, change and repair volumes.",
+        synopsisSubcommandLabel = "COMMAND",
+        subcommands = {
+            VolumeCommand.Create.class,
+            VolumeCommand.Attach.class,
+            VolumeCommand.Detach.class,
+            VolumeCommand.Delete.class,
+            VolumeCommand.Get.class,
+            VolumeCommand.ListAll.class,
+            VolumeCommand.SetSpec.class,
+            VolumeCommand.Expand.class,
+            VolumeCommand.RevertTo.class,
+            VolumeCommand.Scrub.class,
+            VolumeCommand.SalvageReplica.class
+        })
+public final class VolumeCommand {
+    abstract static class Change extends WaitingCommand {
+        @Parameters(paramLabel = "NAME", description = "The volume.")
+        String name = "";
+
+        abstract void run(Cluster cluster, VolumeOperations volumes) throws IOException;
+
+        void checkUsage() {}
+
+        @Override
+        final void run() throws IOException {
+            checkUsage();
+            try (Cluster cluster = connect()) {
+                run(cluster, new VolumeOperations(cluster, waiter()));
+            }
+        }
+
+        final void report(String outcome) {
+            out().println("volume " + name + " " + outcome);
+        }
+    }
+
+    @Command(name = "create", description = "Create a volume, and wait until it is usable.")
+    static final class Create extends Change {
+        private static final int REPLICAS = 3;
+
+        @Option(
+                names = "--size",
+                paramLabel = "SIZE",
+                converter = SizeConverter.class,
+                description = "From 1Mi to 64Ti, such as 10Gi or 500M. A clone's default: the size of its source.")
+        @Nullable
+        Long sizeBytes;
+
+        @Option(
+                names = "--from-snapshot",
+                paramLabel = "SNAPSHOT",
+                description = "Start with the content of a snapshot.")
+        @Nullable
+        String snapshot;
+
+        @Option(
+                names = "--from-volume",
+                paramLabel = "VOLUME",
+                description = "Start with the present content of another volume.")
+        @Nullable
+        String volume;
+
+        @Mixin
+        SpecOptions options = new SpecOptions();
+
+        @Override
+        void checkUsage() {
+            if (snapshot != null && volume != null) {
+                throw new ParameterException(spec.commandLine(), "give --from-snapshot or --from-volume, not both");
+            }
+            if (snapshot == null && volume == null && sizeBytes == null) {
+                throw new ParameterException(spec.commandLine(), "Missing required option: '--size=SIZE'");
+            }
+        }
+
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) {
+            volumes.create(name, options.applyTo(baseSpec(cluster, volumes)));
+            report("created");
+        }
+
+        private BlockVolumeSpec baseSpec(Cluster cluster, VolumeOperations volumes) {
+            if (snapshot != null) {
+                BlockSnapshotStatus source = new SnapshotOperations(cluster, waiter())
+                        .requireReady(snapshot)
+                        .status();
+                int replicas = cluster.store().volumes().list().stream()
+                        .filter(holder -> holder.volumeId().equals(source.volumeId()))
+                        .mapToInt(holder -> holder.getSpec().replicas())
+                        .findFirst()
+                        .orElse(REPLICAS);
+                return cloneSpec(source.sizeBytes(), replicas)
+                        .withSource(VolumeSource.ofSnapshot(snapshot))
+                        .withFormatted(source.formatted());
+            }
+            if (volume != null) {
+                BlockVolume source = volumes.requireUnfaulted(volume);
+                return cloneSpec(source.status().sizeBytes(), source.getSpec().replicas())
+                        .withSource(VolumeSource.ofVolume(volume))
+                        .withFormatted(source.getSpec().formatted());
+            }
+            return BlockVolumeSpec.of(Objects.requireNonNull(sizeBytes), REPLICAS);
+        }
+
+        private BlockVolumeSpec cloneSpec(long sourceBytes, int replicas) {
+            if (sizeBytes != null
+                    && UserError.checked(() -> BlockVolumeSpec.of(Objects.requireNonNull(sizeBytes), replicas)
+                                    .sizeBytes())
+                            < sourceBytes) {
+                throw new UserError("a clone cannot be smaller than its source, which has "
+                        + Sizes.approximate(sourceBytes) + "; leave out --size");
+            }
+            return BlockVolumeSpec.of(Objects.requireNonNullElse(sizeBytes, sourceBytes), replicas);
+        }
+    }
+
+    @Command(name = "expand", description = "Make a volume larger, attached or not.")
+    static final class Expand extends Change {
+        @Option(
+                names = "--size",
+                required = true,
+                paramLabel = "SIZE",
+                converter = SizeConverter.class,
+                description = "The new size, up to 64Ti.")
+        long sizeBytes;
+
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) {
+            volumes.expand(name, sizeBytes);
+            report("expanded");
+        }
+    }
+
+    @Command(
+            name = "revert",
+            description = "Give a detached volume the content of one of its snapshots. This loses later writes.")
+    static final class RevertTo extends Change {
+        @Option(names = "--to", required = true, paramLabel = "SNAPSHOT", description = "The snapshot.")
+        String snapshot = "";
+
+        @Mixin
+        ConfirmationOption confirmation = new ConfirmationOption();
+
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) throws IOException {
+            String takenAt = volumes.checkRevert(name, snapshot).status().takenAt();
+            confirmation.require(
+                    "This discards what was written to volume " + name + " since " + takenAt
+                            + ", unless a later snapshot has it.",
+                    name);
+            volumes.revert(name, snapshot);
+            report("reverted");
+        }
+    }
+
+    @Command(name = "attach", description = "Serve a volume on a node, and print the URL of its LUN.")
+    static final class Attach extends Change {
+        @Option(names = "--node", required = true, paramLabel = "NODE", description = "The node that uses the volume.")
+        String node = "";
+
+        @Option(names = "--force", description = "Attach it anew although it is attached; its old user is cut off.")
+        boolean force;
+
+        @Option(
+                names = "--agent-socket",
+                paramLabel = "PATH",
+                description = "On a Kubernetes node: the socket of its agent, which alone knows the CHAP secret."
+                        + " Default: ${DEFAULT-VALUE}.")
+        Path agentSocket = Path.of("/run/stowage/agent.sock");
+
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) {
+            BlockVolume volume = volumes.attach(name, node, force);
+            Optional<AgentClient> agent = cluster instanceof LocalCluster local
+                    ? Optional.of(local.agent(node))
+                    : Optional.of(new AgentClient(agentSocket)).filter(here -> here.isOf(node));
+            if (agent.isPresent()) {
+                out().println(volumes.url(volume, agent.get()));
+            } else {
+                err().println("volume " + name + " is served on the loopback address of " + node
+                        + "; for its URL, repeat this command as root on that node");
+            }
+        }
+    }
+
+    @Command(name = "detach", description = "Stop serving a volume. Unmount it first.")
+    static final class Detach extends Change {
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) {
+            volumes.detach(name);
+            report("detached");
+        }
+    }
+
+    @Command(
+            name = "delete",
+            description = "Delete a detached volume, and free its space. A claim's volume needs --yes.")
+    static final class Delete extends Change {
+        @Mixin
+        ConfirmationOption confirmation = new ConfirmationOption();
+
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) throws IOException {
+            // The claim comes first: a user who is told to detach the volume would take it from a running pod.
+            if (!confirmation.yes) {
+                claimsIn(cluster).claimOf(volumes.get(name)).ifPresent(claim -> {
+                    throw new UserError("volume " + name + " holds the data of the claim " + claim
+                            + "; delete that instead, or pass --yes to leave it without data");
+                });
+            }
+            volumes.checkDelete(name);
+            confirmation.ask("This deletes volume " + name + " for good. Its snapshots and backups stay.", name);
+            volumes.delete(name);
+            report("deleted");
+        }
+    }
+
+    @Command(name = "get", description = "Show a volume and its replicas.")
+    static final class Get extends AdminCommand {
+        @Parameters(paramLabel = "NAME", description = "The volume.")
+        String name = "";
+
+        @Mixin
+        OutputOption output = new OutputOption();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connectToRead()) {
+                BlockVolume volume = new VolumeOperations(cluster, Waiter.quiet()).get(name);
+                output.print(out(), volume, () -> ResourceViews.volume(volume));
+            }
+        }
+    }
+
+    @Command(name = "list", description = "List the volumes.")
+    static final class ListAll extends AdminCommand {
+        @Mixin
+        OutputOption output = new OutputOption();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connectToRead()) {
+                var volumes = new VolumeOperations(cluster, Waiter.quiet()).list();
+                output.print(out(), OutputOption.listOf(volumes), () -> ResourceViews.volumes(volumes));
+            }
+        }
+    }
+
+    @Command(name = "set", description = "Change a volume's number of replicas, its limits, or how it heals.")
+    static final class SetSpec extends Change {
+        @Mixin
+        SpecOptions options = new SpecOptions();
+
+        @Option(names = "--no-wait", description = "Return before the replicas are rebuilt or removed.")
+        boolean noWait;
+
+        @Override
+        void checkUsage() {
+            if (options.isEmpty()) {
+                throw new ParameterException(spec.commandLine(), "name something to set, such as --replicas");
+            }
+        }
+
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) {
+            volumes.change(name, options::applyTo);
+            if (options.replicas != null && !noWait) {
+                volumes.awaitReplicas(name);
+            }
+            report("changed");
+        }
+    }
+
+    @Command(name = "scrub", description = "Check every block of every replica, and repair the bad ones.")
+    static final class Scrub extends Change {
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) {
+            ScrubStatus result = volumes.scrub(name);
+            report("scrubbed: " + ResourceViews.scrub(result));
+            if (result.unrecoverableBlocks() > 0) {
+                throw new UserError("some blocks have no good copy; reading them fails until they are written again");
+            }
+        }
+    }
+
+    @Command(
+            name = "salvage",
+            description = "Bring a Faulted volume back from a replica that is out of date. This loses writes.")
+    static final class SalvageReplica extends Change {
+        @Option(
+                names = "--from",
+                required = true,
+                paramLabel = "REPLICA",
+                description = "The replica to keep: its node, its pool or its UUID.")
+        String replica = "";
+
+        @Mixin
+        ConfirmationOption confirmation = new ConfirmationOption();
+
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) throws IOException {
+            volumes.get(name);
+            cluster.requireControlPlane();
+            err().println(UserError.checked(() -> Salvage.describe(cluster.store(), name, replica)));
+            confirmation.require(name);
+            UserError.check(() -> Salvage.apply(cluster.store(), name, replica));
+            volumes.awaitUsable(name);
+            report("salvaged; check its filesystem before you trust it");
+        }
+    }
+}

@@ -1,0 +1,21 @@
+package io.stowage.cli.command;
+
+import io.stowage.admin.Waiter;
+import io.stowage.cli.option.DurationConverter;
+import io.stowage.cli.output.TerminalProgress;
+import java.time.Duration;
+import picocli.CommandLine.Option;
+
+/** A command that returns when its work is done. */
+abstract class WaitingCommand extends AdminCommand {
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            converter = DurationConverter.class,
+            description = "How long to wait without progress. Default: 60s.")
+    Duration timeout = Duration.ofSeconds(60);
+
+    final Waiter waiter() {
+        return new Waiter(timeout, new TerminalProgress(err()));
+    }
+}

@@ -1,5 +1,0 @@
-/** The entry point of the operator. */
-@NullMarked
-package io.stowage.cli.operator;
-
-import org.jspecify.annotations.NullMarked;

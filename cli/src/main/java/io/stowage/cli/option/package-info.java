@@ -1,0 +1,5 @@
+/** Options and converters that several commands share. */
+@NullMarked
+package io.stowage.cli.option;
+
+import org.jspecify.annotations.NullMarked;

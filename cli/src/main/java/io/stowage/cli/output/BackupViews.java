@@ -1,0 +1,83 @@
+package io.stowage.cli.output;
+
+import io.stowage.admin.backup.BackupEntry;
+import io.stowage.admin.text.Ages;
+import io.stowage.admin.text.Table;
+import io.stowage.crds.BackupPlace;
+import io.stowage.crds.BackupPolicy;
+import io.stowage.crds.BackupRestore;
+import io.stowage.crds.BackupRestoreStatus;
+import io.stowage.crds.Sizes;
+import io.stowage.crds.VolumeCopies;
+import java.time.Instant;
+import java.util.List;
+
+/** Backups, policies and restores as tables. */
+public final class BackupViews {
+    private BackupViews() {}
+
+    public static Table backups(List<BackupEntry> entries) {
+        Table table = new Table("VOLUME", "BACKUP", "AGE", "SIZE", "FILESYSTEM", "CLAIM", "POLICY");
+        entries.forEach(entry -> table.row(
+                entry.volume(),
+                entry.id(),
+                age(entry.takenAt()),
+                entry.problem().isEmpty() ? Sizes.approximate(entry.sizeBytes()) : "damaged",
+                orDash(entry.filesystem()),
+                orDash(entry.claim()),
+                entry.policy()));
+        return table;
+    }
+
+    public static Table policies(List<BackupPolicy> policies) {
+        Table table = new Table("NAME", "SCHEDULE", "VOLUMES", "DESTINATION", "LAST-COPY", "MESSAGE");
+        for (BackupPolicy policy : policies) {
+            BackupPlace destination = policy.getSpec().destination();
+            table.row(
+                    policy.name(),
+                    policy.getSpec().schedule(),
+                    policy.status().selected(),
+                    destination == null ? "-" : destination.url(),
+                    age(policy.status().lastCopyAt()),
+                    policy.status().message());
+        }
+        return table;
+    }
+
+    public static Table volumes(BackupPolicy policy) {
+        Table table = new Table("VOLUME", "LAST-SNAPSHOT", "LAST-COPY", "BACKUP", "SENT", "MESSAGE");
+        for (VolumeCopies volume : policy.status().volumes()) {
+            table.row(
+                    volume.name(),
+                    age(volume.lastSnapshotAt()),
+                    age(volume.lastCopyAt()),
+                    orDash(volume.lastBackup()),
+                    Sizes.approximate(volume.uploadedBytes()),
+                    volume.problem().isEmpty() ? volume.activity() : volume.problem());
+        }
+        return table;
+    }
+
+    public static Table restores(List<BackupRestore> restores) {
+        Table table = new Table("NAME", "SOURCE", "PHASE", "BACKUP", "DATA-AGE", "MESSAGE");
+        for (BackupRestore restore : restores) {
+            BackupRestoreStatus status = restore.status();
+            table.row(
+                    restore.name(),
+                    restore.getSpec().volume(),
+                    status.phase(),
+                    orDash(status.appliedId()),
+                    age(status.lastCopyOf()),
+                    status.message());
+        }
+        return table;
+    }
+
+    private static String age(String time) {
+        return time.isEmpty() ? "-" : Ages.since(Instant.parse(time));
+    }
+
+    private static String orDash(String text) {
+        return text.isEmpty() ? "-" : text;
+    }
+}

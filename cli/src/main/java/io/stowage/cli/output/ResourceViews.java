@@ -1,0 +1,171 @@
+package io.stowage.cli.output;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.stowage.admin.RebuildProgress;
+import io.stowage.admin.text.Ages;
+import io.stowage.admin.text.Table;
+import io.stowage.crds.AttachmentRequest;
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockSnapshotStatus;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.Names;
+import io.stowage.crds.ReplicaStatus;
+import io.stowage.crds.ScrubStatus;
+import io.stowage.crds.Sizes;
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.StoragePoolSpec;
+import io.stowage.crds.StoragePoolStatus;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Resources as tables. */
+public final class ResourceViews {
+    public static final String NONE = "-";
+
+    private ResourceViews() {}
+
+    public static Table volumes(List<BlockVolume> volumes) {
+        Table table = new Table("NAME", "SIZE", "REPLICAS", "PHASE", "NODE", "AGE", "MESSAGE");
+        for (BlockVolume volume : volumes) {
+            AttachmentRequest attachment = volume.getSpec().attachment();
+            table.row(
+                    volume.name(),
+                    volume.status().record() == null
+                                    || volume.status().sizeBytes()
+                                            == volume.getSpec().sizeBytes()
+                            ? volume.getSpec().size()
+                            : Sizes.approximate(volume.status().sizeBytes()),
+                    volume.status().inSyncReplicas() + "/" + volume.getSpec().replicas(),
+                    volume.isMarkedForDeletion() ? "Deleting" : volume.status().phase(),
+                    attachment == null ? NONE : attachment.node(),
+                    age(volume),
+                    RebuildProgress.summary(volume));
+        }
+        return table;
+    }
+
+    public static String volume(BlockVolume volume) {
+        Table replicas = new Table("REPLICA", "NODE", "POOL", "STATE", "MESSAGE");
+        for (ReplicaStatus replica : volume.status().replicas()) {
+            replicas.row(replica.id(), replica.node(), replica.pool(), RebuildProgress.state(replica), note(replica));
+        }
+        ScrubStatus scrub = volume.status().scrub();
+        String lastScrub = scrub == null || scrub.finishedAt().isEmpty()
+                ? ""
+                : "\nLast scrub, " + scrub.finishedAt() + ": " + scrub(scrub) + "\n";
+        return volumes(List.of(volume)) + "\n" + replicas + limits(volume.getSpec()) + lastScrub;
+    }
+
+    private static String limits(BlockVolumeSpec spec) {
+        String limits = joined(
+                spec.iopsLimit() == 0 ? "" : spec.iopsLimit() + " IOPS",
+                spec.bytesPerSecondLimit() == 0 ? "" : spec.bandwidthLimit() + " a second",
+                spec.rebuildBytesPerSecondLimit() == 0 ? "" : "rebuilds at " + spec.rebuildLimit() + " a second");
+        return limits.isEmpty() ? "" : "\nLimits: " + limits + "\n";
+    }
+
+    public static Table snapshots(List<BlockSnapshot> snapshots, List<BlockVolume> volumes) {
+        Set<String> heldIds = volumes.stream()
+                .filter(BlockVolume::holder)
+                .map(holder -> Names.heldId(holder.name()))
+                .collect(Collectors.toSet());
+        Table table = new Table("NAME", "VOLUME", "SIZE", "PHASE", "TAKEN", "MESSAGE");
+        for (BlockSnapshot snapshot : snapshots) {
+            BlockSnapshotStatus status = snapshot.status();
+            boolean taken = !status.takenAt().isEmpty();
+            table.row(
+                    snapshot.name(),
+                    snapshot.getSpec().volume()
+                            + (heldIds.contains(status.volumeId())
+                                            && !Names.ofHolder(
+                                                    snapshot.getSpec().volume())
+                                    ? " (deleted)"
+                                    : ""),
+                    taken ? Sizes.approximate(status.sizeBytes()) : NONE,
+                    snapshot.isMarkedForDeletion() ? "Deleting" : status.phase(),
+                    taken ? Instant.parse(status.takenAt()).truncatedTo(ChronoUnit.SECONDS) : NONE,
+                    status.message());
+        }
+        return table;
+    }
+
+    public static String scrub(ScrubStatus scrub) {
+        return Sizes.approximate(scrub.checkedBytes()) + " checked, " + scrub.repairedBlocks() + " blocks repaired, "
+                + scrub.unrecoverableBlocks() + " unrecoverable";
+    }
+
+    public static Table pools(List<StoragePool> pools) {
+        Table table = new Table("NAME", "NODE", "PHASE", "CAPACITY", "RESERVED", "USED", "REPLICAS", "AGE", "MESSAGE");
+        for (StoragePool pool : pools) {
+            StoragePoolStatus status = pool.status();
+            table.row(
+                    pool.name(),
+                    pool.getSpec().node(),
+                    status.phase(),
+                    Sizes.approximate(status.capacityBytes()),
+                    Sizes.approximate(status.reservedBytes() + status.otherBytes()),
+                    Sizes.approximate(status.usedBytes()),
+                    status.replicas(),
+                    age(pool),
+                    note(pool));
+        }
+        return table;
+    }
+
+    public static boolean needsAttention(BlockVolume volume) {
+        return volume.status().phase() != BlockVolumeStatus.Phase.HEALTHY
+                || !volume.status().message().isEmpty();
+    }
+
+    /** Such as {@code 2 Healthy, 1 Degraded}. */
+    public static <T, P extends Enum<P>> String census(List<T> items, Function<T, P> phase) {
+        return items.isEmpty()
+                ? "none"
+                : items.stream()
+                        .collect(Collectors.groupingBy(phase, TreeMap::new, Collectors.counting()))
+                        .entrySet()
+                        .stream()
+                        .map(count -> count.getValue() + " " + count.getKey())
+                        .collect(Collectors.joining(", "));
+    }
+
+    private static String note(ReplicaStatus replica) {
+        return joined(
+                switch (replica.fate()) {
+                    case STAY -> "";
+                    case RETIRE -> "leaving";
+                    case GONE -> "given up";
+                },
+                replica.presence() == ReplicaStatus.Presence.LOST ? "its pool has lost it" : "",
+                replica.awaySince().isEmpty() ? "" : "away since " + replica.awaySince(),
+                replica.message());
+    }
+
+    private static String note(StoragePool pool) {
+        StoragePoolSpec spec = pool.getSpec();
+        int unknown = pool.status().unknownReplicaCount();
+        return joined(
+                spec.forget() ? "forgotten" : "",
+                spec.drain() ? (pool.vacated() ? "drained" : "draining") : "",
+                spec.cordoned() ? "cordoned" : "",
+                unknown == 0 ? "" : "replicas that no volume names: " + unknown + " (see 'stowage recover')",
+                pool.status().message());
+    }
+
+    private static String joined(String... notes) {
+        return Stream.of(notes).filter(note -> !note.isEmpty()).collect(Collectors.joining("; "));
+    }
+
+    private static String age(HasMetadata resource) {
+        String created = resource.getMetadata().getCreationTimestamp();
+        return created == null ? NONE : Ages.since(Instant.parse(created));
+    }
+}

@@ -1,0 +1,150 @@
+package io.stowage.cli.server;
+
+import com.google.common.net.HostAndPort;
+import io.stowage.admin.UserError;
+import io.stowage.agent.Agent;
+import io.stowage.agent.AgentConfig;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "agent", description = "Run a node's data plane: its pools, replicas and iSCSI targets.")
+public final class AgentCommand implements Callable<Integer> {
+    @Option(names = "--node", required = true, paramLabel = "NAME", description = "This node's name.")
+    private String node = "";
+
+    @Option(names = "--gateway", required = true, paramLabel = "HOST:PORT", description = "The control plane.")
+    private String gateway = "";
+
+    @Option(
+            names = "--state-dir",
+            required = true,
+            paramLabel = "DIR",
+            description = "A private folder that lasts, for the key of the CHAP secrets.")
+    private Path stateDir = Path.of("");
+
+    @Option(
+            names = "--socket",
+            paramLabel = "PATH",
+            description = "The Unix socket for this node's clients. Default: agent.sock in the state folder.")
+    private @Nullable Path socket;
+
+    @Option(
+            names = "--scratch-dir",
+            required = true,
+            paramLabel = "DIR",
+            description = "A private folder on a tmpfs that outlives this process. Losing it counts as a power cut.")
+    private Path scratchDir = Path.of("");
+
+    @Option(
+            names = "--backup-secrets-dir",
+            paramLabel = "DIR",
+            description = "Holds a folder for each Secret with keys to a bucket. Default: ${DEFAULT-VALUE}.")
+    private Path backupSecretsDir = Path.of("/etc/stowage/backup-secrets");
+
+    @Option(
+            names = "--backup-root",
+            paramLabel = "DIR",
+            description = "Folders of backups must be under it. Default: ${DEFAULT-VALUE}.")
+    private Path backupRoot = Path.of("/");
+
+    @Option(names = "--iscsi-port", paramLabel = "PORT", description = "On loopback. Default: ${DEFAULT-VALUE}.")
+    private int iscsiPort = 3260;
+
+    @Option(
+            names = "--replication-listen",
+            required = true,
+            paramLabel = "HOST:PORT",
+            description = "Where to serve replicas to other agents.")
+    private String replicationListen = "";
+
+    @Option(
+            names = "--advertise",
+            paramLabel = "HOST:PORT",
+            description = "Where other agents reach this one. Default: the address it listens on.")
+    private @Nullable String advertise;
+
+    @Option(names = "--health-listen", paramLabel = "HOST:PORT", description = "Where to serve /livez and /readyz.")
+    private @Nullable String healthListen;
+
+    @Option(
+            names = "--metrics-listen",
+            paramLabel = "HOST:PORT",
+            description = "Where to serve /metrics, and /checks for 'stowage doctor'.")
+    private @Nullable String metricsListen;
+
+    @ArgGroup(exclusive = false)
+    private @Nullable TlsFiles tls;
+
+    static final class TlsFiles {
+        @Option(
+                names = "--tls-ca",
+                required = true,
+                paramLabel = "FILE",
+                description = "Use mutual TLS, and trust the authorities in this file.")
+        private Path authorities = Path.of("");
+
+        @Option(
+                names = "--tls-token",
+                required = true,
+                paramLabel = "FILE",
+                description = "The token that gets this node its certificate.")
+        private Path token = Path.of("");
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        InetSocketAddress replication = resolve("--replication-listen", replicationListen);
+        if (advertise == null && replication.getAddress().isAnyLocalAddress()) {
+            throw new UserError(
+                    "other agents cannot dial " + replicationListen + "; give this node's address with --advertise");
+        }
+        Agent agent = Agent.start(new AgentConfig(
+                node,
+                parse("--gateway", gateway).toString(),
+                stateDir,
+                socket == null ? stateDir.resolve("agent.sock") : socket,
+                scratchDir,
+                backupSecretsDir,
+                backupRoot,
+                parse("--iscsi-port", "localhost:" + iscsiPort).getPort(),
+                replication,
+                parse("--advertise", advertise == null ? replicationListen : advertise)
+                        .toString(),
+                healthListen == null ? null : resolve("--health-listen", healthListen),
+                metricsListen == null ? null : resolve("--metrics-listen", metricsListen),
+                tls == null ? null : new AgentConfig.Tls(tls.authorities, tls.token)));
+        Runtime.getRuntime().addShutdownHook(new Thread(agent::close, "stop"));
+        Thread.currentThread().join();
+        return 0;
+    }
+
+    /** The port follows the last colon, so that a chart can put an IPv6 address before it without brackets. */
+    private static HostAndPort parse(String flag, String text) {
+        int colon = text.lastIndexOf(':');
+        try {
+            if (colon > 0) {
+                return HostAndPort.fromParts(text.substring(0, colon), Integer.parseInt(text.substring(colon + 1)));
+            }
+        } catch (IllegalArgumentException e) {
+            // Said below, with the flag's name.
+        }
+        throw new UserError(flag + " needs a host and a port from 0 to 65535, not '" + text + "'");
+    }
+
+    private static InetSocketAddress resolve(String flag, String text) {
+        HostAndPort parsed = parse(flag, text);
+        try {
+            return new InetSocketAddress(InetAddress.getAllByName(parsed.getHost())[0], parsed.getPort());
+        } catch (UnknownHostException e) {
+            throw new UserError(flag + ": the host '" + parsed.getHost() + "' is not known");
+        }
+    }
+}

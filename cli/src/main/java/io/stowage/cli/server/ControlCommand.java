@@ -1,0 +1,54 @@
+package io.stowage.cli.server;
+
+import com.google.common.net.HostAndPort;
+import io.stowage.admin.UserError;
+import io.stowage.operator.LocalControlPlane;
+import io.stowage.operator.tls.FolderTrust;
+import io.stowage.operator.tls.Issuer;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(description = "Server: the planner and gateway of a local cluster. 'local up' runs it.")
+public final class ControlCommand implements Callable<Integer> {
+    @Option(names = "--resources-dir", required = true, paramLabel = "DIR", description = "Holds the resources.")
+    Path resourcesDir = Path.of("");
+
+    @Option(names = "--listen", required = true, paramLabel = "HOST:PORT", description = "The gateway's address.")
+    String listen = "";
+
+    @Option(
+            names = "--tls-dir",
+            paramLabel = "DIR",
+            description = "Use mutual TLS, with the authority and tokens there.")
+    @Nullable
+    Path tlsDir;
+
+    @Mixin
+    MetricsOption metrics = new MetricsOption();
+
+    @Mixin
+    CertificateLifetimeOption lifetime = new CertificateLifetimeOption();
+
+    @Override
+    public Integer call() throws InterruptedException {
+        InetSocketAddress address = UserError.checked(() -> {
+            HostAndPort parsed = HostAndPort.fromString(listen);
+            if (!parsed.hasPort()) {
+                throw new IllegalArgumentException("--listen must be HOST:PORT, not '" + listen + "'");
+            }
+            return new InetSocketAddress(parsed.getHost(), parsed.getPort());
+        });
+        Issuer issuer = tlsDir == null ? null : Issuer.start(new FolderTrust(tlsDir), lifetime.get());
+        LocalControlPlane plane = LocalControlPlane.start(resourcesDir, address, issuer);
+        Runtime.getRuntime().addShutdownHook(new Thread(plane::close, "stop"));
+        metrics.serve(plane.store(), () -> true);
+        new CountDownLatch(1).await();
+        return 0;
+    }
+}

@@ -1,0 +1,20 @@
+package io.stowage.cli.server;
+
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.stowage.csi.Endpoints;
+import io.stowage.csi.controller.CsiController;
+import java.io.IOException;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(description = "Server: the CSI controller, which the provisioner and attacher sidecars call.")
+public final class CsiControllerCommand extends CsiCommand {
+    @Option(names = "--socket", paramLabel = "PATH", description = "The CSI socket. Default: ${DEFAULT-VALUE}.")
+    Path socket = Path.of("/csi/csi.sock");
+
+    @Override
+    Runnable start(Endpoints endpoints, String version) throws IOException {
+        return new CsiController(new KubernetesClientBuilder().build(), endpoints, socket, version)::close;
+    }
+}
