@@ -1,4 +1,4 @@
-# The published fio job on the classes stowage-1, stowage-2 and stowage-3. See docs/benchmark.md.
+# The published fio job on the classes stowage-1, stowage-2 and stowage-3. See docs/use/benchmark.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: fio-stowage

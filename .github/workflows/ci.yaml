@@ -1,4 +1,4 @@
-# Tests and builds every change. A tag such as v0.2.0 also publishes; see docs/releasing.md.
+# Tests and builds every change. A tag such as v0.2.0 also publishes; see docs/internals/releasing.md.
 name: ci
 
 on:

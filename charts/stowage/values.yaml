@@ -1,4 +1,4 @@
-# docs/chart.md describes every value.
+# docs/operate/chart.md describes every value.
 
 # No image is published. Build and push one with image/build, and name it here.
 image:

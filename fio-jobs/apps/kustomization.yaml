@@ -1,4 +1,4 @@
-# The published blob tests with the real programs, one after another. See docs/blobs.md.
+# The published blob tests with the real programs, one after another. See docs/use/blobs.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: blob-apps

@@ -1,4 +1,4 @@
-# The blob suite as fio's jobs, on the classes stowage-1, stowage-2 and stowage-3. See docs/blobs.md.
+# The blob suite as fio's jobs, on the classes stowage-1, stowage-2 and stowage-3. See docs/use/blobs.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: fio-blobs

@@ -1,4 +1,7 @@
-/** Backups in a bucket or a folder; docs/backups.md has the format. All of it blocks, so none runs on the data loop. */
+/**
+ * Backups in a bucket or a directory; docs/internals/backup-format.md has the format. All of it blocks, so none runs on
+ * the data loop.
+ */
 @NullMarked
 package io.stowage.backup;
 

@@ -3,7 +3,7 @@ package io.stowage.iscsi;
 import io.stowage.block.BlockDevice;
 import java.time.Duration;
 
-/** Every bound of the target. docs/iscsi.md states them. */
+/** Every bound of the target. docs/internals/iscsi.md states them. */
 final class Limits {
     static final Duration LOGIN_TIME = Duration.ofSeconds(15);
     static final Duration DISCOVERY_TIME = Duration.ofSeconds(60);

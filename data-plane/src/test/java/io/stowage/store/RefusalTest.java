@@ -112,7 +112,7 @@ class RefusalTest {
         }
     }
 
-    /** Writes the list as docs/pool-format.md gives it. */
+    /** Writes the list as docs/internals/pool-format.md gives it. */
     private void need(int copy, String features) {
         long position = Superblock.positions(DISK_BYTES)[copy];
         ByteBuf block = Unpooled.wrappedBuffer(sim.disk.readBlock(position));

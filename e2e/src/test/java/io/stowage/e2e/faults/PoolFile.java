@@ -14,7 +14,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Damages a pool behind its agent's back, knowing only what docs/pool-format.md says. */
+/** Damages a pool behind its agent's back, knowing only what docs/internals/pool-format.md says. */
 public record PoolFile(Path path) {
     private static final int BLOCK = Ledger.BLOCK_BYTES;
     private static final int END_BYTES = 128 << 10;

@@ -173,7 +173,7 @@ class RollingUpgradeTest {
         cluster.stowageOf(launcher, "local", "up", PATIENTLY).ok();
     }
 
-    /** Rewrites both superblocks as docs/pool-format.md gives them. */
+    /** Rewrites both superblocks as docs/internals/pool-format.md gives them. */
     private static void need(Path pool, String feature) throws IOException {
         try (FileChannel file = FileChannel.open(pool, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             for (long position : List.of(0L, file.size() - 4096)) {

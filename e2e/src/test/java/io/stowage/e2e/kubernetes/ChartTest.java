@@ -186,7 +186,7 @@ class ChartTest {
 
     @Test
     void theManualNamesEveryValue() throws IOException {
-        String manual = Exec.read(Repo.root().resolve("docs/chart.md"));
+        String manual = Exec.read(Repo.root().resolve("docs/operate/chart.md"));
 
         assertThat(valueNames("", YAML.readTree(CHART.resolve("values.yaml").toFile())))
                 .isNotEmpty()

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag(Tags.LIBISCSI)
 class ConformanceTest {
     private static final int PASSED_BY_TGT = 172;
-    /** Tests that no conforming target passes; docs/iscsi.md says why. */
+    /** Tests that no conforming target passes; docs/internals/iscsi.md says why. */
     private static final List<String> WRONG_TESTS =
             List.of("FAIL ALL.GetLBAStatus.UnmapSingle", "FAIL ALL.iSCSITMF.LUNResetSimpleAsync");
 

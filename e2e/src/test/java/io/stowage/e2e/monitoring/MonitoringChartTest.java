@@ -31,7 +31,7 @@ class MonitoringChartTest {
 
     @Test
     void theManualNamesEveryAlertAndMetric() throws IOException {
-        assertThat(Exec.read(Repo.root().resolve("docs/monitoring.md")))
+        assertThat(Exec.read(Repo.root().resolve("docs/operate/monitoring.md")))
                 .contains(alerts())
                 .contains(
                         Arrays.stream(Metric.values()).map(Metric::exposedName).toList());

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What one version wrote, in {@code e2e/fixtures/VERSION}. docs/releasing.md describes the files. */
+/** What one version wrote, in {@code e2e/fixtures/VERSION}. docs/internals/releasing.md describes the files. */
 public record Fixtures(String version) {
     /** Stands for the cluster's folder in the resources. */
     static final String FOLDER = "/fixture";
