@@ -24,6 +24,7 @@
     <module>admin</module>
     <module>bench</module>
     <module>cli</module>
+    <module>simulator</module>
     <module>e2e</module>
   </modules>
 

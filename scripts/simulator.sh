@@ -4,7 +4,7 @@
 # shellcheck source=scripts/jdk.sh
 source scripts/jdk.sh
 
-readonly simulator_classes=e2e/target/simulator
+readonly simulator_classes=simulator/target/script-classes
 # shellcheck disable=SC2034 # For those scripts.
 readonly simulator_path="$simulator_classes:cli/target/stowage.jar:cli/target/lib/*"
 
@@ -14,8 +14,8 @@ build_simulator() {
   ./stowage help >/dev/null
   mkdir -p "$simulator_classes"
   "$JAVA_HOME/bin/javac" -J-XX:TieredStopAtLevel=1 -proc:none -nowarn -d "$simulator_classes" \
-    -cp 'cli/target/stowage.jar:cli/target/lib/*' -sourcepath e2e/src/test/java:data-plane/src/test/java \
-    e2e/src/test/java/io/stowage/simulator/Simulator.java
+    -cp 'cli/target/stowage.jar:cli/target/lib/*' -sourcepath simulator/src/main/java:data-plane/src/test/java \
+    simulator/src/main/java/io/stowage/simulator/Simulator.java
 }
 
 # run_simulator CLASS_PATH JVM_OPTION ARGUMENTS...

@@ -1,0 +1,118 @@
+package io.stowage.simulator.faults;
+
+import static io.stowage.simulator.oracle.Stamps.BLOCK;
+
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.RevertRequest;
+import io.stowage.crds.VolumeSource;
+import io.stowage.resources.Resources;
+import io.stowage.simulator.oracle.CheckedCluster;
+import io.stowage.simulator.oracle.VolumeModel;
+import io.stowage.simulator.workload.Admin;
+import io.stowage.simulator.world.Fault;
+import io.stowage.simulator.world.SeededRandom;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Takes and deletes snapshots, and clones, expands and reverts volumes. */
+final class SnapshotActions {
+    private static final int SNAPSHOTS_MAX = 6;
+
+    private final CheckedCluster cluster;
+    private final SeededRandom random;
+    private final Admin admin;
+    private final AdminActions adminActions;
+    private final Resources<BlockSnapshot> snapshots;
+    private int made;
+
+    SnapshotActions(CheckedCluster cluster, Admin admin, AdminActions adminActions) {
+        this.cluster = cluster;
+        this.random = cluster.world.random;
+        this.admin = admin;
+        this.adminActions = adminActions;
+        this.snapshots = cluster.api.etcd.snapshots();
+    }
+
+    /** Returns whether it asked for anything. */
+    boolean perform(Fault action, VolumeModel volume) {
+        return switch (action) {
+            case SNAPSHOT_ASKED -> take(volume);
+            case SNAPSHOT_DELETED -> deleteAny();
+            case CLONED -> cloneFrom(volume);
+            case EXPANDED -> expand(volume);
+            case REVERT_ASKED -> revert(volume);
+            default -> throw new IllegalArgumentException(action + " is not a chore");
+        };
+    }
+
+    private boolean take(VolumeModel volume) {
+        boolean room = snapshots.list().size() < SNAPSHOTS_MAX;
+        if (room) {
+            snapshots.create(BlockSnapshot.of("snap-" + ++made, volume.name));
+        }
+        return room;
+    }
+
+    private boolean deleteAny() {
+        List<BlockSnapshot> all = snapshots.list();
+        if (!all.isEmpty()) {
+            admin.delete(random.pick(all));
+        }
+        return !all.isEmpty();
+    }
+
+    /** Null if it has none. */
+    private @Nullable BlockSnapshot anyOf(VolumeModel volume) {
+        List<BlockSnapshot> own = snapshots.list().stream()
+                .filter(snapshot -> snapshot.getSpec().volume().equals(volume.name))
+                .filter(snapshot -> snapshot.ready() && !snapshot.temporary())
+                .toList();
+        return own.isEmpty() ? null : random.pick(own);
+    }
+
+    private boolean cloneFrom(VolumeModel volume) {
+        if (!adminActions.mayAddVolume()) {
+            return false;
+        }
+        // The origin may be a deleted volume that lives on in its snapshots.
+        VolumeModel origin = random.pick(cluster.model.volumes);
+        BlockSnapshot snapshot = anyOf(origin);
+        if (snapshot == null) {
+            adminActions.createVolume(VolumeModel.SIZE_BYTES_MAX, VolumeSource.ofVolume(volume.name), volume);
+        } else {
+            long bytes = random.chance(0.5) ? snapshot.status().sizeBytes() : VolumeModel.SIZE_BYTES_MAX;
+            adminActions.createVolume(bytes, VolumeSource.ofSnapshot(snapshot.name()), origin);
+        }
+        return true;
+    }
+
+    private boolean expand(VolumeModel volume) {
+        BlockVolume resource = cluster.resource(volume);
+        long before = Math.max(resource.getSpec().sizeBytes(), resource.status().sizeBytes());
+        long bytes = Math.min(VolumeModel.SIZE_BYTES_MAX, before + (long) random.oneOf(1, 16, 45, 128) * BLOCK);
+        admin.change(volume, spec -> spec.withSizeBytes(bytes));
+        return bytes > before;
+    }
+
+    private boolean revert(VolumeModel volume) {
+        BlockSnapshot snapshot = anyOf(volume);
+        if (snapshot != null) {
+            admin.detach(volume);
+            admin.change(volume, spec -> spec.withRevert(new RevertRequest(snapshot.name(), admin.newName())));
+            adminActions.attachLater(volume);
+        }
+        return snapshot != null;
+    }
+
+    /** Whether it is a clone that was not made before its source went. */
+    boolean stranded(VolumeModel clone) {
+        if (clone.origin == null || !clone.inSync().isEmpty()) {
+            return false;
+        }
+        boolean sourceGone = clone.sourceSnapshot.isEmpty()
+                ? clone.origin.deleted()
+                : cluster.model.deletedSnapshots.contains(clone.sourceSnapshot);
+        return sourceGone || clone.origin.lostAllReplicas();
+    }
+}

@@ -1,0 +1,337 @@
+package io.stowage.simulator.oracle;
+
+import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
+
+import com.google.errorprone.annotations.FormatMethod;
+import io.stowage.simulator.world.Coverage;
+import io.stowage.simulator.world.Invariant;
+import io.stowage.simulator.world.Machine;
+import io.stowage.simulator.world.World;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What one replica holds, as far as the store's own promises tell. It follows each call, and checks each read. */
+public final class ReplicaModel {
+    public final String id;
+    public final Machine machine;
+    public final VolumeModel volume;
+
+    /** Null where nothing was ever written. */
+    final @Nullable BlockVersions[] blocks;
+
+    /** Its copies of snapshots, by serial. */
+    final Map<Long, ReplicaModel> copies = new TreeMap<>();
+
+    /** Found bad, and not written since. They give no data, so what lies under the damage does not matter. */
+    public final BitSet badBlocks = new BitSet();
+
+    private final World world;
+    private final BitSet unflushed = new BitSet();
+    private @Nullable ReplicaModel owner;
+    private long serial;
+    private boolean mustExist;
+    private boolean deleted;
+    private boolean destroyed;
+    private boolean saysLostCache;
+    private long labelEpoch;
+    private long labelSizeBytes;
+    private long generation;
+    private boolean earlier;
+    private long changes;
+    private long cacheLostStep = -1;
+    private boolean powerCutUnseen;
+
+    ReplicaModel(World world, String id, Machine machine, VolumeModel volume) {
+        this.world = world;
+        this.id = id;
+        this.machine = machine;
+        this.volume = volume;
+        this.blocks = new BlockVersions[volume.blocksMax()];
+    }
+
+    /** For a copy of a snapshot, the replica that it belongs to. Otherwise null. */
+    @Nullable
+    public ReplicaModel owner() {
+        return owner;
+    }
+
+    /** For a copy of a snapshot, the snapshot's serial. */
+    public long serial() {
+        return serial;
+    }
+
+    void addSnapshotCopy(long snapshotSerial, ReplicaModel copy) {
+        copy.owner = this;
+        copy.serial = snapshotSerial;
+        changes++;
+        copies.put(snapshotSerial, copy);
+    }
+
+    /** Whether its creation was answered, and its deletion has not begun. */
+    public boolean mustExist() {
+        return mustExist;
+    }
+
+    void setMustExist(boolean mustExist) {
+        this.mustExist = mustExist;
+    }
+
+    /** Whether the store has answered its deletion. */
+    public boolean deleted() {
+        return deleted;
+    }
+
+    public void markDeleted() {
+        deleted = true;
+    }
+
+    /** Whether it went with its disk, which was replaced or put back to before the replica existed. */
+    boolean destroyed() {
+        return destroyed;
+    }
+
+    public void setDestroyed(boolean destroyed) {
+        this.destroyed = destroyed;
+    }
+
+    void setSaysLostCache(boolean saysLostCache) {
+        this.saysLostCache = saysLostCache;
+    }
+
+    long labelEpoch() {
+        return labelEpoch;
+    }
+
+    long labelSizeBytes() {
+        return labelSizeBytes;
+    }
+
+    void labelStored(long epoch, long sizeBytes) {
+        labelEpoch = epoch;
+        labelSizeBytes = sizeBytes;
+    }
+
+    /** The highest generation in any label that it has stored, even before its disk was put back. */
+    public long generation() {
+        return generation;
+    }
+
+    void generationSeen(long seen) {
+        if (seen > generation) {
+            generation = seen;
+            if (earlier) {
+                earlier = false;
+                volume.touchAll();
+            }
+        }
+    }
+
+    /** Whether its disk was put back to an earlier generation, and it has not had a new generation since. */
+    public boolean earlier() {
+        return earlier;
+    }
+
+    /** Its disk was put back to a copy in which it had this generation. */
+    public void putBackTo(long copiedGeneration) {
+        destroyed = false;
+        earlier = generation > copiedGeneration;
+    }
+
+    /** Counts the starts and the ends of all that changes it. */
+    public long changes() {
+        return changes;
+    }
+
+    /** Adds a version, and returns what to run when the store has answered it. */
+    public Runnable begin(int block, int[] version) {
+        BlockVersions versions = at(block);
+        versions.add(version);
+        unflushed.set(block);
+        volume.touch(block);
+        changes++;
+        return () -> {
+            changes++;
+            versions.answered(version);
+            badBlocks.clear(block);
+        };
+    }
+
+    /** Returns what to run when the flush is answered. */
+    Runnable beginFlush() {
+        int[] numbers = unflushed.stream().toArray();
+        int[][] covered = Arrays.stream(numbers).mapToObj(n -> at(n).current()).toArray(int[][]::new);
+        return () -> {
+            for (int i = 0; i < numbers.length; i++) {
+                at(numbers[i]).flushed(covered[i]);
+                unflushed.set(numbers[i], at(numbers[i]).versions().size() > 1);
+            }
+        };
+    }
+
+    void madeDurable(int block) {
+        at(block).flushed(at(block).current());
+    }
+
+    void share(ReplicaModel source) {
+        powerCutUnseen = source.powerCutUnseen;
+        for (int block = 0; block < Math.min(blocks.length, source.blocks.length); block++) {
+            BlockVersions versions = source.blocks[block];
+            blocks[block] = versions == null ? null : new BlockVersions(versions);
+        }
+    }
+
+    /** A block that begins with this stamp has gone bad somewhere on the machine's disk. */
+    public void rot(Stamps.Place place) {
+        int block = place.sector() / Stamps.SECTORS_PER_BLOCK;
+        if (place.volume() == volume.tag
+                && blocks[block] != null
+                && blocks[block].versions().stream().anyMatch(version -> version[0] == place.value())) {
+            blocks[block].add(BlockVersions.all(BlockVersions.ROTTEN));
+        }
+    }
+
+    boolean mayHave(int sector, int value) {
+        BlockVersions versions = blocks[sector / Stamps.SECTORS_PER_BLOCK];
+        return versions == null ? value == Stamps.ZEROS : versions.mayBe(sector % Stamps.SECTORS_PER_BLOCK, value);
+    }
+
+    /** Flushed or not. */
+    public int[] valuesOf(int sector) {
+        BlockVersions held = Objects.requireNonNullElseGet(blocks[sector / SECTORS_PER_BLOCK], BlockVersions::new);
+        return held.versions().stream()
+                .mapToInt(version -> version[sector % SECTORS_PER_BLOCK])
+                .toArray();
+    }
+
+    public int[] content(int block) {
+        return blocks[block] == null ? BlockVersions.all(Stamps.ZEROS) : blocks[block].current();
+    }
+
+    /** Nothing may rely on what it holds. */
+    boolean lost() {
+        return destroyed || earlier;
+    }
+
+    /** Returns what brings back all that describes its part of the disk now. */
+    public Runnable save() {
+        @Nullable BlockVersions[] savedBlocks = blocks.clone();
+        List<Runnable> versions = Arrays.stream(blocks)
+                .filter(Objects::nonNull)
+                .map(BlockVersions::save)
+                .toList();
+        Map<Long, ReplicaModel> savedCopies = Map.copyOf(copies);
+        BitSet savedBad = (BitSet) badBlocks.clone();
+        BitSet savedUnflushed = (BitSet) unflushed.clone();
+        boolean[] flags = {mustExist, deleted, saysLostCache, powerCutUnseen};
+        long[] label = {labelEpoch, labelSizeBytes};
+        return () -> {
+            System.arraycopy(savedBlocks, 0, blocks, 0, blocks.length);
+            versions.forEach(Runnable::run);
+            copies.clear();
+            copies.putAll(savedCopies);
+            badBlocks.clear();
+            badBlocks.or(savedBad);
+            unflushed.clear();
+            unflushed.or(savedUnflushed);
+            mustExist = flags[0];
+            deleted = flags[1];
+            saysLostCache = flags[2];
+            powerCutUnseen = flags[3];
+            labelEpoch = label[0];
+            labelSizeBytes = label[1];
+            giveUpCache();
+        };
+    }
+
+    /** What a failed disk still has is unknown until the pool opens again. */
+    public void diskFailed() {
+        giveUpCache();
+        powerCutUnseen = true;
+    }
+
+    public void powerCut() {
+        giveUpCache();
+        powerCutUnseen = true;
+        unflushed.stream().forEach(block -> at(block).powerCut());
+    }
+
+    /** From now on nobody can expect it to bring back an unflushed write. */
+    void giveUpCache() {
+        cacheLostStep = world.scheduler.steps();
+    }
+
+    boolean lostCacheSince(long step) {
+        return cacheLostStep >= step;
+    }
+
+    /** Whether it has an excuse for lacking an acknowledged write. */
+    public boolean mayHaveLostCache() {
+        return powerCutUnseen || saysLostCache;
+    }
+
+    /** Every block has been read since the pool opened. */
+    void audited() {
+        powerCutUnseen = false;
+        volume.touchAll();
+    }
+
+    boolean mayBeBad(int block, long sinceStep) {
+        return machine.diskFailedSince(sinceStep) || (blocks[block] != null && blocks[block].mayBeBad());
+    }
+
+    void foundBad(int block, long askedStep) {
+        world.cover(Coverage.BAD_BLOCK_FOUND);
+        badBlocks.set(block);
+        if (!mayBeBad(block, askedStep)) {
+            throw storeFault("block %d is bad without a cause; it may be %s", block, at(block));
+        }
+    }
+
+    /** The values are null for a hole. */
+    void found(int block, int @Nullable [] values, boolean unsure, boolean auditing) {
+        if (values == null && blocks[block] == null) {
+            return;
+        }
+        int[] found = values == null ? BlockVersions.all(Stamps.ZEROS) : values;
+        BlockVersions versions = at(block);
+        for (int sector = 0; sector < found.length; sector++) {
+            if (unsure && found[sector] == Stamps.GARBAGE && versions.mayBe(sector, BlockVersions.ROTTEN)) {
+                volume.acceptGarbage(block * Stamps.SECTORS_PER_BLOCK + sector);
+            } else if (!versions.mayBe(sector, found[sector])) {
+                throw storeFault("block %d is %s; it may be %s", block, Arrays.toString(found), versions);
+            }
+        }
+        if (powerCutUnseen && !Arrays.equals(found, versions.versions().getLast())) {
+            world.cover(versions.whole(found) ? Coverage.UNFLUSHED_BLOCK_LOST : Coverage.TORN_BLOCK);
+        }
+        if (versions.found(found, auditing)) {
+            unflushed.set(block);
+            volume.touch(block);
+        }
+    }
+
+    @FormatMethod
+    Invariant.Violation storeFault(String format, Object... arguments) {
+        return (powerCutUnseen ? Invariant.STORE_KEEPS_FLUSHED_WRITES : Invariant.STORE_KEEPS_ANSWERED_WRITES)
+                .violated("%s: %s", this, format.formatted(arguments));
+    }
+
+    private BlockVersions at(int block) {
+        BlockVersions versions = blocks[block];
+        if (versions == null) {
+            versions = new BlockVersions();
+            blocks[block] = versions;
+        }
+        return versions;
+    }
+
+    @Override
+    public String toString() {
+        return volume.name + "/" + (owner == null ? id.substring(0, 4) : "snapshot-" + serial) + "@" + machine.name;
+    }
+}

@@ -1,0 +1,4 @@
+package io.stowage.simulator.oracle;
+
+/** A run of sectors in a volume. */
+public record SectorRange(int first, int count) {}

@@ -1,0 +1,133 @@
+package io.stowage.simulator.oracle;
+
+import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.stowage.protocol.v1.Snapshot;
+import io.stowage.simulator.world.Coverage;
+import io.stowage.simulator.world.Invariant;
+import io.stowage.simulator.world.World;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One volume's snapshots, and its reverts to them. */
+public final class SnapshotHistory {
+    /** The planner's own snapshots, which it deletes when their clones are made. */
+    private static final String TEMPORARY_PREFIX = "clone-";
+
+    private final World world;
+    private final VolumeModel volume;
+    private final Map<Long, SnapshotModel> bySerial = new TreeMap<>();
+
+    /** The goal of the revert under way is last, after any that it has replaced. */
+    private final List<SnapshotModel> revertGoals = new ArrayList<>();
+
+    private List<SnapshotModel> live = List.of();
+
+    SnapshotHistory(World world, VolumeModel volume) {
+        this.world = world;
+        this.volume = volume;
+    }
+
+    /** Those that the record has as taken, and not as deleted. */
+    public List<SnapshotModel> live() {
+        return live;
+    }
+
+    @Nullable
+    SnapshotModel withSerial(long serial) {
+        return bySerial.get(serial);
+    }
+
+    /** The in-sync replicas, and then their copies of each snapshot. */
+    public List<List<ReplicaModel>> layers() {
+        List<List<ReplicaModel>> layers = new ArrayList<>(List.of(volume.inSync()));
+        live.forEach(snapshot -> layers.add(copiesOf(snapshot).toList()));
+        return layers;
+    }
+
+    private Stream<ReplicaModel> copiesOf(SnapshotModel snapshot) {
+        return volume.inSync().stream().map(replica -> replica.copies.get(snapshot.serial()));
+    }
+
+    void taking(long serial, ReplicaModel source) {
+        if (volume.inSync().contains(source)) {
+            bySerial.computeIfAbsent(serial, _ -> new SnapshotModel(serial, volume, source));
+        }
+    }
+
+    public void read(SnapshotModel snapshot, int block, ByteBuf data) {
+        int first = block * SECTORS_PER_BLOCK;
+        int[] values = Stamps.values(data, 0, volume.tag, first, SECTORS_PER_BLOCK);
+        for (int i = 0; i < values.length; i++) {
+            if (snapshot.mayHave(first + i, values[i])) {
+                snapshot.read(first + i, values[i]);
+            } else if (values[i] != Stamps.GARBAGE || !volume.acceptsGarbage(first + i)) {
+                throw Invariant.SNAPSHOTS_KEEP_THEIR_BYTES.violated(
+                        "%s gave #%d in sector %d", snapshot.name(), values[i], first + i);
+            }
+        }
+        volume.touch(block);
+    }
+
+    public boolean mayBeLost(SnapshotModel snapshot, int block, long sinceStep) {
+        return copiesOf(snapshot)
+                .allMatch(copy -> copy == null
+                        || copy.destroyed()
+                        || requireNonNull(copy.owner()).earlier()
+                        || copy.mayBeBad(block, sinceStep));
+    }
+
+    /** A rebuild and a revert pass snapshots' blocks through a replica's head. */
+    boolean mayBeLostInAnyLayer(int block) {
+        return volume.mayBeLost(block, 0)
+                || bySerial.values().stream().anyMatch(each -> !each.id().isEmpty() && mayBeLost(each, block, 0));
+    }
+
+    boolean revertMayBring(int sector, int value) {
+        return !revertGoals.isEmpty() && revertGoals.stream().anyMatch(goal -> goal.mayHave(sector, value));
+    }
+
+    void follow(io.stowage.protocol.v1.VolumeRecord record) {
+        List<SnapshotModel> before = live;
+        live = new ArrayList<>();
+        for (Snapshot recorded : record.getSnapshotsList()) {
+            if (recorded.getSerial() != 0 && !recorded.getDeleting()) {
+                live.add(committed(recorded));
+            }
+        }
+        for (SnapshotModel snapshot : before) {
+            if (!live.contains(snapshot)
+                    && !snapshot.name().startsWith(TEMPORARY_PREFIX)
+                    && !volume.model.deletedSnapshots.contains(snapshot.name())) {
+                throw Invariant.ONLY_DELETES_FREE_DATA.violated("%s has left its record", snapshot.name());
+            }
+        }
+        if (!revertGoals.isEmpty() && !record.hasRevert()) {
+            world.cover(Coverage.REVERTED);
+            volume.become(revertGoals.getLast()::values);
+            revertGoals.clear();
+        }
+        live.stream()
+                .filter(each -> each.id().equals(record.getRevert().getSnapshotId()))
+                .forEach(revertGoals::add);
+    }
+
+    private SnapshotModel committed(Snapshot recorded) {
+        SnapshotModel snapshot = bySerial.get(recorded.getSerial());
+        if (snapshot == null) {
+            throw Invariant.SNAPSHOTS_KEEP_THEIR_BYTES.violated("no in-sync replica took %s", recorded.getName());
+        }
+        if (snapshot.id().isEmpty()) {
+            world.cover(Coverage.SNAPSHOT_TAKEN);
+            world.log("%s has serial %d", recorded.getName(), snapshot.serial());
+            snapshot.committed(recorded.getId(), recorded.getName());
+        }
+        return snapshot;
+    }
+}

@@ -1,0 +1,79 @@
+package io.stowage.simulator.oracle;
+
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What one snapshot may hold: for each sector, the values that a read could have given when it was taken. */
+public final class SnapshotModel {
+    private static final int[] ONLY_ZEROS = {Stamps.ZEROS};
+
+    private final long serial;
+
+    /** Empty until the record has it. */
+    private String id = "";
+
+    private String name = "";
+
+    /** Null for a sector that was never written. */
+    private final int[] @Nullable [] values;
+
+    /** The source is the first in-sync replica to take it, and tells which of the writes without an answer it has. */
+    SnapshotModel(long serial, VolumeModel volume, ReplicaModel source) {
+        this.serial = serial;
+        this.values = new int[volume.sectorsMax()][];
+        for (int sector = 0; sector < values.length; sector++) {
+            SectorHistory history = volume.sector(sector);
+            if (history != null) {
+                int[] readable = history.readable(volume.viewer());
+                int at = sector;
+                int[] held = Arrays.stream(readable)
+                        .filter(value -> source.mayHave(at, value))
+                        .toArray();
+                values[sector] = held.length == 0 ? readable : held;
+            }
+        }
+    }
+
+    private boolean written(int sector) {
+        return values[sector] != null;
+    }
+
+    public int[] values(int sector) {
+        return Objects.requireNonNullElse(values[sector], ONLY_ZEROS);
+    }
+
+    boolean mayHave(int sector, int value) {
+        for (int possible : values(sector)) {
+            if (possible == value) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A read has settled the value. */
+    public void read(int sector, int value) {
+        if (written(sector)) {
+            values[sector] = new int[] {value};
+        }
+    }
+
+    /** The record now has the snapshot. */
+    void committed(String id, String name) {
+        this.id = id;
+        this.name = name;
+    }
+
+    public String id() {
+        return id;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public long serial() {
+        return serial;
+    }
+}

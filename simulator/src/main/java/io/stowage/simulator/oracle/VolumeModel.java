@@ -1,0 +1,369 @@
+package io.stowage.simulator.oracle;
+
+import static io.stowage.simulator.oracle.Stamps.BLOCK;
+import static io.stowage.simulator.oracle.Stamps.SECTOR;
+import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
+import static io.stowage.simulator.world.Scheduler.SECOND;
+import static java.util.Objects.requireNonNull;
+
+import io.stowage.crds.Attachment;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.Member;
+import io.stowage.crds.TargetStatus;
+import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.wire.Records;
+import io.stowage.simulator.world.Coverage;
+import io.stowage.simulator.world.Invariant;
+import io.stowage.simulator.world.ProtocolEvent;
+import io.stowage.simulator.world.World;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** One volume: the history of each sector, its snapshots, and its true record. */
+public final class VolumeModel {
+    /** How long a target waits for an absent replica when all that answer have lost their cache. */
+    private static final long GIVE_UP_NANOS = 59 * SECOND;
+
+    /** No volume starts larger, or grows further. */
+    public static final int SIZE_BYTES_MAX = 1536 << 10;
+
+    public final ClusterModel model;
+    public final String name;
+
+    /** In the stamps. A clone has that of its origin. */
+    public final int tag;
+
+    /** Null unless it is a clone. */
+    public final @Nullable VolumeModel origin;
+
+    /** Empty for a clone of the origin itself. */
+    public final String sourceSnapshot;
+
+    public final SnapshotHistory snapshots;
+
+    /** Where its consumers read and write. */
+    public final List<SectorRange> zones = new ArrayList<>();
+
+    /** The attachments whose target was put back with its node's memory. */
+    public final Set<String> resumedAttachmentIds = new HashSet<>();
+
+    private final World world;
+    private final ReplicaCheck check = new ReplicaCheck(this);
+    private final @Nullable SectorHistory[] sectors = new SectorHistory[sectorsMax()];
+    private final BitSet unsettled = new BitSet();
+    private final BitSet writtenBlocks = new BitSet();
+    private final BitSet garbageAccepted;
+    private final List<String> attachmentIds = new ArrayList<>();
+    private @Nullable VolumeRecord record;
+    private boolean recordLost;
+    private List<ReplicaModel> inSync = List.of();
+    private @Nullable Pod pod;
+    private boolean deleted;
+
+    /** The least that the volume ever asked for, since a target may hear late of a change. */
+    private int minReplicas;
+
+    private boolean cloned;
+    private int newestServed = -1;
+    private long openedNanos;
+    private long lastStepWithEnough;
+
+    /** The origin is null unless the volume is a clone. */
+    VolumeModel(World world, ClusterModel model, int number, BlockVolumeSpec spec, @Nullable VolumeModel origin) {
+        this.world = world;
+        this.model = model;
+        this.name = "vol-" + number;
+        this.tag = origin == null ? number : origin.tag;
+        this.garbageAccepted = origin == null ? new BitSet() : origin.garbageAccepted;
+        this.minReplicas = spec.minReplicas();
+        this.sourceSnapshot = spec.source() == null ? "" : spec.source().snapshot();
+        this.origin = origin;
+        this.snapshots = new SnapshotHistory(world, this);
+        if (origin != null) {
+            zones.addAll(origin.zones);
+        }
+    }
+
+    /** Whether the planner has given it a record. */
+    public boolean placed() {
+        return record != null;
+    }
+
+    public VolumeRecord record() {
+        return requireNonNull(record, () -> name + " is not placed");
+    }
+
+    /** Whether etcd has gone back, so that {@link #record} is the last true record and not the one in etcd. */
+    public boolean recordLost() {
+        return recordLost;
+    }
+
+    public List<ReplicaModel> inSync() {
+        return inSync;
+    }
+
+    /** The last pod that started. Null before the first. */
+    @Nullable
+    public Pod pod() {
+        return pod;
+    }
+
+    public void podStarted(Pod started) {
+        pod = started;
+    }
+
+    public boolean deleted() {
+        return deleted;
+    }
+
+    public void markDeleted() {
+        deleted = true;
+    }
+
+    public void minReplicasChanged(int wanted) {
+        minReplicas = Math.min(minReplicas, wanted);
+    }
+
+    /** The id of the record's attachment, which must exist. */
+    public String attachmentId() {
+        return requireNonNull(record().attachment()).id();
+    }
+
+    public int blocksMax() {
+        return SIZE_BYTES_MAX / BLOCK;
+    }
+
+    public int sectorsMax() {
+        return SIZE_BYTES_MAX / SECTOR;
+    }
+
+    /** Null for a sector that was never written. */
+    @Nullable
+    public SectorHistory sector(int sector) {
+        return sectors[sector];
+    }
+
+    public SectorHistory writtenSector(int sector) {
+        return requireNonNull(sectors[sector]);
+    }
+
+    boolean everWritten(int block) {
+        return writtenBlocks.get(block);
+    }
+
+    /** Starts a change in a sector, unless it puts zeros where nothing else ever was. */
+    public boolean begin(int sector, int change, int value) {
+        if (sectors[sector] == null && value == Stamps.ZEROS) {
+            return false;
+        }
+        if (sectors[sector] == null) {
+            sectors[sector] = new SectorHistory(0, Stamps.ZEROS);
+            writtenBlocks.set(sector / SECTORS_PER_BLOCK);
+        }
+        writtenSector(sector).begin(change, value);
+        unsettled.set(sector);
+        return true;
+    }
+
+    public void flushed(Pod flusher, long askedStep) {
+        for (int sector = unsettled.nextSetBit(0); sector >= 0; sector = unsettled.nextSetBit(sector + 1)) {
+            writtenSector(sector).flushed(flusher, askedStep);
+            unsettled.set(sector, !writtenSector(sector).settled());
+            touch(sector / SECTORS_PER_BLOCK);
+        }
+    }
+
+    /** From now on each sector durably has one of these values. */
+    public void become(IntFunction<int[]> valuesOfSector) {
+        int change = model.nextChange();
+        for (int sector = 0; sector < sectors.length; sector++) {
+            int[] values = valuesOfSector.apply(sector);
+            if (sectors[sector] != null || values.length > 1 || values[0] != Stamps.ZEROS) {
+                sectors[sector] = new SectorHistory(change, values);
+                writtenBlocks.set(sector / SECTORS_PER_BLOCK);
+            }
+        }
+        touchAll();
+    }
+
+    /** After a power cut, rot in a marked region can't be told from a torn write. */
+    void acceptGarbage(int sector) {
+        if (!garbageAccepted.get(sector)) {
+            world.cover(Coverage.ROT_TAKEN_FOR_A_TORN_WRITE);
+            garbageAccepted.set(sector);
+        }
+    }
+
+    public boolean acceptsGarbage(int sector) {
+        return garbageAccepted.get(sector);
+    }
+
+    /** Whether no in-sync replica is known to have a good copy. */
+    public boolean mayBeLost(int block, long sinceStep) {
+        return inSync.stream().allMatch(replica -> replica.lost() || replica.mayBeBad(block, sinceStep));
+    }
+
+    public boolean lostAllReplicas() {
+        return !inSync.isEmpty() && inSync.stream().allMatch(ReplicaModel::lost);
+    }
+
+    boolean mayFree(ReplicaModel replica) {
+        ReplicaModel owner = replica.owner();
+        if (owner != null) {
+            return mayFree(owner) || !snapshots.live().contains(snapshots.withSerial(replica.serial()));
+        }
+        return recordLost
+                ? deleted || !inSync.contains(replica)
+                : record().member(replica.id).isEmpty();
+    }
+
+    public boolean hadEnoughReplicasSince(long step) {
+        return inSync.size() >= minReplicas || lastStepWithEnough >= step;
+    }
+
+    public boolean isAttachment(String id) {
+        return record().attachment() != null && attachmentId().equals(id);
+    }
+
+    /** Whether a later attachment has been reported as serving. */
+    public boolean deposed(String attachmentId) {
+        return attachmentIds.indexOf(attachmentId) < newestServed;
+    }
+
+    /** The consumer that may rely on what it was told, or null. */
+    @Nullable
+    Pod viewer() {
+        return pod != null && pod.sameBoot() && isAttachment(pod.attachmentId()) ? pod : null;
+    }
+
+    /** One of its replicas is made from a copy of this snapshot. */
+    void cloning(SnapshotModel source) {
+        if (!sourceSnapshot.isEmpty() && !sourceSnapshot.equals(source.name())) {
+            throw Invariant.SNAPSHOTS_KEEP_THEIR_BYTES.violated("%s is cloned from %s", name, source.name());
+        }
+        if (inSync.isEmpty()) {
+            become(source::values);
+            cloned = true;
+        }
+    }
+
+    /** The restored record is null if there is none. One that lacks no target's commit and no growth is as good as the true one. */
+    public void etcdWentBack(@Nullable VolumeRecord restored) {
+        recordLost = record != null
+                && (restored == null || restored.targetCommits() < record.targetCommits() || storedLarger(restored));
+    }
+
+    private boolean storedLarger(VolumeRecord restored) {
+        return inSync.stream().anyMatch(replica -> replica.labelSizeBytes() > restored.sizeBytes());
+    }
+
+    public void recovered(BlockVolumeStatus status) {
+        recordLost = false;
+        minReplicas = 1;
+        statusChanged(status);
+    }
+
+    void statusChanged(BlockVolumeStatus status) {
+        if (recordLost) {
+            return;
+        }
+        if (status.record() != null && !status.record().equals(record)) {
+            recordChanged(status.record());
+        }
+        TargetStatus target = status.target();
+        if (target != null && target.state() == TargetStatus.State.SERVING) {
+            newestServed = Math.max(newestServed, attachmentIds.indexOf(target.attachmentId()));
+        }
+    }
+
+    private void recordChanged(VolumeRecord later) {
+        VolumeRecord before = record;
+        List<ReplicaModel> wereInSync = inSync;
+        if (inSync.size() >= minReplicas) {
+            lastStepWithEnough = world.scheduler.steps();
+        }
+        record = later;
+        inSync = later.members().stream()
+                .filter(Member::inSync)
+                .map(member -> requireNonNull(model.replica(member.replicaId()), "in sync, but never made"))
+                .toList();
+        Attachment attachment = later.attachment();
+        world.log(
+                "%s: epoch %d, in sync %s of %d, %s %s",
+                name, later.epoch(), inSync, later.members().size(), attachment, later.halted());
+        if (inSync.isEmpty() && !wereInSync.isEmpty() && !deleted) {
+            throw Invariant.ONLY_DELETES_FREE_DATA.violated("%s has given up all its replicas", name);
+        }
+        if (attachment != null && !attachmentIds.contains(attachment.id())) {
+            attachmentIds.add(attachment.id());
+            world.reached(ProtocolEvent.ATTACHMENT_CHANGED, attachment.node());
+        }
+        if (before != null && before.initialized() && !inSync.isEmpty()) {
+            noteChanges(before, later, wereInSync);
+        }
+        if (origin != null && wereInSync.isEmpty() && !inSync.isEmpty()) {
+            world.cover(Coverage.CLONE_MADE);
+            if (!cloned) {
+                throw Invariant.SNAPSHOTS_KEEP_THEIR_BYTES.violated("%s starts empty, though it is a clone", name);
+            }
+        }
+        snapshots.follow(Records.toWire(later));
+        touchAll();
+    }
+
+    private void noteChanges(VolumeRecord before, VolumeRecord later, List<ReplicaModel> wereInSync) {
+        if (!later.incarnation().equals(before.incarnation())) {
+            openedNanos = world.now();
+            world.cover(Coverage.OPENING);
+        }
+        for (ReplicaModel replica : wereInSync) {
+            if (!inSync.contains(replica)) {
+                world.cover(replica.earlier() ? Coverage.EARLIER_COPY_DROPPED : Coverage.DROP);
+                boolean waitedEnough = replica.machine.givenUp() || world.now() - openedNanos >= GIVE_UP_NANOS;
+                if (waitedEnough && inSync.stream().allMatch(ReplicaModel::mayHaveLostCache)) {
+                    replica.giveUpCache();
+                }
+            }
+        }
+        for (ReplicaModel replica : inSync) {
+            if (!wereInSync.contains(replica)) {
+                world.cover(
+                        before.member(replica.id).map(Member::blank).orElse(true)
+                                ? Coverage.REPLICA_ADDED
+                                : Coverage.REJOIN);
+            }
+        }
+        if (later.sizeBytes() > before.sizeBytes()) {
+            world.cover(Coverage.GROWN);
+        }
+        if (failed(later) && !failed(before)) {
+            world.cover(Coverage.ATTACHMENT_FAILED);
+            if (!resumedAttachmentIds.contains(attachmentId())
+                    && inSync.stream().anyMatch(replica -> !replica.lostCacheSince(0) && !replica.machine.givenUp())) {
+                throw Invariant.NO_NEEDLESS_ERROR.violated("%s failed, though a replica never lost power", name);
+            }
+        }
+    }
+
+    public static boolean failed(VolumeRecord record) {
+        return record.attachment() != null && record.attachment().failed();
+    }
+
+    public void touch(int block) {
+        check.touched.set(block);
+    }
+
+    public void touchAll() {
+        check.touched.set(0, blocksMax());
+    }
+
+    void check() {
+        check.run();
+    }
+}

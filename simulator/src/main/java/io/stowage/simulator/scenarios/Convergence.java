@@ -1,0 +1,229 @@
+package io.stowage.simulator.scenarios;
+
+import static io.stowage.simulator.world.Scheduler.SECOND;
+
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.ScrubStatus;
+import io.stowage.crds.VolumeRecord;
+import io.stowage.simulator.oracle.CheckedCluster;
+import io.stowage.simulator.oracle.CheckedPool;
+import io.stowage.simulator.oracle.ReplicaModel;
+import io.stowage.simulator.oracle.VolumeModel;
+import io.stowage.simulator.workload.Admin;
+import io.stowage.simulator.workload.Client;
+import io.stowage.simulator.workload.Consumers;
+import io.stowage.simulator.world.Agent;
+import io.stowage.simulator.world.Invariant;
+import io.stowage.simulator.world.Machine;
+import io.stowage.simulator.world.OpenPool;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+
+/** What must come true once the faults have stopped. */
+final class Convergence {
+    /** Longer than the longest wait of a replica that was late, and then of its replacement. */
+    private static final long HEALING_NANOS_MAX = 15 * 60 * SECOND;
+
+    private static final long STEP_NANOS_MAX = 120 * SECOND;
+
+    private final CheckedCluster cluster;
+    private final Admin admin;
+    private final Consumers consumers;
+
+    Convergence(CheckedCluster cluster, Admin admin, Consumers consumers) {
+        this.cluster = cluster;
+        this.admin = admin;
+        this.consumers = consumers;
+    }
+
+    /** Every volume is Healthy and serving, and has answered all requests. The task runs again and again meanwhile. */
+    void awaitHealth(Runnable eachPoll) {
+        cluster.await(HEALING_NANOS_MAX, () -> {
+            eachPoll.run();
+            String lack = firstLack(this::lackOfHealth);
+            return lack.isEmpty() ? lackOfSnapshots() : lack;
+        });
+    }
+
+    private String firstLack(Function<VolumeModel, String> lackOf) {
+        return cluster.model.liveVolumes().stream()
+                .map(lackOf)
+                .filter(lack -> !lack.isEmpty())
+                .findFirst()
+                .orElse("");
+    }
+
+    private String lackOfSnapshots() {
+        return cluster.api.etcd.snapshots().list().stream()
+                .filter(snapshot -> snapshot.isMarkedForDeletion()
+                        || snapshot.temporary()
+                        || !(snapshot.ready() || excused(snapshot)))
+                .map(snapshot -> snapshot.name() + " is " + snapshot.status())
+                .findFirst()
+                .orElse("");
+    }
+
+    /** Its volume was deleted first, or it was deleted itself and has come back with a backup of etcd. */
+    private boolean excused(BlockSnapshot snapshot) {
+        return (snapshot.status().takenAt().isEmpty()
+                        && cluster.model.volumeOf(snapshot).deleted())
+                || cluster.model.deletedSnapshots.contains(snapshot.name());
+    }
+
+    private String lackOfHealth(VolumeModel volume) {
+        BlockVolume resource = cluster.resource(volume);
+        BlockVolumeStatus status = resource.status();
+        int replicas = resource.getSpec().replicas();
+        boolean healthy = status.phase() == BlockVolumeStatus.Phase.HEALTHY
+                && status.members().size() == replicas
+                && volume.inSync().size() == replicas
+                && status.tombstones().isEmpty()
+                && resource.expanded()
+                && (resource.getSpec().revert() == null
+                        || resource.revertOutcome().isPresent())
+                && volume.inSync().stream()
+                        .allMatch(replica ->
+                                !replica.mayHaveLostCache() && !replica.earlier() && replica.machine.pool() != null);
+        if (!healthy) {
+            return "%s is %s (%s) with %s in sync; its target: %s"
+                    .formatted(volume.name, status.phase(), status.message(), volume.inSync(), status.target());
+        }
+        Client client = consumers.findClient(volume);
+        boolean served = client != null
+                && client.running()
+                && resource.servingOn(client.machine.name)
+                && client.burst(0)
+                && client.idle();
+        return served ? "" : volume.name + " does not answer its consumer; its target: " + status.target();
+    }
+
+    /** The consumers find their data, the marks clear, and each replica alone has the same as the others. */
+    void checkData() {
+        List<VolumeModel> volumes = cluster.model.liveVolumes();
+        volumes.forEach(this::compareReplicas);
+        volumes.forEach(volume -> consumers.client(volume).readBack());
+        awaitHealth(() -> {});
+        for (VolumeModel volume : volumes) {
+            // The last of the outages may drop a replica during a scrub, which then says nothing of that replica.
+            VolumeRecord before;
+            do {
+                awaitClean(volume);
+                before = volume.record();
+                scrub(volume);
+            } while (volume.record().targetCommits() != before.targetCommits());
+            checkRepaired(volume);
+        }
+    }
+
+    private void scrub(VolumeModel volume) {
+        String request = admin.scrub(volume);
+        cluster.await(HEALING_NANOS_MAX, () -> {
+            ScrubStatus scrub = cluster.resource(volume).status().scrub();
+            return scrub != null && scrub.answered().equals(request) ? "" : volume.name + " is not scrubbed";
+        });
+    }
+
+    private void awaitClean(VolumeModel volume) {
+        cluster.await(HEALING_NANOS_MAX, () -> {
+            String lack = lackOfHealth(volume);
+            return lack.isEmpty()
+                            && volume.inSync().stream()
+                                    .anyMatch(replica ->
+                                            CheckedPool.storeOf(replica).marked())
+                    ? volume.name + " still has marks"
+                    : lack;
+        });
+    }
+
+    /** Reads each layer of each replica by itself. The result has a list of the replicas' models for each layer. */
+    private List<List<ReplicaModel>> readAlone(VolumeModel volume) {
+        awaitClean(volume);
+        List<List<ReplicaModel>> layers = volume.snapshots.layers();
+        int[] reading = {0};
+        for (List<ReplicaModel> layer : layers) {
+            for (ReplicaModel replica : layer) {
+                reading[0]++;
+                CheckedPool.storeOf(replica).audit(() -> reading[0]--);
+            }
+        }
+        cluster.await(STEP_NANOS_MAX, () -> reading[0] == 0 ? "" : "a replica can't be read");
+        return layers;
+    }
+
+    private void compareReplicas(VolumeModel volume) {
+        for (List<ReplicaModel> layer : readAlone(volume)) {
+            for (int block = 0; block < volume.blocksMax(); block++) {
+                int[] first = null;
+                for (ReplicaModel replica : layer) {
+                    int[] content = replica.badBlocks.get(block) ? first : replica.content(block);
+                    if (first != null && !Arrays.equals(first, content)) {
+                        throw Invariant.CONVERGES.violated("%s differ in block %d", layer, block);
+                    }
+                    first = content;
+                }
+            }
+        }
+    }
+
+    private void checkRepaired(VolumeModel volume) {
+        for (List<ReplicaModel> layer : readAlone(volume)) {
+            if (layer.stream().anyMatch(replica -> !replica.badBlocks.equals(layer.getFirst().badBlocks))) {
+                throw Invariant.CONVERGES.violated(
+                        "a scrub has left bad blocks that have a good copy: %s has %s",
+                        layer, layer.stream().map(replica -> replica.badBlocks).toList());
+            }
+        }
+    }
+
+    /** Deleting every volume empties every pool, and stopping the agents leaves no request or buffer behind. */
+    void checkNothingIsLeft() {
+        cluster.model.liveVolumes().forEach(admin::delete);
+        cluster.api.etcd.snapshots().list().forEach(admin::delete);
+        cluster.await(HEALING_NANOS_MAX, () -> {
+            for (BlockVolume volume : cluster.api.etcd.volumes().list()) {
+                return volume.name() + " is still there: " + volume.status().message();
+            }
+            return "";
+        });
+        cluster.await(
+                STEP_NANOS_MAX,
+                () -> cluster.storageMachines().stream()
+                        .filter(machine -> !isEmpty(machine))
+                        .map(machine -> "the pool on " + machine + " still has "
+                                + cluster.model.replicasOn(machine).stream()
+                                        .filter(replica -> !replica.deleted())
+                                        .toList())
+                        .findFirst()
+                        .orElse(""));
+        cluster.machines.forEach(Machine::startNow);
+        List<Agent> agents = cluster.machines.stream().map(Machine::agent).toList();
+        int[] running = {agents.size()};
+        agents.forEach(agent -> agent.stop(() -> running[0]--));
+        cluster.await(
+                STEP_NANOS_MAX,
+                () -> running[0] == 0 || agents.stream().anyMatch(agent -> !agent.process.alive())
+                        ? ""
+                        : "an agent does not stop");
+        cluster.runFor(3 * SECOND);
+        for (Agent agent : agents) {
+            if (agent.process.alive() && agent.unansweredRequests() > 0) {
+                throw Invariant.CONVERGES.violated("%s never answered a request", agent.process.host);
+            }
+            if (agent.process.alive()) {
+                agent.checkMemoryIsFree();
+            }
+            if (agent.process.alive() && agent.process.unreleasedBuffers() > 0) {
+                throw Invariant.NO_LEAKED_BUFFER.violated("on %s", agent.process.host);
+            }
+        }
+    }
+
+    /** A pool that was given up counts as empty, since it keeps the replicas whose deletion it missed. */
+    private static boolean isEmpty(Machine machine) {
+        OpenPool pool = machine.pool();
+        return pool != null && (machine.givenUp() || pool.isEmpty());
+    }
+}

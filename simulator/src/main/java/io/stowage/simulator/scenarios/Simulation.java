@@ -1,0 +1,108 @@
+package io.stowage.simulator.scenarios;
+
+import static io.stowage.simulator.world.Scheduler.MILLISECOND;
+import static io.stowage.simulator.world.Scheduler.SECOND;
+
+import io.stowage.resources.local.MemoryStore;
+import io.stowage.simulator.faults.AdminActions;
+import io.stowage.simulator.faults.EtcdLoss;
+import io.stowage.simulator.faults.FaultInjector;
+import io.stowage.simulator.faults.FaultPicker;
+import io.stowage.simulator.oracle.CheckedCluster;
+import io.stowage.simulator.workload.Admin;
+import io.stowage.simulator.workload.Consumers;
+import io.stowage.simulator.world.Fault;
+import io.stowage.simulator.world.Machine;
+import io.stowage.simulator.world.SeededRandom;
+import io.stowage.simulator.world.World;
+import java.util.List;
+
+/** One seed's run: a cluster, its load and its faults, and then the calm in which it must heal. */
+public final class Simulation {
+    private final List<Fault> focus;
+    private final SeededRandom random;
+    private final CheckedCluster cluster;
+    private final Consumers consumers;
+    private final FaultInjector injector;
+    private final AdminActions adminActions;
+    private final FaultPicker faultPicker;
+    private final Convergence convergence;
+
+    /** The focus is empty, or has the only faults to inject. */
+    public Simulation(World world, List<Fault> focus) {
+        this.focus = focus;
+        random = world.random;
+        cluster = new CheckedCluster(world, random.oneOf(2, 3, 3, 4, 4), random.oneOf(0, 0, 1));
+        Admin admin = new Admin(cluster);
+        consumers = new Consumers(cluster, admin);
+        injector = new FaultInjector(cluster);
+        adminActions = new AdminActions(cluster, admin, injector, consumers);
+        faultPicker = new FaultPicker(cluster, injector, adminActions, focus);
+        convergence = new Convergence(cluster, admin, consumers);
+    }
+
+    /** Throws at the first violation. */
+    public void run() {
+        for (int count = random.oneOf(1, 1, 1, 2); count > 0; count--) {
+            adminActions.createVolume();
+        }
+        cluster.runFor(random.scale(100 * MILLISECOND, 3 * SECOND));
+        if (random.chance(0.4)) {
+            adminActions.perform(Fault.SNAPSHOT_ASKED, cluster.machines.getFirst());
+        }
+        if (focus.isEmpty() ? random.chance(0.1) : focus.contains(Fault.ETCD_RESTORED)) {
+            loseEtcd();
+        }
+        injector.earlierCopies.allow();
+        faultPicker.runRounds(random.between(4, 20));
+        if (random.chance(0.2)) {
+            pause(random.between(50, 90) * SECOND);
+            faultPicker.runRounds(random.between(1, 8));
+        }
+        consumers.rest();
+        heal();
+        convergence.checkData();
+        convergence.checkNothingIsLeft();
+    }
+
+    private void pause(long nanos) {
+        consumers.pause(nanos);
+        cluster.runFor(nanos);
+    }
+
+    private void heal() {
+        injector.stopFaults();
+        convergence.awaitHealth(adminActions::removeObstacles);
+    }
+
+    /** The pools can vouch for a record only if they can be reached, so the loss comes while nothing else is broken. */
+    private void loseEtcd() {
+        convergence.awaitHealth(adminActions::removeObstacles);
+        MemoryStore.Backup backup = cluster.api.etcd.backup();
+        faultPicker.runRounds(random.between(1, 10));
+        injector.stopFaults();
+        adminActions.removeObstacles();
+        pause(injector.nanosUntilQuiet());
+        adminActions.removeObstacles();
+        // The backup then names a replica as in sync that no longer is.
+        Machine stale = random.pick(cluster.storageMachines());
+        stale.kill(60 * SECOND);
+        cluster.runFor(random.scale(SECOND, 10 * SECOND));
+        stale.startNow();
+        EtcdLoss loss = new EtcdLoss(cluster);
+        if (random.chance(0.7)) {
+            loss.restore(backup);
+        } else {
+            loss.empty();
+        }
+        cluster.runFor(random.scale(SECOND, 20 * SECOND));
+        loss.recover();
+        // A snapshot that is deleted before the planner has matched it with its data needs another recovery.
+        cluster.runFor(SECOND);
+        // So does a volume whose target stored the lost record on a replica just after the recovery had read its label.
+        loss.recover();
+        cluster.runFor(SECOND);
+        adminActions.removeObstacles();
+        injector.resume();
+    }
+}

@@ -1,0 +1,87 @@
+package io.stowage.simulator.workload;
+
+import io.stowage.crds.AttachmentRequest;
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.StoragePoolSpec;
+import io.stowage.resources.local.MemoryStore;
+import io.stowage.simulator.oracle.CheckedCluster;
+import io.stowage.simulator.oracle.VolumeModel;
+import io.stowage.simulator.world.Machine;
+import io.stowage.simulator.world.World;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What people and Kubernetes do with the resources. */
+public final class Admin {
+    private final CheckedCluster cluster;
+    private final World world;
+    private final MemoryStore etcd;
+
+    public Admin(CheckedCluster cluster) {
+        this.cluster = cluster;
+        this.world = cluster.world;
+        this.etcd = cluster.api.etcd;
+    }
+
+    /** The origin is null unless it is a clone. */
+    public VolumeModel create(BlockVolumeSpec spec, @Nullable VolumeModel origin) {
+        VolumeModel volume = cluster.model.addVolume(spec, origin);
+
+        world.log("%s is to be created: %s", volume.name, spec);
+        etcd.volumes().create(BlockVolume.of(volume.name, spec));
+        return volume;
+    }
+
+    /** Does nothing while the resource is lost. */
+    public void change(VolumeModel volume, UnaryOperator<BlockVolumeSpec> change) {
+        if (cluster.findResource(volume) != null) {
+            BlockVolumeSpec spec = etcd.volumes()
+                    .edit(volume.name, live -> live.withSpec(change.apply(live.getSpec())))
+                    .getSpec();
+            volume.minReplicasChanged(spec.minReplicas());
+        }
+    }
+
+    /** Whatever it was attached to. */
+    public void attach(VolumeModel volume, Machine machine) {
+        world.log("%s is to be attached to %s", volume.name, machine);
+        change(volume, spec -> spec.withAttachment(new AttachmentRequest(machine.name, newName())));
+    }
+
+    public void detach(VolumeModel volume) {
+        change(volume, spec -> spec.withAttachment(null));
+    }
+
+    /** Returns the request, which the status repeats when the scrub has ended. */
+    public String scrub(VolumeModel volume) {
+        String request = newName();
+        change(volume, spec -> spec.withScrubRequest(request));
+        return request;
+    }
+
+    public void delete(VolumeModel volume) {
+        world.log("%s is to be deleted", volume.name);
+        volume.markDeleted();
+        detach(volume);
+        etcd.volumes().delete(volume.name);
+    }
+
+    public void delete(BlockSnapshot snapshot) {
+        cluster.model.deletedSnapshots.add(snapshot.name());
+        etcd.snapshots().delete(snapshot.name());
+    }
+
+    public void change(Machine machine, UnaryOperator<StoragePoolSpec> change) {
+        StoragePool pool = etcd.pools().edit(machine.poolName(), live -> live.withSpec(change.apply(live.getSpec())));
+        if (pool.getSpec().forget()) {
+            machine.markGivenUp();
+        }
+    }
+
+    public String newName() {
+        return Long.toHexString(world.random.generator.nextLong());
+    }
+}

@@ -1,0 +1,98 @@
+package io.stowage.simulator.world;
+
+import static io.stowage.simulator.world.Scheduler.MILLISECOND;
+import static io.stowage.simulator.world.Scheduler.SECOND;
+
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.StoragePoolSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The machines, the network and the control plane of one run, and the loop that steps through their events. */
+public class Cluster {
+    private static final long STEPS_MAX = 3_000_000;
+    private static final long POLL_NANOS = 100 * MILLISECOND;
+
+    public final World world;
+
+    public final Network network;
+    public final ApiServer api;
+    public final ControlPlane control;
+    public final List<Machine> machines = new ArrayList<>();
+    private final Environment environment;
+    private @Nullable Machine clone;
+
+    public Cluster(World world, Observer observer, int nodesWithPools, int nodesWithout) {
+        this.world = world;
+        network = new Network(world);
+        control = new ControlPlane(world, network);
+        api = control.api;
+        environment = new Environment(world, network, control, observer, this::machine);
+        for (int i = 0; i < nodesWithPools + nodesWithout; i++) {
+            Machine machine = new Machine(environment, "node-" + (i + 1), i < nodesWithPools);
+            machines.add(machine);
+            if (machine.hasPool) {
+                StoragePoolSpec spec = StoragePoolSpec.device(machine.name, Machine.DISK_PATH);
+                api.etcd.pools().create(StoragePool.of(machine.poolName(), spec.withOvercommitPercent(1000)));
+            }
+        }
+        control.start();
+        machines.forEach(Machine::start);
+    }
+
+    public Machine machine(String name) {
+        return Stream.concat(machines.stream(), Stream.ofNullable(clone))
+                .filter(machine -> machine.name.equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    public List<Machine> storageMachines() {
+        return machines.stream().filter(machine -> machine.hasPool).toList();
+    }
+
+    /** Adds a machine that is to start from a copy of another's disk. It is not among {@link #machines}. */
+    public Machine addClone() {
+        clone = new Machine(environment, "clone", true);
+        clone.markCloned();
+        return clone;
+    }
+
+    /** Null until {@link #addClone}. */
+    @Nullable
+    public Machine clonedMachine() {
+        return clone;
+    }
+
+    /** Runs before a series of steps, since a script may have changed the resources by then. */
+    protected void beforeSteps() {}
+
+    protected void afterStep() {}
+
+    public void runFor(long nanos) {
+        long endNanos = world.now() + nanos;
+        beforeSteps();
+        while (world.scheduler.step(endNanos)) {
+            afterStep();
+            if (world.scheduler.steps() > STEPS_MAX) {
+                throw Invariant.NO_CRASH.violated("the cluster never comes to rest");
+            }
+        }
+    }
+
+    /** Runs until nothing is lacking, which the supplier says with an empty text. */
+    public void await(long limitNanos, Supplier<String> lacking) {
+        long endNanos = world.now() + limitNanos;
+        long pollNanos = POLL_NANOS;
+        for (String lack = lacking.get(); !lack.isEmpty(); lack = lacking.get()) {
+            if (world.now() >= endNanos) {
+                throw Invariant.CONVERGES.violated("after %d s, %s", limitNanos / SECOND, lack);
+            }
+            runFor(pollNanos);
+            pollNanos = Math.min(pollNanos + pollNanos / 8, SECOND);
+        }
+    }
+}

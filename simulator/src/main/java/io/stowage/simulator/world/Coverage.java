@@ -1,0 +1,27 @@
+package io.stowage.simulator.world;
+
+/** What a run got to see. The counts show that the faults reach the paths that they are meant for. */
+public enum Coverage {
+    REQUEST_ANSWERED,
+    OPENING,
+    DROP,
+    EARLIER_COPY_DROPPED,
+    REJOIN,
+    REPLICA_ADDED,
+    MARKS_CLEARED,
+    NO_SPACE,
+    WAITED_FOR_MEMORY,
+    UNFLUSHED_BLOCK_LOST,
+    TORN_BLOCK,
+    BAD_BLOCK_FOUND,
+    ROT_TAKEN_FOR_A_TORN_WRITE,
+    UNREADABLE,
+    ATTACHMENT_FAILED,
+    DEPOSED_WRITE_REFUSED,
+    RECOVERED,
+    SNAPSHOT_TAKEN,
+    CLONE_MADE,
+    GROWN,
+    REVERTED,
+    LAST_COPY_DESTROYED
+}

@@ -1,0 +1,61 @@
+package io.stowage.simulator.world;
+
+import com.google.errorprone.annotations.FormatMethod;
+import org.jspecify.annotations.Nullable;
+
+/** What a run can violate. The numbers are those of the promises. */
+public enum Invariant {
+    /** 1: each in-sync replica has what was acknowledged or read, or says that it lost its cache. */
+    ACKNOWLEDGED_WRITES_ARE_ON_EVERY_REPLICA,
+    /** 1: the store keeps what it answered when its process dies. */
+    STORE_KEEPS_ANSWERED_WRITES,
+    /** 1: nothing is acknowledged with fewer replicas in sync than minReplicas. */
+    ENOUGH_REPLICAS,
+    /** 2: whatever a power cut could leave on an in-sync replica is no older than the last flush. */
+    FLUSHED_WRITES_ARE_DURABLE_ON_EVERY_REPLICA,
+    /** 2: the store keeps what it called durable when the power fails. */
+    STORE_KEEPS_FLUSHED_WRITES,
+    /** 3: a read gives nothing older than what was acknowledged or read, and nothing that a read has ruled out. */
+    NEVER_BACK_IN_TIME,
+    /** 4: a write that begins after the volume is attached elsewhere is not acknowledged. */
+    SINGLE_WRITER,
+    /** 5: a read gives what was written there, or zeros. */
+    NO_FOREIGN_DATA,
+    /** 6: a request fails only if the data is gone or the attachment is over. */
+    NO_NEEDLESS_ERROR,
+    /** 7: only the replica of a deleted volume, or one that has left the record, is freed. */
+    ONLY_DELETES_FREE_DATA,
+    /** 8: data stays within the agent's budget, and all of it is given back. */
+    MEMORY_STAYS_IN_BUDGET,
+    /** 8: a disk that hangs holds up no volume that has another replica. */
+    FAULTS_STAY_APART,
+    /** A disk or node that went back in time is found, and its consumer does not go on. */
+    NO_EARLIER_COPY_IS_USED,
+    /** A repair reads no more than is allocated. */
+    REPAIR_SKIPS_HOLES,
+    /** A jump of the wall clock neither hastens nor stops a timer. */
+    TIMERS_IGNORE_THE_WALL_CLOCK,
+    /** Each in-sync replica has each snapshot, with what the volume had when it was taken. */
+    SNAPSHOTS_KEEP_THEIR_BYTES,
+    /** The store's callers keep its rules. */
+    STORE_IS_USED_RIGHTLY,
+    /** After the faults all is Healthy, equal, unmarked and answered, and deleted volumes leave nothing. */
+    CONVERGES,
+    NO_LEAKED_BUFFER,
+    /** Production code throws nothing, and does not spin. */
+    NO_CRASH;
+
+    @FormatMethod
+    public Violation violated(String format, @Nullable Object... arguments) {
+        return new Violation(this, format.formatted(arguments));
+    }
+
+    /** An error, so that no handler of exceptions in production code can swallow it. */
+    public static final class Violation extends AssertionError {
+        private static final long serialVersionUID = 1;
+
+        Violation(Invariant invariant, String detail) {
+            super(invariant + ": " + detail);
+        }
+    }
+}

@@ -1,0 +1,240 @@
+package io.stowage.simulator.world;
+
+import static io.stowage.simulator.world.Scheduler.MICROSECOND;
+import static io.stowage.simulator.world.Scheduler.MILLISECOND;
+import static io.stowage.simulator.world.Scheduler.SECOND;
+import static java.util.Objects.requireNonNull;
+
+import io.stowage.sim.SimDisk;
+import io.stowage.sim.SimStorage;
+import io.stowage.store.PoolSettings;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** A node: its disk, its boots, and the agent that runs on it, if one does. */
+public final class Machine {
+    public static final String DISK_PATH = "/dev/pool";
+    private static final long DISK_BYTES = 10 << 20;
+    private static final long STOP_NANOS_MAX = 30 * SECOND;
+
+    public final String name;
+    public final boolean hasPool;
+    public final SimStorage storage;
+    public final PoolFiller filler = new PoolFiller(this);
+
+    private final Environment environment;
+    private final World world;
+    private final Duration diskLatency;
+    private @Nullable Agent agent;
+    private Runnable beforeGivingUp = () -> {};
+    private boolean cloned;
+    private boolean givenUp;
+    private long commandBytes;
+    private long repairBytes;
+    private int boots;
+    private long startAtNanos;
+    private boolean diskFailed;
+    private long diskFailedStep = -1;
+
+    Machine(Environment environment, String name, boolean hasPool) {
+        this.environment = environment;
+        this.world = environment.world();
+        this.name = name;
+        this.hasPool = hasPool;
+        this.storage = new SimStorage(world.random.generator, PoolSettings.SMALL);
+        this.diskLatency = Duration.ofNanos(world.random.scale(20 * MICROSECOND, 5 * MILLISECOND));
+        storage.addDisk(DISK_PATH, DISK_BYTES).setLatency(diskLatency);
+        // The smallest hold just one request of the greatest length.
+        commandBytes = world.random.oneOf(3400, 3400, 8192, 131_072) * 1024L;
+        repairBytes = world.random.oneOf(1100, 2300, 32_768) * 1024L;
+    }
+
+    public String poolName() {
+        return "pool-" + name;
+    }
+
+    public String bootId() {
+        return name + "-boot-" + boots;
+    }
+
+    public SimDisk disk() {
+        return storage.disk(DISK_PATH);
+    }
+
+    /** Null unless its pool is open. */
+    @Nullable
+    public OpenPool pool() {
+        return agent == null ? null : agent.pool();
+    }
+
+    /** Whether it has an agent. */
+    public boolean running() {
+        return agent != null;
+    }
+
+    public Agent agent() {
+        return requireNonNull(agent, () -> name + " is down");
+    }
+
+    /** Whether its disk is a copy of another machine's. The observer hears nothing of such a pool. */
+    boolean cloned() {
+        return cloned;
+    }
+
+    void markCloned() {
+        cloned = true;
+    }
+
+    /** Whether its pool has ever failed or been forgotten, so that a target may have stopped waiting for it. */
+    public boolean givenUp() {
+        return givenUp;
+    }
+
+    public void markGivenUp() {
+        givenUp = true;
+    }
+
+    /** The task runs before the disk is replaced, or the pool forgotten. */
+    public void beforeGivingUp(Runnable task) {
+        beforeGivingUp = task;
+    }
+
+    public void prepareToGiveUp() {
+        beforeGivingUp.run();
+    }
+
+    public long commandBytes() {
+        return commandBytes;
+    }
+
+    /** Sets the next agent's memory budget for commands. */
+    public void setCommandBytes(long bytes) {
+        commandBytes = bytes;
+    }
+
+    long repairBytes() {
+        return repairBytes;
+    }
+
+    /** Sets the next agent's memory budget for repairs. */
+    public void setRepairBytes(long bytes) {
+        repairBytes = bytes;
+    }
+
+    /** Forgets a suspended agent without killing it, and starts a new one. */
+    public void setAgentAside() {
+        agent = null;
+        kill(0);
+    }
+
+    /** Takes back an agent that was set aside. */
+    public void putBackAgent(Agent suspended) {
+        agent = suspended;
+    }
+
+    public void start() {
+        if (agent == null) {
+            world.log("%s starts", name);
+            agent = new Agent(environment, this);
+        }
+    }
+
+    public void kill(long downNanos) {
+        endAgent(false);
+        stayDown(downNanos);
+    }
+
+    /** As SIGTERM does, with the kill that follows if it takes too long. */
+    public void stop(long downNanos) {
+        Agent stopping = agent();
+        Runnable exit = () -> {
+            if (stopping.equals(agent)) {
+                kill(downNanos);
+            }
+        };
+        stopping.stop(() -> world.scheduler.after(0, exit));
+        world.scheduler.after(STOP_NANOS_MAX, exit);
+    }
+
+    public void cutPower(long downNanos) {
+        endAgent(true);
+        storage.powerCut();
+        boots++;
+        environment.observer().powerCut(this);
+        stayDown(downNanos);
+    }
+
+    public void setDiskLatency(long nanos) {
+        disk().setLatency(nanos == 0 ? diskLatency : Duration.ofNanos(nanos));
+    }
+
+    public void failDisk() {
+        diskFailed = true;
+        givenUp = true;
+        disk().fail();
+        environment.observer().diskFailed(this);
+    }
+
+    /** A failed pool stays shut until its agent restarts, and then opens as after a power cut. */
+    public void mendDisk() {
+        if (diskFailed) {
+            kill(0);
+            environment.observer().powerCut(this);
+            disk().heal();
+            diskFailed = false;
+            diskFailedStep = world.scheduler.steps();
+        }
+    }
+
+    /** Only a power cycle brings back a disk that has stopped answering. */
+    public void resetHungDisk() {
+        if (disk().hung()) {
+            cutPower(0);
+        }
+    }
+
+    public void replaceDisk(long downNanos) {
+        beforeGivingUp.run();
+        cutPower(downNanos);
+        mendDisk();
+        givenUp = true;
+        environment.observer().diskReplaced(this);
+        storage.addDisk(DISK_PATH, DISK_BYTES).setLatency(diskLatency);
+    }
+
+    public boolean diskFailedSince(long step) {
+        return diskFailed || diskFailedStep >= step;
+    }
+
+    public boolean diskFailed() {
+        return diskFailed;
+    }
+
+    private void endAgent(boolean silently) {
+        if (agent != null) {
+            agent.process.kill();
+            environment.network().died(agent.process, silently);
+            agent = null;
+        }
+        storage.kill();
+    }
+
+    private void stayDown(long nanos) {
+        startAtNanos = Math.max(startAtNanos, world.now() + nanos);
+        world.scheduler.at(startAtNanos, () -> {
+            if (world.now() >= startAtNanos) {
+                start();
+            }
+        });
+    }
+
+    public void startNow() {
+        startAtNanos = 0;
+        start();
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

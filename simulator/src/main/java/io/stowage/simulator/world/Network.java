@@ -1,0 +1,194 @@
+package io.stowage.simulator.world;
+
+import static io.stowage.simulator.world.Scheduler.MICROSECOND;
+import static io.stowage.simulator.world.Scheduler.MILLISECOND;
+import static io.stowage.simulator.world.Scheduler.SECOND;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Connections that behave as TCP's do: in order, or late, or cut off with each side learning of it in its own time. */
+public final class Network {
+    /** Arrivals fall on a grid, so that several can share a turn of a loop. */
+    private static final long GRID_NANOS = 20 * MICROSECOND;
+
+    private static final long KEEP_ALIVE_NANOS = 20 * SECOND;
+
+    private record Route(String from, String to) {}
+
+    private final World world;
+    private final long latencyNanosMax;
+    private final Map<Route, Long> blockedUntil = new HashMap<>();
+    private final List<Connection> connections = new ArrayList<>();
+
+    Network(World world) {
+        this.world = world;
+        this.latencyNanosMax = world.random.scale(100 * MICROSECOND, 20 * MILLISECOND);
+    }
+
+    Connection connect(SimProcess client, SimProcess server) {
+        connections.removeIf(connection -> connection.client.closed && connection.server.closed);
+        Connection connection = new Connection(client, server);
+        connections.add(connection);
+        return connection;
+    }
+
+    /** The connections to or from a host that their clients still use. */
+    public List<Connection> openOn(String host) {
+        return connections.stream()
+                .filter(connection -> !connection.client.closed && !connection.cut)
+                .filter(connection ->
+                        connection.client.route.from.equals(host) || connection.client.route.to.equals(host))
+                .toList();
+    }
+
+    public void block(String from, String to, long nanos) {
+        Route route = new Route(from, to);
+        blockedUntil.merge(route, world.now() + nanos, Math::max);
+        if (nanos > KEEP_ALIVE_NANOS && world.random.chance(0.7)) {
+            world.scheduler.after(
+                    KEEP_ALIVE_NANOS,
+                    () -> openOn(from).stream()
+                            .filter(connection ->
+                                    connection.client.route.equals(route) || connection.server.route.equals(route))
+                            .forEach(Connection::cut));
+        }
+    }
+
+    /** A kernel closes a dead process's sockets. Without power nobody does, and the peers find out later. */
+    void died(SimProcess process, boolean silently) {
+        for (Connection connection : connections) {
+            for (End end : List.of(connection.client, connection.server)) {
+                if (end.process.equals(process) && !end.closed) {
+                    if (world.random.chance(0.5)) {
+                        end.loseFrom(world.now() + latency());
+                    }
+                    end.delay(silently ? world.random.scale(10 * MILLISECOND, KEEP_ALIVE_NANOS) : 0);
+                    end.close("the peer is gone");
+                }
+            }
+        }
+    }
+
+    long latency() {
+        return world.random.scale(GRID_NANOS, latencyNanosMax);
+    }
+
+    public final class Connection {
+        public final End client;
+        public final End server;
+        private boolean cut;
+
+        private Connection(SimProcess from, SimProcess to) {
+            client = new End(this, from, new Route(from.host, to.host));
+            server = new End(this, to, new Route(to.host, from.host));
+        }
+
+        /** What was sent before may still arrive, even after its sender has heard of the end. */
+        public void cut() {
+            cut = true;
+            for (End end : List.of(client, server)) {
+                long nanos = world.random.chance(0.7) ? latency() : world.random.scale(MILLISECOND, 5 * SECOND);
+                end.sending = false;
+                end.process.after(nanos, () -> end.ended("the connection broke"));
+            }
+        }
+
+        @Override
+        public String toString() {
+            return client.route.from + " to " + client.route.to;
+        }
+    }
+
+    public final class End {
+        public final SimProcess process;
+        private final Route route;
+        private final Connection connection;
+        private Consumer<String> onEnd = reason -> {};
+        private long lastArrivalNanos;
+        private long lostFromNanos = Long.MAX_VALUE;
+        private boolean sending = true;
+        private boolean closed;
+        private boolean damageNext;
+
+        private End(Connection connection, SimProcess process, Route route) {
+            this.connection = connection;
+            this.process = process;
+            this.route = route;
+        }
+
+        private End peer() {
+            return equals(connection.client) ? connection.server : connection.client;
+        }
+
+        void onEnd(Consumer<String> listener) {
+            onEnd = listener;
+        }
+
+        boolean closed() {
+            return closed;
+        }
+
+        /** The arrival runs in the peer's process. */
+        void send(Runnable arrival) {
+            if (sending && !closed) {
+                long nanos = nextArrival();
+                world.scheduler.at(nanos, () -> {
+                    if (nanos < lostFromNanos) {
+                        arrive(arrival);
+                    }
+                });
+            }
+        }
+
+        public void close(String reason) {
+            if (!closed) {
+                closed = true;
+                world.scheduler.at(nextArrival(), () -> arrive(() -> peer().ended(reason)));
+            }
+        }
+
+        /** Holds up what is sent from now on. */
+        public void delay(long nanos) {
+            lastArrivalNanos = Math.max(lastArrivalNanos, world.now() + nanos);
+        }
+
+        public void damageNext() {
+            damageNext = true;
+        }
+
+        boolean takeDamage() {
+            boolean damage = damageNext;
+            damageNext = false;
+            return damage;
+        }
+
+        private void loseFrom(long nanos) {
+            lostFromNanos = nanos;
+        }
+
+        private long nextArrival() {
+            long nanos = Math.max(world.now(), blockedUntil.getOrDefault(route, 0L)) + latency();
+            lastArrivalNanos = Math.max(lastArrivalNanos, nanos - nanos % GRID_NANOS);
+            return lastArrivalNanos;
+        }
+
+        private void arrive(Runnable arrival) {
+            peer().process.run(() -> {
+                if (!peer().closed) {
+                    arrival.run();
+                }
+            });
+        }
+
+        private void ended(String reason) {
+            if (!closed) {
+                closed = true;
+                onEnd.accept(reason);
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.stowage.simulator.world;
+
+import static java.util.Objects.requireNonNull;
+
+import io.stowage.store.Pool;
+import io.stowage.store.StoreStatus;
+import io.stowage.store.StoredReplica;
+import java.util.UUID;
+
+/** Fills a machine's pool with a replica that its agent never sees. */
+public final class PoolFiller {
+    private static final UUID ID = new UUID(0, 1);
+    private static final int BYTES = 16 << 20;
+
+    private final Machine machine;
+    private boolean wanted;
+    private boolean busy;
+
+    PoolFiller(Machine machine) {
+        this.machine = machine;
+    }
+
+    boolean wanted() {
+        return wanted;
+    }
+
+    public void set(boolean full) {
+        wanted = full;
+        if (machine.running()) {
+            machine.agent().process.execute(this::adjust);
+        }
+    }
+
+    public void poolOpened() {
+        busy = false;
+        adjust();
+    }
+
+    private void adjust() {
+        OpenPool open = machine.pool();
+        if (busy || open == null || wanted == (open.real.replica(ID) != null)) {
+            return;
+        }
+        busy = true;
+        Pool pool = open.real;
+        StoredReplica.Done done = status -> {
+            busy = false;
+            if (status != StoreStatus.FAILED) {
+                adjust();
+            }
+        };
+        if (!wanted) {
+            pool.deleteReplica(ID, done);
+            return;
+        }
+        pool.createReplica(ID, ID, BYTES, new byte[0], status -> {
+            if (status == StoreStatus.OK) {
+                // Poison takes extents without the cost of their data.
+                requireNonNull(pool.replica(ID)).poison(0, BYTES, done);
+            }
+        });
+    }
+}

@@ -1,0 +1,35 @@
+package io.stowage.simulator.world;
+
+/** Points of the protocol at which a fault or a write does the most harm. */
+public enum ProtocolEvent {
+    COMMIT_SENT,
+    DROP_SENT,
+    JOIN_SENT,
+    COMMIT_APPLIED,
+    LABEL_STORING,
+    COMPARING,
+    MARKS_READ,
+    MARKS_INHERITED,
+    MARK_WINDOW_OPENED,
+    MARKS_CLEARED,
+    POWER_CUT_FORGOTTEN,
+    WRITING,
+    UNMAPPING,
+    FLUSHING,
+    ACKNOWLEDGED,
+    REPLICA_CREATING,
+    REPLICA_DELETING,
+    SHARING,
+    POOL_OPENING,
+    ATTACHMENT_CHANGED;
+
+    /** Whether every request passes it. */
+    public boolean routine() {
+        return this == WRITING || this == UNMAPPING || this == FLUSHING || this == ACKNOWLEDGED;
+    }
+
+    public interface Listener {
+        /** Runs inside production code, so it only schedules. */
+        void on(ProtocolEvent event, String node);
+    }
+}

@@ -1,0 +1,130 @@
+package io.stowage.simulator.world;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.stowage.node.Node;
+import io.stowage.replica.Frames;
+import io.stowage.replica.MalformedFrameException;
+import io.stowage.replica.Port;
+import io.stowage.replica.Reply;
+import io.stowage.replica.Request;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A replication stream over a simulated connection. As in the agent, a turn's frames travel as one sealed batch. */
+final class ReplicationStream {
+    private interface Reader {
+        void read(ByteBuf batch) throws MalformedFrameException;
+    }
+
+    private final World world;
+    private final Outlet<Request> requests;
+    private final Outlet<Reply> replies;
+    private final Port<Reply> target;
+    private final Node server;
+    private @Nullable Port<Request> session;
+
+    private ReplicationStream(World world, Network.Connection connection, Port<Reply> target, Node server) {
+        this.world = world;
+        this.target = target;
+        this.server = server;
+        this.requests = new Outlet<>(connection.client, Frames::append, this::readRequests);
+        this.replies = new Outlet<>(connection.server, Frames::append, this::readReplies);
+        connection.client.onEnd(target::end);
+        connection.server.onEnd(reason -> session().end(reason));
+    }
+
+    static Port<Request> open(World world, Network.Connection connection, Port<Reply> target, Node server) {
+        return new ReplicationStream(world, connection, target, server).requests;
+    }
+
+    /** A stream to where no agent listens. */
+    static Port<Request> refused(SimProcess process, long afterNanos, Port<Reply> target) {
+        process.after(afterNanos, () -> target.end("the connection was refused"));
+        return new Port<>() {
+            @Override
+            public void send(Request request) {
+                request.payload().release();
+            }
+
+            @Override
+            public void end(String reason) {}
+        };
+    }
+
+    private Port<Request> session() {
+        if (session == null) {
+            session = server.accept(replies);
+        }
+        return session;
+    }
+
+    private void readRequests(ByteBuf batch) {
+        if (!read(batch, bytes -> Frames.readRequests(bytes, session()::send), replies.end.process)) {
+            session().end("bad request");
+            replies.end("bad request");
+        }
+    }
+
+    private void readReplies(ByteBuf batch) {
+        if (!read(batch, bytes -> Frames.readReplies(bytes, target::send), requests.end.process)) {
+            requests.end("bad answer");
+            target.end("bad answer");
+        }
+    }
+
+    private static boolean read(ByteBuf batch, Reader reader, SimProcess process) {
+        try {
+            reader.read(process.track(batch));
+            return true;
+        } catch (MalformedFrameException e) {
+            return false;
+        } finally {
+            batch.release();
+        }
+    }
+
+    private final class Outlet<T> implements Port<T> {
+        private final Network.End end;
+        private final BiConsumer<ByteBuf, T> encoder;
+        private final Consumer<ByteBuf> receiver;
+        private @Nullable ByteBuf batch;
+
+        Outlet(Network.End end, BiConsumer<ByteBuf, T> encoder, Consumer<ByteBuf> receiver) {
+            this.end = end;
+            this.encoder = encoder;
+            this.receiver = receiver;
+        }
+
+        @Override
+        public void send(T message) {
+            if (batch == null) {
+                batch = Unpooled.buffer();
+                end.process.execute(this::flush);
+            }
+            encoder.accept(batch, message);
+        }
+
+        @Override
+        public void end(String reason) {
+            flush();
+            end.close(reason);
+        }
+
+        private void flush() {
+            ByteBuf full = batch;
+            batch = null;
+            if (full == null) {
+                return;
+            }
+            Frames.seal(full);
+            if (end.takeDamage()) {
+                int index = world.random.between(0, full.writerIndex() - 1);
+                full.setByte(index, full.getByte(index) ^ 1);
+                world.count(Fault.FRAME_DAMAGED, "");
+            }
+            end.send(() -> receiver.accept(full));
+        }
+    }
+}

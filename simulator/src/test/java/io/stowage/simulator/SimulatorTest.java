@@ -1,0 +1,49 @@
+package io.stowage.simulator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.stowage.simulator.scenarios.Trap;
+import io.stowage.simulator.world.Fault;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The seeds that every build runs. {@code scripts/simulate} runs others. */
+class SimulatorTest {
+    private static final int SEEDS = 300;
+
+    @Test
+    void theFixedSeedsKeepThePromisesAndMeetEveryFault() {
+        SeedRunner runner = new SeedRunner(List.of(), null);
+        for (long seed = 0; seed < SEEDS; seed++) {
+            runner.run(seed, null);
+        }
+
+        assertThat(runner.failures)
+                .as("Follow one with scripts/simulate SEED --trace")
+                .isEmpty();
+        assertThat(Fault.values()).as("%s", runner).allMatch(fault -> runner.faults.of(fault) > 0);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void noTrapCatchesTheEngine(Trap trap) {
+        SeedRunner runner = new SeedRunner(List.of(), trap);
+        LongStream.range(0, 3).forEach(seed -> runner.run(seed, null));
+
+        assertThat(runner.failures).isEmpty();
+    }
+
+    @Test
+    void aSeedRepeatsItself() {
+        List<String> first = new ArrayList<>();
+        List<String> second = new ArrayList<>();
+        new SeedRunner(List.of(), null).run(SEEDS, first::add);
+        new SeedRunner(List.of(), null).run(SEEDS, second::add);
+
+        assertThat(first).anyMatch(line -> line.contains("FAULT")).isEqualTo(second);
+    }
+}
