@@ -1,6 +1,5 @@
 package io.stowage.admin;
 
-import static io.stowage.csi.IdentityService.DRIVER_NAME;
 import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 
@@ -15,7 +14,6 @@ import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Names;
-import io.stowage.resources.kubernetes.KubernetesStore;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -50,12 +48,35 @@ public final class Claims {
 
     /** It warns of what it may not read. */
     public Claims(Cluster cluster, Consumer<String> warnings) {
-        this.client = cluster.store() instanceof KubernetesStore store ? store.client() : null;
+        this.client = KubernetesApi.clientOf(cluster).orElse(null);
         this.warnings = warnings;
     }
 
-    /** NAMESPACE/NAME. Without the right to see PersistentVolumes, the claim that it was made for counts. */
-    public Optional<String> claimOf(BlockVolume volume) {
+    /** Refuses a volume that holds a claim's data. */
+    public void requireNoClaimOn(BlockVolume volume) {
+        claimOf(volume).ifPresent(claim -> {
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "volume " + volume.name() + " holds the data of the claim " + claim
+                            + "; delete that instead, or pass --yes to leave it without data");
+        });
+    }
+
+    /** Refuses the snapshots if one of them holds a VolumeSnapshot's data. */
+    public void requireNoVolumeSnapshotOn(List<String> snapshots) {
+        anyUseOf(snapshots).ifPresent(use -> {
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "snapshot " + use.handle() + " holds the data of the VolumeSnapshot " + use.user()
+                            + "; delete that instead, or pass --yes to leave it without data");
+        });
+    }
+
+    /**
+     * The NAMESPACE/NAME of the volume's claim. If no PersistentVolume shows one, perhaps because we may not list them,
+     * it is the claim that the volume was made for.
+     */
+    private Optional<String> claimOf(BlockVolume volume) {
         if (client == null) {
             return Optional.empty();
         }
@@ -80,7 +101,7 @@ public final class Claims {
             var csi = each.getSpec().getCsi();
             ObjectReference claim = each.getSpec().getClaimRef();
             if (csi != null
-                    && DRIVER_NAME.equals(csi.getDriver())
+                    && KubernetesApi.CSI_DRIVER.equals(csi.getDriver())
                     && names.test(csi.getVolumeHandle())
                     && claim != null
                     && mayExist(() -> claim(claim.getNamespace(), claim.getName()), hasUid(claim.getUid()))) {
@@ -91,7 +112,7 @@ public final class Claims {
     }
 
     /** One of those snapshots that is used. Without the right to see that, any that was made for a VolumeSnapshot. */
-    public Optional<Use> anyUseOf(List<String> snapshots) {
+    private Optional<Use> anyUseOf(List<String> snapshots) {
         if (client == null || snapshots.isEmpty()) {
             return Optional.empty();
         }
@@ -114,7 +135,7 @@ public final class Claims {
                         "VolumeSnapshotContents",
                         () -> api().genericKubernetesResources(CONTENTS).list().getItems())
                 .map(contents -> contents.stream()
-                        .filter(content -> DRIVER_NAME.equals(content.get("spec", "driver")))
+                        .filter(content -> KubernetesApi.CSI_DRIVER.equals(content.get("spec", "driver")))
                         .flatMap(content -> useOf(content, names).stream())
                         .toList());
     }
@@ -190,12 +211,7 @@ public final class Claims {
     }
 
     private static UserError failure(KubernetesClientException e) {
-        return new UserError(
-                "cannot find out what is in use: "
-                        + (e.getStatus() == null
-                                ? UserError.describe(e)
-                                : e.getStatus().getMessage()),
-                e);
+        return new UserError(ErrorKind.UNAVAILABLE, "cannot find out what is in use: " + KubernetesApi.describe(e), e);
     }
 
     private static ResourceDefinitionContext snapshotKind(String kind, boolean namespaced) {

@@ -19,7 +19,8 @@ public record KubernetesCluster(ResourceStore store) implements Cluster {
         if (store.pools().list().stream()
                         .noneMatch(pool -> pool.getSpec().node().equals(node))
                 && store.nodes().stream().noneMatch(facts -> facts.name().equals(node))) {
-            throw new UserError("this cluster has no node '" + node + "'; see 'kubectl get nodes'");
+            throw new UserError(
+                    ErrorKind.NOT_FOUND, "this cluster has no node '" + node + "'; see 'kubectl get nodes'");
         }
     }
 

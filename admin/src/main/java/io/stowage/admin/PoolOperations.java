@@ -23,17 +23,34 @@ public final class PoolOperations {
         this.waiter = waiter;
     }
 
+    public List<StoragePool> list() {
+        return store.pools().list();
+    }
+
     public StoragePool get(String name) {
         UserError.check(() -> Names.checkPool(name));
         return store.pools()
                 .get(name)
-                .orElseThrow(() -> new UserError("there is no pool " + name + "; see 'stowage pool list'"));
+                .orElseThrow(() ->
+                        new UserError(ErrorKind.NOT_FOUND, "there is no pool " + name + "; see 'stowage pool list'"));
     }
 
     public void change(String name, UnaryOperator<StoragePoolSpec> change) {
         get(name);
         cluster.requireControlPlane();
         store.pools().edit(name, pool -> pool.withSpec(change.apply(pool.getSpec())));
+    }
+
+    /** Refuses a pool that a drain could empty. Returns the volumes that would lose their last good copy. */
+    public List<String> checkForget(String name) {
+        StoragePool pool = get(name);
+        if (pool.ready() && pool.status().replicas() > 0) {
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "pool " + name + " is Ready and holds replicas; 'stowage pool drain " + name
+                            + "' moves them without risk");
+        }
+        return lastCopiesIn(pool);
     }
 
     /** The resource stays, marked, so that the old disk gets no replicas if it returns. */
@@ -48,7 +65,8 @@ public final class PoolOperations {
         boolean holdsStrays =
                 pool.status().unknownReplicaCount() > 0 && !pool.getSpec().forget();
         if (pool.status().replicas() > 0 || holdsStrays) {
-            throw new UserError("pool " + name + " holds replicas; drain it first, or forget it if it is dead");
+            throw new UserError(
+                    ErrorKind.CONFLICT, "pool " + name + " holds replicas; drain it first, or forget it if it is dead");
         }
         cluster.requireControlPlane();
     }

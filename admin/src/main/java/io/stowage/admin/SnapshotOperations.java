@@ -25,7 +25,8 @@ public final class SnapshotOperations {
         UserError.check(() -> Names.checkSnapshot(name));
         return snapshots
                 .get(name)
-                .orElseThrow(() -> new UserError("there is no snapshot " + name + "; see 'stowage snapshot list'"));
+                .orElseThrow(() -> new UserError(
+                        ErrorKind.NOT_FOUND, "there is no snapshot " + name + "; see 'stowage snapshot list'"));
     }
 
     /** Oldest first. */
@@ -47,7 +48,7 @@ public final class SnapshotOperations {
             snapshots.create(wanted);
         } catch (StoreException e) {
             throw e.reason() == StoreException.Reason.EXISTS
-                    ? new UserError("snapshot " + name + " already exists; choose another name", e)
+                    ? new UserError(ErrorKind.CONFLICT, "snapshot " + name + " already exists; choose another name", e)
                     : e;
         }
         BlockSnapshot snapshot = awaitTaken(name);
@@ -73,11 +74,13 @@ public final class SnapshotOperations {
     public BlockSnapshot requireReady(String name) {
         BlockSnapshot snapshot = get(name);
         if (snapshot.isMarkedForDeletion()) {
-            throw new UserError("snapshot " + name + " is being deleted");
+            throw new UserError(ErrorKind.CONFLICT, "snapshot " + name + " is being deleted");
         }
         if (!snapshot.ready()) {
-            throw new UserError("snapshot " + name + " is " + snapshot.status().phase() + ": "
-                    + message(snapshot, "it is not taken yet"));
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "snapshot " + name + " is " + snapshot.status().phase() + ": "
+                            + message(snapshot, "it is not taken yet"));
         }
         return snapshot;
     }

@@ -11,12 +11,28 @@ import java.util.function.Supplier;
 public final class UserError extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    public UserError(String message) {
+    private final ErrorKind kind;
+
+    public UserError(ErrorKind kind, String message) {
         super(message);
+        this.kind = kind;
+    }
+
+    public UserError(ErrorKind kind, String message, Throwable cause) {
+        super(message, cause);
+        this.kind = kind;
+    }
+
+    public UserError(String message) {
+        this(ErrorKind.FAILED, message);
     }
 
     public UserError(String message, Throwable cause) {
-        super(message, cause);
+        this(ErrorKind.FAILED, message, cause);
+    }
+
+    public ErrorKind kind() {
+        return kind;
     }
 
     /** Runs code that refuses the user's input with an IllegalArgumentException or an IllegalStateException. */
@@ -24,7 +40,7 @@ public final class UserError extends RuntimeException {
         try {
             return code.get();
         } catch (IllegalArgumentException | IllegalStateException e) {
-            throw new UserError(describe(e), e);
+            throw new UserError(ErrorKind.INVALID, describe(e), e);
         }
     }
 

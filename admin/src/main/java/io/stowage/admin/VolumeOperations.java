@@ -48,7 +48,8 @@ public final class VolumeOperations {
         UserError.check(() -> Names.checkVolume(name));
         return store.volumes()
                 .get(name)
-                .orElseThrow(() -> new UserError("there is no volume " + name + "; see 'stowage volume list'"));
+                .orElseThrow(() -> new UserError(
+                        ErrorKind.NOT_FOUND, "there is no volume " + name + "; see 'stowage volume list'"));
     }
 
     /** Leaves out the holders of deleted volumes' snapshots. */
@@ -67,6 +68,7 @@ public final class VolumeOperations {
         BlockVolume wanted = UserError.checked(() -> BlockVolume.of(name, spec));
         if (wanted.holder()) {
             throw new UserError(
+                    ErrorKind.INVALID,
                     "names like " + name + " are kept for deleted volumes that have snapshots; choose another name");
         }
         cluster.requireControlPlane();
@@ -97,8 +99,10 @@ public final class VolumeOperations {
         cluster.requireNode(node);
         BlockVolume before = get(name);
         if (BackupMarks.restoring(before)) {
-            throw new UserError("volume " + name + " cannot be attached: "
-                    + before.attachmentFailure().orElseThrow());
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "volume " + name + " cannot be attached: "
+                            + before.attachmentFailure().orElseThrow());
         }
         store.volumes().edit(name, volume -> {
             AttachmentRequest present = volume.getSpec().attachment();
@@ -106,15 +110,17 @@ public final class VolumeOperations {
                 return volume.withSpec(volume.getSpec().withAttachment(AttachmentRequest.to(node)));
             }
             if (!present.node().equals(node)) {
-                throw new UserError("volume " + name + " is attached to " + present.node()
-                        + "; detach it first, or pass --force to cut off its user there");
+                throw new UserError(
+                        ErrorKind.CONFLICT,
+                        "volume " + name + " is attached to " + present.node()
+                                + "; detach it first, or pass --force to cut off its user there");
             }
             return volume;
         });
         return await(name, "to be served on " + node, volume -> {
             AttachmentRequest wish = volume.getSpec().attachment();
             if (wish == null || !wish.node().equals(node)) {
-                throw new UserError("someone else detached or moved volume " + name + " meanwhile");
+                throw new UserError(ErrorKind.CONFLICT, "someone else detached or moved volume " + name + " meanwhile");
             }
             volume.attachmentFailure().ifPresent(reason -> {
                 throw new UserError("volume " + name + " cannot be served: " + reason);
@@ -190,7 +196,8 @@ public final class VolumeOperations {
         long wanted = UserError.checked(() -> Sizes.volumeBytes(sizeBytes));
         long had = requireLive(name).status().sizeBytes();
         if (wanted < had) {
-            throw new UserError("volume " + name + " has " + Sizes.format(had) + ", and cannot shrink");
+            throw new UserError(
+                    ErrorKind.INVALID, "volume " + name + " has " + Sizes.format(had) + ", and cannot shrink");
         }
         store.volumes().edit(name, volume -> volume.withSpec(volume.getSpec().withSizeBytes(sizeBytes)));
         Optional<String> refusal = await(
@@ -204,7 +211,9 @@ public final class VolumeOperations {
                             name,
                             volume -> volume.withSpec(volume.getSpec()
                                     .withSizeBytes(volume.status().sizeBytes())));
-            throw new UserError("volume " + name + " is unchanged: " + refusal.get() + "; see 'stowage pool list'");
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "volume " + name + " is unchanged: " + refusal.get() + "; see 'stowage pool list'");
         }
     }
 
@@ -214,6 +223,7 @@ public final class VolumeOperations {
         BlockSnapshot snapshot = new SnapshotOperations(cluster, waiter).requireReady(snapshotName);
         if (!snapshot.status().volumeId().equals(volume.volumeId())) {
             throw new UserError(
+                    ErrorKind.INVALID,
                     snapshotName
                             + " is a snapshot of another volume; 'stowage volume create --from-snapshot' makes a new one from it");
         }
@@ -229,7 +239,8 @@ public final class VolumeOperations {
                 .until("the revert of volume " + name, () -> {
                     BlockVolume volume = get(name);
                     if (!request.equals(volume.getSpec().revert())) {
-                        throw new UserError("someone else changed the revert of volume " + name + " meanwhile");
+                        throw new UserError(
+                                ErrorKind.CONFLICT, "someone else changed the revert of volume " + name + " meanwhile");
                     }
                     volume.revertOutcome()
                             .map(RevertStatus::failure)
@@ -292,14 +303,17 @@ public final class VolumeOperations {
     private static void requireDetached(BlockVolume volume) {
         AttachmentRequest attachment = volume.getSpec().attachment();
         if (attachment != null) {
-            throw new UserError("volume " + volume.name() + " is attached to " + attachment.node()
-                    + "; run 'stowage volume detach " + volume.name() + "' first");
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "volume " + volume.name() + " is attached to " + attachment.node() + "; run 'stowage volume detach "
+                            + volume.name() + "' first");
         }
     }
 
     private static void refuseHolder(BlockVolume volume) {
         if (volume.holder()) {
             throw new UserError(
+                    ErrorKind.INVALID,
                     volume.name()
                             + " only holds the snapshots of a deleted volume, and goes with the last of them; see 'stowage snapshot list'");
         }
@@ -309,7 +323,7 @@ public final class VolumeOperations {
         BlockVolume volume = get(name);
         refuseHolder(volume);
         if (volume.isMarkedForDeletion()) {
-            throw new UserError("volume " + name + " is being deleted");
+            throw new UserError(ErrorKind.CONFLICT, "volume " + name + " is being deleted");
         }
         cluster.requireControlPlane();
         return volume;
@@ -327,14 +341,16 @@ public final class VolumeOperations {
                 && Space.largestVolumeBytes(
                                 others, Space.reservedBytes(store.volumes().list()), more)
                         < bytes) {
-            throw new UserError("volume %s cannot have %d replicas: that needs %s free in a ready pool on %d more %s"
-                            .formatted(
-                                    volume.name(),
-                                    replicas,
-                                    Sizes.approximate(bytes),
-                                    more,
-                                    more == 1 ? "node" : "nodes")
-                    + "; see 'stowage pool list'");
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "volume %s cannot have %d replicas: that needs %s free in a ready pool on %d more %s"
+                                    .formatted(
+                                            volume.name(),
+                                            replicas,
+                                            Sizes.approximate(bytes),
+                                            more,
+                                            more == 1 ? "node" : "nodes")
+                            + "; see 'stowage pool list'");
         }
     }
 
@@ -366,15 +382,18 @@ public final class VolumeOperations {
     }
 
     private static UserError exists(String name) {
-        return new UserError("volume " + name + " already exists; choose another name");
+        return new UserError(ErrorKind.CONFLICT, "volume " + name + " already exists; choose another name");
     }
 
     private static UserError unplaceable(String name, String reason) {
-        return new UserError("volume " + name + " cannot be placed: " + reason + "; see 'stowage pool list'");
+        return new UserError(
+                ErrorKind.CONFLICT, "volume " + name + " cannot be placed: " + reason + "; see 'stowage pool list'");
     }
 
     private static UserError faulted(BlockVolume volume) {
-        return new UserError("volume " + volume.name() + " is Faulted: "
-                + volume.status().message() + "; see 'stowage volume get " + volume.name() + "'");
+        return new UserError(
+                ErrorKind.CONFLICT,
+                "volume " + volume.name() + " is Faulted: " + volume.status().message() + "; see 'stowage volume get "
+                        + volume.name() + "'");
     }
 }

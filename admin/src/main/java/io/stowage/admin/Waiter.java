@@ -30,6 +30,7 @@ public record Waiter(Duration timeout, Progress progress) {
     public void until(String goal, Supplier<Optional<String>> obstacle) {
         attempt(goal, obstacle).ifPresent(last -> {
             throw new UserError(
+                    ErrorKind.TIMED_OUT,
                     "gave up waiting for " + goal + " after " + Ages.format(timeout) + " without progress: " + last);
         });
     }

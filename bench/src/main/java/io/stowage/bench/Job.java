@@ -12,7 +12,7 @@ public record Job(
     private static final long SECONDS_MAX = 24 * 3600;
 
     /** The job for which OpenEBS published its figures. */
-    public static final Job PUBLISHED = new Job(Pattern.RANDRW, 4096, 16, 800 << 20, false, 60, 0);
+    public static final Job PUBLISHED = publishedPattern(800 << 20, 60, 0);
 
     public enum Pattern {
         RANDRW("random read/write", true, 50),
@@ -58,13 +58,14 @@ public record Job(
         }
     }
 
-    public Job timed(long seconds, long warmupSeconds) {
-        return new Job(rw, blockBytes, depth, sizeBytes, fua, seconds, warmupSeconds);
+    /** The requests of the published job, over any range and for any time. */
+    public static Job publishedPattern(long sizeBytes, long seconds, long warmupSeconds) {
+        return new Job(Pattern.RANDRW, 4096, 16, sizeBytes, false, seconds, warmupSeconds);
     }
 
     /** Whether it is the published job, for however long. */
     public boolean matchesPublished() {
-        return timed(PUBLISHED.seconds, PUBLISHED.warmupSeconds).equals(PUBLISHED);
+        return equals(publishedPattern(PUBLISHED.sizeBytes, seconds, warmupSeconds));
     }
 
     public String describe() {

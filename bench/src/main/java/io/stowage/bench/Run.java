@@ -19,20 +19,27 @@ public record Run<F extends Run.Measured>(
         @Nullable Double shareOfOneReplica,
         @Nullable String failure) {
 
-    public static final String STOWAGE = "csi.stowage.io";
-
     public interface Measured {
         /** In any unit, since only ratios are shown. */
         double speed();
     }
 
-    public static String nameFor(int replicas) {
-        return replicas + (replicas == 1 ? " replica" : " replicas");
+    /** The kind of volume that a run is about to measure. */
+    public record Subject(
+            String name,
+            @Nullable String provisioner,
+            @Nullable Integer replicas) {
+        public <M extends Measured> Run<M> measured(M figures) {
+            return new Run<>(name, provisioner, replicas, figures, null, null);
+        }
+
+        public <M extends Measured> Run<M> failed(String why) {
+            return new Run<>(name, provisioner, replicas, null, null, why);
+        }
     }
 
-    public static <F extends Measured> Run<F> planned(
-            String name, @Nullable String provisioner, @Nullable Integer replicas) {
-        return new Run<>(name, provisioner, replicas, null, null, "not run");
+    public static String nameFor(int replicas) {
+        return replicas + (replicas == 1 ? " replica" : " replicas");
     }
 
     public static <F extends Measured> List<Run<F>> withShares(List<Run<F>> runs) {
@@ -44,14 +51,6 @@ public record Run<F extends Run.Measured>(
                         .map(run::comparedWith)
                         .orElse(run))
                 .toList();
-    }
-
-    public Run<F> measured(F figures) {
-        return new Run<>(name, provisioner, replicas, figures, null, null);
-    }
-
-    public Run<F> failed(String why) {
-        return new Run<>(name, provisioner, replicas, null, null, why);
     }
 
     private Run<F> comparedWith(Run<F> oneReplica) {

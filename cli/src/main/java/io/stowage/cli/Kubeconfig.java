@@ -2,6 +2,7 @@ package io.stowage.cli;
 
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.Config;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
 import io.stowage.admin.text.Json;
 import java.io.File;
@@ -19,10 +20,10 @@ final class Kubeconfig {
     static void select(@Nullable Path file, @Nullable String context) throws IOException {
         if (file != null) {
             if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
-                throw new UserError("--kubeconfig: cannot read the file " + file);
+                throw new UserError(ErrorKind.INVALID, "--kubeconfig: cannot read the file " + file);
             }
             if (file.toString().contains(File.pathSeparator)) {
-                throw new UserError("--kubeconfig takes one file, without a colon in its path");
+                throw new UserError(ErrorKind.INVALID, "--kubeconfig takes one file, without a colon in its path");
             }
             System.setProperty(Config.KUBERNETES_KUBECONFIG_FILE, file.toString());
         }
@@ -49,8 +50,10 @@ final class Kubeconfig {
             throw new UserError("cannot use the kubeconfig: " + UserError.describe(e), e);
         }
         if (!known.contains(context)) {
-            throw new UserError("the kubeconfig has no context '" + context + "'"
-                    + (known.isEmpty() ? "" : ", only " + String.join(", ", known)));
+            throw new UserError(
+                    ErrorKind.NOT_FOUND,
+                    "the kubeconfig has no context '" + context + "'"
+                            + (known.isEmpty() ? "" : ", only " + String.join(", ", known)));
         }
     }
 }

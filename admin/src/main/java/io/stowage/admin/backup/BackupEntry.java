@@ -19,7 +19,7 @@ public record BackupEntry(
         String filesystem,
         String claim,
         String problem) {
-    public static BackupEntry read(Repository repository, BackupName name) throws IOException {
+    static BackupEntry read(Repository repository, BackupName name) throws IOException {
         try {
             Manifest manifest = repository.manifest(name);
             return of(name, manifest.moment().takenAt(), manifest.sizeBytes(), manifest.origin(), "");

@@ -1,6 +1,7 @@
 package io.stowage.admin.backup;
 
 import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
 import io.stowage.admin.Waiter;
 import io.stowage.crds.BackupMarks;
@@ -36,7 +37,14 @@ public final class PolicyOperations {
         return Optional.of(name)
                 .filter(Names::validForResource)
                 .flatMap(policies::get)
-                .orElseThrow(() -> new UserError("there is no policy " + name + "; see 'stowage backup policy list'"));
+                .orElseThrow(() -> new UserError(
+                        ErrorKind.NOT_FOUND, "there is no policy " + name + "; see 'stowage backup policy list'"));
+    }
+
+    /** Whether the policy's selector matches a volume that exists now. */
+    public boolean selectsAnyVolume(BackupPolicy policy) {
+        return cluster.store().volumes().list().stream()
+                .anyMatch(policy.getSpec().selector()::matches);
     }
 
     public void create(BackupPolicy policy, boolean replace) {
@@ -48,7 +56,8 @@ public final class PolicyOperations {
                     live -> live.with(
                             policy.getSpec().withRequest(live.getSpec().request()), live.status()));
         } else {
-            throw new UserError("policy " + policy.name() + " already exists; pass --replace to change it");
+            throw new UserError(
+                    ErrorKind.CONFLICT, "policy " + policy.name() + " already exists; pass --replace to change it");
         }
     }
 

@@ -1,6 +1,7 @@
 package io.stowage.admin.backup;
 
 import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeOperations;
 import io.stowage.admin.Waiter;
@@ -35,8 +36,9 @@ public final class RestoreOperations {
         return Optional.of(name)
                 .filter(Names::validForVolume)
                 .flatMap(restores::get)
-                .orElseThrow(() ->
-                        new UserError("there is no restore or standby " + name + "; see 'stowage backup status'"));
+                .orElseThrow(() -> new UserError(
+                        ErrorKind.NOT_FOUND,
+                        "there is no restore or standby " + name + "; see 'stowage backup status'"));
     }
 
     public BackupRestore start(BackupRestore restore) {
@@ -46,18 +48,23 @@ public final class RestoreOperations {
         Optional<BackupRestore> earlier = restores.get(name);
         if (volume.isPresent() && !BackupMarks.restoring(volume.get())) {
             throw new UserError(
+                    ErrorKind.CONFLICT,
                     "volume " + name + " already exists, and a restore overwrites none; choose another name with --as");
         }
         if (volume.isPresent()
                 && earlier.filter(found -> found.status().phase() != Phase.FAILED)
                         .isPresent()) {
-            throw new UserError("volume " + name
-                    + " is being restored, or is a standby; see 'stowage backup status', or end that with 'stowage backup cancel "
-                    + name + "'");
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "volume " + name
+                            + " is being restored, or is a standby; see 'stowage backup status', or end that with 'stowage backup cancel "
+                            + name + "'");
         }
         if (volume.isEmpty()) {
             Placement.whyNot(cluster.store(), restore.getSpec().volumeSpec()).ifPresent(reason -> {
-                throw new UserError("volume " + name + " cannot be placed: " + reason + "; see 'stowage pool list'");
+                throw new UserError(
+                        ErrorKind.CONFLICT,
+                        "volume " + name + " cannot be placed: " + reason + "; see 'stowage pool list'");
             });
         }
         restores.delete(name);
@@ -68,7 +75,9 @@ public final class RestoreOperations {
         BackupRestore before = get(name);
         cluster.requireControlPlane();
         if (how == BackupRestoreSpec.Promotion.NOW && before.status().applied().isEmpty()) {
-            throw new UserError("volume " + name + " holds no whole backup yet, so there is nothing to promote");
+            throw new UserError(
+                    ErrorKind.NOT_FOUND,
+                    "volume " + name + " holds no whole backup yet, so there is nothing to promote");
         }
         return restores.edit(name, live -> live.with(live.getSpec().withPromote(how), live.status()));
     }

@@ -5,9 +5,10 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
+import io.stowage.admin.KubernetesApi;
 import io.stowage.admin.ProcessCluster;
 import io.stowage.admin.UserError;
-import io.stowage.resources.kubernetes.KubernetesStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Proxy;
@@ -43,7 +44,7 @@ public final class AgentPages {
     }
 
     static KubernetesClient client(Cluster cluster) {
-        return ((KubernetesStore) cluster.store()).client();
+        return KubernetesApi.clientOf(cluster).orElseThrow();
     }
 
     /** The chart's pods, in whichever namespace it is. */
@@ -56,7 +57,7 @@ public final class AgentPages {
                     .list()
                     .getItems();
         } catch (KubernetesClientException e) {
-            throw new UserError("cannot list Stowage's pods: " + reason(e), e);
+            throw new UserError(ErrorKind.UNAVAILABLE, "cannot list Stowage's pods: " + reason(e), e);
         }
     }
 

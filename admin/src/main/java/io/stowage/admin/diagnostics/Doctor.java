@@ -6,6 +6,8 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
+import io.stowage.admin.KubernetesApi;
 import io.stowage.admin.ProcessCluster;
 import io.stowage.admin.UserError;
 import io.stowage.agent.Check;
@@ -20,7 +22,6 @@ import java.util.stream.Collectors;
 /** Gathers each agent's own checks, and adds those that only the control plane can answer. */
 public final class Doctor {
     private static final String CLUSTER = "(cluster)";
-    private static final String DRIVER = "csi.stowage.io";
 
     public record Finding(String node, Check.Result result, String check, String finding, String fix) {}
 
@@ -42,7 +43,7 @@ public final class Doctor {
             try {
                 doctor.examineKubernetes(cluster);
             } catch (KubernetesClientException e) {
-                throw new UserError("cannot read the cluster: " + AgentPages.reason(e), e);
+                throw new UserError(ErrorKind.UNAVAILABLE, "cannot read the cluster: " + AgentPages.reason(e), e);
             }
         }
         return doctor.worstFirst();
@@ -63,7 +64,12 @@ public final class Doctor {
 
     private void examineKubernetes(Cluster cluster) {
         KubernetesClient client = AgentPages.client(cluster);
-        if (client.storage().v1().csiDrivers().withName(DRIVER).get() == null) {
+        if (client.storage()
+                        .v1()
+                        .csiDrivers()
+                        .withName(KubernetesApi.CSI_DRIVER)
+                        .get()
+                == null) {
             add(
                     CLUSTER,
                     Check.fail(
@@ -108,7 +114,7 @@ public final class Doctor {
     private static boolean hasDriver(CSINode node) {
         return node.getSpec().getDrivers() != null
                 && node.getSpec().getDrivers().stream()
-                        .anyMatch(driver -> driver.getName().equals(DRIVER));
+                        .anyMatch(driver -> driver.getName().equals(KubernetesApi.CSI_DRIVER));
     }
 
     private void addDeployment(KubernetesClient client, String component) {

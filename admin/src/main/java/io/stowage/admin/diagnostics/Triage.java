@@ -39,6 +39,11 @@ public final class Triage {
         this.local = local;
     }
 
+    public static boolean needsAttention(BlockVolume volume) {
+        return volume.status().phase() != BlockVolumeStatus.Phase.HEALTHY
+                || !volume.status().message().isEmpty();
+    }
+
     /** Worst first. Among equals a pool comes before volumes, since it is often their cause. */
     public List<Problem> problems(List<StoragePool> pools, List<BlockVolume> volumes, List<BackupPolicy> policies) {
         List<Problem> problems = new ArrayList<>();

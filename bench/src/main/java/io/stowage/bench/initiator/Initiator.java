@@ -131,15 +131,16 @@ public final class Initiator implements AutoCloseable {
             throw new IllegalStateException("an earlier run failed");
         }
         idle = false;
+        var active = new boolean[requests.length]; // By slot: submitted, and not yet completed.
         long patienceNanos = patience.toNanos();
         long lastCompletion = System.nanoTime();
         long lastInput = lastCompletion;
-        while (refill(requests, load)) {
+        while (refill(requests, active, load)) {
             try {
                 boolean heard = session.exchange(POLL_MILLIS);
                 long now = System.nanoTime();
                 for (Request done = session.nextCompleted(); done != null; done = session.nextCompleted()) {
-                    done.active = false;
+                    active[done.slot()] = false;
                     lastCompletion = now;
                     load.completed(done, now);
                 }
@@ -153,7 +154,7 @@ public final class Initiator implements AutoCloseable {
                 logInAgain(e, lastCompletion + patienceNanos);
                 lastInput = System.nanoTime();
                 for (Request request : requests) {
-                    if (request.active) {
+                    if (active[request.slot()]) {
                         session.submit(request);
                     }
                 }
@@ -163,18 +164,18 @@ public final class Initiator implements AutoCloseable {
     }
 
     /** Returns whether any request is active. */
-    private boolean refill(Request[] requests, Load load) {
+    private boolean refill(Request[] requests, boolean[] active, Load load) {
         boolean any = false;
         for (Request request : requests) {
-            if (!request.active && load.next(request)) {
+            if (!active[request.slot()] && load.next(request)) {
                 if (((request.offset() | request.length()) & (sectorBytes - 1)) != 0
-                        && (request.isWrite() || request.kind == Request.Kind.READ)) {
+                        && (request.isWrite() || request.kind() == Request.Kind.READ)) {
                     throw new IllegalArgumentException(request + " does not fit sectors of " + sectorBytes + " bytes");
                 }
-                request.active = true;
+                active[request.slot()] = true;
                 session.submit(request);
             }
-            any |= request.active;
+            any |= active[request.slot()];
         }
         return any;
     }

@@ -13,27 +13,9 @@ public final class Request {
         BLOCK_LIMITS
     }
 
-    /** A run of the buffer that is owed to the target in Data-Out PDUs. */
-    final class Burst {
-        int transferTag;
-        int next;
-        int end;
-        int dataSn;
-
-        Request request() {
-            return Request.this;
-        }
-    }
-
-    final Burst unsolicited = new Burst();
-    final Burst solicited = new Burst();
-    Kind kind = Kind.READ;
-    int taskTag = Pdu.NO_TAG;
-    int received;
-    boolean active;
-
     private final int slot;
     private final ByteBuffer data;
+    private Kind kind = Kind.READ;
     private long offset;
     private int length;
     private long startedNanos;
@@ -61,6 +43,10 @@ public final class Request {
         this.offset = offset;
         this.length = length;
         startedNanos = System.nanoTime();
+    }
+
+    Kind kind() {
+        return kind;
     }
 
     /** From 0 to the queue's depth, exclusive. */

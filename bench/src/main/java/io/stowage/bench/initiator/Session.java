@@ -21,13 +21,40 @@ final class Session implements Closeable {
     private static final int LOGOUT_WAIT_MILLIS = 1000;
     private static final int LOGOUT_TAG = 0x7FFF_FFFF;
 
+    /** The state of the last command sent for a request. It is reused with the request, to avoid allocating per I/O. */
+    private static final class Task {
+        private final Request request;
+        private final Burst unsolicited = new Burst(this);
+        private final Burst solicited = new Burst(this);
+        private int tag;
+        private int receivedBytes;
+        private boolean outstanding;
+
+        Task(Request request) {
+            this.request = request;
+        }
+    }
+
+    /** A range of a request's buffer that is still to be sent in Data-Out PDUs. */
+    private static final class Burst {
+        private final Task task;
+        private int transferTag;
+        private int next;
+        private int end;
+        private int dataSn;
+
+        Burst(Task task) {
+            this.task = task;
+        }
+    }
+
     private final Connection connection;
     private final Login.Terms terms;
     private final long lun;
-    private final @Nullable Request[] sent = new Request[DEPTH_MAX];
+    private final @Nullable Task[] tasksBySlot = new Task[DEPTH_MAX];
     private final ArrayDeque<Request> unsent = new ArrayDeque<>();
     private final ArrayDeque<Request> toRetry = new ArrayDeque<>();
-    private final ArrayDeque<Request.Burst> bursts = new ArrayDeque<>();
+    private final ArrayDeque<Burst> bursts = new ArrayDeque<>();
     private int sectorBytes = 512;
     private int cmdSn;
     private int maxCmdSn;
@@ -104,7 +131,17 @@ final class Session implements Closeable {
         return null;
     }
 
+    private Task taskFor(Request request) {
+        Task task = tasksBySlot[request.slot()];
+        if (task == null || !task.request.equals(request)) {
+            task = new Task(request);
+            tasksBySlot[request.slot()] = task;
+        }
+        return task;
+    }
+
     private void sendCommand(Request request) {
+        Task task = taskFor(request);
         int length = request.length();
         int immediate = 0;
         int unsolicited = 0;
@@ -118,27 +155,27 @@ final class Session implements Closeable {
             flags |= Pdu.COMMAND_READS;
         }
         // The tag names the slot, and differs from that of the slot's earlier commands.
-        request.taskTag = (cmdSn << SLOT_BITS | request.slot()) & 0x3FFF_FFFF;
-        request.received = 0;
-        request.solicited.next = request.solicited.end;
-        sent[request.slot()] = request;
+        task.tag = (cmdSn << SLOT_BITS | request.slot()) & 0x3FFF_FFFF;
+        task.receivedBytes = 0;
+        task.solicited.next = task.solicited.end;
+        task.outstanding = true;
         connection
                 .begin(Pdu.SCSI_COMMAND, flags | (unsolicited == 0 ? Pdu.FINAL : 0))
                 .setLong(Pdu.LUN, lun)
-                .setInt(Pdu.TASK_TAG, request.taskTag)
+                .setInt(Pdu.TASK_TAG, task.tag)
                 .setInt(Pdu.EXPECTED_LENGTH, length)
                 .setInt(Pdu.CMD_SN, cmdSn++)
                 .setInt(Pdu.EXP_STAT_SN, expStatSn);
         setCdb(request);
         connection.end(request.data(), 0, immediate);
         if (unsolicited > 0) {
-            owe(request.unsolicited, Pdu.NO_TAG, immediate, unsolicited);
+            queueBurst(task.unsolicited, Pdu.NO_TAG, immediate, unsolicited);
         }
     }
 
     /** SBC-3 and SPC-4. The 16-byte forms have the block address at byte 2 and the length at byte 10. */
     private void setCdb(Request request) {
-        switch (request.kind) {
+        switch (request.kind()) {
             case READ -> setTransfer(0x8800_0000, request);
             case WRITE -> setTransfer(0x8A00_0000, request);
             case WRITE_FUA -> setTransfer(0x8A08_0000, request);
@@ -155,7 +192,7 @@ final class Session implements Closeable {
                 .setInt(Pdu.CDB + 10, request.length() / sectorBytes);
     }
 
-    private void owe(Request.Burst burst, int transferTag, int offset, int length) {
+    private void queueBurst(Burst burst, int transferTag, int offset, int length) {
         burst.transferTag = transferTag;
         burst.next = offset;
         burst.end = offset + length;
@@ -163,18 +200,18 @@ final class Session implements Closeable {
         bursts.add(burst);
     }
 
-    private void sendData(Request.Burst burst) {
+    private void sendData(Burst burst) {
         int length = Math.min(burst.end - burst.next, terms.segmentBytes());
         boolean last = burst.next + length == burst.end;
         connection
                 .begin(Pdu.DATA_OUT, last ? Pdu.FINAL : 0)
                 .setLong(Pdu.LUN, lun)
-                .setInt(Pdu.TASK_TAG, burst.request().taskTag)
+                .setInt(Pdu.TASK_TAG, burst.task.tag)
                 .setInt(Pdu.TRANSFER_TAG, burst.transferTag)
                 .setInt(Pdu.EXP_STAT_SN, expStatSn)
                 .setInt(Pdu.DATA_SN, burst.dataSn++)
                 .setInt(Pdu.BUFFER_OFFSET, burst.next)
-                .end(burst.request().data(), burst.next, length);
+                .end(burst.task.request.data(), burst.next, length);
         burst.next += length;
         if (last) {
             bursts.remove();
@@ -196,16 +233,16 @@ final class Session implements Closeable {
     private @Nullable Request receive() throws IOException {
         switch (connection.opcode()) {
             case Pdu.DATA_IN -> {
-                Request request = addressed();
-                receiveData(request);
-                return (connection.getByte(Pdu.FLAGS) & Pdu.DATA_HAS_STATUS) != 0 ? receiveStatus(request) : null;
+                Task task = addressed();
+                receiveData(task);
+                return (connection.getByte(Pdu.FLAGS) & Pdu.DATA_HAS_STATUS) != 0 ? receiveStatus(task) : null;
             }
             case Pdu.SCSI_RESPONSE -> {
-                Request request = addressed();
+                Task task = addressed();
                 if (connection.getByte(Pdu.RESPONSE) != 0) {
-                    throw new RefusedException(request + " failed: target failure");
+                    throw new RefusedException(task.request + " failed: target failure");
                 }
-                return receiveStatus(request);
+                return receiveStatus(task);
             }
             case Pdu.R2T -> receiveR2t(addressed());
             case Pdu.NOP_IN -> {
@@ -229,49 +266,53 @@ final class Session implements Closeable {
         return null;
     }
 
-    private Request addressed() throws RefusedException {
+    /** The task that the current PDU answers. */
+    private Task addressed() throws RefusedException {
         int tag = connection.getInt(Pdu.TASK_TAG);
-        Request request = sent[tag & (DEPTH_MAX - 1)];
-        if (request == null || request.taskTag != tag) {
+        Task task = tasksBySlot[tag & (DEPTH_MAX - 1)];
+        if (task == null || !task.outstanding || task.tag != tag) {
             throw new RefusedException("the target answered a command that is not outstanding");
         }
-        return request;
+        return task;
     }
 
-    private void receiveData(Request request) throws RefusedException {
+    private void receiveData(Task task) throws RefusedException {
+        Request request = task.request;
         if (request.isWrite()
-                || connection.getInt(Pdu.BUFFER_OFFSET) != request.received
-                || connection.dataLength() > request.length() - request.received) {
+                || connection.getInt(Pdu.BUFFER_OFFSET) != task.receivedBytes
+                || connection.dataLength() > request.length() - task.receivedBytes) {
             throw new RefusedException(request + " failed: the target sent data out of order, or too much");
         }
-        connection.copyData(request.data(), request.received);
-        request.received += connection.dataLength();
+        connection.copyData(request.data(), task.receivedBytes);
+        task.receivedBytes += connection.dataLength();
     }
 
-    private void receiveR2t(Request request) throws RefusedException {
+    private void receiveR2t(Task task) throws RefusedException {
+        Request request = task.request;
         int offset = connection.getInt(Pdu.BUFFER_OFFSET);
         int length = connection.getInt(Pdu.DESIRED_LENGTH);
         boolean withinBuffer = offset >= 0 && length > 0 && length <= request.length() - offset;
-        if (!request.isWrite() || !withinBuffer || request.solicited.next != request.solicited.end) {
+        if (!request.isWrite() || !withinBuffer || task.solicited.next != task.solicited.end) {
             throw new RefusedException(request + " failed: the target asked for data that it may not have");
         }
-        owe(request.solicited, connection.getInt(Pdu.TRANSFER_TAG), offset, length);
+        queueBurst(task.solicited, connection.getInt(Pdu.TRANSFER_TAG), offset, length);
     }
 
-    private @Nullable Request receiveStatus(Request request) throws RefusedException {
+    private @Nullable Request receiveStatus(Task task) throws RefusedException {
+        Request request = task.request;
         expStatSn = connection.getInt(Pdu.STAT_SN) + 1;
-        sent[request.slot()] = null;
+        task.outstanding = false;
         int status = connection.getByte(Pdu.STATUS);
         if (status == GOOD) {
             boolean cutShort = request.isWrite()
                     ? (connection.getByte(Pdu.FLAGS) & Pdu.UNDERFLOW) != 0
-                    : request.kind == Request.Kind.READ && request.received != request.length();
+                    : request.kind() == Request.Kind.READ && task.receivedBytes != request.length();
             if (cutShort) {
                 throw new RefusedException(request + " failed: the target moved only a part of the data");
             }
             return request;
         }
-        bursts.removeIf(burst -> burst.request().slot() == request.slot());
+        bursts.removeIf(burst -> burst.task.request.slot() == request.slot());
         Sense sense = Sense.parse(connection.dataBytes());
         if (status == CHECK_CONDITION
                 ? sense.isTransient()
@@ -282,7 +323,7 @@ final class Session implements Closeable {
             toRetry.add(request);
             return null;
         }
-        if (request.kind == Request.Kind.BLOCK_LIMITS) {
+        if (request.kind() == Request.Kind.BLOCK_LIMITS) {
             return request; // The page is optional: without it, no limit is stated.
         }
         throw new RefusedException(request + " failed: "

@@ -10,12 +10,16 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.Resource;
+import io.stowage.admin.ErrorKind;
+import io.stowage.admin.KubernetesApi;
+import io.stowage.admin.Progress;
 import io.stowage.admin.UserError;
 import io.stowage.admin.text.Ages;
 import io.stowage.bench.Run;
 import io.stowage.bench.workload.Fio;
 import io.stowage.bench.workload.Workload;
 import io.stowage.crds.BlockVolume;
+import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -33,19 +37,29 @@ final class FioJob implements AutoCloseable {
     private static final int LOG_BYTES_MAX = 4 << 20;
     private static final int REASONS_MAX = 50;
 
-    private final KubernetesRunner bench;
     private final KubernetesClient client;
     private final String namespace;
+    private final Duration timeout;
+    private final Progress progress;
+    private final PrintWriter err;
     private final StorageClass storageClass;
     private final String className;
     private final String name = "stowage-bench-"
             + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
 
-    FioJob(KubernetesRunner bench, StorageClass storageClass) {
-        this.bench = bench;
+    FioJob(
+            KubernetesClient client,
+            String namespace,
+            StorageClass storageClass,
+            Duration timeout,
+            Progress progress,
+            PrintWriter err) {
+        this.client = client;
+        this.namespace = namespace;
         this.storageClass = storageClass;
-        client = bench.client();
-        namespace = bench.namespace();
+        this.timeout = timeout;
+        this.progress = progress;
+        this.err = err;
         className = storageClass.getMetadata().getName();
     }
 
@@ -82,11 +96,12 @@ final class FioJob implements AutoCloseable {
         long progressNanos = System.nanoTime();
         for (Pod pod = pod(); pod == null || phase(pod).equals("Pending"); pod = pod()) {
             String reason = whyWaiting(pod);
-            bench.progress().update(className + ": " + reason);
+            progress.update(className + ": " + reason);
             if (reasons.size() < REASONS_MAX && reasons.add(reason)) {
                 progressNanos = System.nanoTime();
-            } else if (System.nanoTime() - progressNanos > bench.timeout().toNanos()) {
-                throw new UserError("gave up after " + Ages.format(bench.timeout()) + " (--timeout): " + reason);
+            } else if (System.nanoTime() - progressNanos > timeout.toNanos()) {
+                throw new UserError(
+                        ErrorKind.TIMED_OUT, "gave up after " + Ages.format(timeout) + " (--timeout): " + reason);
             }
             Thread.sleep(POLL_INTERVAL);
         }
@@ -151,14 +166,15 @@ final class FioJob implements AutoCloseable {
             }
             volume.ifPresent(health::observe);
             long seconds = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startNanos);
-            bench.progress().update(className + ": fio has been running for " + seconds + " s");
+            progress.update(className + ": fio has been running for " + seconds + " s");
             Thread.sleep(POLL_INTERVAL);
         }
     }
 
     /** The health of other provisioners' volumes is out of our sight. */
     private Optional<BlockVolume> stowageVolume() {
-        return Optional.ofNullable(Run.STOWAGE.equals(storageClass.getProvisioner()) ? claim().get() : null)
+        return Optional.ofNullable(
+                        KubernetesApi.CSI_DRIVER.equals(storageClass.getProvisioner()) ? claim().get() : null)
                 .map(claim -> claim.getSpec().getVolumeName())
                 .map(volume -> client.persistentVolumes().withName(volume).get())
                 .map(volume -> volume.getSpec().getCsi())
@@ -198,7 +214,7 @@ final class FioJob implements AutoCloseable {
     /** Waits until the claim has gone, and with it the pod, so that the next run has the cluster to itself. */
     @Override
     public void close() {
-        Interruption.cleanUp(bench.err(), "the Job and claim " + namespace + "/" + name, () -> {
+        Interruption.cleanUp(err, "the Job and claim " + namespace + "/" + name, () -> {
             PersistentVolumeClaim claim = claim().get();
             client.batch()
                     .v1()
@@ -211,7 +227,7 @@ final class FioJob implements AutoCloseable {
                 return;
             }
             claim().delete();
-            long deadlineNanos = System.nanoTime() + Math.max(bench.timeout().toNanos(), TimeUnit.MINUTES.toNanos(1));
+            long deadlineNanos = System.nanoTime() + Math.max(timeout.toNanos(), TimeUnit.MINUTES.toNanos(1));
             while (claim().get() != null) {
                 if (System.nanoTime() - deadlineNanos > 0) {
                     throw new UserError("they are marked for deletion, but the pod has not ended yet");
@@ -220,8 +236,8 @@ final class FioJob implements AutoCloseable {
             }
             String volume = claim.getSpec().getVolumeName();
             if (volume != null && "Retain".equals(storageClass.getReclaimPolicy())) {
-                bench.err().println("warning: " + className + " retains its volumes; delete " + volume + " yourself");
-                bench.err().flush();
+                err.println("warning: " + className + " retains its volumes; delete " + volume + " yourself");
+                err.flush();
             }
         });
     }

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.Progress;
 import io.stowage.admin.UserError;
 import io.stowage.bench.Run;
@@ -54,18 +55,19 @@ public record KubernetesRunner(
             image = imageName == null ? chartImage() : new Image(imageName, null, List.of());
             setting = "fio on Kubernetes " + client.getKubernetesVersion().getGitVersion() + ", image " + image.name();
         } catch (KubernetesClientException e) {
-            throw new UserError("cannot use Kubernetes at " + client.getMasterUrl() + ": " + describe(e), e);
+            throw new UserError(
+                    ErrorKind.UNAVAILABLE, "cannot use Kubernetes at " + client.getMasterUrl() + ": " + describe(e), e);
         }
         List<Run<F>> runs = new ArrayList<>();
         for (StorageClass storageClass : classes) {
-            Run<F> run = Run.planned(
+            var subject = new Run.Subject(
                     storageClass.getMetadata().getName(), storageClass.getProvisioner(), replicas(storageClass));
-            try (var fioJob = new FioJob(this, storageClass)) {
-                runs.add(run.measured(fioJob.run(workload, image)));
+            try (var fioJob = new FioJob(client, namespace, storageClass, timeout, progress, err)) {
+                runs.add(subject.measured(fioJob.run(workload, image)));
             } catch (UserError e) {
-                runs.add(run.failed(UserError.describe(e)));
+                runs.add(subject.failed(UserError.describe(e)));
             } catch (KubernetesClientException e) {
-                runs.add(run.failed(describe(e)));
+                runs.add(subject.failed(describe(e)));
             }
             if (Thread.interrupted()) {
                 throw new InterruptedException();
@@ -79,8 +81,10 @@ public record KubernetesRunner(
         List<String> known = all.stream().map(c -> c.getMetadata().getName()).toList();
         for (String name : names) {
             if (!known.contains(name)) {
-                throw new UserError("there is no StorageClass '" + name + "'; the cluster has "
-                        + (known.isEmpty() ? "none" : String.join(", ", known)));
+                throw new UserError(
+                        ErrorKind.NOT_FOUND,
+                        "there is no StorageClass '" + name + "'; the cluster has "
+                                + (known.isEmpty() ? "none" : String.join(", ", known)));
             }
         }
         return names.stream().map(name -> all.get(known.indexOf(name))).toList();

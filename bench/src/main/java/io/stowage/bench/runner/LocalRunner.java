@@ -1,5 +1,6 @@
 package io.stowage.bench.runner;
 
+import io.stowage.admin.KubernetesApi;
 import io.stowage.admin.ProcessCluster;
 import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeOperations;
@@ -48,7 +49,7 @@ public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err
 
     private <F extends Run.Measured> Run<F> runOne(Workload<F> workload, int replicas, boolean cold)
             throws InterruptedException {
-        Run<F> run = Run.planned(Run.nameFor(replicas), Run.STOWAGE, replicas);
+        var subject = new Run.Subject(Run.nameFor(replicas), KubernetesApi.CSI_DRIVER, replicas);
         var luns = new Workload.Luns() {
             @Override
             public <T> T use(Workload.Step<T> step) throws IOException, InterruptedException {
@@ -56,12 +57,12 @@ public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err
             }
         };
         try {
-            return run.measured(workload.measure(luns, run.name(), cold, waiter.progress()));
+            return subject.measured(workload.measure(luns, subject.name(), cold, waiter.progress()));
         } catch (IOException | UserError e) {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            return run.failed(UserError.describe(e));
+            return subject.failed(UserError.describe(e));
         }
     }
 

@@ -24,7 +24,8 @@ public record UrlRunner(LunUrl url, boolean overwrite, Duration timeout, Progres
     }
 
     public <F extends Run.Measured> Report run(Workload<F> workload) throws InterruptedException {
-        Run<F> run = Run.planned("LUN " + url.lun(), null, null);
+        var subject = new Run.Subject("LUN " + url.lun(), null, null);
+        Run<F> run;
         try (Initiator initiator = connect()) {
             if (initiator.capacityBytes() < workload.sizeBytes()) {
                 throw new UserError("the LUN holds only " + Sizes.approximate(initiator.capacityBytes())
@@ -32,11 +33,11 @@ public record UrlRunner(LunUrl url, boolean overwrite, Duration timeout, Progres
                         + Workload.MEASURE_LESS);
             }
             if (workload.writes() && !overwrite) {
-                refuseIfInUse(new SequentialPass(initiator, workload.sizeBytes(), progress), run.name());
+                refuseIfInUse(new SequentialPass(initiator, workload.sizeBytes(), progress), subject.name());
             }
-            run = run.measured(workload.measure(new SameLun(initiator), run.name(), false, progress));
+            run = subject.measured(workload.measure(new SameLun(initiator), subject.name(), false, progress));
         } catch (IOException e) {
-            run = run.failed(UserError.describe(e));
+            run = subject.failed(UserError.describe(e));
         }
         return workload.report(url + ", " + workload.preparation(), List.of(run));
     }

@@ -16,12 +16,12 @@ class ReportTest {
             measured("a-1", "a", 1, 40_000),
             measured("a-3", "a", 3, 30_000),
             measured("b-2", "b", 2, 1000),
-            Run.<JobFigures>planned("a-2", "a", 2).failed("the volume was Degraded"));
+            new Run.Subject("a-2", "a", 2).failed("the volume was Degraded"));
 
     private static Run<JobFigures> measured(String name, String provisioner, int replicas, long iops) {
         double megabytes = iops * 4096 / 2e6;
         var latency = new JobFigures.Latency(250, 900.4, 1500, 9000);
-        return Run.<JobFigures>planned(name, provisioner, replicas)
+        return new Run.Subject(name, provisioner, replicas)
                 .measured(new JobFigures(megabytes, megabytes, iops, latency, 12.34, List.of(iops, iops / 2)));
     }
 
@@ -43,7 +43,7 @@ class ReportTest {
 
     @Test
     void publishedFiguresStandOnlyBesideThePublishedJob() {
-        assertThat(Job.PUBLISHED.timed(5, 2).matchesPublished()).isTrue();
+        assertThat(Job.publishedPattern(800 << 20, 5, 2).matchesPublished()).isTrue();
         for (Job other : List.of(
                 new Job(Job.Pattern.RANDREAD, 4096, 16, 800 << 20, false, 60, 0),
                 new Job(Job.Pattern.RANDRW, 8192, 16, 800 << 20, false, 60, 0),
@@ -62,9 +62,7 @@ class ReportTest {
         String page = ReportPage.of(JobReport.of(
                 markup,
                 Job.PUBLISHED,
-                List.of(
-                        measured(markup, "a", 1, 10),
-                        Run.<JobFigures>planned(markup, "a", 2).failed(markup))));
+                List.of(measured(markup, "a", 1, 10), new Run.Subject(markup, "a", 2).failed(markup))));
 
         assertThat(page)
                 .contains("&lt;img src=&quot;x&quot;&gt;&amp;", "<svg", "<polyline")

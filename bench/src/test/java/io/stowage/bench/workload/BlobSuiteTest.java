@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.stowage.admin.KubernetesApi;
 import io.stowage.admin.text.Json;
 import io.stowage.bench.BlobFigures;
 import io.stowage.bench.BlobShape;
@@ -106,8 +107,8 @@ class BlobSuiteTest {
                         run("three", 3).measured(figures(suite, 4))));
     }
 
-    private static Run<BlobFigures> run(String name, int replicas) {
-        return Run.planned(name, Run.STOWAGE, replicas);
+    private static Run.Subject run(String name, int replicas) {
+        return new Run.Subject(name, KubernetesApi.CSI_DRIVER, replicas);
     }
 
     private static BlobFigures figures(BlobSuite suite, double writeSeconds) {

@@ -59,17 +59,10 @@ public final class DemoCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        Job published = Job.PUBLISHED;
+
         Job job;
         try {
-            job = new Job(
-                    published.rw(),
-                    published.blockBytes(),
-                    published.depth(),
-                    sizeBytes,
-                    published.fua(),
-                    time.toSeconds(),
-                    time.toSeconds() / 2);
+            job = Job.publishedPattern(sizeBytes, time.toSeconds(), time.toSeconds() / 2);
         } catch (IllegalArgumentException e) {
             throw new ParameterException(spec.commandLine(), UserError.describe(e));
         }

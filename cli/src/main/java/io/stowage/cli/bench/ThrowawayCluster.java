@@ -40,7 +40,7 @@ record ThrowawayCluster(LocalCluster cluster, PrintWriter err) implements AutoCl
             throws IOException {
         long poolBytes = volumeBytes + volumeBytes / 16 + POOL_HEADROOM_BYTES;
         Path home = chooseFolder(parent == null ? defaultFolders() : List.of(parent), nodes * poolBytes);
-        Settings settings = Settings.of(nodes, freePorts(2 * nodes + 1), poolBytes);
+        Settings settings = Settings.of(nodes, freePorts(2 * nodes + 1), poolBytes, false);
         Path dir = Files.createTempDirectory(home, "stowage-");
         ThrowawayCluster throwaway = null;
         try {

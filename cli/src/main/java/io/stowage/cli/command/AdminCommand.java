@@ -11,17 +11,17 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** What the administrative commands share: their streams, and which cluster they mean. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 abstract class AdminCommand implements Callable<Integer> {
     @Spec
-    CommandSpec spec;
+    private CommandSpec spec;
 
     abstract void run() throws IOException;
 
@@ -35,6 +35,16 @@ abstract class AdminCommand implements Callable<Integer> {
         return 0;
     }
 
+    /** The exception for options that don't go together. It ends the command with exit status 2. */
+    final ParameterException usageError(String message) {
+        return new ParameterException(spec.commandLine(), message);
+    }
+
+    /** Whether {@code --local} or {@code STOWAGE_LOCAL} names a local cluster. */
+    final boolean localDirIsNamed() {
+        return RootOptions.localDirOf(spec).isPresent();
+    }
+
     final PrintWriter out() {
         return spec.commandLine().getOut();
     }
@@ -45,7 +55,7 @@ abstract class AdminCommand implements Callable<Integer> {
 
     /** The named local cluster, else the kubeconfig's, else the local one in the default folder. */
     final Cluster connect() throws IOException {
-        if (RootOptions.localDirOf(spec).isPresent()) {
+        if (localDirIsNamed()) {
             return LocalCluster.open(localDir());
         }
         if (hasKubeconfig()) {
@@ -78,14 +88,6 @@ abstract class AdminCommand implements Callable<Integer> {
 
     final Claims claimsIn(Cluster cluster) {
         return new Claims(cluster, warning -> err().println("warning: " + warning));
-    }
-
-    /** Refuses to go on if a VolumeSnapshot stands on one of the snapshots. */
-    final void refuseUsedSnapshots(Cluster cluster, List<String> snapshots) {
-        claimsIn(cluster).anyUseOf(snapshots).ifPresent(use -> {
-            throw new UserError("snapshot " + use.handle() + " holds the data of the VolumeSnapshot " + use.user()
-                    + "; delete that instead, or pass --yes to leave it without data");
-        });
     }
 
     private static boolean hasKubeconfig() {

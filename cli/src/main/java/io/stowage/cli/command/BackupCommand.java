@@ -2,25 +2,19 @@ package io.stowage.cli.command;
 
 import io.stowage.admin.UserError;
 import io.stowage.admin.backup.BackupEntry;
+import io.stowage.admin.backup.BackupOperations;
 import io.stowage.backup.BackupName;
-import io.stowage.backup.BackupReader;
-import io.stowage.backup.Pruner;
 import io.stowage.backup.Repository;
-import io.stowage.backup.Series;
-import io.stowage.backup.Tally;
 import io.stowage.cli.output.BackupViews;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.crds.Names;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -49,11 +43,9 @@ public final class BackupCommand {
 
         @Override
         void run() throws IOException {
-            List<BackupEntry> entries = new ArrayList<>();
+            List<BackupEntry> entries;
             try (Repository repository = open(place())) {
-                for (BackupName name : repository.list(volume)) {
-                    entries.add(BackupEntry.read(repository, name));
-                }
+                entries = new BackupOperations(repository).list(volume);
             }
             output.print(out(), Map.of("items", entries), () -> BackupViews.backups(entries));
             entries.stream()
@@ -80,16 +72,14 @@ public final class BackupCommand {
         void run() throws IOException {
             UserError.check(() -> Names.checkVolume(volume));
             try (Repository repository = open(place())) {
-                BackupName name = repository.find(volume, volumeId, id);
-                Tally tally = new Tally();
-                List<String> problems = new BackupReader(repository, repository.manifest(name), tally).verify();
-                problems.forEach(err()::println);
-                if (!problems.isEmpty()) {
-                    throw new UserError("backup " + name.id() + " of " + volume
+                BackupOperations.Verification result = new BackupOperations(repository).verify(volume, volumeId, id);
+                result.problems().forEach(err()::println);
+                if (!result.problems().isEmpty()) {
+                    throw new UserError("backup " + result.backupId() + " of " + volume
                             + " is damaged, and so is each backup that shares those objects");
                 }
-                out().println("backup " + name.id() + " of " + volume + " is sound: "
-                        + Sizes.approximate(tally.examinedBytes()) + " of data");
+                out().println("backup " + result.backupId() + " of " + volume + " is sound: "
+                        + Sizes.approximate(result.dataBytes()) + " of data");
             }
         }
     }
@@ -117,27 +107,17 @@ public final class BackupCommand {
         @Override
         void run() throws IOException {
             if (all != id.isEmpty()) {
-                throw new ParameterException(spec.commandLine(), "Give either --backup or --all");
+                throw usageError("Give either --backup or --all");
             }
             UserError.check(() -> Names.checkVolume(volume));
             try (Repository repository = open(place())) {
-                BackupName found = repository.find(volume, volumeId, id);
-                List<BackupName> doomed = all
-                        ? repository.list(volume).stream()
-                                .filter(name -> name.series()
-                                        .volumeId()
-                                        .equals(found.series().volumeId()))
-                                .toList()
-                        : List.of(found);
+                BackupOperations backups = new BackupOperations(repository);
+                List<BackupName> chosen = backups.checkDelete(volume, volumeId, id);
                 String what =
-                        (doomed.size() == 1 ? "backup " + found.id() : doomed.size() + " backups") + " of " + volume;
+                        (chosen.size() == 1 ? "backup " + chosen.getFirst().id() : chosen.size() + " backups") + " of "
+                                + volume;
                 confirmation.require("This removes " + what + " for good.", volume);
-                boolean freed = true;
-                for (Map.Entry<Series, List<BackupName>> series : doomed.stream()
-                        .collect(Collectors.groupingBy(BackupName::series))
-                        .entrySet()) {
-                    freed &= new Pruner(repository, series.getKey()).remove(series.getValue());
-                }
+                boolean freed = backups.delete(chosen);
                 out().println(what + " deleted"
                         + (freed ? "" : "; an unfinished backup keeps the space until the policy completes its next"));
             }

@@ -1,7 +1,9 @@
 package io.stowage.cli.command;
 
 import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
+import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.PolicyOperations;
 import io.stowage.backup.Repository;
 import io.stowage.cli.local.LocalCluster;
@@ -96,7 +98,9 @@ final class BackupPolicyCommand {
         @Override
         void run() throws IOException {
             if (to == null && access.given()) {
-                throw new UserError("an endpoint or credentials need a destination; add --to s3://BUCKET/PREFIX");
+                throw new UserError(
+                        ErrorKind.INVALID,
+                        "an endpoint or credentials need a destination; add --to s3://BUCKET/PREFIX");
             }
             BackupPlace place = to == null ? null : access.place(to);
             BackupPolicy policy = UserError.checked(() -> BackupPolicy.of(
@@ -109,7 +113,7 @@ final class BackupPolicyCommand {
                             "")));
             try (Cluster cluster = connect()) {
                 if (place != null) {
-                    PlaceOptions.requireUsableIn(cluster, place);
+                    BackupPlaces.requireUsableIn(cluster, place);
                 }
                 // Only a local cluster's agents are sure to see what this machine sees.
                 if (place != null && cluster instanceof LocalCluster) {
@@ -117,9 +121,9 @@ final class BackupPolicyCommand {
                         repository.list(name);
                     }
                 }
-                new PolicyOperations(cluster).create(policy, replace);
-                if (cluster.store().volumes().list().stream()
-                        .noneMatch(policy.getSpec().selector()::matches)) {
+                PolicyOperations policies = new PolicyOperations(cluster);
+                policies.create(policy, replace);
+                if (!policies.selectsAnyVolume(policy)) {
                     err().println("warning: the policy chooses no volume yet");
                 }
                 out().println("policy " + name + (replace ? " set" : " created"));
@@ -129,6 +133,7 @@ final class BackupPolicyCommand {
         private static int count(@Nullable Integer given) {
             if (given != null && given < 1) {
                 throw new UserError(
+                        ErrorKind.INVALID,
                         "a policy keeps at least 1, not " + given + "; --keep-for never keeps every backup");
             }
             return given == null ? 0 : given;
@@ -185,8 +190,8 @@ final class BackupPolicyCommand {
             try (Cluster cluster = connect()) {
                 PolicyOperations policies = new PolicyOperations(cluster);
                 List<String> own = policies.checkDelete(name, snapshots);
-                if (snapshots && !confirmation.yes) {
-                    refuseUsedSnapshots(cluster, own);
+                if (snapshots && !confirmation.given()) {
+                    claimsIn(cluster).requireNoVolumeSnapshotOn(own);
                 }
                 confirmation.ask(
                         "This deletes policy " + name + (snapshots ? " and its snapshots (" + own.size() + ")" : "")

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.util.Optional;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 
 /** A command that reads backups. With --from and a file or a folder, it needs no cluster for that. */
 abstract class BackupStoreCommand extends WaitingCommand {
@@ -27,8 +26,7 @@ abstract class BackupStoreCommand extends WaitingCommand {
 
     final BackupPlace place() throws IOException {
         if (from.isEmpty() == policy.isEmpty() || (from.isEmpty() && access.given())) {
-            throw new ParameterException(
-                    spec.commandLine(), "Give either --from, with its endpoint and credentials, or --policy");
+            throw usageError("Give either --from, with its endpoint and credentials, or --policy");
         }
         if (policy.isEmpty()) {
             return access.place(from);

@@ -19,7 +19,11 @@ final class ConfirmationOption {
     CommandSpec spec;
 
     @Option(names = "--yes", description = "Go ahead without being asked.")
-    boolean yes;
+    private boolean yes;
+
+    boolean given() {
+        return yes;
+    }
 
     /** Asks at a terminal. A script goes ahead. */
     void ask(String consequence, String word) throws IOException {

@@ -3,7 +3,6 @@ package io.stowage.cli.command;
 import io.stowage.admin.UserError;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.local.Settings;
-import io.stowage.cli.option.RootOptions;
 import io.stowage.cli.option.SizeConverter;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
@@ -65,7 +64,7 @@ public final class LocalCommand {
                 cluster.up(waiter()).forEach(warning -> err().println("warning: " + warning));
                 out().println("The local cluster in " + cluster.dir() + " is up: "
                         + String.join(", ", cluster.processes()));
-                if (RootOptions.localDirOf(spec).isEmpty()) {
+                if (!localDirIsNamed()) {
                     err().println("To aim other commands at it, even when there is a kubeconfig:");
                     err().println("  export STOWAGE_LOCAL='"
                             + cluster.dir().toString().replace("'", "'\\''") + "'");
@@ -77,10 +76,10 @@ public final class LocalCommand {
             return LocalCluster.create(
                     localDir(),
                     Settings.of(
-                                    Objects.requireNonNullElse(nodes, NODES),
-                                    Objects.requireNonNullElse(port, PORT),
-                                    Objects.requireNonNullElse(poolBytes, POOL_BYTES))
-                            .withTls(tls));
+                            Objects.requireNonNullElse(nodes, NODES),
+                            Objects.requireNonNullElse(port, PORT),
+                            Objects.requireNonNullElse(poolBytes, POOL_BYTES),
+                            tls));
         }
 
         private void requireSameSettings(LocalCluster cluster) {
@@ -116,7 +115,7 @@ public final class LocalCommand {
         @Override
         void run() throws IOException {
             try (LocalCluster cluster = LocalCluster.open(localDir())) {
-                cluster.down(timeout)
+                cluster.down(timeout())
                         .forEach(name -> err().println("warning: " + name + " did not stop in time, and was killed"));
                 out().println("The local cluster in " + cluster.dir() + " is down; its data is kept");
             }

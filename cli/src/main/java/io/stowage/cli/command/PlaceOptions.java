@@ -1,11 +1,7 @@
 package io.stowage.cli.command;
 
-import io.stowage.admin.Cluster;
-import io.stowage.admin.KubernetesCluster;
 import io.stowage.admin.UserError;
-import io.stowage.admin.backup.RestoredClaims;
-import io.stowage.backup.Credentials;
-import io.stowage.backup.ObjectStores;
+import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.backup.Repository;
 import io.stowage.crds.BackupPlace;
 import java.io.IOException;
@@ -13,7 +9,7 @@ import java.nio.file.Path;
 import picocli.CommandLine.Option;
 
 /** How to reach a bucket, as a mixin. Keys are never options, since other users can see a command's arguments. */
-public final class PlaceOptions {
+final class PlaceOptions {
     @Option(names = "--endpoint", paramLabel = "URL", description = "The S3 server. Default: Amazon's.")
     String endpoint = "";
 
@@ -35,43 +31,19 @@ public final class PlaceOptions {
     @Option(names = "--stowage-namespace", paramLabel = "NAME", description = "Where the Secret is. Default: stowage.")
     String namespace = "stowage";
 
-    /** Opens a cluster only when asked. */
-    public interface Clusters {
-        Cluster connect() throws IOException;
-    }
-
-    public boolean given() {
+    boolean given() {
         return !(endpoint + region + secret + credentialsFile).isEmpty();
     }
 
-    public BackupPlace place(String url) {
+    BackupPlace place(String url) {
         BackupPlace place = new BackupPlace(
                 url.contains("://") ? url : absolute(url), endpoint, region, secret, absolute(credentialsFile));
         UserError.check(place::validate);
         return place;
     }
 
-    /** Refuses credentials that the cluster's agents could not read. */
-    public static void requireUsableIn(Cluster cluster, BackupPlace place) {
-        boolean kubernetes = cluster instanceof KubernetesCluster;
-        if (place.bucket() && kubernetes == place.secretName().isEmpty()) {
-            throw new UserError(
-                    kubernetes
-                            ? "agents on Kubernetes cannot read a file of this machine; use --secret"
-                            : "a local cluster has no Secrets; use --credentials-file");
-        }
-    }
-
-    /** From this machine, not through an agent. */
-    public Repository open(BackupPlace place, Clusters clusters) throws IOException {
-        return new Repository(ObjectStores.open(place.url(), place.endpoint(), place.region(), () -> {
-            if (place.secretName().isEmpty()) {
-                return Credentials.read(Path.of(place.credentialsFile()));
-            }
-            try (Cluster cluster = clusters.connect()) {
-                return new RestoredClaims(cluster, "--secret").credentials(namespace, place.secretName());
-            }
-        }));
+    Repository open(BackupPlace place, BackupPlaces.ClusterConnector connector) throws IOException {
+        return BackupPlaces.open(place, namespace, connector);
     }
 
     private static String absolute(String path) {

@@ -2,7 +2,6 @@ package io.stowage.cli.command;
 
 import io.stowage.admin.Cluster;
 import io.stowage.admin.PoolOperations;
-import io.stowage.admin.UserError;
 import io.stowage.admin.Waiter;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.ResourceViews;
@@ -33,7 +32,7 @@ public final class PoolCommand {
         @Override
         void run() throws IOException {
             try (Cluster cluster = connectToRead()) {
-                List<StoragePool> pools = cluster.store().pools().list();
+                List<StoragePool> pools = new PoolOperations(cluster, Waiter.quiet()).list();
                 output.print(out(), OutputOption.listOf(pools), () -> ResourceViews.pools(pools));
             }
         }
@@ -92,12 +91,7 @@ public final class PoolCommand {
         void run() throws IOException {
             try (Cluster cluster = connect()) {
                 PoolOperations pools = new PoolOperations(cluster, waiter());
-                StoragePool pool = pools.get(name);
-                if (pool.ready() && pool.status().replicas() > 0) {
-                    throw new UserError("pool " + name + " is Ready and holds replicas; 'stowage pool drain " + name
-                            + "' moves them without risk");
-                }
-                List<String> lost = pools.lastCopiesIn(pool);
+                List<String> lost = pools.checkForget(name);
                 if (lost.isEmpty()) {
                     confirmation.ask("This gives up pool " + name + " and its replicas for good.", name);
                 } else {

@@ -1,9 +1,7 @@
 package io.stowage.cli.command;
 
 import io.stowage.admin.Cluster;
-import io.stowage.admin.SnapshotOperations;
-import io.stowage.admin.UserError;
-import io.stowage.admin.VolumeOperations;
+import io.stowage.admin.RecoveryOperations;
 import io.stowage.admin.text.Table;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.ResourceViews;
@@ -29,20 +27,10 @@ public final class RecoverCommand extends WaitingCommand {
     @Override
     void run() throws IOException {
         try (Cluster cluster = connect()) {
-            cluster.requireControlPlane();
-            List<Recovery.Outcome> outcomes = UserError.checked(() -> Recovery.run(cluster.store(), force));
+            RecoveryOperations recovery = new RecoveryOperations(cluster, waiter());
+            List<Recovery.Outcome> outcomes = recovery.recover(force);
             output.print(out(), outcomes, () -> outcomes.isEmpty() ? "No volume needs recovery.\n" : table(outcomes));
-            VolumeOperations volumes = new VolumeOperations(cluster, waiter());
-            SnapshotOperations snapshots = new SnapshotOperations(cluster, waiter());
-            outcomes.stream().filter(Recovery.Outcome::recovered).forEach(outcome -> {
-                volumes.awaitUsable(outcome.volume());
-                if (!outcome.snapshot().isEmpty()) {
-                    snapshots.awaitTaken(outcome.snapshot());
-                }
-            });
-            if (!outcomes.stream().allMatch(Recovery.Outcome::recovered)) {
-                throw new UserError("some volumes were not recovered; their data is kept");
-            }
+            recovery.awaitRecovered(outcomes);
         }
     }
 

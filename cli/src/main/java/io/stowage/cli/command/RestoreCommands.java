@@ -1,7 +1,9 @@
 package io.stowage.cli.command;
 
 import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
+import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.RestoreOperations;
 import io.stowage.admin.backup.RestoredClaims;
 import io.stowage.backup.Repository;
@@ -41,16 +43,20 @@ final class RestoreCommands {
         @Option(names = "--block", description = "Make the claim in Block mode, even if the backup holds a filesystem.")
         boolean block;
 
+        boolean given() {
+            return !claim.isEmpty();
+        }
+
         void check(Cluster cluster, BackupRestore restore) {
-            if (!claim.isEmpty()) {
-                new RestoredClaims(cluster, "--claim").requireFree(claim, restore.name(), classFor(restore));
+            if (given()) {
+                new RestoredClaims(cluster).requireFree(claim, restore.name(), classFor(restore));
             }
         }
 
         /** Returns the command's last words. */
         String bind(Cluster cluster, BackupRestore ready) {
-            if (!claim.isEmpty()) {
-                new RestoredClaims(cluster, "--claim").bind(claim, ready, classFor(ready), block);
+            if (given()) {
+                new RestoredClaims(cluster).bind(claim, ready, classFor(ready), block);
             }
             return "volume " + ready.name() + " is ready, with the data of "
                     + ready.status().lastCopyOf() + " from backup "
@@ -84,7 +90,7 @@ final class RestoreCommands {
         /** With an interval it is a standby. */
         final BackupRestore define(Cluster cluster, String id, Optional<String> interval) throws IOException {
             BackupPlace place = place();
-            PlaceOptions.requireUsableIn(cluster, place);
+            BackupPlaces.requireUsableIn(cluster, place);
             Function<String, BackupRestore> sized = size -> UserError.checked(() -> BackupRestore.of(
                     as.isEmpty() ? volume : as,
                     new BackupRestoreSpec(
@@ -120,8 +126,9 @@ final class RestoreCommands {
 
         @Override
         void run() throws IOException {
-            if (noWait && !claim.claim.isEmpty()) {
-                throw new UserError("--claim is made once the volume is ready, so it cannot go with --no-wait");
+            if (noWait && claim.given()) {
+                throw new UserError(
+                        ErrorKind.INVALID, "--claim is made once the volume is ready, so it cannot go with --no-wait");
             }
             try (Cluster cluster = connect()) {
                 BackupRestore restore = define(cluster, id, Optional.empty());

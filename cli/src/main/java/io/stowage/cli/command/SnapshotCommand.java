@@ -57,8 +57,8 @@ public final class SnapshotCommand {
             try (Cluster cluster = connect()) {
                 SnapshotOperations snapshots = new SnapshotOperations(cluster, waiter());
                 String volume = snapshots.get(name).getSpec().volume();
-                if (!confirmation.yes) {
-                    refuseUsedSnapshots(cluster, List.of(name));
+                if (!confirmation.given()) {
+                    claimsIn(cluster).requireNoVolumeSnapshotOn(List.of(name));
                 }
                 confirmation.ask("This deletes snapshot " + name + " of volume " + volume + " for good.", name);
                 snapshots.delete(name);

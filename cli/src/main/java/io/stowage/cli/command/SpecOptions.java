@@ -1,5 +1,6 @@
 package io.stowage.cli.command;
 
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
 import io.stowage.crds.BlockVolumeSpec;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +64,10 @@ final class SpecOptions {
     @Nullable
     Boolean locality;
 
+    boolean setsReplicas() {
+        return replicas != null;
+    }
+
     boolean isEmpty() {
         return replicas == null
                 && minReplicas == null
@@ -76,7 +81,7 @@ final class SpecOptions {
 
     BlockVolumeSpec applyTo(BlockVolumeSpec before) {
         if (minReplicas != null && minReplicas < 1) {
-            throw new UserError("--min-replicas must be at least 1, not " + minReplicas);
+            throw new UserError(ErrorKind.INVALID, "--min-replicas must be at least 1, not " + minReplicas);
         }
         BlockVolumeSpec spec = replicas == null ? before : before.withReplicas(replicas);
         spec = minReplicas == null ? spec : spec.withMinReplicas(minReplicas);

@@ -1,25 +1,18 @@
 package io.stowage.cli.command;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import io.stowage.admin.Cluster;
-import io.stowage.admin.diagnostics.LostData;
+import io.stowage.admin.diagnostics.ClusterStatus;
 import io.stowage.admin.diagnostics.Problem;
 import io.stowage.admin.diagnostics.Triage;
 import io.stowage.admin.text.Table;
-import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.ResourceViews;
 import io.stowage.crds.BlockVolume;
-import io.stowage.crds.StoragePool;
-import io.stowage.resources.ResourceKind;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.OptionalLong;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -31,52 +24,12 @@ public final class StatusCommand extends AdminCommand {
     @Mixin
     OutputOption output = new OutputOption();
 
-    @JsonInclude(JsonInclude.Include.NON_NULL)
-    record ProcessStatus(
-            String name, String state, @Nullable Long pid, List<Integer> ports, String metrics) {}
-
-    /** Only a local cluster lists processes. */
-    record Report(
-            List<Problem> problems,
-            List<ProcessStatus> processes,
-            List<StoragePool> pools,
-            List<BlockVolume> volumes) {}
-
     @Override
     void run() throws IOException {
         try (Cluster cluster = connectToRead()) {
-            List<ProcessStatus> processes = cluster instanceof LocalCluster local ? processes(local) : List.of();
-            List<StoragePool> pools = cluster.store().pools().list().stream()
-                    .sorted(Comparator.comparing(StoragePool::ready).thenComparing(StoragePool::name))
-                    .toList();
-            List<BlockVolume> volumes = cluster.store().volumes().list().stream()
-                    .filter(volume -> !volume.holder() || ResourceViews.needsAttention(volume))
-                    .sorted(Triage.WORST_VOLUME_FIRST)
-                    .toList();
-            List<Problem> problems = new ArrayList<>(stopped(processes));
-            problems.addAll(new Triage(cluster instanceof LocalCluster)
-                    .problems(
-                            pools,
-                            volumes,
-                            cluster.store().resources(ResourceKind.POLICY).list()));
-            problems.addAll(LostData.find(cluster.store(), claimsIn(cluster)));
-            problems.sort(Comparator.comparing(Problem::severity));
-            Report report = new Report(problems, processes, pools, volumes);
-            output.print(out(), report, () -> text(report));
+            ClusterStatus status = ClusterStatus.read(cluster, claimsIn(cluster));
+            output.print(out(), status, () -> text(status));
         }
-    }
-
-    private static List<Problem> stopped(List<ProcessStatus> processes) {
-        return processes.stream()
-                .filter(process -> !process.state().equals("Running"))
-                .map(process -> new Problem(
-                        Problem.Severity.WARNING,
-                        "process/" + process.name(),
-                        process.state(),
-                        process.pid() == null
-                                ? "run 'stowage local start " + process.name() + "'"
-                                : "run 'kill -CONT " + process.pid() + "'"))
-                .toList();
     }
 
     private static String attention(List<Problem> problems) {
@@ -91,26 +44,11 @@ public final class StatusCommand extends AdminCommand {
         return text.toString();
     }
 
-    private static List<ProcessStatus> processes(LocalCluster cluster) {
-        return cluster.processes().stream()
-                .map(name -> {
-                    OptionalLong pid = cluster.pid(name);
-                    String state = pid.isEmpty() ? "Stopped" : cluster.isFrozen(name) ? "Frozen" : "Running";
-                    return new ProcessStatus(
-                            name,
-                            state,
-                            pid.isPresent() ? pid.getAsLong() : null,
-                            cluster.ports(name),
-                            cluster.metricsAddress(name));
-                })
-                .toList();
-    }
-
-    private static String text(Report report) {
-        List<String> sections = new ArrayList<>(List.of(attention(report.problems())));
-        if (!report.processes().isEmpty()) {
+    private static String text(ClusterStatus status) {
+        List<String> sections = new ArrayList<>(List.of(attention(status.problems())));
+        if (!status.processes().isEmpty()) {
             Table table = new Table("PROCESS", "STATE", "PID", "PORTS", "METRICS");
-            for (ProcessStatus process : report.processes()) {
+            for (ClusterStatus.ProcessStatus process : status.processes()) {
                 String ports = process.ports().stream().map(String::valueOf).collect(Collectors.joining(","));
                 table.row(
                         process.name(),
@@ -122,12 +60,12 @@ public final class StatusCommand extends AdminCommand {
             sections.add(table.toString());
         }
         sections.add("Pools: "
-                + ResourceViews.census(report.pools(), pool -> pool.status().phase()) + "\n"
-                + (report.pools().isEmpty() ? "" : ResourceViews.pools(report.pools())));
-        List<BlockVolume> volumes = report.volumes();
+                + ResourceViews.census(status.pools(), pool -> pool.status().phase()) + "\n"
+                + (status.pools().isEmpty() ? "" : ResourceViews.pools(status.pools())));
+        List<BlockVolume> volumes = status.volumes();
         List<BlockVolume> listed = volumes.size() <= VOLUMES_LISTED_MAX
                 ? volumes
-                : volumes.stream().filter(ResourceViews::needsAttention).toList();
+                : volumes.stream().filter(Triage::needsAttention).toList();
         sections.add("Volumes: "
                 + ResourceViews.census(volumes, volume -> volume.status().phase()) + "\n"
                 + (listed.isEmpty() ? "" : ResourceViews.volumes(listed)));

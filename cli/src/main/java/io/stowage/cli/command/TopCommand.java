@@ -1,6 +1,7 @@
 package io.stowage.cli.command;
 
 import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
 import io.stowage.admin.diagnostics.AgentPages;
 import io.stowage.admin.diagnostics.ClusterLoad;
@@ -18,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 
 @Command(description = "Show the live load of volumes and pools, busiest first.")
 public final class TopCommand extends AdminCommand {
@@ -48,8 +48,7 @@ public final class TopCommand extends AdminCommand {
     @Override
     void run() throws IOException {
         if (interval.compareTo(INTERVAL_MIN) < 0 || rows < 1 || (count != null && count < 1)) {
-            throw new ParameterException(
-                    spec.commandLine(), "--interval must be at least 100ms, and --count and --rows at least 1");
+            throw usageError("--interval must be at least 100ms, and --count and --rows at least 1");
         }
         boolean live = count == null && output.isTable() && TerminalProgress.hasTerminal();
         try (Cluster cluster = connect()) {
@@ -74,7 +73,7 @@ public final class TopCommand extends AdminCommand {
                     .findFirst()
                     .map(answer -> " (" + answer.node() + ": " + answer.problem() + ")")
                     .orElse("");
-            throw new UserError("no agent answers" + example + "; run 'stowage doctor'");
+            throw new UserError(ErrorKind.UNAVAILABLE, "no agent answers" + example + "; run 'stowage doctor'");
         }
     }
 

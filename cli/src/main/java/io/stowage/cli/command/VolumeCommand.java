@@ -2,7 +2,8 @@ package io.stowage.cli.command;
 
 import io.stowage.admin.AgentClient;
 import io.stowage.admin.Cluster;
-import io.stowage.admin.SnapshotOperations;
+import io.stowage.admin.NewVolumeSpecs;
+import io.stowage.admin.RecoveryOperations;
 import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeOperations;
 import io.stowage.admin.Waiter;
@@ -10,13 +11,9 @@ import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.option.SizeConverter;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.ResourceViews;
-import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.ScrubStatus;
-import io.stowage.crds.Sizes;
-import io.stowage.crds.VolumeSource;
-import io.stowage.operator.recovery.Salvage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -25,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -68,7 +64,6 @@ public final class VolumeCommand {
 
     @Command(name = "create", description = "Create a volume, and wait until it is usable.")
     static final class Create extends Change {
-        private static final int REPLICAS = 3;
 
         @Option(
                 names = "--size",
@@ -98,51 +93,27 @@ public final class VolumeCommand {
         @Override
         void checkUsage() {
             if (snapshot != null && volume != null) {
-                throw new ParameterException(spec.commandLine(), "give --from-snapshot or --from-volume, not both");
+                throw usageError("give --from-snapshot or --from-volume, not both");
             }
             if (snapshot == null && volume == null && sizeBytes == null) {
-                throw new ParameterException(spec.commandLine(), "Missing required option: '--size=SIZE'");
+                throw usageError("Missing required option: '--size=SIZE'");
             }
         }
 
         @Override
         void run(Cluster cluster, VolumeOperations volumes) {
-            volumes.create(name, options.applyTo(baseSpec(cluster, volumes)));
+            volumes.create(name, options.applyTo(baseSpec(new NewVolumeSpecs(cluster, waiter()))));
             report("created");
         }
 
-        private BlockVolumeSpec baseSpec(Cluster cluster, VolumeOperations volumes) {
+        private BlockVolumeSpec baseSpec(NewVolumeSpecs specs) {
             if (snapshot != null) {
-                BlockSnapshotStatus source = new SnapshotOperations(cluster, waiter())
-                        .requireReady(snapshot)
-                        .status();
-                int replicas = cluster.store().volumes().list().stream()
-                        .filter(holder -> holder.volumeId().equals(source.volumeId()))
-                        .mapToInt(holder -> holder.getSpec().replicas())
-                        .findFirst()
-                        .orElse(REPLICAS);
-                return cloneSpec(source.sizeBytes(), replicas)
-                        .withSource(VolumeSource.ofSnapshot(snapshot))
-                        .withFormatted(source.formatted());
+                return specs.cloneOfSnapshot(snapshot, sizeBytes);
             }
             if (volume != null) {
-                BlockVolume source = volumes.requireUnfaulted(volume);
-                return cloneSpec(source.status().sizeBytes(), source.getSpec().replicas())
-                        .withSource(VolumeSource.ofVolume(volume))
-                        .withFormatted(source.getSpec().formatted());
+                return specs.cloneOfVolume(volume, sizeBytes);
             }
-            return BlockVolumeSpec.of(Objects.requireNonNull(sizeBytes), REPLICAS);
-        }
-
-        private BlockVolumeSpec cloneSpec(long sourceBytes, int replicas) {
-            if (sizeBytes != null
-                    && UserError.checked(() -> BlockVolumeSpec.of(Objects.requireNonNull(sizeBytes), replicas)
-                                    .sizeBytes())
-                            < sourceBytes) {
-                throw new UserError("a clone cannot be smaller than its source, which has "
-                        + Sizes.approximate(sourceBytes) + "; leave out --size");
-            }
-            return BlockVolumeSpec.of(Objects.requireNonNullElse(sizeBytes, sourceBytes), replicas);
+            return specs.blank(Objects.requireNonNull(sizeBytes));
         }
     }
 
@@ -234,11 +205,8 @@ public final class VolumeCommand {
         @Override
         void run(Cluster cluster, VolumeOperations volumes) throws IOException {
             // The claim comes first: a user who is told to detach the volume would take it from a running pod.
-            if (!confirmation.yes) {
-                claimsIn(cluster).claimOf(volumes.get(name)).ifPresent(claim -> {
-                    throw new UserError("volume " + name + " holds the data of the claim " + claim
-                            + "; delete that instead, or pass --yes to leave it without data");
-                });
+            if (!confirmation.given()) {
+                claimsIn(cluster).requireNoClaimOn(volumes.get(name));
             }
             volumes.checkDelete(name);
             confirmation.ask("This deletes volume " + name + " for good. Its snapshots and backups stay.", name);
@@ -289,14 +257,14 @@ public final class VolumeCommand {
         @Override
         void checkUsage() {
             if (options.isEmpty()) {
-                throw new ParameterException(spec.commandLine(), "name something to set, such as --replicas");
+                throw usageError("name something to set, such as --replicas");
             }
         }
 
         @Override
         void run(Cluster cluster, VolumeOperations volumes) {
             volumes.change(name, options::applyTo);
-            if (options.replicas != null && !noWait) {
+            if (options.setsReplicas() && !noWait) {
                 volumes.awaitReplicas(name);
             }
             report("changed");
@@ -331,12 +299,10 @@ public final class VolumeCommand {
 
         @Override
         void run(Cluster cluster, VolumeOperations volumes) throws IOException {
-            volumes.get(name);
-            cluster.requireControlPlane();
-            err().println(UserError.checked(() -> Salvage.describe(cluster.store(), name, replica)));
+            RecoveryOperations recovery = new RecoveryOperations(cluster, waiter());
+            err().println(recovery.checkSalvage(name, replica));
             confirmation.require(name);
-            UserError.check(() -> Salvage.apply(cluster.store(), name, replica));
-            volumes.awaitUsable(name);
+            recovery.salvage(name, replica);
             report("salvaged; check its filesystem before you trust it");
         }
     }

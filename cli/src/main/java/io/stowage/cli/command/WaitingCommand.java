@@ -13,7 +13,11 @@ abstract class WaitingCommand extends AdminCommand {
             paramLabel = "TIME",
             converter = DurationConverter.class,
             description = "How long to wait without progress. Default: 60s.")
-    Duration timeout = Duration.ofSeconds(60);
+    private Duration timeout = Duration.ofSeconds(60);
+
+    final Duration timeout() {
+        return timeout;
+    }
 
     final Waiter waiter() {
         return new Waiter(timeout, new TerminalProgress(err()));

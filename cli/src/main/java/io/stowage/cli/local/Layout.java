@@ -1,6 +1,7 @@
 package io.stowage.cli.local;
 
 import io.stowage.admin.AgentClient;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.ProcessCluster;
 import io.stowage.admin.UserError;
 import io.stowage.operator.tls.FolderTrust;
@@ -29,6 +30,7 @@ record Layout(Path dir, Settings settings) {
     Daemon daemon(String process) {
         if (!processes().contains(process)) {
             throw new UserError(
+                    ErrorKind.NOT_FOUND,
                     "this cluster has no process '" + process + "', only " + String.join(", ", processes()));
         }
         return new Daemon(dir.resolve(process));

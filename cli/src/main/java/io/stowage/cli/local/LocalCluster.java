@@ -1,6 +1,7 @@
 package io.stowage.cli.local;
 
 import io.stowage.admin.AgentClient;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.ProcessCluster;
 import io.stowage.admin.UserError;
 import io.stowage.admin.Waiter;
@@ -48,7 +49,8 @@ public final class LocalCluster implements ProcessCluster {
 
     public static LocalCluster open(Path dir) throws IOException {
         if (!existsIn(dir)) {
-            throw new UserError("there is no local cluster in " + dir + "; start one with 'stowage local up'");
+            throw new UserError(
+                    ErrorKind.NOT_FOUND, "there is no local cluster in " + dir + "; start one with 'stowage local up'");
         }
         return new LocalCluster(new Layout(dir.toRealPath(), Settings.read(dir.resolve(Layout.SETTINGS_FILE))));
     }
@@ -202,7 +204,8 @@ public final class LocalCluster implements ProcessCluster {
     @Override
     public void requireNode(String node) {
         if (!nodes().contains(node)) {
-            throw new UserError("this cluster has no node '" + node + "', only " + String.join(", ", nodes()));
+            throw new UserError(
+                    ErrorKind.NOT_FOUND, "this cluster has no node '" + node + "', only " + String.join(", ", nodes()));
         }
         requireRunning(node);
     }
@@ -218,7 +221,8 @@ public final class LocalCluster implements ProcessCluster {
 
     private void requireRunning(String process) {
         if (pid(process).isEmpty()) {
-            throw new UserError(process + " is not running in " + dir() + "; run 'stowage local up'");
+            throw new UserError(
+                    ErrorKind.UNAVAILABLE, process + " is not running in " + dir() + "; run 'stowage local up'");
         }
     }
 
@@ -254,7 +258,8 @@ public final class LocalCluster implements ProcessCluster {
                 .filter(path -> Files.exists(path, LinkOption.NOFOLLOW_LINKS))
                 .findFirst()
                 .ifPresent(path -> {
-                    throw new UserError(path + " exists already; choose another folder with --local");
+                    throw new UserError(
+                            ErrorKind.CONFLICT, path + " exists already; choose another folder with --local");
                 });
     }
 }

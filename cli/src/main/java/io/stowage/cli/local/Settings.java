@@ -1,6 +1,7 @@
 package io.stowage.cli.local;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
 import io.stowage.admin.text.Json;
 import io.stowage.crds.Sizes;
@@ -24,12 +25,14 @@ public record Settings(int version, String id, long poolSizeBytes, int gatewayPo
     public record Node(String name, int iscsiPort, int replicationPort) {}
 
     /** The iSCSI ports come first, then the replication ports, then the gateway's: 2 × nodes + 1 in all. */
-    public static Settings of(int nodes, int firstPort, long poolSizeBytes) {
+    public static Settings of(int nodes, int firstPort, long poolSizeBytes, boolean tls) {
         checkNodes(nodes);
         checkPorts(firstPort, 2 * nodes + 1);
         if (poolSizeBytes < POOL_BYTES_MIN) {
-            throw new UserError("--pool-size must be at least " + Sizes.approximate(POOL_BYTES_MIN) + ", not "
-                    + Sizes.approximate(poolSizeBytes));
+            throw new UserError(
+                    ErrorKind.INVALID,
+                    "--pool-size must be at least " + Sizes.approximate(POOL_BYTES_MIN) + ", not "
+                            + Sizes.approximate(poolSizeBytes));
         }
         return new Settings(
                 VERSION,
@@ -39,11 +42,7 @@ public record Settings(int version, String id, long poolSizeBytes, int gatewayPo
                 IntStream.range(0, nodes)
                         .mapToObj(i -> new Node(nodeName(i + 1), firstPort + i, firstPort + nodes + i))
                         .toList(),
-                false);
-    }
-
-    public Settings withTls(boolean wanted) {
-        return new Settings(version, id, poolSizeBytes, gatewayPort, nodes, wanted);
+                tls);
     }
 
     public int firstPort() {
@@ -91,14 +90,16 @@ public record Settings(int version, String id, long poolSizeBytes, int gatewayPo
 
     private static void checkNodes(int count) {
         if (count < 1 || count > NODES_MAX) {
-            throw new UserError("--nodes must be from 1 to " + NODES_MAX + ", not " + count);
+            throw new UserError(ErrorKind.INVALID, "--nodes must be from 1 to " + NODES_MAX + ", not " + count);
         }
     }
 
     private static void checkPorts(int first, int count) {
         if (first < 1 || first > PORT_MAX - count + 1) {
-            throw new UserError("--port must be from 1 to " + (PORT_MAX - count + 1) + ", since the cluster needs "
-                    + count + " ports; it is " + first);
+            throw new UserError(
+                    ErrorKind.INVALID,
+                    "--port must be from 1 to " + (PORT_MAX - count + 1) + ", since the cluster needs " + count
+                            + " ports; it is " + first);
         }
     }
 }

@@ -2,6 +2,7 @@ package io.stowage.cli.local;
 
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
 import io.stowage.admin.Waiter;
 import io.stowage.crds.BlockVolume;
@@ -48,7 +49,9 @@ final class Startup {
                     probe.bind(new InetSocketAddress(InetAddress.ofLiteral(Layout.HOST), port));
                 } catch (IOException e) {
                     throw new UserError(
-                            process + " cannot listen on port " + port + " (" + e.getMessage() + "); " + fix, e);
+                            ErrorKind.UNAVAILABLE,
+                            process + " cannot listen on port " + port + " (" + e.getMessage() + "); " + fix,
+                            e);
                 }
             }
         }

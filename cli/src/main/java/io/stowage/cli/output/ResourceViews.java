@@ -9,7 +9,6 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Names;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ScrubStatus;
@@ -118,11 +117,6 @@ public final class ResourceViews {
                     note(pool));
         }
         return table;
-    }
-
-    public static boolean needsAttention(BlockVolume volume) {
-        return volume.status().phase() != BlockVolumeStatus.Phase.HEALTHY
-                || !volume.status().message().isEmpty();
     }
 
     /** Such as {@code 2 Healthy, 1 Degraded}. */

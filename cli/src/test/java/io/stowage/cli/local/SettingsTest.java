@@ -18,7 +18,7 @@ class SettingsTest {
 
     @Test
     void addedNodesChangeNoPortAndLeaveNoGap() {
-        Settings two = Settings.of(2, 4000, GIB);
+        Settings two = Settings.of(2, 4000, GIB, false);
         Settings four = two.grownTo(4);
         Layout layout = new Layout(Path.of("unused"), four);
 
@@ -39,7 +39,7 @@ class SettingsTest {
         "3, 3260, 1048576, --pool-size"
     })
     void aBadSettingIsRefusedByName(int nodes, int port, long poolBytes, String option) {
-        assertThatThrownBy(() -> Settings.of(nodes, port, poolBytes))
+        assertThatThrownBy(() -> Settings.of(nodes, port, poolBytes, false))
                 .isInstanceOf(UserError.class)
                 .hasMessageStartingWith(option);
     }
@@ -47,7 +47,7 @@ class SettingsTest {
     @Test
     void theFileIsReadBackUnlessItIsDamagedOrNewer(@TempDir Path dir) throws IOException {
         Path file = dir.resolve("cluster.json");
-        Settings settings = Settings.of(3, 3260, GIB);
+        Settings settings = Settings.of(3, 3260, GIB, false);
         settings.write(file);
         assertThat(Settings.read(file)).isEqualTo(settings);
 

@@ -1,0 +1,75 @@
+package io.stowage.admin.diagnostics;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.stowage.admin.Claims;
+import io.stowage.admin.Cluster;
+import io.stowage.admin.ProcessCluster;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.StoragePool;
+import io.stowage.resources.ResourceKind;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cluster at a glance, with the worst first in each list. The components are the fields of {@code status -o json}.
+ *
+ * @param processes empty on Kubernetes
+ */
+public record ClusterStatus(
+        List<Problem> problems, List<ProcessStatus> processes, List<StoragePool> pools, List<BlockVolume> volumes) {
+    /** A process of a local cluster. Its state is Running, Frozen or Stopped. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record ProcessStatus(
+            String name, String state, @Nullable Long pid, List<Integer> ports, String metrics) {}
+
+    public static ClusterStatus read(Cluster cluster, Claims claims) {
+        List<ProcessStatus> processes = cluster instanceof ProcessCluster local ? processesOf(local) : List.of();
+        List<StoragePool> pools = cluster.store().pools().list().stream()
+                .sorted(Comparator.comparing(StoragePool::ready).thenComparing(StoragePool::name))
+                .toList();
+        List<BlockVolume> volumes = cluster.store().volumes().list().stream()
+                .filter(volume -> !volume.holder() || Triage.needsAttention(volume))
+                .sorted(Triage.WORST_VOLUME_FIRST)
+                .toList();
+        List<Problem> problems = new ArrayList<>(notRunning(processes));
+        problems.addAll(new Triage(cluster instanceof ProcessCluster)
+                .problems(
+                        pools,
+                        volumes,
+                        cluster.store().resources(ResourceKind.POLICY).list()));
+        problems.addAll(LostData.find(cluster.store(), claims));
+        problems.sort(Comparator.comparing(Problem::severity));
+        return new ClusterStatus(problems, processes, pools, volumes);
+    }
+
+    private static List<ProcessStatus> processesOf(ProcessCluster cluster) {
+        return cluster.processes().stream()
+                .map(name -> {
+                    OptionalLong pid = cluster.pid(name);
+                    String state = pid.isEmpty() ? "Stopped" : cluster.isFrozen(name) ? "Frozen" : "Running";
+                    return new ProcessStatus(
+                            name,
+                            state,
+                            pid.isPresent() ? pid.getAsLong() : null,
+                            cluster.ports(name),
+                            cluster.metricsAddress(name));
+                })
+                .toList();
+    }
+
+    private static List<Problem> notRunning(List<ProcessStatus> processes) {
+        return processes.stream()
+                .filter(process -> !process.state().equals("Running"))
+                .map(process -> new Problem(
+                        Problem.Severity.WARNING,
+                        "process/" + process.name(),
+                        process.state(),
+                        process.pid() == null
+                                ? "run 'stowage local start " + process.name() + "'"
+                                : "run 'kill -CONT " + process.pid() + "'"))
+                .toList();
+    }
+}
