@@ -3,6 +3,7 @@ package io.stowage.store;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 import io.netty.buffer.ByteBuf;
+import io.stowage.loop.Countdown;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

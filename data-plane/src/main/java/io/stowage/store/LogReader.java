@@ -2,6 +2,7 @@ package io.stowage.store;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.stowage.loop.Countdown;
 import java.util.BitSet;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;

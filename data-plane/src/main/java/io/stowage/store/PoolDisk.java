@@ -5,6 +5,7 @@ import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import io.netty.buffer.ByteBuf;
 import io.stowage.disk.Disk;
 import io.stowage.disk.Errno;
+import io.stowage.loop.Countdown;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Iterator;

@@ -1,6 +1,7 @@
 package io.stowage.store;
 
 import io.stowage.disk.Scratch;
+import io.stowage.loop.Countdown;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;

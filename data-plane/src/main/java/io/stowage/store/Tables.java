@@ -1,6 +1,7 @@
 package io.stowage.store;
 
 import io.netty.buffer.ByteBuf;
+import io.stowage.loop.Countdown;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
