@@ -39,7 +39,7 @@ final class DiskProbe {
         }
         ByteBuf head = disk.raw.allocate(Math.clamp(size / 64 & -BLOCK_BYTES, Geometry.END_BYTES, HEAD_BYTES_MAX));
         ByteBuf tail = disk.raw.allocate(Geometry.END_BYTES);
-        Join join = new Join(() -> {
+        Countdown steps = new Countdown(() -> {
             Finding finding;
             try {
                 finding = judge(head, tail);
@@ -52,9 +52,9 @@ final class DiskProbe {
             }
             found.accept(finding);
         });
-        read(0, head, join.add());
-        read(size - Geometry.END_BYTES, tail, join.add());
-        join.end();
+        read(0, head, steps.step());
+        read(size - Geometry.END_BYTES, tail, steps.step());
+        steps.start();
     }
 
     private void read(long position, ByteBuf buffer, Runnable then) {

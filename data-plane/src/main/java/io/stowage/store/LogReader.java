@@ -48,7 +48,7 @@ final class LogReader {
         int length = count * Frames.BYTES;
         ByteBuf copies = disk.raw.allocate(Geometry.COPIES * length);
         BitSet[] unreadable = new BitSet[Geometry.COPIES];
-        Join join = new Join(() -> {
+        Countdown steps = new Countdown(() -> {
             try {
                 for (int i = 0; i < count; i++) {
                     take(
@@ -67,13 +67,13 @@ final class LogReader {
         });
         for (int copy = 0; copy < Geometry.COPIES; copy++) {
             int which = copy;
-            Runnable ended = join.add();
+            Runnable ended = steps.step();
             disk.read(root.geometry().logPosition(copy, root.log(), first), copies, copy * length, length, bad -> {
                 unreadable[which] = bad;
                 ended.run();
             });
         }
-        join.end();
+        steps.start();
     }
 
     private void chunkEnded(int next) {

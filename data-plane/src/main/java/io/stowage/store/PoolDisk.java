@@ -88,24 +88,24 @@ final class PoolDisk {
 
     /** Writes the same bytes to each position. Takes the buffer. */
     void writeCopies(ByteBuf buffer, Runnable then, long... positions) {
-        Join join = new Join(() -> {
+        Countdown steps = new Countdown(() -> {
             buffer.release();
             then.run();
         });
         for (long position : positions) {
-            write(position, buffer, 0, buffer.capacity(), join.add());
+            write(position, buffer, 0, buffer.capacity(), steps.step());
         }
-        join.end();
+        steps.start();
     }
 
     /** Runs the writes a few at a time, which bounds their buffers. Each ends by running what it is given. */
     void writeAll(List<Consumer<Runnable>> writes, Runnable then) {
-        Join join = new Join(then);
+        Countdown steps = new Countdown(then);
         Iterator<Consumer<Runnable>> remaining = writes.iterator();
         for (int lane = 0; lane < Math.min(WRITES_AT_ONCE, writes.size()); lane++) {
-            writeNext(remaining, join.add());
+            writeNext(remaining, steps.step());
         }
-        join.end();
+        steps.start();
     }
 
     private void writeNext(Iterator<Consumer<Runnable>> remaining, Runnable then) {
@@ -158,7 +158,7 @@ final class PoolDisk {
     void probe(long[] positions, Runnable then) {
         ByteBuf blocks = raw.allocate(positions.length * BLOCK_BYTES);
         List<Integer> errors = new ArrayList<>();
-        Join join = new Join(() -> {
+        Countdown steps = new Countdown(() -> {
             blocks.release();
             if (errors.size() == positions.length) {
                 fail("Reads of " + name + " fail: " + Errno.describe(errors.getFirst()), true);
@@ -166,7 +166,7 @@ final class PoolDisk {
             then.run();
         });
         for (int i = 0; i < positions.length; i++) {
-            Runnable ended = join.add();
+            Runnable ended = steps.step();
             raw.read(positions[i], blocks, i * BLOCK_BYTES, BLOCK_BYTES, errno -> {
                 if (errno != 0) {
                     errors.add(errno);
@@ -174,16 +174,16 @@ final class PoolDisk {
                 ended.run();
             });
         }
-        join.end();
+        steps.start();
     }
 
     /** The second attempt of {@link #read}, after the range as a whole has failed. */
     void readEachBlock(long position, ByteBuf buffer, int index, int length, Consumer<BitSet> then) {
         BitSet unreadable = new BitSet();
-        Join join = new Join(() -> then.accept(unreadable));
+        Countdown steps = new Countdown(() -> then.accept(unreadable));
         for (int offset = 0; offset < length; offset += BLOCK_BYTES) {
             int at = offset;
-            Runnable ended = join.add();
+            Runnable ended = steps.step();
             raw.read(position + at, buffer, index + at, BLOCK_BYTES, errno -> {
                 if (errno != 0) {
                     unreadable.set(at / BLOCK_BYTES);
@@ -192,7 +192,7 @@ final class PoolDisk {
                 ended.run();
             });
         }
-        join.end();
+        steps.start();
     }
 
     void wentBack() {

@@ -55,13 +55,13 @@ final class PoolLoader {
                 new Superblock(randomUuid(), geometry, 0, host.random().nextLong(), 0, Superblock.CLOSED, List.of());
 
         long tail = (geometry.poolBytes() & -StoredReplica.BLOCK_BYTES) - Geometry.END_BYTES;
-        Join join = new Join(unlessFailed(root, () -> {
+        Countdown steps = new Countdown(unlessFailed(root, () -> {
             LOG.info("{} is now pool {}", disk.name, root.poolId());
             settle(root, new Catalog(geometry), 0, List.of(1));
         }));
-        root.write(disk, 0, Geometry.END_BYTES, join.add());
-        disk.writeCopies(disk.allocateZeros(Geometry.END_BYTES), join.add(), tail);
-        join.end();
+        root.write(disk, 0, Geometry.END_BYTES, steps.step());
+        disk.writeCopies(disk.allocateZeros(Geometry.END_BYTES), steps.step(), tail);
+        steps.start();
     }
 
     private UUID randomUuid() {
@@ -84,12 +84,12 @@ final class PoolLoader {
 
     /** A stale superblock names the log that is overwritten next. */
     private void renewSuperblocks(Superblock root, List<Integer> stale, Runnable then) {
-        Join join = new Join(() -> disk.flushIfWritten(then));
+        Countdown steps = new Countdown(() -> disk.flushIfWritten(then));
         for (int copy : stale) {
             // The whole head, so that no signature of what was put over the pool stays.
-            root.write(disk, copy, copy == 0 ? Geometry.END_BYTES : StoredReplica.BLOCK_BYTES, join.add());
+            root.write(disk, copy, copy == 0 ? Geometry.END_BYTES : StoredReplica.BLOCK_BYTES, steps.step());
         }
-        join.end();
+        steps.start();
     }
 
     private void attachScratch(Superblock root, Catalog catalog, int frames) {

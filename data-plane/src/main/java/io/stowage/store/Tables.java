@@ -110,7 +110,7 @@ final class Tables {
         int copies = agreed.get(extent) ? 1 : Geometry.COPIES;
         int length = geometry.tableBytes();
         ByteBuf pages = disk.raw.allocate(copies * length);
-        Join join = new Join(() -> {
+        Countdown steps = new Countdown(() -> {
             Loaded loaded = decode(extent, pages, copies);
             pages.release();
             agreed.set(extent, !loaded.needsRepair && !loaded.incomplete);
@@ -121,10 +121,10 @@ final class Tables {
             }
         });
         for (int copy = 0; copy < copies; copy++) {
-            Runnable ended = join.add();
+            Runnable ended = steps.step();
             disk.read(geometry.tablePosition(copy, extent), pages, copy * length, length, _ -> ended.run());
         }
-        join.end();
+        steps.start();
     }
 
     private Loaded decode(int extent, ByteBuf pages, int copies) {
