@@ -29,6 +29,10 @@
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+    </dependency>
     <!-- The tests in io.stowage.rules look at every module, and cli brings in those that the simulator does not use. -->
     <dependency>
       <groupId>io.stowage</groupId>
