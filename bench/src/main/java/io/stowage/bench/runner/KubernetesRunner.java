@@ -3,9 +3,7 @@ package io.stowage.bench.runner;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
-import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.Progress;
@@ -15,7 +13,7 @@ import io.stowage.bench.report.Report;
 import io.stowage.bench.runner.FioManifests.Image;
 import io.stowage.bench.workload.Workload;
 import io.stowage.resources.StoreException;
-import io.stowage.resources.kubernetes.KubernetesStore;
+import io.stowage.resources.kubernetes.KubernetesClients;
 import java.io.PrintWriter;
 import java.net.ConnectException;
 import java.time.Duration;
@@ -37,9 +35,8 @@ public record KubernetesRunner(
 
     /** The kubeconfig's cluster. Requests are retried, so that a hiccup of the API server doesn't cost a run. */
     public static KubernetesClient connect() {
-        try (KubernetesStore store = KubernetesStore.connect()) {
-            var config = new ConfigBuilder(store.client().getConfiguration()).withRequestRetryBackoffLimit(RETRIES);
-            return new KubernetesClientBuilder().withConfig(config.build()).build();
+        try {
+            return KubernetesClients.connect(RETRIES);
         } catch (StoreException e) {
             throw new UserError(UserError.describe(e), e);
         }

@@ -1,8 +1,8 @@
 package io.stowage.cli.server;
 
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.stowage.csi.Endpoints;
 import io.stowage.csi.controller.CsiController;
+import io.stowage.resources.kubernetes.KubernetesClients;
 import java.io.IOException;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
@@ -15,6 +15,6 @@ public final class CsiControllerCommand extends CsiCommand {
 
     @Override
     Runnable start(Endpoints endpoints, String version) throws IOException {
-        return new CsiController(new KubernetesClientBuilder().build(), endpoints, socket, version)::close;
+        return new CsiController(KubernetesClients.withDefaults(), endpoints, socket, version)::close;
     }
 }

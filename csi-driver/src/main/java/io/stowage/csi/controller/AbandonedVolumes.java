@@ -2,6 +2,7 @@ package io.stowage.csi.controller;
 
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.resources.StoreException;
 import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +48,7 @@ final class AbandonedVolumes {
                     cluster.delete(volume);
                     LOG.info("deleted the unused volume {}: its claim is gone, and it has no PV", volume.name());
                 }
-            } catch (Cluster.Conflict _) {
+            } catch (StoreException _) {
                 LOG.debug("volume {} has changed; it is left to the next sweep", volume.name());
             }
         }

@@ -5,13 +5,14 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.StoragePool;
+import io.stowage.resources.StoreException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /**
  * What the controller needs of the API server. Each method but the cached ones is one request. A change applies only
- * if the resource is still exactly as it was seen, and throws {@link Conflict} otherwise.
+ * if the resource is still exactly as it was seen, and throws a {@link #conflict} otherwise.
  */
 interface Cluster {
     Optional<BlockVolume> volume(String name);
@@ -44,12 +45,8 @@ interface Cluster {
     /** {@code selectedNode} is the scheduler's choice, or empty. */
     record Claim(String uid, String selectedNode) {}
 
-    /** Someone else changed, made or removed the resource first. */
-    final class Conflict extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
-        Conflict() {
-            super("the resource was changed meanwhile");
-        }
+    /** Someone else changed, made or removed the resource first. No other {@link StoreException} is thrown here. */
+    static StoreException conflict() {
+        return new StoreException(StoreException.Reason.CONFLICT, "the resource was changed meanwhile");
     }
 }

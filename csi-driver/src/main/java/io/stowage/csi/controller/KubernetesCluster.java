@@ -1,23 +1,19 @@
 package io.stowage.csi.controller;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
-import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.StoragePool;
 import io.stowage.csi.Refusal;
+import io.stowage.resources.StoreException;
+import io.stowage.resources.kubernetes.KubernetesApi;
 import java.net.HttpURLConnection;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,19 +22,21 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The API server, with one watch each on volumes, snapshots and pools. */
+/**
+ * The API server through {@link KubernetesApi}, with one watch each on volumes, snapshots and pools. The watches are not
+ * the resource store's, because the controller must start while the API server is down, and needs the UID of a removed
+ * resource.
+ */
 final class KubernetesCluster implements Cluster, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(KubernetesCluster.class);
     private static final int SYNC_SECONDS_MAX = 20;
     private static final String SELECTED_NODE = "volume.kubernetes.io/selected-node";
-    /** Unlike the client's own, it writes nulls, which remove fields in a merge patch. */
-    private static final ObjectMapper JSON = new ObjectMapper();
 
     private final KubernetesClient client;
+    private final KubernetesApi api;
     private final SharedIndexInformer<BlockVolume> volumes;
     private final SharedIndexInformer<StoragePool> pools;
     private final SharedIndexInformer<BlockSnapshot> snapshots;
@@ -48,31 +46,15 @@ final class KubernetesCluster implements Cluster, AutoCloseable {
     KubernetesCluster(
             KubernetesClient client, Watches<BlockVolume> volumeWatches, Watches<BlockSnapshot> snapshotWatches) {
         this.client = client;
-        volumes = inform(BlockVolume.class).addEventHandler(feeding(volumeWatches));
-        snapshots = inform(BlockSnapshot.class).addEventHandler(feeding(snapshotWatches));
+        api = new KubernetesApi(client);
+        volumes = inform(BlockVolume.class)
+                .addEventHandler(KubernetesApi.eventHandler(volumeWatches::changed, volumeWatches::removed));
+        snapshots = inform(BlockSnapshot.class)
+                .addEventHandler(KubernetesApi.eventHandler(snapshotWatches::changed, snapshotWatches::removed));
         pools = inform(StoragePool.class);
         synced = CompletableFuture.allOf(
                 volumes.start().toCompletableFuture(), pools.start().toCompletableFuture());
         snapshots.start();
-    }
-
-    private static <T extends HasMetadata> ResourceEventHandler<T> feeding(Watches<T> watches) {
-        return new ResourceEventHandler<>() {
-            @Override
-            public void onAdd(T resource) {
-                watches.changed(resource);
-            }
-
-            @Override
-            public void onUpdate(T before, T resource) {
-                watches.changed(resource);
-            }
-
-            @Override
-            public void onDelete(T resource, boolean finalStateUnknown) {
-                watches.removed(resource);
-            }
-        };
     }
 
     private <T extends HasMetadata> SharedIndexInformer<T> inform(Class<T> type) {
@@ -86,12 +68,12 @@ final class KubernetesCluster implements Cluster, AutoCloseable {
 
     @Override
     public Optional<BlockVolume> volume(String name) {
-        return get(() -> client.resources(BlockVolume.class).withName(name).get());
+        return call(() -> api.get(BlockVolume.class, name));
     }
 
     @Override
     public List<BlockVolume> volumes() {
-        return call(() -> client.resources(BlockVolume.class).list().getItems());
+        return call(() -> api.list(BlockVolume.class));
     }
 
     @Override
@@ -106,79 +88,51 @@ final class KubernetesCluster implements Cluster, AutoCloseable {
 
     @Override
     public Optional<BlockSnapshot> snapshot(String name) {
-        return get(() -> client.resources(BlockSnapshot.class).withName(name).get());
+        return call(() -> api.get(BlockSnapshot.class, name));
     }
 
     @Override
     public List<BlockSnapshot> snapshots() {
-        return call(() -> client.resources(BlockSnapshot.class).list().getItems());
+        return call(() -> api.list(BlockSnapshot.class));
     }
 
     @Override
     public Optional<Map<String, String>> nodeLabels(String name) {
-        return get(() -> client.nodes().withName(name).get())
+        return call(() -> api.get(Node.class, name))
                 .map(node -> node.getMetadata().getLabels());
     }
 
     @Override
     public boolean hasPersistentVolume(String name) {
-        return get(() -> client.persistentVolumes().withName(name).get()).isPresent();
+        return call(() -> api.get(PersistentVolume.class, name)).isPresent();
     }
 
     @Override
     public Optional<Claim> claim(String namespace, String name) {
-        return get(() -> client.persistentVolumeClaims()
-                        .inNamespace(namespace)
-                        .withName(name)
-                        .get())
+        var resource = client.persistentVolumeClaims().inNamespace(namespace).withName(name);
+        return call(() -> api.call("persistentvolumeclaims", () -> Optional.ofNullable(resource.get())))
                 .map(HasMetadata::getMetadata)
                 .map(claim -> new Claim(claim.getUid(), claim.getAnnotations().getOrDefault(SELECTED_NODE, "")));
     }
 
     @Override
     public <T extends HasMetadata> T create(T resource) {
-        return call(() -> client.resource(resource).create());
+        return call(() -> api.create(resource));
     }
 
     @Override
     public BlockVolume setSpec(BlockVolume seen, BlockVolumeSpec spec) {
-        return patch(seen, Map.of(), Map.of("spec", changedFields(seen.getSpec(), spec)));
-    }
-
-    /** A field that is gone comes as null. */
-    static ObjectNode changedFields(BlockVolumeSpec before, BlockVolumeSpec after) {
-        ObjectNode changes = JSON.valueToTree(after);
-        for (Map.Entry<String, JsonNode> old :
-                JSON.<ObjectNode>valueToTree(before).properties()) {
-            if (!changes.has(old.getKey())) {
-                changes.putNull(old.getKey());
-            } else if (changes.get(old.getKey()).equals(old.getValue())) {
-                changes.remove(old.getKey());
-            }
-        }
-        return changes;
+        return call(() -> api.patchSpec(seen, spec));
     }
 
     @Override
     public void removeAnnotation(BlockVolume seen, String key) {
-        patch(seen, Map.of("annotations", Collections.<String, @Nullable Object>singletonMap(key, null)), Map.of());
+        run(() -> api.removeAnnotation(seen, key));
     }
 
     @Override
     public void delete(HasMetadata seen) {
-        call(() -> client.resource(seen)
-                .lockResourceVersion(seen.getMetadata().getResourceVersion())
-                .delete());
-    }
-
-    /** A patch keeps the fields that only a newer release knows, which an update would drop. */
-    private BlockVolume patch(BlockVolume seen, Map<String, Object> metadata, Map<String, Object> rest) {
-        Map<String, Object> guarded = new HashMap<>(metadata);
-        guarded.put("resourceVersion", seen.getMetadata().getResourceVersion());
-        Map<String, Object> patch = new HashMap<>(rest);
-        patch.put("metadata", guarded);
-        String json = JSON.valueToTree(patch).toString();
-        return call(() -> client.resource(seen).patch(PatchContext.of(PatchType.JSON_MERGE), json));
+        run(() -> api.deleteIfUnchanged(seen));
     }
 
     private <T> List<T> cached(SharedIndexInformer<T> informer) {
@@ -193,23 +147,30 @@ final class KubernetesCluster implements Cluster, AutoCloseable {
         return informer.getStore().list();
     }
 
-    private static <T> Optional<T> get(Supplier<@Nullable T> request) {
-        return call(() -> Optional.ofNullable(request.get()));
+    private static void run(Runnable request) {
+        call(() -> {
+            request.run();
+            return true;
+        });
     }
 
     private static <T> T call(Supplier<T> request) {
         try {
             return request.get();
-        } catch (KubernetesClientException e) {
-            String message =
-                    e.getStatus() == null ? e.getMessage() : e.getStatus().getMessage();
-            throw switch (e.getCode()) {
-                case HttpURLConnection.HTTP_CONFLICT -> new Conflict();
-                case 422 -> Refusal.invalid("the API server refused the request: " + message);
-                // The request may have been carried out all the same.
-                default -> Refusal.unavailable("the API server failed: " + message);
-            };
+        } catch (StoreException e) {
+            throw e.getCause() instanceof KubernetesClientException cause ? translate(cause) : e;
         }
+    }
+
+    /** Goes by the HTTP status, since the store's {@code INVALID} includes 400, which the sidecars should retry. */
+    private static RuntimeException translate(KubernetesClientException e) {
+        String message = e.getStatus() == null ? e.getMessage() : e.getStatus().getMessage();
+        return switch (e.getCode()) {
+            case HttpURLConnection.HTTP_CONFLICT -> Cluster.conflict();
+            case 422 -> Refusal.invalid("the API server refused the request: " + message);
+            // The request may have been carried out all the same.
+            default -> Refusal.unavailable("the API server failed: " + message);
+        };
     }
 
     @Override

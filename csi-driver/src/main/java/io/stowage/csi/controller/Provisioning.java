@@ -149,7 +149,7 @@ final class Provisioning {
     private BlockVolume awaitUsable(Watches<BlockVolume>.Watch watch, BlockVolume known) {
         BlockVolume volume = watch.until(
                         known, v -> v.usable() || whyUnplaced(v).isPresent())
-                .orElseThrow(Cluster.Conflict::new);
+                .orElseThrow(Cluster::conflict);
         if (volume.usable()) {
             return volume;
         }

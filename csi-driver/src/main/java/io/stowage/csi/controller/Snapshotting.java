@@ -49,7 +49,7 @@ final class Snapshotting {
                 BlockSnapshot asked = cluster.snapshot(name).orElseGet(() -> ask(name, volumeId));
                 checkSame(asked, volumeId);
                 return answer(watch.until(asked, snapshot -> taken(snapshot) || snapshot.failed())
-                        .orElseThrow(Cluster.Conflict::new));
+                        .orElseThrow(Cluster::conflict));
             });
         }
     }

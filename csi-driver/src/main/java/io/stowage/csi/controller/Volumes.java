@@ -6,6 +6,8 @@ import io.stowage.crds.Names;
 import io.stowage.csi.Calls;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.v1.Volume;
+import io.stowage.resources.Retry;
+import io.stowage.resources.StoreException;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;
 import java.util.UUID;
@@ -36,14 +38,10 @@ final class Volumes {
 
     /** Repeats a read and the write that depends on it, until nobody comes between them. */
     static <T> T retrying(Supplier<T> readAndWrite) {
-        for (int attempt = 1; ; attempt++) {
-            try {
-                return readAndWrite.get();
-            } catch (Cluster.Conflict _) {
-                if (attempt == ATTEMPTS_MAX) {
-                    throw new Refusal(Status.Code.ABORTED, "the resource keeps changing; try again");
-                }
-            }
+        try {
+            return Retry.onConflict(ATTEMPTS_MAX, readAndWrite);
+        } catch (StoreException _) {
+            throw new Refusal(Status.Code.ABORTED, "the resource keeps changing; try again");
         }
     }
 

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.csi.PublishContext;
+import io.stowage.resources.kubernetes.KubernetesApi;
 import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -70,7 +71,7 @@ class AttachingTest extends ControllerFixture {
                 cluster.spec("v").withAttachment(AttachmentRequest.to("n1")).withIopsLimit(5);
         BlockVolumeSpec after = cluster.spec("v").withReplicas(2);
 
-        assertThat(KubernetesCluster.changedFields(before, after))
+        assertThat(KubernetesApi.changedFields(before, after))
                 .hasToString("{\"replicas\":2,\"attachment\":null,\"iopsLimit\":null}");
     }
 }

@@ -108,7 +108,7 @@ final class FakeCluster implements Cluster {
     @SuppressWarnings("ReferenceEquality")
     private void write(HasMetadata stored, HasMetadata expected, Runnable change) {
         if (stored != expected || conflicts-- > 0) {
-            throw new Conflict();
+            throw Cluster.conflict();
         }
         change.run();
         if (++writes == unansweredWrite) {

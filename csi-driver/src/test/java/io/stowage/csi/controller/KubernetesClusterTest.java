@@ -15,6 +15,7 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.csi.Refusal;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -41,7 +42,7 @@ class KubernetesClusterTest {
     @BeforeEach
     void start() throws IOException {
         volume.getMetadata().setResourceVersion("7");
-        server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0);
         server.createContext("/", this::answer);
         server.start();
         Config config = Config.empty();
@@ -100,7 +101,10 @@ class KubernetesClusterTest {
         cluster.delete(volume);
 
         assertThat(requests).extracting(Request::method).containsExactly("DELETE");
-        assertThat(requests.getFirst().body().at("/preconditions/resourceVersion").asText())
+        assertThat(requests.getFirst()
+                        .body()
+                        .at("/preconditions/resourceVersion")
+                        .asText())
                 .isEqualTo("7");
     }
 

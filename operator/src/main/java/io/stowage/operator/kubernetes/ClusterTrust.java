@@ -13,7 +13,7 @@ import io.stowage.operator.tls.Authority;
 import io.stowage.operator.tls.Trust;
 import io.stowage.operator.work.SteadyClock;
 import io.stowage.protocol.tls.Certificates;
-import io.stowage.resources.kubernetes.ApiCalls;
+import io.stowage.resources.kubernetes.KubernetesApi;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
@@ -40,7 +40,7 @@ public final class ClusterTrust implements Trust {
     private static final Duration SPREAD = Duration.ofMinutes(5);
 
     private final KubernetesClient client;
-    private final ApiCalls api;
+    private final KubernetesApi api;
     private final String namespace;
     private final boolean makesAuthority;
     private final InstantSource clock;
@@ -60,7 +60,7 @@ public final class ClusterTrust implements Trust {
             InstantSource clock,
             InstantSource steadyClock) {
         this.client = client;
-        this.api = new ApiCalls(String.valueOf(client.getMasterUrl()));
+        this.api = new KubernetesApi(client);
         this.namespace = namespace;
         this.makesAuthority = makesAuthority;
         this.clock = clock;

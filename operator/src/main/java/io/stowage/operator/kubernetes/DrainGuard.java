@@ -8,7 +8,7 @@ import io.stowage.operator.work.SteadyClock;
 import io.stowage.resources.Event;
 import io.stowage.resources.Mirror;
 import io.stowage.resources.NodeFacts;
-import io.stowage.resources.kubernetes.ApiCalls;
+import io.stowage.resources.kubernetes.KubernetesApi;
 import io.stowage.resources.kubernetes.KubernetesStore;
 import java.time.Duration;
 import java.time.Instant;
@@ -67,7 +67,7 @@ final class DrainGuard implements AutoCloseable {
                     follow(nodes, pools, volumes);
                 } catch (RuntimeException e) {
                     if (!closed) {
-                        log.warn("drain guards stay as they are: {}", ApiCalls.rootMessage(e));
+                        log.warn("drain guards stay as they are: {}", KubernetesApi.rootMessage(e));
                         Thread.sleep(TICK.multipliedBy(10));
                     }
                 }

@@ -14,7 +14,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.stowage.crds.Names;
 import io.stowage.operator.planner.DrainPlanner.Verdict;
-import io.stowage.resources.kubernetes.ApiCalls;
+import io.stowage.resources.kubernetes.KubernetesApi;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
@@ -95,7 +95,7 @@ final class GuardPods {
                         ? guard(node, verdict.held().containsKey(node))
                         : lift(node);
             } catch (KubernetesClientException e) {
-                log.warn("cannot change the drain guard of {}: {}", node, ApiCalls.rootMessage(e));
+                log.warn("cannot change the drain guard of {}: {}", node, KubernetesApi.rootMessage(e));
                 settled = false;
             }
         }

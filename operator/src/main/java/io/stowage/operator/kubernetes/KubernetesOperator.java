@@ -4,7 +4,7 @@ import io.stowage.operator.backup.BackupController;
 import io.stowage.operator.gateway.GatewayServer;
 import io.stowage.operator.tls.Issuer;
 import io.stowage.resources.StoreException;
-import io.stowage.resources.kubernetes.ApiCalls;
+import io.stowage.resources.kubernetes.KubernetesApi;
 import io.stowage.resources.kubernetes.KubernetesStore;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -84,7 +84,7 @@ public final class KubernetesOperator {
                 lead(term);
             }
         } catch (RuntimeException e) {
-            log.warn("giving up the lease: {}", ApiCalls.rootMessage(e));
+            log.warn("giving up the lease: {}", KubernetesApi.rootMessage(e));
             pause();
         }
     }

@@ -4,7 +4,7 @@ import io.stowage.operator.work.SteadyClock;
 import io.stowage.resources.NodeFacts;
 import io.stowage.resources.Subscription;
 import io.stowage.resources.Watcher;
-import io.stowage.resources.kubernetes.ApiCalls;
+import io.stowage.resources.kubernetes.KubernetesApi;
 import io.stowage.resources.kubernetes.KubernetesStore;
 import java.time.Duration;
 import java.util.concurrent.Executors;
@@ -52,7 +52,7 @@ final class StuckPods implements AutoCloseable {
             try {
                 release.advance(node);
             } catch (RuntimeException e) {
-                log.warn("cannot free the pods of {}: {}", node, ApiCalls.rootMessage(e));
+                log.warn("cannot free the pods of {}: {}", node, KubernetesApi.rootMessage(e));
             }
         }
     }

@@ -69,7 +69,7 @@ final class EventPublisher implements AutoCloseable {
             try {
                 client.resource(resource).create();
             } catch (KubernetesClientException e) {
-                log.warn("cannot publish an event about {}: {}", subject.getName(), ApiCalls.rootMessage(e));
+                log.warn("cannot publish an event about {}: {}", subject.getName(), KubernetesApi.rootMessage(e));
             }
         });
     }

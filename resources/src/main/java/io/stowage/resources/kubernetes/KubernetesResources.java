@@ -27,25 +27,25 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final Class<T> type;
-    private final MixedOperation<T, KubernetesResourceList<T>, Resource<T>> api;
+    private final MixedOperation<T, KubernetesResourceList<T>, Resource<T>> operations;
     /** The same resources with all their fields, known or not. */
     private final MixedOperation<
                     GenericKubernetesResource, GenericKubernetesResourceList, Resource<GenericKubernetesResource>>
             documents;
 
     private final RecentDocuments recent = new RecentDocuments();
-    private final ApiCalls calls;
+    private final KubernetesApi api;
     private final String kind;
     private final SharedWatch<T, T> watch;
     private volatile boolean kindKnown;
 
-    KubernetesResources(KubernetesClient client, Class<T> type, ApiCalls calls) {
+    KubernetesResources(KubernetesClient client, Class<T> type, KubernetesApi api) {
         this.type = type;
-        this.api = client.resources(type);
+        this.operations = client.resources(type);
         this.documents = client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(type));
-        this.calls = calls;
+        this.api = api;
         this.kind = HasMetadata.getFullResourceName(type);
-        this.watch = new SharedWatch<>(api, calls, kind, KubernetesResources::shrink, Function.identity());
+        this.watch = new SharedWatch<>(operations, api, kind, KubernetesResources::shrink, Function.identity());
     }
 
     @Override
@@ -55,14 +55,14 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
 
     @Override
     public List<T> list() {
-        List<T> items = calls.call(kind, api::list).getItems();
+        List<T> items = api.list(type);
         items.forEach(KubernetesResources::shrink);
         return items;
     }
 
     @Override
     public T create(T resource) {
-        return read(calls.call(
+        return read(api.call(
                 kind,
                 () -> documents
                         .resource(JSON.convertValue(resource, GenericKubernetesResource.class))
@@ -71,17 +71,18 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
 
     @Override
     public T update(T resource) {
-        return read(calls.call(kind, replacement(resource)::update));
+        return read(api.call(kind, replacement(resource)::update));
     }
 
     @Override
     public T updateStatus(T resource) {
-        return read(calls.call(kind, replacement(resource)::updateStatus));
+        return read(api.call(kind, replacement(resource)::updateStatus));
     }
 
     @Override
     public boolean delete(String name) {
-        boolean found = !calls.call(kind, () -> api.withName(name).delete()).isEmpty();
+        boolean found =
+                !api.call(kind, () -> operations.withName(name).delete()).isEmpty();
         if (!found) {
             requireKind();
         }
@@ -100,7 +101,7 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
 
     private Optional<GenericKubernetesResource> fetch(String name) {
         GenericKubernetesResource found =
-                calls.call(kind, () -> documents.withName(name).get());
+                api.call(kind, () -> documents.withName(name).get());
         if (found == null) {
             requireKind();
         }
@@ -153,8 +154,9 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
     /** The client gives the same answer for a missing object and for a missing CustomResourceDefinition. */
     private void requireKind() {
         if (!kindKnown) {
-            calls.call(
-                    kind, () -> api.list(new ListOptionsBuilder().withLimit(1L).build()));
+            api.call(
+                    kind,
+                    () -> operations.list(new ListOptionsBuilder().withLimit(1L).build()));
             kindKnown = true;
         }
     }

@@ -3,10 +3,8 @@ package io.stowage.resources.kubernetes;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.stowage.resources.Event;
 import io.stowage.resources.NodeFacts;
 import io.stowage.resources.ResourceKind;
@@ -21,23 +19,22 @@ import java.util.Map;
 
 /** Resources in the Kubernetes API. Reads and writes go to the API server; only watches are served from a cache. */
 public final class KubernetesStore implements ResourceStore {
-    private static final int REQUEST_TIMEOUT_MILLIS = 15_000;
-    // It doubles up to five times, so a watch is back at most 8 s after the API server.
-    private static final int WATCH_RECONNECT_MILLIS = 250;
+    /** A write that the client repeated by itself could be answered with a conflict although it was applied. */
+    private static final int NO_RETRIES = 0;
 
     private final KubernetesClient client;
-    private final ApiCalls calls;
+    private final KubernetesApi api;
     private final Map<ResourceKind<?, ?, ?>, KubernetesResources<?>> kinds = new LinkedHashMap<>();
     private final SharedWatch<Node, NodeFacts> nodes;
     private final EventPublisher events;
 
     private KubernetesStore(KubernetesClient client) {
         this.client = client;
-        calls = new ApiCalls(client.getConfiguration().getMasterUrl());
+        api = new KubernetesApi(client);
         for (ResourceKind<?, ?, ?> kind : ResourceKind.ALL) {
-            kinds.put(kind, new KubernetesResources<>(client, kind.type(), calls));
+            kinds.put(kind, new KubernetesResources<>(client, kind.type(), api));
         }
-        nodes = new SharedWatch<>(client.nodes(), calls, "nodes", KubernetesStore::shrink, KubernetesStore::factsOf);
+        nodes = new SharedWatch<>(client.nodes(), api, "nodes", KubernetesStore::shrink, KubernetesStore::factsOf);
         events = new EventPublisher(client);
     }
 
@@ -47,32 +44,11 @@ public final class KubernetesStore implements ResourceStore {
      * @throws StoreException if there is neither, or the kubeconfig cannot be read
      */
     public static KubernetesStore connect() {
-        try {
-            Config config = new ConfigBuilder().build();
-            if (config.getCurrentContext() == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
-                throw new StoreException(
-                        StoreException.Reason.UNAVAILABLE,
-                        "found no Kubernetes cluster: set KUBECONFIG to a kubeconfig with a current context");
-            }
-            return connect(config);
-        } catch (StoreException e) {
-            throw e;
-        } catch (RuntimeException e) {
-            throw new StoreException(
-                    StoreException.Reason.UNAVAILABLE, "cannot use the kubeconfig: " + ApiCalls.rootMessage(e), e);
-        }
+        return new KubernetesStore(KubernetesClients.connect(NO_RETRIES));
     }
 
     public static KubernetesStore connect(Config config) {
-        // A write that the client repeated by itself could be answered with a conflict although it was applied.
-        Config withoutRetries = new ConfigBuilder(config)
-                .withRequestRetryBackoffLimit(0)
-                .withRequestTimeout(REQUEST_TIMEOUT_MILLIS)
-                .withWatchReconnectInterval(WATCH_RECONNECT_MILLIS)
-                .withUserAgent("stowage")
-                .build();
-        return new KubernetesStore(
-                new KubernetesClientBuilder().withConfig(withoutRetries).build());
+        return new KubernetesStore(KubernetesClients.connect(config, NO_RETRIES));
     }
 
     /** For other kinds of resource. It is closed with the store, and never repeats a request. */
@@ -87,7 +63,7 @@ public final class KubernetesStore implements ResourceStore {
 
     @Override
     public List<NodeFacts> nodes() {
-        return calls.call("nodes", () -> client.nodes().list()).getItems().stream()
+        return api.call("nodes", () -> client.nodes().list()).getItems().stream()
                 .map(KubernetesStore::factsOf)
                 .toList();
     }

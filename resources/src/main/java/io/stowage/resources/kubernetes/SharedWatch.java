@@ -2,7 +2,6 @@ package io.stowage.resources.kubernetes;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.dsl.Informable;
-import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
@@ -24,8 +23,8 @@ final class SharedWatch<R extends HasMetadata, V> implements AutoCloseable {
     // A paged list is a consistent one; without a limit, the first list may come from a lagging API server's cache.
     private static final long PAGE_ITEMS = 500;
 
-    private final Informable<R> api;
-    private final ApiCalls calls;
+    private final Informable<R> operations;
+    private final KubernetesApi api;
     private final String kind;
     private final Consumer<R> shrink;
     private final Function<R, V> toValue;
@@ -33,9 +32,9 @@ final class SharedWatch<R extends HasMetadata, V> implements AutoCloseable {
     private final Map<String, R> told = new HashMap<>();
     private @Nullable SharedIndexInformer<R> informer;
 
-    SharedWatch(Informable<R> api, ApiCalls calls, String kind, Consumer<R> shrink, Function<R, V> toValue) {
+    SharedWatch(Informable<R> operations, KubernetesApi api, String kind, Consumer<R> shrink, Function<R, V> toValue) {
+        this.operations = operations;
         this.api = api;
-        this.calls = calls;
         this.kind = kind;
         this.shrink = shrink;
         this.toValue = toValue;
@@ -64,7 +63,7 @@ final class SharedWatch<R extends HasMetadata, V> implements AutoCloseable {
     }
 
     private SharedIndexInformer<R> start() {
-        SharedIndexInformer<R> started = api.withLimit(PAGE_ITEMS).runnableInformer(0);
+        SharedIndexInformer<R> started = operations.withLimit(PAGE_ITEMS).runnableInformer(0);
         started.itemStore(new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
             @Override
             public R put(String key, R resource) {
@@ -74,23 +73,9 @@ final class SharedWatch<R extends HasMetadata, V> implements AutoCloseable {
         });
         // By default an informer ends for good at some errors, and its watchers would never know.
         started.exceptionHandler((running, _) -> running);
-        started.addEventHandler(new ResourceEventHandler<>() {
-            @Override
-            public void onAdd(R resource) {
-                tell(resource.getMetadata().getName());
-            }
-
-            @Override
-            public void onUpdate(R before, R resource) {
-                tell(resource.getMetadata().getName());
-            }
-
-            @Override
-            public void onDelete(R resource, boolean finalStateUnknown) {
-                tell(resource.getMetadata().getName());
-            }
-        });
-        return calls.call(kind, started::run);
+        Consumer<R> onEvent = resource -> tell(resource.getMetadata().getName());
+        started.addEventHandler(KubernetesApi.eventHandler(onEvent, onEvent));
+        return api.call(kind, started::run);
     }
 
     /** Tells what the cache holds now. An event's own object may be older than what a new watcher was given. */
