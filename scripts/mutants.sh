@@ -84,7 +84,7 @@ mutant NO_FLUSH_BETWEEN_ROOTS store/CommitWriter '() -> disk.flushIfWritten(' '(
 under POWER_CUT_ONE POWER_CUT_ALL
 mutant NO_WAIT_IN_FLUSH store/ThinReplica 'awaitDurable(engine.begin(done));' 'engine.begin(done).done(StoreStatus.OK);'
 under POWER_CUT_DURING_AN_OVERWRITE
-mutant NO_WAIT_FOR_MARK store/Request 'if (afterCommit == 0) {' 'if (true) {'
+mutant NO_WAIT_FOR_MARK store/StoreRequest 'if (afterCommit == 0) {' 'if (true) {'
 under POWER_CUT_ONE POWER_CUT_ALL
 mutant NO_WAIT_FOR_LABEL store/ThinReplica 'showWhenDurable(() -> label = stored, answer);' \
   'label = stored; answer.done(StoreStatus.OK);'

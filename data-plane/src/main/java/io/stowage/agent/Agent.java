@@ -3,6 +3,8 @@ package io.stowage.agent;
 import com.sun.management.OperatingSystemMXBean;
 import io.grpc.Server;
 import io.netty.util.internal.PlatformDependent;
+import io.stowage.agent.transport.ReplicationClient;
+import io.stowage.agent.transport.ReplicationServer;
 import io.stowage.backup.CopyPorts;
 import io.stowage.backup.CopyTasks;
 import io.stowage.backup.KnownFolders;
@@ -31,16 +33,16 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A running agent. */
+/** A running agent. It constructs the parts, wires them together, and closes them in the reverse order. */
 public final class Agent implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
-    /** iSCSI is for this node alone. */
+    /** Only initiators on this node may reach the iSCSI portal. */
     private static final String PORTAL_HOST = "127.0.0.1";
 
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
     private static final int EXIT_BUG = 70;
 
-    /** In the order of closing. */
+    /** The part that started last comes first, and closes first. */
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
 
     private Agent() {}
@@ -58,11 +60,11 @@ public final class Agent implements AutoCloseable {
 
     private void startParts(AgentConfig config) throws IOException {
         ChapSecrets secrets =
-                new ChapSecrets(own(new StateFolder(config.stateDir())).chapKey());
+                new ChapSecrets(own(new StateDirectory(config.stateDir())).chapKey());
         NettyLoop loop = own(new NettyLoop(Agent::halt));
         LinuxPoolOpener pools = own(new LinuxPoolOpener(loop, config.scratchDir(), config.stateDir()));
         Enroller enroller = config.tls() == null ? null : own(new Enroller(config, config.tls(), loop));
-        Credentials tls = enroller == null ? null : enroller.credentials;
+        Credentials tls = enroller == null ? null : enroller.credentials();
         GatewayClient gateway = new GatewayClient(loop, config.gateway(), tls, Host::disks);
         String bootId = Host.bootId();
         AgentMemory memory = memoryOfThisProcess();
@@ -79,14 +81,14 @@ public final class Agent implements AutoCloseable {
                 config.backupSecretsDir(),
                 config.backupRoot(),
                 new KnownFolders(config.stateDir())));
-        gateway.afterAssignments(() -> copies.follow(node.targets()));
         parts.push(() -> loop.execute(() -> copies.follow(List.of())));
-        // The sessions end first, so that initiators see a lost connection, which they wait out, and no error.
+        // iSCSI closes before the node, so that initiators see a lost connection and wait, instead of I/O errors.
         own(iscsi);
 
         Server replication;
         try {
-            replication = ReplicationServer.start(loop, config.replicationListen(), tls, node, memory);
+            replication = ReplicationServer.start(
+                    loop, config.replicationListen(), tls, memory, new NodeReplicas(loop, node, tls != null));
         } catch (IOException e) {
             throw new IOException(
                     "cannot listen for replication on " + config.replicationListen() + ": " + cause(e), e);
@@ -96,7 +98,7 @@ public final class Agent implements AutoCloseable {
         Server local =
                 UnixSockets.serve(config.socket(), List.of(new NodeService(loop, node, secrets, portal).bindService()));
         parts.push(local::shutdownNow);
-        Endpoints endpoints = new Endpoints(new Vitals(config, loop, node, tls));
+        HttpEndpoints endpoints = new HttpEndpoints(new AgentHealth(config, loop, node, tls));
         if (config.healthListen() != null) {
             own(endpoints.serveHealth(config.healthListen()));
         }
@@ -107,7 +109,7 @@ public final class Agent implements AutoCloseable {
                 .setNode(config.node())
                 .setAddress(config.advertise())
                 .build();
-        Runnable connect = () -> loop.execute(() -> gateway.watch(watch, node));
+        Runnable connect = () -> loop.execute(() -> gateway.watch(watch, node, () -> copies.follow(node.targets())));
         if (enroller == null) {
             connect.run();
         } else {
@@ -140,10 +142,10 @@ public final class Agent implements AutoCloseable {
         stopped.get(STOP_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    /** A broken invariant ends the process at once. Everything acknowledged survives that; going on might not. */
+    /** Halting is safe, since acknowledged writes survive a crash. Running on with broken state could corrupt them. */
     private static void halt(Throwable bug) {
         LOG.error("stopping on an internal error", bug);
-        // The log is written by another thread.
+        // Another thread writes the log, so wait for it, or the line above would be lost.
         System.err.flush();
         Runtime.getRuntime().halt(EXIT_BUG);
     }

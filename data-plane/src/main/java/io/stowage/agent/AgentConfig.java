@@ -25,6 +25,6 @@ public record AgentConfig(
         @Nullable InetSocketAddress healthListen,
         @Nullable InetSocketAddress metricsListen,
         @Nullable Tls tls) {
-    /** Both files are read again and again, since Kubernetes replaces them. */
+    /** Both files are reread while the agent runs, since Kubernetes replaces them. */
     public record Tls(Path authorities, Path token) {}
 }

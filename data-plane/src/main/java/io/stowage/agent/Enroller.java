@@ -3,6 +3,7 @@ package io.stowage.agent;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
+import io.stowage.agent.transport.Channels;
 import io.stowage.loop.NettyLoop;
 import io.stowage.protocol.tls.Certificates;
 import io.stowage.protocol.tls.Credentials;
@@ -25,21 +26,18 @@ import org.slf4j.LoggerFactory;
 /** Gets the agent's certificate and renews it, on a thread of its own. The key never leaves memory. */
 final class Enroller implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Enroller.class);
-    private static final Duration RETRY = Duration.ofMillis(500);
+    private static final Duration FIRST_RETRY = Duration.ofMillis(500);
     private static final Duration RENEWAL_RETRY = Duration.ofSeconds(3);
     private static final Duration RELOAD = Duration.ofSeconds(30);
     private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
-    final Credentials credentials = new Credentials();
-
+    private final Credentials credentials = new Credentials();
     private final AgentConfig config;
     private final AgentConfig.Tls files;
     private final NettyLoop loop;
     private final Thread thread =
             Thread.ofPlatform().daemon().name("certificate").unstarted(this::run);
-    /** Null once it has run. */
-    private @Nullable Runnable onFirstCertificate;
-
+    private Runnable onFirstCertificate = () -> {};
     private @Nullable X509Certificate certificate;
     private byte[] authorities = {};
     private long renewAtNanos = System.nanoTime();
@@ -51,6 +49,12 @@ final class Enroller implements AutoCloseable {
         this.loop = loop;
     }
 
+    /** Empty until the first enrollment. Each renewal updates them in place. */
+    Credentials credentials() {
+        return credentials;
+    }
+
+    /** The callback runs once, on the enroller's thread. */
     void start(Runnable whenEnrolled) {
         onFirstCertificate = whenEnrolled;
         thread.start();
@@ -66,7 +70,7 @@ final class Enroller implements AutoCloseable {
         }
     }
 
-    /** Returns how long to rest. */
+    /** Enrolls if that is due, and returns how long to sleep. */
     private Duration step() {
         try {
             reloadAuthorities();
@@ -82,11 +86,11 @@ final class Enroller implements AutoCloseable {
                 LOG.warn("no certificate from the gateway {}: {}", config.gateway(), problem);
             }
             lastProblem = problem;
-            return onFirstCertificate == null ? RENEWAL_RETRY : RETRY;
+            return certificate == null ? FIRST_RETRY : RENEWAL_RETRY;
         }
     }
 
-    /** A clock has jumped if it is not. Waiting for the renewal would shut this node out for hours. */
+    /** False after a clock has jumped. Waiting for the planned renewal would then shut this node out for hours. */
     private boolean validByThisClock() {
         Instant now = Instant.now();
         return certificate != null
@@ -94,7 +98,7 @@ final class Enroller implements AutoCloseable {
                 && !now.isAfter(certificate.getNotAfter().toInstant());
     }
 
-    /** A new authority brings a new certificate soon, in case the old one was withdrawn. */
+    /** Renews at once if the authorities have changed, since the one that signed our certificate may be gone. */
     private void reloadAuthorities() throws IOException, GeneralSecurityException {
         byte[] current = Files.readAllBytes(files.authorities());
         if (!Arrays.equals(current, authorities)) {
@@ -121,13 +125,13 @@ final class Enroller implements AutoCloseable {
             X509Certificate issued =
                     Certificates.parse(reply.getCertificate().toByteArray()).getFirst();
             credentials.present(issued, keys.getPrivate());
+            boolean first = certificate == null;
             certificate = issued;
             renewAtNanos = System.nanoTime()
                     + Duration.ofMillis(reply.getRenewAfterMillis()).toNanos();
             LOG.info("has a certificate until {}", issued.getNotAfter().toInstant());
-            if (onFirstCertificate != null) {
+            if (first) {
                 onFirstCertificate.run();
-                onFirstCertificate = null;
             }
         } finally {
             channel.shutdownNow();

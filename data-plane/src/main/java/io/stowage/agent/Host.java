@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Facts about the machine. They come from memory-backed filesystems, so the data loop may ask. */
+/** Facts about the machine. They come from filesystems in memory, so reading them does not block the data loop. */
 final class Host {
     private static final Path DISKS = Path.of("/dev/disk/by-id");
     private static final Pattern PARTITION = Pattern.compile(".*-part\\d+");
@@ -21,7 +21,7 @@ final class Host {
         return Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
     }
 
-    /** One name for each whole disk, or more. Stowage's own LUNs are left out: they come and go with every pod. */
+    /** The names of whole disks; a disk may have several. Stowage's own LUNs are left out: they come and go with every pod. */
     static List<String> disks() {
         try (Stream<Path> links = Files.list(DISKS)) {
             return links.filter(link -> !PARTITION.matcher(link.toString()).matches() && !isOurLun(link))

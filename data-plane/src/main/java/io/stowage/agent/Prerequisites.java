@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * What a node needs of its operating system. It only reads files, and may block on them.
+ * Checks what a node needs of its operating system. It only reads files, and may block on them.
  *
  * @param ourRoot where /proc and /sys are
  * @param hostRoot the node's own files, which differ from a container's
@@ -26,7 +26,7 @@ public record Prerequisites(Path ourRoot, Path hostRoot) {
     private static final int KERNEL_MAJOR_MIN = 5;
     private static final int KERNEL_MINOR_MIN = 10;
     private static final long AIO_EVENTS_SPARE_MIN = 4096;
-    private static final List<String> PROGRAM_FOLDERS =
+    private static final List<String> PROGRAM_DIRECTORIES =
             List.of("usr/local/sbin", "usr/local/bin", "usr/sbin", "usr/bin", "sbin", "bin", "opt/bin");
 
     public static Prerequisites ofThisMachine() {
@@ -72,9 +72,9 @@ public record Prerequisites(Path ourRoot, Path hostRoot) {
     }
 
     private Check iscsid() {
-        boolean installed = PROGRAM_FOLDERS.stream()
-                .anyMatch(folder ->
-                        Files.exists(hostRoot.resolve(folder).resolve("iscsiadm"), LinkOption.NOFOLLOW_LINKS));
+        boolean installed = PROGRAM_DIRECTORIES.stream()
+                .anyMatch(directory ->
+                        Files.exists(hostRoot.resolve(directory).resolve("iscsiadm"), LinkOption.NOFOLLOW_LINKS));
         if (!installed) {
             return Check.ok("iscsid", "the node has no open-iscsi, so the node plugin runs its own");
         }
@@ -90,13 +90,13 @@ public record Prerequisites(Path ourRoot, Path hostRoot) {
         if (!hasSocket("@/org/kernel/linux/storage/multipathd")) {
             return Check.ok("multipathd", "not running");
         }
-        boolean told = mentions(hostRoot.resolve("etc/multipath.conf"), "STOWAGE");
+        boolean configured = mentions(hostRoot.resolve("etc/multipath.conf"), "STOWAGE");
         try (Stream<Path> more = Files.list(hostRoot.resolve("etc/multipath/conf.d"))) {
-            told |= more.anyMatch(file -> mentions(file, "STOWAGE"));
+            configured |= more.anyMatch(file -> mentions(file, "STOWAGE"));
         } catch (IOException | UncheckedIOException _) {
-            // Most nodes have no such folder.
+            // Most nodes have no such directory.
         }
-        return told
+        return configured
                 ? Check.ok("multipathd", "its settings name the vendor STOWAGE")
                 : Check.warn(
                         "multipathd",

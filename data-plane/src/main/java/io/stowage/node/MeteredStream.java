@@ -1,11 +1,10 @@
 package io.stowage.node;
 
-import com.google.protobuf.InvalidProtocolBufferException;
 import io.stowage.loop.Loop;
 import io.stowage.metrics.IoMeter.Kind;
-import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.replica.BlockSurvey;
 import io.stowage.replica.Op;
+import io.stowage.replica.Openings;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
@@ -64,7 +63,7 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
     @Override
     public void send(Request request) {
         if (request.op() == Op.OPEN && meter == null) {
-            meter = meterFor(request);
+            meter = meters.apply(Openings.replicaIdOrEmpty(request));
         }
         while (slotOf(request.id()).op != null && slots.length < SLOTS_MAX) {
             grow();
@@ -100,15 +99,6 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
         }
         if (waits) {
             replies.queued();
-        }
-    }
-
-    private @Nullable ReplicaMeter meterFor(Request opening) {
-        try {
-            return meters.apply(
-                    OpenRequest.parseFrom(opening.payload().nioBuffer()).getReplicaId());
-        } catch (InvalidProtocolBufferException _) {
-            return null;
         }
     }
 

@@ -7,6 +7,7 @@ import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.ReplicaReport;
 import io.stowage.protocol.v1.VolumeDescription;
+import io.stowage.replica.LabelListener;
 import io.stowage.replica.Port;
 import io.stowage.replica.ReplicaHost;
 import io.stowage.replica.Reply;
@@ -50,7 +51,7 @@ final class ReplicaKeeper {
         this.reports = reports;
         this.spaceFreed = spaceFreed;
         this.generationReports = new GenerationReports(loop, this::reconcile);
-        this.host = new ReplicaHost(loop, new ReplicaHost.LabelListener() {
+        this.host = new ReplicaHost(loop, new LabelListener() {
             @Override
             public void changed(StoredReplica replica) {
                 reconcile(replica.id().toString());

@@ -14,11 +14,12 @@ import java.util.List;
  * A replica's view of a range: a state byte for each block, and then for each block its data or its digest. Borrows its
  * bytes.
  *
- * <p>The digest is half a SHA-256. The stored CRC32C would not do: all blocks that end in their own CRC share one.
+ * <p>The digest is the first half of a SHA-256. The stored CRC32C would not do: all blocks that end in their own CRC32C
+ * have the same one, so they would compare as equal.
  */
 public final class BlockSurvey {
     private static final int DIGEST_BYTES = 16;
-    /** A state's code is its place here. */
+    /** A state's code on the wire is its index in this list. */
     private static final List<BlockState> STATES =
             List.of(BlockState.HOLE, BlockState.GOOD, BlockState.UNSURE, BlockState.BAD);
 
@@ -49,7 +50,7 @@ public final class BlockSurvey {
         return new BlockSurvey(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(payload)), blocks, DIGEST_BYTES);
     }
 
-    /** Reads only the states. A payload that is too short counts as far as it goes. */
+    /** Counts the bad blocks in an encoded survey without validating it, for metrics. Borrows the payload. */
     public static int countBad(ByteBuf payload, int blocks) {
         int badCode = STATES.indexOf(BlockState.BAD);
         int count = 0;
@@ -63,7 +64,7 @@ public final class BlockSurvey {
         return STATES.get(code(block));
     }
 
-    /** Whether the block is a hole or matches its sum. */
+    /** Whether the block is a hole or matches its checksum. */
     public boolean sound(int block) {
         return state(block) == BlockState.HOLE || state(block) == BlockState.GOOD;
     }

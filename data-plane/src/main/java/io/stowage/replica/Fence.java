@@ -1,16 +1,23 @@
 package io.stowage.replica;
 
+import io.stowage.loop.Invariant;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.VolumeRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Lets one stream at a time use a replica, and never one with an older record than the replica has seen. */
 final class Fence {
-    final Layers layers;
+    /** The stream that has the replica open. */
+    interface Holder {
+        /** Ends the stream, which must {@link Fence#release} the fence before this returns. */
+        void hangUp(String reason);
+    }
+
+    private final Layers layers;
     /** The newest label, which may not be on disk yet. */
     private ReplicaLabel label;
 
-    private @Nullable ReplicaSession holder;
+    private @Nullable Holder holder;
     private int requestsInStore;
     private @Nullable Runnable whenDrained;
 
@@ -19,15 +26,22 @@ final class Fence {
         this.label = stored;
     }
 
+    Layers layers() {
+        return layers;
+    }
+
     ReplicaLabel label() {
         return label;
     }
 
-    /** Remembers the label, unless its record is behind the newest one or on another line of history. */
+    /**
+     * Accepts the label as the newest. Returns false if its record is older than the newest one, or has as many commits
+     * but another incarnation, which means that the record was restored from a backup and has gone another way since.
+     */
     boolean advance(ReplicaLabel later) {
         VolumeRecord record = later.getRecord();
         VolumeRecord newest = label.getRecord();
-        // Growth takes no target's commit, so only the size shows that a restored record lacks it.
+        // A volume grows without a commit by its target, so only the size reveals a record from before the growth.
         boolean behind = record.getEpoch() < newest.getEpoch()
                 || record.getTargetCommits() < newest.getTargetCommits()
                 || record.getSizeBytes() < newest.getSizeBytes();
@@ -41,12 +55,13 @@ final class Fence {
     }
 
     /** Ends the stream that holds the replica, and continues when its requests have left the store. */
-    void takeOver(ReplicaSession session, Runnable drained) {
+    void takeOver(Holder stream, Runnable drained) {
         evict("a newer stream opened the replica");
-        holder = session;
+        holder = stream;
         afterDraining(drained);
     }
 
+    /** Continues when the store has no request for this replica. Replaces whatever waited for that before. */
     void afterDraining(Runnable drained) {
         if (requestsInStore == 0) {
             drained.run();
@@ -61,19 +76,20 @@ final class Fence {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // A session is its identity.
-    void release(ReplicaSession session) {
-        if (holder == session) {
+    @SuppressWarnings("ReferenceEquality") // A stream is its identity.
+    void release(Holder stream) {
+        if (holder == stream) {
             holder = null;
             whenDrained = null;
         }
     }
 
-    void enter() {
+    void requestEntered() {
         requestsInStore++;
     }
 
-    void leave() {
+    void requestLeft() {
+        Invariant.check(requestsInStore > 0, "a request left the store that had not entered it");
         Runnable waiting = whenDrained;
         if (--requestsInStore == 0 && waiting != null) {
             whenDrained = null;

@@ -4,14 +4,15 @@ import io.stowage.protocol.Generations;
 import io.stowage.protocol.v1.Member;
 import io.stowage.protocol.v1.ReplicaLabel;
 
-/** A target's label replaces the stored one, except for what the target may not know yet. Pure. */
+/** Merges the label that a target sends with the stored one, which may know things that the target does not yet. */
 final class LabelMerge {
     private LabelMerge() {}
 
-    /** No generation falls, and the replica keeps needing the features that it needed. */
+    /** The sent label, except that no generation falls and no needed feature is dropped. */
     static ReplicaLabel of(ReplicaLabel stored, ReplicaLabel sent) {
         ReplicaLabel.Builder merged = sent.toBuilder()
-                // Never zero, or the new record would stand in for it, and an earlier copy would look recent.
+                // Zero means a label from before generations, whose generation is derived from its record. With
+                // the new record, that would make an old copy of the replica look recent.
                 .setGeneration(Math.max(1, Math.max(Generations.of(stored), sent.getGeneration())))
                 .clearMemberGenerations();
         for (Member member : sent.getRecord().getMembersList()) {

@@ -13,9 +13,12 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
 
-/** A replica and its copies of the volume's snapshots. To the store each is a replica, sharing extents with the rest. */
+/**
+ * A replica's layers: the head, which has the volume's present content, and a copy of each snapshot. The store keeps
+ * each layer as a {@link StoredReplica}, and they share extents.
+ */
 final class Layers {
-    final StoredReplica head;
+    private final StoredReplica head;
     private final Pool pool;
     private final SortedMap<Long, StoredReplica> snapshots = new TreeMap<>();
     private long growingToBytes;
@@ -25,20 +28,27 @@ final class Layers {
         this.head = head;
     }
 
+    StoredReplica head() {
+        return head;
+    }
+
     static UUID idOf(SnapshotCopy copy) {
         return UUID.nameUUIDFromBytes((copy.getReplicaId() + "@" + copy.getSerial()).getBytes(UTF_8));
     }
 
-    /** If a power cut hit a repair, what misses its sum is simply bad: other replicas know what a snapshot holds. */
-    void found(long serial, StoredReplica copy) {
+    /**
+     * Adds a copy that was found as its pool opened. If a power cut interrupted a repair of the copy, blocks that fail
+     * their checksums are made bad rather than left unsure: a snapshot never changes, so other replicas can supply them.
+     */
+    void adopt(long serial, StoredReplica copy) {
         snapshots.put(serial, copy);
         if (copy.sumsUnsure() || !copy.marks().isEmpty()) {
-            copy.clearSumsUnsure(_ -> seal(copy, _ -> {}));
+            copy.clearSumsUnsure(_ -> flushAndClearMarks(copy, _ -> {}));
         }
     }
 
-    /** Ends a repair of a snapshot, which the volume's own flushes and clearing of marks do not reach. */
-    static void seal(StoredReplica copy, StoredReplica.Done done) {
+    /** Must follow each repair of a snapshot's copy, since the target flushes and clears the marks of the head only. */
+    static void flushAndClearMarks(StoredReplica copy, StoredReplica.Done done) {
         copy.openMarkWindow();
         copy.flush(status -> {
             copy.clearMarksBeforeWindow();
@@ -63,8 +73,11 @@ final class Layers {
         head.grow(sizeBytes, done);
     }
 
-    /** The store refuses a copy that is smaller than the head, which may be growing. */
-    void take(long serial, StoredReplica.Done done) {
+    /**
+     * Copies the head as that snapshot. The store refuses a copy that is smaller than the head, so this asks for the size
+     * that the head is growing to, and tries again if another growth began meanwhile.
+     */
+    void takeSnapshot(long serial, StoredReplica.Done done) {
         SnapshotCopy copy = SnapshotCopy.newBuilder()
                 .setReplicaId(head.id().toString())
                 .setSerial(serial)
@@ -73,7 +86,7 @@ final class Layers {
         long sizeBytes = Math.max(head.sizeBytes(), growingToBytes);
         pool.cloneReplica(head.id(), idOf(copy), head.volumeId(), sizeBytes, label, status -> {
             if (status == StoreStatus.FAILED && growingToBytes > sizeBytes) {
-                take(serial, done);
+                takeSnapshot(serial, done);
                 return;
             }
             StoredReplica taken = pool.replica(idOf(copy));
@@ -84,7 +97,7 @@ final class Layers {
         });
     }
 
-    void delete(long serial, StoredReplica copy, StoredReplica.Done done) {
+    void deleteSnapshot(long serial, StoredReplica copy, StoredReplica.Done done) {
         snapshots.remove(serial);
         pool.deleteReplica(copy.id(), done);
     }
@@ -101,7 +114,7 @@ final class Layers {
         });
         new TreeMap<>(snapshots).forEach((serial, copy) -> {
             Runnable deleted = copies.step();
-            delete(serial, copy, status -> {
+            deleteSnapshot(serial, copy, status -> {
                 worst[0] = status == StoreStatus.OK ? worst[0] : status;
                 deleted.run();
             });

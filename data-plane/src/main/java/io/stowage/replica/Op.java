@@ -18,21 +18,28 @@ public enum Op {
     INSPECT(8),
     /** Gives a {@link BlockSurvey} with the blocks' digests. */
     DIGEST(9),
+    /** Makes the blocks read as errors: how a block with no good copy is copied. */
     POISON(10),
-    /** Gives the page of {@link GranulePages} that starts at the offset. */
+    /** Gives the dirty marks, as the page of {@link GranulePages} that starts at the offset. */
     GET_MARKS(11),
+    /** Like GET_MARKS, for the granules that are not holes. */
     GET_ALLOCATED(12),
+    /** Takes a page of granules, and marks them durably. */
     ADD_MARKS(13),
+    /** Starts to note which marks are set from now on. */
     OPEN_MARK_WINDOW(14),
+    /** Clears the marks that were not set again since OPEN_MARK_WINDOW. */
     CLEAR_MARKS(15),
     /** Takes a ReplicaLabel. */
     STORE_LABEL(16),
+    /** Says that the replica again has every write that a power cut may have taken from it. */
     CLEAR_LOST_CACHE(17),
+    /** Says that every block whose checksum a power cut left in doubt has been rewritten. */
     CLEAR_SUMS_UNSURE(18),
     /** Durably keeps the present content as the snapshot that the request's layer names. */
     TAKE_SNAPSHOT(19),
     DELETE_SNAPSHOT(20),
-    /** Like GET_MARKS, for where the layer may differ from the one in the payload's eight bytes. */
+    /** Like GET_MARKS, for where the layer may differ from another, whose serial is the payload's eight bytes. */
     GET_CHANGED(21);
 
     private static final Op[] ALL = values();

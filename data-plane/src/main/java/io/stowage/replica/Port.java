@@ -11,10 +11,13 @@ public interface Port<T> {
     /** Ends both directions. May be repeated. */
     void end(String reason);
 
-    /** For answers: the stream's requests are waiting behind other volumes' requests, and that queue moves. */
+    /**
+     * On the port for replies only. Says that the stream's requests wait behind other volumes' requests in a queue that
+     * is moving, so the target should not drop the replica as late.
+     */
     default void queued() {}
 
-    /** For requests, once the stream has ended: continues when the store holds none of them any more. */
+    /** On the port for requests only, after the stream has ended. Continues when the store has answered all of them. */
     default void afterDraining(Runnable drained) {
         drained.run();
     }

@@ -14,18 +14,11 @@ import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** The replicas of one node, as targets reach them. */
+/** The replicas that targets can open, each behind its {@link Fence}. */
 public final class ReplicaHost {
-    /** Is told whenever a target has stored a label. */
-    public interface LabelListener {
-        void changed(StoredReplica replica);
-
-        /** Nothing but generations has changed. */
-        default void generationRaised(StoredReplica replica) {}
-    }
-
     private final Loop loop;
-    final LabelListener labelListener;
+    private final LabelListener labelListener;
+    /** By the replica's id. */
     private final Map<String, Fence> fences = new HashMap<>();
 
     public ReplicaHost(Loop loop, LabelListener labelListener) {
@@ -47,7 +40,10 @@ public final class ReplicaHost {
         return Layers.idOf(copy);
     }
 
-    /** Serves the replicas of a pool that has just opened, and returns them without their copies of snapshots. */
+    /**
+     * Serves the replicas of a pool that has just opened, and returns them. A copy of a snapshot is returned only if its
+     * replica is missing, so that it gets reported and is not lost from sight.
+     */
     public List<StoredReplica> offerAll(Pool pool) {
         List<StoredReplica> replicas = new ArrayList<>();
         Map<SnapshotCopy, StoredReplica> copies = new LinkedHashMap<>();
@@ -65,7 +61,7 @@ public final class ReplicaHost {
             if (owner == null) {
                 replicas.add(stored);
             } else {
-                owner.layers.found(copy.getSerial(), stored);
+                owner.layers().adopt(copy.getSerial(), stored);
             }
         });
         return replicas;
@@ -79,17 +75,18 @@ public final class ReplicaHost {
         }
     }
 
-    /** Frees the replica with its copies of snapshots. */
+    /** Ends the replica's stream, waits for its requests, and frees the replica with its copies of snapshots. */
     public void delete(Pool pool, StoredReplica replica, StoredReplica.Done done) {
         Fence fence = fences.get(replica.id().toString());
         withdraw(replica, "the replica is deleted");
         if (fence == null) {
             pool.deleteReplica(replica.id(), done);
         } else {
-            fence.afterDraining(() -> fence.layers.deleteAll(done));
+            fence.afterDraining(() -> fence.layers().deleteAll(done));
         }
     }
 
+    /** Stops serving the replica, and ends its stream with that reason. */
     public void withdraw(StoredReplica replica, String reason) {
         Fence fence = fences.remove(replica.id().toString());
         if (fence != null) {
@@ -99,11 +96,6 @@ public final class ReplicaHost {
 
     /** Serves one stream. A target on this node calls it directly. */
     public Port<Request> accept(Port<Reply> replies) {
-        return new ReplicaSession(this, loop, replies);
-    }
-
-    @Nullable
-    Fence fence(String replicaId) {
-        return fences.get(replicaId);
+        return new ReplicaSession(loop, fences::get, labelListener, replies);
     }
 }

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.stowage.loop.Invariant;
 import io.stowage.loop.Loop;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.OpenReply;
@@ -14,40 +15,54 @@ import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A replica's side of one stream: it checks each request and hands it to the store, in order. */
-final class ReplicaSession implements Port<Request> {
-    // Both are well above what a front end lets a target have in flight.
+final class ReplicaSession implements Port<Request>, Fence.Holder {
+    // Both limits are well above what a front end lets a target have in flight, so only a faulty peer reaches them.
     private static final int REQUESTS_MAX = 16_384;
     private static final long IN_FLIGHT_BYTES_MAX = 256 << 20;
 
-    private final ReplicaHost host;
+    private sealed interface State {
+        record AwaitingOpen() implements State {}
+
+        /** Holds the fence, and waits for the previous stream's requests, for the new label and for a flush. */
+        record Opening(Fence fence) implements State {}
+
+        record Open(Fence fence) implements State {}
+
+        /** Requests may still be in the store, but their answers are dropped. */
+        record Ended() implements State {}
+    }
+
     private final Loop loop;
+    private final Function<String, @Nullable Fence> fenceOfReplica;
+    private final LabelListener labelListener;
     private final Port<Reply> replies;
-    private @Nullable Fence fence;
+    private State state = new State.AwaitingOpen();
     private @Nullable Runnable whenDrained;
-    private boolean open;
-    private boolean ended;
     private int requests;
     private long inFlightBytes;
 
-    ReplicaSession(ReplicaHost host, Loop loop, Port<Reply> replies) {
-        this.host = host;
+    ReplicaSession(
+            Loop loop,
+            Function<String, @Nullable Fence> fenceOfReplica,
+            LabelListener labelListener,
+            Port<Reply> replies) {
         this.loop = loop;
+        this.fenceOfReplica = fenceOfReplica;
+        this.labelListener = labelListener;
         this.replies = replies;
     }
 
     @Override
     public void send(Request request) {
         try {
-            if (ended) {
-                return;
-            }
-            if (fence == null && request.op() == Op.OPEN) {
-                open(request.id(), OpenRequest.parseFrom(request.payload().nioBuffer()));
-            } else if (fence != null && open) {
+            if (state instanceof State.Open(Fence fence)) {
                 perform(fence, request);
+            } else if (state instanceof State.AwaitingOpen && request.op() == Op.OPEN) {
+                open(request.id(), Openings.parse(request));
             } else {
                 hangUp(request.op() + " came before the replica was open");
             }
@@ -60,10 +75,12 @@ final class ReplicaSession implements Port<Request> {
 
     @Override
     public void end(String reason) {
-        ended = true;
-        if (fence != null) {
-            fence.release(this);
+        switch (state) {
+            case State.Opening(Fence fence) -> fence.release(this);
+            case State.Open(Fence fence) -> fence.release(this);
+            case State.AwaitingOpen _, State.Ended _ -> {}
         }
+        state = new State.Ended();
     }
 
     @Override
@@ -75,51 +92,57 @@ final class ReplicaSession implements Port<Request> {
         }
     }
 
-    void hangUp(String reason) {
-        if (!ended) {
+    /** Ends the stream from this side. Does nothing if it has ended already. */
+    @Override
+    public void hangUp(String reason) {
+        if (!(state instanceof State.Ended)) {
             end(reason);
             loop.execute(() -> replies.end(reason));
         }
     }
 
     private void open(int id, OpenRequest request) throws MalformedFrameException {
-        Fence found = host.fence(request.getReplicaId());
-        if (found == null) {
+        Fence fence = fenceOfReplica.apply(request.getReplicaId());
+        if (fence == null) {
             refuse(id, ReplyStatus.FAILED, "the replica is not in an open pool");
             return;
         }
         Optional<String> refusal = Features.refusal(
-                "the replica", Features.neededBy(found.label()), "the target's agent", request.getFeaturesList());
+                "the replica", Features.neededBy(fence.label()), "the target's agent", request.getFeaturesList());
         if (refusal.isPresent()) {
             refuse(id, ReplyStatus.FAILED, refusal.get());
-        } else if (admit(found, id, request.getLabel())) {
-            fence = found;
-            found.takeOver(this, () -> finishOpening(new Call(found, id, 0), found.label()));
+        } else if (acceptLabel(fence, id, request.getLabel())) {
+            state = new State.Opening(fence);
+            fence.takeOver(this, () -> finishOpening(new Call(fence, id, 0), fence.label()));
         }
     }
 
-    /** The flush makes whatever an earlier target left here as durable as what the new one will read. */
+    /** Flushes before it answers. Otherwise the new target could read an old target's write that a power cut undoes. */
     private void finishOpening(Call call, ReplicaLabel label) {
-        StoredReplica replica = call.held.layers.head;
+        StoredReplica replica = call.fence.layers().head();
         storeLabel(
-                call.held.layers,
+                call.fence.layers(),
                 label,
                 call.onSuccess(() -> replica.flush(status -> {
-                    open = status == StoreStatus.OK;
+                    boolean flushed = status == StoreStatus.OK;
+                    if (flushed && state instanceof State.Opening(Fence fence)) {
+                        state = new State.Open(fence);
+                    }
                     OpenReply reply = OpenReply.newBuilder()
                             .setLostCache(replica.lostCache())
                             .setSumsUnsure(replica.sumsUnsure())
-                            .addAllSnapshotSerials(call.held.layers.serials())
+                            .addAllSnapshotSerials(call.fence.layers().serials())
                             .addAllFeatures(Features.OURS)
                             .setGeneration(label.getGeneration())
                             .putAllMemberGenerations(label.getMemberGenerationsMap())
                             .build();
-                    call.done(status, open ? Unpooled.wrappedBuffer(reply.toByteArray()) : null);
+                    call.done(status, flushed ? Unpooled.wrappedBuffer(reply.toByteArray()) : null);
                 })));
     }
 
-    private boolean admit(Fence found, int id, ReplicaLabel sent) throws MalformedFrameException {
-        ReplicaLabel label = LabelMerge.of(found.label(), sent);
+    /** Makes the label that a target sent the fence's newest. Otherwise refuses, ends the stream and returns false. */
+    private boolean acceptLabel(Fence fence, int id, ReplicaLabel sent) throws MalformedFrameException {
+        ReplicaLabel label = LabelMerge.of(fence.label(), sent);
         if (label.getSerializedSize() > StoredReplica.LABEL_BYTES_MAX) {
             throw new MalformedFrameException("the label is too long");
         }
@@ -127,17 +150,19 @@ final class ReplicaSession implements Port<Request> {
         if (label.hasSnapshotCopy() || sizeBytes > StoredReplica.SIZE_BYTES_MAX || sizeBytes % BLOCK_BYTES != 0) {
             throw new MalformedFrameException("the label is not valid");
         }
-        if (!label.getRecord().getVolumeId().equals(found.layers.head.volumeId().toString())) {
+        if (!label.getRecord()
+                .getVolumeId()
+                .equals(fence.layers().head().volumeId().toString())) {
             refuse(id, ReplyStatus.FAILED, "the replica belongs to another volume");
             return false;
         }
-        Optional<String> refusal = Features.refusal("the replica", Features.neededBy(found.label()), "its agent")
+        Optional<String> refusal = Features.refusal("the replica", Features.neededBy(fence.label()), "its agent")
                 .or(() -> Features.refusal("the volume", Features.neededBy(label), "the replica's agent"));
         if (refusal.isPresent()) {
             refuse(id, ReplyStatus.FAILED, refusal.get());
             return false;
         }
-        if (!found.advance(label)) {
+        if (!fence.advance(label)) {
             refuse(id, ReplyStatus.STALE, "the replica knows a newer record");
             return false;
         }
@@ -149,8 +174,9 @@ final class ReplicaSession implements Port<Request> {
         hangUp(reason);
     }
 
+    /** Grows the replica first, so that no crash leaves it smaller than its label says. */
     private void storeLabel(Layers layers, ReplicaLabel label, StoredReplica.Done done) {
-        StoredReplica replica = layers.head;
+        StoredReplica replica = layers.head();
         long sizeBytes = label.getVolume().getSizeBytes();
         if (sizeBytes > replica.sizeBytes()) {
             layers.grow(sizeBytes, status -> {
@@ -163,23 +189,23 @@ final class ReplicaSession implements Port<Request> {
             return;
         }
         ReplicaLabel before = ReplicaHost.labelOf(replica);
-        boolean onlyRaised = before != null
+        boolean onlyGenerations = before != null
                 && before.getRecord().equals(label.getRecord())
                 && before.getVolume().equals(label.getVolume());
         replica.storeLabel(label.toByteArray(), status -> {
-            if (status == StoreStatus.OK && onlyRaised) {
-                host.labelListener.generationRaised(replica);
+            if (status == StoreStatus.OK && onlyGenerations) {
+                labelListener.generationRaised(replica);
             } else if (status == StoreStatus.OK) {
-                host.labelListener.changed(replica);
+                labelListener.changed(replica);
             }
             done.done(status);
         });
     }
 
-    private void perform(Fence held, Request request) throws MalformedFrameException, InvalidProtocolBufferException {
+    private void perform(Fence fence, Request request) throws MalformedFrameException, InvalidProtocolBufferException {
         int id = request.id();
-        Layers layers = held.layers;
-        StoredReplica replica = request.op() == Op.TAKE_SNAPSHOT ? layers.head : layers.get(request.layer());
+        Layers layers = fence.layers();
+        StoredReplica replica = request.op() == Op.TAKE_SNAPSHOT ? layers.head() : layers.get(request.layer());
         if (requests >= REQUESTS_MAX || inFlightBytes > IN_FLIGHT_BYTES_MAX) {
             throw new MalformedFrameException("too much is in flight");
         }
@@ -189,14 +215,14 @@ final class ReplicaSession implements Port<Request> {
         ByteBuf payload = request.payload();
         switch (request.op()) {
             case OPEN -> throw new MalformedFrameException("the replica is open already");
-            case READ -> replica.read(offset, length, new Call(held, id, length));
-            case WRITE -> replica.write(offset, payload.retain(), changed(replica, new Call(held, id, length)));
-            case WRITE_DURABLE -> replica.writeDurably(offset, payload.retain(), new Call(held, id, length));
-            case UNMAP -> replica.unmap(offset, length, changed(replica, new Call(held, id, 0)));
-            case POISON -> replica.poison(offset, length, changed(replica, new Call(held, id, 0)));
-            case FLUSH -> replica.flush(new Call(held, id, 0));
+            case READ -> replica.read(offset, length, new Call(fence, id, length));
+            case WRITE -> replica.write(offset, payload.retain(), afterChange(replica, new Call(fence, id, length)));
+            case WRITE_DURABLE -> replica.writeDurably(offset, payload.retain(), new Call(fence, id, length));
+            case UNMAP -> replica.unmap(offset, length, afterChange(replica, new Call(fence, id, 0)));
+            case POISON -> replica.poison(offset, length, afterChange(replica, new Call(fence, id, 0)));
+            case FLUSH -> replica.flush(new Call(fence, id, 0));
             case MAPPING -> {
-                Call call = new Call(held, id, 0);
+                Call call = new Call(fence, id, 0);
                 replica.mapping(
                         offset,
                         (status, mapped, runBytes) -> call.done(
@@ -208,7 +234,7 @@ final class ReplicaSession implements Port<Request> {
                                         : null));
             }
             case INSPECT -> {
-                Call call = new Call(held, id, length);
+                Call call = new Call(fence, id, length);
                 replica.inspect(
                         offset,
                         length,
@@ -216,67 +242,71 @@ final class ReplicaSession implements Port<Request> {
                                 call.done(status, data == null ? null : BlockSurvey.encodeData(states, data)));
             }
             case DIGEST -> {
-                Call call = new Call(held, id, length);
+                Call call = new Call(fence, id, length);
                 replica.inspect(
                         offset,
                         length,
                         (status, data, states) ->
                                 call.done(status, data == null ? null : BlockSurvey.encodeDigests(states, data)));
             }
-            case GET_MARKS -> answerSoon(held, id, GranulePages.encode(replica.marks(), offset));
+            case GET_MARKS -> answerSoon(fence, id, GranulePages.encode(replica.marks(), offset));
             case GET_ALLOCATED ->
-                answerSoon(held, id, GranulePages.encode(replica.allocated(offset, GranulePages.SPAN_BYTES), offset));
+                answerSoon(fence, id, GranulePages.encode(replica.allocated(offset, GranulePages.SPAN_BYTES), offset));
             case ADD_MARKS ->
-                replica.addMarks(GranulePages.decode(payload, offset, replica.sizeBytes()), new Call(held, id, 0));
+                replica.addMarks(GranulePages.decode(payload, offset, replica.sizeBytes()), new Call(fence, id, 0));
             case OPEN_MARK_WINDOW -> {
                 replica.openMarkWindow();
-                answerSoon(held, id, Unpooled.EMPTY_BUFFER);
+                answerSoon(fence, id, Unpooled.EMPTY_BUFFER);
             }
             case CLEAR_MARKS -> {
                 replica.clearMarksBeforeWindow();
-                answerSoon(held, id, Unpooled.EMPTY_BUFFER);
+                answerSoon(fence, id, Unpooled.EMPTY_BUFFER);
             }
             case STORE_LABEL -> {
-                if (admit(held, id, ReplicaLabel.parseFrom(payload.nioBuffer()))) {
-                    storeLabel(layers, held.label(), new Call(held, id, 0));
+                if (acceptLabel(fence, id, ReplicaLabel.parseFrom(payload.nioBuffer()))) {
+                    storeLabel(layers, fence.label(), new Call(fence, id, 0));
                 }
             }
-            case CLEAR_LOST_CACHE -> replica.clearLostCache(new Call(held, id, 0));
-            case CLEAR_SUMS_UNSURE -> replica.clearSumsUnsure(new Call(held, id, 0));
+            case CLEAR_LOST_CACHE -> replica.clearLostCache(new Call(fence, id, 0));
+            case CLEAR_SUMS_UNSURE -> replica.clearSumsUnsure(new Call(fence, id, 0));
             case TAKE_SNAPSHOT -> {
                 if (layers.serials().contains(request.layer())) {
                     throw new MalformedFrameException("the snapshot exists already");
                 }
-                layers.take(request.layer(), new Call(held, id, 0));
+                layers.takeSnapshot(request.layer(), new Call(fence, id, 0));
             }
-            case DELETE_SNAPSHOT -> layers.delete(request.layer(), replica, new Call(held, id, 0));
+            case DELETE_SNAPSHOT -> layers.deleteSnapshot(request.layer(), replica, new Call(fence, id, 0));
             case GET_CHANGED -> {
                 StoredReplica base = layers.get(payload.getLong(payload.readerIndex()));
-                answerSoon(held, id, GranulePages.encode(replica.differences(base.id()), offset));
+                answerSoon(fence, id, GranulePages.encode(replica.differences(base.id()), offset));
             }
         }
     }
 
-    private static StoredReplica.Done changed(StoredReplica layer, Call call) {
-        return layer.equals(call.held.layers.head) ? call : call.onSuccess(() -> Layers.seal(layer, call));
+    /** A change to a snapshot's copy is a repair, and is answered only once it is durable. */
+    private static StoredReplica.Done afterChange(StoredReplica layer, Call call) {
+        return layer.equals(call.fence.layers().head())
+                ? call
+                : call.onSuccess(() -> Layers.flushAndClearMarks(layer, call));
     }
 
-    private void answerSoon(Fence held, int id, ByteBuf payload) {
-        Call call = new Call(held, id, payload.readableBytes());
+    /** Answers in a later task, since {@link Port} forbids an answer inside the call that sent the request. */
+    private void answerSoon(Fence fence, int id, ByteBuf payload) {
+        Call call = new Call(fence, id, payload.readableBytes());
         loop.execute(() -> call.done(StoreStatus.OK, payload));
     }
 
     /** A request from its entry into the store to its answer. */
     private final class Call implements StoredReplica.Done, StoredReplica.ReadDone {
-        private final Fence held;
+        private final Fence fence;
         private final int id;
         private final int bytes;
 
-        Call(Fence held, int id, int bytes) {
-            this.held = held;
+        Call(Fence fence, int id, int bytes) {
+            this.fence = fence;
             this.id = id;
             this.bytes = bytes;
-            held.enter();
+            fence.requestEntered();
             requests++;
             inFlightBytes += bytes;
         }
@@ -298,15 +328,16 @@ final class ReplicaSession implements Port<Request> {
 
         @Override
         public void done(StoreStatus status, @Nullable ByteBuf data) {
+            Invariant.check(requests > 0, "the store answered a request twice");
             requests--;
             inFlightBytes -= bytes;
             ByteBuf payload = data == null ? Unpooled.EMPTY_BUFFER : data;
-            if (ended) {
+            if (state instanceof State.Ended) {
                 payload.release();
             } else {
                 replies.send(new Reply(ReplyStatus.of(status), id, payload));
             }
-            held.leave();
+            fence.requestLeft();
             if (requests == 0 && whenDrained != null) {
                 loop.execute(whenDrained);
                 whenDrained = null;

@@ -4,7 +4,7 @@ import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static io.stowage.store.StoredReplica.SIZE_BYTES_MAX;
 import static io.stowage.store.StoredReplica.TRANSFER_BYTES_MAX;
 
-/** Keeps from the store every request that breaks its contract. */
+/** Rejects requests that break the contract of a {@code StoredReplica}, since the store trusts its callers. */
 final class RequestChecks {
     private static final int UNMAP_BYTES_MAX = (1 << 30) + BLOCK_BYTES;
 

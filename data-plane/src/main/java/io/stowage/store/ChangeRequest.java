@@ -10,7 +10,7 @@ import io.stowage.store.StoredReplica.Done;
 import org.jspecify.annotations.Nullable;
 
 /** A write, an unmap or a poisoning. */
-final class ChangeRequest extends Request {
+final class ChangeRequest extends StoreRequest {
     enum Kind {
         WRITE,
         UNMAP,

@@ -5,7 +5,7 @@ import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import io.stowage.store.StoredReplica.MappingDone;
 
 /** Finds a run of holes up to the next extent, or a run of either kind within one extent. */
-final class MappingRequest extends Request {
+final class MappingRequest extends StoreRequest {
     private final MappingDone done;
     private boolean mapped;
     private long end;

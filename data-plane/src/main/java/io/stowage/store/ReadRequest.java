@@ -14,7 +14,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A read or an inspection. The disk reads straight into the buffer that the caller gets. */
-final class ReadRequest extends Request {
+final class ReadRequest extends StoreRequest {
     private final ReadDone done;
     /** There for an inspection. */
     private final BlockState @Nullable [] states;

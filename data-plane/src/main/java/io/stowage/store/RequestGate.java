@@ -9,11 +9,11 @@ final class RequestGate {
     private record Turn(Runnable start, boolean exclusive) {}
 
     private final ArrayDeque<Turn> waiting = new ArrayDeque<>(0);
-    private @Nullable Request newest;
+    private @Nullable StoreRequest newest;
     private int running;
     private boolean exclusive;
 
-    void submit(Request request) {
+    void submit(StoreRequest request) {
         request.older = newest;
         if (newest != null) {
             newest.newer = request;
@@ -27,7 +27,7 @@ final class RequestGate {
         }
     }
 
-    void ended(Request request) {
+    void ended(StoreRequest request) {
         if (request.older != null) {
             request.older.newer = request.newer;
         }
@@ -52,8 +52,8 @@ final class RequestGate {
     }
 
     /** Visits those that are held back, too. */
-    void forEach(Consumer<Request> action) {
-        for (Request request = newest; request != null; request = request.older) {
+    void forEach(Consumer<StoreRequest> action) {
+        for (StoreRequest request = newest; request != null; request = request.older) {
             action.accept(request);
         }
     }

@@ -101,7 +101,7 @@ final class ThinReplica implements StoredReplica {
         }
     }
 
-    private void submit(Request request) {
+    private void submit(StoreRequest request) {
         if (!isUsable()) {
             request.refuse();
             return;

@@ -91,7 +91,7 @@ public final class FramesFuzzer implements FuzzTarget {
 
     private static void step(ByteBuf out, int stream, Request request, int dataBlocks) {
         byte[] frame = Input.of(batch -> {
-            Frames.append(batch, request);
+            FrameCodec.append(batch, request);
             batch.writerIndex(batch.writerIndex() - dataBlocks * BLOCK_BYTES);
         });
         Input.writePiece(out.writeByte(RUN_TO_REST | stream).writeByte(dataBlocks), frame);
@@ -110,7 +110,7 @@ public final class FramesFuzzer implements FuzzTarget {
             int control = input.u8();
             int dataBytes = input.u8() % 40 * BLOCK_BYTES;
             ByteBuf batch = Unpooled.buffer().writeBytes(input.piece()).writeZero(dataBytes);
-            Frames.seal(batch);
+            FrameCodec.appendChecksum(batch);
             batches.add(batch);
             send(batch, streams.get(control & 1));
             readAsReplies(batch);
@@ -132,7 +132,7 @@ public final class FramesFuzzer implements FuzzTarget {
 
     private static void send(ByteBuf batch, Port<Request> stream) {
         try {
-            Frames.readRequests(batch, stream::send);
+            FrameCodec.readRequests(batch, stream::send);
         } catch (MalformedFrameException e) {
             stream.end(e.getMessage());
         }
@@ -141,7 +141,7 @@ public final class FramesFuzzer implements FuzzTarget {
     private static void readAsReplies(ByteBuf batch) {
         List<Reply> replies = new ArrayList<>();
         try {
-            Frames.readReplies(batch, replies::add);
+            FrameCodec.readReplies(batch, replies::add);
             for (Reply reply : replies) {
                 int blocks = 1 + (reply.id() & 0xFF);
                 BlockSurvey survey = reply.id() < 0

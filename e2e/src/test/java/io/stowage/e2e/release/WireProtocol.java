@@ -10,7 +10,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.stowage.e2e.fixture.Repo;
 import io.stowage.replica.BlockSurvey;
-import io.stowage.replica.Frames;
+import io.stowage.replica.FrameCodec;
 import io.stowage.replica.GranulePages;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Op;
@@ -90,16 +90,17 @@ final class WireProtocol {
 
     /** Each field of a frame has a value of its own, so that two cannot change places unseen. */
     private void addReplication() throws ReflectiveOperationException, MalformedFrameException {
-        var stream = Class.forName("io.stowage.agent.ReplicationMethod").getDeclaredField("STREAM");
+        var stream =
+                Class.forName("io.stowage.agent.transport.ReplicationMethod").getDeclaredField("STREAM");
         stream.setAccessible(true);
         lines.add("rpc " + ((io.grpc.MethodDescriptor<?, ?>) stream.get(null)).getFullMethodName());
         for (Op op : Op.values()) {
             var request = new Request(op, 0x11, 0x22, 0x33000, 0x4000, payload());
-            lines.add("request " + op + " " + batch(batch -> Frames.append(batch, request)));
+            lines.add("request " + op + " " + batch(batch -> FrameCodec.append(batch, request)));
         }
         for (ReplyStatus status : ReplyStatus.values()) {
             var reply = new Reply(status, 0x11, payload());
-            lines.add("reply " + status + " " + batch(batch -> Frames.append(batch, reply)));
+            lines.add("reply " + status + " " + batch(batch -> FrameCodec.append(batch, reply)));
         }
         lines.add("granules 0,9,17 of " + GranulePages.SPAN_BYTES + " bytes "
                 + ByteBufUtil.hexDump(GranulePages.encode(RoaringBitmap.bitmapOf(0, 9, 17), 0)));
@@ -116,7 +117,7 @@ final class WireProtocol {
     private static String batch(Consumer<ByteBuf> append) {
         ByteBuf batch = Unpooled.buffer();
         append.accept(batch);
-        Frames.seal(batch);
+        FrameCodec.appendChecksum(batch);
         return ByteBufUtil.hexDump(batch);
     }
 }

@@ -21,7 +21,7 @@ import io.stowage.protocol.v1.GatewayGrpc;
 import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.protocol.v1.WatchRequest;
-import io.stowage.replica.Frames;
+import io.stowage.replica.FrameCodec;
 import io.stowage.replica.Op;
 import io.stowage.replica.Request;
 import java.io.ByteArrayInputStream;
@@ -76,8 +76,8 @@ public record Caller(ChannelCredentials credentials, int port) {
         ByteBuf batch = Unpooled.buffer();
         byte[] opening =
                 OpenRequest.newBuilder().setReplicaId(replicaId).build().toByteArray();
-        Frames.append(batch, new Request(Op.OPEN, 1, Request.HEAD, 0, 0, Unpooled.wrappedBuffer(opening)));
-        Frames.seal(batch);
+        FrameCodec.append(batch, new Request(Op.OPEN, 1, Request.HEAD, 0, 0, Unpooled.wrappedBuffer(opening)));
+        FrameCodec.appendChecksum(batch);
         MethodDescriptor<byte[], byte[]> method = MethodDescriptor.newBuilder(new Bytes(), new Bytes())
                 .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
                 .setFullMethodName("stowage.v1.Replication/Stream")

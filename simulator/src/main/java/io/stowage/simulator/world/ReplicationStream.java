@@ -3,7 +3,7 @@ package io.stowage.simulator.world;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.node.Node;
-import io.stowage.replica.Frames;
+import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
@@ -29,8 +29,8 @@ final class ReplicationStream {
         this.world = world;
         this.target = target;
         this.server = server;
-        this.requests = new Outlet<>(connection.client, Frames::append, this::readRequests);
-        this.replies = new Outlet<>(connection.server, Frames::append, this::readReplies);
+        this.requests = new Outlet<>(connection.client, FrameCodec::append, this::readRequests);
+        this.replies = new Outlet<>(connection.server, FrameCodec::append, this::readReplies);
         connection.client.onEnd(target::end);
         connection.server.onEnd(reason -> session().end(reason));
     }
@@ -61,14 +61,14 @@ final class ReplicationStream {
     }
 
     private void readRequests(ByteBuf batch) {
-        if (!read(batch, bytes -> Frames.readRequests(bytes, session()::send), replies.end.process)) {
+        if (!read(batch, bytes -> FrameCodec.readRequests(bytes, session()::send), replies.end.process)) {
             session().end("bad request");
             replies.end("bad request");
         }
     }
 
     private void readReplies(ByteBuf batch) {
-        if (!read(batch, bytes -> Frames.readReplies(bytes, target::send), requests.end.process)) {
+        if (!read(batch, bytes -> FrameCodec.readReplies(bytes, target::send), requests.end.process)) {
             requests.end("bad answer");
             target.end("bad answer");
         }
@@ -118,7 +118,7 @@ final class ReplicationStream {
             if (full == null) {
                 return;
             }
-            Frames.seal(full);
+            FrameCodec.appendChecksum(full);
             if (end.takeDamage()) {
                 int index = world.random.between(0, full.writerIndex() - 1);
                 full.setByte(index, full.getByte(index) ^ 1);

@@ -1,10 +1,9 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.netty.buffer.Unpooled;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
 import io.stowage.loop.Loop;
-import io.stowage.memory.Budget;
 import io.stowage.memory.VolumeMemory;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Port;
@@ -13,49 +12,54 @@ import io.stowage.store.StoredReplica;
 import java.util.Objects;
 
 /** A replica's side of {@link Reservation}s. It lets one stream's requests through, in order, as memory allows. */
-final class Intake {
+final class RequestAdmission {
     /** Well above what a front end lets a target have in flight. */
     private static final int REQUESTS_MAX = 16_384;
 
-    /** What one peer's streams to one pool share, so that a frozen peer or a hung disk holds only its own part. */
-    record Accounts(Budget.Account receiving, Budget.Account serving) {}
-
     /** The stream's way back to the target. */
-    interface Target {
+    interface Sender {
         void grant(int bytes);
 
+        /** See {@link Port#queued}. */
         void queued();
 
-        /** {@link #wantsMore} may have changed. */
-        void resumed();
+        /** {@link #wantsMore} may have become true. */
+        void resumeReading();
     }
 
+    /** What one request holds: a part of the allowance or of the receiving budget, and memory for its reply. */
     private record Held(int unreservedBytes, int receivingBytes, int servingBytes) {}
 
     private static final Held NOTHING = new Held(0, 0, 0);
 
-    /** The weak map that it came from keeps it for as long as a stream does. */
+    /** Keeps the pair in the weak map of {@link PeerAccounts}, so that the peer's other streams share it. */
     @SuppressWarnings("UnusedVariable")
-    private final Accounts accounts;
+    private final PeerAccounts.Pair accounts;
 
     private final Port<Request> replica;
-    private final Target target;
+    private final Sender sender;
     private final StreamAccount receiving;
     private final StreamAccount serving;
-    private final StepQueue steps;
+    private final MemoryQueue steps;
     private final IntObjectMap<Held> byRequest = new IntObjectHashMap<>();
+    /** Reserved, or waiting to be, for requests that have not arrived. */
     private long askedBytes;
+
+    /** The part of {@link #askedBytes} that is reserved. */
     private long grantedBytes;
+
+    /** The part of the allowance that is in use. */
     private long unreservedBytes;
+
     private int waitingPayloads;
 
-    Intake(Loop loop, Accounts accounts, Port<Request> replica, Target target) {
+    RequestAdmission(Loop loop, PeerAccounts.Pair accounts, Port<Request> replica, Sender sender) {
         this.accounts = accounts;
         this.replica = replica;
-        this.target = target;
-        receiving = new StreamAccount(loop, accounts.receiving(), target::queued);
-        serving = new StreamAccount(loop, accounts.serving(), target::queued);
-        steps = new StepQueue(loop);
+        this.sender = sender;
+        receiving = new StreamAccount(loop, accounts.receiving(), sender::queued);
+        serving = new StreamAccount(loop, accounts.serving(), sender::queued);
+        steps = new MemoryQueue(loop);
     }
 
     void reserve(int bytes) throws MalformedFrameException {
@@ -65,12 +69,12 @@ final class Intake {
         askedBytes += bytes;
         receiving.take(bytes, () -> {
             grantedBytes += bytes;
-            target.grant(bytes);
+            sender.grant(bytes);
         });
         receiving.expectData(true);
     }
 
-    /** Takes the request. */
+    /** Takes the request. Its payload is paid for by a reservation, else by the allowance, else by waiting. */
     void receive(Request request) throws MalformedFrameException {
         int cost = Reservation.costOf(request);
         boolean reserved = cost > 0 && askedBytes > 0;
@@ -93,12 +97,12 @@ final class Intake {
         steps.add(serving, held.servingBytes, request.payload(), () -> replica.send(request));
     }
 
-    /** A target of version 0.1.0 reserves nothing. Its stream is not read on until the payload has its memory. */
+    /** A target of version 0.1.0 reserves nothing. Reading from its stream pauses until the payload is paid for. */
     private void awaitMemoryFor(int cost) {
         waitingPayloads++;
         steps.add(receiving, cost, Unpooled.EMPTY_BUFFER, () -> {
             waitingPayloads--;
-            target.resumed();
+            sender.resumeReading();
         });
     }
 
@@ -126,7 +130,10 @@ final class Intake {
         serving.giveBack(bytes);
     }
 
-    /** After the replica's port has ended. What the disk still has counts until it answers, which may be never. */
+    /**
+     * Call this after the replica's port has ended. Requests that are still at the disk keep their memory until it
+     * answers, which a hung disk may never do.
+     */
     void close() {
         steps.close();
         receiving.stopWaiting();

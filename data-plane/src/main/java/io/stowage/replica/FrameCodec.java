@@ -9,10 +9,10 @@ import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 
 /**
- * The wire form of requests and replies. A batch is frames followed by their CRC32C, since TCP's own sum is too weak
+ * The wire form of requests and replies. A batch is frames followed by their CRC32C, since TCP's checksum is too weak
  * for stored data. A frame is a header and a payload; numbers are big-endian.
  */
-public final class Frames {
+public final class FrameCodec {
     private static final int CODE_OFFSET = 0;
     private static final int ID_OFFSET = 4;
     private static final int LAYER_OFFSET = 8;
@@ -21,11 +21,11 @@ public final class Frames {
     private static final int PAYLOAD_BYTES_OFFSET = 28;
 
     public static final int HEADER_BYTES = 32;
-    public static final int SUM_BYTES = 4;
-    /** A transfer, with room for its blocks' states. */
+    public static final int CHECKSUM_BYTES = 4;
+    /** The longest read or write, with room for the state bytes of a {@link BlockSurvey}. */
     public static final int PAYLOAD_BYTES_MAX = StoredReplica.TRANSFER_BYTES_MAX + 1024;
 
-    private Frames() {}
+    private FrameCodec() {}
 
     /** Takes the request's payload. A composite batch links to it, and any other gets a copy. */
     public static void append(ByteBuf batch, Request request) {
@@ -60,12 +60,13 @@ public final class Frames {
         }
     }
 
-    public static void seal(ByteBuf batch) {
-        int sum = sum(batch, batch.writerIndex());
+    /** Completes the batch. */
+    public static void appendChecksum(ByteBuf batch) {
+        int checksum = checksum(batch, batch.writerIndex());
         if (batch instanceof CompositeByteBuf parts) {
-            parts.addComponent(true, Unpooled.copyInt(sum));
+            parts.addComponent(true, Unpooled.copyInt(checksum));
         } else {
-            batch.writeInt(sum);
+            batch.writeInt(checksum);
         }
     }
 
@@ -103,9 +104,10 @@ public final class Frames {
         }
     }
 
+    /** Verifies the checksum, and returns the index at which the frames end. */
     private static int checkedEnd(ByteBuf batch) throws MalformedFrameException {
-        int end = batch.writerIndex() - SUM_BYTES;
-        if (end < batch.readerIndex() || batch.getInt(end) != sum(batch, end)) {
+        int end = batch.writerIndex() - CHECKSUM_BYTES;
+        if (end < batch.readerIndex() || batch.getInt(end) != checksum(batch, end)) {
             throw new MalformedFrameException("a batch does not match its checksum");
         }
         return end;
@@ -124,11 +126,11 @@ public final class Frames {
         return payloadBytes == 0 ? Unpooled.EMPTY_BUFFER : batch.retainedSlice(at + HEADER_BYTES, payloadBytes);
     }
 
-    private static int sum(ByteBuf batch, int end) {
-        CRC32C sum = new CRC32C();
+    private static int checksum(ByteBuf batch, int end) {
+        CRC32C crc = new CRC32C();
         for (ByteBuffer part : batch.nioBuffers(batch.readerIndex(), end - batch.readerIndex())) {
-            sum.update(part);
+            crc.update(part);
         }
-        return (int) sum.getValue();
+        return (int) crc.getValue();
     }
 }

@@ -1,18 +1,21 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.netty.buffer.ByteBuf;
 import io.stowage.loop.Loop;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
-/** Runs a stream's steps in order, each once it has its memory. Only the first waits at its account, so streams take turns. */
-final class StepQueue {
+/**
+ * Runs a stream's steps in order, each once it has its memory. Only the first step waits at the account, so that streams
+ * which share an account take turns.
+ */
+final class MemoryQueue {
     private record Step(StreamAccount account, int bytes, ByteBuf payload, Runnable action) {}
 
     private final Loop loop;
     private final Queue<Step> steps = new ArrayDeque<>();
 
-    StepQueue(Loop loop) {
+    MemoryQueue(Loop loop) {
         this.loop = loop;
     }
 
@@ -32,7 +35,7 @@ final class StepQueue {
         return steps.size();
     }
 
-    /** The grant comes inside some other stream's call, which must not reach this stream's replica. */
+    /** Resumes in a new task, since the grant comes inside another stream's call and a step could re-enter that code. */
     private void awaitFirst() {
         Step first = steps.element();
         first.account.take(first.bytes, () -> loop.execute(this::resume));
@@ -53,7 +56,7 @@ final class StepQueue {
         }
     }
 
-    /** The caller stops the accounts' waiting. */
+    /** Drops the steps that wait. The caller must also call {@link StreamAccount#stopWaiting}. */
     void close() {
         while (!steps.isEmpty()) {
             steps.remove().payload.release();

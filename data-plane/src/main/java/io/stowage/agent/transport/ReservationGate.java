@@ -1,4 +1,4 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /** A target's side of {@link Reservation}s. It holds requests back, in order, until the replica has memory for them. */
-final class Reserver {
+final class ReservationGate {
     private final Loop loop;
     private final Consumer<Request> sender;
     private final IntConsumer asker;
@@ -21,13 +21,19 @@ final class Reserver {
     private int unaskedBytes;
     private long grantedBytes;
 
-    /** The sender takes each request. What it and the asker are given must reach the replica in that order. */
-    Reserver(Loop loop, Consumer<Request> sender, IntConsumer asker) {
+    /**
+     * Requests and reservations must reach the replica in the order of these calls.
+     *
+     * @param sender takes a request, and sends it
+     * @param asker sends a reservation for that many bytes
+     */
+    ReservationGate(Loop loop, Consumer<Request> sender, IntConsumer asker) {
         this.loop = loop;
         this.sender = sender;
         this.asker = asker;
     }
 
+    /** Until the replica names an allowance there is no limit, since one of version 0.1.0 takes no reservations. */
     void allow(long bytes) {
         allowanceBytes = bytes;
     }

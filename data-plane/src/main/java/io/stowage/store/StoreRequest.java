@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A call on a range of a replica. It is cut into a part for each extent. A part holds nothing while it waits, and
  * starts over when it is woken, since anything may have changed meanwhile.
  */
-abstract class Request implements Runnable {
+abstract class StoreRequest implements Runnable {
     /** What a request counts as, at least, which bounds their number. */
     private static final int COST_BYTES_MIN = 64 << 10;
 
@@ -26,17 +26,17 @@ abstract class Request implements Runnable {
     long afterCommit;
     /** Its neighbours among the replica's requests in flight. */
     @Nullable
-    Request older;
+    StoreRequest older;
 
     @Nullable
-    Request newer;
+    StoreRequest newer;
 
     private Stage stage = Stage.NEW;
     private StoreStatus status = StoreStatus.OK;
     private int openParts = 1;
     private int costBytes;
 
-    Request(ThinReplica replica, long offset, int length) {
+    StoreRequest(ThinReplica replica, long offset, int length) {
         this.replica = replica;
         this.engine = replica.engine;
         this.offset = offset;

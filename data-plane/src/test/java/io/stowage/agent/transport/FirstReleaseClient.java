@@ -1,4 +1,4 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -6,7 +6,7 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.netty.buffer.ByteBuf;
 import io.stowage.loop.NettyLoop;
-import io.stowage.replica.Frames;
+import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Port;
 import io.stowage.replica.ReplicaConnector;
@@ -24,7 +24,7 @@ record FirstReleaseClient(NettyLoop loop) implements ReplicaConnector {
                     @Override
                     public void onMessage(ByteBuf batch) {
                         try {
-                            Frames.readReplies(batch, replies::send);
+                            FrameCodec.readReplies(batch, replies::send);
                         } catch (MalformedFrameException e) {
                             loop.fail(e);
                         } finally {
@@ -38,7 +38,7 @@ record FirstReleaseClient(NettyLoop loop) implements ReplicaConnector {
         return new Port<>() {
             @Override
             public void send(Request request) {
-                Frames.append(batcher.batchFor(request.payload()), request);
+                FrameCodec.append(batcher.batchFor(request.payload()), request);
             }
 
             @Override

@@ -1,10 +1,10 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.grpc.Metadata;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
-import io.stowage.replica.Frames;
+import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Request;
 
@@ -14,7 +14,7 @@ import io.stowage.replica.Request;
  *
  * <p>The replica's response header gives an allowance: what the stream's unanswered requests may cost without a
  * reservation. For more, the target sends a message with a number of bytes, and the replica repeats it once it has set
- * them aside. They pay for the next requests that have a payload. A replica without the header gets no such message.
+ * them aside. They pay for the next requests that have a payload. A replica that sends no header is never asked.
  */
 final class Reservation {
     static final Metadata.Key<String> ALLOWANCE =
@@ -23,12 +23,12 @@ final class Reservation {
     static final int ALLOWANCE_BYTES = 192 << 10;
 
     static final int BYTES_MAX = ReplicationMethod.MESSAGE_BYTES_MAX + BlockDevice.BLOCK_BYTES;
-    /** Shorter than any batch with a frame. */
-    private static final int MESSAGE_BYTES = Integer.BYTES + Frames.SUM_BYTES;
+    /** A reservation is recognised by its length, which no batch has. */
+    private static final int MESSAGE_BYTES = Integer.BYTES + FrameCodec.CHECKSUM_BYTES;
 
     private Reservation() {}
 
-    /** The payload, and a block for its alignment. */
+    /** The memory that a request needs on the replica's node: its payload, and a block to align it. */
     static int costOf(Request request) {
         int payloadBytes = request.payload().readableBytes();
         return payloadBytes == 0 ? 0 : payloadBytes + BlockDevice.BLOCK_BYTES;
@@ -37,7 +37,7 @@ final class Reservation {
     static ByteBuf message(int bytes) {
         ByteBuf message =
                 Unpooled.wrappedBuffer(new byte[MESSAGE_BYTES]).clear().writeInt(bytes);
-        Frames.seal(message);
+        FrameCodec.appendChecksum(message);
         return message;
     }
 

@@ -16,12 +16,12 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.zip.GZIPOutputStream;
 
-/** The agent's probes and metrics. */
-final class Endpoints {
-    private final Vitals vitals;
+/** Serves {@link AgentHealth} over HTTP: the probes, the metrics, and the checks of {@code stowage doctor}. */
+final class HttpEndpoints {
+    private final AgentHealth health;
 
-    Endpoints(Vitals vitals) {
-        this.vitals = vitals;
+    HttpEndpoints(AgentHealth health) {
+        this.health = health;
     }
 
     /** The agent is live while its data loop turns, whatever the control plane does. */
@@ -29,8 +29,8 @@ final class Endpoints {
         return HttpEndpoint.forProbes(
                 listen,
                 Map.of(
-                        "/livez", exchange -> probe(exchange, vitals.stall()),
-                        "/readyz", exchange -> probe(exchange, vitals.obstacle())));
+                        "/livez", exchange -> probe(exchange, health.notLiveReason()),
+                        "/readyz", exchange -> probe(exchange, health.notReadyReason())));
     }
 
     AutoCloseable serveMetrics(InetSocketAddress listen) throws IOException {
@@ -38,9 +38,9 @@ final class Endpoints {
     }
 
     private void metrics(HttpExchange exchange) throws IOException {
-        Optional<Exposition> metrics = vitals.metrics();
+        Optional<Exposition> metrics = health.metrics();
         if (metrics.isEmpty()) {
-            answer(exchange, 503, Vitals.STALLED);
+            answer(exchange, 503, AgentHealth.STALLED);
             return;
         }
         boolean gzip = Objects.requireNonNullElse(exchange.getRequestHeaders().getFirst("Accept-Encoding"), "")
@@ -56,7 +56,7 @@ final class Endpoints {
     }
 
     private void checks(HttpExchange exchange) throws IOException {
-        List<Check> checks = vitals.checks();
+        List<Check> checks = health.checks();
         answer(exchange, 200, checks.stream().map(Check::toLine).collect(Collectors.joining("\n")));
     }
 }

@@ -1,4 +1,4 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.netty.buffer.ByteBuf;
 import io.stowage.loop.Loop;
@@ -19,6 +19,7 @@ final class Outbox {
     /**
      * @param call takes each message
      * @param drained gRPC's readiness, which says that less than 32 KiB of the stream is unsent
+     * @param giveBack is told how much memory the frames held that have now left
      */
     Outbox(Loop loop, Consumer<ByteBuf> call, BooleanSupplier drained, LongConsumer giveBack) {
         this.call = call;
@@ -48,7 +49,7 @@ final class Outbox {
         checkDrained();
     }
 
-    /** For when gRPC says that it is ready. */
+    /** Gives back the memory of all batches so far, if they have left. Call it whenever gRPC says that it is ready. */
     void checkDrained() {
         if (unsentBytes > 0 && drained.getAsBoolean()) {
             long held = heldForUnsent;
@@ -58,7 +59,7 @@ final class Outbox {
         }
     }
 
-    /** At most this much is unsent. */
+    /** An upper bound, since gRPC says only when nearly everything has left. */
     long unsentBytes() {
         return unsentBytes;
     }
@@ -67,7 +68,7 @@ final class Outbox {
         batcher.flush();
     }
 
-    /** The caller gives back what is still held. */
+    /** Drops the unsent batch and forgets all held memory, which the caller must give back itself. */
     void discard() {
         batcher.discard();
         heldForBatch = 0;

@@ -19,24 +19,24 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What the agent says about itself. These methods wait for the data loop, so they must run on other threads. */
-record Vitals(
+/** The agent's liveness, readiness, metrics and checks. The methods wait for the data loop, so never call them on it. */
+record AgentHealth(
         AgentConfig config, Loop loop, Node node, @Nullable Credentials tls) {
     static final String STALLED = "the data loop does not answer";
     private static final int LOOP_TIMEOUT_SECONDS = 10;
 
     /** Empty while the data loop turns. */
-    String stall() {
-        return ask(() -> "").orElse(STALLED);
+    String notLiveReason() {
+        return askLoop(() -> "").orElse(STALLED);
     }
 
     /** Empty when the agent is ready. */
-    String obstacle() {
-        return ask(node::notReadyReason).orElse(STALLED);
+    String notReadyReason() {
+        return askLoop(node::notReadyReason).orElse(STALLED);
     }
 
     Optional<Exposition> metrics() {
-        return ask(node::readings).map(readings -> {
+        return askLoop(node::readings).map(readings -> {
             addProcess(readings);
             readings.add(Metric.AGENT_TIME_SECONDS, (double) Instant.now().getEpochSecond());
             certificate().ifPresent(term -> {
@@ -62,19 +62,19 @@ record Vitals(
                             "see 'no certificate' in the agent's log, and check the node's clock")));
         }
         checks.add(
-                ask(() -> node.status().getGatewayConnected()).orElse(false)
+                askLoop(() -> node.status().getGatewayConnected()).orElse(false)
                         ? Check.ok("gateway", "connected")
                         : Check.fail(
                                 "gateway",
                                 "the agent is not connected to the control plane",
                                 "see that the control plane runs, and that this node can reach " + config.gateway()));
-        String obstacle = obstacle();
+        String notReadyReason = notReadyReason();
         checks.add(
-                obstacle.isEmpty()
+                notReadyReason.isEmpty()
                         ? Check.ok("ready", "its replicas caught up after its start")
                         : Check.warn(
                                 "ready",
-                                "not yet, so a rolling upgrade waits: " + obstacle,
+                                "not yet, so a rolling upgrade waits: " + notReadyReason,
                                 "wait, or do what 'stowage status' says for those volumes"));
         return checks;
     }
@@ -115,7 +115,7 @@ record Vitals(
         }
     }
 
-    private <T> Optional<T> ask(Supplier<T> question) {
+    private <T> Optional<T> askLoop(Supplier<T> question) {
         return CompletableFuture.supplyAsync(() -> Optional.of(question.get()), loop::execute)
                 .completeOnTimeout(Optional.empty(), LOOP_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .join();

@@ -1,24 +1,22 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.AlignedBuffers;
 import io.stowage.loop.Loop;
-import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.replica.Op;
+import io.stowage.replica.Openings;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
 import io.stowage.replica.Request;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.UUID;
 
 /** Replicas that keep nothing. The id of a replica is the name of its pool; the pool "slow" answers when told to. */
-final class ScriptedPools implements ReplicationServer.Replicas {
+final class ScriptedPools implements ServedReplicas {
     static final String SLOW = "slow";
 
     private final Loop loop;
@@ -66,7 +64,8 @@ final class ScriptedPools implements ReplicationServer.Replicas {
                 } else {
                     loop.execute(() -> answer(request));
                 }
-                slow |= request.op() == Op.OPEN && replicaIn(request).equals(SLOW);
+                slow |= request.op() == Op.OPEN
+                        && Openings.replicaIdOrEmpty(request).equals(SLOW);
             }
 
             private void answer(Request request) {
@@ -90,13 +89,5 @@ final class ScriptedPools implements ReplicationServer.Replicas {
             @Override
             public void end(String reason) {}
         };
-    }
-
-    private static String replicaIn(Request opening) {
-        try {
-            return OpenRequest.parseFrom(opening.payload().nioBuffer()).getReplicaId();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

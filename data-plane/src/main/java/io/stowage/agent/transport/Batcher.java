@@ -1,9 +1,9 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.loop.Loop;
-import io.stowage.replica.Frames;
+import io.stowage.replica.FrameCodec;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,15 +17,15 @@ final class Batcher {
     private @Nullable ByteBuf batch;
     private boolean scheduled;
 
-    /** The sender takes each sealed batch. */
+    /** The sender takes each batch, complete with its checksum. */
     Batcher(Loop loop, Consumer<ByteBuf> sender) {
         this.loop = loop;
         this.sender = sender;
     }
 
-    /** The batch to append one frame to. A full one is sent first, since growing it would copy it. */
+    /** The batch to append one frame to. If the frame does not fit, the present batch is sent and a new one begun. */
     ByteBuf batchFor(ByteBuf payload) {
-        int frameBytes = Frames.HEADER_BYTES + payload.readableBytes() + Frames.SUM_BYTES;
+        int frameBytes = FrameCodec.HEADER_BYTES + payload.readableBytes() + FrameCodec.CHECKSUM_BYTES;
         if (batch != null && ReplicationMethod.exceedsBatch(batch.readableBytes() + frameBytes)) {
             flush();
         }
@@ -50,7 +50,7 @@ final class Batcher {
         ByteBuf full = batch;
         batch = null;
         if (full != null) {
-            Frames.seal(full);
+            FrameCodec.appendChecksum(full);
             sender.accept(full);
         }
     }

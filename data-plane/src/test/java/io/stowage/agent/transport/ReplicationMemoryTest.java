@@ -1,9 +1,8 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
-import static io.stowage.agent.ScriptedPools.SLOW;
+import static io.stowage.agent.transport.ScriptedPools.SLOW;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -203,7 +202,7 @@ class ReplicationMemoryTest {
         Peer() {
             try {
                 InetSocketAddress listen = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
-                server = ReplicationServer.start(loop, listen, InsecureServerCredentials.create(), memory, pools);
+                server = ReplicationServer.start(loop, listen, null, memory, pools);
             } catch (IOException e) {
                 throw new AssertionError(e);
             }

@@ -1,5 +1,6 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
+import io.stowage.loop.Invariant;
 import io.stowage.loop.Loop;
 import io.stowage.memory.Budget;
 import java.time.Duration;
@@ -8,7 +9,7 @@ import java.util.SequencedSet;
 
 /**
  * One stream's part of an account that it shares with others. While the stream waits and the others make progress, it
- * reports that, so that the target does not take the wait for the replica's fault.
+ * reports that, so that the target does not blame the wait on the replica and drop it.
  */
 final class StreamAccount {
     private static final Duration REPORT_INTERVAL = Duration.ofMillis(500);
@@ -20,7 +21,7 @@ final class StreamAccount {
     private long heldBytes;
     private long returns;
     private boolean expectingData;
-    private boolean watching;
+    private boolean reportScheduled;
 
     private static final class Wait {
         Budget.Ticket ticket = Budget.Ticket.NONE;
@@ -47,28 +48,29 @@ final class StreamAccount {
             heldBytes += bytes;
             granted.run();
         });
-        watch();
+        scheduleReport();
     }
 
     int waitCount() {
         return waits.size();
     }
 
-    /** Data that has its memory may still be queued behind other streams' data, on the network. */
+    /** While reserved data has not arrived, the stream counts as waiting: the data may be queued on the network. */
     void expectData(boolean expecting) {
         expectingData = expecting;
-        watch();
+        scheduleReport();
     }
 
     void giveBack(long bytes) {
         if (bytes > 0) {
+            Invariant.check(bytes <= heldBytes, "a stream gave back more memory than it held");
             heldBytes -= bytes;
             returns++;
             shared.giveBack(bytes);
         }
     }
 
-    /** The last is cancelled first, or the next would be granted in its place. */
+    /** Cancels from the back, since cancelling the first wait could get the second granted. */
     void stopWaiting() {
         expectingData = false;
         while (!waits.isEmpty()) {
@@ -88,18 +90,18 @@ final class StreamAccount {
         return shared.progress() - returns;
     }
 
-    private void watch() {
-        if (watching || !isWaiting()) {
+    private void scheduleReport() {
+        if (reportScheduled || !isWaiting()) {
             return;
         }
-        watching = true;
+        reportScheduled = true;
         long before = progressOfOthers();
         loop.schedule(REPORT_INTERVAL, () -> {
-            watching = false;
+            reportScheduled = false;
             if (isWaiting() && progressOfOthers() != before) {
                 reportQueued.run();
             }
-            watch();
+            scheduleReport();
         });
     }
 }

@@ -15,25 +15,25 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.Set;
 
-/** What an agent keeps on its node between runs: a lock, so that it runs once, and the key of its CHAP secrets. */
-final class StateFolder implements AutoCloseable {
+/** What an agent keeps on its node between runs: a lock, so that only one agent runs, and the key of its CHAP secrets. */
+final class StateDirectory implements AutoCloseable {
     private static final int KEY_BYTES = 32;
 
-    private final Path folder;
+    private final Path directory;
     private final FileChannel lock;
 
-    StateFolder(Path folder) throws IOException {
-        this.folder = Files.createDirectories(folder);
-        this.lock = FileChannel.open(folder.resolve("agent.lock"), CREATE, WRITE);
+    StateDirectory(Path directory) throws IOException {
+        this.directory = Files.createDirectories(directory);
+        this.lock = FileChannel.open(directory.resolve("agent.lock"), CREATE, WRITE);
         if (lock.tryLock() == null) {
             lock.close();
-            throw new IOException("another agent is using the state folder " + folder
+            throw new IOException("another agent is using the state folder " + directory
                     + ". One that was killed holds it until its disks have answered or failed");
         }
     }
 
     byte[] chapKey() throws IOException {
-        Path file = folder.resolve("chap.key");
+        Path file = directory.resolve("chap.key");
         if (!Files.exists(file)) {
             createKey(file);
         }
@@ -46,7 +46,7 @@ final class StateFolder implements AutoCloseable {
     private void createKey(Path file) throws IOException {
         byte[] key = new byte[KEY_BYTES];
         new SecureRandom().nextBytes(key);
-        Path draft = folder.resolve("chap.key.new");
+        Path draft = directory.resolve("chap.key.new");
         try (FileChannel channel = FileChannel.open(
                 draft,
                 Set.of(CREATE, WRITE, TRUNCATE_EXISTING),
@@ -55,8 +55,8 @@ final class StateFolder implements AutoCloseable {
             channel.force(true);
         }
         Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-        try (FileChannel directory = FileChannel.open(folder, READ)) {
-            directory.force(true);
+        try (FileChannel parent = FileChannel.open(directory, READ)) {
+            parent.force(true);
         }
     }
 

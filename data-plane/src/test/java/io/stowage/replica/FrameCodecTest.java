@@ -21,20 +21,20 @@ import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 import org.roaringbitmap.RoaringBitmap;
 
-class FramesTest {
+class FrameCodecTest {
     @Property(seed = "1", tries = 200)
     void requestsComeBackInOrder(
             @ForAll Op op, @ForAll long offset, @ForAll int length, @ForAll @Size(max = 8) List<byte[]> payloads)
             throws Exception {
         ByteBuf batch = Unpooled.buffer();
         for (int id = 0; id < payloads.size(); id++) {
-            Frames.append(
+            FrameCodec.append(
                     batch, new Request(op, id, ~offset, offset, length, Unpooled.wrappedBuffer(payloads.get(id))));
         }
-        Frames.seal(batch);
+        FrameCodec.appendChecksum(batch);
 
         List<Request> received = new ArrayList<>();
-        Frames.readRequests(batch, received::add);
+        FrameCodec.readRequests(batch, received::add);
 
         assertThat(received).hasSameSizeAs(payloads);
         for (int id = 0; id < payloads.size(); id++) {
@@ -51,8 +51,8 @@ class FramesTest {
         ByteBuf copied = Unpooled.buffer();
         ByteBuf linked = Unpooled.compositeBuffer();
         for (ByteBuf batch : List.of(copied, linked)) {
-            Frames.append(batch, new Request(Op.WRITE, 7, 9, 0x1000, 8, payload.retainedDuplicate()));
-            Frames.seal(batch);
+            FrameCodec.append(batch, new Request(Op.WRITE, 7, 9, 0x1000, 8, payload.retainedDuplicate()));
+            FrameCodec.appendChecksum(batch);
         }
 
         assertThat(ByteBufUtil.hexDump(linked)).isEqualTo(ByteBufUtil.hexDump(copied));
@@ -63,7 +63,7 @@ class FramesTest {
     @Example
     void theWireFormIsFixed() {
         ByteBuf batch = Unpooled.buffer();
-        Frames.append(batch, new Request(Op.WRITE, 7, 9, 0x1000, 2, Unpooled.wrappedBuffer(new byte[] {1, 2})));
+        FrameCodec.append(batch, new Request(Op.WRITE, 7, 9, 0x1000, 2, Unpooled.wrappedBuffer(new byte[] {1, 2})));
 
         assertThat(ByteBufUtil.hexDump(batch))
                 .isEqualTo("00000003" + "00000007" + "0000000000000009" + "0000000000001000" + "00000002" + "00000002"
@@ -73,21 +73,21 @@ class FramesTest {
     @Property(seed = "2", tries = 300)
     void aFlippedBitDeliversNothing(@ForAll @IntRange(max = 8 * (32 + 16 + 4) - 1) int bit) {
         ByteBuf batch = Unpooled.buffer();
-        Frames.append(batch, new Reply(ReplyStatus.OK, 1, Unpooled.wrappedBuffer(new byte[16])));
-        Frames.seal(batch);
+        FrameCodec.append(batch, new Reply(ReplyStatus.OK, 1, Unpooled.wrappedBuffer(new byte[16])));
+        FrameCodec.appendChecksum(batch);
         batch.setByte(bit / 8, batch.getByte(bit / 8) ^ (1 << (bit % 8)));
 
         List<Reply> received = new ArrayList<>();
-        assertThatThrownBy(() -> Frames.readReplies(batch, received::add)).hasMessageContaining("checksum");
+        assertThatThrownBy(() -> FrameCodec.readReplies(batch, received::add)).hasMessageContaining("checksum");
         assertThat(received).isEmpty();
     }
 
     @Property(seed = "3", tries = 100)
     void aPayloadThatOverrunsItsBatchIsRefused(@ForAll @IntRange(min = 1) int claimed, @ForAll boolean negative) {
         ByteBuf batch = Unpooled.buffer().writeInt(2).writeZero(24).writeInt(negative ? -claimed : claimed);
-        Frames.seal(batch);
+        FrameCodec.appendChecksum(batch);
 
-        assertThatThrownBy(() -> Frames.readRequests(batch, request -> {})).hasMessageContaining("cut short");
+        assertThatThrownBy(() -> FrameCodec.readRequests(batch, request -> {})).hasMessageContaining("cut short");
     }
 
     @Property(seed = "4", tries = 30)

@@ -1,4 +1,4 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.grpc.Drainable;
 import io.grpc.HasByteBuffer;
@@ -11,24 +11,24 @@ import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.AlignedBuffers;
 import io.stowage.block.BlockDevice;
-import io.stowage.replica.Frames;
+import io.stowage.replica.FrameCodec;
 import io.stowage.replica.Port;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 
-/** The gRPC method of replication. Its messages are batches of frames in pooled buffers, which it takes and gives. */
+/** The gRPC method of replication. Its messages are batches of frames in pooled buffers, which their receiver releases. */
 final class ReplicationMethod {
     static final String SERVICE = "stowage.v1.Replication";
     /** A batch leaves at the end of the loop's turn, or sooner once it is this long. */
     static final int BATCH_BYTES = 256 << 10;
 
     static final int MESSAGE_BYTES_MAX =
-            BATCH_BYTES + Frames.HEADER_BYTES + Frames.PAYLOAD_BYTES_MAX + Frames.SUM_BYTES;
+            BATCH_BYTES + FrameCodec.HEADER_BYTES + FrameCodec.PAYLOAD_BYTES_MAX + FrameCodec.CHECKSUM_BYTES;
     /** HTTP/2's window for a stream and for a connection. Fixed, since probing for it costs pings on the fast path. */
     static final int REPLY_WINDOW_BYTES = 16 << 20;
-    /** Smaller, since gRPC buffers this much for a stream that makes no {@link Reservation}s and is not read on. */
+    /** Smaller, since gRPC buffers this much outside any budget when a stream without {@link Reservation}s is paused. */
     static final int REQUEST_WINDOW_BYTES = 4 << 20;
 
     static final MethodDescriptor<ByteBuf, ByteBuf> STREAM = MethodDescriptor.newBuilder(new Batches(), new Batches())
@@ -38,20 +38,21 @@ final class ReplicationMethod {
 
     private ReplicationMethod() {}
 
-    /** Only a single frame may be this long, with its sum, so it travels alone. */
+    /** Whether a message is longer than a batch of several frames may be. Such a message holds a single frame. */
     static boolean exceedsBatch(int messageBytes) {
         return messageBytes > BATCH_BYTES;
     }
 
     /** A batch without frames, from a replica: {@link Port#queued}. A target of version 0.1.0 ignores it. */
     static ByteBuf queuedNotice() {
-        ByteBuf batch = Unpooled.wrappedBuffer(new byte[Frames.SUM_BYTES]).clear();
-        Frames.seal(batch);
+        ByteBuf batch =
+                Unpooled.wrappedBuffer(new byte[FrameCodec.CHECKSUM_BYTES]).clear();
+        FrameCodec.appendChecksum(batch);
         return batch;
     }
 
     static boolean isQueuedNotice(ByteBuf batch) {
-        return batch.readableBytes() == Frames.SUM_BYTES;
+        return batch.readableBytes() == FrameCodec.CHECKSUM_BYTES;
     }
 
     /** On the heap, because gRPC moves bytes only through arrays. */
@@ -87,13 +88,13 @@ final class ReplicationMethod {
     }
 
     /**
-     * Data stays off the heap, since the memory budget counts on that. A long message is one frame, and its payload is
-     * put where the disk can take it as it is.
+     * Reads into direct memory, which is what the budget counts. A long message is one frame, and is placed so that its
+     * payload is aligned to a block. The disk can then write it without another copy.
      */
     private static ByteBuf readDirect(InputStream message, HasByteBuffer source, int length) throws IOException {
-        int lead = BlockDevice.BLOCK_BYTES - Frames.HEADER_BYTES;
+        int paddingBytes = BlockDevice.BLOCK_BYTES - FrameCodec.HEADER_BYTES;
         ByteBuf batch = exceedsBatch(length)
-                ? AlignedBuffers.allocate(lead + length).setIndex(lead, lead)
+                ? AlignedBuffers.allocate(paddingBytes + length).setIndex(paddingBytes, paddingBytes)
                 : PooledByteBufAllocator.DEFAULT.directBuffer(length, length);
         while (batch.isWritable()) {
             ByteBuffer part = source.getByteBuffer();

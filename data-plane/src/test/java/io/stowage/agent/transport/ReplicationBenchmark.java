@@ -1,4 +1,4 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -12,7 +12,7 @@ import io.stowage.protocol.v1.TargetAssignment;
 import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.VolumeDescription;
 import io.stowage.protocol.v1.VolumeRecord;
-import io.stowage.replica.Frames;
+import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Port;
 import io.stowage.replica.ReplicaHost;
@@ -139,8 +139,8 @@ public class ReplicationBenchmark {
     }
 
     private Port<Request> connect(ReplicaHost host, Port<Reply> replies) {
-        Port<Request> session = host.accept(wire(Reply::payload, Frames::append, Frames::readReplies, replies));
-        return wire(Request::payload, Frames::append, Frames::readRequests, session);
+        Port<Request> session = host.accept(wire(Reply::payload, FrameCodec::append, FrameCodec::readReplies, replies));
+        return wire(Request::payload, FrameCodec::append, FrameCodec::readRequests, session);
     }
 
     private interface Decoder<T> {

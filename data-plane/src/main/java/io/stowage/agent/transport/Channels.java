@@ -1,4 +1,4 @@
-package io.stowage.agent;
+package io.stowage.agent.transport;
 
 import io.grpc.ChannelCredentials;
 import io.grpc.InsecureChannelCredentials;
@@ -12,8 +12,8 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** What the agent's gRPC clients share: they live on the data loop, and notice a dead peer. */
-final class Channels {
+/** Builds the agent's gRPC channels. They run on the data loop, and notice a dead peer by keep-alive pings. */
+public final class Channels {
     /** The shortest that gRPC allows. */
     static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
 
@@ -23,13 +23,13 @@ final class Channels {
     private Channels() {}
 
     /** Throws IllegalArgumentException unless the address is host:port. */
-    static NettyChannelBuilder to(String address, String identity, @Nullable Credentials tls, NettyLoop loop) {
+    public static NettyChannelBuilder to(String address, String identity, @Nullable Credentials tls, NettyLoop loop) {
         return tls == null
                 ? builder(address, InsecureChannelCredentials.create(), loop)
                 : builder(address, tls.forClient(), loop).overrideAuthority(identity);
     }
 
-    static NettyChannelBuilder builder(String address, ChannelCredentials credentials, NettyLoop loop) {
+    public static NettyChannelBuilder builder(String address, ChannelCredentials credentials, NettyLoop loop) {
         return NettyChannelBuilder.forTarget("dns:///" + address, credentials)
                 .channelType(EpollSocketChannel.class)
                 .eventLoopGroup(loop.eventLoop())
@@ -42,7 +42,8 @@ final class Channels {
                 .keepAliveTimeout(KEEP_ALIVE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    static String describe(Status status) {
+    /** The status in a few words, for a log line. */
+    public static String describe(Status status) {
         Throwable cause = status.getCause();
         if (cause != null && cause.getMessage() != null) {
             return cause.getMessage();

@@ -1,0 +1,26 @@
+package io.stowage.replica;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import io.stowage.protocol.v1.OpenRequest;
+
+/** Reads a stream's opening: its first request, which names the replica. Both methods borrow the payload. */
+public final class Openings {
+    private Openings() {}
+
+    public static OpenRequest parse(Request opening) throws MalformedFrameException {
+        try {
+            return OpenRequest.parseFrom(opening.payload().nioBuffer());
+        } catch (InvalidProtocolBufferException e) {
+            throw new MalformedFrameException(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** For those who pass the opening on. Empty if it is malformed, in which case the replica will end the stream. */
+    public static String replicaIdOrEmpty(Request opening) {
+        try {
+            return parse(opening).getReplicaId();
+        } catch (MalformedFrameException _) {
+            return "";
+        }
+    }
+}
