@@ -153,7 +153,7 @@ mutant NO_RESEND_AFTER_A_RAISE volume/Committer 'if (overtakenByOwnRaise) {' 'if
 # A cloned disk gets no replica. The gateway and the planner each see to that.
 under DISK_CLONED AGENT_KILLED
 mutant CLONE_TAKES_OVER operator/gateway/PoolObserver 'if (owner.isPresent()) {' 'if (false) {' \
-  operator/planner/Cluster 'PoolOwners::of' '(first, second) -> first.ready() ? first : second'
+  operator/planner/ClusterView 'PoolOwners::of' '(first, second) -> first.ready() ? first : second'
 # The store notices an earlier scratch, and a disk that is put back while it is open.
 under SCRATCH_PUT_BACK
 mutant NO_CHECK_OF_THE_SCRATCH store/ScratchMemory 'ofDisk <= planned ||' 'true ||'

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Follows everything in a store. An empty value means that the name was removed. */
+/** Watches the nodes, pools and volumes of a store. An empty value means that the resource was removed. */
 public interface ClusterListener {
     void nodeChanged(String name, Optional<NodeFacts> node);
 
@@ -14,7 +14,7 @@ public interface ClusterListener {
 
     void volumeChanged(String name, Optional<BlockVolume> volume);
 
-    /** Returns once the listener has heard of all that exists. */
+    /** Returns once the listener has been called for every existing resource. */
     static Subscription follow(ResourceStore store, ClusterListener listener) {
         List<Subscription> watches = new ArrayList<>();
         Subscription all = () -> watches.forEach(Subscription::close);

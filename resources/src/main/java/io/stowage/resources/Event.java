@@ -1,6 +1,6 @@
 package io.stowage.resources;
 
-/** Something that people should hear about a resource. The reason is one word in upper camel case. */
+/** A Kubernetes event about a resource, for people to read. The reason is one word in upper camel case. */
 public record Event(boolean warning, String reason, String message) {
     public static Event normal(String reason, String message) {
         return new Event(false, reason, message);

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
 
-/** The latest that a watch has told of one kind. Thread-safe. */
+/** A copy of all resources of one kind, which a watch keeps up to date. It may lag. Thread-safe. */
 public final class Mirror<T> implements AutoCloseable {
     private final Map<String, T> byName = new ConcurrentSkipListMap<>();
     private final Subscription subscription;
@@ -26,7 +26,7 @@ public final class Mirror<T> implements AutoCloseable {
         return new Mirror<>(store::watchNodes, NodeFacts::name, onChange);
     }
 
-    /** By name. */
+    /** Sorted by name. */
     public List<T> list() {
         return List.copyOf(byName.values());
     }

@@ -10,7 +10,7 @@ public record NodeFacts(String name, Map<String, String> labels, boolean cordone
         labels = Map.copyOf(labels);
     }
 
-    /** A node of which nothing special is known. */
+    /** A node that is ready, uncordoned and without labels. */
     public static NodeFacts plain(String name) {
         return new NodeFacts(name, Map.of(), false, true);
     }

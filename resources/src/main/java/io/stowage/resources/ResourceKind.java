@@ -26,8 +26,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A kind of resource, with what a store of our own must know in place of the API server's schema. Every store keeps the
- * kinds in {@link #ALL}. Both checks throw {@link IllegalArgumentException}.
+ * A kind of resource, with the checks that a local store makes in place of the API server's schema. Both checks throw
+ * {@link IllegalArgumentException}. Every store holds the kinds in {@link #ALL}.
  */
 public record ResourceKind<S, U, T extends CustomResource<S, U>>(
         String noun,

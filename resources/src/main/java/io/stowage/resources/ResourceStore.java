@@ -29,7 +29,7 @@ public interface ResourceStore extends AutoCloseable {
     /** Behaves as {@link Resources#watch}. It may repeat facts that have not changed. */
     Subscription watchNodes(Watcher<NodeFacts> watcher);
 
-    /** Tells people about a transition. Best effort: it never throws, and should not wait for a server. */
+    /** Publishes an event, if it can. It never throws, and should not wait for a server. */
     void publish(HasMetadata about, Event event);
 
     @Override

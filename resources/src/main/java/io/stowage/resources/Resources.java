@@ -13,7 +13,7 @@ public interface Resources<T extends HasMetadata> {
     /** The live object, never a cached one. */
     Optional<T> get(String name);
 
-    /** The live objects, by name. */
+    /** The live objects, sorted by name. */
     List<T> list();
 
     /** Stores metadata and spec, without the status. Fails with {@code EXISTS} if the name is taken. */
@@ -31,10 +31,10 @@ public interface Resources<T extends HasMetadata> {
     /** Removes the object or, while it has finalizers, marks it for deletion. False if there is none. */
     boolean delete(String name);
 
-    /** Tells the watcher of every existing object before it returns, and of changes from then on. */
+    /** Calls the watcher for every existing object before it returns, and for each change after that. */
     Subscription watch(Watcher<T> watcher);
 
-    /** Updates the live object with a changed copy, and begins again if another writer came first. */
+    /** Reads the live object and writes the changed copy, and tries again after a conflict. */
     default T edit(String name, UnaryOperator<T> change) {
         int attemptsMax = 100;
         return Retry.onConflict(attemptsMax, () -> {

@@ -33,7 +33,7 @@ public final class StoreException extends RuntimeException {
         return reason;
     }
 
-    /** Whether the writer's copy was out of date, in which case a watch will bring the news. */
+    /** Whether the writer's copy was out of date. A watcher need not retry, since its watch will bring the change. */
     public boolean outdated() {
         return reason == Reason.CONFLICT || reason == Reason.NOT_FOUND;
     }

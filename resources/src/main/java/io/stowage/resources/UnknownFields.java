@@ -12,13 +12,17 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Carries what a later version has stored in a resource through a write by this one, whose classes cannot hold it.
+ * Preserves the fields that a later release has stored in a resource, which this release's classes would drop on a
+ * write.
  *
- * <p>It compares three documents: the stored one, that one as our classes see it, and the one to write. Whatever the
- * writer has not changed stays as it is stored. Unknown fields go only with the object that holds them.
+ * <p>It compares three documents: the stored one, the stored one as our classes read it, and the one to write. Whatever
+ * the writer has not changed stays as it is stored. An unknown field is dropped only with the object that holds it.
  */
 public final class UnknownFields {
-    /** The first of these fields that an object has tells it from its neighbours in a list, and from a successor. */
+    /**
+     * The first of these fields that an object has is its identity. That matches list elements between the documents,
+     * and keeps a replacement from inheriting the unknown fields of the object that it replaces.
+     */
     static final List<String> IDENTITIES = List.of("id", "replicaId", "attachmentId", "request", "type", "name");
 
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -29,7 +33,7 @@ public final class UnknownFields {
     public static JsonNode keep(JsonNode stored, HasMetadata changed) throws JsonProcessingException {
         JsonNode seen = JSON.valueToTree(JSON.treeToValue(stored, changed.getClass()));
         ObjectNode wanted = JSON.valueToTree(changed);
-        // A spec and a status have no successors, whatever their fields are called.
+        // A spec or status is never replaced by another, even if it has a field that looks like an identity.
         for (String part : List.of("spec", "status")) {
             if (stored.path(part).isObject() && wanted.get(part) instanceof ObjectNode fields) {
                 mergeFields(stored.get(part), seen.path(part), fields);

@@ -4,7 +4,7 @@ import io.stowage.admin.AgentClient;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.ProcessCluster;
 import io.stowage.admin.UserError;
-import io.stowage.operator.tls.FolderTrust;
+import io.stowage.operator.tls.DirectoryTrust;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -70,8 +70,8 @@ record Layout(Path dir, Settings settings) {
         return HTTP_HOST + ":" + node(node).replicationPort();
     }
 
-    FolderTrust trust() {
-        return new FolderTrust(dir.resolve(CONTROL).resolve("tls"));
+    DirectoryTrust trust() {
+        return new DirectoryTrust(dir.resolve(CONTROL).resolve("tls"));
     }
 
     List<String> tlsArguments(String process) {

@@ -3,7 +3,7 @@ package io.stowage.cli.server;
 import com.google.common.net.HostAndPort;
 import io.stowage.admin.UserError;
 import io.stowage.operator.LocalControlPlane;
-import io.stowage.operator.tls.FolderTrust;
+import io.stowage.operator.tls.DirectoryTrust;
 import io.stowage.operator.tls.Issuer;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -44,7 +44,7 @@ public final class ControlCommand implements Callable<Integer> {
             }
             return new InetSocketAddress(parsed.getHost(), parsed.getPort());
         });
-        Issuer issuer = tlsDir == null ? null : Issuer.start(new FolderTrust(tlsDir), lifetime.get());
+        Issuer issuer = tlsDir == null ? null : Issuer.start(new DirectoryTrust(tlsDir), lifetime.get());
         LocalControlPlane plane = LocalControlPlane.start(resourcesDir, address, issuer);
         Runtime.getRuntime().addShutdownHook(new Thread(plane::close, "stop"));
         metrics.serve(plane.store(), () -> true);

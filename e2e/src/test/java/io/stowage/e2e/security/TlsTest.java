@@ -10,7 +10,7 @@ import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
 import io.stowage.operator.tls.Authority;
-import io.stowage.operator.tls.FolderTrust;
+import io.stowage.operator.tls.DirectoryTrust;
 import io.stowage.protocol.LunIdentity;
 import io.stowage.protocol.tls.Certificates;
 import io.stowage.protocol.tls.Credentials;
@@ -38,7 +38,7 @@ class TlsTest {
     static Path dir;
 
     private static TestCluster cluster;
-    private static FolderTrust trust;
+    private static DirectoryTrust trust;
     private static Authority authority;
     private static String url;
     private static String secondReplica;
@@ -46,7 +46,7 @@ class TlsTest {
     @BeforeAll
     static void start() throws Exception {
         cluster = TestCluster.upWithTls(dir.resolve("cluster"), NODES, "256Mi", "24s");
-        trust = new FolderTrust(cluster.dir().resolve("control/tls"));
+        trust = new DirectoryTrust(cluster.dir().resolve("control/tls"));
         authority = trust.load().signer();
         cluster.create("data", "32Mi", NODES);
         url = cluster.attach("data", "node-1");

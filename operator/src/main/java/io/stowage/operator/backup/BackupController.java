@@ -23,19 +23,24 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs a {@link Pass} after each change and at each scheduled time, and makes its writes. It sleeps in between. */
+/**
+ * Runs a {@link BackupPass} after each change and at each scheduled time, and makes its writes. It sleeps in between.
+ *
+ * <p>It is no reconciler of the operator SDK, because it also runs in the local cluster, and because a volume's list of
+ * tasks follows from all policies and restores together.
+ */
 public final class BackupController implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(BackupController.class);
     private static final Duration PAUSE_MIN = Duration.ofMillis(50);
     private static final Duration RETRY = Duration.ofSeconds(2);
-    /** So that a clock which was set is noticed. */
+    /** Bounds each sleep, so that a jump of the wall clock is noticed. */
     private static final Duration SLEEP_MAX = Duration.ofMinutes(1);
-    /** Deciding takes at most this share of one thread, however many resources there are. */
+    /** The pause after a pass is this many times as long as its deciding took, to bound the load of many resources. */
     private static final int IDLE_PER_BUSY = 10;
 
     private final ResourceStore store;
     private final PolicyClocks clocks = new PolicyClocks(SteadyClock.SYSTEM);
-    private final Semaphore news = new Semaphore(1);
+    private final Semaphore changed = new Semaphore(1);
     private final List<Subscription> subscriptions = new ArrayList<>();
     private final Map<String, BackupPolicy> policies = new ConcurrentHashMap<>();
     private final Map<String, BackupRestore> restores = new ConcurrentHashMap<>();
@@ -48,7 +53,7 @@ public final class BackupController implements AutoCloseable {
         this.store = store;
     }
 
-    /** Returns at once. It waits for a store that is away or lacks its kinds, so that it holds nothing else up. */
+    /** Returns at once. If the store is away or lacks the backup kinds, only the controller's own thread waits. */
     public static BackupController start(ResourceStore store) {
         BackupController controller = new BackupController(store);
         controller.thread.start();
@@ -61,7 +66,7 @@ public final class BackupController implements AutoCloseable {
                 try {
                     followAll();
                     while (!closed) {
-                        news.tryAcquire(pass().toMillis() + 1, TimeUnit.MILLISECONDS);
+                        changed.tryAcquire(pass().toMillis() + 1, TimeUnit.MILLISECONDS);
                     }
                 } catch (RuntimeException e) {
                     LOG.warn("backups are held up: {}", e.toString());
@@ -77,7 +82,7 @@ public final class BackupController implements AutoCloseable {
     }
 
     private void followAll() {
-        // Restores come before volumes, so that the volume of each is known.
+        // Watch restores before volumes, so that the volume of each known restore is known too.
         follow(store.resources(ResourceKind.POLICY), policies);
         follow(store.resources(ResourceKind.RESTORE), restores);
         follow(store.volumes(), volumes);
@@ -90,42 +95,42 @@ public final class BackupController implements AutoCloseable {
             @Override
             public void changed(T value) {
                 cache.put(value.getMetadata().getName(), value);
-                news.release();
+                changed.release();
             }
 
             @Override
             public void removed(String name) {
                 cache.remove(name);
-                news.release();
+                changed.release();
             }
         }));
     }
 
-    /** Returns how long it may sleep. */
+    /** Returns how long the thread may sleep. */
     private Duration pass() throws InterruptedException {
-        news.drainPermits();
+        changed.drainPermits();
         Instant start = Instant.now();
         long startNanos = System.nanoTime();
-        Pass pass = Pass.decide(
+        BackupPass pass = BackupPass.decide(
                 start,
                 clocks,
                 List.copyOf(policies.values()),
                 List.copyOf(restores.values()),
                 List.copyOf(volumes.values()),
                 List.copyOf(snapshots.values()));
-        Duration rest = Duration.ofNanos(
+        Duration pause = Duration.ofNanos(
                 Math.clamp((System.nanoTime() - startNanos) * IDLE_PER_BUSY, PAUSE_MIN.toNanos(), RETRY.toNanos()));
-        for (Change change : pass.changes) {
+        for (BackupChange change : pass.changes) {
             if (!closed && !apply(change)) {
                 pass.lookAgainAt(start.plus(RETRY));
             }
         }
-        Thread.sleep(rest);
+        Thread.sleep(pause);
         pass.lookAgainAt(start.plus(SLEEP_MAX));
-        return Duration.between(start, pass.lookAgain.orElseThrow()).minusNanos(System.nanoTime() - startNanos);
+        return Duration.between(start, pass.lookAgain().orElseThrow()).minusNanos(System.nanoTime() - startNanos);
     }
 
-    private boolean apply(Change change) {
+    private boolean apply(BackupChange change) {
         try {
             change.applyTo(store);
             return true;

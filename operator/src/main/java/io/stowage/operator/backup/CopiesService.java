@@ -14,26 +14,26 @@ import java.time.InstantSource;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 
-/** {@link CopyDesk} as a gRPC service of the gateway. */
+/** {@link BackupJobs} as a gRPC service of the gateway. */
 public final class CopiesService extends CopiesGrpc.CopiesImplBase {
     private static final int CALLS_MAX = 32;
     private static final int ATTEMPTS_MAX = 10;
 
-    private final CopyDesk desk;
+    private final BackupJobs jobs;
     private final Semaphore calls = new Semaphore(CALLS_MAX);
 
     public CopiesService(ResourceStore store) {
-        desk = new CopyDesk(store, InstantSource.system());
+        jobs = new BackupJobs(store, InstantSource.system());
     }
 
     @Override
     public void fetch(CopyTask task, StreamObserver<CopyJob> reply) {
-        answer(() -> desk.fetch(task), reply);
+        answer(() -> jobs.fetch(task), reply);
     }
 
     @Override
     public void report(CopyReport report, StreamObserver<CopyReply> reply) {
-        answer(() -> desk.report(report), reply);
+        answer(() -> jobs.report(report), reply);
     }
 
     private <T> void answer(Supplier<T> call, StreamObserver<T> reply) {
@@ -46,7 +46,7 @@ public final class CopiesService extends CopiesGrpc.CopiesImplBase {
         try {
             reply.onNext(Retry.onOutdated(ATTEMPTS_MAX, call));
             reply.onCompleted();
-        } catch (CopyDesk.StaleTask | IllegalArgumentException e) {
+        } catch (BackupJobs.StaleTask | IllegalArgumentException e) {
             reply.onError(
                     Status.FAILED_PRECONDITION.withDescription(e.getMessage()).asException());
         } catch (StoreException e) {

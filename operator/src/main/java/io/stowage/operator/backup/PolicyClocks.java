@@ -1,5 +1,7 @@
 package io.stowage.operator.backup;
 
+import static io.stowage.operator.work.SteadyClock.WALL_CLOCK_SKEW_MAX;
+
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.PolicyClock;
 import java.time.Duration;
@@ -12,18 +14,17 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Counts how long each policy has run, and notices when the wall clock jumps. Not thread-safe.
+ * Counts how long each policy has run (its uptime), and notices when the wall clock jumps. Not thread-safe.
  *
- * <p>Uptime grows only by the monotonic clock, and a new operator goes on from what was stored. So it never grows faster
- * than true time, and nothing expires early. Time without an operator is not counted: it looks just like a jump.
+ * <p>Uptime grows only by the monotonic clock, and a new operator goes on from the stored value. So it never grows
+ * faster than true time, and no snapshot expires early. Time without an operator is not counted, since it cannot be
+ * told from a jump.
  */
 final class PolicyClocks {
-    /** Clocks that differ by less count as agreeing. */
-    static final Duration SKEW_MAX = Duration.ofMinutes(5);
-    /** At most this much uptime is lost with an operator. */
+    /** How often the uptime is stored, and so the most of it that a restart loses. */
     static final Duration STORE_INTERVAL = Duration.ofMinutes(10);
 
-    private static final Duration OUTAGE_UNREMARKED_MAX = Duration.ofDays(1);
+    private static final Duration OUTAGE_UNREPORTED_MAX = Duration.ofDays(1);
     private static final Duration JUMP_SHOWN_FOR = Duration.ofDays(1);
 
     /** The uptime is the time since {@code steadyOrigin}. */
@@ -63,10 +64,10 @@ final class PolicyClocks {
     private static String describeJump(Instant expected, Instant now, boolean restarted) {
         String span =
                 " from " + expected.truncatedTo(ChronoUnit.SECONDS) + " to " + now.truncatedTo(ChronoUnit.SECONDS);
-        if (now.isBefore(expected.minus(SKEW_MAX))) {
+        if (now.isBefore(expected.minus(WALL_CLOCK_SKEW_MAX))) {
             return "the operator's clock jumped back" + span;
         }
-        if (now.isAfter(expected.plus(restarted ? OUTAGE_UNREMARKED_MAX : SKEW_MAX))) {
+        if (now.isAfter(expected.plus(restarted ? OUTAGE_UNREPORTED_MAX : WALL_CLOCK_SKEW_MAX))) {
             return "the operator's clock jumped ahead" + span + (restarted ? ", or no operator ran in between" : "");
         }
         return "";

@@ -1,5 +1,7 @@
 package io.stowage.operator.backup;
 
+import static io.stowage.operator.work.SteadyClock.WALL_CLOCK_SKEW_MAX;
+
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupPolicySpec;
@@ -22,17 +24,17 @@ import java.util.stream.Collectors;
 
 /** Decides which snapshots a policy takes, copies and deletes. */
 final class PolicyPlanner {
-    /** A clock that went back by less delays the next snapshot by that much. */
-    private static final Duration SETBACK_IGNORED_MAX = Duration.ofMinutes(1);
+    /** A smaller jump back of the wall clock is ignored, and delays the next snapshot by that much. */
+    private static final Duration JUMP_BACK_IGNORED_MAX = Duration.ofMinutes(1);
 
-    private final Pass pass;
+    private final BackupPass pass;
     private final BackupPolicy policy;
     private final BackupPolicySpec spec;
     private final Schedule schedule;
     private final PolicyClock clock;
     private String clockProblem;
 
-    private PolicyPlanner(Pass pass, BackupPolicy policy, PolicyClock clock) {
+    private PolicyPlanner(BackupPass pass, BackupPolicy policy, PolicyClock clock) {
         this.pass = pass;
         this.policy = policy;
         this.spec = policy.getSpec();
@@ -41,7 +43,7 @@ final class PolicyPlanner {
         this.clockProblem = clock.jump();
     }
 
-    static void plan(Pass pass, BackupPolicy policy, PolicyClocks clocks) {
+    static void plan(BackupPass pass, BackupPolicy policy, PolicyClocks clocks) {
         long generation = Objects.requireNonNullElse(policy.getMetadata().getGeneration(), 0L);
         List<PolicySnapshot> own = pass.snapshots.values().stream()
                 .filter(snapshot ->
@@ -63,7 +65,7 @@ final class PolicyPlanner {
         if (stored == null
                 || !status.withClock(stored).equals(policy.status())
                 || clock.uptimeMillis() - stored.uptimeMillis() >= PolicyClocks.STORE_INTERVAL.toMillis()) {
-            pass.changes.add(new Change.PolicyStatus(policy.with(policy.getSpec(), status)));
+            pass.changes.add(new BackupChange.PolicyStatus(policy.with(policy.getSpec(), status)));
         }
     }
 
@@ -90,7 +92,7 @@ final class PolicyPlanner {
                         volume, Objects.requireNonNullElse(newestFirst.remove(volume.volumeId()), List.of())));
             }
         }
-        // Those of volumes that are deleted, or no longer chosen.
+        // What is left are the snapshots of volumes that are deleted, or no longer selected.
         newestFirst.values().forEach(snapshots -> expire(snapshots, Optional.empty()));
         return states;
     }
@@ -104,7 +106,7 @@ final class PolicyPlanner {
             while (pass.snapshots.containsKey(PolicySnapshot.name(policy.name(), volume.volumeId(), sequence))) {
                 sequence++;
             }
-            pass.changes.add(new Change.CreateSnapshot(
+            pass.changes.add(new BackupChange.TakeSnapshot(
                     PolicySnapshot.of(policy, volume, sequence, pass.now, clock.uptimeMillis())));
         }
         Optional<PolicySnapshot> copying = spec.destination() == null ? Optional.empty() : toCopy(volume, snapshots);
@@ -127,37 +129,40 @@ final class PolicyPlanner {
         }
         Optional<Instant> next = schedule.after(
                         newest.flatMap(PolicySnapshot::askedAt).orElse(Instant.EPOCH))
-                .map(time -> newest.map(last -> time.minus(setbackSince(last))).orElse(pass.now));
+                .map(time ->
+                        newest.map(last -> time.minus(clockJumpBackSince(last))).orElse(pass.now));
         next.filter(pass.now::isBefore).ifPresent(pass::lookAgainAt);
         return next.isPresent() && !pass.now.isBefore(next.get());
     }
 
     /** How far the wall clock has at least gone back since the snapshot was asked for. */
-    private Duration setbackSince(PolicySnapshot snapshot) {
-        Duration setback = countedAge(snapshot)
+    private Duration clockJumpBackSince(PolicySnapshot snapshot) {
+        Duration jumpBack = ageByUptime(snapshot)
                 .orElse(Duration.ZERO)
                 .minus(Duration.between(snapshot.askedAt().orElseThrow(), pass.now));
-        if (setback.compareTo(SETBACK_IGNORED_MAX) <= 0) {
+        if (jumpBack.compareTo(JUMP_BACK_IGNORED_MAX) <= 0) {
             return Duration.ZERO;
         }
-        // Without a counted age the wait would never get shorter, so it ends now.
+        // A snapshot of 0.1.0 has no uptime to measure the wait by, so the wait would never get shorter. Make the next
+        // snapshot due now.
         return snapshot.uptimeMillis().isPresent()
-                ? setback
+                ? jumpBack
                 : Duration.between(
                         pass.now,
                         schedule.after(snapshot.askedAt().orElseThrow()).orElseThrow());
     }
 
-    private Optional<Duration> countedAge(PolicySnapshot snapshot) {
+    private Optional<Duration> ageByUptime(PolicySnapshot snapshot) {
         return snapshot.uptimeMillis().map(millis -> Duration.ofMillis(clock.uptimeMillis() - millis));
     }
 
     /**
-     * A snapshot of version 0.1.0 has only a date. It is believed no further than the last such date of the volume, by
-     * which that version has expired snapshots already, and the uptime since.
+     * The age of a snapshot, by the policy's uptime. A snapshot of version 0.1.0 has only a date. For such a one, the
+     * present is taken to be no later than the volume's newest such date plus the uptime, so that a clock that jumps
+     * ahead expires nothing.
      */
     private Duration age(PolicySnapshot snapshot, List<PolicySnapshot> newestFirst) {
-        return countedAge(snapshot).orElseGet(() -> {
+        return ageByUptime(snapshot).orElseGet(() -> {
             Instant lastDate = newestFirst.stream()
                     .filter(other -> other.uptimeMillis().isEmpty())
                     .findFirst()
@@ -176,8 +181,8 @@ final class PolicyPlanner {
         if (taken.isPresent()) {
             BlockSnapshot resource = taken.get().resource();
             Instant date = Instant.parse(resource.status().takenAt());
-            if (date.isAfter(pass.now.plus(PolicyClocks.SKEW_MAX))
-                    || date.isBefore(taken.get().askedAt().orElseThrow().minus(PolicyClocks.SKEW_MAX))) {
+            if (date.isAfter(pass.now.plus(WALL_CLOCK_SKEW_MAX))
+                    || date.isBefore(taken.get().askedAt().orElseThrow().minus(WALL_CLOCK_SKEW_MAX))) {
                 return "an operator's clock is or was wrong: snapshot " + resource.name() + " is dated " + date;
             }
         }
@@ -188,7 +193,10 @@ final class PolicyPlanner {
                 .orElse("");
     }
 
-    /** A copy goes on to its end, or one that takes longer than the period would never finish. The next skips ahead. */
+    /**
+     * The snapshot to back up. A running backup is finished first, or one that takes longer than the schedule's period
+     * would never end. After it comes the newest snapshot, and those in between are skipped.
+     */
     private static Optional<PolicySnapshot> toCopy(BlockVolume volume, List<PolicySnapshot> snapshots) {
         List<PolicySnapshot> waiting = snapshots.stream()
                 .takeWhile(snapshot -> !snapshot.ended())
@@ -201,7 +209,7 @@ final class PolicyPlanner {
                 .or(() -> waiting.stream().findFirst());
     }
 
-    /** The last one that was copied stays too: the next backup needs it to know what has changed. */
+    /** Deletes expired snapshots. The last one that was backed up stays, since the next backup is compared with it. */
     private void expire(List<PolicySnapshot> snapshots, Optional<PolicySnapshot> copying) {
         Optional<PolicySnapshot> base = snapshots.stream()
                 .filter(snapshot -> spec.destination() != null && snapshot.copied())

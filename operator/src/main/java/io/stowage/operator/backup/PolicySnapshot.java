@@ -10,13 +10,13 @@ import java.time.format.DateTimeParseException;
 import java.util.Map;
 import java.util.Optional;
 
-/** A snapshot that a policy took. Its annotations are what the policy remembers of it, and its status follows from them. */
+/** A snapshot that a policy took. Its annotations are the policy's state, from which the policy's status is derived. */
 record PolicySnapshot(BlockSnapshot resource) {
     private static final String PREFIX = "backup.stowage.io/";
     static final String VOLUME_ID = PREFIX + "volume-id";
     static final String SEQUENCE = PREFIX + "sequence";
     static final String ASKED_AT = PREFIX + "asked-at";
-    /** The policy's uptime at that moment. Version 0.1.0 did not write it. */
+    /** The policy's uptime when it asked for the snapshot. Version 0.1.0 did not write it. */
     static final String UPTIME = PREFIX + "uptime-millis";
 
     static final String REQUEST = PREFIX + "request";
@@ -52,7 +52,7 @@ record PolicySnapshot(BlockSnapshot resource) {
         return get(annotation).matches("[0-9]{1,18}") ? Long.parseLong(get(annotation)) : 0;
     }
 
-    /** Empty if someone has spoilt the annotation. Such a snapshot is left alone. */
+    /** Empty if the annotation is malformed. The policy leaves such a snapshot alone. */
     Optional<Instant> askedAt() {
         try {
             return Optional.of(Instant.parse(get(ASKED_AT)));
@@ -65,7 +65,7 @@ record PolicySnapshot(BlockSnapshot resource) {
         return get(UPTIME).matches("[0-9]{1,15}") ? Optional.of(number(UPTIME)) : Optional.empty();
     }
 
-    /** A snapshot names its volume, and another volume may have got that name before it was taken. */
+    /** Whether the snapshot was taken, and of the right volume: another volume may have got that name meanwhile. */
     boolean taken() {
         return !resource.failed()
                 && !resource.status().takenAt().isEmpty()

@@ -3,6 +3,8 @@ package io.stowage.operator.backup;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreStatus;
 import io.stowage.crds.BackupRestoreStatus.Phase;
+import io.stowage.protocol.v1.CopyResult;
+import java.time.Instant;
 import java.util.Optional;
 
 /** The status of a restore while it is being changed. */
@@ -10,22 +12,22 @@ final class RestoreDraft {
     private static final int UID_CHARACTERS = 13;
 
     final BackupRestore restore;
-    Phase phase;
-    String message;
-    boolean troubled;
-    String volumeUid;
-    String sourceVolumeId;
-    String applied;
-    long appliedSerial;
-    String lastCopyOf;
-    String lastCopyAt;
-    long fetchedBytes;
-    String applying;
-    boolean mixed;
-    long sizeBytes;
-    String filesystem;
-    String snapshot;
-    boolean stopped;
+    private Phase phase;
+    private String message;
+    private boolean troubled;
+    private String volumeUid;
+    private String sourceVolumeId;
+    private String applied;
+    private long appliedSerial;
+    private String lastCopyOf;
+    private String lastCopyAt;
+    private long fetchedBytes;
+    private String applying;
+    private boolean mixed;
+    private long sizeBytes;
+    private String filesystem;
+    private String snapshot;
+    private boolean stopped;
 
     RestoreDraft(BackupRestore restore) {
         this.restore = restore;
@@ -48,19 +50,77 @@ final class RestoreDraft {
         stopped = status.stopped();
     }
 
-    void say(String words) {
+    void setMessage(String words) {
         message = words;
         troubled = false;
     }
 
-    void complain(String words) {
+    void setProblem(String words) {
         message = words;
         troubled = true;
     }
 
     void enter(Phase next) {
         phase = next;
-        say("");
+        setMessage("");
+    }
+
+    void fail(String why) {
+        phase = Phase.FAILED;
+        setProblem(why);
+    }
+
+    void claimVolume(String uid) {
+        volumeUid = uid;
+        setMessage("");
+    }
+
+    /** The agent is about to write this backup into the volume. */
+    void beginBackup(String backup) {
+        if (!applying.equals(backup)) {
+            mixed |= !applying.isEmpty();
+            applying = backup;
+            enter(Phase.RESTORING);
+        }
+    }
+
+    /** An empty {@code backupFilesystem} keeps the one that is known. */
+    void describeSource(String volumeId, long backupSizeBytes, String backupFilesystem) {
+        sourceVolumeId = volumeId;
+        sizeBytes = Math.max(sizeBytes, backupSizeBytes);
+        if (!backupFilesystem.isEmpty()) {
+            filesystem = backupFilesystem;
+        }
+    }
+
+    void finishBackup(CopyResult result, String now) {
+        if (!applying.isEmpty()) {
+            applied = applying;
+            appliedSerial = result.getSnapshotSerial();
+            applying = "";
+            mixed = false;
+            lastCopyOf = Instant.ofEpochMilli(result.getTakenUnixMillis()).toString();
+            lastCopyAt = now;
+            fetchedBytes = result.getTransferredBytes();
+        }
+        enter(result.getLast() ? Phase.PROMOTING : Phase.STANDBY);
+    }
+
+    void snapshotTaken(String name) {
+        snapshot = name;
+        setMessage("");
+    }
+
+    /** The agent no longer writes to the volume, so it can be reverted. */
+    void agentStopped() {
+        stopped = true;
+    }
+
+    void finishPromotion() {
+        applying = "";
+        mixed = false;
+        snapshot = "";
+        enter(Phase.READY);
     }
 
     String snapshotOfApplied() {

@@ -23,26 +23,26 @@ import org.jspecify.annotations.Nullable;
  * holds one whole backup: either none is half applied, or the volume has gone back to its snapshot of the last.
  */
 final class RestorePlanner {
-    static final String LANE = "restore/";
+    static final String TASK_PREFIX = "restore/";
     /** On a standby's snapshot: the UUID of the standby. */
     private static final String STANDBY = "backup.stowage.io/standby";
 
-    private final Pass pass;
+    private final BackupPass pass;
     private final BackupRestore restore;
     private final RestoreDraft draft;
 
-    private RestorePlanner(Pass pass, BackupRestore restore) {
+    private RestorePlanner(BackupPass pass, BackupRestore restore) {
         this.pass = pass;
         this.restore = restore;
         this.draft = new RestoreDraft(restore);
     }
 
-    static void plan(Pass pass, BackupRestore restore) {
+    static void plan(BackupPass pass, BackupRestore restore) {
         Phase phase = restore.status().phase();
         if (phase != Phase.READY && phase != Phase.FAILED) {
             RestorePlanner planner = new RestorePlanner(pass, restore);
             planner.plan(pass.volumes.get(restore.name()));
-            planner.draft.changed().ifPresent(changed -> pass.changes.add(new Change.RestoreStatus(changed)));
+            planner.draft.changed().ifPresent(changed -> pass.changes.add(new BackupChange.RestoreStatus(changed)));
         }
     }
 
@@ -50,71 +50,68 @@ final class RestorePlanner {
         try {
             restore.validate();
         } catch (IllegalArgumentException e) {
-            draft.complain(String.valueOf(e.getMessage()));
+            draft.setProblem(String.valueOf(e.getMessage()));
             return;
         }
-        if (draft.volumeUid.isEmpty()) {
+        if (draft.status().volumeUid().isEmpty()) {
             claim(volume);
         } else if (volume == null
                 || volume.isMarkedForDeletion()
-                || !draft.volumeUid.equals(volume.getMetadata().getUid())) {
-            fail("its volume was deleted");
+                || !draft.status().volumeUid().equals(volume.getMetadata().getUid())) {
+            draft.fail("its volume was deleted");
         } else if (!BackupMarks.restoring(volume)) {
-            if (draft.phase == Phase.PROMOTING) {
-                draft.applying = "";
-                draft.mixed = false;
-                draft.snapshot = "";
-                draft.enter(Phase.READY);
+            if (draft.status().phase() == Phase.PROMOTING) {
+                draft.finishPromotion();
             } else {
-                fail("its volume is left as it is, since a recovery or a person took the annotation "
+                draft.fail("its volume is left as it is, since a recovery or a person took the annotation "
                         + BackupMarks.RESTORING + " off it");
             }
         } else if (volume.status().record() != null
                 && !volume.status().record().halted().isEmpty()) {
             // After etcd went back in time, this may be a volume that was promoted and has been written to since.
-            fail(
+            draft.fail(
                     "its volume is newer than this resource, and may have been promoted. Run `stowage recover`; then take the annotation "
                             + BackupMarks.RESTORING
                             + " off the volume to keep its data, or make this restore again to overwrite it");
-        } else if (draft.phase == Phase.PROMOTING) {
+        } else if (draft.status().phase() == Phase.PROMOTING) {
             promote(volume);
         } else {
             follow(volume);
         }
     }
 
-    /** It takes over a volume that an earlier restore left unfinished, and never any other. */
+    /** Creates the volume, or takes over one that an earlier restore left unfinished. It never takes any other. */
     private void claim(@Nullable BlockVolume volume) {
         if (volume == null) {
             BlockVolume made = BlockVolume.of(restore.name(), restore.getSpec().volumeSpec());
             BackupMarks.set(made, BackupMarks.RESTORING, "true");
-            pass.changes.add(new Change.CreateVolume(made));
+            pass.changes.add(new BackupChange.CreateRestoreVolume(made));
         } else if (volume.isMarkedForDeletion()) {
-            draft.say("an earlier volume of this name is still being deleted");
+            draft.setMessage("an earlier volume of this name is still being deleted");
         } else if (BackupMarks.restoring(volume)) {
-            draft.volumeUid = volume.getMetadata().getUid();
-            draft.say("");
+            draft.claimVolume(volume.getMetadata().getUid());
         } else {
-            fail("the volume " + volume.name() + " exists already, and a restore overwrites none");
+            draft.fail("the volume " + volume.name() + " exists already, and a restore overwrites none");
         }
     }
 
     private void follow(BlockVolume volume) {
-        if (restore.getSpec().promote() == BackupRestoreSpec.Promotion.NOW && !draft.applied.isEmpty()) {
+        if (restore.getSpec().promote() == BackupRestoreSpec.Promotion.NOW
+                && !draft.status().applied().isEmpty()) {
             draft.enter(Phase.PROMOTING);
             return;
         }
         if (!volume.usable()) {
-            draft.say("its volume is " + volume.status().phase() + ": "
+            draft.setMessage("its volume is " + volume.status().phase() + ": "
                     + volume.status().message());
-        } else if (volume.getSpec().sizeBytes() < draft.sizeBytes) {
-            pass.changes.add(
-                    new Change.UpdateVolume(volume.withSpec(volume.getSpec().withSizeBytes(draft.sizeBytes))));
+        } else if (volume.getSpec().sizeBytes() < draft.status().sizeBytes()) {
+            pass.changes.add(new BackupChange.UpdateVolume(volume.withSpec(
+                    volume.getSpec().withSizeBytes(draft.status().sizeBytes()))));
         } else if (volume.expansionRefusal().isPresent()) {
-            draft.complain(
+            draft.setProblem(
                     "its volume cannot grow: " + volume.expansionRefusal().get());
-        } else if (draft.message.startsWith("its volume ")) {
-            draft.say("");
+        } else if (draft.status().message().startsWith("its volume ")) {
+            draft.setMessage("");
         }
         if (draft.needsSnapshot()) {
             takeSnapshot(volume);
@@ -127,56 +124,59 @@ final class RestorePlanner {
         if (snapshot == null) {
             BlockSnapshot made = BlockSnapshot.of(draft.snapshotOfApplied(), volume.name());
             BackupMarks.set(made, STANDBY, volume.volumeId());
-            pass.changes.add(new Change.CreateSnapshot(made));
+            pass.changes.add(new BackupChange.TakeSnapshot(made));
         } else if (snapshot.failed()) {
-            draft.complain("its snapshot " + snapshot.name() + " failed, and is taken again once it is deleted: "
+            draft.setProblem("its snapshot " + snapshot.name() + " failed, and is taken again once it is deleted: "
                     + snapshot.status().message());
         } else if (snapshot.ready() && !snapshot.isMarkedForDeletion()) {
-            draft.snapshot = snapshot.name();
-            draft.say("");
+            draft.snapshotTaken(snapshot.name());
         }
     }
 
     private void promote(BlockVolume volume) {
-        if (draft.applying.isEmpty()) {
+        if (draft.status().applying().isEmpty()) {
             release(volume);
             return;
         }
         RevertRequest revert = new RevertRequest(
-                draft.snapshot,
+                draft.status().snapshot(),
                 BackupMarks.PROMOTION_REQUEST + restore.getMetadata().getUid());
-        if (!draft.stopped) {
-            draft.say("stopping the backup that is being applied");
+        if (!draft.status().stopped()) {
+            draft.setMessage("stopping the backup that is being applied");
             assign(volume);
         } else if (!revert.equals(volume.getSpec().revert())) {
-            draft.say("going back to the backup " + restore.status().appliedId());
-            pass.changes.add(
-                    new Change.UpdateVolume(volume.withSpec(volume.getSpec().withRevert(revert))));
+            draft.setMessage("going back to the backup " + restore.status().appliedId());
+            pass.changes.add(new BackupChange.UpdateVolume(
+                    volume.withSpec(volume.getSpec().withRevert(revert))));
         } else {
             volume.revertOutcome().ifPresent(outcome -> {
                 if (outcome.failure().isEmpty()) {
                     release(volume);
                 } else {
-                    fail("its volume cannot go back to the last whole backup: " + outcome.failure());
+                    draft.fail("its volume cannot go back to the last whole backup: " + outcome.failure());
                 }
             });
         }
     }
 
     private void release(BlockVolume volume) {
-        BlockVolume released =
-                volume.withSpec(volume.getSpec().withRevert(null).withFormatted(!draft.filesystem.isEmpty()));
+        BlockVolume released = volume.withSpec(volume.getSpec()
+                .withRevert(null)
+                .withFormatted(!draft.status().filesystem().isEmpty()));
         BackupMarks.set(released, BackupMarks.RESTORING, "");
         BackupMarks.set(released, BackupMarks.TASKS, "");
-        pass.changes.add(new Change.UpdateVolume(released));
+        pass.changes.add(new BackupChange.UpdateVolume(released));
     }
 
-    /** A new token makes the agent stop and ask again. It follows the stored status, which is what the agent will see. */
+    /**
+     * Gives the agent the restore's task. The task's name changes with the restore, which makes the agent stop and
+     * fetch its job again. It is derived from the stored status, since that is what the agent will get.
+     */
     private void assign(BlockVolume volume) {
         BackupRestoreStatus stored = restore.status();
         pass.assign(
                 volume,
-                LANE
+                TASK_PREFIX
                         + Integer.toHexString(Objects.hash(
                                 restore.getMetadata().getUid(),
                                 restore.getMetadata().getGeneration(),
@@ -184,13 +184,10 @@ final class RestorePlanner {
                                 stored.following())));
     }
 
-    private void fail(String why) {
-        draft.phase = Phase.FAILED;
-        draft.complain(why);
-    }
-
-    /** Those that a later one has replaced, and those of standbys that were promoted or deleted. */
-    static void dropSpentSnapshots(Pass pass, Collection<BackupRestore> restores) {
+    /**
+     * Deletes the standby snapshots that a later one has replaced, and those of standbys that were promoted or deleted.
+     */
+    static void deleteObsoleteSnapshots(BackupPass pass, Collection<BackupRestore> restores) {
         Map<String, BackupRestoreStatus> statuses =
                 restores.stream().collect(Collectors.toMap(BackupRestore::name, BackupRestore::status));
         for (BlockSnapshot snapshot : pass.snapshots.values()) {
@@ -208,14 +205,14 @@ final class RestorePlanner {
         }
     }
 
-    /** Names would not do: they hold the dates of backups, which a wrong clock puts out of order. */
-    private static boolean takenBefore(Pass pass, BlockSnapshot snapshot, String otherName) {
+    /** Compares serials. The snapshots' names hold the dates of backups, which a wrong clock puts out of order. */
+    private static boolean takenBefore(BackupPass pass, BlockSnapshot snapshot, String otherName) {
         long serial = serial(pass, snapshot);
         BlockSnapshot other = pass.snapshots.get(otherName);
         return serial != 0 && other != null && serial < serial(pass, other);
     }
 
-    private static long serial(Pass pass, BlockSnapshot snapshot) {
+    private static long serial(BackupPass pass, BlockSnapshot snapshot) {
         return Optional.ofNullable(pass.volumes.get(snapshot.getSpec().volume()))
                 .map(volume -> volume.status().record())
                 .flatMap(record -> record.snapshot(snapshot.status().snapshotId()))

@@ -1,4 +1,4 @@
-/** Backup policies, restores and standbys. Agents do the copying; this decides what is copied, and keeps the record. */
+/** Backup policies, restores and standbys. Agents do the copying; this package decides what is copied. */
 @NullMarked
 package io.stowage.operator.backup;
 

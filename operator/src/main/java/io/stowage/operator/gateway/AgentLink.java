@@ -2,7 +2,7 @@ package io.stowage.operator.gateway;
 
 import io.stowage.protocol.v1.Assignments;
 
-/** The way back to an agent. Neither method may block or call the gateway. */
+/** The gateway's stream to one agent. Neither method may block or call the gateway. */
 public interface AgentLink {
     void send(Assignments assignments);
 

@@ -8,7 +8,7 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.wire.Abilities;
+import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.operator.wire.Records;
 import io.stowage.protocol.Generations;
 import io.stowage.protocol.v1.CommitReply;
@@ -21,9 +21,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Targets' changes of a record. They go straight to the live resource, past every cache and queue. */
+/**
+ * Performs a target's commit: the compare-and-set of its volume's record. It reads and writes the live resource, past
+ * every cache and queue.
+ */
 public final class Commits {
-    /** Writes to other parts of the resource can get in the way, but never for long. */
+    /** Writes to other parts of the resource cause conflicts, but never many in a row. */
     private static final int ATTEMPTS_MAX = 20;
 
     private Commits() {}
@@ -39,7 +42,7 @@ public final class Commits {
         if (live == null || record == null || !record.volumeId().equals(request.getVolumeId())) {
             return CommitReply.getDefaultInstance();
         }
-        Optional<String> refusal = Abilities.whyNotHere(live.status(), "this gateway");
+        Optional<String> refusal = FeatureChecks.whyNotHere(live.status(), "this gateway");
         if (refusal.isPresent()) {
             // An answer would carry the record without the fields that this gateway does not know.
             throw new StoreException(StoreException.Reason.INVALID, refusal.get());
@@ -56,7 +59,10 @@ public final class Commits {
         return reply(true, next, status);
     }
 
-    /** A join ends the verdict that a replica went back, also where an agent of 0.1.0 gave it no new generation. */
+    /**
+     * Raises the replica's generation to the reported one. A replica that rejoins must stop counting as gone back in
+     * time, even if an agent of 0.1.0 gave it no new generation.
+     */
     private static ReplicaStatus withGeneration(ReplicaStatus replica, VolumeRecord before, CommitRequest request) {
         boolean joins = request.getInSyncReplicaIdsList().contains(replica.id())
                 && before.member(replica.id())
@@ -76,7 +82,10 @@ public final class Commits {
         return reply.build();
     }
 
-    /** A target that has issued less than a replica has seen runs on a node that was put back, memory and all. */
+    /**
+     * Whether a replica has seen a later generation than the target has issued. The target's node was then restored
+     * from a snapshot, memory included, and the target must not commit.
+     */
     private static boolean targetWentBack(BlockVolumeStatus status, VolumeRecord record, CommitRequest request) {
         return status.replicas().stream()
                 .anyMatch(replica -> Generations.issuedAfter(

@@ -5,7 +5,7 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Names;
 import io.stowage.crds.StoragePool;
-import io.stowage.operator.wire.Abilities;
+import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.operator.work.Work;
 import io.stowage.operator.work.WorkQueue;
 import io.stowage.protocol.v1.Assignments;
@@ -37,14 +37,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The gateway's logic, without sockets or threads. Calls from agents and news from the store only change memory and add
- * to the queue; whoever serves the queue with {@link #handle} does the sending and writing. All that it remembers,
- * agents and the store tell it again after a restart. Commits need none of it: see {@link Commits}.
+ * The gateway's logic, without sockets or threads. Calls from agents and changes in the store only update memory and
+ * add to the queue. Whoever serves the queue with {@link #handle} does the sending and writing. Nothing here needs to
+ * survive a restart, since agents and the store supply it again. {@link Commits} uses none of this state.
  *
- * <p>It writes a status by compare-and-set on its cached copy. So a conclusion drawn from a stale copy never lands.
+ * <p>A status is written by compare-and-set on the cached copy, so a conclusion from a stale copy is never stored.
  */
 public final class Gateway implements AutoCloseable {
-    /** What an agent announces goes into the status of each of its pools. */
+    /** Bounds what an agent announces, since that is copied into the status of each of its pools. */
     private static final int WATCH_REQUEST_BYTES_MAX = 4096;
 
     private final ResourceStore store;
@@ -53,15 +53,15 @@ public final class Gateway implements AutoCloseable {
     private final WorkQueue queue;
     private final String id;
     private final Object lock = new Object();
-    private final Catalog catalog = new Catalog();
-    private final Liveness liveness;
-    private final Map<String, Session> sessions = new TreeMap<>();
+    private final ResourceCache cache = new ResourceCache();
+    private final AgentLiveness liveness;
+    private final Map<String, AgentSession> sessions = new TreeMap<>();
     private final Set<String> unreadyNodes = new HashSet<>();
     /** Nodes without pools whose watch ended here. No status tells whether they came back elsewhere. */
     private final Set<String> departedNodes = new HashSet<>();
-    /** The volumes whose target is on such a node, until that is written once. */
+    /** The departed node of each volume that has its target there, until the volume's status has been written once. */
     private final Map<String, String> departedHostByVolume = new HashMap<>();
-    /** The volumes that need a feature which this gateway lacks, once it has said so. */
+    /** The volumes that need a feature which this gateway lacks, and for which it has published that event. */
     private final Set<String> refusedVolumes = new HashSet<>();
 
     private final Subscription subscription;
@@ -73,52 +73,52 @@ public final class Gateway implements AutoCloseable {
         this.ids = ids;
         this.queue = queue;
         id = ids.get().toString();
-        liveness = new Liveness(id);
-        subscription = ClusterListener.follow(store, new Listener());
+        liveness = new AgentLiveness(id);
+        subscription = ClusterListener.follow(store, new CacheUpdater());
         synchronized (lock) {
             // Their agents may have died while no gateway ran.
-            catalog.pools().forEach(this::suspect);
+            cache.pools().forEach(this::suspect);
         }
     }
 
     /** Begins a watch, which replaces any earlier one of that node. */
-    public Session connect(WatchRequest request, AgentLink link) {
+    public AgentSession connect(WatchRequest request, AgentLink link) {
         Names.checkNode(request.getNode());
         if (request.getSerializedSize() > WATCH_REQUEST_BYTES_MAX) {
             throw new IllegalArgumentException(
                     "an agent's address, version and features may take at most " + WATCH_REQUEST_BYTES_MAX + " bytes");
         }
         synchronized (lock) {
-            Session earlier = sessions.get(request.getNode());
+            AgentSession earlier = sessions.get(request.getNode());
             if (earlier != null) {
                 evict(earlier);
             }
-            Session session = new Session(ids.get().toString(), request, link);
+            AgentSession session = new AgentSession(ids.get().toString(), request, link);
             sessions.put(session.node, session);
-            catalog.volumesOn(session.node).forEach(session.feed::reconsider);
+            cache.volumesOn(session.node).forEach(session.feed::markStale);
             queue.add(Work.node(session.node));
-            // The agent may have come because its gateway died, with other agents on it.
-            Set<String> former = catalog.poolsOn(session.node).stream()
-                    .map(Gateway::holder)
-                    .filter(holder -> !holder.equals(id))
+            // The agent may have come here because its gateway died. That gateway's other agents are then in doubt.
+            Set<String> former = cache.poolsOn(session.node).stream()
+                    .map(Gateway::gatewayOf)
+                    .filter(gateway -> !gateway.equals(id))
                     .collect(Collectors.toSet());
-            catalog.pools().stream()
-                    .filter(pool -> former.contains(holder(pool))
+            cache.pools().stream()
+                    .filter(pool -> former.contains(gatewayOf(pool))
                             && !sessions.containsKey(pool.getSpec().node()))
                     .forEach(this::suspect);
-            catalog.poolsOn(session.node).forEach(liveness::suspect);
+            cache.poolsOn(session.node).forEach(liveness::suspect);
             return session;
         }
     }
 
-    public void disconnect(Session session) {
+    public void disconnect(AgentSession session) {
         synchronized (lock) {
             if (!sessions.remove(session.node, session)) {
                 return;
             }
             liveness.left(session.node, queue.now());
-            reconsiderPools(session.node);
-            if (catalog.poolsOn(session.node).isEmpty()) {
+            queuePools(session.node);
+            if (cache.poolsOn(session.node).isEmpty()) {
                 departedNodes.add(session.node);
                 queue.add(Work.node(session.node));
             }
@@ -128,34 +128,34 @@ public final class Gateway implements AutoCloseable {
     /** False if the report belongs to no watch here, in which case the agent must begin a new one. */
     public boolean report(NodeReport report) {
         synchronized (lock) {
-            Session session = sessions.get(report.getNode());
-            if (session == null || !(session.complete || report.getComplete())) {
+            AgentSession session = sessions.get(report.getNode());
+            if (session == null || !(session.complete() || report.getComplete())) {
                 return false;
             }
-            session.absorb(report);
+            session.apply(report);
             boolean poolsChanged = report.getComplete() || report.getPoolsCount() > 0;
             if (report.getComplete()) {
                 liveness.forgetNode(session.node);
                 departedNodes.remove(session.node);
-                catalog.volumesOn(session.node).forEach(name -> queue.add(Work.volume(name)));
+                cache.volumesOn(session.node).forEach(name -> queue.add(Work.volume(name)));
             }
             for (ReplicaReport replica : report.getReplicasList()) {
-                poolsChanged |= !catalog.accountsFor(replica);
-                catalog.volumeWithId(replica.getVolumeId()).ifPresent(volume -> {
+                poolsChanged |= !cache.knows(replica);
+                cache.volumeWithId(replica.getVolumeId()).ifPresent(volume -> {
                     queue.add(Work.volume(volume.name()));
                     if (!volume.status().tombstones().isEmpty()) {
-                        reconsider(session, volume.name());
+                        markStale(session, volume.name());
                     }
                 });
             }
             for (TargetReport target : report.getTargetsList()) {
-                catalog.volumeWithId(target.getVolumeId())
+                cache.volumeWithId(target.getVolumeId())
                         .ifPresentOrElse(
                                 volume -> queue.add(Work.volume(volume.name())),
                                 () -> session.forgetTarget(target.getVolumeId()));
             }
             if (poolsChanged) {
-                reconsiderPools(session.node);
+                queuePools(session.node);
             }
             return true;
         }
@@ -179,28 +179,28 @@ public final class Gateway implements AutoCloseable {
     }
 
     private Optional<Duration> serveNode(String node) {
-        Session session;
-        Optional<Assignments> news;
+        AgentSession session;
+        Optional<Assignments> changes;
         synchronized (lock) {
             session = sessions.get(node);
             if (session == null) {
                 return noteDeparture(node);
             }
-            news = session.feed.next(session, catalog);
-            news.stream()
+            changes = session.feed.next(session, cache);
+            changes.stream()
                     .flatMap(message -> message.getReplicasList().stream())
                     .filter(replica -> replica.getIntent() == Intent.DELETE)
                     .forEach(
                             replica -> queue.add(Work.volume(replica.getVolume().getName())));
         }
-        news.ifPresent(session.link::send);
+        changes.ifPresent(session.link::send);
         return Optional.empty();
     }
 
     private Optional<Duration> noteDeparture(String node) {
         Optional<Duration> wait = liveness.graceLeft(node, queue.now());
         if (wait.isEmpty() && departedNodes.remove(node)) {
-            for (String name : catalog.volumesOn(node)) {
+            for (String name : cache.volumesOn(node)) {
                 departedHostByVolume.put(name, node);
                 queue.add(Work.volume(name));
             }
@@ -210,52 +210,51 @@ public final class Gateway implements AutoCloseable {
 
     private Optional<Duration> writePool(String name) {
         StoragePool pool;
-        Liveness.Verdict verdict;
+        AgentLiveness.PoolUpdate update;
         synchronized (lock) {
-            Optional<StoragePool> cached = catalog.pool(name);
+            Optional<StoragePool> cached = cache.pool(name);
             if (cached.isEmpty()) {
                 return Optional.empty();
             }
             pool = cached.get();
-            Session session = sessions.get(pool.getSpec().node());
-            verdict = session != null && session.complete
-                    ? new Liveness.Verdict(PoolObserver.observe(pool, session, id, catalog), Optional.empty())
-                    : liveness.judge(pool, queue.now());
+            AgentSession session = sessions.get(pool.getSpec().node());
+            update = session != null && session.complete()
+                    ? new AgentLiveness.PoolUpdate(PoolObserver.observe(pool, session, id, cache), Optional.empty())
+                    : liveness.decide(pool, queue.now());
         }
-        if (!verdict.status().equals(pool.status())) {
-            store.pools().updateStatus(pool.withStatus(verdict.status()));
-            PoolObserver.events(pool.status(), verdict.status()).forEach(event -> store.publish(pool, event));
+        if (!update.status().equals(pool.status())) {
+            store.pools().updateStatus(pool.withStatus(update.status()));
+            PoolObserver.events(pool.status(), update.status()).forEach(event -> store.publish(pool, event));
             synchronized (lock) {
-                liveness.doubted(name);
+                liveness.doubtStored(name);
             }
         }
-        return verdict.lookAgain();
+        return update.lookAgain();
     }
 
     private Optional<Duration> writeVolume(String name) {
         BlockVolume volume;
         BlockVolumeStatus status;
         Optional<String> refusal;
-        boolean news;
+        boolean refusalChanged;
         List<Event> events = new ArrayList<>();
         synchronized (lock) {
-            Optional<BlockVolume> cached = catalog.volume(name);
+            Optional<BlockVolume> cached = cache.volume(name);
             if (cached.isEmpty()) {
                 departedHostByVolume.remove(name);
                 refusedVolumes.remove(name);
                 return Optional.empty();
             }
             volume = cached.get();
-            Predicate<String> agentLeft =
-                    node -> catalog.agentLeft(node) || node.equals(departedHostByVolume.get(name));
-            refusal = Abilities.whyNotHere(volume.status(), "this gateway");
+            Predicate<String> agentLeft = node -> cache.agentLeft(node) || node.equals(departedHostByVolume.get(name));
+            refusal = FeatureChecks.whyNotHere(volume.status(), "this gateway");
             status = refusal.isPresent()
                     ? volume.status()
                     : VolumeObserver.observe(volume, sessions, agentLeft, clock.instant(), events);
-            news = refusal.isPresent() ? refusedVolumes.add(name) : refusedVolumes.remove(name);
+            refusalChanged = refusal.isPresent() ? refusedVolumes.add(name) : refusedVolumes.remove(name);
         }
-        if (news) {
-            refusal.ifPresent(why -> store.publish(volume, Event.warning(Abilities.MISSING_FEATURE, why)));
+        if (refusalChanged) {
+            refusal.ifPresent(why -> store.publish(volume, Event.warning(FeatureChecks.MISSING_FEATURE, why)));
         }
         if (!status.equals(volume.status())) {
             store.volumes().updateStatus(volume.withStatus(status));
@@ -267,7 +266,7 @@ public final class Gateway implements AutoCloseable {
         return Optional.empty();
     }
 
-    private void evict(Session session) {
+    private void evict(AgentSession session) {
         disconnect(session);
         session.link.end();
     }
@@ -277,16 +276,16 @@ public final class Gateway implements AutoCloseable {
         queue.add(Work.pool(pool.name()));
     }
 
-    private void reconsider(Session session, String volumeName) {
-        session.feed.reconsider(volumeName);
+    private void markStale(AgentSession session, String volumeName) {
+        session.feed.markStale(volumeName);
         queue.add(Work.node(session.node));
     }
 
-    private void reconsiderPools(String node) {
-        catalog.poolsOn(node).forEach(pool -> queue.add(Work.pool(pool.name())));
+    private void queuePools(String node) {
+        cache.poolsOn(node).forEach(pool -> queue.add(Work.pool(pool.name())));
     }
 
-    private static String holder(StoragePool pool) {
+    private static String gatewayOf(StoragePool pool) {
         AgentStatus agent = pool.status().agent();
         return agent == null ? "" : agent.gateway();
     }
@@ -297,16 +296,16 @@ public final class Gateway implements AutoCloseable {
         subscription.close();
     }
 
-    private final class Listener implements ClusterListener {
+    private final class CacheUpdater implements ClusterListener {
         @Override
         public void nodeChanged(String name, Optional<NodeFacts> node) {
             synchronized (lock) {
                 if (node.isEmpty() || node.get().ready()) {
                     unreadyNodes.remove(name);
                 }
-                // The node may have taken a gateway with it.
+                // A gateway may have died with the node, and would never mark these pools offline.
                 if (node.isEmpty() || (!node.get().ready() && unreadyNodes.add(name))) {
-                    catalog.poolsOn(name).forEach(Gateway.this::suspect);
+                    cache.poolsOn(name).forEach(Gateway.this::suspect);
                 }
             }
         }
@@ -314,48 +313,50 @@ public final class Gateway implements AutoCloseable {
         @Override
         public void poolChanged(String name, Optional<StoragePool> pool) {
             synchronized (lock) {
-                Optional<StoragePool> before = catalog.pool(name);
+                Optional<StoragePool> before = cache.pool(name);
                 Map<String, List<Object>> contacts = new TreeMap<>();
                 Stream.concat(before.stream(), pool.stream())
                         .forEach(each -> contacts.put(
                                 each.getSpec().node(), contact(each.getSpec().node())));
-                catalog.setPool(name, pool);
+                cache.setPool(name, pool);
                 pool.ifPresentOrElse(_ -> queue.add(Work.pool(name)), () -> liveness.forgetPool(name));
-                pool.ifPresent(this::reconsiderRivals);
+                pool.ifPresent(this::queuePoolsWithSameId);
                 contacts.forEach((node, contact) -> {
                     queue.add(Work.node(node));
                     if (!contact.equals(contact(node))) {
-                        catalog.volumesOn(node)
-                                .forEach(volume -> catalog.volume(volume).ifPresent(this::touchTarget));
+                        cache.volumesOn(node)
+                                .forEach(volume -> cache.volume(volume).ifPresent(this::refreshTarget));
                     }
                 });
-                before.ifPresent(old -> pool.ifPresent(current -> yieldIfClaimed(old, current)));
+                before.ifPresent(old -> pool.ifPresent(current -> evictIfMoved(old, current)));
             }
         }
 
-        private void reconsiderRivals(StoragePool pool) {
+        private void queuePoolsWithSameId(StoragePool pool) {
             String poolId = pool.status().poolId();
-            catalog.pools().stream()
+            cache.pools().stream()
                     .filter(other ->
                             !poolId.isEmpty() && other.status().poolId().equals(poolId))
                     .forEach(other -> queue.add(Work.pool(other.name())));
         }
 
         private List<Object> contact(String node) {
-            return List.of(catalog.address(node), catalog.agentLeft(node));
+            return List.of(cache.address(node), cache.agentLeft(node));
         }
 
-        private void touchTarget(BlockVolume volume) {
+        private void refreshTarget(BlockVolume volume) {
             volume.status().attachment().ifPresent(attachment -> {
                 queue.add(Work.volume(volume.name()));
                 Optional.ofNullable(sessions.get(attachment.node()))
-                        .ifPresent(session -> reconsider(session, volume.name()));
+                        .ifPresent(session -> markStale(session, volume.name()));
             });
         }
 
-        /** The agent has moved on, and the end of its watch has not been noticed here yet. */
-        private void yieldIfClaimed(StoragePool before, StoragePool after) {
-            Session session = sessions.get(before.getSpec().node());
+        /**
+         * Ends the session of an agent that has moved to another gateway, before the end of its watch is noticed here.
+         */
+        private void evictIfMoved(StoragePool before, StoragePool after) {
+            AgentSession session = sessions.get(before.getSpec().node());
             AgentStatus was = before.status().agent();
             AgentStatus is = after.status().agent();
             if (session != null
@@ -370,23 +371,24 @@ public final class Gateway implements AutoCloseable {
         @Override
         public void volumeChanged(String name, Optional<BlockVolume> volume) {
             synchronized (lock) {
-                Optional<BlockVolume> before = catalog.volume(name);
-                catalog.setVolume(name, volume);
+                Optional<BlockVolume> before = cache.volume(name);
+                cache.setVolume(name, volume);
                 queue.add(Work.volume(name));
-                boolean otherReplicas = !before.map(Catalog::replicaIds).equals(volume.map(Catalog::replicaIds));
+                boolean otherReplicas =
+                        !before.map(ResourceCache::replicaIds).equals(volume.map(ResourceCache::replicaIds));
                 for (BlockVolume version :
                         Stream.concat(before.stream(), volume.stream()).toList()) {
                     for (String node : version.status().nodes()) {
-                        Session session = sessions.get(node);
+                        AgentSession session = sessions.get(node);
                         if (session == null) {
                             continue;
                         }
-                        reconsider(session, name);
-                        catalog.replacedBy(version).ifPresent(session.feed::reconsider);
+                        markStale(session, name);
+                        cache.replacedBy(version).ifPresent(session.feed::markStale);
                         if (otherReplicas
-                                && session.sightings(version.volumeId()).stream()
-                                        .anyMatch(Session.Sighting::present)) {
-                            reconsiderPools(node);
+                                && session.reportedReplicas(version.volumeId()).stream()
+                                        .anyMatch(AgentSession.ReportedReplica::present)) {
+                            queuePools(node);
                         }
                     }
                 }

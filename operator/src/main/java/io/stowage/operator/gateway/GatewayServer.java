@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
 public final class GatewayServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(GatewayServer.class);
     private static final int MESSAGE_BYTES_MAX = 16 << 20;
-    /** A ping after this long a silence, and as long again for its answer. */
+    /** The gateway pings after this long a silence, and waits as long again for the answer. */
     private static final int KEEP_ALIVE_SECONDS = 5;
     /** Below the agents' five seconds, so that jitter is not taken for abuse. */
     private static final int CLIENT_PING_SECONDS_MIN = 2;
@@ -85,11 +85,11 @@ public final class GatewayServer implements AutoCloseable {
     private NettyServerBuilder builder(InetSocketAddress listen, @Nullable Issuer issuer) {
         return issuer == null
                 ? NettyServerBuilder.forAddress(listen)
-                        .addService(new Service())
+                        .addService(new GatewayService())
                         .addService(new CopiesService(store))
                 : NettyServerBuilder.forAddress(listen, issuer.serverCredentials())
                         .addService(issuer)
-                        .addService(ServerInterceptors.intercept(new Service(), new NodeCheck()))
+                        .addService(ServerInterceptors.intercept(new GatewayService(), new NodeCheck()))
                         .addService(ServerInterceptors.intercept(new CopiesService(store), new NodeCheck()));
     }
 
@@ -137,17 +137,17 @@ public final class GatewayServer implements AutoCloseable {
         }
     }
 
-    private final class Service extends GatewayGrpc.GatewayImplBase {
+    private final class GatewayService extends GatewayGrpc.GatewayImplBase {
         @Override
         public void watch(WatchRequest request, StreamObserver<Assignments> observer) {
             ServerCallStreamObserver<Assignments> stream = (ServerCallStreamObserver<Assignments>) observer;
-            Link link = new Link(stream, gateway);
+            StreamLink link = new StreamLink(stream, gateway);
             stream.setOnCancelHandler(() -> {
                 LOG.info("The agent on {} has disconnected", request.getNode());
                 link.cancelled();
             });
             try {
-                link.session = gateway.connect(request, link);
+                link.connect(request);
                 LOG.info("The agent on {} has connected from {}", request.getNode(), request.getAddress());
             } catch (IllegalArgumentException e) {
                 stream.onError(
@@ -198,18 +198,22 @@ public final class GatewayServer implements AutoCloseable {
         }
     }
 
-    /** What a frozen agent leaves unread is bounded by the keep-alive, which ends its connection. */
-    private static final class Link implements AgentLink {
+    /** Sends without flow control. The keep-alive bounds what piles up for a frozen agent, by ending its connection. */
+    private static final class StreamLink implements AgentLink {
         private final ServerCallStreamObserver<Assignments> stream;
         private final Gateway gateway;
         /** Set and read only by the call's own callbacks, which never overlap. */
-        private @Nullable Session session;
+        private @Nullable AgentSession session;
 
         private boolean ended;
 
-        Link(ServerCallStreamObserver<Assignments> stream, Gateway gateway) {
+        StreamLink(ServerCallStreamObserver<Assignments> stream, Gateway gateway) {
             this.stream = stream;
             this.gateway = gateway;
+        }
+
+        void connect(WatchRequest request) {
+            session = gateway.connect(request, this);
         }
 
         void cancelled() {

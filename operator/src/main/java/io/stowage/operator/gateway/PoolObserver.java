@@ -6,7 +6,7 @@ import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
 import io.stowage.crds.UnknownReplica;
 import io.stowage.operator.index.PoolOwners;
-import io.stowage.operator.wire.Labels;
+import io.stowage.operator.wire.ReplicaLabels;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.PoolReport;
 import io.stowage.protocol.v1.ReplicaReport;
@@ -22,7 +22,7 @@ final class PoolObserver {
 
     private PoolObserver() {}
 
-    static StoragePoolStatus observe(StoragePool pool, Session session, String gatewayId, Catalog catalog) {
+    static StoragePoolStatus observe(StoragePool pool, AgentSession session, String gatewayId, ResourceCache cache) {
         StoragePoolStatus status = pool.status()
                 .withAgent(new AgentStatus(
                         session.address,
@@ -34,7 +34,7 @@ final class PoolObserver {
                         session.features,
                         Features.OURS));
         PoolReport report = session.pool(pool.name()).orElse(PoolReport.getDefaultInstance());
-        Optional<StoragePool> owner = ownerElsewhere(pool, report, catalog);
+        Optional<StoragePool> owner = ownerElsewhere(pool, report, cache);
         if (owner.isPresent()) {
             String name = owner.get().name();
             return status.withPhase(
@@ -52,7 +52,7 @@ final class PoolObserver {
                 withUnknown(
                                 status,
                                 session.presentIn(report.getPoolId())
-                                        .filter(replica -> !catalog.accountsFor(replica))
+                                        .filter(replica -> !cache.knows(replica))
                                         .toList())
                         .withPhase(StoragePoolStatus.Phase.READY, "")
                         .withDisk(report.getPoolId(), report.getCapacityBytes(), report.getUsedBytes())
@@ -67,13 +67,13 @@ final class PoolObserver {
     }
 
     /** Replicas follow their pool's UUID, so a cloned disk or a lying agent could otherwise take over another node's. */
-    private static Optional<StoragePool> ownerElsewhere(StoragePool pool, PoolReport report, Catalog catalog) {
+    private static Optional<StoragePool> ownerElsewhere(StoragePool pool, PoolReport report, ResourceCache cache) {
         if (report.getState() != PoolReport.State.READY) {
             return Optional.empty();
         }
         // Clones that come up at the same moment may both get the UUID into their status.
         boolean claimed = report.getPoolId().equals(pool.status().poolId());
-        return catalog.pools().stream()
+        return cache.pools().stream()
                 .filter(other -> other.status().poolId().equals(report.getPoolId())
                         && !other.getSpec().node().equals(pool.getSpec().node())
                         && !other.getSpec().forget())
@@ -96,7 +96,7 @@ final class PoolObserver {
         List<UnknownReplica> listed = new ArrayList<>();
         int room = UNKNOWN_LABELS_BYTES_MAX;
         for (ReplicaReport replica : unknown) {
-            String label = Labels.encode(replica.getLabel());
+            String label = ReplicaLabels.encode(replica.getLabel());
             room -= label.length();
             if (room < 0 || listed.size() == StoragePoolStatus.UNKNOWN_LISTED_MAX) {
                 break;

@@ -11,7 +11,7 @@ import io.stowage.crds.Sizes;
 import io.stowage.crds.TargetStatus;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.wire.Labels;
+import io.stowage.operator.wire.ReplicaLabels;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Rebuild;
 import io.stowage.protocol.v1.ReplicaAssignment.Intent;
@@ -33,20 +33,21 @@ import org.jspecify.annotations.Nullable;
 final class VolumeObserver {
     private final BlockVolume volume;
     private final VolumeRecord record;
-    private final Map<String, Session> sessions;
+    private final Map<String, AgentSession> sessions;
     private final List<Event> events;
 
-    private VolumeObserver(BlockVolume volume, VolumeRecord record, Map<String, Session> sessions, List<Event> events) {
+    private VolumeObserver(
+            BlockVolume volume, VolumeRecord record, Map<String, AgentSession> sessions, List<Event> events) {
         this.volume = volume;
         this.record = record;
         this.sessions = sessions;
         this.events = events;
     }
 
-    /** {@code agentLeft} tells of a node without a session here whether it is known to have none anywhere. */
+    /** {@code agentLeft} says whether a node that has no session here is known to have none at any gateway. */
     static BlockVolumeStatus observe(
             BlockVolume volume,
-            Map<String, Session> sessions,
+            Map<String, AgentSession> sessions,
             Predicate<String> agentLeft,
             Instant now,
             List<Event> events) {
@@ -73,9 +74,10 @@ final class VolumeObserver {
         if (!record.halted().isEmpty()) {
             return record;
         }
-        for (Session session : sessions.values()) {
-            for (Session.Sighting sighting : session.sightings(record.volumeId())) {
-                if (sighting.present() && Labels.aheadOf(sighting.report().getLabel(), record)) {
+        for (AgentSession session : sessions.values()) {
+            for (AgentSession.ReportedReplica reported : session.reportedReplicas(record.volumeId())) {
+                if (reported.present()
+                        && ReplicaLabels.aheadOf(reported.report().getLabel(), record)) {
                     return record.withEpoch(record.epoch() + 1)
                             .withHalted("a replica on " + session.node
                                     + " knows a newer record than the control plane, which has gone back in time");
@@ -85,28 +87,29 @@ final class VolumeObserver {
         return record;
     }
 
-    private Optional<Session.Sighting> sighting(String node, String replicaId, String poolId) {
+    private Optional<AgentSession.ReportedReplica> reported(String node, String replicaId, String poolId) {
         return Optional.ofNullable(sessions.get(node))
-                .flatMap(session -> session.sighting(record.volumeId(), replicaId, poolId));
+                .flatMap(session -> session.reported(record.volumeId(), replicaId, poolId));
     }
 
     private ReplicaStatus replica(Member member, boolean halted) {
         ReplicaStatus replica = volume.status().replicaOf(member);
-        Session.Sighting sighting =
-                sighting(member.node(), member.replicaId(), member.poolId()).orElse(null);
-        if (sighting == null) {
+        AgentSession.ReportedReplica reported =
+                reported(member.node(), member.replicaId(), member.poolId()).orElse(null);
+        if (reported == null) {
             return replica;
         }
-        if (sighting.present()) {
-            return replica.withPresence(Presence.PRESENT, sighting.report().getMessage())
-                    .withGenerationAtLeast(sighting.report().getLabel().getGeneration())
-                    .withLabel(halted ? Labels.encode(sighting.report().getLabel()) : null);
+        if (reported.present()) {
+            return replica.withPresence(Presence.PRESENT, reported.report().getMessage())
+                    .withGenerationAtLeast(reported.report().getLabel().getGeneration())
+                    .withLabel(halted ? ReplicaLabels.encode(reported.report().getLabel()) : null);
         }
         if (replica.presence() == Presence.CREATING && !halted) {
-            return replica.withPresence(Presence.CREATING, sighting.report().getMessage());
+            return replica.withPresence(Presence.CREATING, reported.report().getMessage());
         }
-        // A failure to create it, heard here, says nothing once another gateway has heard of a success.
-        if (sighting.asked() == Intent.CREATE || replica.presence() == Presence.LOST) {
+        // An old failure to create the replica does not mean that it is lost: another gateway may have heard of a
+        // success since.
+        if (reported.asked() == Intent.CREATE || replica.presence() == Presence.LOST) {
             return replica;
         }
         events.add(Event.warning("ReplicaLost", "pool " + replica.pool() + " no longer has its replica"));
@@ -114,18 +117,18 @@ final class VolumeObserver {
     }
 
     private boolean freed(Tombstone tombstone) {
-        Session session = sessions.get(tombstone.node());
+        AgentSession session = sessions.get(tombstone.node());
         return session != null
                 && session.feed.intent(tombstone.replicaId()) == Intent.DELETE
-                && sighting(tombstone.node(), tombstone.replicaId(), tombstone.poolId())
-                        .filter(sighting -> !sighting.present())
+                && reported(tombstone.node(), tombstone.replicaId(), tombstone.poolId())
+                        .filter(reported -> !reported.present())
                         .isPresent();
     }
 
     private BlockVolumeStatus withTarget(
             BlockVolumeStatus status, Attachment attachment, Predicate<String> agentLeft, Instant now) {
-        Session session = sessions.get(attachment.node());
-        if (session == null || !session.complete) {
+        AgentSession session = sessions.get(attachment.node());
+        if (session == null || !session.complete()) {
             if (!agentLeft.test(attachment.node())) {
                 return status;
             }
@@ -155,19 +158,19 @@ final class VolumeObserver {
             case FAILED -> TargetStatus.State.FAILED;
             case OPENING, UNRECOGNIZED -> TargetStatus.State.OPENING;
         };
-        // An opening that waits for nothing is over in a moment, and not worth a write.
-        boolean news =
+        // A target that is opening without a message will serve in a moment, so that state is not worth a write.
+        boolean worthWriting =
                 state != TargetStatus.State.OPENING || !report.getMessage().isEmpty();
         return withSetbacks(withProgress(withWentBack(status, report), report.getRebuildsList()), report)
                 .withTarget(
-                        news
+                        worthWriting
                                 ? new TargetStatus(
                                         attachment.id(), state, report.getMessage(), report.getSizeBytes(), features)
                                 : null)
                 .withScrub(scrub(status.scrub(), report.getScrub(), now));
     }
 
-    /** The event comes even if the replica has been rebuilt meanwhile. */
+    /** Records the replicas that went back in time. The event is published even if one has been rebuilt meanwhile. */
     private BlockVolumeStatus withWentBack(BlockVolumeStatus status, TargetReport report) {
         List<ReplicaStatus> replicas = new ArrayList<>();
         for (ReplicaStatus replica : status.replicas()) {
@@ -197,7 +200,10 @@ final class VolumeObserver {
                 .toList());
     }
 
-    /** A setback that the planner has cleared stays so, until the replica has had a slot again. */
+    /**
+     * Copies from the report why replicas cannot catch up. Once the planner has cleared a reason, an old report must
+     * not bring it back before the replica has had a rebuild slot again.
+     */
     private static BlockVolumeStatus withSetbacks(BlockVolumeStatus status, TargetReport report) {
         return status.withReplicas(status.replicas().stream()
                 .map(replica -> replica.mayRebuild() || replica.setback() != null

@@ -9,8 +9,8 @@ public final class PoolOwners {
     private PoolOwners() {}
 
     /**
-     * The one that counts, whatever the order of the two. Between nodes, being offline changes nothing: each restart of
-     * the owner's agent would otherwise hand its replicas to a clone.
+     * The pool that owns the replicas, whatever the order of the arguments. Being offline counts against a pool only if
+     * both are on one node. Otherwise each restart of the owner's agent would hand its replicas to a cloned disk.
      */
     public static StoragePool of(StoragePool one, StoragePool other) {
         boolean sameNode = one.getSpec().node().equals(other.getSpec().node());

@@ -15,7 +15,7 @@ public final class VolumeIndex {
         return Optional.ofNullable(volumes.get(name));
     }
 
-    /** The resource whose record counts. */
+    /** The resource whose record is current: the holder if it has the record, or else the original. */
     public Optional<BlockVolume> withId(String id) {
         return holder(id).or(() -> original(id));
     }
@@ -25,12 +25,12 @@ public final class VolumeIndex {
         return named(Names.holderOf(id)).filter(holder -> holder.volumeId().equals(id));
     }
 
-    /** The resource that is no holder. */
+    /** The volume with this UUID that is not a holder. */
     public Optional<BlockVolume> original(String id) {
         return Optional.ofNullable(originalNamesById.get(id)).flatMap(this::named);
     }
 
-    /** Returns what had the name before. */
+    /** Returns the volume that had this name before. */
     public Optional<BlockVolume> set(String name, Optional<BlockVolume> volume) {
         Optional<BlockVolume> before = Optional.ofNullable(volumes.remove(name));
         before.ifPresent(old -> originalNamesById.remove(old.volumeId(), name));

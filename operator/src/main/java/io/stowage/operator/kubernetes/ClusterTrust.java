@@ -27,8 +27,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The authority is in a Secret, and what agents trust is in a ConfigMap of the same name, which they mount. A node is
- * proved by a token of the agents' service account, which Kubernetes binds to the pod's node.
+ * Keeps the certificate authority in a Secret, and the certificates that agents trust in a ConfigMap of the same name,
+ * which they mount. An agent proves its node with a service account token, which Kubernetes binds to the pod's node.
  */
 public final class ClusterTrust implements Trust {
     private static final String NAME = "stowage-ca";
@@ -36,7 +36,9 @@ public final class ClusterTrust implements Trust {
     private static final String OURS = "stowage.io/issued-by-operator";
     private static final String AUDIENCE = "stowage.io";
     private static final String NODE_NAME = "authentication.kubernetes.io/node-name";
-    /** A new authority signs only once the kubelets have had this long to show it to the agents. */
+    /**
+     * A new authority signs only after this long, so that the kubelets can first update the agents' mounted ConfigMap.
+     */
     private static final Duration SPREAD = Duration.ofMinutes(5);
 
     private final KubernetesClient client;

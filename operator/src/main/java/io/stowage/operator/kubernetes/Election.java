@@ -12,8 +12,8 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Chooses the operator that plans. The operator SDK's own election ends the process with the lease, and would take the
- * gateway with it.
+ * Elects the operator that plans. The operator SDK's own election cannot serve: it exits the process when it loses the
+ * lease, which would end the gateway too, and it takes no custom lock such as {@link ObservedLease}.
  */
 final class Election {
     static final String LEASE = "stowage-operator";
@@ -39,7 +39,7 @@ final class Election {
         lock = new ObservedLease(namespace, LEASE, host + "_" + UUID.randomUUID(), SteadyClock.SYSTEM);
     }
 
-    Term stand() {
+    Term campaign() {
         CompletableFuture<Boolean> won = new CompletableFuture<>();
         var config = new LeaderElectionConfigBuilder()
                 .withName(LEASE)
@@ -53,10 +53,10 @@ final class Election {
         return new Term(won, client.leaderElector().withConfig(config).build().start(), stopped);
     }
 
-    /** Closing it hands the lease on at once. */
+    /** One campaign, and the leadership that it may win. Closing it releases the lease at once. */
     record Term(CompletableFuture<?> won, CompletableFuture<?> ended, CompletableFuture<?> stopped)
             implements AutoCloseable {
-        boolean awaitVictory() {
+        boolean awaitLeadership() {
             CompletableFuture.anyOf(won, ended, stopped).join();
             return !ended.isDone() && !stopped.isDone();
         }

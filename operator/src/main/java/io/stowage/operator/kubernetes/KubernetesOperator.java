@@ -2,6 +2,9 @@ package io.stowage.operator.kubernetes;
 
 import io.stowage.operator.backup.BackupController;
 import io.stowage.operator.gateway.GatewayServer;
+import io.stowage.operator.kubernetes.drain.DrainGuard;
+import io.stowage.operator.kubernetes.failover.StuckPods;
+import io.stowage.operator.kubernetes.sdk.Reconcilers;
 import io.stowage.operator.tls.Issuer;
 import io.stowage.resources.StoreException;
 import io.stowage.resources.kubernetes.KubernetesApi;
@@ -31,7 +34,7 @@ public final class KubernetesOperator {
     }
 
     /**
-     * Returns after {@link #stop}. It waits out an API server that is away, also at its start: an exit would put the pod
+     * Returns after {@link #stop}. It waits for an API server that is away, even at start-up. Exiting would put the pod
      * into a back-off of up to five minutes, in which no volume could drop a failed replica.
      */
     public void run() {
@@ -44,7 +47,7 @@ public final class KubernetesOperator {
                 serving = true;
                 Election election = new Election(store.client(), settings.namespace(), stopped);
                 while (!stopped.isDone()) {
-                    standForOneTerm(election);
+                    campaignOnce(election);
                 }
             } catch (StoreException e) {
                 log.warn("cannot start yet: {}", e.getMessage());
@@ -78,9 +81,9 @@ public final class KubernetesOperator {
         stopped.complete(true);
     }
 
-    private void standForOneTerm(Election election) {
-        try (Election.Term term = election.stand()) {
-            if (term.awaitVictory()) {
+    private void campaignOnce(Election election) {
+        try (Election.Term term = election.campaign()) {
+            if (term.awaitLeadership()) {
                 lead(term);
             }
         } catch (RuntimeException e) {
@@ -99,7 +102,7 @@ public final class KubernetesOperator {
                 var _ = BackupController.start(store);
                 var _ = settings.guardsDrains() ? DrainGuard.start(store, settings.namespace()) : null;
                 var _ = settings.deleteStuckPodsAfter()
-                        .map(patience -> StuckPods.start(store, patience))
+                        .map(gracePeriod -> StuckPods.start(store, gracePeriod))
                         .orElse(null)) {
             leading = true;
             term.awaitEnd();

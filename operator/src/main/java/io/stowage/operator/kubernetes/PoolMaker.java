@@ -22,7 +22,10 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Creates the pools that the rules want on a node, when its agent connects or its labels change. It never changes or
- * deletes a pool. Every operator runs one, for the agents of its own gateway; they agree on the names.
+ * deletes a pool.
+ *
+ * <p>Only an agent's own gateway learns its disks, so every operator runs a PoolMaker, and not just the leader, which
+ * alone runs the operator SDK. They all derive the same names.
  */
 final class PoolMaker implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(PoolMaker.class);

@@ -38,7 +38,7 @@ public record PoolRule(
     static final String NODE_LABEL = "stowage.io/pools";
 
     private static final String DEVICE_DIR = "/dev/disk/by-id/";
-    // No dot, so that the last dot of a pool's name parts node and rule.
+    // A rule's name has no dot, so the last dot of a pool's name separates node from rule.
     private static final Pattern NAME = Pattern.compile("[a-z0-9]([-a-z0-9]{0,30}[a-z0-9])?");
     private static final int NODE_CHARS_MAX = 200;
 

@@ -1,4 +1,7 @@
-/** The control plane on Kubernetes: the store, and the operator that runs planner and gateway on it. */
+/**
+ * The operator's process on Kubernetes: leader election, the certificate authority's Secret, and the pools that rules ask
+ * for. Every operator pod runs a gateway; only the leader plans.
+ */
 @NullMarked
 package io.stowage.operator.kubernetes;
 

@@ -1,5 +1,7 @@
 package io.stowage.operator.metrics;
 
+import static io.stowage.operator.work.SteadyClock.WALL_CLOCK_SKEW_MAX;
+
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
@@ -12,7 +14,6 @@ import io.stowage.crds.Names;
 import io.stowage.crds.Schedule;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeCopies;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,7 +24,6 @@ import java.util.Optional;
 
 /** The gauges of one scrape. Pure. */
 final class Gauges {
-    private static final Duration SKEW_MAX = Duration.ofMinutes(5);
 
     private final List<GaugeSnapshot.Builder> all = new ArrayList<>();
     private final Gauge phase = new Gauge("stowage_volume_phase", "1 for the phase that the volume is in, else 0.");
@@ -114,8 +114,9 @@ final class Gauges {
                 since = Instant.parse(copies.lastCopyAt());
                 lastBackup.set(labels, since.getEpochSecond());
             }
-            // The backup of the first scheduled time may take until the second. A date to come would hide any delay.
-            boolean undated = since.isAfter(now.plus(SKEW_MAX));
+            // The first scheduled backup may take until the second is due. A date in the future counts as overdue,
+            // since it would hide any delay.
+            boolean undated = since.isAfter(now.plus(WALL_CLOCK_SKEW_MAX));
             overdue.set(
                     labels,
                     schedule.get()

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Builds a list of conditions, each of which keeps its time until its truth changes. */
+/** Builds a list of conditions. Each keeps its transition time until its status changes. */
 final class Conditions {
     private final List<Condition> before;
     private final List<Condition> after = new ArrayList<>();
@@ -21,7 +21,7 @@ final class Conditions {
         this.now = now;
     }
 
-    /** Returns whether its truth or message is new. */
+    /** Returns whether the condition's status or message has changed. */
     boolean set(String type, boolean truth, String reason, String message) {
         String status = truth ? "True" : "False";
         Optional<Condition> old = before.stream()

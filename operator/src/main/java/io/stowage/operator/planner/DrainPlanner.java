@@ -25,29 +25,30 @@ public final class DrainPlanner {
     private static final int VOLUMES_NAMED_MAX = 3;
 
     /**
-     * What to do, by the names of nodes.
+     * The decision, by node name.
      *
-     * @param guarded must refuse a drain, whether or not one has begun
-     * @param passed may be drained already, so their copies no longer count. The next decision needs these
-     * @param held the guarded ones that are cordoned, with the reason and the way out
+     * @param guarded nodes that must refuse a drain, whether or not one has begun
+     * @param allowed nodes that may be drained already, so their replicas no longer count. The next decision needs
+     *     these
+     * @param held the guarded nodes that are cordoned, each with the reason and how to override it
      */
-    public record Verdict(Set<String> guarded, Set<String> passed, Map<String, String> held) {}
+    public record Verdict(Set<String> guarded, Set<String> allowed, Map<String, String> held) {}
 
-    private record Copies(BlockVolume volume, List<ReplicaDraft> replicas) {}
+    private record VolumeReplicas(BlockVolume volume, List<ReplicaDraft> replicas) {}
 
     private final Map<String, NodeFacts> nodes = new TreeMap<>();
-    private final Map<String, List<Copies>> volumesByNode = new HashMap<>();
-    private final Map<String, String> poolWithStraysByNode = new HashMap<>();
-    private final Set<String> passed = new TreeSet<>();
+    private final Map<String, List<VolumeReplicas>> volumesByNode = new HashMap<>();
+    private final Map<String, String> poolWithUnknownReplicasByNode = new HashMap<>();
+    private final Set<String> allowed = new TreeSet<>();
     private final Set<String> runningGuards;
 
     private DrainPlanner(
             List<NodeFacts> allNodes, List<StoragePool> pools, List<BlockVolume> volumes, Set<String> runningGuards) {
         this.runningGuards = runningGuards;
-        Cluster cluster = Cluster.of(pools, allNodes, List.of());
+        ClusterView cluster = ClusterView.of(pools, allNodes, List.of());
         allNodes.forEach(node -> nodes.put(node.name(), node));
         for (BlockVolume volume : volumes) {
-            Copies copies = new Copies(
+            VolumeReplicas copies = new VolumeReplicas(
                     volume,
                     volume.status().members().stream()
                             .map(member -> new ReplicaDraft(member, volume.status(), cluster))
@@ -60,7 +61,8 @@ public final class DrainPlanner {
         pools.stream()
                 .filter(pool -> pool.status().unknownReplicaCount() > 0
                         && !pool.getSpec().forget())
-                .forEach(pool -> poolWithStraysByNode.putIfAbsent(pool.getSpec().node(), pool.name()));
+                .forEach(pool ->
+                        poolWithUnknownReplicasByNode.putIfAbsent(pool.getSpec().node(), pool.name()));
     }
 
     /** The running guards are the nodes on which a drain can be held right now. */
@@ -69,48 +71,49 @@ public final class DrainPlanner {
             List<StoragePool> pools,
             List<BlockVolume> volumes,
             Set<String> runningGuards,
-            Set<String> passedBefore) {
-        return new DrainPlanner(nodes, pools, volumes, runningGuards).decide(passedBefore);
+            Set<String> allowedBefore) {
+        return new DrainPlanner(nodes, pools, volumes, runningGuards).decide(allowedBefore);
     }
 
-    private Verdict decide(Set<String> passedBefore) {
+    private Verdict decide(Set<String> allowedBefore) {
         List<NodeFacts> storing = nodes.values().stream()
-                .filter(node -> volumesByNode.containsKey(node.name()) || poolWithStraysByNode.containsKey(node.name()))
+                .filter(node -> volumesByNode.containsKey(node.name())
+                        || poolWithUnknownReplicasByNode.containsKey(node.name()))
                 .toList();
         for (NodeFacts node : storing) {
-            boolean wasPassed = passedBefore.contains(node.name());
-            if (node.cordoned() ? wasPassed || allowed(node) : wasPassed && !runningGuards.contains(node.name())) {
-                passed.add(node.name());
+            boolean wasAllowed = allowedBefore.contains(node.name());
+            if (node.cordoned() ? wasAllowed || overridden(node) : wasAllowed && !runningGuards.contains(node.name())) {
+                allowed.add(node.name());
             }
         }
         Set<String> guarded = new TreeSet<>();
         Map<String, String> held = new TreeMap<>();
-        // One after another: each node that passes is left out of the count for the next.
+        // One node at a time, or two nodes with the last two good replicas could both be allowed.
         for (NodeFacts node : storing) {
-            Optional<String> why = node.cordoned() && !allowed(node) ? whyHeld(node.name()) : Optional.empty();
-            why.ifPresent(text -> held.put(node.name(), text + wayOut(node.name())));
-            (node.cordoned() && why.isEmpty() ? passed : guarded).add(node.name());
+            Optional<String> why = node.cordoned() && !overridden(node) ? whyHeld(node.name()) : Optional.empty();
+            why.ifPresent(text -> held.put(node.name(), text + howToOverride(node.name())));
+            (node.cordoned() && why.isEmpty() ? allowed : guarded).add(node.name());
         }
-        return new Verdict(guarded, passed, held);
+        return new Verdict(guarded, allowed, held);
     }
 
-    private static boolean allowed(NodeFacts node) {
+    private static boolean overridden(NodeFacts node) {
         return "allow".equals(node.labels().get(ALLOW_LABEL));
     }
 
-    private String wayOut(String node) {
+    private String howToOverride(String node) {
         return runningGuards.contains(node)
                 ? " To drain it anyway: `kubectl label node " + node + " " + ALLOW_LABEL + "=allow`."
                 : " No guard pod runs there, so nothing stops a drain.";
     }
 
     private Optional<String> whyHeld(String node) {
-        List<Copies> last = volumesByNode.getOrDefault(node, List.of()).stream()
+        List<VolumeReplicas> last = volumesByNode.getOrDefault(node, List.of()).stream()
                 .filter(copies -> dependsOn(copies, node))
                 .sorted(Comparator.comparing(copies -> copies.volume().name()))
                 .toList();
         if (last.isEmpty()) {
-            return Optional.ofNullable(poolWithStraysByNode.get(node))
+            return Optional.ofNullable(poolWithUnknownReplicasByNode.get(node))
                     .map(pool -> "pool " + pool
                             + " has replicas that no volume names, which may be last copies: run `stowage recover`.");
         }
@@ -123,37 +126,40 @@ public final class DrainPlanner {
                 + (unnamed > 0 ? " and " + unnamed + " more" : "") + ". " + advice(last.getFirst(), node));
     }
 
-    /** A copy that is being rebuilt matters too: it may be about to take the place of its source. */
-    private boolean dependsOn(Copies copies, String node) {
+    /**
+     * Whether the volume needs its replica on this node. A replica that is being rebuilt counts too, since it may be
+     * about to replace its source.
+     */
+    private boolean dependsOn(VolumeReplicas copies, String node) {
         ReplicaDraft here = on(node, copies);
         if (awaitsRecovery(copies)) {
-            return !here.gone() && !here.member.blank();
+            return !here.gone() && !here.member().blank();
         }
         return !here.gone()
-                && (here.inSync() || here.status.state() == ReplicaStatus.State.REBUILDING)
+                && (here.inSync() || here.status().state() == ReplicaStatus.State.REBUILDING)
                 && copies.replicas().stream()
                         .noneMatch(other -> !other.node().equals(node)
-                                && flaw(other, copies).isEmpty());
+                                && whyUnreliable(other, copies).isEmpty());
     }
 
     /** The record is outdated or its in-sync copies are lost, so any copy may turn out to be the best that is left. */
-    private static boolean awaitsRecovery(Copies copies) {
+    private static boolean awaitsRecovery(VolumeReplicas copies) {
         VolumeRecord record = copies.volume().status().record();
         return (record != null && !record.halted().isEmpty())
                 || copies.replicas().stream().noneMatch(replica -> replica.inSync() && !replica.gone());
     }
 
     /** Why a volume cannot rely on this copy while another node is away. */
-    private Optional<String> flaw(ReplicaDraft replica, Copies copies) {
+    private Optional<String> whyUnreliable(ReplicaDraft replica, VolumeReplicas copies) {
         NodeFacts node = nodes.get(replica.node());
         String why;
         if (node == null || !node.ready() || !replica.poolReady() || replica.gone()) {
             why = "is offline";
         } else if (!replica.good()) {
             why = "is not in sync yet";
-        } else if (passed.contains(node.name()) || (node.cordoned() && !runningGuards.contains(node.name()))) {
+        } else if (allowed.contains(node.name()) || (node.cordoned() && !runningGuards.contains(node.name()))) {
             why = "is on a node that may be drained already";
-        } else if (replica.status.fate() != Fate.STAY
+        } else if (replica.status().fate() != Fate.STAY
                 || (replica.draining() && copies.volume().getSpec().replicas() == 1)) {
             why = "is being moved";
         } else {
@@ -162,7 +168,7 @@ public final class DrainPlanner {
         return Optional.of(why);
     }
 
-    private String advice(Copies copies, String node) {
+    private String advice(VolumeReplicas copies, String node) {
         ReplicaDraft here = on(node, copies);
         BlockVolume volume = copies.volume();
         if (awaitsRecovery(copies)) {
@@ -171,7 +177,7 @@ public final class DrainPlanner {
         }
         List<String> others = copies.replicas().stream()
                 .filter(other -> !other.node().equals(node))
-                .map(other -> other.title() + " " + flaw(other, copies).orElseThrow())
+                .map(other -> other.title() + " " + whyUnreliable(other, copies).orElseThrow())
                 .toList();
         if (!others.isEmpty()) {
             return "Of " + volume.name() + ", " + String.join(", and ", others)
@@ -181,11 +187,11 @@ public final class DrainPlanner {
             return "No other pool has taken a copy of " + volume.name() + " yet: see `stowage volume get "
                     + volume.name() + "`.";
         }
-        return volume.name() + " has only one replica: move it with `stowage pool drain " + here.status.pool()
-                + "`, or raise its replicas.";
+        return volume.name() + " has only one replica: move it with `stowage pool drain "
+                + here.status().pool() + "`, or raise its replicas.";
     }
 
-    private static ReplicaDraft on(String node, Copies copies) {
+    private static ReplicaDraft on(String node, VolumeReplicas copies) {
         return copies.replicas().stream()
                 .filter(replica -> replica.node().equals(node))
                 .findFirst()

@@ -7,7 +7,7 @@ import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.StoragePoolStatus;
-import io.stowage.operator.wire.Abilities;
+import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.resources.NodeFacts;
 import io.stowage.resources.ResourceStore;
 import java.util.ArrayList;
@@ -38,19 +38,19 @@ public final class Placement {
     public static Optional<String> whyNot(
             List<StoragePool> pools, List<NodeFacts> nodes, List<BlockVolume> volumes, BlockVolumeSpec spec) {
         Choice choice =
-                choose(Cluster.of(pools, nodes, volumes), spec, List.of(), spec.replicas(), Set.of(), List.of());
+                choose(ClusterView.of(pools, nodes, volumes), spec, List.of(), spec.replicas(), Set.of(), List.of());
         return Optional.of(choice.shortfall()).filter(text -> !text.isEmpty());
     }
 
     /**
      * Chooses up to {@code count} pools, each on a node of its own.
      *
-     * @param features those that the volume needs
+     * @param features the features that the volume needs
      * @param takenNodes every node that has a member
-     * @param stayingNodes those of them whose member will stay, which count for the spread over zones
+     * @param stayingNodes the nodes whose member will stay, which count for the spread over zones
      */
     static Choice choose(
-            Cluster cluster,
+            ClusterView cluster,
             BlockVolumeSpec spec,
             List<String> features,
             int count,
@@ -60,8 +60,8 @@ public final class Placement {
     }
 
     /** Chooses among the pools that have a copy of a clone's source. The shortfall is empty if any of them will do. */
-    static Choice chooseSeeds(
-            Cluster cluster, Collection<StoragePool> pools, BlockVolumeSpec spec, List<String> features) {
+    static Choice chooseForClone(
+            ClusterView cluster, Collection<StoragePool> pools, BlockVolumeSpec spec, List<String> features) {
         List<StoragePool> chosen = choose(cluster, pools, spec, features, spec.replicas(), Set.of(), List.of())
                 .pools();
         if (!chosen.isEmpty()) {
@@ -71,8 +71,8 @@ public final class Placement {
                 chosen, "a clone starts in the pools of its source, but " + refusals(cluster, pools, spec, features));
     }
 
-    /** Chooses one of that node's pools. A node without any has no shortfall either. */
-    static Choice chooseOn(String node, Cluster cluster, BlockVolumeSpec spec, List<String> features) {
+    /** Chooses one of that node's pools. For a node without pools, both the choice and the shortfall are empty. */
+    static Choice chooseOn(String node, ClusterView cluster, BlockVolumeSpec spec, List<String> features) {
         List<StoragePool> pools = cluster.pools().stream()
                 .filter(pool -> pool.getSpec().node().equals(node))
                 .toList();
@@ -82,7 +82,7 @@ public final class Placement {
     }
 
     private static String refusals(
-            Cluster cluster, Collection<StoragePool> refused, BlockVolumeSpec spec, List<String> features) {
+            ClusterView cluster, Collection<StoragePool> refused, BlockVolumeSpec spec, List<String> features) {
         long bytes = Space.replicaBytes(spec.sizeBytes());
         return refused.stream()
                 .map(pool -> "pool " + pool.name() + " "
@@ -91,7 +91,7 @@ public final class Placement {
     }
 
     private static Choice choose(
-            Cluster cluster,
+            ClusterView cluster,
             Collection<StoragePool> pools,
             BlockVolumeSpec spec,
             List<String> features,
@@ -129,8 +129,8 @@ public final class Placement {
                 chosen.size() == count ? "" : explain(spec, stayingNodes.size() + chosen.size(), refusals, cluster));
     }
 
-    /** Names no figure that changes with other volumes, since each new text is a write and an event. */
-    private static String explain(BlockVolumeSpec spec, int found, List<String> refusals, Cluster cluster) {
+    /** The text has no figure that changes with other volumes, since each new text costs a write and an event. */
+    private static String explain(BlockVolumeSpec spec, int found, List<String> refusals, ClusterView cluster) {
         String need = spec.replicas() == 1
                 ? "1 replica needs a node"
                 : spec.replicas() + " replicas need " + spec.replicas() + " different nodes";
@@ -146,7 +146,7 @@ public final class Placement {
     }
 
     private static Optional<String> refusal(
-            Cluster cluster, BlockVolumeSpec spec, List<String> features, long bytes, StoragePool pool) {
+            ClusterView cluster, BlockVolumeSpec spec, List<String> features, long bytes, StoragePool pool) {
         Optional<String> closed = whyClosed(cluster, pool);
         if (closed.isPresent()) {
             return closed;
@@ -154,7 +154,7 @@ public final class Placement {
         if (!selected(spec.poolSelector(), pool, cluster.node(pool.getSpec().node()))) {
             return Optional.of("does not match the selector");
         }
-        Optional<String> unable = Abilities.whyNotOn(pool, features);
+        Optional<String> unable = FeatureChecks.whyNotOn(pool, features);
         if (unable.isPresent()) {
             return Optional.of("cannot have it, as " + unable.get());
         }
@@ -163,11 +163,11 @@ public final class Placement {
         }
         StoragePoolStatus status = pool.status();
         boolean overcommits = cluster.reservedBytes(pool) + status.otherBytes() + bytes > status.capacityBytes();
-        return overcommits && Cluster.nearlyFull(status) ? Optional.of("is nearly full") : Optional.empty();
+        return overcommits && ClusterView.nearlyFull(status) ? Optional.of("is nearly full") : Optional.empty();
     }
 
     /** Why the pool takes no replica of any volume. */
-    static Optional<String> whyClosed(Cluster cluster, StoragePool pool) {
+    static Optional<String> whyClosed(ClusterView cluster, StoragePool pool) {
         StoragePoolSpec spec = pool.getSpec();
         NodeFacts node = cluster.node(spec.node());
         String why;

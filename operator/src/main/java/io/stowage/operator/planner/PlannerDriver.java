@@ -9,7 +9,6 @@ import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
 import io.stowage.operator.work.SteadyClock;
 import io.stowage.operator.work.Work;
-import io.stowage.operator.work.WorkQueue;
 import io.stowage.resources.ClusterListener;
 import io.stowage.resources.NodeFacts;
 import io.stowage.resources.ResourceStore;
@@ -30,9 +29,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Runs the planner over a store: follows it, says which resources need a look, and takes their steps when asked. It owns
- * no thread. Different resources may be reconciled at once. Two drivers at a time cannot harm data, as every write is
- * conditional, but together they may promise the same space twice.
+ * Runs the planner over a store: watches the store, wakes the resources that need planning, and takes a resource's next
+ * step when asked. It owns no thread. Different resources may be reconciled at once. Two drivers at a time cannot harm
+ * data, as every write is conditional, but together they may reserve the same space twice.
  */
 public final class PlannerDriver implements AutoCloseable {
     public static final int REBUILDS_PER_NODE_DEFAULT = 2;
@@ -40,40 +39,12 @@ public final class PlannerDriver implements AutoCloseable {
     /** While many volumes come or go, a pool's counts are written no more often than this. */
     private static final Duration POOL_COUNTS_INTERVAL = Duration.ofSeconds(1);
 
-    /** Hears which resources to reconcile. It is called with a lock held, so it must only take note. */
-    public interface Wakeups {
-        void volume(String name);
-
-        void pool(String name);
-
-        void snapshot(String name);
-
-        static Wakeups into(WorkQueue queue) {
-            return new Wakeups() {
-                @Override
-                public void volume(String name) {
-                    queue.add(Work.volume(name));
-                }
-
-                @Override
-                public void pool(String name) {
-                    queue.add(Work.pool(name));
-                }
-
-                @Override
-                public void snapshot(String name) {
-                    queue.add(Work.snapshot(name));
-                }
-            };
-        }
-    }
-
     private final ResourceStore store;
     private final InstantSource clock;
     private final InstantSource steadyClock;
     private final Supplier<UUID> ids;
     private final int rebuildsPerNode;
-    private final Ledger ledger;
+    private final PlannerIndex index;
     private final Map<String, Instant> poolWrittenAt = new HashMap<>();
     private final Subscription subscription;
 
@@ -89,8 +60,8 @@ public final class PlannerDriver implements AutoCloseable {
         this.steadyClock = steadyClock;
         this.ids = ids;
         this.rebuildsPerNode = rebuildsPerNode;
-        ledger = new Ledger(wakeups);
-        Subscription others = ClusterListener.follow(store, new Listener());
+        index = new PlannerIndex(wakeups);
+        Subscription others = ClusterListener.follow(store, new IndexUpdater());
         try {
             Subscription snapshots = store.snapshots().watch(Watchers.of(BlockSnapshot::name, this::snapshotChanged));
             subscription = () -> {
@@ -108,7 +79,7 @@ public final class PlannerDriver implements AutoCloseable {
     }
 
     /**
-     * Returns once it knows every resource, having asked for a look at each.
+     * Returns once it knows every resource, and has woken each.
      *
      * @param clock gives the dates in statuses, and may jump
      * @param steadyClock runs the timers
@@ -145,18 +116,18 @@ public final class PlannerDriver implements AutoCloseable {
         Instant now = clock.instant();
         BlockVolume volume;
         VolumePlanner.Plan plan;
-        synchronized (ledger) {
-            Optional<BlockVolume> current = ledger.current(name);
+        synchronized (index) {
+            Optional<BlockVolume> current = index.current(name);
             if (current.isEmpty()) {
                 return Optional.empty();
             }
             volume = current.get();
-            ledger.cluster.timers.advanceTo(steadyClock.instant());
-            plan = ledger.plan(volume, () -> VolumePlanner.decide(volume, ledger.cluster, rebuildsPerNode, now, ids));
+            index.cluster().timers().advanceTo(steadyClock.instant());
+            plan = index.plan(volume, () -> VolumePlanner.decide(volume, index.cluster(), rebuildsPerNode, now, ids));
         }
         if (take(plan.step(), store.volumes(), volume, volume::withStatus, () -> volume.withSpec(volume.getSpec()))) {
-            synchronized (ledger) {
-                ledger.supersede(volume);
+            synchronized (index) {
+                index.supersede(volume);
             }
         }
         return plan.lookAgain().map(time -> Duration.between(now, time));
@@ -167,13 +138,13 @@ public final class PlannerDriver implements AutoCloseable {
         Instant now = clock.instant();
         StoragePool pool;
         Step<StoragePoolStatus> step;
-        synchronized (ledger) {
-            Optional<StoragePool> current = ledger.cluster.poolNamed(name);
+        synchronized (index) {
+            Optional<StoragePool> current = index.cluster().poolNamed(name);
             if (current.isEmpty()) {
                 return Optional.empty();
             }
             pool = current.get();
-            step = PoolPlanner.decide(pool, ledger.cluster, now);
+            step = PoolPlanner.decide(pool, index.cluster(), now);
             if (step instanceof Step.WriteStatus<StoragePoolStatus> write
                     && write.status().conditions().equals(pool.status().conditions())) {
                 Instant steadyNow = steadyClock.instant();
@@ -192,30 +163,30 @@ public final class PlannerDriver implements AutoCloseable {
     public Optional<Duration> reconcileSnapshot(String name) {
         BlockSnapshot snapshot;
         Step<BlockSnapshotStatus> step;
-        synchronized (ledger) {
-            Optional<BlockSnapshot> current = ledger.cluster.lineage.snapshot(name);
+        synchronized (index) {
+            Optional<BlockSnapshot> current = index.cluster().snapshots().named(name);
             if (current.isEmpty()) {
                 return Optional.empty();
             }
             snapshot = current.get();
-            step = SnapshotPlanner.decide(snapshot, ledger.cluster, clock.instant(), ids);
+            step = SnapshotPlanner.decide(snapshot, index.cluster(), clock.instant(), ids);
         }
         take(step, store.snapshots(), snapshot, snapshot::withStatus, () -> snapshot.withStatus(snapshot.status()));
         return Optional.empty();
     }
 
     private void snapshotChanged(String name, Optional<BlockSnapshot> snapshot) {
-        synchronized (ledger) {
-            ledger.setSnapshot(name, snapshot);
+        synchronized (index) {
+            index.setSnapshot(name, snapshot);
         }
     }
 
-    /** Returns whether the resource has a new version by this step. */
+    /** Returns whether the step has given the resource a new version. */
     private <S, T extends HasMetadata> boolean take(
             Step<S> step, Resources<T> resources, T seen, Function<S, T> withStatus, Supplier<T> copy) {
         try {
             T written = switch (step) {
-                case Step.Rest<S> _ -> seen;
+                case Step.None<S> _ -> seen;
                 case Step.Delete<S> _ -> {
                     resources.delete(seen.getMetadata().getName());
                     yield seen;
@@ -260,18 +231,18 @@ public final class PlannerDriver implements AutoCloseable {
         subscription.close();
     }
 
-    private final class Listener implements ClusterListener {
+    private final class IndexUpdater implements ClusterListener {
         @Override
         public void nodeChanged(String name, Optional<NodeFacts> node) {
-            synchronized (ledger) {
-                ledger.setNode(name, node);
+            synchronized (index) {
+                index.setNode(name, node);
             }
         }
 
         @Override
         public void poolChanged(String name, Optional<StoragePool> pool) {
-            synchronized (ledger) {
-                ledger.setPool(name, pool);
+            synchronized (index) {
+                index.setPool(name, pool);
                 if (pool.isEmpty()) {
                     poolWrittenAt.remove(name);
                 }
@@ -280,10 +251,10 @@ public final class PlannerDriver implements AutoCloseable {
 
         @Override
         public void volumeChanged(String name, Optional<BlockVolume> volume) {
-            synchronized (ledger) {
-                ledger.setVolume(name, volume);
+            synchronized (index) {
+                index.setVolume(name, volume);
                 if (volume.isEmpty()) {
-                    ledger.cluster.timers.keepOnly(name, Set.of());
+                    index.cluster().timers().keepOnly(name, Set.of());
                 }
             }
         }

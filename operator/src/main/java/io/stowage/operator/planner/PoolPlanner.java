@@ -14,10 +14,10 @@ final class PoolPlanner {
 
     private PoolPlanner() {}
 
-    static Step<StoragePoolStatus> decide(StoragePool pool, Cluster cluster, Instant now) {
+    static Step<StoragePoolStatus> decide(StoragePool pool, ClusterView cluster, Instant now) {
         boolean deleting = pool.isMarkedForDeletion();
         if (!pool.hasFinalizer(Names.FINALIZER)) {
-            return deleting ? new Step.Rest<>() : new Step.AddFinalizer<>();
+            return deleting ? new Step.None<>() : new Step.AddFinalizer<>();
         }
         StoragePoolStatus status = pool.status();
         boolean forgotten = pool.getSpec().forget();
@@ -25,8 +25,8 @@ final class PoolPlanner {
         boolean owner = cluster.poolWithId(status.poolId())
                 .filter(found -> found.name().equals(pool.name()))
                 .isPresent();
-        long givenUp = forgotten ? cluster.total(Topic.Kind.GONE_REPLICAS.of(status.poolId())) : 0;
-        int replicas = owner ? (int) (cluster.total(Topic.Kind.REPLICAS.of(status.poolId())) - givenUp) : 0;
+        long givenUp = forgotten ? cluster.total(Topic.Type.GONE_REPLICAS.of(status.poolId())) : 0;
+        int replicas = owner ? (int) (cluster.total(Topic.Type.REPLICAS.of(status.poolId())) - givenUp) : 0;
         if (deleting && replicas == 0 && (forgotten || status.unknownReplicaCount() == 0)) {
             return new Step.RemoveFinalizer<>();
         }

@@ -7,45 +7,46 @@ import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
-import io.stowage.operator.wire.Abilities;
+import io.stowage.operator.wire.FeatureChecks;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One member while the planner thinks about its volume. */
+/** The working copy of one member and its status, while its volume is planned. */
 final class ReplicaDraft {
-    Member member;
-    ReplicaStatus status;
-    final @Nullable StoragePool pool;
-    /** Why its data is given up; empty if it is not. Derived anew each time, so a disk that returns counts again. */
-    final String goneBecause;
-    /** Its node is cordoned. */
-    final boolean cordoned;
-    /** Names a feature that the volume needs and its agent lacks. It then counts as offline. */
-    final Optional<String> missingFeature;
+    private final @Nullable StoragePool pool;
+    /** Why the replica is given up; empty if it is not. Derived anew each time, so a disk that returns counts again. */
+    private final String goneBecause;
+    /** The replica's node is cordoned. */
+    private final boolean cordoned;
+    /** Names a feature that the volume needs and the replica's agent lacks. The replica then counts as offline. */
+    private final Optional<String> missingFeature;
 
-    /** It has been away for longer than the volume allows. */
-    boolean overdue;
-    /** It waits for a rebuild slot. */
-    boolean queued;
+    private Member member;
+    private ReplicaStatus status;
+    /** The replica has been away for longer than the volume's {@code replaceAfter}. */
+    private boolean overdue;
+    /** The replica waits for a rebuild slot. */
+    private boolean queued;
 
-    ReplicaDraft(Member member, BlockVolumeStatus volume, Cluster cluster) {
+    ReplicaDraft(Member member, BlockVolumeStatus volume, ClusterView cluster) {
         this(member, volume.replicaOf(member), cluster, volume.neededFeatures());
     }
 
-    ReplicaDraft(Member member, ReplicaStatus seen, Cluster cluster, List<String> neededFeatures) {
+    ReplicaDraft(Member member, ReplicaStatus seen, ClusterView cluster, List<String> neededFeatures) {
         pool = cluster.poolWithId(member.poolId()).orElse(null);
         String node = pool == null ? member.node() : pool.getSpec().node();
-        // Dirty marks tell what a replica has missed, not what it has forgotten.
+        // A replica that went back in time needs a full rebuild: dirty marks cover the writes that it missed, not those
+        // that it has lost.
         boolean blank = member.blank() || (seen.wentBack() && !member.inSync());
         this.member = new Member(member.replicaId(), member.poolId(), node, member.inSync(), blank);
         status = seen.withPlace(node, pool == null ? seen.pool() : pool.name());
         goneBecause = whyGone(pool, seen, cluster);
         cordoned = cluster.node(node).cordoned();
-        missingFeature = Optional.ofNullable(pool).flatMap(found -> Abilities.whyNotOn(found, neededFeatures));
+        missingFeature = Optional.ofNullable(pool).flatMap(found -> FeatureChecks.whyNotOn(found, neededFeatures));
     }
 
-    private static String whyGone(@Nullable StoragePool pool, ReplicaStatus seen, Cluster cluster) {
+    private static String whyGone(@Nullable StoragePool pool, ReplicaStatus seen, ClusterView cluster) {
         if (pool == null) {
             if (cluster.poolNamed(seen.pool())
                     .filter(other -> !other.status().poolId().isEmpty())
@@ -61,6 +62,56 @@ final class ReplicaDraft {
             return "its pool has failed";
         }
         return seen.presence() == Presence.LOST ? "its pool no longer has it" : "";
+    }
+
+    @Nullable
+    StoragePool pool() {
+        return pool;
+    }
+
+    String goneBecause() {
+        return goneBecause;
+    }
+
+    boolean cordoned() {
+        return cordoned;
+    }
+
+    Optional<String> missingFeature() {
+        return missingFeature;
+    }
+
+    Member member() {
+        return member;
+    }
+
+    ReplicaStatus status() {
+        return status;
+    }
+
+    void setStatus(ReplicaStatus status) {
+        this.status = status;
+    }
+
+    boolean overdue() {
+        return overdue;
+    }
+
+    void setOverdue(boolean overdue) {
+        this.overdue = overdue;
+    }
+
+    boolean queued() {
+        return queued;
+    }
+
+    void setQueued(boolean queued) {
+        this.queued = queued;
+    }
+
+    /** Only for a volume's first replicas. After that, only its target may change who is in sync. */
+    void markInSync() {
+        member = member.withSync(true, false);
     }
 
     String node() {
@@ -87,12 +138,14 @@ final class ReplicaDraft {
         return poolReady() && !gone() && status.presence() == Presence.PRESENT;
     }
 
-    /** It can be a source. */
+    /** Whether the replica can be the source of a rebuild. */
     boolean good() {
         return inSync() && reachable() && !status.wentBack();
     }
 
-    /** The record has it in sync, but its pool holds an earlier copy. Only a target can drop it, or clear it. */
+    /**
+     * The record has the replica in sync, but its disk went back in time. Only a target can drop it, or find it sound.
+     */
     boolean outdated() {
         return inSync() && reachable() && status.wentBack();
     }
@@ -101,7 +154,7 @@ final class ReplicaDraft {
         return !inSync() && reachable() && status.rebuildPercent() != null;
     }
 
-    /** Its target keeps trying to open it, for which it needs no rebuild slot. */
+    /** The replica cannot catch up for now. Its target keeps trying to open it, which needs no rebuild slot. */
     boolean stalled() {
         return reachable()
                 && (status.setback() == ReplicaStatus.Setback.UNREACHABLE

@@ -20,12 +20,12 @@ import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * The next step for a snapshot. Pure. It binds the resource to a volume and a UUID; the volume's own step then enters it
- * in the record, and this one reports what the record says.
+ * The next step for a snapshot. Pure. It first binds the resource to a volume and a UUID. {@link SnapshotRules} then
+ * adds the snapshot to that volume's record, and this class reports what the record says.
  */
 final class SnapshotPlanner {
     private final BlockSnapshot snapshot;
-    private final Cluster cluster;
+    private final ClusterView cluster;
     private final Instant now;
     private String snapshotId;
     private String volumeId;
@@ -33,7 +33,7 @@ final class SnapshotPlanner {
     private String takenAt;
     private boolean formatted;
 
-    private SnapshotPlanner(BlockSnapshot snapshot, Cluster cluster, Instant now) {
+    private SnapshotPlanner(BlockSnapshot snapshot, ClusterView cluster, Instant now) {
         this.snapshot = snapshot;
         this.cluster = cluster;
         this.now = now;
@@ -45,14 +45,15 @@ final class SnapshotPlanner {
         formatted = status.formatted();
     }
 
-    static Step<BlockSnapshotStatus> decide(BlockSnapshot snapshot, Cluster cluster, Instant now, Supplier<UUID> ids) {
+    static Step<BlockSnapshotStatus> decide(
+            BlockSnapshot snapshot, ClusterView cluster, Instant now, Supplier<UUID> ids) {
         boolean deleting = snapshot.isMarkedForDeletion();
         if (!snapshot.hasFinalizer(Names.FINALIZER)) {
-            return deleting ? new Step.Rest<>() : new Step.AddFinalizer<>();
+            return deleting ? new Step.None<>() : new Step.AddFinalizer<>();
         }
         SnapshotPlanner planner = new SnapshotPlanner(snapshot, cluster, now);
         if (deleting) {
-            return cluster.total(Topic.Kind.RECORDED.of(planner.snapshotId)) == 0
+            return cluster.total(Topic.Type.RECORDED.of(planner.snapshotId)) == 0
                     ? new Step.RemoveFinalizer<>()
                     : planner.describeDeletion();
         }
@@ -62,14 +63,14 @@ final class SnapshotPlanner {
         if (!planner.snapshotId.isEmpty()) {
             return planner.follow();
         }
-        return snapshot.failed() ? new Step.Rest<>() : planner.bind(ids);
+        return snapshot.failed() ? new Step.None<>() : planner.bind(ids);
     }
 
     private boolean cloneWaits() {
-        return cluster.lineage
-                .volumes()
+        return cluster.volumes()
                 .named(Names.annotation(snapshot, Names.FOR_CLONE_ANNOTATION))
-                .filter(clone -> Cloning.temporaryName(clone).equals(snapshot.name()) && !clone.isMarkedForDeletion())
+                .filter(clone ->
+                        CloneRules.temporaryName(clone).equals(snapshot.name()) && !clone.isMarkedForDeletion())
                 .filter(clone -> clone.status().members().stream().noneMatch(Member::inSync))
                 .isPresent();
     }
@@ -77,7 +78,7 @@ final class SnapshotPlanner {
     private Step<BlockSnapshotStatus> bind(Supplier<UUID> ids) {
         String title = "volume " + snapshot.getSpec().volume();
         BlockVolume volume =
-                cluster.lineage.volumes().named(snapshot.getSpec().volume()).orElse(null);
+                cluster.volumes().named(snapshot.getSpec().volume()).orElse(null);
         if (volume == null) {
             return report(Phase.PENDING, title + " does not exist");
         }
@@ -111,9 +112,12 @@ final class SnapshotPlanner {
         return follow();
     }
 
-    /** A resource that was applied again after the loss of etcd means the snapshot that exists, not a new one. */
+    /**
+     * Finds a recorded snapshot that has no resource. A resource that is applied again after the loss of etcd must get
+     * that snapshot, and not a new one.
+     */
     private Optional<Snapshot> orphan(BlockVolume volume, String recoveredId) {
-        Set<String> bound = cluster.lineage.snapshotsOf(volume.volumeId()).keySet();
+        Set<String> bound = cluster.snapshots().boundTo(volume.volumeId()).keySet();
         return volume.status().snapshots().stream()
                 .filter(entry -> !entry.deleting() && !bound.contains(entry.id()))
                 .filter(entry -> recoveredId.isEmpty()
@@ -123,7 +127,7 @@ final class SnapshotPlanner {
     }
 
     private Step<BlockSnapshotStatus> follow() {
-        BlockVolume volume = cluster.lineage.volumes().withId(volumeId).orElse(null);
+        BlockVolume volume = cluster.volumes().withId(volumeId).orElse(null);
         Snapshot entry = volume == null
                 ? null
                 : entryIn(volume).filter(found -> !found.deleting()).orElse(null);
@@ -149,32 +153,32 @@ final class SnapshotPlanner {
                         || volume.status().members().isEmpty()
                         || (entry == null && volume.status().afterlife() == BlockVolumeStatus.Afterlife.EMPTIED)
                 ? report(Phase.FAILED, "its volume was deleted before it was taken")
-                : report(Phase.PENDING, obstacle(volume, "it is being taken"));
+                : report(Phase.PENDING, waitReason(volume, "it is being taken"));
     }
 
     private Step<BlockSnapshotStatus> describeDeletion() {
-        BlockVolume volume = cluster.lineage.volumes().withId(volumeId).orElse(null);
+        BlockVolume volume = cluster.volumes().withId(volumeId).orElse(null);
         Revert revert = volume == null
                 ? null
                 : Optional.ofNullable(volume.status().record())
                         .map(VolumeRecord::revert)
                         .orElse(null);
         String message;
-        if (cluster.total(Topic.Kind.CLONES.of(snapshotId)) > 0) {
+        if (cluster.total(Topic.Type.CLONES.of(snapshotId)) > 0) {
             message = "it will be deleted once a clone has been made from it";
         } else if (revert != null && revert.snapshotId().equals(snapshotId)) {
             message = "it will be deleted once its volume has been reverted to it";
         } else {
-            message = volume == null ? "" : obstacle(volume, "");
+            message = volume == null ? "" : waitReason(volume, "");
         }
-        return message.isEmpty() ? new Step.Rest<>() : report(snapshot.status().phase(), message);
+        return message.isEmpty() ? new Step.None<>() : report(snapshot.status().phase(), message);
     }
 
     private Optional<Snapshot> entryIn(BlockVolume volume) {
         return Optional.ofNullable(volume.status().record()).flatMap(record -> record.snapshot(snapshotId));
     }
 
-    private static String obstacle(BlockVolume volume, String otherwise) {
+    private static String waitReason(BlockVolume volume, String otherwise) {
         TargetStatus target = volume.status().target();
         if (!volume.usable()) {
             return "it waits for volume " + volume.name() + ", which is "

@@ -20,9 +20,9 @@ sealed interface Step<S> {
 
     record CreateSnapshot<S>(BlockSnapshot snapshot) implements Step<S> {}
 
-    record Rest<S>() implements Step<S> {}
+    record None<S>() implements Step<S> {}
 
     static <S> Step<S> toward(S current, S wanted, List<Event> events) {
-        return wanted.equals(current) ? new Rest<>() : new WriteStatus<>(wanted, List.copyOf(events));
+        return wanted.equals(current) ? new None<>() : new WriteStatus<>(wanted, List.copyOf(events));
     }
 }

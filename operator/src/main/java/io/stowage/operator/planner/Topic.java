@@ -11,15 +11,18 @@ import io.stowage.crds.VolumeRecord;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Something that volumes share, and so hold an amount of or wait for. */
-record Topic(Kind kind, String id) {
+/**
+ * Something that volumes share, such as a pool's bytes or a node's rebuild slots. A volume may claim an amount of a
+ * topic, and may wait for a topic to change.
+ */
+record Topic(Type type, String id) {
     /** Any change that might let a replica be placed. */
-    static final Topic SPACE = new Topic(Kind.SPACE, "");
+    static final Topic SPACE = new Topic(Type.SPACE, "");
 
     /** Any change in the state of any pool. */
-    static final Topic POOLS = new Topic(Kind.POOLS, "");
+    static final Topic POOLS = new Topic(Type.POOLS, "");
 
-    enum Kind {
+    enum Type {
         SPACE,
         POOLS,
         /** The state of a node's pools. */
@@ -28,7 +31,7 @@ record Topic(Kind kind, String id) {
         BYTES,
         /** Members and tombstones, by pool UUID. */
         REPLICAS,
-        /** Those of them that are given up. */
+        /** Members that are given up, by pool UUID. */
         GONE_REPLICAS,
         /** Rebuild slots, by the node of the replica that is rebuilt. */
         REBUILDS,
@@ -48,16 +51,16 @@ record Topic(Kind kind, String id) {
         }
     }
 
-    boolean slot() {
-        return kind == Kind.REBUILDS || kind == Kind.SCRUBS;
+    boolean isSlot() {
+        return type == Type.REBUILDS || type == Type.SCRUBS;
     }
 
-    /** What a volume with this status holds. */
-    static Map<Topic, Long> holdings(BlockVolumeStatus status) {
+    /** The amounts that a volume with this status claims. */
+    static Map<Topic, Long> claims(BlockVolumeStatus status) {
         Map<Topic, Long> held = new LinkedHashMap<>();
         for (String poolId : Space.claimedPoolIds(status)) {
-            held.merge(Kind.BYTES.of(poolId), Space.claimedBytes(status), Long::sum);
-            held.merge(Kind.REPLICAS.of(poolId), 1L, Long::sum);
+            held.merge(Type.BYTES.of(poolId), Space.claimedBytes(status), Long::sum);
+            held.merge(Type.REPLICAS.of(poolId), 1L, Long::sum);
         }
         VolumeRecord record = status.record();
         if (record == null) {
@@ -65,22 +68,22 @@ record Topic(Kind kind, String id) {
         }
         for (ReplicaStatus replica : status.replicas()) {
             if (replica.mayRebuild()) {
-                held.merge(Kind.REBUILDS.of(replica.node()), 1L, Long::sum);
+                held.merge(Type.REBUILDS.of(replica.node()), 1L, Long::sum);
             }
             if (replica.fate() == Fate.GONE) {
                 record.member(replica.id())
-                        .ifPresent(member -> held.merge(Kind.GONE_REPLICAS.of(member.poolId()), 1L, Long::sum));
+                        .ifPresent(member -> held.merge(Type.GONE_REPLICAS.of(member.poolId()), 1L, Long::sum));
             }
         }
-        record.snapshots().forEach(snapshot -> held.put(Kind.RECORDED.of(snapshot.id()), 1L));
+        record.snapshots().forEach(snapshot -> held.put(Type.RECORDED.of(snapshot.id()), 1L));
         Origin origin = status.origin();
         if (origin != null) {
-            held.put(Kind.CLONES.of(origin.snapshotId()), 1L);
+            held.put(Type.CLONES.of(origin.snapshotId()), 1L);
         }
         Attachment attachment = record.attachment();
         ScrubStatus scrub = status.scrub();
         if (attachment != null && scrub != null && !scrub.running().isEmpty()) {
-            held.put(Kind.SCRUBS.of(attachment.node()), 1L);
+            held.put(Type.SCRUBS.of(attachment.node()), 1L);
         }
         return held;
     }

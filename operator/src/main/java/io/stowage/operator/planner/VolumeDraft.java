@@ -30,50 +30,36 @@ import org.jspecify.annotations.Nullable;
 
 /** The working copy of one volume's status, which the planner's rules change in turn. */
 final class VolumeDraft {
-    final BlockVolume volume;
-    final BlockVolumeSpec spec;
-    final Cluster cluster;
-    final Instant now;
-    final List<ReplicaDraft> replicas = new ArrayList<>();
-    final List<Tombstone> tombstones;
-    final List<Event> events = new ArrayList<>();
-    final Set<Topic> interests = new LinkedHashSet<>();
-
-    @Nullable
-    Attachment attachment;
-
-    @Nullable
-    TargetStatus target;
-
-    @Nullable
-    ScrubStatus scrub;
-
-    long sizeBytes;
-    final List<Snapshot> snapshots;
-
-    @Nullable
-    Revert revert;
-
-    @Nullable
-    RevertStatus revertStatus;
-
-    @Nullable
-    Origin origin;
-
-    BlockVolumeStatus.@Nullable Afterlife afterlife;
-    /** Why it cannot grow as the spec asks; empty if it need not, or can. */
-    String growthRefusal = "";
-    /** What else people should know. */
-    final List<String> remarks = new ArrayList<>();
-    /** Why a wanted replica has no pool; empty if each has one. */
-    String shortfall = "";
-
-    Optional<Instant> lookAgain = Optional.empty();
-
-    private final @Nullable VolumeRecord before;
+    private final BlockVolume volume;
+    private final BlockVolumeSpec spec;
+    private final ClusterView cluster;
+    private final Instant now;
     private final Supplier<UUID> ids;
+    private final @Nullable VolumeRecord before;
 
-    VolumeDraft(BlockVolume volume, Cluster cluster, Instant now, Supplier<UUID> ids) {
+    private final List<ReplicaDraft> replicas = new ArrayList<>();
+    private final List<Tombstone> tombstones;
+    private final List<Snapshot> snapshots;
+    private @Nullable Attachment attachment;
+    private @Nullable TargetStatus target;
+    private @Nullable ScrubStatus scrub;
+    private long sizeBytes;
+    private @Nullable Revert revert;
+    private @Nullable RevertStatus revertStatus;
+    private @Nullable Origin origin;
+    private BlockVolumeStatus.@Nullable Afterlife afterlife;
+
+    /** Why the volume cannot grow as its spec asks; empty if it need not, or can. */
+    private String expansionRefusal = "";
+    /** Why a wanted replica has no pool; empty if each has one. */
+    private String shortfall = "";
+
+    private final List<String> remarks = new ArrayList<>();
+    private final List<Event> events = new ArrayList<>();
+    private final Set<Topic> interests = new LinkedHashSet<>();
+    private Optional<Instant> lookAgain = Optional.empty();
+
+    VolumeDraft(BlockVolume volume, ClusterView cluster, Instant now, Supplier<UUID> ids) {
         this.volume = volume;
         this.cluster = cluster;
         this.now = now;
@@ -92,6 +78,143 @@ final class VolumeDraft {
         origin = status.origin();
         afterlife = status.afterlife();
         status.members().forEach(member -> replicas.add(new ReplicaDraft(member, status, cluster)));
+    }
+
+    BlockVolume volume() {
+        return volume;
+    }
+
+    BlockVolumeSpec spec() {
+        return spec;
+    }
+
+    ClusterView cluster() {
+        return cluster;
+    }
+
+    Instant now() {
+        return now;
+    }
+
+    List<ReplicaDraft> replicas() {
+        return replicas;
+    }
+
+    List<Tombstone> tombstones() {
+        return tombstones;
+    }
+
+    List<Snapshot> snapshots() {
+        return snapshots;
+    }
+
+    @Nullable
+    Attachment attachment() {
+        return attachment;
+    }
+
+    @Nullable
+    TargetStatus target() {
+        return target;
+    }
+
+    @Nullable
+    ScrubStatus scrub() {
+        return scrub;
+    }
+
+    void setScrub(@Nullable ScrubStatus scrub) {
+        this.scrub = scrub;
+    }
+
+    long sizeBytes() {
+        return sizeBytes;
+    }
+
+    void setSizeBytes(long sizeBytes) {
+        this.sizeBytes = sizeBytes;
+    }
+
+    @Nullable
+    Revert revert() {
+        return revert;
+    }
+
+    void setRevert(@Nullable Revert revert) {
+        this.revert = revert;
+    }
+
+    @Nullable
+    RevertStatus revertStatus() {
+        return revertStatus;
+    }
+
+    void setRevertStatus(@Nullable RevertStatus revertStatus) {
+        this.revertStatus = revertStatus;
+    }
+
+    @Nullable
+    Origin origin() {
+        return origin;
+    }
+
+    void setOrigin(@Nullable Origin origin) {
+        this.origin = origin;
+    }
+
+    BlockVolumeStatus.@Nullable Afterlife afterlife() {
+        return afterlife;
+    }
+
+    void setAfterlife(BlockVolumeStatus.@Nullable Afterlife afterlife) {
+        this.afterlife = afterlife;
+    }
+
+    String expansionRefusal() {
+        return expansionRefusal;
+    }
+
+    void setExpansionRefusal(String expansionRefusal) {
+        this.expansionRefusal = expansionRefusal;
+    }
+
+    String shortfall() {
+        return shortfall;
+    }
+
+    void setShortfall(String shortfall) {
+        this.shortfall = shortfall;
+    }
+
+    List<Event> events() {
+        return events;
+    }
+
+    Set<Topic> interests() {
+        return interests;
+    }
+
+    List<String> remarks() {
+        return remarks;
+    }
+
+    Optional<Instant> lookAgain() {
+        return lookAgain;
+    }
+
+    /** The event is published only if the status is written. */
+    void addEvent(Event event) {
+        events.add(event);
+    }
+
+    /** Adds to the message in the volume's status. */
+    void addRemark(String remark) {
+        remarks.add(remark);
+    }
+
+    /** Has the volume planned again when the topic changes. */
+    void wakeOn(Topic topic) {
+        interests.add(topic);
     }
 
     String newId() {
@@ -133,7 +256,7 @@ final class VolumeDraft {
 
     /** Whether a rebuild could reach the replica, and would find room there. */
     boolean couldRebuild(ReplicaDraft replica) {
-        return replica.reachable() && replica.pool != null && cluster.hasRoom(replica.pool);
+        return replica.reachable() && replica.pool() != null && cluster.hasRoom(replica.pool());
     }
 
     boolean serving() {
@@ -152,13 +275,14 @@ final class VolumeDraft {
         return replica;
     }
 
-    /** The only way out of the record, so that no replica leaves without its tombstone. */
+    /** Every replica leaves the record through here, so that each gets a tombstone and its space is freed. */
     void remove(ReplicaDraft replica) {
         if (replica.inSync() && !volume.isMarkedForDeletion()) {
             throw new IllegalStateException("an in-sync replica of " + volume.name() + " was about to be removed");
         }
         replicas.remove(replica);
-        tombstones.add(new Tombstone(replica.member.replicaId(), replica.member.poolId(), replica.node()));
+        tombstones.add(
+                new Tombstone(replica.member().replicaId(), replica.member().poolId(), replica.node()));
     }
 
     void attach(String node, boolean exported, String request) {
@@ -172,7 +296,7 @@ final class VolumeDraft {
     private void replaceAttachment(@Nullable Attachment next) {
         attachment = next;
         target = null;
-        replicas.forEach(replica -> replica.status = replica.status.withRebuildPercent(null));
+        replicas.forEach(replica -> replica.setStatus(replica.status().withRebuildPercent(null)));
     }
 
     void lookAgainAt(Instant time) {
@@ -181,10 +305,11 @@ final class VolumeDraft {
         }
     }
 
-    /** The record to store: if anything in it differs, so does its epoch. */
+    /** The record to store. Any change raises its epoch. */
     @Nullable
     VolumeRecord record() {
-        List<Member> members = replicas.stream().map(replica -> replica.member).toList();
+        List<Member> members =
+                replicas.stream().map(replica -> replica.member()).toList();
         if (before == null) {
             return members.isEmpty()
                     ? null

@@ -7,7 +7,7 @@ import io.stowage.crds.Names;
 import io.stowage.crds.Space;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeSource;
-import io.stowage.operator.wire.Abilities;
+import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.resources.Event;
 import java.time.Instant;
 import java.util.List;
@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 
 /** The next step for a volume. Pure: it reads only its arguments, and every step is safe on a stale copy. */
 final class VolumePlanner {
-    /** With the step come the changes elsewhere, and the time, that could call for another. */
+    /** A step, with the topics whose change calls for planning again, and the time to do so in any case. */
     record Plan(Step<BlockVolumeStatus> step, Set<Topic> interests, Optional<Instant> lookAgain) {
         static Plan only(Step<BlockVolumeStatus> step) {
             return new Plan(step, Set.of(), Optional.empty());
@@ -27,18 +27,18 @@ final class VolumePlanner {
 
     private VolumePlanner() {}
 
-    static Plan decide(BlockVolume volume, Cluster cluster, int rebuildsPerNode, Instant now, Supplier<UUID> ids) {
-        Optional<String> refusal = Abilities.whyNotHere(volume.status(), "this planner");
+    static Plan decide(BlockVolume volume, ClusterView cluster, int rebuildsPerNode, Instant now, Supplier<UUID> ids) {
+        Optional<String> refusal = FeatureChecks.whyNotHere(volume.status(), "this planner");
         if (refusal.isPresent()) {
-            // The status stays as it is, so the event is all that comes of this step.
+            // The status stays as it is. The step only publishes the event.
             return Plan.only(new Step.WriteStatus<>(
-                    volume.status(), List.of(Event.warning(Abilities.MISSING_FEATURE, refusal.get()))));
+                    volume.status(), List.of(Event.warning(FeatureChecks.MISSING_FEATURE, refusal.get()))));
         }
         boolean deleting = volume.isMarkedForDeletion();
         if (!volume.hasFinalizer(Names.FINALIZER)) {
-            return Plan.only(deleting ? new Step.Rest<>() : new Step.AddFinalizer<>());
+            return Plan.only(deleting ? new Step.None<>() : new Step.AddFinalizer<>());
         }
-        Optional<Plan> handover = Holders.handOver(volume, cluster);
+        Optional<Plan> handover = HolderRules.handOver(volume, cluster);
         if (handover.isPresent()) {
             return handover.get();
         }
@@ -46,7 +46,7 @@ final class VolumePlanner {
             return Plan.only(new Step.RemoveFinalizer<>());
         }
         VolumeDraft draft = new VolumeDraft(volume, cluster, now, ids);
-        Snapshotting.plan(draft);
+        SnapshotRules.plan(draft);
         if (volume.holder()
                 && draft.placed()
                 && !deleting
@@ -54,75 +54,78 @@ final class VolumePlanner {
                 && draft.halted().isEmpty()) {
             return Plan.only(new Step.Delete<>());
         }
-        boolean inUse = draft.spec.attachment() != null && draft.attachment != null && draft.attachment.exported();
+        boolean inUse = draft.spec().attachment() != null
+                && draft.attachment() != null
+                && draft.attachment().exported();
         if (deleting && !inUse && !draft.keepsSnapshots()) {
             draft.detach();
-            draft.snapshots.clear();
-            draft.origin = null;
-            List.copyOf(draft.replicas).forEach(draft::remove);
+            draft.snapshots().clear();
+            draft.setOrigin(null);
+            List.copyOf(draft.replicas()).forEach(draft::remove);
         } else if (deleting && !inUse && !volume.holder()) {
-            Holders.freeze(draft);
+            HolderRules.freeze(draft);
         } else {
             Optional<BlockSnapshot> needed = planReplicas(draft);
             if (needed.isPresent()) {
-                return new Plan(new Step.CreateSnapshot<>(needed.get()), draft.interests, draft.lookAgain);
+                return new Plan(new Step.CreateSnapshot<>(needed.get()), draft.interests(), draft.lookAgain());
             }
             if (volume.holder()) {
-                Holders.empty(draft);
+                HolderRules.freeOwnData(draft);
             }
-            Duties.plan(draft, rebuildsPerNode);
+            TargetPlacement.plan(draft, rebuildsPerNode);
         }
-        draft.tombstones.removeIf(tombstone -> unanswerable(tombstone, cluster));
-        draft.tombstones.replaceAll(tombstone -> cluster.poolWithId(tombstone.poolId())
-                .map(pool -> new Tombstone(
-                        tombstone.replicaId(),
-                        tombstone.poolId(),
-                        pool.getSpec().node()))
-                .orElse(tombstone));
-        draft.replicas.forEach(replica -> replica.missingFeature.ifPresent(draft.remarks::add));
-        BlockVolumeStatus status = Health.describe(draft);
+        draft.tombstones().removeIf(tombstone -> poolWillNeverAnswer(tombstone, cluster));
+        draft.tombstones()
+                .replaceAll(tombstone -> cluster.poolWithId(tombstone.poolId())
+                        .map(pool -> new Tombstone(
+                                tombstone.replicaId(),
+                                tombstone.poolId(),
+                                pool.getSpec().node()))
+                        .orElse(tombstone));
+        draft.replicas().forEach(replica -> replica.missingFeature().ifPresent(draft::addRemark));
+        BlockVolumeStatus status = VolumeHealth.describe(draft);
 
-        status.nodes().forEach(node -> draft.interests.add(Topic.Kind.NODE.of(node)));
+        status.nodes().forEach(node -> draft.wakeOn(Topic.Type.NODE.of(node)));
         // A pool that is missing, or not ready, may turn up on any node.
-        if (!draft.shortfall.isEmpty() || draft.count(replica -> !replica.poolReady()) > 0) {
-            draft.interests.add(draft.shortfall.isEmpty() ? Topic.POOLS : Topic.SPACE);
+        if (!draft.shortfall().isEmpty() || draft.count(replica -> !replica.poolReady()) > 0) {
+            draft.wakeOn(draft.shortfall().isEmpty() ? Topic.POOLS : Topic.SPACE);
         }
-        return new Plan(Step.toward(volume.status(), status, draft.events), draft.interests, draft.lookAgain);
+        return new Plan(Step.toward(volume.status(), status, draft.events()), draft.interests(), draft.lookAgain());
     }
 
     /** Returns the snapshot that a clone needs first, if any. */
     private static Optional<BlockSnapshot> planReplicas(VolumeDraft draft) {
-        draft.shortfall = awaitedRecovery(draft);
-        if (!draft.shortfall.isEmpty() || !draft.halted().isEmpty()) {
+        draft.setShortfall(whyRecoveryComesFirst(draft));
+        if (!draft.shortfall().isEmpty() || !draft.halted().isEmpty()) {
             return Optional.empty();
         }
-        Growth.plan(draft);
-        VolumeSource source = draft.spec.source();
+        ExpansionRules.plan(draft);
+        VolumeSource source = draft.spec().source();
         Optional<BlockSnapshot> needed =
-                source == null || draft.initialized() ? Optional.empty() : Cloning.plan(draft, source);
+                source == null || draft.initialized() ? Optional.empty() : CloneRules.plan(draft, source);
         if (source == null || draft.initialized()) {
-            Membership.plan(draft);
+            ReplicaRules.plan(draft);
         }
         return needed;
     }
 
     /** A volume that was applied again after the loss of etcd must not come up empty while its data still exists. */
-    private static String awaitedRecovery(VolumeDraft draft) {
+    private static String whyRecoveryComesFirst(VolumeDraft draft) {
         if (draft.placed()) {
             return "";
         }
-        if (!Names.annotation(draft.volume, Names.RECOVERED_ANNOTATION).isEmpty()) {
+        if (!Names.annotation(draft.volume(), Names.RECOVERED_ANNOTATION).isEmpty()) {
             return "its recovery has not finished: run `stowage recover`";
         }
-        return draft.cluster
-                .poolWithLostVolume(draft.volume.name())
+        return draft.cluster()
+                .poolWithLostVolume(draft.volume().name())
                 .map(
                         pool -> "pool " + pool
                                 + " holds the data of an earlier volume of this name: run `stowage recover`, or use another name")
                 .orElse("");
     }
 
-    private static boolean unanswerable(Tombstone tombstone, Cluster cluster) {
+    private static boolean poolWillNeverAnswer(Tombstone tombstone, ClusterView cluster) {
         return cluster.poolWithId(tombstone.poolId())
                 .map(pool -> pool.getSpec().forget() && !pool.ready())
                 .orElse(true);

@@ -10,8 +10,8 @@ import io.stowage.crds.StoragePool;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.index.PoolOwners;
-import io.stowage.operator.wire.Labels;
 import io.stowage.operator.wire.Records;
+import io.stowage.operator.wire.ReplicaLabels;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.Generations;
 import io.stowage.protocol.v1.ReplicaLabel;
@@ -32,21 +32,21 @@ import org.jspecify.annotations.Nullable;
 /** What the pools know of one volume, and the record that follows from it. Pure. */
 final class Evidence {
     /** A replica and its label. */
-    record Found(String replicaId, StoragePool pool, ReplicaLabel label) {}
+    record FoundReplica(String replicaId, StoragePool pool, ReplicaLabel label) {}
 
-    private static final Comparator<Found> AGE = Comparator.comparing(
-                    (Found found) -> found.label().hasRecord())
+    private static final Comparator<FoundReplica> AGE = Comparator.comparing(
+                    (FoundReplica found) -> found.label().hasRecord())
             .thenComparingLong(found -> found.label().getRecord().getTargetCommits())
             .thenComparingLong(found -> found.label().getRecord().getEpoch());
 
     private final String volumeId;
     private final Map<String, StoragePool> poolsById;
     private final List<StoragePool> pools;
-    private final Map<String, Found> found = new TreeMap<>();
+    private final Map<String, FoundReplica> found = new TreeMap<>();
     private final BlockVolumeStatus known;
 
     /** {@code known} is the status of the volume's resource, if it has one. */
-    Evidence(String volumeId, List<Found> unknown, BlockVolumeStatus known, List<StoragePool> pools) {
+    Evidence(String volumeId, List<FoundReplica> unknown, BlockVolumeStatus known, List<StoragePool> pools) {
         this.volumeId = volumeId;
         this.known = known;
         this.pools = pools;
@@ -57,7 +57,7 @@ final class Evidence {
             String label = known.replicaOf(member).label();
             StoragePool pool = poolsById.get(member.poolId());
             if (label != null && pool != null) {
-                found.put(member.replicaId(), new Found(member.replicaId(), pool, Labels.decode(label)));
+                found.put(member.replicaId(), new FoundReplica(member.replicaId(), pool, ReplicaLabels.decode(label)));
             }
         }
     }
@@ -72,7 +72,7 @@ final class Evidence {
         Features.refusal("the volume", needed, "this command").ifPresent(why -> {
             throw new IllegalStateException(why);
         });
-        return found.values().stream().max(AGE).map(Found::label);
+        return found.values().stream().max(AGE).map(FoundReplica::label);
     }
 
     /** Whether a pool has more unknown replicas than its status lists, and this volume's may be among the rest. */
@@ -89,8 +89,9 @@ final class Evidence {
     }
 
     /**
-     * What could hide a newer record. Each record is stored by replicas that were in sync in the one before. So if all
-     * that are in sync in the newest label have shown theirs, there is no later one. Otherwise it could be anywhere.
+     * The reasons why a newer record may exist unseen. Each record is stored by replicas that were in sync in the one
+     * before. So if every replica that is in sync in the newest label was found, there is no later record. Otherwise it
+     * could be in any pool.
      */
     List<String> gaps(ReplicaLabel newest) {
         List<Member> unseen = Records.fromWire(newest.getRecord()).members().stream()
@@ -120,7 +121,7 @@ final class Evidence {
         return List.copyOf(gaps);
     }
 
-    /** The status to store, with a record that is past every label. Empty if no replica can be a source. */
+    /** The status to store, whose record is newer than every label. Empty if no replica can be a source. */
     Optional<BlockVolumeStatus> status(ReplicaLabel newest, @Nullable AttachmentRequest request) {
         VolumeRecord stored = Records.fromWire(newest.getRecord());
         Set<String> inSync = newest.hasRecord() ? agreedInSync(stored) : firstReplicas();
@@ -139,7 +140,7 @@ final class Evidence {
                                 false,
                                 true)));
         known.members().forEach(member -> members.putIfAbsent(member.replicaId(), member));
-        // Nobody can say whether the marks of the others still tell what they lack.
+        // The replicas that are not in sync get a full rebuild, since dirty marks may no longer cover what they lack.
         List<Member> kept = members.values().stream()
                 .map(member ->
                         member.withSync(inSync.contains(member.replicaId()), !inSync.contains(member.replicaId())))
@@ -193,7 +194,9 @@ final class Evidence {
                 known.conditions()));
     }
 
-    /** A mount that has waited through the outage can go on only under the attachment that it knows. */
+    /**
+     * Keeps the attachment if its node still asks for it: a mount that has waited out the outage needs the same one.
+     */
     private static @Nullable Attachment survivingAttachment(VolumeRecord stored, @Nullable AttachmentRequest request) {
         Attachment attachment = stored.attachment();
         return attachment != null
@@ -205,15 +208,15 @@ final class Evidence {
     }
 
     /**
-     * A target that opened a restored record may have stored it on a stale replica before it noticed. So a replica counts
-     * only if no in-sync member's own label excludes it. At worst that costs a needless rebuild. The label of a replica
-     * that went back in time has no say.
+     * The replicas to count as in sync. A target that opened a restored record may have stored it on a stale replica
+     * before it noticed. So a replica counts only if no in-sync member's own label excludes it, which at worst costs a
+     * needless rebuild. The label of a replica that went back in time is ignored.
      */
     private Set<String> agreedInSync(VolumeRecord stored) {
         Set<String> named = inSyncIds(stored);
         Set<String> agreed = new TreeSet<>(named);
         for (String id : named) {
-            Found replica = found.get(id);
+            FoundReplica replica = found.get(id);
             if (replica != null && replica.label().hasRecord() && Generations.of(replica.label()) >= generation(id)) {
                 agreed.retainAll(inSyncIds(Records.fromWire(replica.label().getRecord())));
             }
@@ -221,7 +224,7 @@ final class Evidence {
         return agreed.stream().anyMatch(found::containsKey) ? agreed : named;
     }
 
-    /** The highest that the resource or any label knows the replica to have reached. */
+    /** The highest generation that the resource or any label knows the replica to have reached. */
     private long generation(String replicaId) {
         LongStream inLabels = found.values().stream()
                 .mapToLong(replica -> Math.max(
@@ -240,8 +243,8 @@ final class Evidence {
 
     private Set<String> firstReplicas() {
         return found.values().stream()
-                .filter(replica -> !Labels.ofJoiner(replica.label().getVolume()))
-                .map(Found::replicaId)
+                .filter(replica -> !ReplicaLabels.ofJoiner(replica.label().getVolume()))
+                .map(FoundReplica::replicaId)
                 .collect(Collectors.toSet());
     }
 
@@ -252,7 +255,10 @@ final class Evidence {
                         .isPresent();
     }
 
-    /** One that was not found is kept as if present: its agent then says whether it is lost, and never makes it anew. */
+    /**
+     * A replica that was not found is marked as present. Its agent then reports whether it is lost, and never creates
+     * an empty one in its place.
+     */
     private ReplicaStatus replica(Member member) {
         StoragePool pool = poolsById.get(member.poolId());
         boolean lost =

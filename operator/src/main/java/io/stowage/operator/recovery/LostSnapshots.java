@@ -14,12 +14,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Makes a resource for each snapshot that a record has and no resource stands for. The planner then binds the two. */
+/** Creates a resource for each recorded snapshot that has none. The planner then binds the two. */
 final class LostSnapshots {
     private LostSnapshots() {}
 
     static List<Recovery.Outcome> recover(ResourceStore store) {
-        // Resources are bound before their snapshots are recorded, so in this order a new one does not look lost.
+        // List volumes first. A resource is bound before its snapshot is recorded, so a new snapshot then cannot look
+        // lost.
         List<BlockVolume> volumes = store.volumes().list();
         Set<String> bound = store.snapshots().list().stream()
                 .map(snapshot -> snapshot.status().snapshotId())
@@ -43,7 +44,7 @@ final class LostSnapshots {
         try {
             for (String name : List.of(snapshot.name(), spareName)) {
                 if (Names.validForVolume(name)
-                        && standsFor(
+                        && represents(
                                 store.snapshots().get(name).orElseGet(() -> create(store, name, volume, snapshot)),
                                 volume,
                                 snapshot)) {
@@ -68,7 +69,7 @@ final class LostSnapshots {
         return store.snapshots().create(resource);
     }
 
-    private static boolean standsFor(BlockSnapshot resource, BlockVolume volume, Snapshot snapshot) {
+    private static boolean represents(BlockSnapshot resource, BlockVolume volume, Snapshot snapshot) {
         String id = resource.status().snapshotId();
         return id.isEmpty()
                 ? resource.getSpec().volume().equals(volume.name())

@@ -11,7 +11,7 @@ import io.stowage.crds.RevertStatus;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.UnknownReplica;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.wire.Labels;
+import io.stowage.operator.wire.ReplicaLabels;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.resources.Event;
 import io.stowage.resources.ResourceStore;
@@ -27,7 +27,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes lost volumes again, and advances halted ones, from the newest record on the pools. It reads only resources, into
+ * Recreates lost volumes, and resumes halted ones, from the newest record on the pools. It reads only resources, into
  * which the gateway has copied the replicas' labels. It deletes nothing, and can be repeated.
  */
 public final class Recovery {
@@ -61,22 +61,23 @@ public final class Recovery {
     }
 
     private List<Outcome> run() {
-        Map<String, List<Evidence.Found>> unknownByVolumeId = new TreeMap<>();
+        Map<String, List<Evidence.FoundReplica>> unknownByVolumeId = new TreeMap<>();
         for (StoragePool pool : pools) {
             if (pool.ready()) {
                 for (UnknownReplica replica : pool.status().unknownReplicas()) {
                     unknownByVolumeId
                             .computeIfAbsent(replica.volumeId(), _ -> new ArrayList<>())
-                            .add(new Evidence.Found(replica.replicaId(), pool, Labels.decode(replica.label())));
+                            .add(new Evidence.FoundReplica(
+                                    replica.replicaId(), pool, ReplicaLabels.decode(replica.label())));
                 }
             }
         }
         List<Outcome> outcomes = new ArrayList<>();
         for (BlockVolume volume : store.volumes().list()) {
-            List<Evidence.Found> strays =
+            List<Evidence.FoundReplica> unknownReplicas =
                     Objects.requireNonNullElse(unknownByVolumeId.remove(volume.volumeId()), List.of());
-            if (needsAdvance(volume, strays)) {
-                outcomes.add(attempt(volume.name(), () -> advance(volume.name(), volume.volumeId(), strays)));
+            if (needsResume(volume, unknownReplicas)) {
+                outcomes.add(attempt(volume.name(), () -> resume(volume.name(), volume.volumeId(), unknownReplicas)));
             }
         }
         unknownByVolumeId.forEach((volumeId, replicas) -> {
@@ -89,13 +90,14 @@ public final class Recovery {
         return outcomes;
     }
 
-    private static boolean needsAdvance(BlockVolume volume, List<Evidence.Found> strays) {
+    private static boolean needsResume(BlockVolume volume, List<Evidence.FoundReplica> unknownReplicas) {
         VolumeRecord record = volume.status().record();
         return record != null
                 && !record.members().isEmpty()
                 && volume.status().afterlife() != BlockVolumeStatus.Afterlife.HANDING_OVER
                 && (!record.halted().isEmpty()
-                        || strays.stream().anyMatch(stray -> Labels.aheadOf(stray.label(), record)));
+                        || unknownReplicas.stream()
+                                .anyMatch(replica -> ReplicaLabels.aheadOf(replica.label(), record)));
     }
 
     private static Outcome attempt(String name, Supplier<Outcome> action) {
@@ -106,7 +108,7 @@ public final class Recovery {
         }
     }
 
-    private Outcome advance(String name, String volumeId, List<Evidence.Found> strays) {
+    private Outcome resume(String name, String volumeId, List<Evidence.FoundReplica> unknownReplicas) {
         BlockVolume volume = store.volumes().get(name).orElse(null);
         VolumeRecord record = volume == null ? null : volume.status().record();
         if (volume == null
@@ -115,12 +117,12 @@ public final class Recovery {
                 || record.halted().isEmpty()) {
             throw new IllegalStateException("it is changing: run `stowage recover` again");
         }
-        Evidence evidence = new Evidence(volumeId, strays, volume.status(), pools);
+        Evidence evidence = new Evidence(volumeId, unknownReplicas, volume.status(), pools);
         ReplicaLabel newest = newest(evidence);
         return write(volume, status(evidence, newest, volume.getSpec().attachment()), newest, "advanced");
     }
 
-    private Outcome remake(String volumeId, List<Evidence.Found> replicas) {
+    private Outcome remake(String volumeId, List<Evidence.FoundReplica> replicas) {
         Evidence evidence = new Evidence(volumeId, replicas, BlockVolumeStatus.NONE, pools);
         ReplicaLabel newest = newest(evidence);
         status(evidence, newest, null); // Fails before anything is created.
@@ -152,9 +154,12 @@ public final class Recovery {
         throw new IllegalStateException("the names " + name + " and " + spareName + " both belong to other volumes");
     }
 
-    /** A restore that was applied again has made this resource, and would write its backup over the recovered data. */
+    /**
+     * Takes over a volume that a BackupRestore has created after it was applied again. The restore would otherwise
+     * write its backup over the recovered data.
+     */
     private BlockVolume takeFromRestore(BlockVolume volume, ReplicaLabel newest) {
-        BlockVolume described = Labels.resource(volume.name(), newest.getVolume(), newest.hasRecord());
+        BlockVolume described = ReplicaLabels.resource(volume.name(), newest.getVolume(), newest.hasRecord());
         BlockVolume copy = volume.withSpec(
                 described.getSpec().withAttachment(volume.getSpec().attachment()));
         copy.getMetadata().setLabels(described.getMetadata().getLabels());
@@ -165,7 +170,7 @@ public final class Recovery {
 
     private BlockVolume create(String name, String volumeId, ReplicaLabel newest) {
         // A label cannot tell whether a filesystem was made since, so a volume that was ever opened is never formatted.
-        BlockVolume volume = Labels.resource(name, newest.getVolume(), newest.hasRecord());
+        BlockVolume volume = ReplicaLabels.resource(name, newest.getVolume(), newest.hasRecord());
         volume.getMetadata().getAnnotations().put(Names.RECOVERED_ANNOTATION, volumeId);
         return store.volumes().create(volume);
     }
@@ -209,14 +214,14 @@ public final class Recovery {
     }
 
     /** A spec that was restored, or applied again, may still ask for a revert that was done long ago. */
-    private static BlockVolumeStatus withoutNewRevert(BlockVolumeStatus status, @Nullable RevertRequest wish) {
+    private static BlockVolumeStatus withoutNewRevert(BlockVolumeStatus status, @Nullable RevertRequest request) {
         RevertStatus answer = status.revert();
-        return wish == null
+        return request == null
                         || (answer != null
                                 && answer.finished()
-                                && answer.request().equals(wish.request()))
+                                && answer.request().equals(request.request()))
                 ? status
-                : status.withRevert(
-                        new RevertStatus(wish.request(), true, "the request is from before the volume was recovered"));
+                : status.withRevert(new RevertStatus(
+                        request.request(), true, "the request is from before the volume was recovered"));
     }
 }

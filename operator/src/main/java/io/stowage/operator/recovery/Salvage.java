@@ -8,7 +8,7 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.RevertStatus;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.wire.Abilities;
+import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.resources.Event;
 import io.stowage.resources.ResourceStore;
 import io.stowage.resources.Retry;
@@ -75,7 +75,7 @@ public final class Salvage {
         if (record == null || !record.initialized()) {
             throw new IllegalStateException("volume " + volume.name() + " has no data to salvage");
         }
-        Abilities.whyNotHere(status, "this command").ifPresent(why -> {
+        FeatureChecks.whyNotHere(status, "this command").ifPresent(why -> {
             throw new IllegalStateException(why);
         });
         if (BackupMarks.restoring(volume)) {

@@ -110,7 +110,7 @@ public record Authority(X509Certificate certificate, PrivateKey key) {
         }
     }
 
-    /** Two thirds of its life are over. */
+    /** Whether two thirds of the authority's lifetime are over. */
     public boolean isOld(Instant now) {
         Instant end = certificate.getNotAfter().toInstant();
         return now.isAfter(end.minus(

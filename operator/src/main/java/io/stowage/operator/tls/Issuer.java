@@ -37,7 +37,7 @@ public final class Issuer extends EnrollmentGrpc.EnrollmentImplBase implements A
     private static final Logger LOG = LoggerFactory.getLogger(Issuer.class);
     private static final Duration RELOAD = Duration.ofMinutes(1);
     private static final int TOKEN_CHARS_MAX = 16 << 10;
-    /** Anyone can ask, and each check of a token is a call to the API server. */
+    /** Bounds the load on the API server: anyone can ask to enroll, and each token is checked there. */
     private static final int CHECKS_AT_ONCE = 8;
 
     private final Trust trust;
@@ -70,7 +70,7 @@ public final class Issuer extends EnrollmentGrpc.EnrollmentImplBase implements A
         }
     }
 
-    /** A client without a certificate gets in, to enroll. */
+    /** Clients without a certificate are accepted, so that they can enroll. */
     public ServerCredentials serverCredentials() {
         return credentials.forServer(ClientAuth.OPTIONAL);
     }
@@ -79,7 +79,7 @@ public final class Issuer extends EnrollmentGrpc.EnrollmentImplBase implements A
         return lifetime.dividedBy(3);
     }
 
-    /** The authority in memory serves while its store is away. */
+    /** If the reload fails, the authority in memory goes on signing. */
     private void refresh() {
         try {
             authorities = trust.load();

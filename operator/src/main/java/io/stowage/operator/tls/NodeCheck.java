@@ -14,7 +14,10 @@ import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.WatchRequest;
 import java.util.Optional;
 
-/** Lets an agent speak only for the node in its certificate. The gateway ties all else to the node in a request. */
+/**
+ * Refuses a request that names another node than the caller's certificate. The gateway checks everything else against
+ * the node in the request.
+ */
 public final class NodeCheck implements ServerInterceptor {
     @Override
     public <Q, A> ServerCall.Listener<Q> interceptCall(

@@ -5,9 +5,12 @@ import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
 import java.util.List;
 
-/** Where a cluster keeps its authority, and how a node proves which it is. Calls may block, and come from any thread. */
+/**
+ * Where a cluster keeps its certificate authority, and how an agent proves its node. Calls may block, and come from any
+ * thread.
+ */
 public interface Trust {
-    /** The agents trust the same list, which includes the signer. */
+    /** The authority that signs, and all that are trusted, the signer included. Agents trust the same list. */
     record Authorities(Authority signer, List<X509Certificate> trusted) {}
 
     /** Makes and publishes an authority if there is none. Called every minute or so. */

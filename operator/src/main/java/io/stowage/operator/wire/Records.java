@@ -7,7 +7,7 @@ import io.stowage.crds.Snapshot;
 import io.stowage.crds.VolumeRecord;
 import java.util.List;
 
-/** A volume's record in its two forms. */
+/** Converts a volume's record between the resource's form and the wire's. */
 public final class Records {
     /** With the description of its volume, a record must fit a label of 32 KiB. */
     private static final int WIRE_BYTES_MAX = 27 << 10;

@@ -1,4 +1,4 @@
-/** Between resources and the messages that agents understand. */
+/** Converts between resources and the messages that agents understand, and checks agents' features. */
 @NullMarked
 package io.stowage.operator.wire;
 

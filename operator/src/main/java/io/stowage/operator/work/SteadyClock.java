@@ -1,5 +1,6 @@
 package io.stowage.operator.work;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 
@@ -9,6 +10,9 @@ import java.time.InstantSource;
  */
 public final class SteadyClock implements InstantSource {
     public static final InstantSource SYSTEM = new SteadyClock();
+
+    /** Wall clocks that differ by less than this count as agreeing. */
+    public static final Duration WALL_CLOCK_SKEW_MAX = Duration.ofMinutes(5);
 
     private final Instant start = Instant.now();
     private final long startNanos = System.nanoTime();

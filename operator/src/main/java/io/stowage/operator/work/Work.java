@@ -2,12 +2,12 @@ package io.stowage.operator.work;
 
 import java.util.Comparator;
 
-/** One thing to look at. Kinds are served in the order in which they are declared. */
+/** One item of a {@link WorkQueue}. Of the items that are due, earlier kinds are served first. */
 public record Work(Kind kind, String name) implements Comparable<Work> {
     private static final Comparator<Work> ORDER =
             Comparator.comparing(Work::kind).thenComparing(Work::name);
 
-    /** What the name names. */
+    /** The kind of resource that the name refers to. */
     public enum Kind {
         NODE,
         POOL,

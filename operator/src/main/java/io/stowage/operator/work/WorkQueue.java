@@ -22,6 +22,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Work that is due now or later. It holds each item once, so it is bounded by the number of resources, and never runs
  * one item twice at a time. It is thread-safe, but owns no thread and reads only the clock that it is given.
+ *
+ * <p>It serves where the operator SDK's queue cannot: in the gateway, which runs in every pod and not only in the
+ * leader, and in the local cluster and the simulator, which have no API server.
  */
 public final class WorkQueue {
     private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
@@ -51,7 +54,7 @@ public final class WorkQueue {
         this.clock = clock;
     }
 
-    /** By the clock that delays are measured with. */
+    /** The time on the queue's monotonic clock. */
     public Instant now() {
         return clock.instant();
     }
@@ -67,7 +70,10 @@ public final class WorkQueue {
         }
     }
 
-    /** Runs one item if any is due. An item whose store failed comes again later; any other failure is also thrown. */
+    /**
+     * Runs one item if any is due. An item that fails is tried again after a back-off. A {@link StoreException} is
+     * logged, and any other is thrown.
+     */
     public boolean runOne(Handler handler) {
         Work work = take();
         if (work == null) {

@@ -1,4 +1,4 @@
-/** Queues of resources to look at, and the threads that serve them outside a simulation. */
+/** The queue of resources to reconcile, and the threads that serve it outside a simulation. */
 @NullMarked
 package io.stowage.operator.work;
 

@@ -27,7 +27,7 @@ class PolicyClockTest {
     private static final Duration HOUR = Duration.ofHours(1);
     private static final Duration YEAR = Duration.ofDays(365);
 
-    private final Bench bench = new Bench();
+    private final BackupFixture fixture = new BackupFixture();
 
     @ParameterizedTest
     @CsvSource({"365,1,false", "365,3,true", "365,1,true", "-365,1,false", "-20000,3,true"})
@@ -57,8 +57,8 @@ class PolicyClockTest {
         start(null);
         passHours(3);
 
-        bench.restartOperator();
-        bench.after(Duration.ofDays(60));
+        fixture.restartOperator();
+        fixture.after(Duration.ofDays(60));
         assertThat(sequences()).containsExactly(1, 2, 3, 4, 5);
         assertThat(status().message()).endsWith("or no operator ran in between");
         passHours(5);
@@ -69,11 +69,11 @@ class PolicyClockTest {
     void uptimeSurvivesRestartsWhileNoSnapshotIsTaken() {
         start(null);
         passHours(1);
-        bench.store.volumes().delete("data");
+        fixture.store.volumes().delete("data");
         for (int hour = 1; hour <= 4; hour++) {
             assertThat(sequences()).containsExactly(1, 2);
-            bench.restartOperator();
-            bench.settle();
+            fixture.restartOperator();
+            fixture.settle();
             passHours(1);
         }
         assertThat(sequences()).containsExactly(2);
@@ -84,10 +84,10 @@ class PolicyClockTest {
     void aPolicyThatIsMadeAgainGoesOnFromItsSnapshots() {
         start(null);
         passHours(3);
-        BackupPolicySpec spec = bench.policies.get("p").orElseThrow().getSpec();
-        bench.policies.delete("p");
-        bench.policies.create(BackupPolicy.of("p", spec));
-        bench.settle();
+        BackupPolicySpec spec = fixture.policies.get("p").orElseThrow().getSpec();
+        fixture.policies.delete("p");
+        fixture.policies.create(BackupPolicy.of("p", spec));
+        fixture.settle();
 
         passHours(2);
         assertThat(sequences()).containsExactly(2, 3, 4, 5, 6);
@@ -98,13 +98,13 @@ class PolicyClockTest {
     void snapshotsOfTheFirstReleaseSurviveAJump(int days, int newSnapshots) {
         start(null);
         passHours(3);
-        for (BlockSnapshot snapshot : bench.store.snapshots().list()) {
+        for (BlockSnapshot snapshot : fixture.store.snapshots().list()) {
             BlockSnapshot old = snapshot.withStatus(snapshot.status());
             BackupMarks.set(old, PolicySnapshot.UPTIME, "");
-            bench.store.snapshots().update(old);
+            fixture.store.snapshots().update(old);
         }
-        BackupPolicy policy = bench.policies.get("p").orElseThrow();
-        bench.policies.updateStatus(
+        BackupPolicy policy = fixture.policies.get("p").orElseThrow();
+        fixture.policies.updateStatus(
                 policy.with(policy.getSpec(), policy.status().withClock(null)));
 
         setClock(Duration.ofDays(days), true);
@@ -118,16 +118,16 @@ class PolicyClockTest {
 
     @Test
     void aJobHasWhatTheAgentNeedsInPlaceOfItsClockAndAWrongOneIsNamed() {
-        start(Bench.FOLDER);
+        start(BackupFixture.DIRECTORY);
         finishCopy(YEAR);
         assertThat(status().message())
                 .isEqualTo("at the last backup, the clock of node-1 was 365 days ahead of the operator's");
 
         passHours(1);
-        BackupJob job = bench.desk.fetch(bench.task("data")).getBackup();
+        BackupJob job = fixture.jobs.fetch(fixture.task("data")).getBackup();
         assertThat(job.getPolicyUptimeMillis()).isEqualTo(HOUR.toMillis());
         assertThat(job.getSnapshotSerial()).isEqualTo(2);
-        assertThat(job.getNowUnixMillis()).isEqualTo(bench.now.toEpochMilli());
+        assertThat(job.getNowUnixMillis()).isEqualTo(fixture.now.toEpochMilli());
         finishCopy(Duration.ofSeconds(-30));
         assertThat(status().message()).isEmpty();
     }
@@ -135,57 +135,57 @@ class PolicyClockTest {
     @Test
     void aGatewayWhoseClockDiffersFromThePlannersIsNamed() {
         start(null);
-        BlockSnapshot taken = bench.store.snapshots().list().getFirst();
+        BlockSnapshot taken = fixture.store.snapshots().list().getFirst();
         BlockSnapshot askedLater = taken.withStatus(taken.status());
         BackupMarks.set(
-                askedLater, PolicySnapshot.ASKED_AT, bench.now.plus(YEAR).toString());
-        bench.store.snapshots().update(askedLater);
+                askedLater, PolicySnapshot.ASKED_AT, fixture.now.plus(YEAR).toString());
+        fixture.store.snapshots().update(askedLater);
 
-        bench.settle();
+        fixture.settle();
 
         assertThat(status().clockProblem()).contains("clock is or was wrong", taken.name());
     }
 
     private void start(BackupPlace destination) {
-        bench.now = Instant.parse("2026-12-01T00:00:00Z");
-        bench.store.volumes().create(BlockVolume.of("data", BlockVolumeSpec.of(1 << 20, 1)));
-        bench.policies.create(BackupPolicy.of(
+        fixture.now = Instant.parse("2026-12-01T00:00:00Z");
+        fixture.store.volumes().create(BlockVolume.of("data", BlockVolumeSpec.of(1 << 20, 1)));
+        fixture.policies.create(BackupPolicy.of(
                 "p", new BackupPolicySpec(VolumeSelector.ALL, "1h", new Retention(0, "5h", 0), destination, "")));
-        bench.settle();
+        fixture.settle();
     }
 
     private void setClock(Duration error, boolean restart) {
-        bench.clockError = error;
+        fixture.clockError = error;
         if (restart) {
-            bench.restartOperator();
+            fixture.restartOperator();
         }
-        bench.settle();
+        fixture.settle();
     }
 
     private void passHours(int hours) {
         for (int hour = 0; hour < hours; hour++) {
-            bench.after(HOUR);
+            fixture.after(HOUR);
         }
     }
 
     private void finishCopy(Duration agentAhead) {
-        bench.report(
+        fixture.report(
                 "data",
                 CopyReport.newBuilder()
                         .setResult(CopyResult.newBuilder()
                                 .setBackup("manifests/id")
                                 .setClockAheadSeconds(agentAhead.toSeconds())));
-        bench.settle();
+        fixture.settle();
     }
 
     private List<Integer> sequences() {
-        return bench.snapshots().stream()
+        return fixture.snapshots().stream()
                 .map(name -> Integer.parseInt(name.substring(name.lastIndexOf('-') + 1)))
                 .sorted()
                 .toList();
     }
 
     private BackupPolicyStatus status() {
-        return bench.policies.get("p").orElseThrow().status();
+        return fixture.policies.get("p").orElseThrow().status();
     }
 }

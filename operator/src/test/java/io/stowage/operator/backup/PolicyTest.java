@@ -25,106 +25,106 @@ import org.junit.jupiter.api.Test;
 class PolicyTest {
     private static final Duration HOUR = Duration.ofHours(1);
 
-    private final Bench bench = new Bench();
+    private final BackupFixture fixture = new BackupFixture();
 
     private void start(String schedule, Retention retention, BackupPlace destination) {
-        bench.store.volumes().create(BlockVolume.of("data", BlockVolumeSpec.of(1 << 20, 1)));
-        bench.policies.create(
+        fixture.store.volumes().create(BlockVolume.of("data", BlockVolumeSpec.of(1 << 20, 1)));
+        fixture.policies.create(
                 BackupPolicy.of("p", new BackupPolicySpec(VolumeSelector.ALL, schedule, retention, destination, "")));
-        bench.settle();
+        fixture.settle();
     }
 
     private List<String> sequences() {
-        return bench.snapshots().stream()
+        return fixture.snapshots().stream()
                 .map(name -> name.substring(name.lastIndexOf('-') + 1))
                 .toList();
     }
 
     private BackupPolicyStatus status() {
-        return bench.policies.get("p").orElseThrow().status();
+        return fixture.policies.get("p").orElseThrow().status();
     }
 
     private void finishCopy(String id) {
-        bench.report(
+        fixture.report(
                 "data",
                 CopyReport.newBuilder().setResult(CopyResult.newBuilder().setBackup("manifests/" + id)));
-        bench.settle();
+        fixture.settle();
     }
 
     @Test
     void itKeepsTheCountAndMakesUpMissedTimesOnce() {
         start("1h", new Retention(2, "", 0), null);
-        bench.store.snapshots().create(BlockSnapshot.of("z-mine", "data"));
-        assertThat(bench.settle().lookAgain).contains(Instant.parse("2026-12-01T01:00:00Z"));
-        bench.after(HOUR);
-        bench.after(HOUR.multipliedBy(50));
+        fixture.store.snapshots().create(BlockSnapshot.of("z-mine", "data"));
+        assertThat(fixture.settle().lookAgain()).contains(Instant.parse("2026-12-01T01:00:00Z"));
+        fixture.after(HOUR);
+        fixture.after(HOUR.multipliedBy(50));
         assertThat(sequences()).containsExactly("2", "3", "mine");
-        assertThat(BackupMarks.tasks(bench.volume("data"))).isEmpty();
+        assertThat(BackupMarks.tasks(fixture.volume("data"))).isEmpty();
     }
 
     @Test
     void ageSparesTheNewest() {
         start("1h", new Retention(0, "90m", 0), null);
-        bench.after(HOUR);
-        bench.policies.edit(
+        fixture.after(HOUR);
+        fixture.policies.edit(
                 "p",
                 live -> live.with(
                         new BackupPolicySpec(
                                 VolumeSelector.ALL, "never", live.getSpec().retention(), null, ""),
                         live.status()));
-        assertThat(bench.settle().lookAgain).contains(Instant.parse("2026-12-01T01:40:00Z"));
+        assertThat(fixture.settle().lookAgain()).contains(Instant.parse("2026-12-01T01:40:00Z"));
         assertThat(sequences()).containsExactly("1", "2");
-        bench.after(HOUR.multipliedBy(9));
+        fixture.after(HOUR.multipliedBy(9));
         assertThat(sequences()).containsExactly("2");
     }
 
     @Test
     void snapshotsDoNotPileUpBehindOneThatIsPending() {
-        bench.takingSnapshots = false;
+        fixture.takingSnapshots = false;
         start("1h", Retention.DEFAULT, null);
-        bench.after(HOUR);
+        fixture.after(HOUR);
         assertThat(sequences()).containsExactly("1");
     }
 
     @Test
     void aSlowCopyKeepsItsSnapshotAndItsBaseAndTheNextSkipsAhead() {
-        start("1h", new Retention(1, "", 0), Bench.FOLDER);
-        assertThat(bench.desk.fetch(bench.task("data")).getBackup().getKeepCount())
+        start("1h", new Retention(1, "", 0), BackupFixture.DIRECTORY);
+        assertThat(fixture.jobs.fetch(fixture.task("data")).getBackup().getKeepCount())
                 .isEqualTo(1);
         finishCopy("first");
         assertThat(status().lastCopyAt()).isEqualTo("2026-12-01T00:10:00Z");
         for (int i = 0; i < 3; i++) {
-            bench.after(HOUR);
+            fixture.after(HOUR);
         }
-        bench.report("data", CopyReport.newBuilder().setProblem("no route"));
-        bench.settle();
+        fixture.report("data", CopyReport.newBuilder().setProblem("no route"));
+        fixture.settle();
         assertThat(sequences()).containsExactly("1", "2", "4");
         assertThat(status().message()).isEqualTo("data: no route");
 
         finishCopy("second");
 
         assertThat(sequences()).containsExactly("2", "4");
-        assertThat(bench.task("data").getTask()).endsWith("-4");
+        assertThat(fixture.task("data").getTask()).endsWith("-4");
         assertThat(status().message()).isEmpty();
         assertThat(status().volumes().getFirst().lastCopyOf()).isEqualTo("2026-12-01T01:10:00Z");
     }
 
     @Test
     void aRequestIsAnsweredOnceItsBackupIsCompleteAndOnlyByThePresentTarget() {
-        start("never", Retention.DEFAULT, Bench.FOLDER);
+        start("never", Retention.DEFAULT, BackupFixture.DIRECTORY);
         assertThat(sequences()).isEmpty();
-        bench.policies.edit("p", live -> live.with(live.getSpec().withRequest("r"), live.status()));
-        bench.settle();
+        fixture.policies.edit("p", live -> live.with(live.getSpec().withRequest("r"), live.status()));
+        fixture.settle();
         assertThat(status().volumes().getFirst().answered()).isEmpty();
-        assertThatThrownBy(() -> bench.desk.fetch(
-                        bench.task("data").toBuilder().setAttachmentId("a-0").build()))
-                .isInstanceOf(CopyDesk.StaleTask.class);
-        assertThatThrownBy(() -> bench.desk.fetch(
-                        bench.task("data").toBuilder().setNode("node-2").build()))
-                .isInstanceOf(CopyDesk.StaleTask.class);
+        assertThatThrownBy(() -> fixture.jobs.fetch(
+                        fixture.task("data").toBuilder().setAttachmentId("a-0").build()))
+                .isInstanceOf(BackupJobs.StaleTask.class);
+        assertThatThrownBy(() -> fixture.jobs.fetch(
+                        fixture.task("data").toBuilder().setNode("node-2").build()))
+                .isInstanceOf(BackupJobs.StaleTask.class);
         finishCopy("first");
         assertThat(status().volumes().getFirst().answered()).isEqualTo("r");
-        assertThat(BackupMarks.tasks(bench.volume("data"))).isEmpty();
+        assertThat(BackupMarks.tasks(fixture.volume("data"))).isEmpty();
     }
 
     @Test
@@ -156,7 +156,7 @@ class PolicyTest {
                         "2026-12-01T00:20:00Z",
                         "15m",
                         "2026-12-01T00:15:00Z")
-                .forEach((text, next) -> assertThat(Schedule.parse(text).after(bench.now))
+                .forEach((text, next) -> assertThat(Schedule.parse(text).after(fixture.now))
                         .as(text)
                         .contains(Instant.parse(next)));
         for (String bad : List.of("", "0s", "1w", "* * * *", "61 * * * *", "0 0 31 2 *")) {

@@ -19,25 +19,25 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class RestoreTest {
-    private final Bench bench = new Bench();
+    private final BackupFixture fixture = new BackupFixture();
 
     private void start(boolean standby) {
-        bench.restores.create(BackupRestore.of(
-                "copy", new BackupRestoreSpec(Bench.FOLDER, "data", "", "", "", 1, standby, "", null)));
-        bench.settle();
+        fixture.restores.create(BackupRestore.of(
+                "copy", new BackupRestoreSpec(BackupFixture.DIRECTORY, "data", "", "", "", 1, standby, "", null)));
+        fixture.settle();
     }
 
     private BackupRestoreStatus status() {
-        return bench.restores.get("copy").orElseThrow().status();
+        return fixture.restores.get("copy").orElseThrow().status();
     }
 
     private boolean attachable() {
-        return !BackupMarks.restoring(bench.volume("copy"));
+        return !BackupMarks.restoring(fixture.volume("copy"));
     }
 
     /** Returns the base. */
     private String begin(String backup) {
-        String base = bench.report(
+        String base = fixture.report(
                         "copy",
                         CopyReport.newBuilder()
                                 .setBegin(RestoreBegin.newBuilder()
@@ -45,16 +45,16 @@ class RestoreTest {
                                         .setSizeBytes(8 << 20)
                                         .setFilesystem("xfs")))
                 .getBase();
-        bench.settle();
+        fixture.settle();
         return base;
     }
 
     private void finish(String backup, boolean last) {
-        bench.report(
+        fixture.report(
                 "copy",
                 CopyReport.newBuilder()
                         .setResult(CopyResult.newBuilder().setBackup(backup).setLast(last)));
-        bench.settle();
+        fixture.settle();
     }
 
     private void standByWith(String backup) {
@@ -64,70 +64,70 @@ class RestoreTest {
     }
 
     private void promote(Promotion how) {
-        bench.restores.edit("copy", live -> live.with(live.getSpec().withPromote(how), live.status()));
-        bench.settle();
+        fixture.restores.edit("copy", live -> live.with(live.getSpec().withPromote(how), live.status()));
+        fixture.settle();
     }
 
     private void endRevert(String failure) {
-        String request = bench.volume("copy").getSpec().revert().request();
-        bench.editStatus(
+        String request = fixture.volume("copy").getSpec().revert().request();
+        fixture.editStatus(
                 "copy",
                 status -> status.putObject("revert")
                         .put("request", request)
                         .put("finished", true)
                         .put("failure", failure));
-        bench.settle();
+        fixture.settle();
     }
 
     @Test
     void aVolumeIsAttachableOnlyOnceItsBackupIsWhole() {
         start(false);
-        assertThat(bench.desk.fetch(bench.task("copy")).getRestore().getPollSeconds())
+        assertThat(fixture.jobs.fetch(fixture.task("copy")).getRestore().getPollSeconds())
                 .isZero();
         begin("b1");
         assertThat(attachable()).isFalse();
-        assertThatThrownBy(() -> finish("b0", true)).isInstanceOf(CopyDesk.StaleTask.class);
+        assertThatThrownBy(() -> finish("b0", true)).isInstanceOf(BackupJobs.StaleTask.class);
         finish("b1", true);
         assertThat(status().phase()).isEqualTo(Phase.READY);
         assertThat(attachable()).isTrue();
-        assertThat(bench.volume("copy").getSpec().formatted()).isTrue();
-        assertThat(bench.volume("copy").getSpec().sizeBytes()).isEqualTo(8 << 20);
+        assertThat(fixture.volume("copy").getSpec().formatted()).isTrue();
+        assertThat(fixture.volume("copy").getSpec().sizeBytes()).isEqualTo(8 << 20);
     }
 
     @Test
     void anExistingVolumeIsLeftAlone() {
-        bench.store.volumes().create(BlockVolume.of("copy", BlockVolumeSpec.of(1 << 20, 1)));
+        fixture.store.volumes().create(BlockVolume.of("copy", BlockVolumeSpec.of(1 << 20, 1)));
         start(false);
         assertThat(status().phase()).isEqualTo(Phase.FAILED);
-        assertThat(BackupMarks.tasks(bench.volume("copy"))).isEmpty();
+        assertThat(BackupMarks.tasks(fixture.volume("copy"))).isEmpty();
     }
 
     @Test
     void aStandbyKeepsTheSnapshotOfItsLastBackupThoughThatHasAnEarlierDate() {
         standByWith("b9");
         begin("b1");
-        bench.report(
+        fixture.report(
                 "copy",
                 CopyReport.newBuilder()
                         .setResult(CopyResult.newBuilder().setBackup("b1").setSnapshotSerial(7)));
-        bench.settle();
+        fixture.settle();
 
-        assertThat(bench.snapshots()).singleElement().asString().endsWith("-b1");
-        assertThat(bench.desk.fetch(bench.task("copy")).getRestore().getAppliedSerial())
+        assertThat(fixture.snapshots()).singleElement().asString().endsWith("-b1");
+        assertThat(fixture.jobs.fetch(fixture.task("copy")).getRestore().getAppliedSerial())
                 .isEqualTo(7);
     }
 
     @Test
     void aStandbyBeginsNoBackupBeforeItHasASnapshotOfTheLast() {
-        bench.takingSnapshots = false;
+        fixture.takingSnapshots = false;
         standByWith("b1");
-        assertThat(bench.desk.fetch(bench.task("copy")).hasRestore()).isFalse();
-        assertThatThrownBy(() -> begin("b2")).isInstanceOf(CopyDesk.StaleTask.class);
-        bench.takingSnapshots = true;
-        bench.settle();
+        assertThat(fixture.jobs.fetch(fixture.task("copy")).hasRestore()).isFalse();
+        assertThatThrownBy(() -> begin("b2")).isInstanceOf(BackupJobs.StaleTask.class);
+        fixture.takingSnapshots = true;
+        fixture.settle();
         assertThat(begin("b2")).isEqualTo("b1");
         finish("b2", false);
-        assertThat(bench.snapshots()).singleElement().asString().endsWith("b2");
+        assertThat(fixture.snapshots()).singleElement().asString().endsWith("b2");
     }
 
     @Test
@@ -141,16 +141,16 @@ class RestoreTest {
     @Test
     void aPromotionWaitsForALookThatBeganAfterIt() {
         standByWith("b1");
-        CopyTask earlier = bench.task("copy");
+        CopyTask earlier = fixture.task("copy");
         promote(Promotion.NEWEST);
-        assertThat(bench.task("copy")).isNotEqualTo(earlier);
+        assertThat(fixture.task("copy")).isNotEqualTo(earlier);
         finish("b1", false);
         assertThat(attachable()).isFalse();
-        assertThat(bench.desk.fetch(bench.task("copy")).getRestore().getPollSeconds())
+        assertThat(fixture.jobs.fetch(fixture.task("copy")).getRestore().getPollSeconds())
                 .isZero();
         finish("b1", true);
         assertThat(attachable()).isTrue();
-        assertThat(bench.snapshots()).isEmpty();
+        assertThat(fixture.snapshots()).isEmpty();
     }
 
     @Test
@@ -158,14 +158,14 @@ class RestoreTest {
         standByWith("b1");
         begin("b2");
         promote(Promotion.NOW);
-        assertThat(bench.volume("copy").getSpec().revert())
+        assertThat(fixture.volume("copy").getSpec().revert())
                 .as("the agent may still be writing")
                 .isNull();
-        assertThatThrownBy(() -> begin("b3")).isInstanceOf(CopyDesk.StaleTask.class);
+        assertThatThrownBy(() -> begin("b3")).isInstanceOf(BackupJobs.StaleTask.class);
 
-        assertThat(bench.desk.fetch(bench.task("copy")).hasRestore()).isFalse();
-        bench.settle();
-        assertThat(bench.volume("copy").getSpec().revert().snapshot()).endsWith("b1");
+        assertThat(fixture.jobs.fetch(fixture.task("copy")).hasRestore()).isFalse();
+        fixture.settle();
+        assertThat(fixture.volume("copy").getSpec().revert().snapshot()).endsWith("b1");
         assertThat(attachable()).isFalse();
 
         endRevert("");
@@ -178,8 +178,8 @@ class RestoreTest {
         standByWith("b1");
         begin("b2");
         promote(Promotion.NOW);
-        bench.desk.fetch(bench.task("copy"));
-        bench.settle();
+        fixture.jobs.fetch(fixture.task("copy"));
+        fixture.settle();
         endRevert("the snapshot is gone");
         assertThat(status().phase()).isEqualTo(Phase.FAILED);
         assertThat(attachable()).isFalse();
@@ -197,12 +197,12 @@ class RestoreTest {
     @Test
     void aVolumeThatIsNewerThanTheResourcesIsNotOverwritten() {
         standByWith("b1");
-        bench.editStatus(
+        fixture.editStatus(
                 "copy", status -> status.withObject("/record").put("halted", "a replica knows a newer record"));
-        bench.settle();
-        bench.editStatus("copy", status -> status.withObject("/record").put("halted", ""));
-        bench.settle();
+        fixture.settle();
+        fixture.editStatus("copy", status -> status.withObject("/record").put("halted", ""));
+        fixture.settle();
         assertThat(status().phase()).isEqualTo(Phase.FAILED);
-        assertThat(BackupMarks.tasks(bench.volume("copy"))).isEmpty();
+        assertThat(BackupMarks.tasks(fixture.volume("copy"))).isEmpty();
     }
 }

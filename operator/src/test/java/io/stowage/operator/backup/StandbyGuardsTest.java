@@ -61,8 +61,8 @@ class StandbyGuardsTest {
         rig.loseResources();
         rig.pass(Duration.ofMinutes(1));
         Resources<BackupRestore> restores = rig.store.resources(ResourceKind.RESTORE);
-        restores.create(
-                BackupRestore.of("v", new BackupRestoreSpec(Bench.FOLDER, "v", "", "", "", 2, false, "", null)));
+        restores.create(BackupRestore.of(
+                "v", new BackupRestoreSpec(BackupFixture.DIRECTORY, "v", "", "", "", 2, false, "", null)));
         planBackups();
 
         assertThat(Recovery.run(rig.store, false))
@@ -79,7 +79,7 @@ class StandbyGuardsTest {
     private void planBackups() {
         for (int round = 0; round < 5; round++) {
             rig.settle();
-            Pass.decide(
+            BackupPass.decide(
                             rig.clock.instant(),
                             new PolicyClocks(InstantSource.system()),
                             List.of(),

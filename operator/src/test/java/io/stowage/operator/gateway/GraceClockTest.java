@@ -16,7 +16,7 @@ class GraceClockTest {
         rig.setClocks(Duration.ZERO, Duration.ofDays(days));
 
         assertThat(rig.pool("n1").ready()).isTrue();
-        rig.pass(Liveness.GRACE);
+        rig.pass(AgentLiveness.GRACE);
         assertThat(rig.pool("n1").ready()).isFalse();
     }
 }

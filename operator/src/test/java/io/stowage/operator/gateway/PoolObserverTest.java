@@ -13,13 +13,13 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class PoolObserverTest {
-    private final Catalog catalog = new Catalog();
+    private final ResourceCache cache = new ResourceCache();
 
     @Test
     void aNodeGetsAnotherNodesDiskOnlyOnceThatPoolIsForgotten() {
         StoragePool first = pool("n1");
         first = first.withStatus(reportDisk(first));
-        catalog.setPool("n1", Optional.of(first));
+        cache.setPool("n1", Optional.of(first));
 
         StoragePoolStatus claimed = reportDisk(pool("n2"));
         assertThat(claimed.phase()).isEqualTo(Phase.REFUSED);
@@ -27,7 +27,7 @@ class PoolObserverTest {
         assertThat(claimed.message()).contains("stowage pool forget n1");
         assertThat(reportDisk(first).phase()).isEqualTo(Phase.READY);
 
-        catalog.setPool("n1", Optional.of(first.withSpec(first.getSpec().withForget(true))));
+        cache.setPool("n1", Optional.of(first.withSpec(first.getSpec().withForget(true))));
         assertThat(reportDisk(pool("n2")).phase()).isEqualTo(Phase.READY);
     }
 
@@ -36,15 +36,15 @@ class PoolObserverTest {
     }
 
     private StoragePoolStatus reportDisk(StoragePool pool) {
-        Session session =
-                new Session("s", WatchRequest.newBuilder().setNode(pool.name()).build(), null);
-        session.absorb(NodeReport.newBuilder()
+        AgentSession session = new AgentSession(
+                "s", WatchRequest.newBuilder().setNode(pool.name()).build(), null);
+        session.apply(NodeReport.newBuilder()
                 .setComplete(true)
                 .addPools(PoolReport.newBuilder()
                         .setName(pool.name())
                         .setPoolId("the-disk")
                         .setState(PoolReport.State.READY))
                 .build());
-        return PoolObserver.observe(pool, session, "g", catalog);
+        return PoolObserver.observe(pool, session, "g", cache);
     }
 }

@@ -204,7 +204,7 @@ class DrainPlannerTest {
         rig.settle();
         Verdict verdict = DrainPlanner.decide(
                 nodes, rig.store.pools().list(), rig.store.volumes().list(), runningGuards, passed);
-        passed = verdict.passed();
+        passed = verdict.allowed();
         return verdict;
     }
 }

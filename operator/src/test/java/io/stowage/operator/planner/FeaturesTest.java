@@ -16,7 +16,7 @@ import io.stowage.operator.gateway.Commits;
 import io.stowage.operator.recovery.Recovery;
 import io.stowage.operator.recovery.Salvage;
 import io.stowage.operator.rig.Rig;
-import io.stowage.operator.wire.Abilities;
+import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.resources.Event;
@@ -71,7 +71,7 @@ class FeaturesTest {
     void anAgentCountsOnlyThroughAGatewayThatHasTheFeature() {
         StoragePool pool = rig.pool("n1");
         AgentStatus agent = new AgentStatus("", "", "", true, "", "", Features.OURS, List.of());
-        assertThat(Abilities.whyNotOn(pool.withStatus(pool.status().withAgent(agent)), List.of(OURS)))
+        assertThat(FeatureChecks.whyNotOn(pool.withStatus(pool.status().withAgent(agent)), List.of(OURS)))
                 .contains(lack(OURS, "the gateway of n1"));
     }
 
@@ -203,7 +203,7 @@ class FeaturesTest {
     }
 
     private Optional<String> whyNot(String feature) {
-        return Abilities.whyNot(
+        return FeatureChecks.whyNot(
                 List.of(feature),
                 rig.volume("v").status(),
                 id -> rig.store.pools().list().stream()

@@ -176,7 +176,7 @@ class MovingTest {
                 Stream.concat(status.members().stream(), Stream.of(second)).toList();
         BlockVolume doubled =
                 volume.withStatus(status.withRecord(status.record().withMembers(members)));
-        Cluster cluster = Cluster.of(rig.store.pools().list(), List.of(), List.of(doubled));
+        ClusterView cluster = ClusterView.of(rig.store.pools().list(), List.of(), List.of(doubled));
 
         var step = (Step.WriteStatus<BlockVolumeStatus>)
                 VolumePlanner.decide(doubled, cluster, 2, rig.clock.instant(), UUID::randomUUID)

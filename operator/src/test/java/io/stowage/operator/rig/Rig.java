@@ -13,6 +13,7 @@ import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.gateway.Gateway;
 import io.stowage.operator.planner.PlannerDriver;
+import io.stowage.operator.planner.Wakeups;
 import io.stowage.operator.work.WorkQueue;
 import io.stowage.protocol.v1.Setback;
 import io.stowage.resources.Event;
@@ -90,7 +91,7 @@ public final class Rig {
                 () -> now.plus(plannerClockError),
                 clock,
                 this::newId,
-                PlannerDriver.Wakeups.into(plannerQueue),
+                Wakeups.into(plannerQueue),
                 PlannerDriver.REBUILDS_PER_NODE_DEFAULT);
         gateway = new Gateway(store, () -> now.plus(gatewayClockError), this::newId, gatewayQueue);
         agents.values().stream().filter(ScriptedAgent::up).forEach(ScriptedAgent::connect);

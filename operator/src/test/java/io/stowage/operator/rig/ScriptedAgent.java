@@ -3,7 +3,7 @@ package io.stowage.operator.rig;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.operator.gateway.AgentLink;
-import io.stowage.operator.gateway.Session;
+import io.stowage.operator.gateway.AgentSession;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Assignments;
 import io.stowage.protocol.v1.NodeReport;
@@ -59,7 +59,7 @@ public final class ScriptedAgent implements AgentLink {
     private String poolId;
     private boolean poolAssigned;
     private boolean begun;
-    private @Nullable Session session;
+    private @Nullable AgentSession session;
 
     ScriptedAgent(Rig rig, String node, long capacityBytes) {
         this.rig = rig;

@@ -1,8 +1,8 @@
 package io.stowage.operator.rig;
 
 import io.stowage.operator.gateway.Commits;
-import io.stowage.operator.wire.Labels;
 import io.stowage.operator.wire.Records;
+import io.stowage.operator.wire.ReplicaLabels;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.Member;
@@ -76,7 +76,7 @@ final class ScriptedTarget {
                         .getId()
                         .equals(assignment.getRecord().getAttachment().getId())
                 || sources.stream()
-                        .anyMatch(member -> Labels.aheadOf(replica(member).label, Records.fromWire(record)))) {
+                        .anyMatch(member -> ReplicaLabels.aheadOf(replica(member).label, Records.fromWire(record)))) {
             return false;
         }
         if (open && !stored.equals(record)) {

@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** One of our kinds in the Kubernetes API. */
+/** One kind of Stowage's resources in the Kubernetes API. */
 final class KubernetesResources<T extends HasMetadata> implements Resources<T>, AutoCloseable {
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -45,7 +45,8 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
         this.documents = client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(type));
         this.api = api;
         this.kind = HasMetadata.getFullResourceName(type);
-        this.watch = new SharedWatch<>(operations, api, kind, KubernetesResources::shrink, Function.identity());
+        this.watch =
+                new SharedWatch<>(operations, api, kind, KubernetesResources::dropBulkyFields, Function.identity());
     }
 
     @Override
@@ -56,7 +57,7 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
     @Override
     public List<T> list() {
         List<T> items = api.list(type);
-        items.forEach(KubernetesResources::shrink);
+        items.forEach(KubernetesResources::dropBulkyFields);
         return items;
     }
 
@@ -109,7 +110,7 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
     }
 
     private T read(GenericKubernetesResource document) {
-        shrink(document);
+        dropBulkyFields(document);
         JsonNode tree = JSON.valueToTree(document);
         ObjectMeta metadata = document.getMetadata();
         recent.put(metadata.getUid(), metadata.getResourceVersion(), tree.toString());
@@ -129,7 +130,10 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
         }
     }
 
-    /** The document of that very version. Given no version, the client would overwrite the latest one. */
+    /**
+     * The stored document of exactly this version. It also refuses a write without a version, which the client would
+     * apply to whatever is newest.
+     */
     private JsonNode stored(ObjectMeta metadata) throws JsonProcessingException {
         Optional<String> known = recent.get(metadata.getUid(), metadata.getResourceVersion());
         if (known.isPresent()) {
@@ -151,7 +155,7 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
                 cause);
     }
 
-    /** The client gives the same answer for a missing object and for a missing CustomResourceDefinition. */
+    /** Throws if the CustomResourceDefinition is missing, which the client reports just like a missing object. */
     private void requireKind() {
         if (!kindKnown) {
             api.call(
@@ -161,8 +165,8 @@ final class KubernetesResources<T extends HasMetadata> implements Resources<T>, 
         }
     }
 
-    /** The API server keeps the managed fields of an object that is written without them. */
-    private static void shrink(HasMetadata resource) {
+    /** Dropping the managed fields is safe: the API server keeps them when an object is written without them. */
+    private static void dropBulkyFields(HasMetadata resource) {
         resource.getMetadata().setManagedFields(List.of());
     }
 }

@@ -34,7 +34,8 @@ public final class KubernetesStore implements ResourceStore {
         for (ResourceKind<?, ?, ?> kind : ResourceKind.ALL) {
             kinds.put(kind, new KubernetesResources<>(client, kind.type(), api));
         }
-        nodes = new SharedWatch<>(client.nodes(), api, "nodes", KubernetesStore::shrink, KubernetesStore::factsOf);
+        nodes = new SharedWatch<>(
+                client.nodes(), api, "nodes", KubernetesStore::dropBulkyFields, KubernetesStore::factsOf);
         events = new EventPublisher(client);
     }
 
@@ -98,7 +99,7 @@ public final class KubernetesStore implements ResourceStore {
     }
 
     /** The list of images is most of a node's size. */
-    private static void shrink(Node node) {
+    private static void dropBulkyFields(Node node) {
         node.getMetadata().setManagedFields(List.of());
         if (node.getStatus() != null) {
             node.getStatus().setImages(List.of());

@@ -4,7 +4,10 @@ import java.util.LinkedHashMap;
 import java.util.Optional;
 import java.util.SequencedMap;
 
-/** The JSON of the resources last read or written. A write needs the stored document, and this saves it a request. */
+/**
+ * The JSON of the resources last read or written. A write needs the stored document to preserve unknown fields, and
+ * this cache saves it a request.
+ */
 final class RecentDocuments {
     private static final long CHARS_MAX = 4 << 20;
 

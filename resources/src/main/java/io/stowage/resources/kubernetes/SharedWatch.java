@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One watch of a cluster-scoped kind {@code R}, shared by all who want to hear of it as values {@code V}. */
+/** One watch of a cluster-scoped kind {@code R}, shared by any number of watchers, which get values {@code V}. */
 final class SharedWatch<R extends HasMetadata, V> implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(SharedWatch.class);
     // A paged list is a consistent one; without a limit, the first list may come from a lagging API server's cache.
@@ -26,26 +26,31 @@ final class SharedWatch<R extends HasMetadata, V> implements AutoCloseable {
     private final Informable<R> operations;
     private final KubernetesApi api;
     private final String kind;
-    private final Consumer<R> shrink;
+    private final Consumer<R> dropBulkyFields;
     private final Function<R, V> toValue;
     private final List<Watcher<V>> watchers = new CopyOnWriteArrayList<>();
-    private final Map<String, R> told = new HashMap<>();
+    private final Map<String, R> delivered = new HashMap<>();
     private @Nullable SharedIndexInformer<R> informer;
 
-    SharedWatch(Informable<R> operations, KubernetesApi api, String kind, Consumer<R> shrink, Function<R, V> toValue) {
+    SharedWatch(
+            Informable<R> operations,
+            KubernetesApi api,
+            String kind,
+            Consumer<R> dropBulkyFields,
+            Function<R, V> toValue) {
         this.operations = operations;
         this.api = api;
         this.kind = kind;
-        this.shrink = shrink;
+        this.dropBulkyFields = dropBulkyFields;
         this.toValue = toValue;
     }
 
     synchronized Subscription subscribe(Watcher<V> watcher) {
         if (informer == null) {
             informer = start();
-            informer.getStore().listKeys().forEach(this::tell);
+            informer.getStore().listKeys().forEach(this::notifyWatchers);
         }
-        told.values().forEach(resource -> watcher.changed(toValue.apply(resource)));
+        delivered.values().forEach(resource -> watcher.changed(toValue.apply(resource)));
         watchers.add(watcher);
         return () -> unsubscribe(watcher);
     }
@@ -67,25 +72,25 @@ final class SharedWatch<R extends HasMetadata, V> implements AutoCloseable {
         started.itemStore(new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
             @Override
             public R put(String key, R resource) {
-                shrink.accept(resource);
+                dropBulkyFields.accept(resource);
                 return super.put(key, resource);
             }
         });
         // By default an informer ends for good at some errors, and its watchers would never know.
         started.exceptionHandler((running, _) -> running);
-        Consumer<R> onEvent = resource -> tell(resource.getMetadata().getName());
+        Consumer<R> onEvent = resource -> notifyWatchers(resource.getMetadata().getName());
         started.addEventHandler(KubernetesApi.eventHandler(onEvent, onEvent));
         return api.call(kind, started::run);
     }
 
-    /** Tells what the cache holds now. An event's own object may be older than what a new watcher was given. */
+    /** Delivers what the cache holds now, since the event's own object may be older than what a new watcher has got. */
     @SuppressWarnings("ReferenceEquality") // The cache holds one instance for each version.
-    private synchronized void tell(String name) {
+    private synchronized void notifyWatchers(String name) {
         if (informer == null) {
             return;
         }
         R current = informer.getStore().getByKey(name);
-        R before = current == null ? told.remove(name) : told.put(name, current);
+        R before = current == null ? delivered.remove(name) : delivered.put(name, current);
         if (before == current) {
             return;
         }

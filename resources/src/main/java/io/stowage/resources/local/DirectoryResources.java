@@ -32,21 +32,24 @@ final class DirectoryResources<S, U, T extends CustomResource<S, U>> extends Loc
     private static final Duration LOCK_WAIT = Duration.ofSeconds(20);
     private static final Duration LOCK_POLL = Duration.ofMillis(2);
     private static final ObjectMapper JSON = new ObjectMapper();
-    /** A file lock belongs to the whole process, so its threads take turns first. Several let flushes overlap. */
+    /**
+     * A file lock belongs to the whole process, so threads take one of these locks first. There are several, so that
+     * writes to different names can flush at once.
+     */
     private static final List<ReentrantLock> STRIPES =
             Stream.generate(ReentrantLock::new).limit(32).toList();
 
     private final Path directory;
-    private final Path scratch;
+    private final Path workDirectory;
     private final List<DirectoryWatch<T>> watches = new CopyOnWriteArrayList<>();
 
     DirectoryResources(ResourceKind<S, U, T> kind, Path directory) {
         super(kind, InstantSource.system(), UUID::randomUUID);
         this.directory = directory;
-        scratch = directory.resolve(".scratch");
+        workDirectory = directory.resolve(".scratch");
         try {
-            if (!Files.isDirectory(scratch)) {
-                Files.createDirectories(scratch);
+            if (!Files.isDirectory(workDirectory)) {
+                Files.createDirectories(workDirectory);
                 flush(directory.resolve(".."));
                 flush(directory.resolve("../.."));
             }
@@ -119,10 +122,10 @@ final class DirectoryResources<S, U, T extends CustomResource<S, U>> extends Loc
 
     @Override
     <R> R exclusively(String name, Supplier<R> action) {
-        Path lockFile = scratch.resolve(stripe(name) + ".lock");
+        Path lockFile = workDirectory.resolve(stripe(name) + ".lock");
         long deadline = System.nanoTime() + LOCK_WAIT.toNanos();
-        ReentrantLock turn = STRIPES.get(stripe(name));
-        turn.lock();
+        ReentrantLock threadLock = STRIPES.get(stripe(name));
+        threadLock.lock();
         try (FileChannel channel = FileChannel.open(lockFile, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
             while (channel.tryLock() == null) {
                 if (System.nanoTime() - deadline > 0) {
@@ -137,14 +140,14 @@ final class DirectoryResources<S, U, T extends CustomResource<S, U>> extends Loc
             Thread.currentThread().interrupt();
             throw failure("lock", lockFile, e);
         } finally {
-            turn.unlock();
+            threadLock.unlock();
         }
     }
 
     @Override
     void save(T resource) {
         String name = resource.getMetadata().getName();
-        Path draft = scratch.resolve(stripe(name) + ".draft");
+        Path draft = workDirectory.resolve(stripe(name) + ".draft");
         try {
             JsonNode document = Files.exists(file(name))
                     ? UnknownFields.keep(JSON.readTree(file(name).toFile()), resource)

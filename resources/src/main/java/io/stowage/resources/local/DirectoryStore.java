@@ -28,7 +28,7 @@ public final class DirectoryStore implements ResourceStore {
         }
     }
 
-    /** Makes the directory if it is missing. */
+    /** Creates the directory if it is missing. */
     public static DirectoryStore open(Path directory) {
         return new DirectoryStore(directory.toAbsolutePath());
     }

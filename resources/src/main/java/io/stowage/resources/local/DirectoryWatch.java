@@ -33,8 +33,8 @@ final class DirectoryWatch<T extends HasMetadata> implements Subscription {
     private final Supplier<List<String>> names;
     private final Resources<T> resources;
     private final Watcher<T> watcher;
-    private final Map<String, String> toldVersions = new HashMap<>();
-    private boolean missedSome;
+    private final Map<String, String> deliveredVersions = new HashMap<>();
+    private boolean needsFullReread;
 
     DirectoryWatch(Path directory, Supplier<List<String>> names, Resources<T> resources, Watcher<T> watcher)
             throws IOException {
@@ -55,7 +55,7 @@ final class DirectoryWatch<T extends HasMetadata> implements Subscription {
     }
 
     void start() {
-        names.get().forEach(this::look);
+        names.get().forEach(this::reread);
         Thread.ofPlatform().daemon().name("directory-watch").start(this::follow);
     }
 
@@ -63,7 +63,7 @@ final class DirectoryWatch<T extends HasMetadata> implements Subscription {
         try {
             while (true) {
                 WatchKey key =
-                        missedSome ? service.poll(REREAD_AFTER.toMillis(), TimeUnit.MILLISECONDS) : service.take();
+                        needsFullReread ? service.poll(REREAD_AFTER.toMillis(), TimeUnit.MILLISECONDS) : service.take();
                 Set<String> changed = new LinkedHashSet<>();
                 boolean everything = key == null;
                 if (key != null) {
@@ -79,7 +79,7 @@ final class DirectoryWatch<T extends HasMetadata> implements Subscription {
                 if (everything) {
                     addEverything(changed);
                 }
-                changed.forEach(this::look);
+                changed.forEach(this::reread);
             }
         } catch (ClosedWatchServiceException | InterruptedException e) {
             LOG.debug("The watch has ended");
@@ -87,8 +87,8 @@ final class DirectoryWatch<T extends HasMetadata> implements Subscription {
     }
 
     private void addEverything(Set<String> changed) {
-        missedSome = false;
-        changed.addAll(toldVersions.keySet());
+        needsFullReread = false;
+        changed.addAll(deliveredVersions.keySet());
         try {
             changed.addAll(names.get());
         } catch (StoreException e) {
@@ -96,17 +96,17 @@ final class DirectoryWatch<T extends HasMetadata> implements Subscription {
         }
     }
 
-    private void look(String name) {
+    private void reread(String name) {
         try {
             T resource = resources.get(name).orElse(null);
             if (resource == null) {
-                if (toldVersions.remove(name) != null) {
+                if (deliveredVersions.remove(name) != null) {
                     watcher.removed(name);
                 }
                 return;
             }
             String version = resource.getMetadata().getResourceVersion();
-            if (!version.equals(toldVersions.put(name, version))) {
+            if (!version.equals(deliveredVersions.put(name, version))) {
                 watcher.changed(resource);
             }
         } catch (RuntimeException e) {
@@ -115,7 +115,7 @@ final class DirectoryWatch<T extends HasMetadata> implements Subscription {
     }
 
     private void missed(RuntimeException cause) {
-        missedSome = true;
+        needsFullReread = true;
         LOG.error("A change was missed: {}", cause.toString());
     }
 

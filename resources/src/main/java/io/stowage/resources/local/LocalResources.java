@@ -13,7 +13,7 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The API server's rules for versions, generations and finalizers, over any place that can keep objects. */
+/** The API server's rules for versions, generations and finalizers, for the stores that have no API server. */
 abstract class LocalResources<S, U, T extends CustomResource<S, U>> implements Resources<T> {
     final ResourceKind<S, U, T> kind;
     private final InstantSource clock;
@@ -118,7 +118,7 @@ abstract class LocalResources<S, U, T extends CustomResource<S, U>> implements R
 
     private T write(ObjectMeta metadata, S spec, @Nullable U status) {
         T next = kind.factory().get();
-        // A random version is never used again, not even after the store was put back to an older state.
+        // A counter would repeat versions after a restore from backup, and a stale write could then succeed.
         next.setMetadata(new ObjectMetaBuilder(metadata)
                 .withResourceVersion(ids.get().toString())
                 .build());

@@ -33,12 +33,12 @@ public final class MemoryStore implements ResourceStore {
     public record Backup(List<HasMetadata> resources) {}
 
     private final Executor delivery;
-    private final Map<ResourceKind<?, ?, ?>, Kept<?, ?, ?>> kinds = new LinkedHashMap<>();
+    private final Map<ResourceKind<?, ?, ?>, MemoryResources<?, ?, ?>> kinds = new LinkedHashMap<>();
     private final Table<NodeFacts> nodes = new Table<>();
     private final Deque<Event> events = new ArrayDeque<>();
     private long writes;
 
-    /** Watchers hear of a change before the write returns. */
+    /** With this constructor, watchers are called before the write returns. */
     public MemoryStore() {
         this(InstantSource.system(), UUID::randomUUID, Runnable::run);
     }
@@ -47,7 +47,7 @@ public final class MemoryStore implements ResourceStore {
     public MemoryStore(InstantSource clock, Supplier<UUID> ids, Executor delivery) {
         this.delivery = delivery;
         for (ResourceKind<?, ?, ?> kind : ResourceKind.ALL) {
-            kinds.put(kind, new Kept<>(kind, clock, ids));
+            kinds.put(kind, new MemoryResources<>(kind, clock, ids));
         }
     }
 
@@ -83,7 +83,7 @@ public final class MemoryStore implements ResourceStore {
         return List.copyOf(events);
     }
 
-    /** How often anything has changed. */
+    /** The number of changes so far. */
     public synchronized long writes() {
         return writes;
     }
@@ -120,14 +120,14 @@ public final class MemoryStore implements ResourceStore {
         void put(String name, T value) {
             synchronized (MemoryStore.this) {
                 values.put(name, value);
-                tell(watcher -> watcher.changed(value));
+                notifyWatchers(watcher -> watcher.changed(value));
             }
         }
 
         void remove(String name) {
             synchronized (MemoryStore.this) {
                 values.remove(name);
-                tell(watcher -> watcher.removed(name));
+                notifyWatchers(watcher -> watcher.removed(name));
             }
         }
 
@@ -139,22 +139,22 @@ public final class MemoryStore implements ResourceStore {
             }
         }
 
-        private void tell(Consumer<Watcher<T>> news) {
+        private void notifyWatchers(Consumer<Watcher<T>> notification) {
             writes++;
             for (Watcher<T> watcher : watchers) {
                 delivery.execute(() -> {
                     if (watchers.contains(watcher)) {
-                        news.accept(watcher);
+                        notification.accept(watcher);
                     }
                 });
             }
         }
     }
 
-    private final class Kept<S, U, T extends CustomResource<S, U>> extends LocalResources<S, U, T> {
+    private final class MemoryResources<S, U, T extends CustomResource<S, U>> extends LocalResources<S, U, T> {
         private final Table<T> table = new Table<>();
 
-        Kept(ResourceKind<S, U, T> kind, InstantSource clock, Supplier<UUID> ids) {
+        MemoryResources(ResourceKind<S, U, T> kind, InstantSource clock, Supplier<UUID> ids) {
             super(kind, clock, ids);
         }
 

@@ -7,6 +7,7 @@ import static io.stowage.simulator.world.Scheduler.SECOND;
 import io.stowage.operator.gateway.Commits;
 import io.stowage.operator.gateway.Gateway;
 import io.stowage.operator.planner.PlannerDriver;
+import io.stowage.operator.planner.Wakeups;
 import io.stowage.operator.work.WorkQueue;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
@@ -92,7 +93,7 @@ public final class ControlPlane {
                     wallClock,
                     world.clock,
                     world.random::uuid,
-                    PlannerDriver.Wakeups.into(plannerQueue),
+                    Wakeups.into(plannerQueue),
                     PlannerDriver.REBUILDS_PER_NODE_DEFAULT);
             workers = List.of(
                     new Worker(process, gatewayQueue, gateway::handle),

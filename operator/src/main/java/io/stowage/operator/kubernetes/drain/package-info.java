@@ -1,0 +1,5 @@
+/** Carries out what the drain planner decides: holds the drain of a node that has a last good copy. */
+@NullMarked
+package io.stowage.operator.kubernetes.drain;
+
+import org.jspecify.annotations.NullMarked;

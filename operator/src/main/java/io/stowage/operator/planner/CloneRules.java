@@ -1,0 +1,184 @@
+package io.stowage.operator.planner;
+
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockSnapshotStatus;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Member;
+import io.stowage.crds.Names;
+import io.stowage.crds.Origin;
+import io.stowage.crds.Sizes;
+import io.stowage.crds.Snapshot;
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.VolumeSource;
+import io.stowage.operator.wire.FeatureChecks;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Gives a clone its first replicas. Each is made in a pool that has a replica of the source, and shares that replica's
+ * data. Further replicas are rebuilt from these, as for any volume.
+ */
+final class CloneRules {
+    private final VolumeDraft draft;
+    private final ClusterView cluster;
+
+    private CloneRules(VolumeDraft draft) {
+        this.draft = draft;
+        cluster = draft.cluster();
+    }
+
+    static String temporaryName(BlockVolume clone) {
+        return "clone-" + clone.getMetadata().getUid();
+    }
+
+    /** Returns a temporary snapshot to create first, if the source is a volume and that snapshot is missing. */
+    static Optional<BlockSnapshot> plan(VolumeDraft draft, VolumeSource source) {
+        CloneRules rules = new CloneRules(draft);
+        String name = source.volume().isEmpty() ? source.snapshot() : temporaryName(draft.volume());
+        draft.wakeOn(Topic.Type.SNAPSHOT.of(name));
+        BlockSnapshot snapshot = rules.cluster.snapshots().named(name).orElse(null);
+        Map<StoragePool, String> copies = snapshot == null ? Map.of() : rules.copiesOf(snapshot);
+        rules.dropUnmakeable(copies.values());
+        if (!draft.replicas().isEmpty()) {
+            rules.initialize();
+        } else if (snapshot != null) {
+            rules.place(snapshot, copies);
+        } else if (source.volume().isEmpty()) {
+            draft.setShortfall("its source, snapshot " + name + ", does not exist");
+        } else {
+            return rules.snapshotOf(source.volume(), name);
+        }
+        return Optional.empty();
+    }
+
+    private Optional<BlockSnapshot> snapshotOf(String volumeName, String name) {
+        draft.wakeOn(Topic.Type.VOLUME.of(volumeName));
+        BlockVolume source = cluster.volumes()
+                .named(volumeName)
+                .filter(volume -> !volume.isMarkedForDeletion()
+                        && !volume.holder()
+                        && !volumeName.equals(draft.volume().name()))
+                .orElse(null);
+        if (source == null) {
+            draft.setShortfall("its source, volume " + volumeName + ", does not exist");
+        } else if (fits(source.status().sizeBytes())) {
+            BlockSnapshot snapshot = BlockSnapshot.of(name, volumeName);
+            snapshot.getMetadata()
+                    .setAnnotations(
+                            Map.of(Names.FOR_CLONE_ANNOTATION, draft.volume().name()));
+            return Optional.of(snapshot);
+        }
+        return Optional.empty();
+    }
+
+    /** The source's replicas that can be shared now, by their pools. */
+    private Map<StoragePool, String> copiesOf(BlockSnapshot snapshot) {
+        Map<StoragePool, String> copies = new LinkedHashMap<>();
+        draft.wakeOn(Topic.Type.VOLUME.of(snapshot.status().volumeId()));
+        cluster.volumes()
+                .withId(snapshot.status().volumeId())
+                .filter(BlockVolume::usable)
+                .ifPresent(source -> {
+                    for (Member member : source.status().members()) {
+                        ReplicaDraft replica = new ReplicaDraft(member, source.status(), draft.cluster());
+                        if (replica.good() && replica.pool() != null) {
+                            copies.put(replica.pool(), member.replicaId());
+                        }
+                    }
+                });
+        return copies;
+    }
+
+    /** Removes first replicas that cannot be made. They hold no data yet, so the clone need not wait for them. */
+    private void dropUnmakeable(Collection<String> sources) {
+        boolean anyMade = draft.count(ReplicaDraft::reachable) > 0;
+        Map<String, String> planned =
+                draft.origin() == null ? Map.of() : draft.origin().sources();
+        for (ReplicaDraft replica : List.copyOf(draft.replicas())) {
+            boolean sourceLeft =
+                    !sources.contains(planned.getOrDefault(replica.member().replicaId(), ""));
+            if (!replica.reachable()
+                    && (replica.gone()
+                            || !replica.poolReady()
+                            || sourceLeft
+                            || (anyMade && !replica.status().message().isEmpty()))) {
+                draft.remove(replica);
+            }
+        }
+        if (draft.replicas().isEmpty()) {
+            draft.setOrigin(null);
+        }
+    }
+
+    private void initialize() {
+        if (draft.replicas().stream().allMatch(ReplicaDraft::reachable)) {
+            draft.replicas().forEach(ReplicaDraft::markInSync);
+            draft.setOrigin(null);
+        }
+    }
+
+    private void place(BlockSnapshot resource, Map<StoragePool, String> copies) {
+        BlockSnapshotStatus status = resource.status();
+        String title = resource.temporary() ? "volume " + resource.getSpec().volume() : "snapshot " + resource.name();
+        Snapshot snapshot = cluster.volumes()
+                .withId(status.volumeId())
+                .map(volume -> volume.status().record())
+                .flatMap(record -> record.snapshot(status.snapshotId()))
+                .orElse(null);
+        Optional<String> refusal = cluster.volumes()
+                .withId(status.volumeId())
+                .flatMap(volume -> FeatureChecks.whyNotHere(volume.status(), "this planner"));
+        if (refusal.isPresent()) {
+            draft.setShortfall("its source, " + title + ", cannot be read: " + refusal.get());
+        } else if (resource.isMarkedForDeletion()) {
+            draft.setShortfall("its source, " + title + ", is being deleted");
+        } else if (status.phase() == BlockSnapshotStatus.Phase.PENDING) {
+            draft.addRemark("it waits for its source, " + title + ": " + status.message());
+        } else if (!resource.ready() || snapshot == null || !snapshot.taken() || copies.isEmpty()) {
+            draft.setShortfall("its source, " + title + ", cannot be read"
+                    + (status.message().isEmpty() ? "" : ": " + status.message()));
+        } else if (fits(snapshot.sizeBytes())) {
+            addFirstReplicas(snapshot, copies);
+        }
+    }
+
+    private boolean fits(long sourceBytes) {
+        if (draft.sizeBytes() < sourceBytes) {
+            draft.setShortfall("it must be at least as large as its source, which has " + Sizes.format(sourceBytes));
+        }
+        return draft.sizeBytes() >= sourceBytes;
+    }
+
+    private void addFirstReplicas(Snapshot snapshot, Map<StoragePool, String> copies) {
+        BlockVolumeSpec spec = draft.grantedSpec();
+        Placement.Choice first =
+                Placement.chooseForClone(draft.cluster(), copies.keySet(), spec, draft.neededFeatures());
+        List<String> nodes =
+                first.pools().stream().map(pool -> pool.getSpec().node()).toList();
+        draft.setShortfall(
+                nodes.isEmpty()
+                        ? first.shortfall()
+                        : Placement.choose(
+                                        draft.cluster(),
+                                        spec,
+                                        draft.neededFeatures(),
+                                        spec.replicas() - nodes.size(),
+                                        Set.copyOf(nodes),
+                                        nodes)
+                                .shortfall());
+        if (draft.shortfall().isEmpty()) {
+            Map<String, String> sources = new HashMap<>();
+            first.pools()
+                    .forEach(pool -> sources.put(
+                            draft.add(pool).member().replicaId(), Objects.requireNonNull(copies.get(pool))));
+            draft.setOrigin(new Origin(snapshot.id(), snapshot.serial(), sources));
+        }
+    }
+}

@@ -1,0 +1,251 @@
+package io.stowage.operator.planner;
+
+import io.stowage.crds.Attachment;
+import io.stowage.crds.AttachmentRequest;
+import io.stowage.crds.Durations;
+import io.stowage.crds.ReplicaStatus;
+import io.stowage.crds.ReplicaStatus.Fate;
+import io.stowage.crds.ReplicaStatus.Presence;
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.VolumeRecord;
+import io.stowage.resources.Event;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Decides which replicas a volume has: adds, retires and removes them. It marks a new volume's first replicas as in
+ * sync. After that, only the volume's target changes who is in sync.
+ */
+final class ReplicaRules {
+    private static final Duration REPLACE_AFTER_DEFAULT = Duration.ofMinutes(10);
+    /** A replica that was never made holds no data, and its volume may be waiting for it, so it is replaced sooner. */
+    private static final Duration CREATION_WAIT_MAX = Duration.ofMinutes(1);
+
+    private final VolumeDraft draft;
+    private final int wanted;
+    /** The members that the volume should end up with. */
+    private final List<ReplicaDraft> keepers = new ArrayList<>();
+
+    private ReplicaRules(VolumeDraft draft) {
+        this.draft = draft;
+        wanted = draft.spec().replicas();
+    }
+
+    static void plan(VolumeDraft draft) {
+        ReplicaRules rules = new ReplicaRules(draft);
+        Set<String> timers = new HashSet<>(Set.of(RepairRules.SCRUB_TIMER));
+        draft.replicas().forEach(replica -> timers.add(replica.member().replicaId()));
+        draft.cluster().timers().keepOnly(draft.volume().name(), timers);
+        draft.replicas().forEach(rules::timeAbsence);
+        rules.chooseKeepers();
+        rules.removeUnwanted();
+        rules.addMissing();
+        rules.removeUnwanted();
+        rules.followConsumer();
+        rules.initialize();
+        rules.setFates();
+    }
+
+    private void timeAbsence(ReplicaDraft replica) {
+        if (!away(replica)) {
+            replica.setStatus(replica.status().withAwaySince(""));
+            return;
+        }
+        if (replica.status().awaySince().isEmpty()) {
+            replica.setStatus(replica.status().withAwaySince(Conditions.timestamp(draft.now())));
+        }
+        StatusTimers.Age absence = draft.cluster()
+                .timers()
+                .age(
+                        draft.volume(),
+                        replica.member().replicaId(),
+                        replica.status().awaySince(),
+                        draft.now());
+        Durations.parse(draft.spec().replaceAfter(), REPLACE_AFTER_DEFAULT).ifPresent(limit -> {
+            boolean unmade = replica.status().presence() == Presence.CREATING && limit.compareTo(CREATION_WAIT_MAX) > 0;
+            Duration left = (unmade ? CREATION_WAIT_MAX : limit).minus(absence.elapsed());
+            if (left.isPositive()) {
+                draft.lookAgainAt(draft.now().plus(left));
+            } else {
+                replica.setOverdue(!getsAnotherRebuild(replica));
+            }
+        });
+    }
+
+    /**
+     * A replica whose rebuild will be retried is not replaced before that retry, however long it waits for a slot,
+     * unless its replacement has been added already.
+     */
+    private boolean getsAnotherRebuild(ReplicaDraft replica) {
+        return replica.status().setback() == ReplicaStatus.Setback.RETRYING
+                && draft.couldRebuild(replica)
+                && draft.replicas().size() <= wanted;
+    }
+
+    /**
+     * Whether the replica is out of reach, or unable to catch up. A rebuild that makes progress never counts as away.
+     */
+    private boolean away(ReplicaDraft replica) {
+        if (replica.pool() == null || !replica.reachable()) {
+            return true;
+        }
+        if (replica.inSync() || !draft.initialized()) {
+            return false;
+        }
+        return replica.status().setback() != null || !draft.cluster().hasRoom(replica.pool());
+    }
+
+    private void chooseKeepers() {
+        List<ReplicaDraft> candidates = new ArrayList<>(draft.replicas());
+        candidates.removeIf(replica -> replica.gone() || replica.draining() || replica.overdue());
+        AttachmentRequest request = draft.spec().attachment();
+        String home = request == null ? draft.spec().preferredNode() : request.node();
+        Comparator<ReplicaDraft> best = Comparator.comparingInt(ReplicaRules::distanceFromGood)
+                .thenComparing(replica -> replica.status().fate() == Fate.RETIRE)
+                .thenComparing(replica -> replica.cordoned())
+                .thenComparing(replica -> !replica.node().equals(home))
+                .thenComparingLong(replica -> keepers.stream()
+                        .filter(other -> zone(other).equals(zone(replica)))
+                        .count());
+        while (keepers.size() < wanted && !candidates.isEmpty()) {
+            ReplicaDraft next = Collections.min(candidates, best);
+            candidates.removeIf(replica -> replica.node().equals(next.node()));
+            keepers.add(next);
+        }
+    }
+
+    private static int distanceFromGood(ReplicaDraft replica) {
+        if (replica.good()) {
+            return 0;
+        }
+        if (!replica.poolReady()) {
+            return 3;
+        }
+        return replica.member().blank() ? 2 : 1;
+    }
+
+    private String zone(ReplicaDraft replica) {
+        return draft.cluster().node(replica.node()).zone();
+    }
+
+    /**
+     * Without a source nothing can be rebuilt, and any stale replica may be needed for a salvage, so none is added or
+     * removed.
+     */
+    private boolean hasNoSource() {
+        return draft.initialized() && draft.count(ReplicaDraft::good) == 0;
+    }
+
+    private boolean keepersSuffice() {
+        return keepers.stream().filter(ReplicaDraft::good).count() >= wanted;
+    }
+
+    private void addMissing() {
+        int missing = Math.min(
+                wanted - keepers.size(),
+                VolumeRecord.MEMBERS_MAX - draft.replicas().size());
+        if (missing <= 0 || hasNoSource()) {
+            return;
+        }
+        Set<String> taken = draft.replicas().stream().map(ReplicaDraft::node).collect(Collectors.toSet());
+        Placement.Choice choice = Placement.choose(
+                draft.cluster(),
+                draft.grantedSpec(),
+                draft.neededFeatures(),
+                missing,
+                taken,
+                keepers.stream().map(ReplicaDraft::node).toList());
+        draft.setShortfall(choice.shortfall());
+        if (!draft.shortfall().isEmpty() && !draft.initialized()) {
+            return; // Part of a new volume would only hold space that another could use.
+        }
+        for (StoragePool pool : choice.pools()) {
+            ReplicaDraft replica = draft.add(pool);
+            timeAbsence(replica);
+            keepers.add(replica);
+            if (draft.initialized()) {
+                draft.addEvent(Event.normal("ReplicaAdded", "added a replica on pool " + pool.name()));
+            }
+        }
+    }
+
+    /** The node that should get a replica because it uses the volume; empty if there is none. */
+    private String consumer() {
+        Attachment attachment = draft.attachment();
+        return draft.spec().locality()
+                        && attachment != null
+                        && attachment.answers(draft.spec().attachment())
+                ? attachment.node()
+                : "";
+    }
+
+    /**
+     * Adds an extra replica on the consumer's node. Once that is in sync it is a keeper, and another replica retires.
+     */
+    private void followConsumer() {
+        String node = consumer();
+        boolean atRest = keepersSuffice() && draft.replicas().size() == wanted;
+        if (node.isEmpty() || !atRest || draft.count(replica -> replica.node().equals(node)) > 0) {
+            return;
+        }
+        draft.wakeOn(Topic.SPACE);
+        Placement.Choice choice =
+                Placement.chooseOn(node, draft.cluster(), draft.grantedSpec(), draft.neededFeatures());
+        for (StoragePool pool : choice.pools()) {
+            timeAbsence(draft.add(pool));
+            draft.addEvent(Event.normal(
+                    "ReplicaAdded", "added a replica on pool " + pool.name() + ", where the volume is used"));
+        }
+        if (!choice.shortfall().isEmpty()) {
+            draft.addRemark("no replica can move to " + node + ": " + choice.shortfall());
+        }
+    }
+
+    private boolean stays(ReplicaDraft replica) {
+        boolean arriving = !replica.inSync()
+                && replica.node().equals(consumer())
+                && keepers.stream().noneMatch(keeper -> keeper.node().equals(replica.node()))
+                && !(replica.gone() || replica.draining() || replica.cordoned() || replica.overdue());
+        return arriving || keepers.contains(replica);
+    }
+
+    /** A stale replica stays until its replacement is in sync: if it returns first, it has less to catch up on. */
+    private void removeUnwanted() {
+        if (hasNoSource()) {
+            return;
+        }
+        for (ReplicaDraft replica : List.copyOf(draft.replicas())) {
+            boolean useless =
+                    replica.gone() || keepersSuffice() || (replica.member().blank() && keepers.size() >= wanted);
+            if (useless && !replica.inSync() && !stays(replica)) {
+                draft.remove(replica);
+                draft.addEvent(Event.normal(
+                        "ReplicaRemoved",
+                        "removed " + replica.title() + (replica.gone() ? ": " + replica.goneBecause() : "")));
+            }
+        }
+    }
+
+    /** Empty replicas are equal, so the first ones are in sync as soon as they all exist. */
+    private void initialize() {
+        if (!draft.initialized()
+                && draft.replicas().size() >= wanted
+                && draft.replicas().stream().allMatch(ReplicaDraft::reachable)) {
+            draft.replicas().forEach(ReplicaDraft::markInSync);
+        }
+    }
+
+    private void setFates() {
+        for (ReplicaDraft replica : draft.replicas()) {
+            boolean retires = !stays(replica) && keepersSuffice();
+            replica.setStatus(
+                    replica.status().withFate(replica.gone() ? Fate.GONE : retires ? Fate.RETIRE : Fate.STAY));
+        }
+    }
+}

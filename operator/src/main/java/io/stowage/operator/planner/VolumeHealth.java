@@ -1,0 +1,216 @@
+package io.stowage.operator.planner;
+
+import io.stowage.crds.Attachment;
+import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.Names;
+import io.stowage.crds.ReplicaStatus;
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.TargetStatus;
+import io.stowage.resources.Event;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Turns a planned volume into the status that people read: phase, states, message and conditions. */
+final class VolumeHealth {
+    private VolumeHealth() {}
+
+    static BlockVolumeStatus describe(VolumeDraft draft) {
+        BlockVolumeStatus before = draft.volume().status();
+        int good = draft.count(ReplicaDraft::good);
+        BlockVolumeStatus.Phase phase = phase(draft, good);
+        String message = message(draft, phase, good);
+        long generation = draft.volume().getMetadata().getGeneration();
+
+        Conditions conditions = new Conditions(before.conditions(), generation, draft.now());
+        boolean placed = draft.shortfall().isEmpty();
+        if (conditions.set(BlockVolumeStatus.PLACED, placed, placed ? "Placed" : "Unplaceable", draft.shortfall())
+                && !placed) {
+            draft.addEvent(Event.warning("Unplaceable", draft.shortfall()));
+        }
+        boolean ready = phase == BlockVolumeStatus.Phase.HEALTHY || phase == BlockVolumeStatus.Phase.DEGRADED;
+        conditions.set(BlockVolumeStatus.READY, ready, phase.toString(), ready ? "" : message);
+        describeAttachment(draft, conditions);
+        boolean resized = draft.expansionRefusal().isEmpty();
+        if ((!resized
+                        || (draft.placed() && before.sizeBytes() < draft.sizeBytes())
+                        || before.condition(BlockVolumeStatus.RESIZED).isPresent())
+                && conditions.set(
+                        BlockVolumeStatus.RESIZED,
+                        resized,
+                        resized ? "Resized" : BlockVolumeStatus.NO_ROOM,
+                        draft.expansionRefusal())
+                && !resized) {
+            draft.addEvent(Event.warning("ExpansionRefused", draft.expansionRefusal()));
+        }
+
+        if (phase != before.phase() && phase != BlockVolumeStatus.Phase.PENDING) {
+            if (phase != BlockVolumeStatus.Phase.HEALTHY) {
+                draft.addEvent(Event.warning(phase.toString(), message));
+            } else if (before.phase() != BlockVolumeStatus.Phase.PENDING) {
+                draft.addEvent(Event.normal(phase.toString(), "all replicas are in sync"));
+            }
+        }
+        List<ReplicaStatus> replicas = draft.replicas().stream()
+                .map(replica -> replica.status().withState(state(replica)))
+                .toList();
+        return new BlockVolumeStatus(
+                phase,
+                message,
+                generation,
+                draft.sizeBytes(),
+                good,
+                replicas,
+                draft.record(),
+                draft.tombstones(),
+                draft.target(),
+                draft.scrub(),
+                draft.origin(),
+                draft.revertStatus(),
+                draft.afterlife(),
+                conditions.list());
+    }
+
+    private static BlockVolumeStatus.Phase phase(VolumeDraft draft, int good) {
+        if (!draft.halted().isEmpty()) {
+            return BlockVolumeStatus.Phase.FAULTED;
+        }
+        if (!draft.initialized()) {
+            return BlockVolumeStatus.Phase.PENDING;
+        }
+        if (good == 0) {
+            return BlockVolumeStatus.Phase.FAULTED;
+        }
+        return good < draft.spec().replicas() ? BlockVolumeStatus.Phase.DEGRADED : BlockVolumeStatus.Phase.HEALTHY;
+    }
+
+    private static ReplicaStatus.State state(ReplicaDraft replica) {
+        if (replica.good()) {
+            return ReplicaStatus.State.IN_SYNC;
+        }
+        // A replica that was just dropped may be dead without anyone knowing yet, so having a rebuild slot does not
+        // make it Rebuilding.
+        boolean rebuilding = replica.rebuilding()
+                || replica.queued()
+                || (replica.member().blank() && replica.status().mayRebuild());
+        return rebuilding ? ReplicaStatus.State.REBUILDING : ReplicaStatus.State.OFFLINE;
+    }
+
+    private static String message(VolumeDraft draft, BlockVolumeStatus.Phase phase, int good) {
+        if (draft.volume().isMarkedForDeletion()) {
+            return deletionMessage(draft);
+        }
+        if (!draft.halted().isEmpty()) {
+            return "halted until `stowage recover` is run: " + draft.halted();
+        }
+        List<String> parts = new ArrayList<>();
+        switch (phase) {
+            case PENDING -> {
+                if (!draft.replicas().isEmpty()) {
+                    parts.add("its replicas are being created");
+                }
+            }
+            case FAULTED ->
+                parts.add(
+                        draft.count(ReplicaDraft::outdated) > 0
+                                ? "no current replica is within reach: put the newer disk back, or salvage the earlier copy"
+                                : "no in-sync replica is within reach: bring one back, or salvage a stale one");
+            case DEGRADED ->
+                parts.add(good + " of " + draft.spec().replicas() + " replicas are in sync"
+                        + (good < draft.spec().minReplicas()
+                                ? ", so writes wait for " + draft.spec().minReplicas()
+                                : ""));
+            case HEALTHY -> {}
+        }
+        for (ReplicaDraft replica : draft.replicas()) {
+            trouble(draft, replica).ifPresent(text -> parts.add(replica.title() + " " + text));
+        }
+        if (!draft.shortfall().isEmpty()) {
+            parts.add(draft.shortfall());
+        }
+        if (!draft.expansionRefusal().isEmpty()) {
+            parts.add(draft.expansionRefusal());
+        }
+        if (draft.revert() != null) {
+            parts.add(
+                    draft.revert().snapshotId().isEmpty()
+                            ? "its own data is being freed"
+                            : "it is being reverted to a snapshot");
+        }
+        parts.addAll(draft.remarks());
+        return String.join("; ", parts);
+    }
+
+    private static Optional<String> trouble(VolumeDraft draft, ReplicaDraft replica) {
+        String text;
+        if (replica.gone()) {
+            text = "is given up, as " + replica.goneBecause();
+        } else if (replica.pool() == null || !replica.poolReady()) {
+            text = replica.inSync() ? "is in sync but offline" : "is offline";
+        } else if (!replica.status().message().isEmpty()) {
+            boolean made = replica.status().presence() == ReplicaStatus.Presence.PRESENT;
+            text = (made ? "cannot be used: " : "cannot be created: ")
+                    + replica.status().message();
+        } else if (replica.outdated()) {
+            text = "went back in time";
+        } else if (replica.inSync() || !draft.initialized()) {
+            return Optional.empty();
+        } else if (!draft.cluster().hasRoom(replica.pool())) {
+            text = "waits for room in its pool";
+        } else if (replica.status().setback() != null) {
+            text = replica.status().setback() == ReplicaStatus.Setback.UNREACHABLE
+                    ? "cannot catch up, as the target cannot reach it"
+                    : "cannot catch up, as its rebuilds keep failing";
+        } else if (replica.queued()) {
+            text = "waits for its turn to be rebuilt";
+        } else {
+            text = state(replica) == ReplicaStatus.State.REBUILDING ? "is being rebuilt" : "is out of sync";
+        }
+        return Optional.of(
+                replica.status().wentBack() && !replica.outdated() ? "went back in time, and " + text : text);
+    }
+
+    private static String deletionMessage(VolumeDraft draft) {
+        if (draft.volume().holder() && draft.keepsSnapshots()) {
+            return "it will be deleted with its last snapshot";
+        }
+        if (draft.afterlife() == BlockVolumeStatus.Afterlife.HANDING_OVER) {
+            return "its snapshots are being handed to "
+                    + Names.holderOf(draft.volume().volumeId());
+        }
+        if (draft.attachment() != null) {
+            return "it will be deleted once it is detached from "
+                    + draft.attachment().node();
+        }
+        List<String> silent = draft.tombstones().stream()
+                .flatMap(tombstone -> draft.cluster().poolWithId(tombstone.poolId()).stream())
+                .filter(pool -> !pool.ready())
+                .map(StoragePool::name)
+                .distinct()
+                .toList();
+        return silent.isEmpty()
+                ? "its replicas are being freed"
+                : "its deletion waits until these pools return or are forgotten: " + String.join(", ", silent);
+    }
+
+    private static void describeAttachment(VolumeDraft draft, Conditions conditions) {
+        Attachment attachment = draft.attachment();
+        TargetStatus target = draft.target();
+        String detail = target == null ? "" : target.message();
+        if (draft.spec().attachment() == null) {
+            conditions.set(BlockVolumeStatus.ATTACHED, false, "Detached", "");
+        } else if (attachment == null
+                || !attachment.exported()
+                || !draft.halted().isEmpty()) {
+            conditions.set(BlockVolumeStatus.ATTACHED, false, "NotReady", "the volume is not ready");
+        } else if (attachment.failed() || (target != null && target.state() == TargetStatus.State.FAILED)) {
+            String why = detail.isEmpty() ? "I/O fails until the volume is attached anew" : detail;
+            if (conditions.set(BlockVolumeStatus.ATTACHED, false, "Failed", why)) {
+                draft.addEvent(Event.warning("AttachmentFailed", why));
+            }
+        } else {
+            conditions.set(
+                    BlockVolumeStatus.ATTACHED, draft.serving(), draft.serving() ? "Serving" : "Opening", detail);
+        }
+    }
+}
