@@ -4,8 +4,8 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * Repeats a read and the conditional write that depends on it, while other writers get in between. It never pauses, since
- * a conflict means that another writer has finished. The last attempt's failure is thrown.
+ * Repeats a read and the conditional write that depends on it, while other writers get in between. It never pauses,
+ * since a conflict means that another writer has finished. The last attempt's failure is thrown.
  */
 public final class Retry {
     private Retry() {}

@@ -37,7 +37,9 @@ final class PolicyClocks {
         this.steadyClock = steadyClock;
     }
 
-    /** The policy's snapshots may know a later uptime than its status, as when the policy was deleted and made again. */
+    /**
+     * The policy's snapshots may know a later uptime than its status, as when the policy was deleted and made again.
+     */
     PolicyClock read(BackupPolicy policy, long snapshotsUptimeMillis, Instant now) {
         Instant steadyNow = steadyClock.instant();
         Reading last = lastByUid.get(policy.getMetadata().getUid());

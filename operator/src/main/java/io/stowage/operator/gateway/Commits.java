@@ -31,7 +31,9 @@ public final class Commits {
 
     private Commits() {}
 
-    /** Throws {@link StoreException} if the outcome is unknown, or this gateway lacks a feature that the record needs. */
+    /**
+     * Throws {@link StoreException} if the outcome is unknown, or this gateway lacks a feature that the record needs.
+     */
     public static CommitReply commit(Resources<BlockVolume> volumes, CommitRequest request, InstantSource clock) {
         return Retry.onOutdated(ATTEMPTS_MAX, () -> commitOnce(volumes, request, clock));
     }

@@ -105,8 +105,8 @@ record NodeAssignment(List<ReplicaAssignment> replicas, Optional<TargetAssignmen
     }
 
     /**
-     * After etcd was restored, the planner may give up a replica that has since become the only good one. So a tombstone
-     * takes effect only once the replica's own label is known to be no newer than the record.
+     * After etcd was restored, the planner may give up a replica that has since become the only good one. So a
+     * tombstone takes effect only once the replica's own label is known to be no newer than the record.
      */
     private static boolean mayDelete(
             BlockVolume volume, VolumeRecord record, Tombstone tombstone, AgentSession session) {

@@ -66,7 +66,9 @@ final class PoolObserver {
         };
     }
 
-    /** Replicas follow their pool's UUID, so a cloned disk or a lying agent could otherwise take over another node's. */
+    /**
+     * Replicas follow their pool's UUID, so a cloned disk or a lying agent could otherwise take over another node's.
+     */
     private static Optional<StoragePool> ownerElsewhere(StoragePool pool, PoolReport report, ResourceCache cache) {
         if (report.getState() != PoolReport.State.READY) {
             return Optional.empty();

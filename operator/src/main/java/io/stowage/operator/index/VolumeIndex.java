@@ -6,7 +6,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Volumes by name and by UUID. While a deleted volume hands its record to a holder, both have its UUID. Not thread-safe. */
+/**
+ * Volumes by name and by UUID. While a deleted volume hands its record to a holder, both have its UUID. Not
+ * thread-safe.
+ */
 public final class VolumeIndex {
     private final Map<String, BlockVolume> volumes = new HashMap<>();
     private final Map<String, String> originalNamesById = new HashMap<>();

@@ -146,7 +146,7 @@ final class ReplicaDraft {
     /**
      * The record has the replica in sync, but its disk went back in time. Only a target can drop it, or find it sound.
      */
-    boolean outdated() {
+    boolean inSyncButWentBack() {
         return inSync() && reachable() && status.wentBack();
     }
 

@@ -38,8 +38,9 @@ final class TargetPlacement {
         }
         // Even without a good replica, a target must run beside one that went back in time, to notice when the newer
         // disk is put back.
-        Optional<String> wanted =
-                host.isPresent() || !open ? host.filter(_ -> hasWork(draft)) : bestHost(draft, ReplicaDraft::outdated);
+        Optional<String> wanted = host.isPresent() || !open
+                ? host.filter(_ -> hasWork(draft))
+                : bestHost(draft, ReplicaDraft::inSyncButWentBack);
         if (wanted.isEmpty()) {
             if (draft.attachment() != null) {
                 draft.detach();
@@ -79,7 +80,7 @@ final class TargetPlacement {
                 || (draft.scrub() != null && !draft.scrub().running().isEmpty())
                 || draft.count(replica -> replica.status().mayRebuild()
                                 || replica.stalled()
-                                || replica.outdated()
+                                || replica.inSyncButWentBack()
                                 || (replica.inSync() && replica.status().fate() != Fate.STAY))
                         > 0;
     }

@@ -112,7 +112,7 @@ final class VolumeHealth {
             }
             case FAULTED ->
                 parts.add(
-                        draft.count(ReplicaDraft::outdated) > 0
+                        draft.count(ReplicaDraft::inSyncButWentBack) > 0
                                 ? "no current replica is within reach: put the newer disk back, or salvage the earlier copy"
                                 : "no in-sync replica is within reach: bring one back, or salvage a stale one");
             case DEGRADED ->
@@ -151,7 +151,7 @@ final class VolumeHealth {
             boolean made = replica.status().presence() == ReplicaStatus.Presence.PRESENT;
             text = (made ? "cannot be used: " : "cannot be created: ")
                     + replica.status().message();
-        } else if (replica.outdated()) {
+        } else if (replica.inSyncButWentBack()) {
             text = "went back in time";
         } else if (replica.inSync() || !draft.initialized()) {
             return Optional.empty();
@@ -167,7 +167,7 @@ final class VolumeHealth {
             text = state(replica) == ReplicaStatus.State.REBUILDING ? "is being rebuilt" : "is out of sync";
         }
         return Optional.of(
-                replica.status().wentBack() && !replica.outdated() ? "went back in time, and " + text : text);
+                replica.status().wentBack() && !replica.inSyncButWentBack() ? "went back in time, and " + text : text);
     }
 
     private static String deletionMessage(VolumeDraft draft) {

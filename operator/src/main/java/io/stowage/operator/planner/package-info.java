@@ -12,8 +12,8 @@
  * </ul>
  *
  * <p>Start at {@code PlannerDriver}, which watches the store and writes. {@code VolumePlanner} passes a {@code
- * VolumeDraft} through the classes named {@code *Rules} and through {@code TargetPlacement}, and {@code VolumeHealth} turns
- * the draft into a status. A new kind of repair is scheduled in {@code RepairRules}, and needs a line in {@code
+ * VolumeDraft} through the classes named {@code *Rules} and through {@code TargetPlacement}, and {@code VolumeHealth}
+ * turns the draft into a status. A new kind of repair is scheduled in {@code RepairRules}, and needs a line in {@code
  * TargetPlacement.hasWork} to get a target while the volume is detached.
  */
 @NullMarked

@@ -51,8 +51,8 @@ public final class Recovery {
     }
 
     /**
-     * One outcome for each volume and snapshot that needed recovery. A pool lists a limited number of unknown replicas, so after
-     * hundreds of recoveries another run may find more.
+     * One outcome for each volume and snapshot that needed recovery. A pool lists a limited number of unknown replicas,
+     * so after hundreds of recoveries another run may find more.
      *
      * @param force go on without pools that are not reporting, at the risk of serving older data than they hold
      */

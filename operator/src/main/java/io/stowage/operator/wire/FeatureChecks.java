@@ -26,11 +26,11 @@ public final class FeatureChecks {
 
     /**
      * Why the volume may not begin to use these features; empty if every part that it touches has them. The parts are
-     * this process, the agent of each member, the agent of the target, and the gateways of those agents. An agent that is
-     * away counts with what it last announced.
+     * this process, the agent of each member, the agent of the target, and the gateways of those agents. An agent that
+     * is away counts with what it last announced.
      *
-     * <p>Add the features to the record by a compare-and-set of the status that was asked about. From then on, no
-     * agent that lacks them gets a replica or the target.
+     * <p>Add the features to the record by a compare-and-set of the status that was asked about. From then on, no agent
+     * that lacks them gets a replica or the target.
      */
     public static Optional<String> whyNot(
             Collection<String> features, BlockVolumeStatus status, Function<String, Optional<StoragePool>> poolWithId) {

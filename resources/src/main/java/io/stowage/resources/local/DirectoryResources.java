@@ -26,7 +26,9 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** One file for each resource. A writer locks the name, then renames a flushed file into place; readers take no lock. */
+/**
+ * One file for each resource. A writer locks the name, then renames a flushed file into place; readers take no lock.
+ */
 final class DirectoryResources<S, U, T extends CustomResource<S, U>> extends LocalResources<S, U, T> {
     private static final String SUFFIX = ".json";
     private static final Duration LOCK_WAIT = Duration.ofSeconds(20);

@@ -16,7 +16,9 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Resources as {@code volumes/NAME.json}, {@code pools/NAME.json} and so on in a directory, which processes may share. */
+/**
+ * Resources as {@code volumes/NAME.json}, {@code pools/NAME.json} and so on in a directory, which processes may share.
+ */
 public final class DirectoryStore implements ResourceStore {
     private static final Logger LOG = LoggerFactory.getLogger(DirectoryStore.class);
 

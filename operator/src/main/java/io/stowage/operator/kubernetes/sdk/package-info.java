@@ -7,8 +7,8 @@
  *       the planner saw. The SDK's JSON patch clears the resource version, and its server-side apply would divide the
  *       fields among planner and gateway, which both write them.
  *   <li>Finalizers. The planner also runs in the local cluster and in the simulator, without the SDK, so adding and
- *       removing the finalizer are among its steps. After a conflict the SDK would also remove a finalizer from the newer
- *       version, without asking the planner again.
+ *       removing the finalizer are among its steps. After a conflict the SDK would also remove a finalizer from the
+ *       newer version, without asking the planner again.
  *   <li>Leader election. The SDK exits the process when it loses the lease, which would end the gateway too.
  * </ul>
  *
