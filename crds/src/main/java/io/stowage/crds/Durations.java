@@ -2,6 +2,7 @@ package io.stowage.crds;
 
 import java.time.Duration;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Lengths of time in a spec: a whole number with {@code s}, {@code m}, {@code h} or {@code d}, or {@code never}. */
@@ -9,6 +10,7 @@ public final class Durations {
     static final String PATTERN = "^([1-9][0-9]{0,5}[smhd]|never)$";
 
     private static final Pattern DURATION = Pattern.compile(PATTERN);
+    private static final Pattern COUNT_AND_UNIT = Pattern.compile("([0-9]{1,6})(ms|s|m|h|d|)");
 
     private Durations() {}
 
@@ -26,16 +28,26 @@ public final class Durations {
         if (text.isEmpty()) {
             return Optional.of(ifUnset);
         }
-        if (text.equals("never")) {
+        return text.equals("never") ? Optional.empty() : tryParse(text);
+    }
+
+    /**
+     * The one parser, for specs and for the command's options. It takes more than {@link #check} lets into a spec:
+     * zero, {@code ms}, and a bare number of seconds. The result is empty for anything else, {@code never} included.
+     */
+    public static Optional<Duration> tryParse(String text) {
+        Matcher parts = COUNT_AND_UNIT.matcher(text);
+        if (!parts.matches()) {
             return Optional.empty();
         }
-        long count = Long.parseLong(text.substring(0, text.length() - 1));
+        long count = Long.parseLong(parts.group(1));
         return Optional.of(
-                switch (text.charAt(text.length() - 1)) {
-                    case 's' -> Duration.ofSeconds(count);
-                    case 'm' -> Duration.ofMinutes(count);
-                    case 'h' -> Duration.ofHours(count);
-                    default -> Duration.ofDays(count);
+                switch (parts.group(2)) {
+                    case "ms" -> Duration.ofMillis(count);
+                    case "m" -> Duration.ofMinutes(count);
+                    case "h" -> Duration.ofHours(count);
+                    case "d" -> Duration.ofDays(count);
+                    default -> Duration.ofSeconds(count);
                 });
     }
 }

@@ -45,38 +45,36 @@ public record ClusterLoad(List<Row> volumes, List<Row> pools, Map<String, String
     }
 
     private void add(String node, Scrape before, Scrape after) {
-        for (String volume : after.volumes) {
+        for (String volume : after.volumes()) {
             Span span = new Span(before, after, Metric.Io.VOLUME, volume);
             volumes.add(new Row(volume, node, span.rate("read"), span.rate("write"), activity(after, volume)));
         }
-        for (String pool : after.pools) {
+        for (String pool : after.pools()) {
             Span span = new Span(before, after, Metric.Io.POOL, pool);
-            double used = gauge(after, Metric.POOL_USED_BYTES, pool)
-                    / Math.max(1, gauge(after, Metric.POOL_CAPACITY_BYTES, pool));
+            double used = after.gauge( Metric.POOL_USED_BYTES, pool)
+                    / Math.max(1, after.gauge( Metric.POOL_CAPACITY_BYTES, pool));
             pools.add(new Row(pool, node, span.rate("read"), span.rate("write"), percent(used) + " used"));
         }
     }
 
     private static String activity(Scrape scrape, String volume) {
         List<String> notes = new ArrayList<>();
-        if (gauge(scrape, Metric.VOLUME_FAILED, volume) > 0) {
+        if (scrape.gauge( Metric.VOLUME_FAILED, volume) > 0) {
             notes.add("failed");
         }
-        if (gauge(scrape, Metric.VOLUME_PAUSED, volume) > 0) {
+        if (scrape.gauge( Metric.VOLUME_PAUSED, volume) > 0) {
             notes.add("paused");
         }
-        if (scrape.has(Metric.VOLUME_REBUILD_PROGRESS_RATIO.exposedName(), volume)) {
-            notes.add("rebuild " + percent(gauge(scrape, Metric.VOLUME_REBUILD_PROGRESS_RATIO, volume)));
+        if (scrape.has(Metric.VOLUME_REBUILD_PROGRESS_RATIO, volume)) {
+            notes.add("rebuild " + percent(scrape.gauge( Metric.VOLUME_REBUILD_PROGRESS_RATIO, volume)));
         }
-        if (scrape.has(Metric.VOLUME_SCRUB_PROGRESS_RATIO.exposedName(), volume)) {
-            notes.add("scrub " + percent(gauge(scrape, Metric.VOLUME_SCRUB_PROGRESS_RATIO, volume)));
+        if (scrape.has(Metric.VOLUME_SCRUB_PROGRESS_RATIO, volume)) {
+            notes.add("scrub " + percent(scrape.gauge( Metric.VOLUME_SCRUB_PROGRESS_RATIO, volume)));
         }
         return String.join(", ", notes);
     }
 
-    private static double gauge(Scrape scrape, Metric metric, String subject) {
-        return scrape.value(metric.exposedName(), subject, "");
-    }
+    
 
     private static String percent(double ratio) {
         return (int) (100 * ratio) + "%";
@@ -92,7 +90,7 @@ public record ClusterLoad(List<Row> volumes, List<Row> pools, Map<String, String
             if (requests == 0) {
                 return new Rate(0, 0, 0, 0);
             }
-            double seconds = (after.nanos - before.nanos) / 1e9;
+            double seconds = (after.takenAtNanos() - before.takenAtNanos()) / 1e9;
             return new Rate(
                     requests / seconds,
                     growth(base, level.bytesName(), op) / seconds,

@@ -1,57 +1,79 @@
 package io.stowage.admin.diagnostics;
 
+import io.stowage.metrics.Metric;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
-/** The series of one agent's volumes and pools. Its label values are names of resources, so they need no unescaping. */
+/** One agent's metrics of volumes and pools at one moment, indexed by the volume or pool that each is about. */
 final class Scrape {
-    private static final Pattern SAMPLE =
-            Pattern.compile("(stowage_(volume|pool)_\\w+)\\{(.*)} (\\d+(?:\\.\\d+)?(?:E-?\\d+)?)");
-    private static final Pattern LABEL = Pattern.compile("(\\w+)=\"([^\"\\p{Cntrl}]*)\"");
-    private static final Pattern BOUND = Pattern.compile("\\d+(?:\\.\\d+)?(?:E-?\\d+)?");
-
+    /** The subject is the name of a volume or a pool. */
     private record Series(String name, String subject, String op) {}
 
-    final long nanos;
-    final SortedSet<String> volumes = new TreeSet<>();
-    final SortedSet<String> pools = new TreeSet<>();
-    /** By upper bound; what is not a bucket has one value, at infinity. */
-    private final Map<Series, SortedMap<Double, Double>> values = new HashMap<>();
+    private final long takenAtNanos;
+    private final SortedSet<String> volumes = new TreeSet<>();
+    private final SortedSet<String> pools = new TreeSet<>();
+    private final Map<Series, Double> values = new HashMap<>();
+    private final Map<Series, SortedMap<Double, Double>> buckets = new HashMap<>();
 
-    Scrape(String text, long nanos) {
-        this.nanos = nanos;
-        text.lines().map(SAMPLE::matcher).filter(Matcher::matches).forEach(this::add);
+    Scrape(String page, long takenAtNanos) {
+        this.takenAtNanos = takenAtNanos;
+        for (MetricSample sample : MetricSample.parseAll(page)) {
+            if (sample.name().startsWith("stowage_volume_")) {
+                add(sample, sample.label("volume"), volumes);
+            } else if (sample.name().startsWith("stowage_pool_")) {
+                add(sample, sample.label("pool"), pools);
+            }
+        }
     }
 
-    private void add(Matcher sample) {
-        Map<String, String> labels = new HashMap<>();
-        LABEL.matcher(sample.group(3)).results().forEach(label -> labels.put(label.group(1), label.group(2)));
-        String subject = labels.getOrDefault(sample.group(2), "");
-        (sample.group(2).equals("volume") ? volumes : pools).add(subject);
-        String bound = labels.getOrDefault("le", "");
-        values.computeIfAbsent(
-                        new Series(sample.group(1), subject, labels.getOrDefault("op", "")), _ -> new TreeMap<>())
-                .put(
-                        BOUND.matcher(bound).matches() ? Double.parseDouble(bound) : Double.POSITIVE_INFINITY,
-                        Double.parseDouble(sample.group(4)));
+    private void add(MetricSample sample, String subject, Set<String> subjects) {
+        // The subject is printed, so a control character in it could drive the user's terminal.
+        if (subject.chars().anyMatch(Character::isISOControl) || !Double.isFinite(sample.value()) || sample.value() < 0) {
+            return;
+        }
+        subjects.add(subject);
+        Series series = new Series(sample.name(), subject, sample.label("op"));
+        if (sample.label("le").isEmpty()) {
+            values.put(series, sample.value());
+        } else {
+            MetricSample.parseNumber(sample.label("le"))
+                    .ifPresent(bound -> buckets.computeIfAbsent(series, _ -> new TreeMap<>()).put(bound, sample.value()));
+        }
     }
 
-    boolean has(String name, String subject) {
-        return !buckets(name, subject, "").isEmpty();
+    long takenAtNanos() {
+        return takenAtNanos;
     }
 
-    /** Zero for a series that is not there. */
+    List<String> volumes() {
+        return List.copyOf(volumes);
+    }
+
+    List<String> pools() {
+        return List.copyOf(pools);
+    }
+
+    boolean has(Metric gauge, String subject) {
+        return values.containsKey(new Series(gauge.exposedName(), subject, ""));
+    }
+
+    /** Zero if the agent does not report it. */
+    double gauge(Metric gauge, String subject) {
+        return value(gauge.exposedName(), subject, "");
+    }
+
+    /** Zero if the agent does not report it. */
     double value(String name, String subject, String op) {
-        return buckets(name, subject, op).getOrDefault(Double.POSITIVE_INFINITY, 0.0);
+        return values.getOrDefault(new Series(name, subject, op), 0.0);
     }
 
+    /** A histogram's cumulative counts, by upper bound. */
     SortedMap<Double, Double> buckets(String name, String subject, String op) {
-        return values.getOrDefault(new Series(name, subject, op), new TreeMap<>());
+        return buckets.getOrDefault(new Series(name, subject, op), new TreeMap<>());
     }
 }

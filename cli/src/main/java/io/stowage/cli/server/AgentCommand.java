@@ -1,13 +1,10 @@
 package io.stowage.cli.server;
 
-import com.google.common.net.HostAndPort;
 import io.stowage.admin.UserError;
 import io.stowage.agent.Agent;
 import io.stowage.agent.AgentConfig;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -101,50 +98,30 @@ public final class AgentCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        InetSocketAddress replication = resolve("--replication-listen", replicationListen);
+        InetSocketAddress replication = Addresses.resolve("--replication-listen", replicationListen);
         if (advertise == null && replication.getAddress().isAnyLocalAddress()) {
             throw new UserError(
                     "other agents cannot dial " + replicationListen + "; give this node's address with --advertise");
         }
         Agent agent = Agent.start(new AgentConfig(
                 node,
-                parse("--gateway", gateway).toString(),
+                Addresses.parse("--gateway", gateway).toString(),
                 stateDir,
                 socket == null ? stateDir.resolve("agent.sock") : socket,
                 scratchDir,
                 backupSecretsDir,
                 backupRoot,
-                parse("--iscsi-port", "localhost:" + iscsiPort).getPort(),
+                Addresses.parse("--iscsi-port", "localhost:" + iscsiPort).getPort(),
                 replication,
-                parse("--advertise", advertise == null ? replicationListen : advertise)
+                Addresses.parse("--advertise", advertise == null ? replicationListen : advertise)
                         .toString(),
-                healthListen == null ? null : resolve("--health-listen", healthListen),
-                metricsListen == null ? null : resolve("--metrics-listen", metricsListen),
+                healthListen == null ? null : Addresses.resolve("--health-listen", healthListen),
+                metricsListen == null ? null : Addresses.resolve("--metrics-listen", metricsListen),
                 tls == null ? null : new AgentConfig.Tls(tls.authorities, tls.token)));
         Runtime.getRuntime().addShutdownHook(new Thread(agent::close, "stop"));
         Thread.currentThread().join();
         return 0;
     }
 
-    /** The port follows the last colon, so that a chart can put an IPv6 address before it without brackets. */
-    private static HostAndPort parse(String flag, String text) {
-        int colon = text.lastIndexOf(':');
-        try {
-            if (colon > 0) {
-                return HostAndPort.fromParts(text.substring(0, colon), Integer.parseInt(text.substring(colon + 1)));
-            }
-        } catch (IllegalArgumentException e) {
-            // Said below, with the flag's name.
-        }
-        throw new UserError(flag + " needs a host and a port from 0 to 65535, not '" + text + "'");
-    }
-
-    private static InetSocketAddress resolve(String flag, String text) {
-        HostAndPort parsed = parse(flag, text);
-        try {
-            return new InetSocketAddress(InetAddress.getAllByName(parsed.getHost())[0], parsed.getPort());
-        } catch (UnknownHostException e) {
-            throw new UserError(flag + ": the host '" + parsed.getHost() + "' is not known");
-        }
-    }
+    
 }

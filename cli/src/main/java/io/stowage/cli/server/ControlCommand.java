@@ -1,7 +1,5 @@
 package io.stowage.cli.server;
 
-import com.google.common.net.HostAndPort;
-import io.stowage.admin.UserError;
 import io.stowage.operator.LocalControlPlane;
 import io.stowage.operator.tls.DirectoryTrust;
 import io.stowage.operator.tls.Issuer;
@@ -37,13 +35,7 @@ public final class ControlCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        InetSocketAddress address = UserError.checked(() -> {
-            HostAndPort parsed = HostAndPort.fromString(listen);
-            if (!parsed.hasPort()) {
-                throw new IllegalArgumentException("--listen must be HOST:PORT, not '" + listen + "'");
-            }
-            return new InetSocketAddress(parsed.getHost(), parsed.getPort());
-        });
+        InetSocketAddress address = Addresses.resolveOrLoopback("--listen", listen);
         Issuer issuer = tlsDir == null ? null : Issuer.start(new DirectoryTrust(tlsDir), lifetime.get());
         LocalControlPlane plane = LocalControlPlane.start(resourcesDir, address, issuer);
         Runtime.getRuntime().addShutdownHook(new Thread(plane::close, "stop"));

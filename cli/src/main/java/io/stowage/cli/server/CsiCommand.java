@@ -1,7 +1,5 @@
 package io.stowage.cli.server;
 
-import com.google.common.net.HostAndPort;
-import io.stowage.admin.UserError;
 import io.stowage.csi.Endpoints;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -22,7 +20,7 @@ abstract class CsiCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() throws IOException, InterruptedException {
-        InetSocketAddress health = healthAddress == null ? null : parse(healthAddress);
+        InetSocketAddress health = healthAddress == null ? null : Addresses.resolveOrLoopback("--health-address", healthAddress);
         Endpoints endpoints = new Endpoints();
         Runnable stop = start(
                 endpoints,
@@ -41,11 +39,5 @@ abstract class CsiCommand implements Callable<Integer> {
         return 0;
     }
 
-    private static InetSocketAddress parse(String text) {
-        HostAndPort address = UserError.checked(() -> HostAndPort.fromString(text));
-        if (!address.hasPort()) {
-            throw new UserError("--health-address must be HOST:PORT, not '" + text + "'");
-        }
-        return new InetSocketAddress(address.getHost(), address.getPort());
-    }
+    
 }

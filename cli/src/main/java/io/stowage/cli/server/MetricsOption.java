@@ -31,7 +31,7 @@ public final class MetricsOption {
         ResourceMetrics metrics = new ResourceMetrics(store, InstantSource.system());
         try {
             HttpEndpoint.forMetrics(
-                    Addresses.parse("--metrics-listen", listen),
+                    Addresses.resolveOrLoopback("--metrics-listen", listen),
                     Map.of("/metrics", exchange -> answer(exchange, metrics, leading.getAsBoolean())));
         } catch (IOException e) {
             throw new UserError(UserError.describe(e), e);

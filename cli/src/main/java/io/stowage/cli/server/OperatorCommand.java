@@ -99,7 +99,7 @@ public final class OperatorCommand implements Callable<Integer> {
             Durations.check("--delete-stuck-pods-after", deleteStuckPodsAfter);
             return new OperatorSettings(
                     namespace,
-                    Addresses.parse("--gateway-listen", gatewayListen),
+                    Addresses.resolveOrLoopback("--gateway-listen", gatewayListen),
                     poolRules.stream().map(PoolRule::parse).toList(),
                     Durations.parse(deleteStuckPodsAfter.isEmpty() ? "never" : deleteStuckPodsAfter, Duration.ZERO),
                     drainGuard,
@@ -112,7 +112,7 @@ public final class OperatorCommand implements Callable<Integer> {
 
     private void serveHealth(KubernetesOperator operator) throws IOException {
         HttpEndpoint.forProbes(
-                Addresses.parse("--health-listen", healthListen),
+                Addresses.resolveOrLoopback("--health-listen", healthListen),
                 Map.of(
                         "/livez", exchange -> HttpEndpoint.probe(exchange, ""),
                         "/readyz",

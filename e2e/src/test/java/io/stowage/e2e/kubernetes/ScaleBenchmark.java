@@ -6,6 +6,7 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.e2e.fixture.Exec;
+import io.stowage.e2e.fixture.MetricsPage;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.resources.Watcher;
 import java.nio.file.Path;
@@ -74,12 +75,10 @@ class ScaleBenchmark {
 
     /** By the API server's own count, which includes writes that changed nothing or met a conflict. */
     private static long writes(ControlPlane plane) {
-        return plane.kubectl("get", "--raw", "/metrics")
-                .ok()
-                .lines()
-                .filter(line -> line.matches("apiserver_request_total.*group=\"stowage.io\".*verb=\"(PUT|PATCH)\".*"))
-                .mapToLong(line -> (long) Double.parseDouble(line.substring(line.lastIndexOf(' '))))
-                .sum();
+        var page = new MetricsPage(plane.kubectl("get", "--raw", "/metrics").ok());
+        String group = "group=\"stowage.io\"";
+        return (long) (page.sum("apiserver_request_total", group, "verb=\"PUT\"")
+                + page.sum("apiserver_request_total", group, "verb=\"PATCH\""));
     }
 
     private static String load() {

@@ -1,23 +1,20 @@
 package io.stowage.e2e.memory;
 
 import io.stowage.cli.local.LocalCluster;
+import io.stowage.e2e.fixture.MetricsPage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
-import java.util.List;
 
 /** An agent's metrics at one moment. */
-record Scrape(List<String> lines) {
+record Scrape(MetricsPage page) {
     static Scrape of(LocalCluster local, String node) {
         try (InputStream body = URI.create("http://" + local.metricsAddress(node) + "/metrics")
                 .toURL()
                 .openStream()) {
-            return new Scrape(new String(body.readAllBytes(), StandardCharsets.UTF_8)
-                    .lines()
-                    .toList());
+            return new Scrape(new MetricsPage(new String(body.readAllBytes(), StandardCharsets.UTF_8)));
         } catch (IOException e) {
             throw new UncheckedIOException(node + " does not answer", e);
         }
@@ -25,11 +22,7 @@ record Scrape(List<String> lines) {
 
     /** Over the series of that name which have all these labels. */
     long sum(String name, String... labels) {
-        return (long) lines.stream()
-                .filter(line -> line.startsWith("stowage_" + name + "{"))
-                .filter(line -> Arrays.stream(labels).allMatch(line::contains))
-                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
-                .sum();
+        return (long) page.sum("stowage_" + name, labels);
     }
 
     long writtenBytes(String volume) {

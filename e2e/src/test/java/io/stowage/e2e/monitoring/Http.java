@@ -1,12 +1,12 @@
 package io.stowage.e2e.monitoring;
 
+import io.stowage.e2e.fixture.MetricsPage;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
-import java.util.Arrays;
 
 /** The answer to a GET. Its status is 0 if there was none. */
 record Http(int status, String body) {
@@ -31,10 +31,6 @@ record Http(int status, String body) {
 
     /** The sum of the series of that name which have all these labels. */
     double sum(String name, String... labels) {
-        return body.lines()
-                .filter(line ->
-                        line.startsWith(name + "{") && Arrays.stream(labels).allMatch(line::contains))
-                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
-                .sum();
+        return new MetricsPage(body).sum(name, labels);
     }
 }
