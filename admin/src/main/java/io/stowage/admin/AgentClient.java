@@ -28,7 +28,7 @@ public record AgentClient(Path socket) {
         }
     }
 
-    public boolean isOf(String node) {
+    public boolean runsOn(String node) {
         return status().filter(status -> status.getNode().equals(node)).isPresent();
     }
 
@@ -38,13 +38,16 @@ public record AgentClient(Path socket) {
                 agent.getLun(GetLunRequest.newBuilder().setVolumeName(volume).build()));
     }
 
-    /** The form that libiscsi and qemu take. */
+    /** The LUN's URL with its CHAP secret, in the form that libiscsi and qemu take. */
     public static String url(Lun lun) {
         return "iscsi://%s%%%s@%s/%s/0"
                 .formatted(lun.getChapUser(), lun.getChapSecret(), lun.getPortal(), lun.getTargetIqn());
     }
 
-    /** A channel for each call, since a kept one would back off for seconds while an agent starts. */
+    /**
+     * Opens a new channel for each call. A kept channel would back off for seconds after failing to reach an agent that
+     * is starting.
+     */
     private <T> T call(Function<NodeAgentGrpc.NodeAgentBlockingStub, T> call) {
         if (!Files.exists(socket)) {
             throw Status.UNAVAILABLE.withDescription("no socket at " + socket).asRuntimeException();

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class Claims {
     private static final ResourceDefinitionContext CONTENTS = snapshotKind("VolumeSnapshotContent", false);
     private static final ResourceDefinitionContext VOLUME_SNAPSHOTS = snapshotKind("VolumeSnapshot", true);
-    /** How the snapshot sidecar names what it makes. */
+    /** The name that the CSI snapshotter gives to a snapshot: a prefix, and the uid of its VolumeSnapshot. */
     private static final Pattern PROVISIONED_SNAPSHOT =
             Pattern.compile("snapshot-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
 
@@ -46,7 +46,7 @@ public final class Claims {
     private final @Nullable KubernetesClient client;
     private final Consumer<String> warnings;
 
-    /** It warns of what it may not read. */
+    /** {@code warnings} is told of each kind of resource that the caller may not list. */
     public Claims(Cluster cluster, Consumer<String> warnings) {
         this.client = KubernetesApi.clientOf(cluster).orElse(null);
         this.warnings = warnings;
@@ -85,21 +85,21 @@ public final class Claims {
         return ofVolumes(volume.name()::equals).stream()
                 .map(Use::user)
                 .findFirst()
-                .or(() -> madeFor.filter(claim -> waitsFor(claim, volume.name())));
+                .or(() -> madeFor.filter(claim -> claimWaitsFor(claim, volume.name())));
     }
 
-    /** The claims of those volumes, whether the volumes exist or not. */
+    /** The claims on the volumes whose names match, including volumes that no longer exist. */
     public List<Use> ofVolumes(Predicate<String> names) {
         if (client == null) {
             return List.of();
         }
         List<Use> uses = new ArrayList<>();
-        for (PersistentVolume each : list(
+        for (PersistentVolume persistentVolume : list(
                         "PersistentVolumes",
                         () -> api().persistentVolumes().list().getItems())
                 .orElse(List.of())) {
-            var csi = each.getSpec().getCsi();
-            ObjectReference claim = each.getSpec().getClaimRef();
+            var csi = persistentVolume.getSpec().getCsi();
+            ObjectReference claim = persistentVolume.getSpec().getClaimRef();
             if (csi != null
                     && KubernetesApi.CSI_DRIVER.equals(csi.getDriver())
                     && names.test(csi.getVolumeHandle())
@@ -111,7 +111,10 @@ public final class Claims {
         return uses;
     }
 
-    /** One of those snapshots that is used. Without the right to see that, any that was made for a VolumeSnapshot. */
+    /**
+     * A VolumeSnapshot that uses one of the snapshots. If we may not list VolumeSnapshotContents, every snapshot that
+     * has a name from the CSI snapshotter counts as used.
+     */
     private Optional<Use> anyUseOf(List<String> snapshots) {
         if (client == null || snapshots.isEmpty()) {
             return Optional.empty();
@@ -125,7 +128,7 @@ public final class Claims {
                 .findFirst();
     }
 
-    /** The VolumeSnapshots of those snapshots, whether the snapshots exist or not. */
+    /** The VolumeSnapshots on the snapshots whose names match, including snapshots that no longer exist. */
     public List<Use> ofSnapshots(Predicate<String> names) {
         return client == null ? List.of() : findSnapshotUses(names).orElse(List.of());
     }
@@ -156,8 +159,11 @@ public final class Claims {
                 .map(handle -> new Use(handle, namespace + "/" + name));
     }
 
-    /** Its PersistentVolume may be lost, out of sight, or not made yet. */
-    private boolean waitsFor(String claim, String volume) {
+    /**
+     * Whether the claim is, or will be, bound to the volume. Its PersistentVolume may be lost, hidden from us, or not
+     * yet created.
+     */
+    private boolean claimWaitsFor(String claim, String volume) {
         int slash = claim.indexOf('/');
         return mayExist(
                 () -> claim(claim.substring(0, slash), claim.substring(slash + 1)),
@@ -173,15 +179,15 @@ public final class Claims {
                 .get();
     }
 
-    /** A reference that was written by hand has no uid. */
+    /** Without a uid, as in a reference written by hand, any object of that name matches. */
     private static Predicate<HasMetadata> hasUid(@Nullable String uid) {
         return found -> uid == null || uid.equals(found.getMetadata().getUid());
     }
 
-    /** What may not be read counts as being there. */
-    private static <T> boolean mayExist(Supplier<@Nullable T> get, Predicate<? super T> meant) {
+    /** An object that we may not read counts as existing, so that missing rights never let data be deleted. */
+    private static <T> boolean mayExist(Supplier<@Nullable T> get, Predicate<? super T> matches) {
         try {
-            return Optional.ofNullable(get.get()).filter(meant).isPresent();
+            return Optional.ofNullable(get.get()).filter(matches).isPresent();
         } catch (KubernetesClientException e) {
             if (e.getCode() == HTTP_FORBIDDEN) {
                 return true;
@@ -190,7 +196,10 @@ public final class Claims {
         }
     }
 
-    /** Empty if they may not be read. A cluster without the snapshot controller does not know its kinds. */
+    /**
+     * No list if we may not read the kind. An empty list if the cluster lacks the kind, as it does without the snapshot
+     * controller.
+     */
     private <T> Optional<List<T>> list(String kind, Supplier<List<T>> list) {
         try {
             return Optional.of(list.get());

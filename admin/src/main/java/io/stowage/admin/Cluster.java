@@ -6,7 +6,7 @@ import io.stowage.resources.ResourceStore;
 public interface Cluster extends AutoCloseable {
     ResourceStore store();
 
-    /** Refuses a change that nothing would carry out now, where that can be known. */
+    /** Fails if the control plane is known to be down, since nothing would carry out a change. */
     void requireControlPlane();
 
     /** Refuses a node that cannot serve a volume. */

@@ -24,7 +24,9 @@ public final class NewVolumeSpecs {
         return BlockVolumeSpec.of(sizeBytes, DEFAULT_REPLICAS);
     }
 
-    /** The clone gets as many replicas as the snapshot's volume and, if {@code sizeBytes} is null, the snapshot's size. */
+    /**
+     * The clone gets as many replicas as the snapshot's volume and, if {@code sizeBytes} is null, the snapshot's size.
+     */
     public BlockVolumeSpec cloneOfSnapshot(String snapshot, @Nullable Long sizeBytes) {
         BlockSnapshotStatus source =
                 new SnapshotOperations(cluster, waiter).requireReady(snapshot).status();

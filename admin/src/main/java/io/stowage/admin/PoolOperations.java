@@ -53,7 +53,7 @@ public final class PoolOperations {
         return lastCopiesIn(pool);
     }
 
-    /** The resource stays, marked, so that the old disk gets no replicas if it returns. */
+    /** Gives the pool up. Its resource stays, marked as forgotten, so that the disk gets no replicas if it returns. */
     public void forget(String name) {
         change(name, spec -> spec.withForget(true));
         awaitVacated(name);
@@ -62,9 +62,9 @@ public final class PoolOperations {
     /** Refuses a pool that cannot be deleted now. */
     public void checkDelete(String name) {
         StoragePool pool = get(name);
-        boolean holdsStrays =
+        boolean holdsUnknownReplicas =
                 pool.status().unknownReplicaCount() > 0 && !pool.getSpec().forget();
-        if (pool.status().replicas() > 0 || holdsStrays) {
+        if (pool.status().replicas() > 0 || holdsUnknownReplicas) {
             throw new UserError(
                     ErrorKind.CONFLICT, "pool " + name + " holds replicas; drain it first, or forget it if it is dead");
         }
@@ -93,7 +93,7 @@ public final class PoolOperations {
             List<BlockVolume> left = store.volumes().list().stream()
                     .filter(volume -> volume.status().members().stream().anyMatch(member -> isIn(member, pool)))
                     .toList();
-            // The one being rebuilt shows progress; the others may only be queueing behind it.
+            // Show a volume that is being rebuilt: the others may only be queued, and would show no progress.
             Optional<BlockVolume> shown = left.stream()
                     .filter(RebuildProgress::isRebuilding)
                     .findFirst()
@@ -112,7 +112,7 @@ public final class PoolOperations {
                 .toList();
     }
 
-    /** A replica that went back in time is no good copy, though the record may still list it as in sync. */
+    /** A replica that has gone back to older data is not a good copy, even if the record still lists it as in sync. */
     static boolean hasLastCopy(String poolId, BlockVolumeStatus status) {
         List<Member> good = status.members().stream()
                 .filter(member -> member.inSync() && !status.replicaOf(member).wentBack())

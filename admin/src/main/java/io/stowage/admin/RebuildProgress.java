@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
 
-/** Words for how far a volume is from what its spec asks. */
+/** Describes how far a volume's rebuilds have come. */
 public final class RebuildProgress {
     private RebuildProgress() {}
 
-    /** Such as {@code Rebuilding 40%}. */
+    /** A replica's state, such as {@code Rebuilding 40%}. */
     public static String state(ReplicaStatus replica) {
         return replica.state() == ReplicaStatus.State.REBUILDING
                 ? replica.state() + " " + Objects.requireNonNullElse(replica.rebuildPercent(), 0) + "%"
@@ -27,7 +27,10 @@ public final class RebuildProgress {
         return rebuilds.isEmpty() ? volume.status().message() : rebuilds;
     }
 
-    /** Adds what the filling pools hold: on a large volume, that moves far more often than the percentage. */
+    /**
+     * The summary, plus the bytes used in the pools being rebuilt into. On a large volume the percentage changes so
+     * seldom that a {@link Waiter} would take the rebuild for stalled.
+     */
     static String progress(ResourceStore store, BlockVolume volume) {
         String summary = summary(volume).isEmpty() ? "the control plane has not answered yet" : summary(volume);
         long usedBytes = rebuilding(volume).stream()

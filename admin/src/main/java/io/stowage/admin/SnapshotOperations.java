@@ -40,7 +40,7 @@ public final class SnapshotOperations {
                 .toList();
     }
 
-    /** A snapshot that fails leaves nothing behind. */
+    /** If the snapshot cannot be taken, its resource is deleted again. */
     public BlockSnapshot create(String volume, String name) {
         BlockSnapshot wanted = UserError.checked(() -> BlockSnapshot.of(name, volume));
         new VolumeOperations(cluster, waiter).requireUnfaulted(volume);

@@ -35,7 +35,7 @@ public final class UserError extends RuntimeException {
         return kind;
     }
 
-    /** Runs code that refuses the user's input with an IllegalArgumentException or an IllegalStateException. */
+    /** Runs validating code, and turns its IllegalArgumentException or IllegalStateException into a UserError. */
     public static <T> T checked(Supplier<T> code) {
         try {
             return code.get();
@@ -51,7 +51,7 @@ public final class UserError extends RuntimeException {
         });
     }
 
-    /** Words for an exception. The JDK's file exceptions often hold a path and nothing else. */
+    /** A message for the user. The JDK's file exceptions often hold only a path, so this adds what went wrong. */
     public static String describe(Throwable error) {
         String message = error.getMessage() == null ? error.toString() : error.getMessage();
         Throwable cause = error.getCause();

@@ -31,7 +31,7 @@ import java.util.stream.Collectors;
 
 /** Volume operations. Each returns when it is done, or throws a {@link UserError}. */
 public final class VolumeOperations {
-    /** A scrub or a revert reports no progress, so it gets the time that it would need at this speed. */
+    /** A scrub or a revert reports no progress, so its timeout is extended by the time that it needs at this speed. */
     private static final long SCRUB_BYTES_PER_SECOND_MIN = 10L << 20;
 
     private final Cluster cluster;
@@ -52,7 +52,7 @@ public final class VolumeOperations {
                         ErrorKind.NOT_FOUND, "there is no volume " + name + "; see 'stowage volume list'"));
     }
 
-    /** Leaves out the holders of deleted volumes' snapshots. */
+    /** Leaves out holders: the hidden volumes that keep the snapshots of deleted ones. */
     public List<BlockVolume> list() {
         return store.volumes().list().stream()
                 .filter(volume -> !volume.holder())
@@ -63,7 +63,7 @@ public final class VolumeOperations {
         return create(name, BlockVolumeSpec.of(sizeBytes, replicas));
     }
 
-    /** A volume that is invalid or has no room leaves nothing behind. */
+    /** If the volume is invalid or no pool has room, no resource is left behind. */
     public BlockVolume create(String name, BlockVolumeSpec spec) {
         BlockVolume wanted = UserError.checked(() -> BlockVolume.of(name, spec));
         if (wanted.holder()) {
@@ -84,11 +84,13 @@ public final class VolumeOperations {
             throw e.reason() == StoreException.Reason.EXISTS ? exists(name) : e;
         }
         BlockVolume volume = await(
-                name, "to be usable", seen -> seen.usable() || lacksRoom(seen).isPresent() ? done() : status(seen));
+                name,
+                "to be usable",
+                seen -> seen.usable() || placementFailure(seen).isPresent() ? done() : pending(seen));
         if (!volume.usable()) {
             // Another volume took the room after the check above.
             delete(name);
-            throw unplaceable(name, lacksRoom(volume).orElseGet(volume.status()::message));
+            throw unplaceable(name, placementFailure(volume).orElseGet(volume.status()::message));
         }
         return volume;
     }
@@ -105,27 +107,27 @@ public final class VolumeOperations {
                             + before.attachmentFailure().orElseThrow());
         }
         store.volumes().edit(name, volume -> {
-            AttachmentRequest present = volume.getSpec().attachment();
-            if (present == null || force) {
+            AttachmentRequest existing = volume.getSpec().attachment();
+            if (existing == null || force) {
                 return volume.withSpec(volume.getSpec().withAttachment(AttachmentRequest.to(node)));
             }
-            if (!present.node().equals(node)) {
+            if (!existing.node().equals(node)) {
                 throw new UserError(
                         ErrorKind.CONFLICT,
-                        "volume " + name + " is attached to " + present.node()
+                        "volume " + name + " is attached to " + existing.node()
                                 + "; detach it first, or pass --force to cut off its user there");
             }
             return volume;
         });
         return await(name, "to be served on " + node, volume -> {
-            AttachmentRequest wish = volume.getSpec().attachment();
-            if (wish == null || !wish.node().equals(node)) {
+            AttachmentRequest requested = volume.getSpec().attachment();
+            if (requested == null || !requested.node().equals(node)) {
                 throw new UserError(ErrorKind.CONFLICT, "someone else detached or moved volume " + name + " meanwhile");
             }
             volume.attachmentFailure().ifPresent(reason -> {
                 throw new UserError("volume " + name + " cannot be served: " + reason);
             });
-            return volume.servingOn(node) ? done() : status(volume);
+            return volume.servingOn(node) ? done() : pending(volume);
         });
     }
 
@@ -166,7 +168,7 @@ public final class VolumeOperations {
     }
 
     public void delete(String name) {
-        BlockVolume doomed = checkDelete(name);
+        BlockVolume deleting = checkDelete(name);
         store.volumes().delete(name);
         waiter.until(
                 "volume " + name + " to be deleted",
@@ -174,8 +176,8 @@ public final class VolumeOperations {
                         .get(name)
                         .filter(volume -> Objects.equals(
                                 volume.getMetadata().getUid(),
-                                doomed.getMetadata().getUid()))
-                        .map(VolumeOperations::unfreed));
+                                deleting.getMetadata().getUid()))
+                        .map(VolumeOperations::deletionObstacle));
     }
 
     /** Changes the spec, and refuses more replicas than there is room for. */
@@ -191,19 +193,19 @@ public final class VolumeOperations {
         });
     }
 
-    /** A refusal leaves every size as it was, that in the spec too. */
+    /** If the control plane refuses the new size, the spec is set back to the old one. */
     public void expand(String name, long sizeBytes) {
         long wanted = UserError.checked(() -> Sizes.volumeBytes(sizeBytes));
-        long had = requireLive(name).status().sizeBytes();
-        if (wanted < had) {
+        long currentBytes = requireLive(name).status().sizeBytes();
+        if (wanted < currentBytes) {
             throw new UserError(
-                    ErrorKind.INVALID, "volume " + name + " has " + Sizes.format(had) + ", and cannot shrink");
+                    ErrorKind.INVALID, "volume " + name + " has " + Sizes.format(currentBytes) + ", and cannot shrink");
         }
         store.volumes().edit(name, volume -> volume.withSpec(volume.getSpec().withSizeBytes(sizeBytes)));
         Optional<String> refusal = await(
                         name,
                         "to grow",
-                        volume -> volume.expanded() || volume.expansionRefusal().isPresent() ? done() : status(volume))
+                        volume -> volume.expanded() || volume.expansionRefusal().isPresent() ? done() : pending(volume))
                 .expansionRefusal();
         if (refusal.isPresent()) {
             store.volumes()
@@ -248,7 +250,7 @@ public final class VolumeOperations {
                             .ifPresent(failure -> {
                                 throw new UserError("volume " + name + " was not reverted: " + failure);
                             });
-                    return volume.revertOutcome().isPresent() ? done() : status(volume);
+                    return volume.revertOutcome().isPresent() ? done() : pending(volume);
                 });
     }
 
@@ -257,7 +259,7 @@ public final class VolumeOperations {
         await(name, "to have its replicas", volume -> {
             BlockVolumeStatus status = volume.status();
             int wanted = volume.getSpec().replicas();
-            return status.replicas().size() == wanted && status.inSyncReplicas() == wanted ? done() : status(volume);
+            return status.replicas().size() == wanted && status.inSyncReplicas() == wanted ? done() : pending(volume);
         });
     }
 
@@ -269,17 +271,18 @@ public final class VolumeOperations {
         waiter.longerBy(allowance).until("the scrub of volume " + name, () -> {
             BlockVolume volume = get(name);
             ScrubStatus scrub = scrubOf(volume);
-            // A later request replaces this one, and its scrub serves both.
+            // Compare with the spec, not with our own request: a later request replaces ours, and its scrub serves
+            // both.
             if (scrub.answered().equals(volume.getSpec().scrubRequest())) {
                 return done();
             }
-            return scrub.running().isEmpty() ? status(volume) : Optional.of("it is running");
+            return scrub.running().isEmpty() ? pending(volume) : Optional.of("it is running");
         });
         return scrubOf(get(name));
     }
 
     public BlockVolume awaitUsable(String name) {
-        return await(name, "to be usable", volume -> volume.usable() ? done() : status(volume));
+        return await(name, "to be usable", volume -> volume.usable() ? done() : pending(volume));
     }
 
     private BlockVolume await(String name, String goal, Function<BlockVolume, Optional<String>> obstacle) {
@@ -354,7 +357,7 @@ public final class VolumeOperations {
         }
     }
 
-    private Optional<String> status(BlockVolume volume) {
+    private Optional<String> pending(BlockVolume volume) {
         return Optional.of(RebuildProgress.progress(store, volume));
     }
 
@@ -362,7 +365,7 @@ public final class VolumeOperations {
         return Optional.empty();
     }
 
-    private static Optional<String> lacksRoom(BlockVolume volume) {
+    private static Optional<String> placementFailure(BlockVolume volume) {
         return volume.status()
                 .condition(BlockVolumeStatus.PLACED)
                 .filter(placed -> "False".equals(placed.getStatus()))
@@ -373,7 +376,7 @@ public final class VolumeOperations {
         return Objects.requireNonNullElse(volume.status().scrub(), ScrubStatus.NONE);
     }
 
-    private static String unfreed(BlockVolume volume) {
+    private static String deletionObstacle(BlockVolume volume) {
         String nodes =
                 volume.status().tombstones().stream().map(Tombstone::node).collect(Collectors.joining(", "));
         return nodes.isEmpty()

@@ -8,7 +8,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** Waits for a goal, shows what is in its way, and gives up when that stops changing. */
+/**
+ * Polls for a goal, and reports the obstacle: a text that says why the goal is not reached yet. It gives up when no new
+ * obstacle has appeared for the timeout.
+ */
 public record Waiter(Duration timeout, Progress progress) {
     private static final Duration PAUSE_MIN = Duration.ofMillis(25);
     private static final Duration PAUSE_MAX = Duration.ofMillis(500);
@@ -42,7 +45,7 @@ public record Waiter(Duration timeout, Progress progress) {
         long progressNanos = startNanos;
         try (progress) {
             while (true) {
-                Optional<String> state = look(obstacle);
+                Optional<String> state = poll(obstacle);
                 if (state.isEmpty()) {
                     return state;
                 }
@@ -66,7 +69,7 @@ public record Waiter(Duration timeout, Progress progress) {
         }
     }
 
-    private static Optional<String> look(Supplier<Optional<String>> obstacle) {
+    private static Optional<String> poll(Supplier<Optional<String>> obstacle) {
         try {
             return obstacle.get();
         } catch (StoreException e) {

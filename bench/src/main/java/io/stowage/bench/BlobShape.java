@@ -3,8 +3,8 @@ package io.stowage.bench;
 import java.math.BigDecimal;
 
 /**
- * So many blobs of one size. A blob travels in equal pieces of whole 4 KiB blocks, as direct I/O needs, so it is stored
- * a little longer than {@code blobBytes}.
+ * A number of blobs of one size. A blob is sent in equal pieces of whole 4 KiB blocks, as direct I/O needs, so it takes
+ * a little more than {@code blobBytes}.
  */
 public record BlobShape(int count, long blobBytes) {
     /** Pieces of one blob in flight. */
@@ -29,7 +29,7 @@ public record BlobShape(int count, long blobBytes) {
         return count * storedBlobBytes();
     }
 
-    /** Fewer blobs; or a shorter one, where there is only one. */
+    /** Divides the number of blobs or, if there is only one, its size. */
     public BlobShape scaledDown(int divisor) {
         return count > 1
                 ? new BlobShape(Math.ceilDiv(count, divisor), blobBytes)

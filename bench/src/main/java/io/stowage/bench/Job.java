@@ -21,12 +21,12 @@ public record Job(
         READ("sequential read", false, 0),
         WRITE("sequential write", false, 100);
 
-        final String words;
+        final String description;
         public final boolean random;
         public final int writePercent;
 
-        Pattern(String words, boolean random, int writePercent) {
-            this.words = words;
+        Pattern(String description, boolean random, int writePercent) {
+            this.description = description;
             this.random = random;
             this.writePercent = writePercent;
         }
@@ -72,7 +72,7 @@ public record Job(
         return "%s %s%s at depth %d over %s, %d s%s"
                 .formatted(
                         withUnit(blockBytes),
-                        rw.words,
+                        rw.description,
                         fua ? " with FUA" : "",
                         depth,
                         withUnit(sizeBytes),

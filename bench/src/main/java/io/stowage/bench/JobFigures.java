@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * What one run measured. A megabyte is 1,000,000 bytes.
  *
  * @param latencyMicros of reads and writes together
- * @param serverCpuMicrosPerIo null where the servers are out of sight
- * @param iopsBySecond empty where the tool doesn't tell
+ * @param serverCpuMicrosPerIo null if the servers' CPU time cannot be read
+ * @param iopsBySecond empty for fio, which does not report it
  */
 public record JobFigures(
         double readMbPerSecond,
@@ -22,7 +22,7 @@ public record JobFigures(
         implements Run.Measured {
 
     public record Latency(double p50, double p99, double p999, double max) {
-        /** For values in nanoseconds, to three digits. */
+        /** A histogram of nanoseconds, precise to three digits. */
         public static Histogram histogram() {
             return new Histogram(100, Duration.ofDays(1).toNanos(), 3);
         }

@@ -5,8 +5,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The workload on one kind of volume. It has figures or a failure, never both, so that a spoilt run cannot pass as a
- * result.
+ * One measurement of a workload, on one kind of volume. It has figures or a failure, never both, so that a failed run
+ * cannot pass for a result.
  *
  * @param provisioner runs with the same one are compared with each other
  * @param shareOfOneReplica its speed over that of the provisioner's run with one replica
@@ -20,7 +20,7 @@ public record Run<F extends Run.Measured>(
         @Nullable String failure) {
 
     public interface Measured {
-        /** In any unit, since only ratios are shown. */
+        /** Higher is faster. The unit does not matter, since only ratios are shown. */
         double speed();
     }
 

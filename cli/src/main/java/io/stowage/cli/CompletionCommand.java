@@ -17,8 +17,8 @@ final class CompletionCommand implements Runnable {
 
     private static final String OFFER_NO_FILES = ":4";
 
-    /** One script serves both. */
-    @SuppressWarnings("IdentifierName") // As they are typed.
+    /** The same script works in both shells. */
+    @SuppressWarnings("IdentifierName") // Lower case, as users type them.
     enum Shell {
         bash,
         zsh

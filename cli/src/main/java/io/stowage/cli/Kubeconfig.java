@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Applies kubectl's two flags to the whole process, so that no client of any verb can reach another cluster. */
+/**
+ * Applies {@code --kubeconfig} and {@code --context} to the whole process, so that no Kubernetes client in it can reach
+ * another cluster.
+ */
 final class Kubeconfig {
     private Kubeconfig() {}
 
@@ -29,7 +32,8 @@ final class Kubeconfig {
         }
         if (context != null) {
             requireKnown(context);
-            // Kubeconfigs are merged, and the first that names a current context wins.
+            // Kubeconfigs are merged, and the first that names a current context wins. So put a file that names only
+            // the context in front.
             Path choice = Files.createTempFile("stowage-context", ".json");
             choice.toFile().deleteOnExit();
             Files.writeString(

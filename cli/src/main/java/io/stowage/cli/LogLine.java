@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** An event as one line, whatever its text or its exception holds. */
+/** Formats a log event as exactly one line, even if its message or exception has line breaks. */
 final class LogLine extends LayoutBase<ILoggingEvent> {
     enum Format {
         TEXT,
@@ -88,7 +88,7 @@ final class LogLine extends LayoutBase<ILoggingEvent> {
                 : Optional.of(String.valueOf(arguments[index]));
     }
 
-    /** Writes control characters as JSON does, so that no peer's or user's text can start a line. */
+    /** Escapes control characters as JSON does, so that text from a peer or a user cannot forge a log line. */
     private static String escape(String text, String quoted) {
         StringBuilder line = new StringBuilder(text.length());
         for (int at = 0; at < text.length(); at++) {

@@ -9,8 +9,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
 
 /**
- * A server's standard error. One thread writes it, so a pipe that nobody reads stops no other. What does not fit the
- * queue is dropped, and a line in its place says how much. Each write is kept or dropped whole.
+ * A server's standard error. A thread of its own does the writing, so a pipe that nobody reads blocks no other thread.
+ * Writes that don't fit the queue are dropped whole, and a line in their place says how many.
  */
 final class LogQueue extends OutputStream {
     static final int QUEUED_BYTES_MAX = 1 << 20;
@@ -19,7 +19,7 @@ final class LogQueue extends OutputStream {
     private final OutputStream target;
     private final LongFunction<byte[]> dropNotice;
     private final Object lock = new Object();
-    /** Its head stays until it is written. */
+    /** The head stays in the queue until it is written, so an empty queue means that all is flushed. */
     private final ArrayDeque<byte[]> queue = new ArrayDeque<>();
 
     private int queuedBytes;
@@ -32,7 +32,7 @@ final class LogQueue extends OutputStream {
         this.dropNotice = dropNotice;
     }
 
-    /** @param dropNotice makes the line for so many dropped ones */
+    /** @param dropNotice makes the line that reports a number of dropped writes */
     static LogQueue start(OutputStream target, LongFunction<byte[]> dropNotice) {
         LogQueue log = new LogQueue(target, dropNotice);
         Thread.ofPlatform().name("log-writer").daemon().start(log::writeAll);
@@ -65,7 +65,7 @@ final class LogQueue extends OutputStream {
         lock.notifyAll();
     }
 
-    /** For the last words before a halt. It waits a second at most, and only once for a pipe that stays blocked. */
+    /** Lets the last lines out before a halt. It waits at most a second, and not again while the pipe stays blocked. */
     @Override
     public void flush() {
         synchronized (lock) {
@@ -81,7 +81,10 @@ final class LogQueue extends OutputStream {
         }
     }
 
-    /** Shutdown hooks run in no order, and the process ends with the last. So from now on each write is flushed. */
+    /**
+     * From now on each write is flushed. Other shutdown hooks may still log, and the process ends as soon as they
+     * finish.
+     */
     void exiting() {
         synchronized (lock) {
             exiting = true;
@@ -96,7 +99,7 @@ final class LogQueue extends OutputStream {
                 try {
                     target.write(line);
                 } catch (IOException _) {
-                    // There is nowhere else to say so.
+                    // Standard error has failed, so there is nowhere to report it.
                 }
                 written();
             }

@@ -82,7 +82,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
         root.addAppender(appender);
         root.setLevel(defaultLevel);
         context.getLogger("io.stowage").setLevel(Level.toLevel(System.getenv("STOWAGE_LOG"), defaultLevel));
-        // It warns of every version called alpha, and a command says in its own words what the client logs at length.
+        // fabric8 warns of every alpha API version, ours included. Its other logs are for servers only: a command
+        // reports the same failures in its own words.
         context.getLogger("io.fabric8.kubernetes.client.dsl.internal.VersionUsageUtils")
                 .setLevel(Level.OFF);
         context.getLogger("io.fabric8").setLevel(defaultLevel.equals(Level.WARN) ? Level.OFF : defaultLevel);

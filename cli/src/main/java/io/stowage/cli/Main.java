@@ -108,8 +108,8 @@ public final class Main implements RootOptions {
     }
 
     public static void main(String[] args) {
-        // First of all, since whatever comes before is done twice.
-        Optional<String> noFlusher = subcommandOf(args)
+        // This may execute the process anew, so it comes first: anything before it would run twice.
+        Optional<String> ioFlusherFailure = subcommandOf(args)
                 .filter(subcommand -> subcommand.name().equals("agent"))
                 .flatMap(_ -> restartAsIoFlusher());
         try {
@@ -118,7 +118,7 @@ public final class Main implements RootOptions {
             System.err.println("error: " + e.getMessage());
             System.exit(CommandLine.ExitCode.USAGE);
         }
-        noFlusher.ifPresent(why -> LoggerFactory.getLogger(Main.class)
+        ioFlusherFailure.ifPresent(why -> LoggerFactory.getLogger(Main.class)
                 .info(
                         "PR_SET_IO_FLUSHER is not set, so volumes used on this node may stall when it is short of memory: {}",
                         why));
@@ -134,7 +134,7 @@ public final class Main implements RootOptions {
         System.exit(commandLine(args).execute(args));
     }
 
-    /** Returns why it is none. */
+    /** Returns the reason if the process could not become an I/O flusher. */
     private static Optional<String> restartAsIoFlusher() {
         try {
             IoFlusher.restartWithFlag();
@@ -144,7 +144,7 @@ public final class Main implements RootOptions {
         }
     }
 
-    /** Builds only the verb that the arguments name: reflecting on all of them would slow every start. */
+    /** Builds only the subcommand that the arguments name, since reflecting on all of them would slow every start. */
     public static CommandLine commandLine(String... args) {
         CommandLine root = new CommandLine(new Main());
         for (Subcommand subcommand : subcommandOf(args)

@@ -8,7 +8,10 @@ import io.stowage.backup.Series;
 import java.io.IOException;
 import java.time.Instant;
 
-/** One line of a list of backups. Of a damaged manifest only the name is known. */
+/**
+ * One backup in a list. If its manifest is damaged, {@code problem} says how, and only what its name tells is filled
+ * in.
+ */
 public record BackupEntry(
         String volume,
         String volumeId,

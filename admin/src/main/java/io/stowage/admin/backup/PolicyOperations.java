@@ -61,27 +61,30 @@ public final class PolicyOperations {
         }
     }
 
-    /** Returns the names of its snapshots, which can also be deleted after the policy. */
+    /**
+     * Returns the names of the policy's snapshots. The policy itself may be gone already, if snapshots are left to
+     * delete.
+     */
     public List<String> checkDelete(String name, boolean withSnapshots) {
-        List<String> own = cluster.store().snapshots().list().stream()
+        List<String> snapshots = cluster.store().snapshots().list().stream()
                 .filter(snapshot ->
                         !name.isEmpty() && BackupMarks.policy(snapshot).equals(name))
                 .map(BlockSnapshot::name)
                 .toList();
-        if (own.isEmpty() || !withSnapshots) {
+        if (snapshots.isEmpty() || !withSnapshots) {
             get(name);
         }
-        return own;
+        return snapshots;
     }
 
-    /** Returns how many of its snapshots there were. */
+    /** Returns the number of snapshots that the policy had, whether or not they were deleted. */
     public int delete(String name, boolean withSnapshots) {
-        List<String> own = checkDelete(name, withSnapshots);
+        List<String> snapshots = checkDelete(name, withSnapshots);
         policies.delete(name);
         if (withSnapshots) {
-            own.forEach(cluster.store().snapshots()::delete);
+            snapshots.forEach(cluster.store().snapshots()::delete);
         }
-        return own.size();
+        return snapshots.size();
     }
 
     /** Asks for a snapshot and a backup of each chosen volume. */
@@ -93,7 +96,10 @@ public final class PolicyOperations {
                 live -> live.with(live.getSpec().withRequest(UUID.randomUUID().toString()), live.status()));
     }
 
-    /** A problem that was there before the request may be about to clear, so only a new one ends the wait. */
+    /**
+     * Waits for the requested backups. Only a new problem ends the wait early, since one from before the request may be
+     * about to clear.
+     */
     public BackupPolicy await(BackupPolicy requested, Waiter waiter) {
         String name = requested.name();
         waiter.until("the backups of policy " + name, () -> {
@@ -105,10 +111,10 @@ public final class PolicyOperations {
             if (status.selected() == 0) {
                 throw new UserError("policy " + name + ": " + status.message());
             }
-            List<VolumeCopies> open = status.volumes().stream()
+            List<VolumeCopies> pending = status.volumes().stream()
                     .filter(volume -> !volume.answered().equals(policy.getSpec().request()))
                     .toList();
-            for (VolumeCopies volume : open) {
+            for (VolumeCopies volume : pending) {
                 if (!volume.problem().isEmpty()
                         && requested.status().volumes().stream()
                                 .noneMatch(before -> before.name().equals(volume.name())
@@ -117,17 +123,17 @@ public final class PolicyOperations {
                             + "; the policy keeps trying, see 'stowage backup policy get " + name + "'");
                 }
             }
-            return open.isEmpty() ? Optional.empty() : Optional.of(open.size() + " to go; " + describe(open));
+            return pending.isEmpty() ? Optional.empty() : Optional.of(pending.size() + " to go; " + describe(pending));
         });
         return get(name);
     }
 
-    /** Those that are moving, since the others may only be waiting for their turn. */
-    private static String describe(List<VolumeCopies> open) {
-        List<VolumeCopies> moving = open.stream()
+    /** Prefers volumes that are being copied: the others may only be queued, and would show no progress. */
+    private static String describe(List<VolumeCopies> pending) {
+        List<VolumeCopies> moving = pending.stream()
                 .filter(volume -> volume.activity().endsWith(" read"))
                 .toList();
-        return (moving.isEmpty() ? open : moving)
+        return (moving.isEmpty() ? pending : moving)
                 .stream()
                         .limit(VOLUMES_SHOWN_MAX)
                         .map(volume -> volume.name() + ": "

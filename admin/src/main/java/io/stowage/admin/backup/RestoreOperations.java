@@ -82,7 +82,10 @@ public final class RestoreOperations {
         return restores.edit(name, live -> live.with(live.getSpec().withPromote(how), live.status()));
     }
 
-    /** A problem that was there before may be about to clear, so only a new one ends the wait. */
+    /**
+     * Waits until the volume is ready, or a standby holds a backup. Only a new problem ends the wait early, since an
+     * older one may be about to clear.
+     */
     public BackupRestore await(BackupRestore before, Waiter waiter) {
         String name = before.name();
         BackupRestoreSpec spec = before.getSpec();

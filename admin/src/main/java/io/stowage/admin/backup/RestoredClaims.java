@@ -56,7 +56,7 @@ public final class RestoredClaims {
         classOf(storageClass);
     }
 
-    /** Makes a PersistentVolume and a claim that are bound to each other. It can be repeated. */
+    /** Creates a PersistentVolume and a claim that are bound to each other. Safe to repeat after a failure. */
     public void bind(String claim, BackupRestore restore, String storageClass, boolean block) {
         String name = restore.name();
         BlockVolume volume = cluster.store().volumes().edit(name, live -> {

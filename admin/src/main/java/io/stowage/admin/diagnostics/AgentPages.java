@@ -20,26 +20,31 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Gatherers;
 
-/** Asks every agent over HTTP: directly in a local cluster, and through the API server's proxy on Kubernetes. */
+/**
+ * Fetches a page from every agent over HTTP: directly in a local cluster, and through the API server's proxy on
+ * Kubernetes.
+ */
 public final class AgentPages {
-    private static final int AT_ONCE_MAX = 16;
+    private static final int CONCURRENT_REQUESTS_MAX = 16;
     private static final int TIMEOUT_MILLIS = 15_000;
 
-    /** The problem is empty when there is a body. */
+    /**
+     * Either a body, or the problem that prevented one. {@code nanos} is the {@link System#nanoTime} of its arrival.
+     */
     public record Answer(String node, String body, String problem, long nanos) {}
 
-    private interface Line {
+    private interface Fetcher {
         String get(String path) throws IOException;
     }
 
-    private record Agent(String node, Line line) {}
+    private record AgentEndpoint(String node, Fetcher fetcher) {}
 
     private AgentPages() {}
 
     public static List<Answer> ask(Cluster cluster, String path) {
-        List<Agent> agents = cluster instanceof ProcessCluster local ? of(local) : of(client(cluster));
+        List<AgentEndpoint> agents = cluster instanceof ProcessCluster local ? of(local) : of(client(cluster));
         return agents.stream()
-                .gather(Gatherers.mapConcurrent(AT_ONCE_MAX, agent -> ask(agent, path)))
+                .gather(Gatherers.mapConcurrent(CONCURRENT_REQUESTS_MAX, agent -> ask(agent, path)))
                 .toList();
     }
 
@@ -68,17 +73,17 @@ public final class AgentPages {
         return UserError.describe(Objects.requireNonNullElse(error.getCause(), error));
     }
 
-    private static Answer ask(Agent agent, String path) {
+    private static Answer ask(AgentEndpoint agent, String path) {
         try {
-            return new Answer(agent.node(), agent.line().get(path), "", System.nanoTime());
+            return new Answer(agent.node(), agent.fetcher().get(path), "", System.nanoTime());
         } catch (IOException e) {
             return new Answer(agent.node(), "", UserError.describe(e), System.nanoTime());
         }
     }
 
-    private static List<Agent> of(ProcessCluster cluster) {
+    private static List<AgentEndpoint> of(ProcessCluster cluster) {
         return cluster.nodes().stream()
-                .map(node -> new Agent(node, path -> {
+                .map(node -> new AgentEndpoint(node, path -> {
                     if (cluster.pid(node).isEmpty() || cluster.isFrozen(node)) {
                         throw new IOException("it is not running");
                     }
@@ -94,11 +99,11 @@ public final class AgentPages {
                 .toList();
     }
 
-    private static List<Agent> of(KubernetesClient client) {
+    private static List<AgentEndpoint> of(KubernetesClient client) {
         return pods(client, "node").stream()
                 .filter(pod -> pod.getSpec().getNodeName() != null)
-                .map(pod -> new Agent(pod.getSpec().getNodeName(), path -> proxy(client, pod, path)))
-                .sorted(Comparator.comparing(Agent::node))
+                .map(pod -> new AgentEndpoint(pod.getSpec().getNodeName(), path -> proxy(client, pod, path)))
+                .sorted(Comparator.comparing(AgentEndpoint::node))
                 .toList();
     }
 

@@ -16,7 +16,10 @@ public record ClusterLoad(List<Row> volumes, List<Row> pools, Map<String, String
                     (Row row) -> -(row.read().iops() + row.write().iops()))
             .thenComparing(Row::name);
 
-    /** The percentile is the bound of its bucket. Beyond the last bound it is that bound. */
+    /**
+     * {@code p99Seconds} is the upper bound of the histogram bucket that holds the percentile, or the highest finite
+     * bound.
+     */
     public record Rate(double iops, double bytesPerSecond, double meanSeconds, double p99Seconds) {}
 
     public record Row(String name, String node, Rate read, Rate write, String note) {}
@@ -46,41 +49,39 @@ public record ClusterLoad(List<Row> volumes, List<Row> pools, Map<String, String
 
     private void add(String node, Scrape before, Scrape after) {
         for (String volume : after.volumes()) {
-            Span span = new Span(before, after, Metric.Io.VOLUME, volume);
-            volumes.add(new Row(volume, node, span.rate("read"), span.rate("write"), activity(after, volume)));
+            Interval interval = new Interval(before, after, Metric.Io.VOLUME, volume);
+            volumes.add(new Row(volume, node, interval.rate("read"), interval.rate("write"), activity(after, volume)));
         }
         for (String pool : after.pools()) {
-            Span span = new Span(before, after, Metric.Io.POOL, pool);
-            double used = after.gauge( Metric.POOL_USED_BYTES, pool)
-                    / Math.max(1, after.gauge( Metric.POOL_CAPACITY_BYTES, pool));
-            pools.add(new Row(pool, node, span.rate("read"), span.rate("write"), percent(used) + " used"));
+            Interval interval = new Interval(before, after, Metric.Io.POOL, pool);
+            double used = after.gauge(Metric.POOL_USED_BYTES, pool)
+                    / Math.max(1, after.gauge(Metric.POOL_CAPACITY_BYTES, pool));
+            pools.add(new Row(pool, node, interval.rate("read"), interval.rate("write"), percent(used) + " used"));
         }
     }
 
     private static String activity(Scrape scrape, String volume) {
         List<String> notes = new ArrayList<>();
-        if (scrape.gauge( Metric.VOLUME_FAILED, volume) > 0) {
+        if (scrape.gauge(Metric.VOLUME_FAILED, volume) > 0) {
             notes.add("failed");
         }
-        if (scrape.gauge( Metric.VOLUME_PAUSED, volume) > 0) {
+        if (scrape.gauge(Metric.VOLUME_PAUSED, volume) > 0) {
             notes.add("paused");
         }
         if (scrape.has(Metric.VOLUME_REBUILD_PROGRESS_RATIO, volume)) {
-            notes.add("rebuild " + percent(scrape.gauge( Metric.VOLUME_REBUILD_PROGRESS_RATIO, volume)));
+            notes.add("rebuild " + percent(scrape.gauge(Metric.VOLUME_REBUILD_PROGRESS_RATIO, volume)));
         }
         if (scrape.has(Metric.VOLUME_SCRUB_PROGRESS_RATIO, volume)) {
-            notes.add("scrub " + percent(scrape.gauge( Metric.VOLUME_SCRUB_PROGRESS_RATIO, volume)));
+            notes.add("scrub " + percent(scrape.gauge(Metric.VOLUME_SCRUB_PROGRESS_RATIO, volume)));
         }
         return String.join(", ", notes);
     }
-
-    
 
     private static String percent(double ratio) {
         return (int) (100 * ratio) + "%";
     }
 
-    private record Span(Scrape before, Scrape after, Metric.Io level, String subject) {
+    private record Interval(Scrape before, Scrape after, Metric.Io level, String subject) {
         Rate rate(String op) {
             String count = level.secondsName() + "_count";
             // A restart or a new attachment starts the counters again.

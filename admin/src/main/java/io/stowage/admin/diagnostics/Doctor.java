@@ -57,7 +57,7 @@ public final class Doctor {
                         : Check.fail("control", "it is not running", "run 'stowage local up'"));
         AgentPages.ask(cluster, "/checks")
                 .forEach(answer -> addAgent(answer, "run 'stowage local start " + answer.node() + "'"));
-        // Its nodes mount nothing.
+        // A local cluster's nodes mount nothing, so what mounting needs does not matter.
         findings.removeIf(finding -> Prerequisites.FOR_MOUNTING.contains(finding.check()));
         addPools(cluster.store().pools().list(), new Triage(true));
     }

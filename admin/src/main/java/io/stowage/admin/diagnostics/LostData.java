@@ -34,7 +34,9 @@ public final class LostData {
         return problems;
     }
 
-    /** One that the list lacks is looked up again, as it may have been made since. */
+    /**
+     * Tests whether a resource is gone. A name missing from the list is looked up again, in case it was created since.
+     */
     private static <T extends HasMetadata> Predicate<String> goneFrom(Resources<T> resources) {
         Set<String> listed = resources.list().stream()
                 .filter(resource -> !resource.isMarkedForDeletion())

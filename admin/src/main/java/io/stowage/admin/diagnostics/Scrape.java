@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
@@ -33,7 +34,9 @@ final class Scrape {
 
     private void add(MetricSample sample, String subject, Set<String> subjects) {
         // The subject is printed, so a control character in it could drive the user's terminal.
-        if (subject.chars().anyMatch(Character::isISOControl) || !Double.isFinite(sample.value()) || sample.value() < 0) {
+        if (subject.chars().anyMatch(Character::isISOControl)
+                || !Double.isFinite(sample.value())
+                || sample.value() < 0) {
             return;
         }
         subjects.add(subject);
@@ -42,7 +45,8 @@ final class Scrape {
             values.put(series, sample.value());
         } else {
             MetricSample.parseNumber(sample.label("le"))
-                    .ifPresent(bound -> buckets.computeIfAbsent(series, _ -> new TreeMap<>()).put(bound, sample.value()));
+                    .ifPresent(bound -> buckets.computeIfAbsent(series, _ -> new TreeMap<>())
+                            .put(bound, sample.value()));
         }
     }
 

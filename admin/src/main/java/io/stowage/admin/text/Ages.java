@@ -9,13 +9,16 @@ public final class Ages {
 
     private Ages() {}
 
-    /** An age by this machine's clock. A date well in the future gives a negative one, so that a wrong clock shows. */
+    /**
+     * The time since then, by this machine's clock. A time well in the future gives a negative age, so that a wrong
+     * clock shows.
+     */
     public static String since(Instant time) {
         Duration age = Duration.between(time, Instant.now());
         return age.plus(SKEW_MAX).isNegative() ? "-" + format(age.negated()) : format(age);
     }
 
-    /** In the largest unit that there are at least two of. */
+    /** Rounds down to the largest unit that the duration has at least two of: 90s, 2m, 47h, 2d. */
     public static String format(Duration duration) {
         if (duration.toDays() >= 2) {
             return duration.toDays() + "d";

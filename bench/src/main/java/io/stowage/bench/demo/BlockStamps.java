@@ -51,7 +51,9 @@ final class BlockStamps {
         }
     }
 
-    /** The first word is readable, to tell what went wrong; the others are a hash of it. */
+    /**
+     * The first word holds the block's number and version, to tell what went wrong. The other words are hashes of it.
+     */
     private long word(int block, int at) {
         long stamp = (long) block << 32 | Integer.toUnsignedLong(versions[block]);
         long mixed = (stamp ^ salt) * 0x9E37_79B9_7F4A_7C15L + at;

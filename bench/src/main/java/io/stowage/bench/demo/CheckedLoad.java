@@ -15,19 +15,19 @@ import java.util.concurrent.atomic.AtomicLong;
 final class CheckedLoad implements Load {
     private static final int DEPTH = 16;
     private static final int REQUEST_BLOCKS_MAX = 4;
-    // Half of the requests go here, so that a lost write is soon read.
+    // Half of the requests go to this many blocks at the start, so that a lost write is soon read back.
     private static final int HOT_BLOCKS = 1024;
 
-    private final BlockStamps ledger;
+    private final BlockStamps stamps;
     private final SplittableRandom random = new SplittableRandom();
     private final BitSet busy = new BitSet();
     private final AtomicLong slowestNanos = new AtomicLong();
     private final AtomicLong writes = new AtomicLong();
     private volatile boolean stopping;
 
-    /** The ledger's blocks must all have been written. */
-    CheckedLoad(BlockStamps ledger) {
-        this.ledger = ledger;
+    /** Every block must have been stamped already. */
+    CheckedLoad(BlockStamps stamps) {
+        this.stamps = stamps;
     }
 
     /** Runs until {@link #stop}. */
@@ -51,7 +51,7 @@ final class CheckedLoad implements Load {
     @Override
     public boolean next(Request request) {
         int count = 1 + random.nextInt(REQUEST_BLOCKS_MAX);
-        int range = random.nextBoolean() ? Math.min(HOT_BLOCKS, ledger.blocks()) : ledger.blocks();
+        int range = random.nextBoolean() ? Math.min(HOT_BLOCKS, stamps.blocks()) : stamps.blocks();
         int first = random.nextInt(range - count + 1);
         int taken = busy.nextSetBit(first);
         if (stopping || (taken >= 0 && taken < first + count)) {
@@ -60,7 +60,7 @@ final class CheckedLoad implements Load {
         busy.set(first, first + count);
         long offset = (long) first * BLOCK_BYTES;
         if (random.nextBoolean()) {
-            ledger.stamp(request.data(), offset, count * BLOCK_BYTES);
+            stamps.stamp(request.data(), offset, count * BLOCK_BYTES);
             request.write(offset, count * BLOCK_BYTES, false);
         } else {
             request.read(offset, count * BLOCK_BYTES);
@@ -73,7 +73,7 @@ final class CheckedLoad implements Load {
         if (request.isWrite()) {
             writes.incrementAndGet();
         } else {
-            ledger.check(request.data(), request.offset(), request.length());
+            stamps.check(request.data(), request.offset(), request.length());
         }
         int first = (int) (request.offset() / BLOCK_BYTES);
         busy.clear(first, first + request.length() / BLOCK_BYTES);

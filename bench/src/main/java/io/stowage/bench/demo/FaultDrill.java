@@ -36,7 +36,7 @@ public final class FaultDrill {
     private final VolumeOperations volumes;
     private final PrintWriter out;
     private final long sizeBytes;
-    private final BlockStamps ledger;
+    private final BlockStamps stamps;
     private final CheckedLoad load;
 
     public FaultDrill(LocalRunner local, long sizeBytes, PrintWriter out) {
@@ -46,43 +46,44 @@ public final class FaultDrill {
         cluster = local.cluster();
         waiter = local.waiter();
         volumes = cluster.volumes(waiter);
-        ledger = new BlockStamps(sizeBytes);
-        load = new CheckedLoad(ledger);
+        stamps = new BlockStamps(sizeBytes);
+        load = new CheckedLoad(stamps);
     }
 
     /** Returns only if every block was right and no I/O failed. */
     public void run() throws IOException, InterruptedException {
         String targetNode = cluster.nodes().getFirst();
-        String victim = cluster.nodes().getLast();
+        String killedNode = cluster.nodes().getLast();
         volumes.create(VOLUME, sizeBytes, REPLICAS);
         try (Initiator initiator = local.connect(VOLUME, targetNode)) {
             volumes.awaitReplicas(VOLUME);
-            sweep(initiator)
-                    .write("stamping", request -> ledger.stamp(request.data(), request.offset(), request.length()));
+            pass(initiator)
+                    .write("stamping", request -> stamps.stamp(request.data(), request.offset(), request.length()));
             say(
                     "A volume of %s with %d replicas is in use on %s. Every block is stamped, and every read checked.",
                     Sizes.approximate(sizeBytes), REPLICAS, targetNode);
-            underLoad(initiator, victim);
+            underLoad(initiator, killedNode);
             readBack(initiator, targetNode);
         }
-        // A target reads from the replica on its own node, so this checks the one that caught up.
+        // A target reads from the replica on its own node, so attaching on the restarted node checks the replica that
+        // caught up.
         volumes.detach(VOLUME);
-        try (Initiator initiator = local.connect(VOLUME, victim)) {
-            readBack(initiator, victim);
+        try (Initiator initiator = local.connect(VOLUME, killedNode)) {
+            readBack(initiator, killedNode);
         }
         say(
                 "Nothing was lost: %,d writes acknowledged, %,d blocks checked, %d wrong, and no I/O failed.",
-                load.writesAcknowledged(), ledger.blocksChecked(), ledger.wrongBlocks());
+                load.writesAcknowledged(), stamps.blocksChecked(), stamps.wrongBlocks());
     }
 
-    private void underLoad(Initiator initiator, String victim) throws IOException, InterruptedException {
+    private void underLoad(Initiator initiator, String killedNode) throws IOException, InterruptedException {
         try (ExecutorService thread = Executors.newSingleThreadExecutor()) {
             Future<?> running = thread.submit(() -> {
                 load.runOn(initiator);
                 return null;
             });
             try {
-                killAndRestart(victim, running);
+                killAndRestart(killedNode, running);
                 load.stop();
                 running.get();
             } finally {
@@ -94,14 +95,14 @@ public final class FaultDrill {
         }
     }
 
-    private void killAndRestart(String victim, Future<?> running)
+    private void killAndRestart(String killedNode, Future<?> running)
             throws IOException, InterruptedException, ExecutionException {
         letRun(running);
         say("  With all nodes up, the slowest request took %s.", millis(load.takeSlowest()));
 
-        say("  kill -9 %d (%s)", cluster.pid(victim).orElse(0), victim);
+        say("  kill -9 %d (%s)", cluster.pid(killedNode).orElse(0), killedNode);
         long writesBefore = load.writesAcknowledged();
-        cluster.kill(victim);
+        cluster.kill(killedNode);
         waiter.until(
                 "the loss to be noticed",
                 () -> Optional.of(status().phase())
@@ -116,9 +117,9 @@ public final class FaultDrill {
                 status().inSyncReplicas(),
                 load.writesAcknowledged() - writesBefore);
 
-        say("  Starting %s again; its replica catches up while the load goes on.", victim);
+        say("  Starting %s again; its replica catches up while the load goes on.", killedNode);
         long startNanos = System.nanoTime();
-        cluster.start(victim, waiter);
+        cluster.start(killedNode, waiter);
         volumes.awaitReplicas(VOLUME);
         say(
                 "  After %.1f s the volume is %s, with %d replicas. Meanwhile the slowest request took %s.",
@@ -128,7 +129,7 @@ public final class FaultDrill {
                 millis(load.takeSlowest()));
     }
 
-    /** A pause is known only once it has ended. */
+    /** Waits for one more write, because a request's latency is known only once it is answered. */
     private void awaitWrites() {
         long before = load.writesAcknowledged();
         waiter.until(
@@ -145,16 +146,16 @@ public final class FaultDrill {
     }
 
     private void readBack(Initiator initiator, String node) throws IOException, InterruptedException {
-        sweep(initiator)
-                .read("reading back", request -> ledger.check(request.data(), request.offset(), request.length()));
-        if (ledger.wrongBlocks() > 0) {
-            throw new UserError("WRONG DATA in " + ledger.wrongBlocks() + " of " + ledger.blocksChecked()
-                    + " blocks read; the first: " + ledger.firstWrong());
+        pass(initiator)
+                .read("reading back", request -> stamps.check(request.data(), request.offset(), request.length()));
+        if (stamps.wrongBlocks() > 0) {
+            throw new UserError("WRONG DATA in " + stamps.wrongBlocks() + " of " + stamps.blocksChecked()
+                    + " blocks read; the first: " + stamps.firstWrong());
         }
-        say("  Read back on %s: all %,d blocks are right.", node, ledger.blocks());
+        say("  Read back on %s: all %,d blocks are right.", node, stamps.blocks());
     }
 
-    private SequentialPass sweep(Initiator initiator) {
+    private SequentialPass pass(Initiator initiator) {
         return new SequentialPass(initiator, sizeBytes, waiter.progress());
     }
 

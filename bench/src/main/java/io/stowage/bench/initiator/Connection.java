@@ -29,8 +29,8 @@ final class Connection implements Closeable {
     private final SelectionKey key;
     private final ByteBuffer out = ByteBuffer.allocateDirect(BUFFER_BYTES);
     private final ByteBuffer in = ByteBuffer.allocateDirect(BUFFER_BYTES);
-    private final ByteBuffer outToSum = out.duplicate();
-    private final ByteBuffer inToSum = in.duplicate();
+    private final ByteBuffer outDigestView = out.duplicate();
+    private final ByteBuffer inDigestView = in.duplicate();
     private final CRC32C crc = new CRC32C();
     private int headerDigestBytes;
     private int dataDigestBytes;
@@ -38,7 +38,7 @@ final class Connection implements Closeable {
     // Offsets in the receive buffer: the current PDU, its data, and the PDU after it.
     private int header;
     private int data;
-    private int following;
+    private int nextPdu;
 
     private Connection(SocketChannel socket) throws IOException {
         this.socket = socket;
@@ -111,13 +111,13 @@ final class Connection implements Closeable {
         int start = out.position();
         out.position(start + length);
         if (digestBytes > 0) {
-            out.putInt(digest(outToSum, start, length));
+            out.putInt(digest(outDigestView, start, length));
         }
     }
 
     /**
-     * Sends what it can, then waits for input, or for room if the sender may have more. The current PDU is gone
-     * afterwards.
+     * Sends what the socket takes, and then waits for input, or for room to send more. This invalidates the current
+     * PDU.
      *
      * @return whether anything arrived
      */
@@ -135,8 +135,8 @@ final class Connection implements Closeable {
         if (ready == 0) {
             return false;
         }
-        in.flip().position(following).compact();
-        following = 0;
+        in.flip().position(nextPdu).compact();
+        nextPdu = 0;
         int received = socket.read(in);
         if (received < 0) {
             throw new EOFException("the target closed the connection");
@@ -146,11 +146,11 @@ final class Connection implements Closeable {
 
     /** Moves to the next PDU, if the whole of it has arrived. */
     boolean next() throws IOException {
-        int available = in.position() - following;
+        int available = in.position() - nextPdu;
         if (available < Pdu.HEADER_BYTES) {
             return false;
         }
-        int lengths = in.getInt(following + Pdu.LENGTHS);
+        int lengths = in.getInt(nextPdu + Pdu.LENGTHS);
         int headerBytes = Pdu.HEADER_BYTES + (lengths >>> 24) * Integer.BYTES;
         int dataBytes = padded(lengths & 0xFF_FFFF);
         if (dataBytes > SEGMENT_BYTES_MAX) {
@@ -160,11 +160,11 @@ final class Connection implements Closeable {
         if (available < total) {
             return false;
         }
-        header = following;
+        header = nextPdu;
         data = header + headerBytes + headerDigestBytes;
-        following += total;
-        if ((headerDigestBytes > 0 && !intact(header, headerBytes))
-                || (dataDigestBytes > 0 && dataBytes > 0 && !intact(data, dataBytes))) {
+        nextPdu += total;
+        if ((headerDigestBytes > 0 && !digestMatches(header, headerBytes))
+                || (dataDigestBytes > 0 && dataBytes > 0 && !digestMatches(data, dataBytes))) {
             throw new IOException("a PDU from the target failed its digest");
         }
         return true;
@@ -200,8 +200,8 @@ final class Connection implements Closeable {
         return bytes;
     }
 
-    private boolean intact(int start, int length) {
-        return digest(inToSum, start, length) == in.getInt(start + length);
+    private boolean digestMatches(int start, int length) {
+        return digest(inDigestView, start, length) == in.getInt(start + length);
     }
 
     /** Digests are the one field that travels least significant byte first. */

@@ -20,8 +20,8 @@ public final class Initiator implements AutoCloseable {
     private static final int LIMITS_PAGE_BYTES = 64;
 
     private final LunUrl url;
-    private final Duration patience;
-    // The "random" format of RFC 7143, 11.12.5, so that two of us can use one target.
+    private final Duration stallTimeout;
+    // A session id in the "random" format of RFC 7143, 11.12.5, so that two of these initiators can use one target.
     private final long isid = 0x80L << 40 | new SecureRandom().nextLong(1L << 40);
     private Session session;
     private boolean idle = true;
@@ -30,22 +30,22 @@ public final class Initiator implements AutoCloseable {
     private int transferBytesMax = TRANSFER_BYTES_MAX;
     private int relogins;
 
-    private Initiator(LunUrl url, Duration patience) throws IOException, InterruptedException {
+    private Initiator(LunUrl url, Duration stallTimeout) throws IOException, InterruptedException {
         this.url = url;
-        this.patience = patience;
-        session = Session.logIn(url, isid, silenceMax());
+        this.stallTimeout = stallTimeout;
+        session = Session.logIn(url, isid, silenceTimeout());
     }
 
     /**
-     * Logs in, without trying twice, and learns the LUN's shape.
+     * Logs in, with no retry, and reads the LUN's capacity and limits.
      *
-     * @param patience how long no request may complete before a run fails; after half of it in silence, the
-     *     connection counts as broken
+     * @param stallTimeout how long a run may go with no request completing before it fails. If the target is silent
+     *     for half as long, the connection counts as broken.
      */
-    public static Initiator connect(LunUrl url, Duration patience) throws IOException, InterruptedException {
-        var initiator = new Initiator(url, patience);
+    public static Initiator connect(LunUrl url, Duration stallTimeout) throws IOException, InterruptedException {
+        var initiator = new Initiator(url, stallTimeout);
         try {
-            initiator.readShape();
+            initiator.readCapacityAndLimits();
             return initiator;
         } catch (IOException | InterruptedException e) {
             initiator.close();
@@ -53,7 +53,7 @@ public final class Initiator implements AutoCloseable {
         }
     }
 
-    private void readShape() throws IOException, InterruptedException {
+    private void readCapacityAndLimits() throws IOException, InterruptedException {
         ByteBuffer capacity = runOne(request -> request.set(Request.Kind.READ_CAPACITY, 0, CAPACITY_DATA_BYTES));
         long lastSector = capacity.getLong(0);
         sectorBytes = capacity.getInt(8);
@@ -113,7 +113,7 @@ public final class Initiator implements AutoCloseable {
     /**
      * Keeps {@code depth} requests of up to {@code requestBytesMax} going until the load has no more.
      *
-     * @throws IOException when a request fails or patience runs out; the initiator can then only be closed
+     * @throws IOException when a request fails or the stall timeout passes; the initiator can then only be closed
      */
     public void run(Load load, int depth, int requestBytesMax) throws IOException, InterruptedException {
         if (depth < 1 || depth > DEPTH_MAX) {
@@ -132,26 +132,26 @@ public final class Initiator implements AutoCloseable {
         }
         idle = false;
         var active = new boolean[requests.length]; // By slot: submitted, and not yet completed.
-        long patienceNanos = patience.toNanos();
+        long stallTimeoutNanos = stallTimeout.toNanos();
         long lastCompletion = System.nanoTime();
         long lastInput = lastCompletion;
         while (refill(requests, active, load)) {
             try {
-                boolean heard = session.exchange(POLL_MILLIS);
+                boolean received = session.exchange(POLL_MILLIS);
                 long now = System.nanoTime();
                 for (Request done = session.nextCompleted(); done != null; done = session.nextCompleted()) {
                     active[done.slot()] = false;
                     lastCompletion = now;
                     load.completed(done, now);
                 }
-                lastInput = heard ? now : lastInput;
-                if (now - lastCompletion > patienceNanos || now - lastInput > patienceNanos / 2) {
+                lastInput = received ? now : lastInput;
+                if (now - lastCompletion > stallTimeoutNanos || now - lastInput > stallTimeoutNanos / 2) {
                     throw new SocketTimeoutException("the target did not answer");
                 }
             } catch (RefusedException e) {
                 throw e;
             } catch (IOException e) {
-                logInAgain(e, lastCompletion + patienceNanos);
+                logInAgain(e, lastCompletion + stallTimeoutNanos);
                 lastInput = System.nanoTime();
                 for (Request request : requests) {
                     if (active[request.slot()]) {
@@ -186,20 +186,21 @@ public final class Initiator implements AutoCloseable {
         while (System.nanoTime() - deadlineNanos < 0) {
             Thread.sleep(POLL_MILLIS);
             try {
-                session = Session.logIn(url, isid, silenceMax());
+                session = Session.logIn(url, isid, silenceTimeout());
                 session.useSectorBytes(sectorBytes);
                 relogins++;
                 return;
             } catch (IOException e) {
-                // Even a refusal may pass: a restarting server can listen before it knows its targets.
+                // Retry even after a refusal: a restarting server can listen before it knows its targets.
                 latest = e;
             }
         }
-        throw new IOException("no I/O completed for " + patience.toSeconds() + " s: " + latest.getMessage(), latest);
+        throw new IOException(
+                "no I/O completed for " + stallTimeout.toSeconds() + " s: " + latest.getMessage(), latest);
     }
 
-    private Duration silenceMax() {
-        return patience.dividedBy(2);
+    private Duration silenceTimeout() {
+        return stallTimeout.dividedBy(2);
     }
 
     @Override

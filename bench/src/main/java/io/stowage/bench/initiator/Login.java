@@ -27,7 +27,7 @@ final class Login {
             Set.of("TargetAlias", "TargetAddress", "TargetPortalGroupTag");
 
     /** What the login settled, and the sequence numbers that the session starts from. */
-    record Terms(
+    record Parameters(
             boolean immediateData,
             boolean initialR2t,
             int firstBurstBytes,
@@ -52,16 +52,16 @@ final class Login {
         deadline = System.nanoTime() + timeout.toNanos();
     }
 
-    Terms perform() throws IOException, InterruptedException {
+    Parameters perform() throws IOException, InterruptedException {
         authenticate();
         while (stage == SECURITY) {
-            ask(Map.of(), true);
+            exchangeKeys(Map.of(), true);
         }
         Map<String, String> offer = offer();
         Map<String, String> agreed = new HashMap<>();
         Map<String, String> toSend = offer;
         while (stage == OPERATIONAL) {
-            Map<String, String> reply = ask(toSend, true);
+            Map<String, String> reply = exchangeKeys(toSend, true);
             agreed.putAll(reply);
             toSend = new LinkedHashMap<>();
             for (String key : reply.keySet()) {
@@ -72,7 +72,7 @@ final class Login {
         }
         agreed.values().removeAll(Set.of("Irrelevant", "Reject", "NotUnderstood"));
         connection.useDigests("CRC32C".equals(agreed.get("HeaderDigest")), "CRC32C".equals(agreed.get("DataDigest")));
-        return new Terms(
+        return new Parameters(
                 !"No".equals(agreed.get("ImmediateData")),
                 !"No".equals(agreed.get("InitialR2T")),
                 Math.min(FIRST_BURST_BYTES, length(agreed, "FirstBurstLength", 64 << 10)),
@@ -84,15 +84,15 @@ final class Login {
 
     private void authenticate() throws IOException, InterruptedException {
         LunUrl.Credentials ours = url.initiatorChap();
-        Map<String, String> hello = new LinkedHashMap<>();
-        hello.put("InitiatorName", INITIATOR_NAME);
-        hello.put("TargetName", url.target());
-        hello.put("SessionType", "Normal");
-        hello.put("AuthMethod", ours == null ? "None" : "CHAP,None");
-        String method = ask(hello, ours == null).getOrDefault("AuthMethod", "None");
+        Map<String, String> identity = new LinkedHashMap<>();
+        identity.put("InitiatorName", INITIATOR_NAME);
+        identity.put("TargetName", url.target());
+        identity.put("SessionType", "Normal");
+        identity.put("AuthMethod", ours == null ? "None" : "CHAP,None");
+        String method = exchangeKeys(identity, ours == null).getOrDefault("AuthMethod", "None");
         if (ours != null && method.equals("CHAP")) {
             var chap = new Chap(ours, url.targetChap());
-            chap.checkTarget(ask(chap.answer(ask(Map.of("CHAP_A", Chap.MD5), false)), true));
+            chap.checkTarget(exchangeKeys(chap.answer(exchangeKeys(Map.of("CHAP_A", Chap.MD5), false)), true));
         } else if (!method.equals("None")) {
             throw new RefusedException("the target wants a CHAP user and secret, or a method other than CHAP");
         } else if (url.targetChap() != null) {
@@ -120,7 +120,7 @@ final class Login {
     }
 
     /** Sends keys, and returns the target's, which may take several PDUs. */
-    private Map<String, String> ask(Map<String, String> keys, boolean leaveStage)
+    private Map<String, String> exchangeKeys(Map<String, String> keys, boolean leaveStage)
             throws IOException, InterruptedException {
         var text = new ByteArrayOutputStream();
         int flags = roundTrip(keys, leaveStage, text);
@@ -167,7 +167,7 @@ final class Login {
         String code = " (login status 0x%04x)".formatted(status);
         switch (status >> 8) {
             case 0 -> {}
-            // We are about to overwrite data, so we go only where the user pointed.
+            // A redirect is not followed: the benchmark overwrites data, so it goes only where the user pointed it.
             case 1 ->
                 throw new RefusedException("the target has moved to "
                         + printable(parse(connection.dataBytes()).getOrDefault("TargetAddress", "another portal"))

@@ -2,7 +2,7 @@ package io.stowage.bench.initiator;
 
 import java.nio.ByteBuffer;
 
-/** One place in the queue, with its own buffer. It is used again and again; offsets and lengths are in bytes. */
+/** One slot of the queue, with its own buffer. It is reused for many commands. Offsets and lengths are in bytes. */
 public final class Request {
     enum Kind {
         READ,

@@ -49,7 +49,7 @@ final class Session implements Closeable {
     }
 
     private final Connection connection;
-    private final Login.Terms terms;
+    private final Login.Parameters parameters;
     private final long lun;
     private final @Nullable Task[] tasksBySlot = new Task[DEPTH_MAX];
     private final ArrayDeque<Request> unsent = new ArrayDeque<>();
@@ -63,14 +63,14 @@ final class Session implements Closeable {
     private int pingTag = Pdu.NO_TAG;
     private long pingLun;
 
-    private Session(Connection connection, Login.Terms terms, int lun) {
+    private Session(Connection connection, Login.Parameters parameters, int lun) {
         this.connection = connection;
-        this.terms = terms;
+        this.parameters = parameters;
         // SAM-5, 4.7: peripheral addressing up to 255, flat addressing above.
         this.lun = (long) (lun < 256 ? lun : 0x4000 | lun) << 48;
-        cmdSn = terms.cmdSn();
-        maxCmdSn = terms.maxCmdSn();
-        expStatSn = terms.expStatSn();
+        cmdSn = parameters.cmdSn();
+        maxCmdSn = parameters.maxCmdSn();
+        expStatSn = parameters.expStatSn();
     }
 
     static Session logIn(LunUrl url, long isid, Duration timeout) throws IOException, InterruptedException {
@@ -147,14 +147,15 @@ final class Session implements Closeable {
         int unsolicited = 0;
         int flags = Pdu.SIMPLE_TASK;
         if (request.isWrite()) {
-            int firstBurst = Math.min(length, terms.firstBurstBytes());
-            immediate = terms.immediateData() ? Math.min(firstBurst, terms.segmentBytes()) : 0;
-            unsolicited = terms.initialR2t() ? 0 : firstBurst - immediate;
+            int firstBurst = Math.min(length, parameters.firstBurstBytes());
+            immediate = parameters.immediateData() ? Math.min(firstBurst, parameters.segmentBytes()) : 0;
+            unsolicited = parameters.initialR2t() ? 0 : firstBurst - immediate;
             flags |= Pdu.COMMAND_WRITES;
         } else if (length > 0) {
             flags |= Pdu.COMMAND_READS;
         }
-        // The tag names the slot, and differs from that of the slot's earlier commands.
+        // The tag holds the slot, to find the task, and the CmdSN, so that a late answer to an earlier command does not
+        // match.
         task.tag = (cmdSn << SLOT_BITS | request.slot()) & 0x3FFF_FFFF;
         task.receivedBytes = 0;
         task.solicited.next = task.solicited.end;
@@ -201,7 +202,7 @@ final class Session implements Closeable {
     }
 
     private void sendData(Burst burst) {
-        int length = Math.min(burst.end - burst.next, terms.segmentBytes());
+        int length = Math.min(burst.end - burst.next, parameters.segmentBytes());
         boolean last = burst.next + length == burst.end;
         connection
                 .begin(Pdu.DATA_OUT, last ? Pdu.FINAL : 0)
@@ -233,18 +234,18 @@ final class Session implements Closeable {
     private @Nullable Request receive() throws IOException {
         switch (connection.opcode()) {
             case Pdu.DATA_IN -> {
-                Task task = addressed();
+                Task task = answeredTask();
                 receiveData(task);
                 return (connection.getByte(Pdu.FLAGS) & Pdu.DATA_HAS_STATUS) != 0 ? receiveStatus(task) : null;
             }
             case Pdu.SCSI_RESPONSE -> {
-                Task task = addressed();
+                Task task = answeredTask();
                 if (connection.getByte(Pdu.RESPONSE) != 0) {
                     throw new RefusedException(task.request + " failed: target failure");
                 }
                 return receiveStatus(task);
             }
-            case Pdu.R2T -> receiveR2t(addressed());
+            case Pdu.R2T -> receiveR2t(answeredTask());
             case Pdu.NOP_IN -> {
                 if (connection.getInt(Pdu.TRANSFER_TAG) != Pdu.NO_TAG) {
                     pingTag = connection.getInt(Pdu.TRANSFER_TAG);
@@ -267,7 +268,7 @@ final class Session implements Closeable {
     }
 
     /** The task that the current PDU answers. */
-    private Task addressed() throws RefusedException {
+    private Task answeredTask() throws RefusedException {
         int tag = connection.getInt(Pdu.TASK_TAG);
         Task task = tasksBySlot[tag & (DEPTH_MAX - 1)];
         if (task == null || !task.outstanding || task.tag != tag) {

@@ -11,8 +11,9 @@ import java.io.IOException;
 import java.util.zip.CRC32C;
 
 /**
- * One shape at the start of a LUN, blob after blob. A blob is flushed once all its pieces are acknowledged, and the next
- * begins after that. The data is new each time, so what an earlier pass left cannot pass the check.
+ * Writes or reads the blobs of one shape, one after another, from the start of a LUN. A blob is flushed once all its
+ * pieces are acknowledged, and only then does the next begin. The data is new each time, so data left by an earlier run
+ * cannot pass the check.
  */
 public final class BlobLoad {
     private final Initiator initiator;
@@ -21,7 +22,7 @@ public final class BlobLoad {
     private final Progress progress;
     private final int piecesPerBlob;
     private final int pieceBytes;
-    private final int[] sums;
+    private final int[] checksums;
     private final Filler filler = new Filler();
     private final CRC32C crc = new CRC32C();
 
@@ -32,7 +33,7 @@ public final class BlobLoad {
         this.progress = progress;
         piecesPerBlob = shape.piecesPerBlob();
         pieceBytes = shape.pieceBytes();
-        sums = new int[shape.count() * piecesPerBlob];
+        checksums = new int[shape.count() * piecesPerBlob];
         if (pieceBytes > initiator.transferBytesMax()) {
             throw new UserError("the blob suite sends requests of " + Sizes.approximate(pieceBytes)
                     + ", and this LUN takes at most " + Sizes.approximate(initiator.transferBytesMax()));
@@ -41,12 +42,12 @@ public final class BlobLoad {
 
     /** Returns the seconds until the last blob was flushed. */
     public double write() throws IOException, InterruptedException {
-        return time(new Pass(true));
+        return time(new BlobPass(true));
     }
 
     /** Returns the seconds until the last blob was read and checked. */
     public double readBack() throws IOException, InterruptedException {
-        var pass = new Pass(false);
+        var pass = new BlobPass(false);
         double seconds = time(pass);
         if (pass.wrongOffset >= 0) {
             throw new IOException("blob " + (pass.blobsDone + 1) + " of " + shape
@@ -56,7 +57,7 @@ public final class BlobLoad {
         return seconds;
     }
 
-    private double time(Pass pass) throws IOException, InterruptedException {
+    private double time(BlobPass pass) throws IOException, InterruptedException {
         int relogins = initiator.relogins();
         long startNanos = System.nanoTime();
         initiator.run(pass, BlobShape.DEPTH, pieceBytes);
@@ -67,13 +68,13 @@ public final class BlobLoad {
         return seconds;
     }
 
-    private int sum(Request request) {
+    private int checksum(Request request) {
         crc.reset();
         crc.update(request.data().slice(0, pieceBytes));
         return (int) crc.getValue();
     }
 
-    private final class Pass implements Load {
+    private final class BlobPass implements Load {
         private final boolean writes;
         private final String activity;
         private int blobsDone;
@@ -82,7 +83,7 @@ public final class BlobLoad {
         private boolean flushing;
         private long wrongOffset = -1;
 
-        Pass(boolean writes) {
+        BlobPass(boolean writes) {
             this.writes = writes;
             activity = label + (writes ? ": writing " : ": reading ") + shape + ", ";
         }
@@ -103,7 +104,7 @@ public final class BlobLoad {
             long offset = (long) piecesIssued * pieceBytes;
             if (writes) {
                 filler.prepare(request.data(), pieceBytes);
-                sums[piecesIssued] = sum(request);
+                checksums[piecesIssued] = checksum(request);
                 request.write(offset, pieceBytes, false);
             } else {
                 request.read(offset, pieceBytes);
@@ -117,12 +118,12 @@ public final class BlobLoad {
             if (flushing) {
                 flushing = false;
                 blobsDone++;
-            } else if (!writes && sum(request) != sums[(int) (request.offset() / pieceBytes)]) {
+            } else if (!writes && checksum(request) != checksums[(int) (request.offset() / pieceBytes)]) {
                 wrongOffset = request.offset();
             } else if (++piecesDone == blobEnd() && !writes) {
                 blobsDone++;
             }
-            progress.update(activity + 100L * piecesDone / sums.length + "%");
+            progress.update(activity + 100L * piecesDone / checksums.length + "%");
         }
 
         private int blobEnd() {

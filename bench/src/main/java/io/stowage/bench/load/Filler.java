@@ -14,7 +14,10 @@ public final class Filler {
 
     private final SplittableRandom random = new SplittableRandom();
 
-    /** Makes a buffer ready for a write. Sectors that are random already get just one new word, which is cheap. */
+    /**
+     * Fills a buffer for a write. A sector that was filled before gets only one new random word, which is cheap and
+     * still makes it unique.
+     */
     void prepare(ByteBuffer data, int length) {
         for (int sector = 0; sector < length; sector += SECTOR_BYTES) {
             int randomBytes = data.getLong(sector) != MARK ? SECTOR_BYTES : 2 * Long.BYTES;
@@ -25,7 +28,7 @@ public final class Filler {
         }
     }
 
-    /** Whether the sector holds nothing that anyone could miss: zeros, or a benchmark's data. */
+    /** Whether the sector is safe to overwrite: it holds zeros, or an earlier benchmark's data. */
     public static boolean isExpendable(ByteBuffer data, int sector) {
         if (data.getLong(sector) == MARK) {
             return true;

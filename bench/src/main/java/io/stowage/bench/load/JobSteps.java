@@ -16,7 +16,7 @@ public final class JobSteps {
     private final Job job;
     private final String label;
     private final Progress progress;
-    private final SequentialPass sweep;
+    private final SequentialPass pass;
 
     public JobSteps(Initiator initiator, Job job, String label, Progress progress) {
         if (job.blockBytes() % initiator.sectorBytes() != 0 || job.blockBytes() > initiator.transferBytesMax()) {
@@ -27,20 +27,23 @@ public final class JobSteps {
         this.job = job;
         this.label = label;
         this.progress = progress;
-        sweep = new SequentialPass(initiator, job.sizeBytes(), progress);
+        pass = new SequentialPass(initiator, job.sizeBytes(), progress);
     }
 
-    /** A thin volume answers reads of unwritten blocks without its disk, and pays extra for first writes. */
+    /**
+     * Writes the whole range first. A thin volume answers reads of unwritten blocks without its disk, and first writes
+     * cost extra, so either would skew the figures.
+     */
     public void fill() throws IOException, InterruptedException {
         var filler = new Filler();
-        sweep.write(label + ": filling", request -> filler.prepare(request.data(), request.length()));
+        pass.write(label + ": filling", request -> filler.prepare(request.data(), request.length()));
     }
 
     public void warmUp(long seconds) throws IOException, InterruptedException {
         run("warming up", seconds);
     }
 
-    /** Measures; {@code servers} are the processes whose CPU time counts, if any are in sight. */
+    /** {@code servers} are the processes whose CPU time is counted. It is empty if they are not on this machine. */
     public JobFigures measure(List<ProcessHandle> servers) throws IOException, InterruptedException {
         int relogins = initiator.relogins();
         Duration cpuBefore = cpuTime(servers);

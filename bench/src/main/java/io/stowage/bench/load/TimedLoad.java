@@ -11,7 +11,7 @@ import java.util.function.IntConsumer;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
-/** Issues a job's requests for some seconds, and counts. The time until the last answer counts too, as in fio. */
+/** Issues a job's requests for a number of seconds, and counts them. As in fio, the run lasts until the last answer. */
 final class TimedLoad implements Load {
     private static final long SECOND_NANOS = 1_000_000_000;
 

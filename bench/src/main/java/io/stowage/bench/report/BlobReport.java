@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * The findings of the blob suite.
+ * The report on the blob suite.
  *
  * @param publishedOnOtherHardware one for each shape, or none if they are scaled down
  */

@@ -25,7 +25,7 @@ final class Charts {
         return "c" + index % COLOURS;
     }
 
-    /** Horizontal bars from zero; nothing if there are none. */
+    /** Horizontal bars from zero. Empty if no bar has a length. */
     static String bars(String title, List<Bar> bars, DoubleFunction<String> format) {
         double max = bars.stream().mapToDouble(Bar::value).max().orElse(0);
         if (max <= 0) {
@@ -43,7 +43,7 @@ final class Charts {
         return figure(title, y, svg);
     }
 
-    /** One value per second for each line; nothing if no line has two. */
+    /** Lines with one value per second. Empty if no line has two values. */
     static String lines(String title, List<Line> lines) {
         int seconds =
                 lines.stream().mapToInt(line -> line.values().size()).max().orElse(0);
@@ -83,7 +83,7 @@ final class Charts {
                 .replace("\"", "&quot;");
     }
 
-    /** Labels differ at their ends. */
+    /** Cuts off the start of a long label, because labels differ at their ends. */
     private static String shortened(String label) {
         return label.length() <= LABEL_LENGTH_MAX
                 ? label

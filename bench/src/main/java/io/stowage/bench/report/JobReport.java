@@ -6,7 +6,7 @@ import io.stowage.bench.Run;
 import java.util.List;
 
 /**
- * The findings for one {@link Job}.
+ * The report on one {@link Job}.
  *
  * @param setting where it ran, in words
  */

@@ -67,7 +67,7 @@ record JobTable(JobReport report) {
         return notes;
     }
 
-    /** Three digits at least, and no decimal that is zero. */
+    /** Larger values get fewer decimals, and decimals that are all zero are dropped. */
     static String number(double value) {
         String format = value >= 100 ? "%.0f" : value >= 1 ? "%.1f" : "%.3f";
         return String.format(Locale.ROOT, format, value).replaceFirst("\\.0+$", "");

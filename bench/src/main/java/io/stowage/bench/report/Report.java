@@ -5,7 +5,10 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 
-/** A finished benchmark. Each is a record whose components are the fields of the JSON, which scripts rely on. */
+/**
+ * A finished benchmark. Each implementation is a record whose components are the fields of the JSON report, which
+ * scripts rely on.
+ */
 public interface Report {
     static String now() {
         return Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();

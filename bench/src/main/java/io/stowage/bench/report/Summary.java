@@ -3,7 +3,7 @@ package io.stowage.bench.report;
 import io.stowage.admin.text.Table;
 import java.util.List;
 
-/** Findings as rows of text and notes, for the terminal and for the page alike. */
+/** A report as rows of text and notes, from which both the terminal's table and the HTML page are made. */
 public record Summary(
         String work,
         String setting,

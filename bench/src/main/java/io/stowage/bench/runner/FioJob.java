@@ -82,7 +82,7 @@ final class FioJob implements AutoCloseable {
                 .limitBytes(LOG_BYTES_MAX)
                 .getLog();
         if (!phase(pod).equals("Succeeded")) {
-            throw new UserError("fio failed" + ending(pod) + ": " + Fio.remarks(log));
+            throw new UserError("fio failed" + exitReason(pod) + ": " + Fio.messages(log));
         }
         if (health.problem().isPresent()) {
             throw new UserError(health.problem().get());
@@ -90,7 +90,7 @@ final class FioJob implements AutoCloseable {
         return workload.fromFio(log);
     }
 
-    /** A new reason for waiting counts as progress. */
+    /** Waits for the pod to start. The timeout starts again with each new reason for waiting. */
     private void awaitStart() throws InterruptedException {
         Set<String> reasons = new HashSet<>();
         long progressNanos = System.nanoTime();
@@ -146,7 +146,7 @@ final class FioJob implements AutoCloseable {
                 .map(event -> ": " + event.getMessage().strip());
     }
 
-    /** The Job comes before its claim, so the scheduler may have missed the claim at first. */
+    /** The Job is created before its claim, so an early "not found" event from the scheduler means nothing. */
     private boolean isOutdated(Event event) {
         return event.getMessage().contains("\"" + name + "\" not found");
     }
@@ -155,7 +155,7 @@ final class FioJob implements AutoCloseable {
     private Pod awaitEnd(HealthWatch health) throws InterruptedException {
         long startNanos = System.nanoTime();
         while (true) {
-            // Read before the pod, so that a sample from after the run is never counted.
+            // Read the volume before the pod, so that its state after fio has ended is never counted against the run.
             Optional<BlockVolume> volume = stowageVolume();
             Pod pod = pod();
             if (pod == null || pod.getMetadata().getDeletionTimestamp() != null) {
@@ -171,7 +171,7 @@ final class FioJob implements AutoCloseable {
         }
     }
 
-    /** The health of other provisioners' volumes is out of our sight. */
+    /** Empty for another provisioner's volume, whose health we cannot read. */
     private Optional<BlockVolume> stowageVolume() {
         return Optional.ofNullable(
                         KubernetesApi.CSI_DRIVER.equals(storageClass.getProvisioner()) ? claim().get() : null)
@@ -202,7 +202,7 @@ final class FioJob implements AutoCloseable {
         return pod.getStatus().getContainerStatuses().stream().findFirst().map(ContainerStatus::getState);
     }
 
-    private static String ending(Pod pod) {
+    private static String exitReason(Pod pod) {
         return containerState(pod)
                 .map(ContainerState::getTerminated)
                 .map(end -> end.getMessage() != null ? end.getMessage() : "exit status " + end.getExitCode())

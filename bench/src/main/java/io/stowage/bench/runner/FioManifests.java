@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The Job and the claim of one run. A test holds them to those in fio-jobs/. */
+/** The Job and the claim of one run. A test checks that they match the manifests in fio-jobs/. */
 final class FioManifests {
     private static final Map<String, String> LABELS = Map.of("app.kubernetes.io/name", "stowage-bench");
     private static final long NOBODY = 65534;
@@ -24,7 +24,10 @@ final class FioManifests {
 
     private FioManifests() {}
 
-    /** Even if this program is killed, the Job ends and is deleted, and takes its claim with it. */
+    /**
+     * The Job has a deadline and a time to live, and owns its claim, so both are removed even if this program is
+     * killed.
+     */
     static io.fabric8.kubernetes.api.model.batch.v1.Job job(String name, Workload<?> workload, Image image) {
         return new JobBuilder()
                 .withNewMetadata()
@@ -62,7 +65,7 @@ final class FioManifests {
                 .endSecurityContext()
                 .addNewVolumeMount()
                 .withName("volume")
-                .withMountPath(Fio.FOLDER)
+                .withMountPath(Fio.MOUNT_PATH)
                 .endVolumeMount()
                 .endContainer()
                 .addNewVolume()
@@ -77,7 +80,7 @@ final class FioManifests {
                 .build();
     }
 
-    /** A quarter more than fio's data, for the filesystem, in whole GiB. */
+    /** The claim is a quarter larger than fio's data, to leave room for the filesystem, and rounded up to whole GiB. */
     static PersistentVolumeClaim claim(String name, Workload<?> workload, String storageClass, String jobUid) {
         long gibibytes = Math.ceilDiv(workload.sizeBytes() + workload.sizeBytes() / 4, GIB);
         return new PersistentVolumeClaimBuilder()

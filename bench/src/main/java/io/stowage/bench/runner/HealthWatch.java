@@ -7,8 +7,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges from samples whether an attached volume was Healthy throughout. A replica that left and came back between two
- * samples still shows, since the target had to commit both changes.
+ * Tells from samples whether an attached volume was Healthy throughout. A replica that left and rejoined between two
+ * samples is noticed too, because the record counts the target's commits.
  */
 final class HealthWatch {
     private @Nullable Long firstCommits;

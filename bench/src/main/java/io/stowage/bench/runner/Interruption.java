@@ -13,7 +13,7 @@ public final class Interruption {
     private static final int EXIT_STATUS = 130;
     private static final int CLEAN_UP_MINUTES_MAX = 3;
 
-    public interface Step {
+    public interface CleanUpTask {
         void run() throws Exception;
     }
 
@@ -23,15 +23,15 @@ public final class Interruption {
     public static int guard(PrintWriter err, Callable<Integer> work) throws Exception {
         Thread worker = Thread.currentThread();
         var signalled = new AtomicBoolean();
-        var unwound = new CountDownLatch(1);
+        var finished = new CountDownLatch(1);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            if (unwound.getCount() > 0) {
+            if (finished.getCount() > 0) {
                 signalled.set(true);
                 err.println("\nInterrupted; cleaning up.");
                 err.flush();
                 worker.interrupt();
                 try {
-                    unwound.await(CLEAN_UP_MINUTES_MAX, TimeUnit.MINUTES);
+                    finished.await(CLEAN_UP_MINUTES_MAX, TimeUnit.MINUTES);
                 } catch (InterruptedException _) {
                     Thread.currentThread().interrupt();
                 }
@@ -45,16 +45,17 @@ public final class Interruption {
             }
             throw e;
         } finally {
-            unwound.countDown();
+            finished.countDown();
         }
     }
 
     /**
-     * Cleans up on a thread that no interrupt reaches. A failure is only reported, since it must not hide a result.
+     * Cleans up on a thread of its own, so that an interrupt cannot cut it short. A failure is only a warning, since it
+     * must not hide the result.
      *
      * @param leftover what stays if the step fails
      */
-    public static void cleanUp(PrintWriter err, String leftover, Step step) {
+    public static void cleanUp(PrintWriter err, String leftover, CleanUpTask step) {
         Runnable reporting = () -> {
             try {
                 step.run();

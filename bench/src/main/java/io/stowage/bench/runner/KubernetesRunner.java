@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** The benchmark as fio Jobs on Kubernetes, one StorageClass after another. */
 public record KubernetesRunner(
         KubernetesClient client, String namespace, Duration timeout, Progress progress, PrintWriter err) {
-    // Those of Stowage, Mayastor, cStor and Longhorn.
+    // The StorageClass parameter for the replica count in Stowage, Mayastor, cStor and Longhorn.
     private static final Set<String> REPLICA_PARAMETERS =
             Set.of("replicas", "repl", "replicacount", "numberofreplicas");
     private static final int RETRIES = 4;
@@ -113,7 +113,7 @@ public record KubernetesRunner(
                 .orElse(null);
     }
 
-    /** The server's own words if it answered, else the first cause. */
+    /** The API server's message if it answered, or else the root cause. */
     private static String describe(KubernetesClientException error) {
         if (error.getStatus() != null && error.getStatus().getMessage() != null) {
             return error.getStatus().getMessage();

@@ -34,7 +34,7 @@ public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err
                     + "; give lower --replicas, or add nodes with 'stowage local up --nodes " + counts.last() + "'");
         }
         List<Run<F>> runs = new ArrayList<>();
-        // The most replicas go first: that run gets every node's code compiled.
+        // Run the highest replica count first, since it warms up the JIT compiler on every node.
         for (int replicas : counts.descendingSet()) {
             runs.addFirst(runOne(workload, replicas, runs.isEmpty()));
         }
@@ -50,9 +50,9 @@ public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err
     private <F extends Run.Measured> Run<F> runOne(Workload<F> workload, int replicas, boolean cold)
             throws InterruptedException {
         var subject = new Run.Subject(Run.nameFor(replicas), KubernetesApi.CSI_DRIVER, replicas);
-        var luns = new Workload.Luns() {
+        var luns = new Workload.LunSource() {
             @Override
-            public <T> T use(Workload.Step<T> step) throws IOException, InterruptedException {
+            public <T> T use(Workload.LunTask<T> step) throws IOException, InterruptedException {
                 return onNewVolume(workload.sizeBytes(), replicas, step);
             }
         };
@@ -66,13 +66,13 @@ public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err
         }
     }
 
-    private <T> T onNewVolume(long sizeBytes, int replicas, Workload.Step<T> step)
+    private <T> T onNewVolume(long sizeBytes, int replicas, Workload.LunTask<T> step)
             throws IOException, InterruptedException {
         VolumeOperations volumes = cluster.volumes(waiter);
         String name = "bench-" + replicas + "-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
         try {
-            // On a node with a replica, as a pod would be.
+            // Attach on a node that has a replica, where a pod would run.
             String node = volumes.create(name, sizeBytes, replicas)
                     .status()
                     .replicas()

@@ -14,11 +14,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 
-/** The benchmark on someone else's LUN. */
+/** The benchmark on an existing LUN of any iSCSI target. */
 public record UrlRunner(LunUrl url, boolean overwrite, Duration timeout, Progress progress) {
-    private record SameLun(Initiator initiator) implements Workload.Luns {
+    private record SameLun(Initiator initiator) implements Workload.LunSource {
         @Override
-        public <T> T use(Workload.Step<T> step) throws IOException, InterruptedException {
+        public <T> T use(Workload.LunTask<T> step) throws IOException, InterruptedException {
             return step.on(initiator, List.of());
         }
     }
@@ -43,12 +43,12 @@ public record UrlRunner(LunUrl url, boolean overwrite, Duration timeout, Progres
     }
 
     /** Reads all that would be overwritten, and fails on anything but zeros and an earlier benchmark's data. */
-    private static void refuseIfInUse(SequentialPass sweep, String label) throws IOException, InterruptedException {
-        sweep.read(label + ": looking for data", request -> {
+    private static void refuseIfInUse(SequentialPass pass, String label) throws IOException, InterruptedException {
+        pass.read(label + ": looking for data", request -> {
             for (int sector = 0; sector < request.length(); sector += Filler.SECTOR_BYTES) {
                 if (!Filler.isExpendable(request.data(), sector)) {
                     throw new UserError("the LUN holds data (at byte " + (request.offset() + sector)
-                            + "), and the benchmark would overwrite its first " + Sizes.approximate(sweep.sizeBytes())
+                            + "), and the benchmark would overwrite its first " + Sizes.approximate(pass.sizeBytes())
                             + ". Nothing was written. Add --overwrite to destroy the data, or measure only"
                             + " reads, with --rw randread");
                 }

@@ -7,10 +7,10 @@ import io.stowage.bench.BlobShape;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The blob suite as fio's jobs, a file for each blob. A test holds them to fio-jobs/blobs/blobs.fio. */
+/** The blob suite as fio jobs, with a file for each blob. A test checks that they match fio-jobs/blobs/blobs.fio. */
 final class BlobFio {
     private static final List<String> FOR_ALL_JOBS = List.of(
-            "--directory=" + Fio.FOLDER + "/",
+            "--directory=" + Fio.MOUNT_PATH + "/",
             "--filename_format=blob.$filenum",
             "--ioengine=libaio",
             "--direct=1",

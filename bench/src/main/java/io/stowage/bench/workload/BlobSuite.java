@@ -46,9 +46,10 @@ public record BlobSuite(int scaleDown) implements Workload<BlobFigures> {
     }
 
     @Override
-    public BlobFigures measure(Luns luns, String label, boolean cold, Progress progress)
+    public BlobFigures measure(LunSource luns, String label, boolean cold, Progress progress)
             throws IOException, InterruptedException {
-        // Untimed, or the first shape would pay for compiling both sides and for the first use of a pool's file.
+        // Warm up first, or the first shape's time would include JIT compilation on both sides, and the first use of a
+        // pool's file.
         time(luns, shapes().get(1), label + ", warming up", progress);
         List<BlobFigures.Times> times = new ArrayList<>();
         for (BlobShape shape : shapes()) {
@@ -57,7 +58,7 @@ public record BlobSuite(int scaleDown) implements Workload<BlobFigures> {
         return new BlobFigures(times);
     }
 
-    private static BlobFigures.Times time(Luns luns, BlobShape shape, String label, Progress progress)
+    private static BlobFigures.Times time(LunSource luns, BlobShape shape, String label, Progress progress)
             throws IOException, InterruptedException {
         return luns.use((initiator, _) -> {
             var load = new BlobLoad(initiator, shape, label, progress);

@@ -11,14 +11,14 @@ import java.util.List;
 import java.util.Map;
 import org.HdrHistogram.Histogram;
 
-/** fio's command line for a job, and its answer. */
+/** Builds fio's command line for a job, and parses its output. */
 public final class Fio {
-    public static final String FOLDER = "/volume";
+    public static final String MOUNT_PATH = "/volume";
 
     /** Deadlines allow for a volume this slow. */
     static final int BYTES_PER_SECOND_MIN = 1 << 20;
 
-    /** JSON with latency histograms: percentiles of reads and of writes could not be merged. */
+    /** JSON with latency histograms. Those of reads and writes can be merged, which percentiles cannot. */
     public static final String JSON_OUTPUT = "--output-format=json+";
 
     private static final int QUOTED_LENGTH_MAX = 400;
@@ -30,7 +30,7 @@ public final class Fio {
                 "fio",
                 "--name=benchtest",
                 "--size=" + (job.sizeBytes() >> 20) + "m",
-                "--filename=" + FOLDER + "/test",
+                "--filename=" + MOUNT_PATH + "/test",
                 "--direct=1",
                 "--rw=" + job.rw(),
                 "--ioengine=libaio",
@@ -40,7 +40,7 @@ public final class Fio {
                 "--time_based",
                 "--runtime=" + job.seconds()));
         if (job.rw().writePercent == 100) {
-            // fio writes its file beforehand by itself only if the job reads.
+            // fio fills its file beforehand only for a job that reads, unless it is told to.
             command.add("--overwrite=1");
         }
         if (job.fua()) {
@@ -53,17 +53,17 @@ public final class Fio {
         return command;
     }
 
-    /** The jobs in a pod's log, in which remarks may stand before and after the JSON. None has failed. */
+    /** The jobs in a pod's log, which may have messages before and after the JSON. Fails if any job has failed. */
     static JsonNode jobs(String log) {
         JsonNode jobs;
         try {
             jobs = Json.parse(log.substring(jsonStart(log)), JsonNode.class).path("jobs");
         } catch (JsonProcessingException e) {
-            throw new UserError("fio's output is not the JSON that was expected: " + remarks(log), e);
+            throw new UserError("fio's output is not the JSON that was expected: " + messages(log), e);
         }
         for (JsonNode job : jobs) {
             if (job.path("error").asInt() != 0) {
-                throw new UserError("fio failed with error " + job.path("error").asInt() + ": " + remarks(log));
+                throw new UserError("fio failed with error " + job.path("error").asInt() + ": " + messages(log));
             }
         }
         return jobs;
@@ -82,7 +82,7 @@ public final class Fio {
             }
         }
         if (latency.getTotalCount() == 0) {
-            throw new UserError("fio reported no I/O: " + remarks(log));
+            throw new UserError("fio reported no I/O: " + messages(log));
         }
         return new JobFigures(
                 read.path("bw_bytes").asDouble() / 1e6,
@@ -94,11 +94,11 @@ public final class Fio {
     }
 
     /** What fio said before its JSON, on one line. */
-    public static String remarks(String log) {
-        String remarks = log.substring(0, Math.min(jsonStart(log), QUOTED_LENGTH_MAX))
+    public static String messages(String log) {
+        String messages = log.substring(0, Math.min(jsonStart(log), QUOTED_LENGTH_MAX))
                 .replaceAll("[\\s\\p{Cntrl}]+", " ")
                 .strip();
-        return remarks.isEmpty() ? "it gave no reason" : remarks;
+        return messages.isEmpty() ? "it gave no reason" : messages;
     }
 
     private static int jsonStart(String log) {

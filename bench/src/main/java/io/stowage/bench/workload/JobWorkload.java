@@ -27,7 +27,7 @@ public record JobWorkload(Job job, boolean ownsLun) implements Workload<JobFigur
     }
 
     @Override
-    public JobFigures measure(Luns luns, String label, boolean cold, Progress progress)
+    public JobFigures measure(LunSource luns, String label, boolean cold, Progress progress)
             throws IOException, InterruptedException {
         return luns.use((initiator, servers) -> {
             var bench = new JobSteps(initiator, job, label, progress);

@@ -12,13 +12,16 @@ public interface Workload<F extends Run.Measured> {
     /** What to tell a user whose disk or LUN is too small for {@link #sizeBytes}. */
     String MEASURE_LESS = "give a smaller --size (for the blob suite, --scale-down)";
 
-    /** Lends out a LUN. On a local cluster it is a new volume each time, and any loss of health is an error. */
-    interface Luns {
-        <T> T use(Step<T> step) throws IOException, InterruptedException;
+    /**
+     * Lends a LUN to a task. On a local cluster it is a new volume each time, and the task fails if the volume does not
+     * stay Healthy.
+     */
+    interface LunSource {
+        <T> T use(LunTask<T> step) throws IOException, InterruptedException;
     }
 
-    interface Step<T> {
-        /** {@code servers} are the processes behind the LUN, if any are in sight. */
+    interface LunTask<T> {
+        /** {@code servers} are the processes that serve the LUN. It is empty if they are not on this machine. */
         T on(Initiator initiator, List<ProcessHandle> servers) throws IOException, InterruptedException;
     }
 
@@ -31,7 +34,7 @@ public interface Workload<F extends Run.Measured> {
     String preparation();
 
     /** {@code cold} says that the servers have only just started. */
-    F measure(Luns luns, String label, boolean cold, Progress progress) throws IOException, InterruptedException;
+    F measure(LunSource luns, String label, boolean cold, Progress progress) throws IOException, InterruptedException;
 
     List<String> fioCommand();
 

@@ -7,44 +7,44 @@ import java.nio.ByteBuffer;
 import org.junit.jupiter.api.Test;
 
 class BlockStampsTest {
-    private final BlockStamps ledger = new BlockStamps(1 << 20);
+    private final BlockStamps stamps = new BlockStamps(1 << 20);
 
     @Test
     void acceptsWhatWasWrittenHoweverItIsCutUp() {
         ByteBuffer data = ByteBuffer.allocate(3 * BLOCK_BYTES);
-        ledger.stamp(data, 0, data.capacity());
+        stamps.stamp(data, 0, data.capacity());
 
-        ledger.check(data.slice(BLOCK_BYTES, 2 * BLOCK_BYTES), BLOCK_BYTES, 2 * BLOCK_BYTES);
+        stamps.check(data.slice(BLOCK_BYTES, 2 * BLOCK_BYTES), BLOCK_BYTES, 2 * BLOCK_BYTES);
 
-        assertThat(ledger.blocksChecked()).isEqualTo(2);
-        assertThat(ledger.wrongBlocks()).isZero();
+        assertThat(stamps.blocksChecked()).isEqualTo(2);
+        assertThat(stamps.wrongBlocks()).isZero();
     }
 
     @Test
     void catchesALostWrite() {
-        ByteBuffer stale = write(ledger, 7);
-        write(ledger, 7);
+        ByteBuffer stale = write(stamps, 7);
+        write(stamps, 7);
 
         assertThat(isWrong(stale, 7)).isTrue();
-        assertThat(ledger.firstWrong())
+        assertThat(stamps.firstWrong())
                 .isEqualTo("block 7 should hold version 2, and is stamped as block 7, version 1");
     }
 
     @Test
     void catchesTornMisplacedForeignAndZeroedBlocks() {
-        ByteBuffer old = write(ledger, 0);
-        ByteBuffer torn = write(ledger, 0).put(512, old, 512, 512);
-        write(ledger, 1);
+        ByteBuffer old = write(stamps, 0);
+        ByteBuffer torn = write(stamps, 0).put(512, old, 512, 512);
+        write(stamps, 1);
 
         assertThat(isWrong(torn, 0)).isTrue();
-        assertThat(isWrong(write(ledger, 2), 1)).isTrue();
+        assertThat(isWrong(write(stamps, 2), 1)).isTrue();
         assertThat(isWrong(write(new BlockStamps(1 << 20), 1), 1)).isTrue();
         assertThat(isWrong(ByteBuffer.allocate(BLOCK_BYTES), 1)).isTrue();
     }
 
     @Test
     void catchesAFlippedBitInAnyByte() {
-        ByteBuffer data = write(ledger, 3);
+        ByteBuffer data = write(stamps, 3);
         for (int at = 0; at < BLOCK_BYTES; at++) {
             byte right = data.get(at);
             assertThat(isWrong(data.put(at, (byte) (right ^ (1 << (at % 8)))), 3))
@@ -54,15 +54,15 @@ class BlockStampsTest {
         assertThat(isWrong(data, 3)).isFalse();
     }
 
-    private static ByteBuffer write(BlockStamps ledger, long block) {
+    private static ByteBuffer write(BlockStamps stamps, long block) {
         ByteBuffer data = ByteBuffer.allocate(BLOCK_BYTES);
-        ledger.stamp(data, block * BLOCK_BYTES, BLOCK_BYTES);
+        stamps.stamp(data, block * BLOCK_BYTES, BLOCK_BYTES);
         return data;
     }
 
     private boolean isWrong(ByteBuffer data, long block) {
-        long before = ledger.wrongBlocks();
-        ledger.check(data, block * BLOCK_BYTES, BLOCK_BYTES);
-        return ledger.wrongBlocks() > before;
+        long before = stamps.wrongBlocks();
+        stamps.check(data, block * BLOCK_BYTES, BLOCK_BYTES);
+        return stamps.wrongBlocks() > before;
     }
 }

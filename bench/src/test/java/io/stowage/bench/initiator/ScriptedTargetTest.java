@@ -111,7 +111,7 @@ class ScriptedTargetTest {
         assertThatThrownBy(relogins::get).hasMessageContaining("is it an iSCSI target?");
     }
 
-    private Future<Integer> startReading(int reads, Duration patience) {
+    private Future<Integer> startReading(int reads, Duration stallTimeout) {
         LunUrl url = LunUrl.parse("iscsi://127.0.0.1:" + listener.getLocalPort() + "/iqn.a/0", Map.of());
         Load load = new Load() {
             private long issued;
@@ -126,7 +126,7 @@ class ScriptedTargetTest {
             public void completed(Request request, long nowNanos) {}
         };
         var task = new FutureTask<>(() -> {
-            try (Initiator initiator = Initiator.connect(url, patience)) {
+            try (Initiator initiator = Initiator.connect(url, stallTimeout)) {
                 initiator.run(load, reads, 4096);
                 return initiator.relogins();
             }

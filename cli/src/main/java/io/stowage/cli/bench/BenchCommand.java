@@ -165,9 +165,9 @@ public final class BenchCommand implements Callable<Integer> {
     @Mixin
     private OutputOption output = new OutputOption();
 
-    // Taken here because picocli would repeat a stray argument, which may be a URL with its secret.
+    // Accepted here only to be refused: picocli's own error would print the argument, which may be a URL with a secret.
     @Parameters(hidden = true, description = "Refused.")
-    private @Nullable List<String> stray;
+    private @Nullable List<String> positionals;
 
     private enum Suite {
         BLOBS;
@@ -209,7 +209,7 @@ public final class BenchCommand implements Callable<Integer> {
     }
 
     private void checkOptions() {
-        refuseIf(stray != null, "bench takes only options; give a LUN with --url");
+        refuseIf(positionals != null, "bench takes only options; give a LUN with --url");
         refuseIf(scaleDown != null && suite == null, "--scale-down goes with --suite");
         for (String option : JOB_OPTIONS) {
             refuseIf(
@@ -287,7 +287,10 @@ public final class BenchCommand implements Callable<Integer> {
         }
     }
 
-    /** Before the run, so that minutes of measuring aren't lost; the folder itself is made only for a report. */
+    /**
+     * Checked before the run, so that minutes of measuring are not lost. The directory is created only once there is a
+     * report.
+     */
     private void checkReportDir() {
         Path existing = reportDir.toAbsolutePath();
         while (!Files.exists(existing) && existing.getParent() != null) {

@@ -23,14 +23,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A local cluster in a new folder and on free ports. Closing it ends its processes and deletes the folder. */
+/** A local cluster in a new directory and on free ports. Closing it ends its processes and deletes the directory. */
 record ThrowawayCluster(LocalCluster cluster, PrintWriter err) implements AutoCloseable {
     static final String DIR_HELP = "The folder, on the disk to measure, in which the throwaway cluster gets its own."
             + " Default: the first of $$TMPDIR, /var/tmp, /tmp and your home that is on a disk and has room.";
 
     private static final Set<String> IN_MEMORY = Set.of("tmpfs", "ramfs", "devtmpfs");
     private static final long POOL_HEADROOM_BYTES = 192 << 20;
-    // Below the range of outgoing connections, which could take a killed node's port.
+    // Below the ephemeral range, in which an outgoing connection could take the port of a killed node.
     private static final int FIRST_PORT = 20_000;
     private static final int LAST_PORT = 30_000;
     private static final int PORT_ATTEMPTS_MAX = 100;
@@ -39,9 +39,9 @@ record ThrowawayCluster(LocalCluster cluster, PrintWriter err) implements AutoCl
     static ThrowawayCluster start(@Nullable Path parent, int nodes, long volumeBytes, Waiter waiter, PrintWriter err)
             throws IOException {
         long poolBytes = volumeBytes + volumeBytes / 16 + POOL_HEADROOM_BYTES;
-        Path home = chooseFolder(parent == null ? defaultFolders() : List.of(parent), nodes * poolBytes);
+        Path chosen = chooseDirectory(parent == null ? defaultDirectories() : List.of(parent), nodes * poolBytes);
         Settings settings = Settings.of(nodes, freePorts(2 * nodes + 1), poolBytes, false);
-        Path dir = Files.createTempDirectory(home, "stowage-");
+        Path dir = Files.createTempDirectory(chosen, "stowage-");
         ThrowawayCluster throwaway = null;
         try {
             throwaway = new ThrowawayCluster(LocalCluster.create(dir, settings), err);
@@ -57,7 +57,7 @@ record ThrowawayCluster(LocalCluster cluster, PrintWriter err) implements AutoCl
         }
     }
 
-    private static List<Path> defaultFolders() {
+    private static List<Path> defaultDirectories() {
         return Stream.of(System.getenv("TMPDIR"), "/var/tmp", "/tmp", System.getProperty("user.home"))
                 .filter(Objects::nonNull)
                 .filter(name -> !name.isEmpty())
@@ -65,24 +65,24 @@ record ThrowawayCluster(LocalCluster cluster, PrintWriter err) implements AutoCl
                 .toList();
     }
 
-    static Path chooseFolder(List<Path> candidates, long neededBytes) throws IOException {
-        List<String> objections = new ArrayList<>();
-        for (Path folder : candidates) {
-            if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
-                objections.add(folder + " is not a folder that you can write to");
+    static Path chooseDirectory(List<Path> candidates, long neededBytes) throws IOException {
+        List<String> reasons = new ArrayList<>();
+        for (Path directory : candidates) {
+            if (!Files.isDirectory(directory) || !Files.isWritable(directory)) {
+                reasons.add(directory + " is not a folder that you can write to");
                 continue;
             }
-            FileStore store = Files.getFileStore(folder);
+            FileStore store = Files.getFileStore(directory);
             if (IN_MEMORY.contains(store.type())) {
-                objections.add(folder + " is in memory (" + store.type() + ")");
+                reasons.add(directory + " is in memory (" + store.type() + ")");
             } else if (store.getUsableSpace() < neededBytes) {
-                objections.add(folder + " has only " + Sizes.approximate(store.getUsableSpace()) + " free");
+                reasons.add(directory + " has only " + Sizes.approximate(store.getUsableSpace()) + " free");
             } else {
-                return folder;
+                return directory;
             }
         }
         throw new UserError("the cluster needs " + Sizes.approximate(neededBytes) + " on a disk, but "
-                + String.join(", ", objections) + "; name another folder with --dir, or " + Workload.MEASURE_LESS);
+                + String.join(", ", reasons) + "; name another folder with --dir, or " + Workload.MEASURE_LESS);
     }
 
     private static int freePorts(int count) {

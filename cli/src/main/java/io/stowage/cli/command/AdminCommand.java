@@ -17,7 +17,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** What the administrative commands share: their streams, and which cluster they mean. */
+/** The base of the administrative commands: their output streams, and the choice of cluster. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 abstract class AdminCommand implements Callable<Integer> {
     @Spec
@@ -53,7 +53,7 @@ abstract class AdminCommand implements Callable<Integer> {
         return spec.commandLine().getErr();
     }
 
-    /** The named local cluster, else the kubeconfig's, else the local one in the default folder. */
+    /** The named local cluster, else the kubeconfig's, else the local one in the default directory. */
     final Cluster connect() throws IOException {
         if (localDirIsNamed()) {
             return LocalCluster.open(localDir());

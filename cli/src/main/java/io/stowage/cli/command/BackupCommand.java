@@ -17,24 +17,25 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code stowage backup}. */
 @Command(
         description = "Copy volumes to a bucket or a folder, and bring them back.",
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
             BackupPolicyCommand.class,
-            BackupPolicyCommand.Run.class,
-            BackupCommand.ListAll.class,
-            BackupCommand.Verify.class,
-            BackupCommand.Delete.class,
-            RestoreCommands.Restore.class,
-            RestoreCommands.Standby.class,
-            RestoreCommands.Promote.class,
-            RestoreCommands.Status.class,
-            RestoreCommands.Cancel.class
+            BackupPolicyCommand.RunPolicyCommand.class,
+            BackupCommand.ListBackupsCommand.class,
+            BackupCommand.VerifyBackupCommand.class,
+            BackupCommand.DeleteBackupCommand.class,
+            RestoreCommands.RestoreCommand.class,
+            RestoreCommands.StandbyCommand.class,
+            RestoreCommands.PromoteCommand.class,
+            RestoreCommands.RestoreStatusCommand.class,
+            RestoreCommands.CancelRestoreCommand.class
         })
 public final class BackupCommand {
     @Command(name = "list", description = "List the complete backups, oldest first.")
-    static final class ListAll extends BackupStoreCommand {
+    static final class ListBackupsCommand extends BackupStoreCommand {
         @Parameters(paramLabel = "VOLUME", arity = "0..1", description = "Only those of this volume.")
         String volume = "";
 
@@ -55,7 +56,7 @@ public final class BackupCommand {
     }
 
     @Command(name = "verify", description = "Read a whole backup, and name each object that is damaged.")
-    static final class Verify extends BackupStoreCommand {
+    static final class VerifyBackupCommand extends BackupStoreCommand {
         @Parameters(paramLabel = "VOLUME", description = "The name that the volume had.")
         String volume = "";
 
@@ -85,7 +86,7 @@ public final class BackupCommand {
     }
 
     @Command(name = "delete", description = "Remove backups, and the objects that no other needs.")
-    static final class Delete extends BackupStoreCommand {
+    static final class DeleteBackupCommand extends BackupStoreCommand {
         @Parameters(paramLabel = "VOLUME", description = "The name that the volume had.")
         String volume = "";
 

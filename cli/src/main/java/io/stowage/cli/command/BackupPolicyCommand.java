@@ -25,19 +25,20 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code stowage backup policy}, and {@code stowage backup run}. */
 @Command(
         name = "policy",
         description = "Say which volumes get snapshots and backups, and when.",
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
-            BackupPolicyCommand.Create.class,
-            BackupPolicyCommand.ListAll.class,
-            BackupPolicyCommand.Get.class,
-            BackupPolicyCommand.Delete.class
+            BackupPolicyCommand.CreatePolicyCommand.class,
+            BackupPolicyCommand.ListPoliciesCommand.class,
+            BackupPolicyCommand.GetPolicyCommand.class,
+            BackupPolicyCommand.DeletePolicyCommand.class
         })
 final class BackupPolicyCommand {
     @Command(name = "create", description = "Create a policy. Without a selector it chooses every volume.")
-    static final class Create extends AdminCommand {
+    static final class CreatePolicyCommand extends AdminCommand {
         @Parameters(paramLabel = "NAME", description = "The policy.")
         String name = "";
 
@@ -115,7 +116,8 @@ final class BackupPolicyCommand {
                 if (place != null) {
                     BackupPlaces.requireUsableIn(cluster, place);
                 }
-                // Only a local cluster's agents are sure to see what this machine sees.
+                // Try the destination now, but only for a local cluster: agents on Kubernetes may reach places that
+                // this machine cannot.
                 if (place != null && cluster instanceof LocalCluster) {
                     try (Repository repository = access.open(place, this::connect)) {
                         repository.list(name);
@@ -141,7 +143,7 @@ final class BackupPolicyCommand {
     }
 
     @Command(name = "list", description = "List the policies.")
-    static final class ListAll extends AdminCommand {
+    static final class ListPoliciesCommand extends AdminCommand {
         @Mixin
         OutputOption output = new OutputOption();
 
@@ -155,7 +157,7 @@ final class BackupPolicyCommand {
     }
 
     @Command(name = "get", description = "Show a policy, and the last copy of each of its volumes.")
-    static final class Get extends AdminCommand {
+    static final class GetPolicyCommand extends AdminCommand {
         @Parameters(paramLabel = "NAME", description = "The policy.")
         String name = "";
 
@@ -175,7 +177,7 @@ final class BackupPolicyCommand {
     }
 
     @Command(name = "delete", description = "Delete a policy. Its backups stay.")
-    static final class Delete extends AdminCommand {
+    static final class DeletePolicyCommand extends AdminCommand {
         @Parameters(paramLabel = "NAME", description = "The policy.")
         String name = "";
 
@@ -204,7 +206,7 @@ final class BackupPolicyCommand {
     }
 
     @Command(name = "run", description = "Take a snapshot of each of a policy's volumes now, and copy it.")
-    static final class Run extends WaitingCommand {
+    static final class RunPolicyCommand extends WaitingCommand {
         @Parameters(paramLabel = "NAME", description = "The policy.")
         String name = "";
 

@@ -10,7 +10,10 @@ import java.util.Optional;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** A command that reads backups. With --from and a file or a folder, it needs no cluster for that. */
+/**
+ * A command that reads backups. It needs no cluster if {@code --from} names a directory, or a bucket with {@code
+ * --credentials-file}.
+ */
 abstract class BackupStoreCommand extends WaitingCommand {
     @Option(
             names = "--from",

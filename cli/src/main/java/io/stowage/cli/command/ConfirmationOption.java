@@ -25,14 +25,14 @@ final class ConfirmationOption {
         return yes;
     }
 
-    /** Asks at a terminal. A script goes ahead. */
+    /** Asks at a terminal. Without a terminal it goes ahead. */
     void ask(String consequence, String word) throws IOException {
         if (TerminalProgress.hasTerminal()) {
             require(consequence, word);
         }
     }
 
-    /** Asks at a terminal. A script needs {@code --yes}. */
+    /** Asks at a terminal. Without a terminal it fails, unless {@code --yes} was given. */
     void require(String consequence, String word) throws IOException {
         if (!yes) {
             spec.commandLine().getErr().println(consequence);
@@ -40,7 +40,7 @@ final class ConfirmationOption {
         }
     }
 
-    /** The same, for a command that has told the consequence itself. */
+    /** Like {@link #require(String, String)}, for a command that has printed the consequence itself. */
     void require(String word) throws IOException {
         if (yes) {
             return;

@@ -17,6 +17,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code stowage doctor}. */
 @Command(description = "Check each node's prerequisites, and print the fix for what is wrong.")
 public final class DoctorCommand extends AdminCommand {
     @Mixin
@@ -28,7 +29,7 @@ public final class DoctorCommand extends AdminCommand {
     @Override
     void run() throws IOException {
         List<Finding> findings = examine();
-        output.print(out(), findings, () -> passed(findings) + trouble(findings));
+        output.print(out(), findings, () -> passed(findings) + failuresAndWarnings(findings));
         long failed = findings.stream()
                 .filter(finding -> finding.result() == Check.Result.FAIL)
                 .count();
@@ -56,8 +57,8 @@ public final class DoctorCommand extends AdminCommand {
         return byNode.isEmpty() ? "" : table.toString();
     }
 
-    /** Nodes that share a fault share a paragraph. */
-    private static String trouble(List<Finding> findings) {
+    /** One paragraph for each distinct finding, with all the nodes that have it. */
+    private static String failuresAndWarnings(List<Finding> findings) {
         Map<Check, String> nodes = findings.stream()
                 .filter(finding -> finding.result() != Check.Result.OK)
                 .collect(Collectors.groupingBy(

@@ -13,19 +13,20 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code stowage local}. */
 @Command(
         description = "Run a cluster on this machine, without Kubernetes or root.",
         footer = "%nWithout --local or STOWAGE_LOCAL, its folder is ~/.local/state/stowage/local.",
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
-            LocalCommand.Up.class,
-            LocalCommand.Start.class,
-            LocalCommand.Down.class,
-            LocalCommand.Destroy.class
+            LocalCommand.UpCommand.class,
+            LocalCommand.StartCommand.class,
+            LocalCommand.DownCommand.class,
+            LocalCommand.DestroyCommand.class
         })
 public final class LocalCommand {
     @Command(name = "up", description = "Start the cluster in the background, or what is stopped of it.")
-    static final class Up extends WaitingCommand {
+    static final class UpCommand extends WaitingCommand {
         private static final int NODES = 3;
         private static final int PORT = 3260;
         private static final long POOL_BYTES = 8L << 30;
@@ -83,21 +84,22 @@ public final class LocalCommand {
         }
 
         private void requireSameSettings(LocalCluster cluster) {
-            Settings had = cluster.settings();
-            if (tls && !had.tls()) {
+            Settings existing = cluster.settings();
+            if (tls && !existing.tls()) {
                 throw new UserError(
                         "the cluster in " + cluster.dir() + " began without --tls; choose another folder with --local");
             }
-            if ((port != null && port != had.firstPort()) || (poolBytes != null && poolBytes != had.poolSizeBytes())) {
-                throw new UserError("the cluster in " + cluster.dir() + " keeps --port " + had.firstPort()
-                        + " and --pool-size " + Sizes.approximate(had.poolSizeBytes())
+            if ((port != null && port != existing.firstPort())
+                    || (poolBytes != null && poolBytes != existing.poolSizeBytes())) {
+                throw new UserError("the cluster in " + cluster.dir() + " keeps --port " + existing.firstPort()
+                        + " and --pool-size " + Sizes.approximate(existing.poolSizeBytes())
                         + "; leave them out, or choose another folder with --local");
             }
         }
     }
 
     @Command(name = "start", description = "Start one stopped process again.")
-    static final class Start extends WaitingCommand {
+    static final class StartCommand extends WaitingCommand {
         @Parameters(paramLabel = "NAME", description = "control, node-1, node-2, ...")
         String name = "";
 
@@ -111,7 +113,7 @@ public final class LocalCommand {
     }
 
     @Command(name = "down", description = "Stop every process, and keep the data.")
-    static final class Down extends WaitingCommand {
+    static final class DownCommand extends WaitingCommand {
         @Override
         void run() throws IOException {
             try (LocalCluster cluster = LocalCluster.open(localDir())) {
@@ -123,7 +125,7 @@ public final class LocalCommand {
     }
 
     @Command(name = "destroy", description = "Kill every process, and delete the cluster with all its volumes.")
-    static final class Destroy extends AdminCommand {
+    static final class DestroyCommand extends AdminCommand {
         @Mixin
         ConfirmationOption confirmation = new ConfirmationOption();
 

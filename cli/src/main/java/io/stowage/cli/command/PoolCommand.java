@@ -13,19 +13,20 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code stowage pool}. */
 @Command(
         description = "List, empty or give up the disks that hold replicas.",
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
-            PoolCommand.ListAll.class,
-            PoolCommand.Cordon.class,
-            PoolCommand.Drain.class,
-            PoolCommand.Forget.class,
-            PoolCommand.Delete.class
+            PoolCommand.ListPoolsCommand.class,
+            PoolCommand.CordonPoolCommand.class,
+            PoolCommand.DrainPoolCommand.class,
+            PoolCommand.ForgetPoolCommand.class,
+            PoolCommand.DeletePoolCommand.class
         })
 public final class PoolCommand {
     @Command(name = "list", description = "List the pools.")
-    static final class ListAll extends AdminCommand {
+    static final class ListPoolsCommand extends AdminCommand {
         @Mixin
         OutputOption output = new OutputOption();
 
@@ -39,7 +40,7 @@ public final class PoolCommand {
     }
 
     @Command(name = "cordon", description = "Keep new replicas out of a pool, and leave those that it has.")
-    static final class Cordon extends AdminCommand {
+    static final class CordonPoolCommand extends AdminCommand {
         @Parameters(paramLabel = "NAME", description = "The pool.")
         String name = "";
 
@@ -56,7 +57,7 @@ public final class PoolCommand {
     }
 
     @Command(name = "drain", description = "Move a pool's replicas elsewhere, without ever lowering redundancy.")
-    static final class Drain extends WaitingCommand {
+    static final class DrainPoolCommand extends WaitingCommand {
         @Parameters(paramLabel = "NAME", description = "The pool.")
         String name = "";
 
@@ -80,7 +81,7 @@ public final class PoolCommand {
     }
 
     @Command(name = "forget", description = "Give up a dead pool for good, so that nothing waits for it.")
-    static final class Forget extends WaitingCommand {
+    static final class ForgetPoolCommand extends WaitingCommand {
         @Parameters(paramLabel = "NAME", description = "The pool.")
         String name = "";
 
@@ -106,7 +107,7 @@ public final class PoolCommand {
     }
 
     @Command(name = "delete", description = "Remove the resource of a drained or forgotten pool.")
-    static final class Delete extends WaitingCommand {
+    static final class DeletePoolCommand extends WaitingCommand {
         @Parameters(paramLabel = "NAME", description = "The pool.")
         String name = "";
 

@@ -12,6 +12,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code stowage recover}. */
 @Command(
         description =
                 "Make the resources of volumes and snapshots again from the pools, after they were lost or restored.")

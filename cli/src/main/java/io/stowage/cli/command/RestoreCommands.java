@@ -23,7 +23,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The verbs that make a volume from backups. */
+/** The subcommands of {@code stowage backup} that make a volume from backups. */
 final class RestoreCommands {
     private RestoreCommands() {}
 
@@ -53,7 +53,7 @@ final class RestoreCommands {
             }
         }
 
-        /** Returns the command's last words. */
+        /** Creates the claim, if one was asked for, and returns the line that the command prints. */
         String bind(Cluster cluster, BackupRestore ready) {
             if (given()) {
                 new RestoredClaims(cluster).bind(claim, ready, classFor(ready), block);
@@ -68,7 +68,7 @@ final class RestoreCommands {
         }
     }
 
-    abstract static class Start extends BackupStoreCommand {
+    abstract static class NewRestoreCommand extends BackupStoreCommand {
         @Parameters(paramLabel = "VOLUME", description = "The name that the volume had.")
         String volume = "";
 
@@ -87,7 +87,7 @@ final class RestoreCommands {
         @Option(names = "--no-wait", description = "Return at once.")
         boolean noWait;
 
-        /** With an interval it is a standby. */
+        /** Builds the resource from the options. With an interval, it is a standby. */
         final BackupRestore define(Cluster cluster, String id, Optional<String> interval) throws IOException {
             BackupPlace place = place();
             BackupPlaces.requireUsableIn(cluster, place);
@@ -105,7 +105,8 @@ final class RestoreCommands {
                             null)));
             BackupRestore unsized = sized.apply("");
             if (!(cluster instanceof LocalCluster)) {
-                // The store may be within reach of the agents only. They find the size, and the volume grows to it.
+                // On Kubernetes the backups may be reachable only from the agents. They find the size, and the volume
+                // grows to it.
                 return unsized;
             }
             try (Repository repository = open(place)) {
@@ -117,7 +118,7 @@ final class RestoreCommands {
     }
 
     @Command(name = "restore", description = "Make a new volume from a backup.")
-    static final class Restore extends Start {
+    static final class RestoreCommand extends NewRestoreCommand {
         @Option(names = "--backup", paramLabel = "ID", description = "Default: the newest.")
         String id = "";
 
@@ -144,7 +145,7 @@ final class RestoreCommands {
     }
 
     @Command(name = "standby", description = "Make a volume that follows the newest backup until it is promoted.")
-    static final class Standby extends Start {
+    static final class StandbyCommand extends NewRestoreCommand {
         @Option(
                 names = "--interval",
                 paramLabel = "TIME",
@@ -170,7 +171,7 @@ final class RestoreCommands {
     @Command(
             name = "promote",
             description = "Apply the newest backup to a standby, and make it a volume like any other.")
-    static final class Promote extends WaitingCommand {
+    static final class PromoteCommand extends WaitingCommand {
         @Parameters(paramLabel = "NAME", description = "The standby.")
         String name = "";
 
@@ -193,7 +194,7 @@ final class RestoreCommands {
     }
 
     @Command(name = "status", description = "Show the restores and standbys, or one of them.")
-    static final class Status extends AdminCommand {
+    static final class RestoreStatusCommand extends AdminCommand {
         @Parameters(paramLabel = "NAME", arity = "0..1", description = "The new volume.")
         String name = "";
 
@@ -216,7 +217,7 @@ final class RestoreCommands {
     @Command(
             name = "cancel",
             description = "Forget a restore or a standby, and delete its volume unless that is ready.")
-    static final class Cancel extends WaitingCommand {
+    static final class CancelRestoreCommand extends WaitingCommand {
         @Parameters(paramLabel = "NAME", description = "The new volume.")
         String name = "";
 

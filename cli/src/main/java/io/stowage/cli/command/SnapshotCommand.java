@@ -14,18 +14,19 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code stowage snapshot}. */
 @Command(
         description = "Take, list and delete snapshots of volumes.",
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
-            SnapshotCommand.Create.class,
-            SnapshotCommand.Delete.class,
-            SnapshotCommand.Get.class,
-            SnapshotCommand.ListAll.class
+            SnapshotCommand.CreateSnapshotCommand.class,
+            SnapshotCommand.DeleteSnapshotCommand.class,
+            SnapshotCommand.GetSnapshotCommand.class,
+            SnapshotCommand.ListSnapshotsCommand.class
         })
 public final class SnapshotCommand {
     @Command(name = "create", description = "Take a snapshot of a volume, attached or not.")
-    static final class Create extends WaitingCommand {
+    static final class CreateSnapshotCommand extends WaitingCommand {
         @Parameters(index = "0", paramLabel = "VOLUME", description = "The volume.")
         String volume = "";
 
@@ -45,7 +46,7 @@ public final class SnapshotCommand {
             name = "delete",
             description =
                     "Delete a snapshot. Its volume, its clones and other snapshots stay as they are. That of a VolumeSnapshot needs --yes.")
-    static final class Delete extends WaitingCommand {
+    static final class DeleteSnapshotCommand extends WaitingCommand {
         @Parameters(paramLabel = "NAME", description = "The snapshot.")
         String name = "";
 
@@ -68,7 +69,7 @@ public final class SnapshotCommand {
     }
 
     @Command(name = "get", description = "Show a snapshot.")
-    static final class Get extends AdminCommand {
+    static final class GetSnapshotCommand extends AdminCommand {
         @Parameters(paramLabel = "NAME", description = "The snapshot.")
         String name = "";
 
@@ -89,7 +90,7 @@ public final class SnapshotCommand {
     }
 
     @Command(name = "list", description = "List the snapshots, oldest first.")
-    static final class ListAll extends AdminCommand {
+    static final class ListSnapshotsCommand extends AdminCommand {
         @Option(names = "--volume", paramLabel = "NAME", description = "Only those of this volume.")
         @Nullable
         String volume;

@@ -16,6 +16,7 @@ import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
+/** {@code stowage status}. */
 @Command(description = "Show the cluster at a glance: what needs attention, worst first, then pools and volumes.")
 public final class StatusCommand extends AdminCommand {
     private static final int VOLUMES_LISTED_MAX = 20;
@@ -60,14 +61,15 @@ public final class StatusCommand extends AdminCommand {
             sections.add(table.toString());
         }
         sections.add("Pools: "
-                + ResourceViews.census(status.pools(), pool -> pool.status().phase()) + "\n"
+                + ResourceViews.countByPhase(
+                        status.pools(), pool -> pool.status().phase()) + "\n"
                 + (status.pools().isEmpty() ? "" : ResourceViews.pools(status.pools())));
         List<BlockVolume> volumes = status.volumes();
         List<BlockVolume> listed = volumes.size() <= VOLUMES_LISTED_MAX
                 ? volumes
                 : volumes.stream().filter(Triage::needsAttention).toList();
         sections.add("Volumes: "
-                + ResourceViews.census(volumes, volume -> volume.status().phase()) + "\n"
+                + ResourceViews.countByPhase(volumes, volume -> volume.status().phase()) + "\n"
                 + (listed.isEmpty() ? "" : ResourceViews.volumes(listed)));
         return String.join("\n", sections);
     }

@@ -20,6 +20,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code stowage top}. */
 @Command(description = "Show the live load of volumes and pools, busiest first.")
 public final class TopCommand extends AdminCommand {
     private static final Duration INTERVAL_MIN = Duration.ofMillis(100);

@@ -24,24 +24,25 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code stowage volume}. */
 @Command(
         description = "Create, clone, attach, change and repair volumes.",
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
-            VolumeCommand.Create.class,
-            VolumeCommand.Attach.class,
-            VolumeCommand.Detach.class,
-            VolumeCommand.Delete.class,
-            VolumeCommand.Get.class,
-            VolumeCommand.ListAll.class,
-            VolumeCommand.SetSpec.class,
-            VolumeCommand.Expand.class,
-            VolumeCommand.RevertTo.class,
-            VolumeCommand.Scrub.class,
-            VolumeCommand.SalvageReplica.class
+            VolumeCommand.CreateVolumeCommand.class,
+            VolumeCommand.AttachVolumeCommand.class,
+            VolumeCommand.DetachVolumeCommand.class,
+            VolumeCommand.DeleteVolumeCommand.class,
+            VolumeCommand.GetVolumeCommand.class,
+            VolumeCommand.ListVolumesCommand.class,
+            VolumeCommand.SetVolumeCommand.class,
+            VolumeCommand.ExpandVolumeCommand.class,
+            VolumeCommand.RevertVolumeCommand.class,
+            VolumeCommand.ScrubVolumeCommand.class,
+            VolumeCommand.SalvageVolumeCommand.class
         })
 public final class VolumeCommand {
-    abstract static class Change extends WaitingCommand {
+    abstract static class VolumeChangeCommand extends WaitingCommand {
         @Parameters(paramLabel = "NAME", description = "The volume.")
         String name = "";
 
@@ -63,7 +64,7 @@ public final class VolumeCommand {
     }
 
     @Command(name = "create", description = "Create a volume, and wait until it is usable.")
-    static final class Create extends Change {
+    static final class CreateVolumeCommand extends VolumeChangeCommand {
 
         @Option(
                 names = "--size",
@@ -118,7 +119,7 @@ public final class VolumeCommand {
     }
 
     @Command(name = "expand", description = "Make a volume larger, attached or not.")
-    static final class Expand extends Change {
+    static final class ExpandVolumeCommand extends VolumeChangeCommand {
         @Option(
                 names = "--size",
                 required = true,
@@ -137,7 +138,7 @@ public final class VolumeCommand {
     @Command(
             name = "revert",
             description = "Give a detached volume the content of one of its snapshots. This loses later writes.")
-    static final class RevertTo extends Change {
+    static final class RevertVolumeCommand extends VolumeChangeCommand {
         @Option(names = "--to", required = true, paramLabel = "SNAPSHOT", description = "The snapshot.")
         String snapshot = "";
 
@@ -157,7 +158,7 @@ public final class VolumeCommand {
     }
 
     @Command(name = "attach", description = "Serve a volume on a node, and print the URL of its LUN.")
-    static final class Attach extends Change {
+    static final class AttachVolumeCommand extends VolumeChangeCommand {
         @Option(names = "--node", required = true, paramLabel = "NODE", description = "The node that uses the volume.")
         String node = "";
 
@@ -176,7 +177,7 @@ public final class VolumeCommand {
             BlockVolume volume = volumes.attach(name, node, force);
             Optional<AgentClient> agent = cluster instanceof LocalCluster local
                     ? Optional.of(local.agent(node))
-                    : Optional.of(new AgentClient(agentSocket)).filter(here -> here.isOf(node));
+                    : Optional.of(new AgentClient(agentSocket)).filter(here -> here.runsOn(node));
             if (agent.isPresent()) {
                 out().println(volumes.url(volume, agent.get()));
             } else {
@@ -187,7 +188,7 @@ public final class VolumeCommand {
     }
 
     @Command(name = "detach", description = "Stop serving a volume. Unmount it first.")
-    static final class Detach extends Change {
+    static final class DetachVolumeCommand extends VolumeChangeCommand {
         @Override
         void run(Cluster cluster, VolumeOperations volumes) {
             volumes.detach(name);
@@ -198,13 +199,14 @@ public final class VolumeCommand {
     @Command(
             name = "delete",
             description = "Delete a detached volume, and free its space. A claim's volume needs --yes.")
-    static final class Delete extends Change {
+    static final class DeleteVolumeCommand extends VolumeChangeCommand {
         @Mixin
         ConfirmationOption confirmation = new ConfirmationOption();
 
         @Override
         void run(Cluster cluster, VolumeOperations volumes) throws IOException {
-            // The claim comes first: a user who is told to detach the volume would take it from a running pod.
+            // Check for a claim first. Otherwise the user would be told to detach the volume, and would take it from a
+            // running pod.
             if (!confirmation.given()) {
                 claimsIn(cluster).requireNoClaimOn(volumes.get(name));
             }
@@ -216,7 +218,7 @@ public final class VolumeCommand {
     }
 
     @Command(name = "get", description = "Show a volume and its replicas.")
-    static final class Get extends AdminCommand {
+    static final class GetVolumeCommand extends AdminCommand {
         @Parameters(paramLabel = "NAME", description = "The volume.")
         String name = "";
 
@@ -233,7 +235,7 @@ public final class VolumeCommand {
     }
 
     @Command(name = "list", description = "List the volumes.")
-    static final class ListAll extends AdminCommand {
+    static final class ListVolumesCommand extends AdminCommand {
         @Mixin
         OutputOption output = new OutputOption();
 
@@ -247,7 +249,7 @@ public final class VolumeCommand {
     }
 
     @Command(name = "set", description = "Change a volume's number of replicas, its limits, or how it heals.")
-    static final class SetSpec extends Change {
+    static final class SetVolumeCommand extends VolumeChangeCommand {
         @Mixin
         SpecOptions options = new SpecOptions();
 
@@ -272,7 +274,7 @@ public final class VolumeCommand {
     }
 
     @Command(name = "scrub", description = "Check every block of every replica, and repair the bad ones.")
-    static final class Scrub extends Change {
+    static final class ScrubVolumeCommand extends VolumeChangeCommand {
         @Override
         void run(Cluster cluster, VolumeOperations volumes) {
             ScrubStatus result = volumes.scrub(name);
@@ -286,7 +288,7 @@ public final class VolumeCommand {
     @Command(
             name = "salvage",
             description = "Bring a Faulted volume back from a replica that is out of date. This loses writes.")
-    static final class SalvageReplica extends Change {
+    static final class SalvageVolumeCommand extends VolumeChangeCommand {
         @Option(
                 names = "--from",
                 required = true,

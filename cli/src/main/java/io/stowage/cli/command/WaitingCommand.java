@@ -6,7 +6,7 @@ import io.stowage.cli.output.TerminalProgress;
 import java.time.Duration;
 import picocli.CommandLine.Option;
 
-/** A command that returns when its work is done. */
+/** A command that waits for its work to finish, and so has {@code --timeout}. */
 abstract class WaitingCommand extends AdminCommand {
     @Option(
             names = "--timeout",

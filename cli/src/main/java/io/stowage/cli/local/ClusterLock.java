@@ -7,7 +7,10 @@ import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
-/** Keeps two commands from starting or stopping the same process. Each process is one byte of the lock file. */
+/**
+ * Keeps two commands from starting or stopping the same process. Each process is guarded by a lock on one byte of the
+ * lock file.
+ */
 record ClusterLock(FileChannel file) implements AutoCloseable {
     static ClusterLock all(Path dir) throws IOException {
         return take(dir, 0, Long.MAX_VALUE);
@@ -25,7 +28,7 @@ record ClusterLock(FileChannel file) implements AutoCloseable {
                 return new ClusterLock(file);
             }
         } catch (OverlappingFileLockException _) {
-            // Another thread has it, which comes to the same.
+            // Another thread of this JVM holds the lock. Treat it like another process.
         }
         file.close();
         throw new UserError(

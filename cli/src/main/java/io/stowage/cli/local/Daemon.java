@@ -16,8 +16,9 @@ import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A background process and its folder, with its {@code pid} and {@code log}. Pids are reused, so a third file tells
- * which process was meant: the boot, the start time, and this very folder rather than a copy of it.
+ * A background process, and the directory with its {@code pid} and {@code log}. Pids are reused, so the file {@code
+ * identity} records the boot, the process's start time and the directory's inode. That keeps us from signalling another
+ * process, or the original's process from a copy of the directory.
  */
 record Daemon(Path dir) {
     private static final long LOG_BYTES_MAX = 16L << 20;
@@ -63,13 +64,13 @@ record Daemon(Path dir) {
         }
     }
 
-    /** SIGTERM. A frozen process would never act on it, and is killed. */
+    /** Sends SIGTERM, or SIGKILL to a frozen process, which would never act on SIGTERM. */
     void askToStop() {
         stat().ifPresent(stat -> ProcessHandle.of(stat.pid())
                 .ifPresent(stat.frozen() ? ProcessHandle::destroyForcibly : ProcessHandle::destroy));
     }
 
-    /** SIGKILL; returns once its ports and files are released. */
+    /** Sends SIGKILL, and returns once the process has released its ports and files. */
     void kill() {
         stat().flatMap(stat -> ProcessHandle.of(stat.pid())).ifPresent(ProcessHandle::destroyForcibly);
         if (!awaitEnd(System.nanoTime() + Duration.ofMinutes(1).toNanos())) {

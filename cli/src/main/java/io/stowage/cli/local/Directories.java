@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 
+/** File operations on the directories of a local cluster. */
 final class Directories {
     static final Set<PosixFilePermission> PRIVATE = PosixFilePermissions.fromString("rwx------");
 
@@ -38,11 +39,11 @@ final class Directories {
         try {
             Files.deleteIfExists(dir);
         } catch (DirectoryNotEmptyException _) {
-            // What is in it is still needed, or not ours.
+            // Its files are still needed, or belong to the user.
         }
     }
 
-    /** A short file name that stands for the text. */
+    /** A short file name derived from a hash of the text. */
     static String nameFor(String text) {
         return Long.toHexString(
                 UUID.nameUUIDFromBytes(text.getBytes(StandardCharsets.UTF_8)).getLeastSignificantBits());

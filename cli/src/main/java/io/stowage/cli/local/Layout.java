@@ -16,11 +16,11 @@ record Layout(Path dir, Settings settings) {
     static final String SETTINGS_FILE = "cluster.json";
     static final String LOCK_FILE = "cluster.lock";
     static final String HOST = "127.0.0.1";
-    /** HTTP is on a second loopback address, at the ports that the process has anyway, so it takes no further ones. */
+    /** HTTP listens on a second loopback address, so it can reuse the process's port numbers and needs no more. */
     private static final String HTTP_HOST = "127.0.0.2";
 
     List<String> nodes() {
-        return settings.nodes().stream().map(Settings.Node::name).toList();
+        return settings.nodes().stream().map(Settings.NodePorts::name).toList();
     }
 
     List<String> processes() {
@@ -101,7 +101,7 @@ record Layout(Path dir, Settings settings) {
                 "--replication-listen=" + HOST + ":" + node(process).replicationPort());
     }
 
-    private Settings.Node node(String name) {
+    private Settings.NodePorts node(String name) {
         return settings.nodes().get(nodes().indexOf(name));
     }
 }

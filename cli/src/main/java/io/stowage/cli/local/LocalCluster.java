@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The processes {@code control}, {@code node-1}, … in one folder. They outlive this object and this JVM; only {@link
+ * The processes {@code control}, {@code node-1}, … in one directory. They outlive this object and this JVM; only {@link
  * #down} and {@link #destroy} end them.
  */
 public final class LocalCluster implements ProcessCluster {
@@ -123,7 +123,8 @@ public final class LocalCluster implements ProcessCluster {
     public List<String> up(Waiter waiter) throws IOException {
         try (var _ = ClusterLock.all(dir())) {
             if (processes().stream().allMatch(process -> pid(process).isEmpty())) {
-                // They were never flushed, so a power cut may have damaged them.
+                // The copies of the jars were never flushed, so a power cut may have damaged them. They are copied
+                // again.
                 Directories.deleteTree(layout.jars());
             }
             boolean first = !Files.exists(layout.daemon(CONTROL).dir());
@@ -160,7 +161,7 @@ public final class LocalCluster implements ProcessCluster {
         }
     }
 
-    /** Kills every process and deletes the data, but no other file in the folder. An interrupt doesn't stop it. */
+    /** Kills every process and deletes the data, but no other file in the directory. An interrupt doesn't stop it. */
     public void destroy() throws IOException {
         boolean interrupted = Thread.interrupted();
         try (var _ = ClusterLock.all(dir())) {
@@ -227,7 +228,8 @@ public final class LocalCluster implements ProcessCluster {
     }
 
     private List<String> stopAll(Duration timeout) throws IOException {
-        // Control goes first: without it, no target can drop the replicas that stop before it does.
+        // Stop control first. Without it no target can commit a record, so none drops a replica whose node merely
+        // stopped earlier.
         List<String> killed = new ArrayList<>(stop(List.of(CONTROL), timeout));
         killed.addAll(stop(nodes(), timeout));
         for (String node : nodes()) {
@@ -252,7 +254,7 @@ public final class LocalCluster implements ProcessCluster {
         return killed;
     }
 
-    /** What the cluster makes, it may later delete, so it must never adopt the user's files. */
+    /** Refuses names that exist already: {@link #destroy} deletes them, so they must never be the user's files. */
     private static void requireAbsent(Layout layout, Stream<String> names) {
         names.map(layout.dir()::resolve)
                 .filter(path -> Files.exists(path, LinkOption.NOFOLLOW_LINKS))

@@ -6,11 +6,14 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 
-/** An agent's folder in memory, for what must outlive the process but not the boot. After a crash it holds data. */
+/**
+ * An agent's directory in memory, for state that must outlive the process but not the boot. After a crash of the agent
+ * it holds data, and must be kept.
+ */
 record ScratchDirectory(Path dir) {
     private static final Path MEMORY = Path.of("/dev/shm");
 
-    /** The name depends on the node's folder too, so that a copied cluster shares nothing with the original. */
+    /** The name depends on the node's directory too, so that a copied cluster shares nothing with the original. */
     static ScratchDirectory of(String clusterId, Path nodeDir) throws IOException {
         boolean inMemory =
                 Files.isWritable(MEMORY) && Files.getFileStore(MEMORY).type().equals("tmpfs");
@@ -20,7 +23,7 @@ record ScratchDirectory(Path dir) {
                         : nodeDir.resolve("scratch"));
     }
 
-    /** Anyone may write to /dev/shm, so a folder that is there already is not trusted by its name. */
+    /** Anyone may write to /dev/shm, so check the owner and mode of a directory that exists already. */
     void create() throws IOException {
         Directories.createPrivate(dir);
         int owner = (Integer) Files.getAttribute(dir, "unix:uid", LinkOption.NOFOLLOW_LINKS);

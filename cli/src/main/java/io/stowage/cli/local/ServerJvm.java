@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The command line that runs this program as a server. It uses copies of the jars, which a rebuild cannot change. */
 final class ServerJvm {
-    /** Those of the chart's agent, so that tests meet the limits that users meet. */
+    /** The same as the chart gives an agent, so that tests run under the limits that users have. */
     private static final List<String> MEMORY_FLAGS = List.of("-Xms32m", "-Xmx256m", "-XX:MaxDirectMemorySize=512m");
 
     /**
@@ -33,7 +33,7 @@ final class ServerJvm {
 
     private ServerJvm() {}
 
-    /** Everything up to the subcommand. */
+    /** The command line up to, but without, the subcommand. */
     static List<String> prefix(Path copiesDir) throws IOException {
         List<Path> classPath = Arrays.stream(
                         System.getProperty("java.class.path").split(File.pathSeparator, -1))
@@ -41,7 +41,7 @@ final class ServerJvm {
                 .map(entry -> Path.of(entry).toAbsolutePath())
                 .toList();
         List<Path> jars = classPath.stream().filter(Files::isRegularFile).toList();
-        // Relative to a process's folder, since a class path cannot name a folder that has a colon in its name.
+        // Relative to a process's directory, since a class path cannot name a directory that has a colon in its name.
         Path copies = Path.of("..").resolve(copiesDir.getFileName()).resolve(copy(jars, copiesDir));
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
@@ -69,7 +69,7 @@ final class ServerJvm {
         }
     }
 
-    /** The jars that its manifest names, in its own folder or below. */
+    /** The jars on the Class-Path of this jar's manifest that lie in its directory or below. */
     private static List<Path> listedIn(Path jar) throws IOException {
         try (JarFile file = new JarFile(jar.toFile())) {
             Manifest manifest = file.getManifest();
@@ -82,7 +82,7 @@ final class ServerJvm {
         }
     }
 
-    /** Returns the name of the folder, which is the same for the same build. */
+    /** Copies the jars into a subdirectory, and returns its name, which is the same for the same build. */
     private static String copy(List<Path> jars, Path copiesDir) throws IOException {
         Map<Path, Path> originals = new TreeMap<>();
         for (Path jar : jars) {
@@ -112,7 +112,7 @@ final class ServerJvm {
             Files.move(partial, copies, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             Directories.deleteTree(partial);
-            // The start of another node may have won the race.
+            // Another node that is starting may have made the same copy first.
             if (!Files.isDirectory(copies)) {
                 throw e;
             }

@@ -15,14 +15,15 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
-/** What a local cluster keeps from its first start, in {@code cluster.json}. */
-public record Settings(int version, String id, long poolSizeBytes, int gatewayPort, List<Node> nodes, boolean tls) {
+/** The settings that a local cluster keeps in {@code cluster.json}. */
+public record Settings(
+        int version, String id, long poolSizeBytes, int gatewayPort, List<NodePorts> nodes, boolean tls) {
     public static final int NODES_MAX = 16;
     public static final long POOL_BYTES_MIN = 64L << 20;
     private static final int VERSION = 1;
     private static final int PORT_MAX = 65_535;
 
-    public record Node(String name, int iscsiPort, int replicationPort) {}
+    public record NodePorts(String name, int iscsiPort, int replicationPort) {}
 
     /** The iSCSI ports come first, then the replication ports, then the gateway's: 2 × nodes + 1 in all. */
     public static Settings of(int nodes, int firstPort, long poolSizeBytes, boolean tls) {
@@ -40,7 +41,7 @@ public record Settings(int version, String id, long poolSizeBytes, int gatewayPo
                 poolSizeBytes,
                 firstPort + 2 * nodes,
                 IntStream.range(0, nodes)
-                        .mapToObj(i -> new Node(nodeName(i + 1), firstPort + i, firstPort + nodes + i))
+                        .mapToObj(i -> new NodePorts(nodeName(i + 1), firstPort + i, firstPort + nodes + i))
                         .toList(),
                 tls);
     }
@@ -56,10 +57,10 @@ public record Settings(int version, String id, long poolSizeBytes, int gatewayPo
             throw new UserError("this cluster has " + nodes.size() + " nodes, and --nodes can only add more");
         }
         checkPorts(firstPort(), 2 * count + 1);
-        List<Node> grown = new ArrayList<>(nodes);
+        List<NodePorts> grown = new ArrayList<>(nodes);
         while (grown.size() < count) {
             int port = firstPort() + 2 * grown.size() + 1;
-            grown.add(new Node(nodeName(grown.size() + 1), port, port + 1));
+            grown.add(new NodePorts(nodeName(grown.size() + 1), port, port + 1));
         }
         return new Settings(version, id, poolSizeBytes, gatewayPort, List.copyOf(grown), tls);
     }

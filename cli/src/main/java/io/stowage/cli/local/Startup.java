@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** One start of some of a cluster's processes, until they are ready. The caller holds their lock. */
+/** Starts some of a cluster's processes, and waits until they are ready. The caller holds their {@link ClusterLock}. */
 final class Startup {
     private static final Duration REFUSAL_GRACE = Duration.ofSeconds(3);
     private static final Duration VOLUMES_TIMEOUT = Duration.ofSeconds(20);
@@ -57,7 +57,7 @@ final class Startup {
         }
     }
 
-    /** Returns what is wrong with the cluster though its processes run. */
+    /** Returns warnings: problems that remain although the processes run. */
     List<String> run(List<String> processes) throws IOException {
         List<String> nodes = processes.stream().filter(layout.nodes()::contains).toList();
         nodes.forEach(this::declarePool);
@@ -86,7 +86,7 @@ final class Startup {
         return layout.daemon(process).isRunning() && !layout.daemon(process).isFrozen();
     }
 
-    /** The path is set again, in case the cluster's folder was moved or copied. */
+    /** The path is set again, in case the cluster's directory was moved or copied. */
     private void declarePool(String node) {
         String path = layout.poolFile(node).toString();
         Optional<StoragePool> known = store.pools().get(node);
@@ -130,8 +130,8 @@ final class Startup {
             throw new UserError(process + " is frozen; send it SIGCONT, or kill it");
         }
         if (!daemon.isRunning()) {
-            requireNotLaunched(process);
-            // It was still dying when this command began.
+            failIfLaunchedHere(process);
+            // The process was still exiting when this command began, so it was not launched then.
             try {
                 launch(List.of(process));
             } catch (IOException e) {
@@ -144,7 +144,7 @@ final class Startup {
         return answers ? Optional.empty() : Optional.of("it doesn't answer yet; its log is " + daemon.log());
     }
 
-    private void requireNotLaunched(String process) {
+    private void failIfLaunchedHere(String process) {
         if (launched.contains(process)) {
             Daemon daemon = layout.daemon(process);
             throw new UserError(
@@ -167,7 +167,7 @@ final class Startup {
 
     private Optional<String> agentObstacle(String node) {
         if (!layout.daemon(node).isRunning()) {
-            requireNotLaunched(node);
+            failIfLaunchedHere(node);
         }
         AgentStatus status = layout.agent(node).status().orElse(AgentStatus.getDefaultInstance());
         if (status.getReady() && status.getGatewayConnected()) {
@@ -177,30 +177,33 @@ final class Startup {
                 + "; its log is " + layout.daemon(node).log());
     }
 
-    /** A pool that never worked fails the start. One that broke later is for the cluster to live with. */
+    /**
+     * A pool that has never worked fails the start. One that broke later is only a warning, since the cluster can run
+     * without it.
+     */
     private void awaitPool(String node) {
         String goal = "the pool of " + node;
         waiter.until(
                 goal,
-                () -> poolTrouble(node, Set.of(StoragePoolStatus.Phase.PENDING, StoragePoolStatus.Phase.OFFLINE)));
-        // A refusal may date from the last run, so the agent gets a moment to report anew.
+                () -> poolProblem(node, Set.of(StoragePoolStatus.Phase.PENDING, StoragePoolStatus.Phase.OFFLINE)));
+        // A Refused or Failed status may be left from the last run, so give the agent a moment to report again.
         new Waiter(REFUSAL_GRACE, waiter.progress())
                 .attempt(
                         goal,
-                        () -> poolTrouble(
+                        () -> poolProblem(
                                 node, Set.of(StoragePoolStatus.Phase.REFUSED, StoragePoolStatus.Phase.FAILED)))
-                .ifPresent(trouble -> {
+                .ifPresent(problem -> {
                     if (store.pools()
                             .get(node)
                             .filter(pool -> pool.status().poolId().isEmpty())
                             .isPresent()) {
-                        throw new UserError(goal + " is " + trouble);
+                        throw new UserError(goal + " is " + problem);
                     }
-                    warnings.add(goal + " is " + trouble);
+                    warnings.add(goal + " is " + problem);
                 });
     }
 
-    private Optional<String> poolTrouble(String node, Set<StoragePoolStatus.Phase> phases) {
+    private Optional<String> poolProblem(String node, Set<StoragePoolStatus.Phase> phases) {
         return store.pools()
                 .get(node)
                 .filter(pool -> !pool.getSpec().forget())
@@ -209,7 +212,7 @@ final class Startup {
                 .map(status -> status.phase() + (status.message().isEmpty() ? "" : ": " + status.message()));
     }
 
-    /** So that the URLs from before work as soon as the command returns. */
+    /** Waits for attached volumes to be served again, so that their URLs work as soon as the command returns. */
     private void awaitVolumes() {
         Set<String> settled = new HashSet<>();
         new Waiter(VOLUMES_TIMEOUT, waiter.progress())

@@ -1,4 +1,4 @@
-/** A cluster of processes on this machine, kept in one folder. */
+/** A cluster of processes on this machine, kept in one directory. */
 @NullMarked
 package io.stowage.cli.local;
 

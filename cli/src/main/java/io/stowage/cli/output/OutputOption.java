@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
 
 /** The {@code -o} option, as a mixin. */
 public final class OutputOption {
-    private enum Format {
+    private enum OutputFormat {
         TABLE,
         JSON,
         YAML;
@@ -27,10 +27,10 @@ public final class OutputOption {
             names = {"-o", "--output"},
             paramLabel = "FORMAT",
             description = "One of: ${COMPLETION-CANDIDATES}. Default: table.")
-    private Format format = Format.TABLE;
+    private OutputFormat format = OutputFormat.TABLE;
 
     public boolean isTable() {
-        return format == Format.TABLE;
+        return format == OutputFormat.TABLE;
     }
 
     /** Prints the value (a resource, record, map or list) for programs, or else the text for people. */

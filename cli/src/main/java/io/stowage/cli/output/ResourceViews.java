@@ -119,8 +119,8 @@ public final class ResourceViews {
         return table;
     }
 
-    /** Such as {@code 2 Healthy, 1 Degraded}. */
-    public static <T, P extends Enum<P>> String census(List<T> items, Function<T, P> phase) {
+    /** Counts the items in each phase, as in {@code 2 Healthy, 1 Degraded}. */
+    public static <T, P extends Enum<P>> String countByPhase(List<T> items, Function<T, P> phase) {
         return items.isEmpty()
                 ? "none"
                 : items.stream()

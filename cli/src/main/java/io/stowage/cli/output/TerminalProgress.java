@@ -6,7 +6,9 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Optional;
 
-/** Tells what long work is doing, on standard error: one rewritten line on a terminal, else a line now and then. */
+/**
+ * Shows progress on standard error. On a terminal it rewrites one line; otherwise it prints a line every few seconds.
+ */
 public final class TerminalProgress implements Progress {
     private static final Duration TERMINAL_INTERVAL = Duration.ofMillis(100);
     private static final Duration LOG_INTERVAL = Duration.ofSeconds(3);

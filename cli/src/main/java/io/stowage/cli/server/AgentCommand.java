@@ -122,6 +122,4 @@ public final class AgentCommand implements Callable<Integer> {
         Thread.currentThread().join();
         return 0;
     }
-
-    
 }

@@ -6,7 +6,7 @@ import io.stowage.operator.tls.Issuer;
 import java.time.Duration;
 import picocli.CommandLine.Option;
 
-/** An option of both control planes. */
+/** The {@code --certificate-lifetime} option, which the operator and the local control plane share. */
 public final class CertificateLifetimeOption {
     private static final String NAME = "--certificate-lifetime";
 

@@ -20,7 +20,8 @@ abstract class CsiCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() throws IOException, InterruptedException {
-        InetSocketAddress health = healthAddress == null ? null : Addresses.resolveOrLoopback("--health-address", healthAddress);
+        InetSocketAddress health =
+                healthAddress == null ? null : Addresses.resolveOrLoopback("--health-address", healthAddress);
         Endpoints endpoints = new Endpoints();
         Runnable stop = start(
                 endpoints,
@@ -38,6 +39,4 @@ abstract class CsiCommand implements Callable<Integer> {
         new CountDownLatch(1).await();
         return 0;
     }
-
-    
 }

@@ -23,7 +23,10 @@ public final class MetricsOption {
     @Nullable
     String listen;
 
-    /** Serves until the process ends. The page is empty while it does not lead, so that no series is doubled. */
+    /**
+     * Serves until the process ends. Only the leader's page has content, so that Prometheus does not see each series
+     * twice.
+     */
     public void serve(ResourceStore store, BooleanSupplier leading) {
         if (listen == null) {
             return;

@@ -77,7 +77,7 @@ public final class OperatorCommand implements Callable<Integer> {
         OperatorSettings settings = settings();
         try (KubernetesStore store = KubernetesStore.connect()) {
             KubernetesOperator operator = new KubernetesOperator(store, settings);
-            // An orderly end hands the lease on at once.
+            // On SIGTERM, release the lease, so that another operator can lead without waiting for it to expire.
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 operator.stop();
                 ended.completeOnTimeout(false, STOP_WAIT_SECONDS, TimeUnit.SECONDS)

@@ -22,7 +22,7 @@ class SettingsTest {
         Settings four = two.grownTo(4);
         Layout layout = new Layout(Path.of("unused"), four);
 
-        assertThat(four.nodes()).startsWith(two.nodes().toArray(Settings.Node[]::new));
+        assertThat(four.nodes()).startsWith(two.nodes().toArray(Settings.NodePorts[]::new));
         assertThat(four.gatewayPort()).isEqualTo(two.gatewayPort());
         assertThat(layout.processes().stream().flatMap(process -> layout.ports(process).stream()))
                 .containsExactlyInAnyOrderElementsOf(
