@@ -24,12 +24,14 @@ import com.tngtech.archunit.core.domain.JavaField;
 import com.tngtech.archunit.core.domain.JavaFieldAccess;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.core.importer.Location;
 import io.stowage.rules.Sources.Source;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -43,6 +45,9 @@ class ArchitectureTest {
 
     /** One large package, which is yet to be divided. */
     private static final String STORE = "io.stowage.store";
+
+    /** The group is the path of the top-level class. */
+    private static final Pattern CLASS_FILE = Pattern.compile(".*/(io/stowage/[\\w/]+)[^/]*\\.class");
 
     private static final Set<String> HANDWRITTEN =
             Sources.MAIN.stream().map(Source::className).collect(toSet());
@@ -65,9 +70,13 @@ class ArchitectureTest {
     static void importClasses() {
         ArchConfiguration.get().setResolveMissingDependenciesFromClassPath(false);
         classes = new ClassFileImporter()
-                .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-                .importPackages("io.stowage")
-                .that(DescribedPredicate.describe("main code", type -> HANDWRITTEN.contains(topLevel(type))));
+                .withImportOption(ArchitectureTest::isHandwritten)
+                .importPackages("io.stowage");
+    }
+
+    private static boolean isHandwritten(Location classFile) {
+        Matcher name = CLASS_FILE.matcher(classFile.asURI().toString());
+        return name.matches() && HANDWRITTEN.contains(name.group(1).replace('/', '.'));
     }
 
     /** A module that is missing from this test's class path would pass every other rule. */

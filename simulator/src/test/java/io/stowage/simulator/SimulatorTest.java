@@ -7,6 +7,7 @@ import io.stowage.simulator.world.Fault;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -14,18 +15,32 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The seeds that every build runs. {@code scripts/simulate} runs others. */
 class SimulatorTest {
     private static final int SEEDS = 300;
+    private static final int QUICK_SEEDS = 30;
+
+    /** The part of the fixed seeds that {@code ./run-tests --quick} has time for. */
+    @Test
+    void theFirstSeedsKeepThePromises() {
+        runSeeds(QUICK_SEEDS);
+    }
 
     @Test
+    @Tag("all-seeds")
     void theFixedSeedsKeepThePromisesAndMeetEveryFault() {
+        SeedRunner runner = runSeeds(SEEDS);
+
+        assertThat(Fault.values()).as("%s", runner).allMatch(fault -> runner.faults.of(fault) > 0);
+    }
+
+    private static SeedRunner runSeeds(int count) {
         SeedRunner runner = new SeedRunner(List.of(), null);
-        for (long seed = 0; seed < SEEDS; seed++) {
+        for (long seed = 0; seed < count; seed++) {
             runner.run(seed, null);
         }
 
         assertThat(runner.failures)
                 .as("Follow one with scripts/simulate SEED --trace")
                 .isEmpty();
-        assertThat(Fault.values()).as("%s", runner).allMatch(fault -> runner.faults.of(fault) > 0);
+        return runner;
     }
 
     @ParameterizedTest

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.stowage.crds.BlockVolume;
 import io.stowage.simulator.world.Cluster;
+import io.stowage.simulator.world.ClusterSettings;
 import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.World;
@@ -20,7 +21,7 @@ public final class CheckedCluster extends Cluster {
     }
 
     private CheckedCluster(World world, ClusterModel model, int nodesWithPools, int nodesWithout) {
-        super(world, new ModelObserver(world, model), nodesWithPools, nodesWithout);
+        super(world, ClusterSettings.of(nodesWithPools, nodesWithout), new ModelObserver(world, model));
         this.model = model;
     }
 

@@ -29,10 +29,10 @@ public final class ApiServer implements ResourceStore {
     private long lastDeliveryNanos;
     private long downUntilNanos;
 
-    ApiServer(World world, Runnable delivered) {
+    ApiServer(World world, ClusterSettings settings, Runnable delivered) {
         this.world = world;
         this.delivered = delivered;
-        this.lagNanosMax = world.random.scale(MILLISECOND, 100 * MILLISECOND);
+        this.lagNanosMax = settings.capDelay(world.random.scale(MILLISECOND, 100 * MILLISECOND));
         this.etcd = new MemoryStore(world.clock, world.random::uuid, this::deliver);
     }
 

@@ -7,6 +7,7 @@ import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,14 +26,14 @@ public class Cluster {
     private final Environment environment;
     private @Nullable Machine clone;
 
-    public Cluster(World world, Observer observer, int nodesWithPools, int nodesWithout) {
+    public Cluster(World world, ClusterSettings settings, Observer observer) {
         this.world = world;
-        network = new Network(world);
-        control = new ControlPlane(world, network);
+        network = new Network(world, settings);
+        control = new ControlPlane(world, settings, network);
         api = control.api;
-        environment = new Environment(world, network, control, observer, this::machine);
-        for (int i = 0; i < nodesWithPools + nodesWithout; i++) {
-            Machine machine = new Machine(environment, "node-" + (i + 1), i < nodesWithPools);
+        environment = new Environment(world, settings, network, control, observer, this::machine);
+        for (int i = 0; i < settings.nodesWithPools() + settings.nodesWithout(); i++) {
+            Machine machine = new Machine(environment, "node-" + (i + 1), i < settings.nodesWithPools());
             machines.add(machine);
             if (machine.hasPool) {
                 StoragePoolSpec spec = StoragePoolSpec.device(machine.name, Machine.DISK_PATH);
@@ -73,14 +74,23 @@ public class Cluster {
     protected void afterStep() {}
 
     public void runFor(long nanos) {
-        long endNanos = world.now() + nanos;
+        runUntil(nanos, () -> false);
+    }
+
+    /** Stops at the first step after which the condition holds. Returns false if the time runs out first. */
+    public boolean runUntil(long limitNanos, BooleanSupplier condition) {
+        long endNanos = world.now() + limitNanos;
         beforeSteps();
-        while (world.scheduler.step(endNanos)) {
+        while (!condition.getAsBoolean()) {
+            if (!world.scheduler.step(endNanos)) {
+                return false;
+            }
             afterStep();
             if (world.scheduler.steps() > STEPS_MAX) {
                 throw Invariant.NO_CRASH.violated("the cluster never comes to rest");
             }
         }
+        return true;
     }
 
     /** Runs until nothing is lacking, which the supplier says with an empty text. */

@@ -15,6 +15,7 @@ import io.stowage.resources.StoreException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.function.Consumer;
@@ -31,15 +32,17 @@ public final class ControlPlane {
 
     private final Network network;
     private final World world;
+    private final ClusterSettings settings;
     private final InstantSource wallClock;
     private Duration clockError = Duration.ZERO;
     private @Nullable Instance instance;
 
-    ControlPlane(World world, Network network) {
+    ControlPlane(World world, ClusterSettings settings, Network network) {
         this.world = world;
+        this.settings = settings;
         this.network = network;
         this.wallClock = () -> world.clock.instant().plus(clockError);
-        this.api = new ApiServer(world, this::wake);
+        this.api = new ApiServer(world, settings, this::wake);
     }
 
     /** Null while the process is down. */
@@ -64,7 +67,9 @@ public final class ControlPlane {
         if (instance != null) {
             instance.process.kill();
             instance.gateway.close();
-            instance.planner.close();
+            if (instance.planner != null) {
+                instance.planner.close();
+            }
             network.died(instance.process, false);
             instance = null;
             world.scheduler.after(downNanos, this::start);
@@ -81,23 +86,28 @@ public final class ControlPlane {
     public final class Instance {
         public final SimProcess process = new SimProcess(world, HOST);
         final Gateway gateway;
-        private final PlannerDriver planner;
-        private final List<Worker> workers;
+        private final @Nullable PlannerDriver planner;
+        private final List<Worker> workers = new ArrayList<>();
 
         private Instance() {
             WorkQueue gatewayQueue = new WorkQueue(world.clock);
-            WorkQueue plannerQueue = new WorkQueue(world.clock);
+
             gateway = new Gateway(api, wallClock, world.random::uuid, gatewayQueue);
-            planner = PlannerDriver.start(
+            workers.add(new Worker(process, gatewayQueue, gateway::handle));
+            planner = settings.hasPlanner() ? startPlanner() : null;
+        }
+
+        private PlannerDriver startPlanner() {
+            WorkQueue plannerQueue = new WorkQueue(world.clock);
+            PlannerDriver started = PlannerDriver.start(
                     api,
                     wallClock,
                     world.clock,
                     world.random::uuid,
                     Wakeups.into(plannerQueue),
                     PlannerDriver.REBUILDS_PER_NODE_DEFAULT);
-            workers = List.of(
-                    new Worker(process, gatewayQueue, gateway::handle),
-                    new Worker(process, plannerQueue, planner::reconcile));
+            workers.add(new Worker(process, plannerQueue, started::reconcile));
+            return started;
         }
 
         void wake() {
@@ -157,7 +167,8 @@ public final class ControlPlane {
             long nanos = queue.nextDue().map(world::nanosAt).orElse(Long.MAX_VALUE);
             if (nanos < dueNanos) {
                 dueNanos = nanos;
-                long wait = Math.max(0, nanos - world.now()) + world.random.scale(10 * MICROSECOND, 3 * MILLISECOND);
+                long wait = Math.max(0, nanos - world.now())
+                        + settings.capDelay(world.random.scale(10 * MICROSECOND, 3 * MILLISECOND));
                 process.after(wait, () -> {
                     if (dueNanos == nanos) {
                         dueNanos = Long.MAX_VALUE;

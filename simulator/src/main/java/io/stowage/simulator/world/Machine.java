@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** A node: its disk, its boots, and the agent that runs on it, if one does. */
 public final class Machine {
     public static final String DISK_PATH = "/dev/pool";
-    private static final long DISK_BYTES = 10 << 20;
+
     private static final long STOP_NANOS_MAX = 30 * SECOND;
 
     public final String name;
@@ -42,8 +42,9 @@ public final class Machine {
         this.name = name;
         this.hasPool = hasPool;
         this.storage = new SimStorage(world.random.generator, PoolSettings.SMALL);
-        this.diskLatency = Duration.ofNanos(world.random.scale(20 * MICROSECOND, 5 * MILLISECOND));
-        storage.addDisk(DISK_PATH, DISK_BYTES).setLatency(diskLatency);
+        this.diskLatency = Duration.ofNanos(
+                environment.settings().capDelay(world.random.scale(20 * MICROSECOND, 5 * MILLISECOND)));
+        storage.addDisk(DISK_PATH, environment.settings().diskBytes()).setLatency(diskLatency);
         // The smallest hold just one request of the greatest length.
         commandBytes = world.random.oneOf(3400, 3400, 8192, 131_072) * 1024L;
         repairBytes = world.random.oneOf(1100, 2300, 32_768) * 1024L;
@@ -199,7 +200,7 @@ public final class Machine {
         mendDisk();
         givenUp = true;
         environment.observer().diskReplaced(this);
-        storage.addDisk(DISK_PATH, DISK_BYTES).setLatency(diskLatency);
+        storage.addDisk(DISK_PATH, environment.settings().diskBytes()).setLatency(diskLatency);
     }
 
     public boolean diskFailedSince(long step) {

@@ -24,9 +24,9 @@ public final class Network {
     private final Map<Route, Long> blockedUntil = new HashMap<>();
     private final List<Connection> connections = new ArrayList<>();
 
-    Network(World world) {
+    Network(World world, ClusterSettings settings) {
         this.world = world;
-        this.latencyNanosMax = world.random.scale(100 * MICROSECOND, 20 * MILLISECOND);
+        this.latencyNanosMax = settings.capDelay(world.random.scale(100 * MICROSECOND, 20 * MILLISECOND));
     }
 
     Connection connect(SimProcess client, SimProcess server) {

@@ -6,6 +6,8 @@ import java.util.function.Consumer;
 
 /** Hears what happens to the machines' data. It lets the oracle follow a run, while the world knows nothing of it. */
 public interface Observer {
+    Observer NONE = new Observer() {};
+
     /** Passes on the pool that the machine's agent is to use. */
     default void poolOpened(Machine machine, Pool pool, Consumer<OpenPool> next) {
         next.accept(new OpenPool(pool));

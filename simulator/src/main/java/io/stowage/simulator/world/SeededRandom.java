@@ -46,7 +46,7 @@ public final class SeededRandom {
         return index;
     }
 
-    UUID uuid() {
+    public UUID uuid() {
         return new UUID(generator.nextLong(), generator.nextLong());
     }
 }

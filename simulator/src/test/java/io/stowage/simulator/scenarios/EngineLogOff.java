@@ -6,7 +6,7 @@ import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Turns the production code's log off for a class of tests. */
-final class EngineLogOff implements BeforeAllCallback, AfterAllCallback {
+public final class EngineLogOff implements BeforeAllCallback, AfterAllCallback {
     private EngineLog log;
 
     @Override

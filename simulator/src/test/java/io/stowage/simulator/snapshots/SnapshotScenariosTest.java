@@ -1,35 +1,42 @@
-package io.stowage.snapshots;
+package io.stowage.simulator.snapshots;
 
-import static io.stowage.snapshots.Contents.BLOCK;
-import static io.stowage.snapshots.Contents.EXTENT;
-import static io.stowage.snapshots.Contents.rot;
-import static io.stowage.snapshots.Contents.unmap;
-import static io.stowage.snapshots.Contents.verify;
-import static io.stowage.snapshots.Contents.write;
+import static io.stowage.simulator.snapshots.ClusterWithoutPlanner.UNTIL_STARTED;
+import static io.stowage.simulator.snapshots.Contents.BLOCK;
+import static io.stowage.simulator.snapshots.Contents.EXTENT;
+import static io.stowage.simulator.snapshots.Contents.rot;
+import static io.stowage.simulator.snapshots.Contents.unmap;
+import static io.stowage.simulator.snapshots.Contents.verify;
+import static io.stowage.simulator.snapshots.Contents.write;
+import static io.stowage.simulator.world.Scheduler.MICROSECOND;
+import static io.stowage.simulator.world.Scheduler.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
+import io.stowage.simulator.scenarios.EngineLogOff;
+import io.stowage.simulator.world.Machine;
 import io.stowage.volume.SnapshotSource;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** Snapshots, clones, reverts and growth, down to the bytes and extents in each pool. */
+@ExtendWith(EngineLogOff.class)
 class SnapshotScenariosTest {
     private static final int SIZE = 16 * EXTENT;
 
-    private final ScriptedCluster cluster = new ScriptedCluster(1, 8 << 20);
-    private final ScriptedNode a = cluster.node("a");
-    private final ScriptedNode b = cluster.node("b");
-    private final ScriptedNode c = cluster.node("c");
+    private final ClusterWithoutPlanner cluster = new ClusterWithoutPlanner(1, 8 << 20);
+    private final Machine a = cluster.machines.get(0);
+    private final Machine b = cluster.machines.get(1);
+    private final Machine c = cluster.machines.get(2);
 
-    private ScriptedVolume filled(ScriptedNode... nodes) {
+    private ScriptedVolume filled(Machine... nodes) {
         ScriptedVolume volume = ScriptedVolume.create(cluster, SIZE, nodes);
         write(volume, 0, SIZE);
         return volume;
@@ -45,7 +52,7 @@ class SnapshotScenariosTest {
         return ids;
     }
 
-    private static long extentsOn(ScriptedNode node) {
+    private static long extentsOn(Machine node) {
         return node.pool().usedBytes() / EXTENT;
     }
 
@@ -54,7 +61,8 @@ class SnapshotScenariosTest {
         ScriptedVolume volume = filled(a, b, c);
         takeThree(volume);
         verify(volume);
-        assertThat(cluster.nodes).allSatisfy(node -> assertThat(extentsOn(node)).isEqualTo(16 + 3));
+        assertThat(cluster.machines)
+                .allSatisfy(node -> assertThat(extentsOn(node)).isEqualTo(16 + 3));
     }
 
     @Test
@@ -69,8 +77,8 @@ class SnapshotScenariosTest {
     void aSnapshotSurvivesAPowerCutOnEveryNodeWithoutAFlush() {
         ScriptedVolume volume = filled(a, b, c);
         volume.takeSnapshot();
-        cluster.nodes.forEach(ScriptedNode::cutPower);
-        cluster.nodes.forEach(ScriptedNode::start);
+        cluster.machines.forEach(node -> node.cutPower(UNTIL_STARTED));
+        cluster.machines.forEach(Machine::startNow);
         verify(volume);
     }
 
@@ -94,7 +102,7 @@ class SnapshotScenariosTest {
         volume.addBlankReplica(b);
         verify(volume);
         assertThat(extentsOn(b)).isEqualTo(extentsOn(a));
-        assertThat(a.node().status().getRebuildCopiedBytes()).isEqualTo(SIZE + 3 * 2 * BLOCK);
+        assertThat(a.agent().node.status().getRebuildCopiedBytes()).isEqualTo(SIZE + 3 * 2 * BLOCK);
     }
 
     @ParameterizedTest
@@ -103,13 +111,16 @@ class SnapshotScenariosTest {
         ScriptedVolume volume = filled(a, b);
         String old = volume.takeSnapshot();
         write(volume, 5 * EXTENT, BLOCK);
-        Consumer<ScriptedNode> stop = powerCut ? ScriptedNode::cutPower : ScriptedNode::kill;
-        stop.accept(b);
+        if (powerCut) {
+            b.cutPower(UNTIL_STARTED);
+        } else {
+            b.kill(UNTIL_STARTED);
+        }
         takeThree(volume);
         volume.deleteSnapshot(old);
         volume.grow(2 * SIZE);
         write(volume, 2 * SIZE - BLOCK, BLOCK);
-        b.start();
+        b.startNow();
         verify(volume);
         assertThat(extentsOn(b)).isEqualTo(extentsOn(a));
     }
@@ -139,7 +150,7 @@ class SnapshotScenariosTest {
         volume.addBlankReplica(b);
         verify(volume);
         ScriptedVolume clone = volume.cloneOn(b, snapshot, SIZE);
-        assertThat(clone.device().sizeBytes()).isEqualTo(SIZE);
+        assertThat(clone.lun().device.sizeBytes()).isEqualTo(SIZE);
         clone.grow(2 * SIZE);
         verify(clone);
     }
@@ -150,12 +161,12 @@ class SnapshotScenariosTest {
         for (int micros = 0; micros < 3000; micros += 50) {
             write(volume, 0, BLOCK);
             String snapshot = volume.requestSnapshot();
-            cluster.loop.runFor(Duration.ofNanos(micros * 1000L));
-            long start = cluster.loop.nanoTime();
+            cluster.runFor(micros * MICROSECOND);
+            long start = cluster.world.now();
             volume.grow(volume.content.length + BLOCK);
             volume.deleteSnapshot(volume.awaitSnapshot(snapshot));
             assertThat(volume.healthy()).isTrue();
-            assertThat(Duration.ofNanos(cluster.loop.nanoTime() - start)).isLessThan(Duration.ofMillis(100));
+            assertThat(Duration.ofNanos(cluster.world.now() - start)).isLessThan(Duration.ofMillis(100));
         }
     }
 
@@ -167,9 +178,9 @@ class SnapshotScenariosTest {
         write(volume, SIZE - EXTENT, 2 * EXTENT);
         unmap(volume, 0, EXTENT + BLOCK);
         String large = volume.takeSnapshot();
-        c.kill();
+        c.kill(UNTIL_STARTED);
         volume.revert(small);
-        c.start();
+        c.startNow();
         verify(volume);
         volume.revert(large);
         verify(volume);
@@ -204,9 +215,9 @@ class SnapshotScenariosTest {
         ScriptedVolume volume = filled(a, b);
         String snapshot = volume.takeSnapshot();
         rot(b, volume.content, 3 * EXTENT);
-        assertThat(volume.scrub().getRepairedBlocks()).isEqualTo(2);
-        b.cutPower();
-        b.start();
+        assertThat(volume.scrub().repairedBlocks()).isEqualTo(2);
+        b.cutPower(UNTIL_STARTED);
+        b.startNow();
         verify(volume);
         verify(volume.cloneOn(b, snapshot, SIZE));
     }
@@ -222,10 +233,11 @@ class SnapshotScenariosTest {
             write(ballast, offset, BLOCK);
         }
         List<BlockDevice.Outcome> outcomes = new ArrayList<>();
-        volume.device()
+        volume.lun()
+                .device
                 .write(SIZE - BLOCK, Unpooled.wrappedBuffer(volume.content, SIZE - BLOCK, BLOCK), false, outcomes::add);
         String waiting = volume.requestSnapshot();
-        cluster.loop.runFor(Duration.ofSeconds(5));
+        cluster.runFor(5 * SECOND);
         assertThat(outcomes).isEmpty();
         assertThat(volume.taken(waiting)).isFalse();
 
@@ -248,16 +260,16 @@ class SnapshotScenariosTest {
             last = fillCatalog(other);
         } while (last.isEmpty());
         String waiting = volume.requestSnapshot();
-        cluster.loop.runFor(Duration.ofSeconds(5));
+        cluster.runFor(5 * SECOND);
         assertThat(volume.taken(waiting)).isFalse();
         assertThat(volume.healthy()).isTrue();
-        assertThat(volume.report().getMessage()).contains(waiting, "no room");
+        assertThat(volume.targetMessage()).contains(waiting, "no room");
 
         write(volume, 0, BLOCK);
         ballast.getFirst().delete();
         volume.awaitSnapshot(waiting);
         verify(volume);
-        assertThat(volume.report().getMessage()).isEmpty();
+        assertThat(volume.targetMessage()).isEmpty();
     }
 
     /** Returns the snapshot that did not fit, or an empty id if all did. */
@@ -266,7 +278,7 @@ class SnapshotScenariosTest {
             String id = volume.requestSnapshot();
             cluster.await(
                     "an answer",
-                    () -> volume.taken(id) || !volume.report().getMessage().isEmpty());
+                    () -> volume.taken(id) || !volume.targetMessage().isEmpty());
             if (!volume.taken(id)) {
                 return id;
             }
@@ -285,7 +297,7 @@ class SnapshotScenariosTest {
         rot(a, volume.content, 3 * EXTENT);
         write(volume, 0, SIZE);
 
-        SnapshotSource source = a.node().exportedTarget(volume.name).snapshots();
+        SnapshotSource source = volume.lun().target.snapshots();
         List<Object> answers = new ArrayList<>();
         source.changes(next, base, (_, granules) -> answers.add(granules.toArray()));
         source.changes(next, "unknown", (outcome, _) -> answers.add(outcome));

@@ -1,18 +1,20 @@
-package io.stowage.snapshots;
+package io.stowage.simulator.snapshots;
 
+import static io.stowage.simulator.world.Scheduler.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
 import io.stowage.replica.ReplicaHost;
+import io.stowage.simulator.world.Lun;
+import io.stowage.simulator.world.Machine;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 
 /** Changes a volume through its LUN, and compares what the LUN and each pool hold with what they should. */
 final class Contents {
@@ -30,36 +32,34 @@ final class Contents {
 
     static void write(ScriptedVolume volume, int offset, int length) {
         byte[] bytes = randomBytes(volume, length);
-        change(volume, done -> volume.device().write(offset, Unpooled.wrappedBuffer(bytes), false, done));
+        change(volume, (device, done) -> device.write(offset, Unpooled.wrappedBuffer(bytes), false, done));
         System.arraycopy(bytes, 0, volume.content, offset, length);
     }
 
     static void unmap(ScriptedVolume volume, int offset, int length) {
-        change(volume, done -> volume.device().unmap(offset, length, done));
+        change(volume, (device, done) -> device.unmap(offset, length, done));
         Arrays.fill(volume.content, offset, offset + length, (byte) 0);
     }
 
     /** As an initiator does, it sends the request again if the target dies. */
-    private static void change(ScriptedVolume volume, Consumer<BlockDevice.Done> request) {
+    private static void change(ScriptedVolume volume, BiConsumer<BlockDevice, BlockDevice.Done> request) {
         List<BlockDevice.Outcome> outcomes = new ArrayList<>();
         while (outcomes.isEmpty()) {
-            BlockDevice device = volume.device();
-            request.accept(outcomes::add);
-            volume.cluster.await(
-                    "a change",
-                    () -> !outcomes.isEmpty() || !device.equals(volume.target().device(volume.name)));
+            Lun lun = volume.lun();
+            request.accept(lun.device, outcomes::add);
+            volume.cluster.await("a change", () -> !outcomes.isEmpty() || !lun.open());
         }
         assertThat(outcomes).containsExactly(BlockDevice.Outcome.OK);
     }
 
     /** Waits for the volume to be healthy. Then each pool must hold its head and its snapshots, and nothing more. */
     static void verify(ScriptedVolume volume) {
-        ScriptedCluster cluster = volume.cluster;
+        ClusterWithoutPlanner cluster = volume.cluster;
         cluster.awaitPools();
-        cluster.loop.runFor(Duration.ofSeconds(5));
+        cluster.runFor(5 * SECOND);
         cluster.await("all replicas to be in sync", volume::healthy);
-        cluster.loop.runFor(Duration.ofSeconds(5));
-        for (ScriptedNode node : volume.inSyncNodes()) {
+        cluster.runFor(5 * SECOND);
+        for (Machine node : volume.inSyncNodes()) {
             StoredReplica head = node.pool().replica(volume.replicaOn(node));
             expect("the head on " + node.name, read(cluster, head), volume.content);
             volume.snapshotContents.forEach((id, content) ->
@@ -71,7 +71,7 @@ final class Contents {
         }
     }
 
-    static byte[] readSnapshot(ScriptedVolume volume, ScriptedNode node, String snapshotId) {
+    static byte[] readSnapshot(ScriptedVolume volume, Machine node, String snapshotId) {
         StoredReplica layer = node.pool().replica(ReplicaHost.idOf(volume.copyOn(node, snapshotId)));
         assertThat(layer).as("snapshot " + snapshotId + " on " + node.name).isNotNull();
         return read(volume.cluster, layer);
@@ -85,7 +85,7 @@ final class Contents {
                 .isEqualTo(-1);
     }
 
-    private static byte[] read(ScriptedCluster cluster, StoredReplica layer) {
+    private static byte[] read(ClusterWithoutPlanner cluster, StoredReplica layer) {
         ByteBuf all = Unpooled.buffer((int) layer.sizeBytes());
         while (all.writerIndex() < layer.sizeBytes()) {
             int offset = all.writerIndex();
@@ -100,12 +100,12 @@ final class Contents {
     }
 
     /** Damages every copy of the block that the node's disk has. */
-    static void rot(ScriptedNode node, byte[] content, int offset) {
+    static void rot(Machine node, byte[] content, int offset) {
         byte[] block = Arrays.copyOfRange(content, offset, offset + BLOCK);
-        List<Long> copies = node.disk.writtenPositions().stream()
-                .filter(position -> Arrays.equals(node.disk.readBlock(position), block))
+        List<Long> copies = node.disk().writtenPositions().stream()
+                .filter(position -> Arrays.equals(node.disk().readBlock(position), block))
                 .toList();
         assertThat(copies).isNotEmpty();
-        copies.forEach(node.disk::rot);
+        copies.forEach(node.disk()::rot);
     }
 }

@@ -1,29 +1,34 @@
-package io.stowage.snapshots;
+package io.stowage.simulator.snapshots;
 
-import static io.stowage.snapshots.Contents.BLOCK;
-import static io.stowage.snapshots.Contents.EXTENT;
+import static io.stowage.simulator.snapshots.ClusterWithoutPlanner.UNTIL_STARTED;
+import static io.stowage.simulator.snapshots.Contents.BLOCK;
+import static io.stowage.simulator.snapshots.Contents.EXTENT;
+import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.time.Duration;
+import io.stowage.simulator.scenarios.EngineLogOff;
+import io.stowage.simulator.world.Machine;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Seeded mixes of all operations, with kills and power cuts that strike in the middle of them. */
+@ExtendWith(EngineLogOff.class)
 class SnapshotFaultsTest {
     private static final int STEPS = 40;
     private static final int SNAPSHOTS_MAX = 5;
     private static final int SECTOR = 512;
 
-    private ScriptedCluster cluster;
+    private ClusterWithoutPlanner cluster;
     private ScriptedVolume volume;
     private Random random;
-    private ScriptedNode spared;
+    private Machine spared;
     private int faultsUnderWay;
     private boolean powerCutSinceHealthy;
 
@@ -35,15 +40,15 @@ class SnapshotFaultsTest {
     @ParameterizedTest
     @MethodSource("seeds")
     void everyReplicaEndsWithEverySnapshot(long seed) {
-        cluster = new ScriptedCluster(seed, 24 << 20);
+        cluster = new ClusterWithoutPlanner(seed, 24 << 20);
         random = cluster.random;
-        volume = ScriptedVolume.create(cluster, 8 * EXTENT, cluster.node("a"), cluster.node("b"));
+        volume = ScriptedVolume.create(cluster, 8 * EXTENT, cluster.machines.get(0), cluster.machines.get(1));
         int joinAt = random.nextInt(STEPS);
         for (int step = 0; step < STEPS; step++) {
             if (step == joinAt) {
                 cluster.await("quiet", () -> faultsUnderWay == 0);
                 cluster.awaitPools();
-                volume.addBlankReplica(cluster.node("c"));
+                volume.addBlankReplica(cluster.machines.get(2));
             }
             if (random.nextInt(3) == 0) {
                 scheduleFault();
@@ -53,7 +58,7 @@ class SnapshotFaultsTest {
         settle();
         for (String snapshot : volume.snapshotContents.keySet()) {
             int size = volume.snapshotContents.get(snapshot).length;
-            Contents.verify(volume.cloneOn(cluster.nodes.get(random.nextInt(3)), snapshot, size));
+            Contents.verify(volume.cloneOn(cluster.machines.get(random.nextInt(3)), snapshot, size));
         }
     }
 
@@ -70,7 +75,7 @@ class SnapshotFaultsTest {
             case 4 -> volume.deleteSnapshot(snapshots.isEmpty() ? volume.requestSnapshot() : any);
             case 5 -> volume.revert(any);
             case 6 -> volume.grow(volume.content.length + BLOCK * (1 + random.nextInt(24)));
-            case 7 -> assertThat(volume.scrub().getUnrecoverableBlocks()).isZero();
+            case 7 -> assertThat(volume.scrub().unrecoverableBlocks()).isZero();
             case 8 -> awaitRebuild();
             case 9 -> settle();
             default -> IntStream.range(0, 5).forEach(_ -> change());
@@ -79,7 +84,7 @@ class SnapshotFaultsTest {
 
     /** So that the next step runs into it. */
     private void awaitRebuild() {
-        cluster.await("a rebuild", () -> volume.healthy() || volume.report().getRebuildsCount() > 0);
+        cluster.await("a rebuild", () -> volume.healthy() || volume.rebuilding());
     }
 
     private void settle() {
@@ -117,7 +122,7 @@ class SnapshotFaultsTest {
         volume.snapshotContents.put(id, found);
     }
 
-    private ScriptedNode readable() {
+    private Machine readable() {
         return volume.inSyncNodes().stream()
                 .filter(node -> node.pool() != null)
                 .findFirst()
@@ -138,27 +143,27 @@ class SnapshotFaultsTest {
     }
 
     private void scheduleFault() {
-        ScriptedNode node = cluster.nodes.get(random.nextInt(3));
-        Duration outage = Duration.ofMillis(random.nextInt(random.nextBoolean() ? 20 : 5000));
+        Machine node = cluster.machines.get(random.nextInt(3));
+        long outageNanos = random.nextInt(random.nextBoolean() ? 20 : 5000) * MILLISECOND;
         faultsUnderWay++;
-        cluster.loop.schedule(Duration.ofNanos(random.nextInt(6_000_000)), () -> {
+        cluster.world.scheduler.after(random.nextInt(6_000_000), () -> {
             if (!node.equals(spared)) {
                 strike(node);
             }
-            cluster.loop.schedule(outage, () -> {
-                node.start();
+            cluster.world.scheduler.after(outageNanos, () -> {
+                node.startNow();
                 faultsUnderWay--;
             });
         });
     }
 
     /** Power is cut only while another replica is sure to keep the unflushed writes. */
-    private void strike(ScriptedNode node) {
+    private void strike(Machine node) {
         if (!powerCutSinceHealthy && faultsUnderWay == 1 && volume.healthy() && random.nextBoolean()) {
             powerCutSinceHealthy = true;
-            node.cutPower();
+            node.cutPower(UNTIL_STARTED);
         } else {
-            node.kill();
+            node.kill(UNTIL_STARTED);
         }
     }
 }
