@@ -5,9 +5,9 @@ import io.grpc.Server;
 import io.netty.util.internal.PlatformDependent;
 import io.stowage.agent.transport.ReplicationClient;
 import io.stowage.agent.transport.ReplicationServer;
-import io.stowage.backup.CopyPorts;
-import io.stowage.backup.CopyTasks;
-import io.stowage.backup.KnownFolders;
+import io.stowage.backup.jobs.CopyPorts;
+import io.stowage.backup.jobs.CopyTasks;
+import io.stowage.backup.objects.KnownDirectories;
 import io.stowage.iscsi.IscsiServer;
 import io.stowage.loop.NettyLoop;
 import io.stowage.memory.AgentMemory;
@@ -80,7 +80,7 @@ public final class Agent implements AutoCloseable {
                 gateway::channel,
                 config.backupSecretsDir(),
                 config.backupRoot(),
-                new KnownFolders(config.stateDir())));
+                new KnownDirectories(config.stateDir())));
         parts.push(() -> loop.execute(() -> copies.follow(List.of())));
         // iSCSI closes before the node, so that initiators see a lost connection and wait, instead of I/O errors.
         own(iscsi);

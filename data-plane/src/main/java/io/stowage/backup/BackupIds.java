@@ -2,6 +2,7 @@ package io.stowage.backup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,7 +15,7 @@ import java.util.List;
  * clock that was once wrong leaves an id in the future. A newer snapshot then gets that id plus one millisecond for each
  * step between their serials. So a second attempt chooses the same id, and no two snapshots share one.
  */
-final class BackupIds {
+public final class BackupIds {
     /** An id that is less far ahead may be that of a later backup, made under a clock that differs a little. */
     private static final Duration SKEW_MAX = Duration.ofMinutes(5);
 
@@ -23,7 +24,7 @@ final class BackupIds {
     private BackupIds() {}
 
     /** A snapshot that is older than the last backup gets an id that is no later, which {@link BackupWriter} refuses. */
-    static BackupName choose(Repository repository, Series series, Manifest.Moment moment, Instant now)
+    public static BackupName choose(Repository repository, Series series, Manifest.Moment moment, Instant now)
             throws IOException {
         List<Instant> candidates = new ArrayList<>(List.of(moment.takenAt()));
         List<BackupName> complete = repository.list(series);

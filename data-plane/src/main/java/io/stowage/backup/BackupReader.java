@@ -18,13 +18,13 @@ public final class BackupReader {
     private final Repository repository;
     private final Manifest manifest;
     private final Layout layout;
-    private final Tally tally;
+    private final CopyProgress progress;
 
-    public BackupReader(Repository repository, Manifest manifest, Tally tally) {
+    public BackupReader(Repository repository, Manifest manifest, CopyProgress progress) {
         this.repository = repository;
         this.manifest = manifest;
         this.layout = manifest.layout;
-        this.tally = tally;
+        this.progress = progress;
     }
 
     /** Reads every object, and describes those that are damaged, up to about {@link #PROBLEMS_MAX}. */
@@ -32,10 +32,9 @@ public final class BackupReader {
         Set<String> problems = new ConcurrentSkipListSet<>();
         for (int page : manifest.pages.keySet()) {
             try {
-                Transfers.each(repository.index(manifest, page).entrySet(), entry -> {
+                ParallelTransfers.each(repository.index(manifest, page).entrySet(), entry -> {
                     try {
-                        tally.examined.addAndGet(
-                                repository.chunk(manifest, page, entry.getKey(), entry.getValue()).length);
+                        progress.addExamined(repository.chunk(manifest, page, entry.getKey(), entry.getValue()).length);
                     } catch (DamagedException e) {
                         problems.add(e.getMessage());
                     }
@@ -56,7 +55,7 @@ public final class BackupReader {
      * @param baseName the backup that the volume holds, but for what earlier runs of this restore wrote. Without it,
      *     every chunk is compared
      */
-    void restore(VolumeContent volume, Optional<BackupName> baseName) throws IOException {
+    public void restore(VolumeContent volume, Optional<BackupName> baseName) throws IOException {
         long sizeBytes = volume.sizeBytes();
         if (sizeBytes < layout.sizeBytes()) {
             throw new IOException("the volume has " + sizeBytes + " bytes, and the backup needs " + layout.sizeBytes());
@@ -84,15 +83,15 @@ public final class BackupReader {
             }
         }
         clear(volume, page, gap, layout.chunksIn(page), held);
-        Transfers.each(differing, entry -> {
+        ParallelTransfers.each(differing, entry -> {
             long offset = layout.offset(page, entry.getKey());
             int length = layout.length(page, entry.getKey());
             Optional<String> present = volume.read(offset, length).map(Blob::sha256);
             if (!present.equals(Optional.of(entry.getValue().sha256()))) {
                 volume.write(offset, repository.chunk(manifest, page, entry.getKey(), entry.getValue()));
-                tally.transferred.addAndGet(length);
+                progress.addTransferred(length);
             }
-            tally.examined.addAndGet(length);
+            progress.addExamined(length);
         });
     }
 

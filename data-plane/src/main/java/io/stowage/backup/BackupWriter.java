@@ -2,6 +2,7 @@ package io.stowage.backup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -21,7 +22,7 @@ import org.slf4j.LoggerFactory;
  * Writes one backup: a marker, the chunks and indexes, and last the manifest. It refers only to objects of its own and
  * to those of its base, the newest backup at its start. {@link Pruner} relies on that. After a crash, run it again.
  */
-final class BackupWriter {
+public final class BackupWriter {
     private static final Logger LOG = LoggerFactory.getLogger(BackupWriter.class);
     private static final byte[] ZEROS = new byte[Layout.CHUNK_BYTES_MAX];
 
@@ -30,10 +31,10 @@ final class BackupWriter {
     private final Series series;
     private final Layout layout;
     private final SnapshotContent snapshot;
-    private final Tally tally;
+    private final CopyProgress progress;
 
     /** The series has a later backup, so this one is not made. */
-    static final class SupersededException extends IOException {
+    public static final class SupersededException extends IOException {
         private static final long serialVersionUID = 1;
 
         SupersededException(BackupName later) {
@@ -41,16 +42,17 @@ final class BackupWriter {
         }
     }
 
-    BackupWriter(Repository repository, BackupName name, Layout layout, SnapshotContent snapshot, Tally tally) {
+    public BackupWriter(
+            Repository repository, BackupName name, Layout layout, SnapshotContent snapshot, CopyProgress progress) {
         this.repository = repository;
         this.name = name;
         this.series = name.series();
         this.layout = layout;
         this.snapshot = snapshot;
-        this.tally = tally;
+        this.progress = progress;
     }
 
-    void write(String snapshotId, Manifest.Moment moment, String claim) throws IOException {
+    public void write(String snapshotId, Manifest.Moment moment, String claim) throws IOException {
         ObjectStore store = repository.store;
         String marker = series.unfinished() + name.id();
         // The marker comes before the choice of a base, so that a pruner sees it or has already removed its manifests.
@@ -71,7 +73,7 @@ final class BackupWriter {
                 throw new IOException("the backup " + name.id() + " was finished or given up by another writer");
             }
             store.put(name.key(), manifest);
-            tally.transferred.addAndGet(manifest.length);
+            progress.addTransferred(manifest.length);
         }
         store.delete(marker);
     }
@@ -124,9 +126,9 @@ final class BackupWriter {
             throws IOException {
         Set<String> uploaded = ConcurrentHashMap.newKeySet();
         if (!slots.isEmpty()) {
-            repository.store.list(series.folder(page, name.id()), uploaded::add);
+            repository.store.list(series.directory(page, name.id()), uploaded::add);
         }
-        Transfers.each(slots, slot -> {
+        ParallelTransfers.each(slots, slot -> {
             byte[] content = snapshot.read(layout.offset(page, slot), layout.length(page, slot));
             if (Arrays.equals(content, 0, content.length, ZEROS, 0, content.length)) {
                 index.remove(slot);
@@ -135,18 +137,18 @@ final class BackupWriter {
                 Blob before = old.get(slot);
                 boolean same = before != null && before.sha256().equals(own.sha256());
                 if (!same && uploaded.add(series.chunkKey(page, own))) {
-                    tally.transferred.addAndGet(repository.upload(series.chunkKey(page, own), content));
+                    progress.addTransferred(repository.upload(series.chunkKey(page, own), content));
                 }
                 index.put(slot, same ? before : own);
             }
-            tally.examined.addAndGet(content.length);
+            progress.addExamined(content.length);
         });
     }
 
     private Blob writeIndex(int page, SortedMap<Integer, Blob> index) throws IOException {
         byte[] content = Blob.format(index).getBytes(ISO_8859_1);
         Blob blob = new Blob(name.id(), Blob.sha256(content));
-        tally.transferred.addAndGet(repository.upload(series.indexKey(page, blob), content));
+        progress.addTransferred(repository.upload(series.indexKey(page, blob), content));
         return blob;
     }
 

@@ -1,5 +1,6 @@
 package io.stowage.backup;
 
+import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 
 /** An object is missing, or is not what was written. Trying again will not help. */

@@ -1,13 +1,13 @@
 package io.stowage.backup;
 
 /** How a volume is cut into chunks, and the chunks are grouped into the pages of an index. */
-record Layout(long sizeBytes, int chunkBytes, int pageChunks) {
+public record Layout(long sizeBytes, int chunkBytes, int pageChunks) {
     static final int BLOCK_BYTES = 4096;
     static final int CHUNK_BYTES_MAX = 1 << 20;
     static final int PAGE_CHUNKS_MAX = 1024;
     static final int PAGES_MAX = 65_536;
 
-    Layout {
+    public Layout {
         if (chunkBytes <= 0
                 || chunkBytes > CHUNK_BYTES_MAX
                 || pageChunks <= 0
@@ -19,7 +19,7 @@ record Layout(long sizeBytes, int chunkBytes, int pageChunks) {
         }
     }
 
-    static Layout of(long sizeBytes) {
+    public static Layout of(long sizeBytes) {
         return new Layout(sizeBytes, CHUNK_BYTES_MAX, PAGE_CHUNKS_MAX);
     }
 

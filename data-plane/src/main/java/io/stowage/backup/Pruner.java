@@ -1,5 +1,6 @@
 package io.stowage.backup;
 
+import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,7 +28,7 @@ public final class Pruner {
     private final Series series;
 
     /** Zero is no limit. */
-    record Retention(int count, Duration age) {}
+    public record Retention(int count, Duration age) {}
 
     public Pruner(Repository repository, Series series) {
         this.repository = repository;
@@ -36,7 +37,7 @@ public final class Pruner {
     }
 
     /** The newest backup always stays. Ages are counted back from it, so no clock is read here. */
-    void prune(Retention retention) throws IOException {
+    public void prune(Retention retention) throws IOException {
         List<BackupName> names = repository.list(series).reversed();
         if (names.isEmpty()) {
             return;
@@ -161,7 +162,7 @@ public final class Pruner {
         }
 
         void deleteGarbage() throws IOException {
-            Transfers.each(garbage, store::delete);
+            ParallelTransfers.each(garbage, store::delete);
             garbage.clear();
         }
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
+import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.Comparator;
@@ -101,7 +102,7 @@ public final class Repository implements AutoCloseable {
      *
      * @param otherSerial zero if it is not known
      */
-    boolean newer(BackupName name, BackupName other, long otherSerial) throws IOException {
+    public boolean newer(BackupName name, BackupName other, long otherSerial) throws IOException {
         if (name.equals(other)) {
             return false;
         }

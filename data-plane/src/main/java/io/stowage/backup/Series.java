@@ -30,15 +30,15 @@ public record Series(String volumeName, String volumeId, String policy) {
     }
 
     /** Where a backup puts what it uploads for one page. */
-    String folder(int page, String owner) {
+    String directory(int page, String owner) {
         return data() + page + "/" + owner + "/";
     }
 
     String indexKey(int page, Blob index) {
-        return folder(page, index.owner()) + "index-" + index.sha256();
+        return directory(page, index.owner()) + "index-" + index.sha256();
     }
 
     String chunkKey(int page, Blob chunk) {
-        return folder(page, chunk.owner()) + chunk.sha256();
+        return directory(page, chunk.owner()) + chunk.sha256();
     }
 }

@@ -5,7 +5,7 @@ import java.util.Optional;
 import org.roaringbitmap.RoaringBitmap;
 
 /** The snapshot that a backup copies. Thread-safe. */
-interface SnapshotContent {
+public interface SnapshotContent {
     /** The unit of the bitmaps. */
     int granuleBytes();
 

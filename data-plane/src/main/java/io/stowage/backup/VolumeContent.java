@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.Optional;
 
 /** The volume that a restore fills. Thread-safe. A call does not return while its change may still take effect. */
-interface VolumeContent {
+public interface VolumeContent {
     long sizeBytes() throws IOException;
 
     /** Empty if a block is unreadable. */

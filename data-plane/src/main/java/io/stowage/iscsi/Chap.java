@@ -40,7 +40,7 @@ final class Chap {
         return passed;
     }
 
-    void step(Map<String, String> keys, Text reply) throws LoginFailure {
+    void step(Map<String, String> keys, TextPairs reply) throws LoginFailure {
         if (expected.length == 0) {
             challenge(keys.getOrDefault("CHAP_A", ""), reply);
         } else {
@@ -53,7 +53,7 @@ final class Chap {
         }
     }
 
-    private void proveTarget(Map<String, String> keys, Text reply) throws LoginFailure {
+    private void proveTarget(Map<String, String> keys, TextPairs reply) throws LoginFailure {
         Integer id = Parameters.number(keys.getOrDefault("CHAP_I", ""), 0, 255);
         byte[] theirs = decode(keys.getOrDefault("CHAP_C", ""));
         if (id == null || theirs.length == 0 || Arrays.equals(theirs, challenge)) {
@@ -78,7 +78,7 @@ final class Chap {
         }
     }
 
-    private void challenge(String offers, Text reply) throws LoginFailure {
+    private void challenge(String offers, TextPairs reply) throws LoginFailure {
         String number = Parameters.firstOf(offers, List.copyOf(ALGORITHMS.keySet()));
         algorithm = ALGORITHMS.getOrDefault(number, number);
         int id = RANDOM.nextInt(256);

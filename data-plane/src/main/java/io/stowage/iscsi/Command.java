@@ -24,7 +24,7 @@ final class Command extends ScsiTask {
     /** The longest parameter list of a command that needs no medium. */
     private static final int PARAMETER_BYTES_MAX = 0xFFFF;
 
-    private final Tasks tasks;
+    private final SessionTasks tasks;
     private final int tag;
     private final long lun;
     private final long expectedBytes;
@@ -44,7 +44,7 @@ final class Command extends ScsiTask {
     /** Counts R2Ts, or Data-In PDUs. */
     private int sentSn;
 
-    Command(Tasks tasks, Header header) {
+    Command(SessionTasks tasks, Header header) {
         super(
                 tasks.nexus,
                 new Cdb(header.getLong(Header.CDB), header.getLong(Header.CDB + Long.BYTES)),

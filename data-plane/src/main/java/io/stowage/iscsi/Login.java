@@ -29,11 +29,11 @@ final class Login implements Phase {
     private final Portal portal;
     private final PduWriter writer;
     private final Parameters agreed = new Parameters();
-    private final Text request = new Text();
-    private final Text reply = new Text();
+    private final TextPairs request = new TextPairs();
+    private final TextPairs reply = new TextPairs();
     private final Set<String> settled = new HashSet<>();
 
-    private Numbering numbering = new Numbering(0, 0);
+    private SequenceNumbers numbering = new SequenceNumbers(0, 0);
     private int stage = -1;
     private long isidAndTsih;
     private String initiatorPort = "";
@@ -67,7 +67,7 @@ final class Login implements Phase {
         if (stage < 0) {
             stage = current;
             isidAndTsih = header.getLong(Header.ISID_AND_TSIH);
-            numbering = new Numbering(header.get(Header.CMD_SN), header.get(Header.EXP_STAT_SN));
+            numbering = new SequenceNumbers(header.get(Header.CMD_SN), header.get(Header.EXP_STAT_SN));
             failIf(header.bytes[Header.VERSION_MIN] != 0, LoginFailure.UNSUPPORTED_VERSION, "the version is unknown");
             failIf((isidAndTsih & TSIH) != 0, LoginFailure.NO_SUCH_SESSION, "a session has one connection");
         }

@@ -14,13 +14,13 @@ final class Session implements Phase {
     private static final int RECOVERY_NOT_SUPPORTED = 2;
 
     final Parameters agreed;
-    final Numbering numbering;
+    final SequenceNumbers numbering;
     final PduWriter writer;
     private final Connection connection;
     private final TextExchange text;
-    private @Nullable Tasks tasks;
+    private @Nullable SessionTasks tasks;
 
-    Session(Connection connection, Parameters agreed, Numbering numbering, @Nullable String targetName) {
+    Session(Connection connection, Parameters agreed, SequenceNumbers numbering, @Nullable String targetName) {
         this.connection = connection;
         this.agreed = agreed;
         this.numbering = numbering;
@@ -34,7 +34,7 @@ final class Session implements Phase {
         if (earlier != null) {
             earlier.end();
         }
-        tasks = new Tasks(this, volume, initiatorPort);
+        tasks = new SessionTasks(this, volume, initiatorPort);
     }
 
     @Override

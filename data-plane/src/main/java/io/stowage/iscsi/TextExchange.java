@@ -14,7 +14,7 @@ final class TextExchange {
     private final Portal portal;
     private final Parameters agreed;
     private final @Nullable String targetName;
-    private Text request = new Text();
+    private TextPairs request = new TextPairs();
     private ByteBuf unsent = Unpooled.EMPTY_BUFFER;
 
     /** @param targetName null in a discovery session */
@@ -26,7 +26,7 @@ final class TextExchange {
 
     void handle(Session session, Header header, ByteBuf data) throws ProtocolViolation {
         if (header.get(Header.TRANSFER_TAG) == Header.NO_TAG) {
-            request = new Text();
+            request = new TextPairs();
             unsent = Unpooled.EMPTY_BUFFER;
         }
         request.append(data);
@@ -42,7 +42,7 @@ final class TextExchange {
     }
 
     private byte[] answer(Map<String, String> keys) throws ProtocolViolation {
-        Text reply = new Text();
+        TextPairs reply = new TextPairs();
         for (Map.Entry<String, String> offer : keys.entrySet()) {
             switch (offer.getKey()) {
                 case "SendTargets" -> {

@@ -61,6 +61,11 @@ public final class IoMeter {
         cells[kind.firstCell + BYTES] += bytes;
     }
 
+    /** Adds all that the other meter has counted. */
+    public void add(IoMeter other) {
+        Arrays.setAll(cells, cell -> cells[cell] + other.cells[cell]);
+    }
+
     IoMeter copy() {
         return new IoMeter(cells.clone());
     }

@@ -2,6 +2,7 @@ package io.stowage.backup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -58,7 +59,7 @@ final class History {
         return BackupName.of(SERIES, START.plus(Duration.ofHours(snapshot)));
     }
 
-    Tally backUp(ObjectStore store, int snapshot) throws IOException {
+    CopyProgress backUp(ObjectStore store, int snapshot) throws IOException {
         return backUp(
                 store,
                 snapshot,
@@ -66,24 +67,24 @@ final class History {
                 Manifest.Moment.dated(name(snapshot).takenAt()));
     }
 
-    Tally backUp(ObjectStore store, int snapshot, BackupName name, Manifest.Moment moment) throws IOException {
-        Tally tally = new Tally();
+    CopyProgress backUp(ObjectStore store, int snapshot, BackupName name, Manifest.Moment moment) throws IOException {
+        CopyProgress progress = new CopyProgress();
         Layout layout = new Layout(snapshots.get(snapshot).length, CHUNK, PAGE_CHUNKS);
-        new BackupWriter(new Repository(store), name, layout, new Content(snapshots.get(snapshot)), tally)
+        new BackupWriter(new Repository(store), name, layout, new Content(snapshots.get(snapshot)), progress)
                 .write(String.valueOf(snapshot), moment, "shop/orders");
-        return tally;
+        return progress;
     }
 
     static void keep(ObjectStore store, int count) throws IOException {
         new Pruner(new Repository(store), SERIES).prune(new Pruner.Retention(count, Duration.ZERO));
     }
 
-    static Tally restore(ObjectStore store, int snapshot, VolumeContent volume, Optional<BackupName> base)
+    static CopyProgress restore(ObjectStore store, int snapshot, VolumeContent volume, Optional<BackupName> base)
             throws IOException {
         Repository repository = new Repository(store);
-        Tally tally = new Tally();
-        new BackupReader(repository, repository.manifest(name(snapshot)), tally).restore(volume, base);
-        return tally;
+        CopyProgress progress = new CopyProgress();
+        new BackupReader(repository, repository.manifest(name(snapshot)), progress).restore(volume, base);
+        return progress;
     }
 
     /** Restores each listed backup over junk, checks its bytes, and returns the numbers of their snapshots. */
@@ -94,7 +95,7 @@ final class History {
             byte[] expected = Arrays.copyOf(snapshots.get(snapshot), snapshots.get(snapshot).length + BLOCK);
             byte[] junk = new byte[expected.length];
             Arrays.fill(junk, (byte) 7);
-            MemoryVolume volume = new MemoryVolume(junk);
+            MemoryContent volume = new MemoryContent(junk);
             restore(store, snapshot, volume, Optional.empty());
             assertThat(Arrays.mismatch(volume.flushed, expected))
                     .as("first wrong byte of %s", name)

@@ -146,8 +146,9 @@ class InterruptionTest {
         byte[] held = Arrays.copyOf(history.snapshots.getFirst(), wanted.length);
         Optional<BackupName> base = Optional.of(History.name(0));
         atEveryCall(history, 4, (store, call) -> {
-            long whole = History.restore(store, 3, new MemoryVolume(held), base).transferredBytes();
-            MemoryVolume volume = new MemoryVolume(held);
+            long whole =
+                    History.restore(store, 3, new MemoryContent(held), base).transferredBytes();
+            MemoryContent volume = new MemoryContent(held);
             MemoryObjects crashing = store.crashingAt(call);
             mayFail(() -> History.restore(crashing, 3, volume, base));
             History.restore(store, 3, volume, base);

@@ -1,5 +1,6 @@
 package io.stowage.backup;
 
+import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;

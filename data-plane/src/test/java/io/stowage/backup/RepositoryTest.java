@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.stowage.backup.objects.Credentials;
+import io.stowage.backup.objects.DirectoryObjects;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,7 +36,7 @@ class RepositoryTest {
             Random random = new Random(seed);
             History history = History.random(seed, 8);
             MemoryObjects objects = new MemoryObjects();
-            MemoryVolume standby = new MemoryVolume(new byte[history.snapshots.getLast().length]);
+            MemoryContent standby = new MemoryContent(new byte[history.snapshots.getLast().length]);
             for (int i = 0; i < 8; i++) {
                 history.backUp(objects, i);
                 History.restore(objects, i, standby, i == 0 ? Optional.empty() : Optional.of(History.name(i - 1)));
@@ -66,14 +68,14 @@ class RepositoryTest {
         }
         history.deleted.add(1);
         history.backUp(store, 0);
-        Tally known = history.backUp(store, 1);
-        Tally compared = history.backUp(store, 2);
+        CopyProgress known = history.backUp(store, 1);
+        CopyProgress compared = history.backUp(store, 2);
 
         assertThat(known.examinedBytes()).isEqualTo(History.CHUNK);
         assertThat(List.of(known.transferredBytes(), compared.transferredBytes()))
                 .allMatch(bytes -> bytes < 2 * History.CHUNK);
-        Tally followed =
-                History.restore(store, 2, new MemoryVolume(history.snapshots.get(1)), Optional.of(History.name(1)));
+        CopyProgress followed =
+                History.restore(store, 2, new MemoryContent(history.snapshots.get(1)), Optional.of(History.name(1)));
         assertThat(followed.examinedBytes()).isEqualTo(History.CHUNK);
     }
 
@@ -96,13 +98,14 @@ class RepositoryTest {
             for (UnaryOperator<byte[]> damage : damages) {
                 MemoryObjects damaged = store.copy();
                 damaged.objects.compute(key, (_, bytes) -> damage.apply(bytes));
-                MemoryVolume volume = new MemoryVolume(new byte[history.snapshots.getFirst().length]);
+                MemoryContent volume = new MemoryContent(new byte[history.snapshots.getFirst().length]);
                 assertThatThrownBy(() -> History.restore(damaged, 0, volume, Optional.empty()))
                         .isInstanceOf(DamagedException.class)
                         .hasMessageContaining("memory:" + key);
                 if (key.startsWith("data/")) {
                     Repository checked = new Repository(damaged);
-                    assertThat(new BackupReader(checked, checked.manifest(History.name(0)), new Tally()).verify())
+                    assertThat(new BackupReader(checked, checked.manifest(History.name(0)), new CopyProgress())
+                                    .verify())
                             .singleElement()
                             .asString()
                             .contains(key);
@@ -129,7 +132,7 @@ class RepositoryTest {
 
         assertThatThrownBy(() -> History.keep(store, 2)).hasMessageContaining(index);
 
-        assertThat(new BackupReader(repository, repository.manifest(History.name(1)), new Tally()).verify())
+        assertThat(new BackupReader(repository, repository.manifest(History.name(1)), new CopyProgress()).verify())
                 .isEmpty();
         store.objects.put(index, good);
         assertThat(history.checkAll(store)).containsExactly(0, 1);
@@ -196,16 +199,16 @@ class RepositoryTest {
 
     @Test
     void aFolderHoldsBackupsAndIsLeftEmpty(@TempDir Path dir) throws IOException {
-        assertThatThrownBy(() -> new FolderObjects(dir.resolve("unmounted"))).hasMessageContaining("no folder");
-        FolderObjects folder = new FolderObjects(dir);
+        assertThatThrownBy(() -> new DirectoryObjects(dir.resolve("unmounted"))).hasMessageContaining("no folder");
+        DirectoryObjects directory = new DirectoryObjects(dir);
         History history = History.random(2, 3);
         for (int i = 0; i < 3; i++) {
-            history.backUp(folder, i);
-            History.keep(folder, 2);
+            history.backUp(directory, i);
+            History.keep(directory, 2);
         }
-        assertThat(history.checkAll(folder)).containsExactly(1, 2);
+        assertThat(history.checkAll(directory)).containsExactly(1, 2);
 
-        new Pruner(new Repository(folder), History.SERIES).remove(List.of(History.name(1), History.name(2)));
+        new Pruner(new Repository(directory), History.SERIES).remove(List.of(History.name(1), History.name(2)));
         assertThat(dir.toFile().list()).containsExactly("partial");
     }
 

@@ -44,7 +44,7 @@ final class ScriptedInitiator {
 
         Map<String, String> keys() {
             try {
-                Text text = new Text();
+                TextPairs text = new TextPairs();
                 text.append(data);
                 return text.takePairs();
             } catch (ProtocolViolation e) {

@@ -2,10 +2,10 @@ package io.stowage.admin.backup;
 
 import io.stowage.backup.BackupName;
 import io.stowage.backup.BackupReader;
+import io.stowage.backup.CopyProgress;
 import io.stowage.backup.Pruner;
 import io.stowage.backup.Repository;
 import io.stowage.backup.Series;
-import io.stowage.backup.Tally;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +35,7 @@ public final class BackupOperations {
     /** An empty {@code backupId} means the newest. {@code volumeId} chooses among volumes that had the same name. */
     public Verification verify(String volume, String volumeId, String backupId) throws IOException {
         BackupName name = repository.find(volume, volumeId, backupId);
-        Tally tally = new Tally();
+        CopyProgress tally = new CopyProgress();
         List<String> problems = new BackupReader(repository, repository.manifest(name), tally).verify();
         return new Verification(name.id(), tally.examinedBytes(), problems);
     }

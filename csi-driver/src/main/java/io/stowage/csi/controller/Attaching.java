@@ -27,9 +27,10 @@ final class Attaching {
     /** Returns once the node's agent serves the LUN. */
     PublishContext attach(String volumeId, String node, Access access) {
         try (var watch = watches.open(volumeId)) {
-            BlockVolume asked = Volumes.retrying(() -> ask(Volumes.require(cluster, volumeId), node, access));
+            BlockVolume requested =
+                    Volumes.retrying(() -> requestAttachment(Volumes.require(cluster, volumeId), node, access));
             BlockVolume volume = watch.until(
-                            asked,
+                            requested,
                             v -> v.servingOn(node) || v.attachmentFailure().isPresent())
                     .orElseThrow(() -> Volumes.missing(volumeId));
             if (volume.servingOn(node)) {
@@ -55,7 +56,7 @@ final class Attaching {
         }
     }
 
-    private BlockVolume ask(BlockVolume volume, String node, Access access) {
+    private BlockVolume requestAttachment(BlockVolume volume, String node, Access access) {
         AttachmentRequest request = volume.getSpec().attachment();
         if (request == null || !request.node().equals(node)) {
             if (!Names.validForResource(node) || cluster.nodeLabels(node).isEmpty()) {
@@ -70,18 +71,18 @@ final class Attaching {
         if (request != null && formatted == volume.getSpec().formatted()) {
             return volume;
         }
-        BlockVolume asked = cluster.setSpec(
+        BlockVolume requested = cluster.setSpec(
                 volume,
                 volume.getSpec()
                         .withAttachment(request == null ? AttachmentRequest.to(node) : request)
                         .withFormatted(formatted));
         LOG.info("attaching volume {} to {}", volume.name(), node);
-        return asked;
+        return requested;
     }
 
     private BlockVolume withdraw(BlockVolume volume, String node) {
         AttachmentRequest request = volume.getSpec().attachment();
-        if (request == null || !names(node, request.node())) {
+        if (request == null || !matchesNode(node, request.node())) {
             return volume;
         }
         BlockVolume withdrawn = cluster.setSpec(volume, volume.getSpec().withAttachment(null));
@@ -92,10 +93,10 @@ final class Attaching {
     private static boolean exportedBy(BlockVolume volume, String node) {
         VolumeRecord record = volume.status().record();
         Attachment attachment = record == null ? null : record.attachment();
-        return attachment != null && attachment.exported() && names(node, attachment.node());
+        return attachment != null && attachment.exported() && matchesNode(node, attachment.node());
     }
 
-    private static boolean names(String nodeOrEmpty, String node) {
+    private static boolean matchesNode(String nodeOrEmpty, String node) {
         return nodeOrEmpty.isEmpty() || nodeOrEmpty.equals(node);
     }
 }

@@ -97,13 +97,13 @@ final class ClassParameters {
             if (addedBySidecar(parameter.name())) {
                 continue;
             }
-            String meaning = parameter.meaning(known);
-            Parameter twin = seen.put(meaning, parameter);
-            if (twin != null && !twin.value().equalsIgnoreCase(parameter.value())) {
-                throw Refusal.invalid("the " + kind + " parameters " + twin.name() + " and " + parameter.name()
+            String canonicalName = parameter.canonicalName(known);
+            Parameter duplicate = seen.put(canonicalName, parameter);
+            if (duplicate != null && !duplicate.value().equalsIgnoreCase(parameter.value())) {
+                throw Refusal.invalid("the " + kind + " parameters " + duplicate.name() + " and " + parameter.name()
                         + " mean the same but differ; keep one");
             }
-            set(meaning, parameter);
+            set(canonicalName, parameter);
         }
     }
 
@@ -115,9 +115,9 @@ final class ClassParameters {
         }
     }
 
-    private void set(String meaning, Parameter parameter) {
+    private void set(String canonicalName, Parameter parameter) {
         String lowerCase = parameter.value().toLowerCase(Locale.ROOT);
-        switch (meaning) {
+        switch (canonicalName) {
             case "replicas" -> spec = spec.withReplicas(parameter.number(1, BlockVolumeSpec.REPLICAS_MAX));
             case "minReplicas" -> spec = spec.withMinReplicas(parameter.number(1, BlockVolumeSpec.REPLICAS_MAX));
             case "iopsLimit" -> spec = spec.withIopsLimit(parameter.number(0, BlockVolumeSpec.IOPS_LIMIT_MAX));
@@ -139,13 +139,13 @@ final class ClassParameters {
                     throw parameter.wrong("iscsi");
                 }
             }
-            default -> throw new IllegalStateException("nothing reads the parameter " + meaning);
+            default -> throw new IllegalStateException("nothing reads the parameter " + canonicalName);
         }
     }
 
     /** As the user wrote it, in a class of that kind. */
     private record Parameter(String kind, String name, String value) {
-        String meaning(List<String> known) {
+        String canonicalName(List<String> known) {
             String plain = ALIASES.getOrDefault(name.toLowerCase(Locale.ROOT), name);
             return known.stream()
                     .filter(plain::equalsIgnoreCase)

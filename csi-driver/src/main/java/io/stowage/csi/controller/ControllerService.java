@@ -53,14 +53,14 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
     private final Provisioning provisioning;
     private final Attaching attaching;
     private final Inventory inventory;
-    private final Changing changing;
+    private final VolumeChanges changes;
     private final Snapshotting snapshotting;
 
     ControllerService(Cluster cluster, Watches<BlockVolume> watches, Watches<BlockSnapshot> snapshotWatches) {
         provisioning = new Provisioning(cluster, watches);
         attaching = new Attaching(cluster, watches);
         inventory = new Inventory(cluster);
-        changing = new Changing(cluster, watches, inventory);
+        changes = new VolumeChanges(cluster, watches, inventory);
         snapshotting = new Snapshotting(cluster, snapshotWatches);
     }
 
@@ -137,7 +137,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
                 "expand " + request.getVolumeId(),
                 observer,
                 () -> ControllerExpandVolumeResponse.newBuilder()
-                        .setCapacityBytes(changing.expand(request.getVolumeId(), request.getCapacityRange()))
+                        .setCapacityBytes(changes.expand(request.getVolumeId(), request.getCapacityRange()))
                         // For a raw device too: the node's kernel has to ask for the size again.
                         .setNodeExpansionRequired(true)
                         .build());
@@ -147,7 +147,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
     public void controllerModifyVolume(
             ControllerModifyVolumeRequest request, StreamObserver<ControllerModifyVolumeResponse> observer) {
         Calls.answer("modify " + request.getVolumeId(), observer, () -> {
-            changing.modify(request.getVolumeId(), request.getAttributeClassParametersMap());
+            changes.modify(request.getVolumeId(), request.getAttributeClassParametersMap());
             return ControllerModifyVolumeResponse.getDefaultInstance();
         });
     }

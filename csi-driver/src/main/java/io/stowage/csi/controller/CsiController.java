@@ -5,7 +5,7 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.csi.Endpoints;
 import io.stowage.csi.IdentityService;
-import io.stowage.csi.Periodic;
+import io.stowage.csi.PeriodicTask;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,20 +13,20 @@ import java.time.Duration;
 /** The running controller. */
 public final class CsiController implements AutoCloseable {
     /** The longest that a call waits for the planner before it says what it waits for. */
-    private static final Duration PATIENCE = Duration.ofSeconds(45);
+    private static final Duration WAIT_MAX = Duration.ofSeconds(45);
 
     private static final Duration SWEEP_PAUSE = Duration.ofSeconds(30);
 
     private final KubernetesCluster cluster;
-    private final Periodic sweeps;
+    private final PeriodicTask sweeps;
 
     /** Takes the client. The API server need not be up. */
     public CsiController(KubernetesClient client, Endpoints endpoints, Path socket, String version) throws IOException {
-        Watches<BlockVolume> volumes = new Watches<>(PATIENCE);
-        Watches<BlockSnapshot> snapshots = new Watches<>(PATIENCE);
+        Watches<BlockVolume> volumes = new Watches<>(WAIT_MAX);
+        Watches<BlockSnapshot> snapshots = new Watches<>(WAIT_MAX);
         cluster = new KubernetesCluster(client, volumes, snapshots);
         endpoints.serve(socket, new IdentityService(version), new ControllerService(cluster, volumes, snapshots));
-        sweeps = new Periodic("abandoned-volumes", SWEEP_PAUSE, new AbandonedVolumes(cluster)::sweep);
+        sweeps = new PeriodicTask("abandoned-volumes", SWEEP_PAUSE, new AbandonedVolumes(cluster)::sweep);
     }
 
     @Override

@@ -39,12 +39,12 @@ final class Provisioning {
         ClassParameters parameters =
                 ClassParameters.parse(request.getParametersMap(), request.getAttributeClassParametersMap());
         long sizeBytesMin = sizeBytesMin(request, parameters);
-        Capacity capacity = Capacity.of(request.getCapacityRange());
+        SizeRange capacity = SizeRange.of(request.getCapacityRange());
         try (var watch = watches.open(name)) {
             return Volumes.retrying(() -> {
                 BlockVolume volume = cluster.volume(name)
-                        .flatMap(found -> outlastDeletion(watch, found))
-                        .orElseGet(() -> make(
+                        .flatMap(found -> awaitDeletion(watch, found))
+                        .orElseGet(() -> createResource(
                                 name, spec(request, parameters, capacity, sizeBytesMin), request.getParametersMap()));
                 checkSame(volume, parameters, capacity, request);
                 return awaitUsable(watch, volume);
@@ -84,18 +84,18 @@ final class Provisioning {
 
     /** Looks at the source only for a volume that is not there yet, so a repeated call does not need it. */
     private BlockVolumeSpec spec(
-            CreateVolumeRequest request, ClassParameters parameters, Capacity capacity, long sizeBytesMin) {
+            CreateVolumeRequest request, ClassParameters parameters, SizeRange capacity, long sizeBytesMin) {
         if (!request.hasVolumeContentSource()) {
             return parameters.spec(capacity.sizeBytes(SIZE_BYTES_DEFAULT, sizeBytesMin));
         }
-        Sources.Found source = Sources.find(cluster, request.getVolumeContentSource());
+        CloneSources.Found source = CloneSources.find(cluster, request.getVolumeContentSource());
         return parameters
                 .spec(capacity.sizeBytes(source.sizeBytes(), Math.max(source.sizeBytes(), sizeBytesMin)))
                 .withSource(source.source())
                 .withFormatted(source.formatted());
     }
 
-    private static Optional<BlockVolume> outlastDeletion(Watches<BlockVolume>.Watch watch, BlockVolume volume) {
+    private static Optional<BlockVolume> awaitDeletion(Watches<BlockVolume>.Watch watch, BlockVolume volume) {
         if (!volume.isMarkedForDeletion()) {
             return Optional.of(volume);
         }
@@ -105,7 +105,7 @@ final class Provisioning {
         return Optional.empty();
     }
 
-    private BlockVolume make(String name, BlockVolumeSpec spec, Map<String, String> parameters) {
+    private BlockVolume createResource(String name, BlockVolumeSpec spec, Map<String, String> parameters) {
         checkEnoughNodes(spec.replicas());
         String namespace = parameters.getOrDefault(CLAIM_NAMESPACE, "");
         String claimName = parameters.getOrDefault(CLAIM_NAME, "");
@@ -137,7 +137,7 @@ final class Provisioning {
     }
 
     private static void checkSame(
-            BlockVolume volume, ClassParameters parameters, Capacity capacity, CreateVolumeRequest request) {
+            BlockVolume volume, ClassParameters parameters, SizeRange capacity, CreateVolumeRequest request) {
         BlockVolumeSpec spec = volume.getSpec();
         boolean sameSource = Volumes.describe(volume).getContentSource().equals(request.getVolumeContentSource());
         if (!capacity.admits(spec.sizeBytes()) || !parameters.match(spec) || !sameSource) {

@@ -46,9 +46,9 @@ final class Snapshotting {
         }
         try (var watch = watches.open(name)) {
             return Volumes.retrying(() -> {
-                BlockSnapshot asked = cluster.snapshot(name).orElseGet(() -> ask(name, volumeId));
-                checkSame(asked, volumeId);
-                return answer(watch.until(asked, snapshot -> taken(snapshot) || snapshot.failed())
+                BlockSnapshot requested = cluster.snapshot(name).orElseGet(() -> create(name, volumeId));
+                checkSame(requested, volumeId);
+                return answer(watch.until(requested, snapshot -> taken(snapshot) || snapshot.failed())
                         .orElseThrow(Cluster::conflict));
             });
         }
@@ -83,7 +83,7 @@ final class Snapshotting {
         return response.build();
     }
 
-    private BlockSnapshot ask(String name, String volumeId) {
+    private BlockSnapshot create(String name, String volumeId) {
         BlockSnapshot created = cluster.create(
                 BlockSnapshot.of(name, Volumes.require(cluster, volumeId).name()));
         LOG.info("taking snapshot {} of volume {}", name, volumeId);
@@ -112,7 +112,7 @@ final class Snapshotting {
         }
         if (!taken(snapshot)) {
             throw Refusal.unavailable("snapshot " + snapshot.name() + " is not taken yet: "
-                    + (why.isEmpty() ? Volumes.OPERATOR_SILENT : why));
+                    + (why.isEmpty() ? Volumes.OPERATOR_NOT_ANSWERING : why));
         }
         return describe(snapshot);
     }

@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 
 /** Small steps that several of the controller's calls take. */
 final class Volumes {
-    static final String OPERATOR_SILENT = "the operator has not answered; check that its pods run";
+    static final String OPERATOR_NOT_ANSWERING = "the operator has not answered; check that its pods run";
     private static final int ATTEMPTS_MAX = 10;
 
     private Volumes() {}
@@ -49,7 +49,7 @@ final class Volumes {
     static Refusal notYet(BlockVolume volume, String state) {
         String why = volume.status().message();
         if (volume.status().observedGeneration() < volume.getMetadata().getGeneration()) {
-            why = OPERATOR_SILENT;
+            why = OPERATOR_NOT_ANSWERING;
         } else if (volume.status().target() != null
                 && !volume.status().target().message().isEmpty()) {
             why = volume.status().target().message();
@@ -74,7 +74,7 @@ final class Volumes {
         var description = Volume.newBuilder()
                 .setVolumeId(volume.name())
                 .setCapacityBytes(volume.getSpec().sizeBytes());
-        Sources.describe(volume.getSpec()).ifPresent(description::setContentSource);
+        CloneSources.describe(volume.getSpec()).ifPresent(description::setContentSource);
         return description.build();
     }
 }

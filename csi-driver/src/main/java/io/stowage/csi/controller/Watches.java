@@ -21,11 +21,11 @@ final class Watches<T extends HasMetadata> {
     /** Left of a call's deadline, so that the caller learns what the resource waits for. */
     private static final Duration ANSWER_MARGIN = Duration.ofSeconds(2);
 
-    private final Duration patience;
+    private final Duration waitMax;
     private final Map<String, List<Watch>> watches = new HashMap<>();
 
-    Watches(Duration patience) {
-        this.patience = patience;
+    Watches(Duration waitMax) {
+        this.waitMax = waitMax;
     }
 
     /** Open it before reading the resource, so that no change falls between the two. */
@@ -36,11 +36,13 @@ final class Watches<T extends HasMetadata> {
     }
 
     synchronized void changed(T resource) {
-        watches.getOrDefault(resource.getMetadata().getName(), List.of()).forEach(watch -> watch.see(resource, false));
+        watches.getOrDefault(resource.getMetadata().getName(), List.of())
+                .forEach(watch -> watch.onEvent(resource, false));
     }
 
     synchronized void removed(T resource) {
-        watches.getOrDefault(resource.getMetadata().getName(), List.of()).forEach(watch -> watch.see(resource, true));
+        watches.getOrDefault(resource.getMetadata().getName(), List.of())
+                .forEach(watch -> watch.onEvent(resource, true));
     }
 
     private synchronized void forget(Watch watch) {
@@ -55,7 +57,7 @@ final class Watches<T extends HasMetadata> {
 
         private Watch(String name) {
             this.name = name;
-            long nanos = patience.toNanos();
+            long nanos = waitMax.toNanos();
             Deadline deadline = Context.current().getDeadline();
             if (deadline != null) {
                 long left = deadline.timeRemaining(TimeUnit.NANOSECONDS);
@@ -64,7 +66,7 @@ final class Watches<T extends HasMetadata> {
             endNanos = System.nanoTime() + nanos;
         }
 
-        private synchronized void see(T resource, boolean removed) {
+        private synchronized void onEvent(T resource, boolean removed) {
             if (removed) {
                 removedUids.add(resource.getMetadata().getUid());
             } else {
@@ -86,7 +88,7 @@ final class Watches<T extends HasMetadata> {
                 T event = latest;
                 latest = null;
                 long nanos = endNanos - System.nanoTime();
-                if (event != null && succeeds(event, known)) {
+                if (event != null && isCurrent(event, known)) {
                     current = event;
                 } else if (nanos <= 0) {
                     break;
@@ -101,7 +103,7 @@ final class Watches<T extends HasMetadata> {
             return Optional.of(current);
         }
 
-        private boolean succeeds(T event, T known) {
+        private boolean isCurrent(T event, T known) {
             return event.getMetadata().getUid().equals(known.getMetadata().getUid())
                     && event.getMetadata().getGeneration()
                             >= known.getMetadata().getGeneration();

@@ -4,7 +4,13 @@ import static io.stowage.csi.IdentityService.DRIVER_NAME;
 
 import io.stowage.csi.Endpoints;
 import io.stowage.csi.IdentityService;
-import io.stowage.csi.Periodic;
+import io.stowage.csi.PeriodicTask;
+import io.stowage.csi.node.host.DiskHolders;
+import io.stowage.csi.node.host.Host;
+import io.stowage.csi.node.host.Initiator;
+import io.stowage.csi.node.host.Iscsid;
+import io.stowage.csi.node.host.Mounts;
+import io.stowage.csi.node.host.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,9 +25,9 @@ public final class CsiNode implements AutoCloseable {
     private final Host host;
     private final Iscsid iscsid;
     private final Initiator initiator;
-    private final Agent agent;
-    private final Periodic daemonChecks;
-    private final Periodic sweeps;
+    private final AgentClient agent;
+    private final PeriodicTask daemonChecks;
+    private final PeriodicTask sweeps;
 
     /** {@code unstagePatience} is how long an unstage keeps cached writes for an agent that is away. */
     public record Settings(String node, Path agentSocket, Path kubeletDir, Duration unstagePatience, String version) {}
@@ -37,12 +43,12 @@ public final class CsiNode implements AutoCloseable {
         host = new Host(programs, root);
         iscsid = new Iscsid(host, root, pluginDir, settings.node());
         initiator = new Initiator(programs, iscsid, loginsDir);
-        agent = new Agent(settings.agentSocket());
+        agent = new AgentClient(settings.agentSocket());
         Mounts mounts = new Mounts(programs);
-        Holders holders = new Holders(host);
+        DiskHolders holders = new DiskHolders(host);
         VolumeLocks locks = new VolumeLocks();
-        Growth growth = new Growth(programs, mounts);
-        Staging staging = new Staging(programs, agent, initiator, mounts, holders, growth);
+        Expansion expansion = new Expansion(programs, mounts);
+        Staging staging = new Staging(programs, agent, initiator, mounts, holders, expansion);
         Unstaging unstaging = new Unstaging(programs, agent, initiator, mounts, holders, settings.unstagePatience());
         Publishing publishing = new Publishing(programs, mounts, scratchDir);
 
@@ -50,13 +56,14 @@ public final class CsiNode implements AutoCloseable {
         endpoints.serve(
                 socket,
                 new IdentityService(settings.version()),
-                new NodeService(settings.node(), staging, unstaging, publishing, growth, locks));
+                new NodeService(settings.node(), staging, unstaging, publishing, expansion, locks));
         endpoints.serve(
                 kubeletDir.resolve("plugins_registry").resolve(DRIVER_NAME + "-reg.sock"),
                 new RegistrationService(socket));
         // Without a daemon, no session logs in again after a restart of the agent.
-        daemonChecks = new Periodic("iscsid", DAEMON_CHECK_PAUSE, iscsid::ensureRunning);
-        sweeps = new Periodic("sessions", SWEEP_PAUSE, new Sweeper(agent, initiator, unstaging, locks)::sweep);
+        daemonChecks = new PeriodicTask("iscsid", DAEMON_CHECK_PAUSE, iscsid::ensureRunning);
+        sweeps = new PeriodicTask(
+                "sessions", SWEEP_PAUSE, new SessionSweeper(agent, initiator, unstaging, locks)::sweep);
     }
 
     @Override

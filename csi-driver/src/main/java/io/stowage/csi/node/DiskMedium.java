@@ -2,8 +2,10 @@ package io.stowage.csi.node;
 
 import io.stowage.csi.FsType;
 import io.stowage.csi.Refusal;
-import io.stowage.csi.node.Programs.Command;
-import io.stowage.csi.node.Programs.Result;
+import io.stowage.csi.node.host.Programs;
+import io.stowage.csi.node.host.Programs.Command;
+import io.stowage.csi.node.host.Programs.Result;
+import io.stowage.csi.node.host.ScsiDisk;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.stream.Collectors;
@@ -61,8 +63,8 @@ record DiskMedium(Programs programs, String path, long sizeBytes) implements Med
             long asked = offset;
             ByteBuffer descriptors = lbaStatus(offset);
             while (descriptors.remaining() >= DESCRIPTOR_BYTES) {
-                long start = descriptors.getLong() * Disk.SECTOR_BYTES;
-                long end = start + Integer.toUnsignedLong(descriptors.getInt()) * Disk.SECTOR_BYTES;
+                long start = descriptors.getLong() * ScsiDisk.SECTOR_BYTES;
+                long end = start + Integer.toUnsignedLong(descriptors.getInt()) * ScsiDisk.SECTOR_BYTES;
                 boolean deallocated = ((descriptors.getInt() >>> 24) & 0xF) == DEALLOCATED;
                 if (start > offset || end <= offset) {
                     break;
@@ -113,7 +115,7 @@ record DiskMedium(Programs programs, String path, long sizeBytes) implements Med
                         "sg_get_lba_status",
                         "--readonly",
                         "--raw",
-                        "--lba=" + offset / Disk.SECTOR_BYTES,
+                        "--lba=" + offset / ScsiDisk.SECTOR_BYTES,
                         "--maxlen=" + (STATUS_HEADER_BYTES + DESCRIPTORS_MAX * DESCRIPTOR_BYTES),
                         path))
                 .orThrow()

@@ -7,6 +7,7 @@ import io.stowage.csi.Access;
 import io.stowage.csi.Calls;
 import io.stowage.csi.PublishContext;
 import io.stowage.csi.Refusal;
+import io.stowage.csi.node.host.KernelFiles;
 import io.stowage.csi.v1.NodeExpandVolumeRequest;
 import io.stowage.csi.v1.NodeExpandVolumeResponse;
 import io.stowage.csi.v1.NodeGetCapabilitiesRequest;
@@ -41,7 +42,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     private final Staging staging;
     private final Unstaging unstaging;
     private final Publishing publishing;
-    private final Growth growth;
+    private final Expansion expansion;
     private final VolumeLocks locks;
 
     NodeService(
@@ -49,13 +50,13 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             Staging staging,
             Unstaging unstaging,
             Publishing publishing,
-            Growth growth,
+            Expansion expansion,
             VolumeLocks locks) {
         this.node = node;
         this.staging = staging;
         this.unstaging = unstaging;
         this.publishing = publishing;
-        this.growth = growth;
+        this.expansion = expansion;
         this.locks = locks;
     }
 
@@ -145,7 +146,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             Path point = volumePath(volume, request.getVolumePath());
             long requiredBytes = request.getCapacityRange().getRequiredBytes();
             var response = NodeExpandVolumeResponse.newBuilder();
-            exclusively(volume, () -> response.setCapacityBytes(growth.expand(volume, point, requiredBytes)));
+            exclusively(volume, () -> response.setCapacityBytes(expansion.expand(volume, point, requiredBytes)));
             return response.build();
         });
     }

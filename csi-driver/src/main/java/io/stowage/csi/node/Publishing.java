@@ -2,8 +2,12 @@ package io.stowage.csi.node;
 
 import io.stowage.csi.Access;
 import io.stowage.csi.Refusal;
-import io.stowage.csi.node.Mounts.Mount;
-import io.stowage.csi.node.Programs.Command;
+import io.stowage.csi.node.host.IscsiSession;
+import io.stowage.csi.node.host.Mounts;
+import io.stowage.csi.node.host.Mounts.Mount;
+import io.stowage.csi.node.host.Programs;
+import io.stowage.csi.node.host.Programs.Command;
+import io.stowage.csi.node.host.ScsiDisk;
 import io.stowage.csi.v1.VolumeUsage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -27,7 +31,7 @@ final class Publishing {
     }
 
     void publish(String volume, Access access, boolean readOnly, Path staging, Path target) {
-        Disk disk = Staging.liveDisk(volume)
+        ScsiDisk disk = Staging.liveDisk(volume)
                 .filter(found -> access.block()
                         || mounts.at(staging)
                                 .filter(mount -> mount.isFilesystemOf(found))
@@ -74,7 +78,7 @@ final class Publishing {
     }
 
     List<VolumeUsage> usage(String volume, Path point) {
-        Optional<Disk> disk = Session.of(volume).flatMap(Session::disk);
+        Optional<ScsiDisk> disk = IscsiSession.of(volume).flatMap(IscsiSession::disk);
         Mount mount = disk.flatMap(found -> mounts.at(point).filter(candidate -> candidate.uses(found)))
                 .orElseThrow(() -> Refusal.notFound("volume " + volume + " is not mounted at " + point));
         if (mount.isDeviceFileOf(disk.get())) {
@@ -120,7 +124,7 @@ final class Publishing {
     }
 
     /** A read-only mount of a device file still lets writes through, so the disk itself has to refuse them. */
-    private void publishDevice(String volume, Disk disk, boolean readOnly, boolean shared, Path target)
+    private void publishDevice(String volume, ScsiDisk disk, boolean readOnly, boolean shared, Path target)
             throws IOException {
         if (disk.readOnly() != readOnly) {
             if (shared) {

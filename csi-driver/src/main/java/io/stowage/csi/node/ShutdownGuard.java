@@ -1,7 +1,10 @@
 package io.stowage.csi.node;
 
 import io.stowage.csi.Refusal;
-import io.stowage.csi.node.Programs.Command;
+import io.stowage.csi.node.host.Host;
+import io.stowage.csi.node.host.IscsiSession;
+import io.stowage.csi.node.host.Programs;
+import io.stowage.csi.node.host.Programs.Command;
 import java.time.Duration;
 import java.util.List;
 import org.slf4j.Logger;
@@ -10,7 +13,7 @@ import org.slf4j.LoggerFactory;
 /** When the node shuts down, its agent stops for good, and I/O that waited for it would hang the shutdown. */
 final class ShutdownGuard {
     private static final Logger LOG = LoggerFactory.getLogger(ShutdownGuard.class);
-    private static final int PATIENCE_SECONDS = 5;
+    private static final int RECOVERY_TIMEOUT_SECONDS = 5;
     private static final Duration SYNC_TIMEOUT = Duration.ofSeconds(10);
 
     private ShutdownGuard() {}
@@ -22,10 +25,10 @@ final class ShutdownGuard {
         }
         LOG.info("the node is shutting down: I/O no longer waits for the agent");
         for (String volume : volumes) {
-            Session.of(volume)
-                    .filter(session -> !session.limitPatience(PATIENCE_SECONDS))
-                    .flatMap(Session::disk)
-                    .ifPresent(disk -> attempt(() -> disk.cutOff(programs)));
+            IscsiSession.of(volume)
+                    .filter(session -> !session.setRecoveryTimeout(RECOVERY_TIMEOUT_SECONDS))
+                    .flatMap(IscsiSession::disk)
+                    .ifPresent(disk -> attempt(() -> disk.failAllIo(programs)));
         }
         attempt(() -> programs.check(Command.of("sync").within(SYNC_TIMEOUT)));
     }

@@ -4,9 +4,16 @@ import io.stowage.csi.Access;
 import io.stowage.csi.FsType;
 import io.stowage.csi.PublishContext;
 import io.stowage.csi.Refusal;
-import io.stowage.csi.node.Mounts.Mount;
-import io.stowage.csi.node.Programs.Command;
-import io.stowage.csi.node.Programs.Result;
+import io.stowage.csi.node.host.DiskHolders;
+import io.stowage.csi.node.host.Initiator;
+import io.stowage.csi.node.host.IscsiSession;
+import io.stowage.csi.node.host.Mounts;
+import io.stowage.csi.node.host.Mounts.Mount;
+import io.stowage.csi.node.host.Polls;
+import io.stowage.csi.node.host.Programs;
+import io.stowage.csi.node.host.Programs.Command;
+import io.stowage.csi.node.host.Programs.Result;
+import io.stowage.csi.node.host.ScsiDisk;
 import io.stowage.protocol.v1.Lun;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -28,27 +35,33 @@ final class Staging {
     private static final int FSCK_UNCORRECTED = 4;
 
     private final Programs programs;
-    private final Agent agent;
+    private final AgentClient agent;
     private final Initiator initiator;
     private final Mounts mounts;
-    private final Holders holders;
-    private final Growth growth;
+    private final DiskHolders holders;
+    private final Expansion expansion;
 
-    Staging(Programs programs, Agent agent, Initiator initiator, Mounts mounts, Holders holders, Growth growth) {
+    Staging(
+            Programs programs,
+            AgentClient agent,
+            Initiator initiator,
+            Mounts mounts,
+            DiskHolders holders,
+            Expansion expansion) {
         this.programs = programs;
         this.agent = agent;
         this.initiator = initiator;
         this.mounts = mounts;
         this.holders = holders;
-        this.growth = growth;
+        this.expansion = expansion;
     }
 
     void stage(String volume, PublishContext context, Access access, Path point) {
         Lun lun;
         switch (agent.ask(volume)) {
-            case Agent.Served served -> lun = served.lun();
-            case Agent.Ended ended -> throw ended.why();
-            case Agent.Unknown unknown -> {
+            case AgentClient.Served served -> lun = served.lun();
+            case AgentClient.Ended ended -> throw ended.why();
+            case AgentClient.Unknown unknown -> {
                 // A restarted kubelet stages again what is staged, and that needs no agent.
                 if (liveDisk(volume)
                         .filter(disk -> isMounted(disk, access, point))
@@ -62,13 +75,13 @@ final class Staging {
             throw Refusal.precondition("volume " + volume + " has the UUID " + lun.getVolumeId() + ", but "
                     + context.volumeUuid() + " was attached: it was replaced. Start the pod anew");
         }
-        Disk disk = connect(volume, lun);
+        ScsiDisk disk = connect(volume, lun);
         Medium medium = new DiskMedium(programs, disk.path(), disk.sizeBytes());
         if (mounts.at(point).filter(Mount::dead).isPresent()) {
             mounts.unmount(point);
         }
         if (!isMounted(disk, access, point)) {
-            release(disk, access);
+            freeFromHolders(disk, access);
             Formatter formatter = new Formatter(volume, medium, context);
             if (access.block()) {
                 formatter.eraseMarker();
@@ -82,34 +95,34 @@ final class Staging {
         }
     }
 
-    static Optional<Disk> liveDisk(String volume) {
-        return Session.of(volume).flatMap(Session::disk).filter(Disk::alive);
+    static Optional<ScsiDisk> liveDisk(String volume) {
+        return IscsiSession.of(volume).flatMap(IscsiSession::disk).filter(ScsiDisk::alive);
     }
 
-    private Disk connect(String volume, Lun lun) {
+    private ScsiDisk connect(String volume, Lun lun) {
         initiator.remember(volume);
-        Optional<Session> earlier = Session.of(volume);
+        Optional<IscsiSession> earlier = IscsiSession.of(volume);
         if (earlier.isPresent()
                 && (earlier.get().outdatedBy(lun) || liveDisk(volume).isEmpty())) {
             LOG.info("replacing a dead session of volume {}", volume);
-            earlier.get().disk().ifPresent(disk -> disk.cutOff(programs));
+            earlier.get().disk().ifPresent(disk -> disk.failAllIo(programs));
             initiator.logOut(volume);
             earlier = Optional.empty();
         }
-        Session session = earlier.orElseGet(() -> initiator.logIn(volume, lun));
+        IscsiSession session = earlier.orElseGet(() -> initiator.logIn(volume, lun));
         Polls.until(DISK_TIMEOUT, () -> readyDisk(session).isPresent());
-        Disk disk = readyDisk(session)
+        ScsiDisk disk = readyDisk(session)
                 .orElseThrow(() -> Refusal.unavailable("the disk of volume " + volume + " did not appear within "
                         + DISK_TIMEOUT.toSeconds() + " s; see the node's kernel log"));
         if (disk.sizeBytes() < lun.getSizeBytes()) {
             disk.rescan(programs);
         }
         disk.checkIs(lun);
-        session.makePatient();
+        session.disableTimeouts();
         return disk;
     }
 
-    private static Optional<Disk> readyDisk(Session session) {
+    private static Optional<ScsiDisk> readyDisk(IscsiSession session) {
         return session.disk()
                 .filter(disk -> session.loggedIn()
                         && disk.alive()
@@ -117,7 +130,7 @@ final class Staging {
                         && Files.exists(Path.of(disk.path())));
     }
 
-    private boolean isMounted(Disk disk, Access access, Path point) {
+    private boolean isMounted(ScsiDisk disk, Access access, Path point) {
         Optional<Mount> found = mounts.at(point);
         found.ifPresent(mount -> {
             boolean same = mount.isFilesystemOf(disk)
@@ -133,18 +146,18 @@ final class Staging {
         return found.isPresent();
     }
 
-    private void release(Disk disk, Access access) {
+    private void freeFromHolders(ScsiDisk disk, Access access) {
         holders.removeMultipath(disk);
         holders.checkFree(disk, access.block());
     }
 
-    private void mount(Disk disk, Formatter formatter, Access access, Path point) {
+    private void mount(ScsiDisk disk, Formatter formatter, Access access, Path point) {
         try {
             Files.createDirectories(point);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        Superblock superblock = despiteHolders(disk, access, () -> formatter.ensureFilesystem(access));
+        Superblock superblock = retryIfClaimed(disk, access, () -> formatter.ensureFilesystem(access));
         if (superblock.damaged() && !access.readOnly() && mounts.of(disk).isEmpty()) {
             repair(disk);
         }
@@ -156,26 +169,26 @@ final class Staging {
         if (access.readOnly()) {
             options.add("ro");
         }
-        despiteHolders(disk, access, () -> {
+        retryIfClaimed(disk, access, () -> {
             mounts.mount(disk, superblock.type().toString(), options, point);
             return point;
         });
     }
 
     /** multipathd claims a disk a moment after it appears or changes, which can be in the middle of any step. */
-    private <T> T despiteHolders(Disk disk, Access access, Supplier<T> step) {
+    private <T> T retryIfClaimed(ScsiDisk disk, Access access, Supplier<T> step) {
         try {
             return step.get();
         } catch (Refusal e) {
             if (disk.holders().isEmpty()) {
                 throw e;
             }
-            release(disk, access);
+            freeFromHolders(disk, access);
             return step.get();
         }
     }
 
-    private void repair(Disk disk) {
+    private void repair(ScsiDisk disk) {
         Result result = programs.run(
                 Command.of("e2fsck", "-p", disk.path()).within(Programs.LONG).on(disk.path()));
         if (result.status() >= FSCK_UNCORRECTED) {
@@ -185,9 +198,9 @@ final class Staging {
     }
 
     /** A filesystem that cannot grow still has the user's data, so that does not fail the call. */
-    private void grow(Disk disk, Path point) {
+    private void grow(ScsiDisk disk, Path point) {
         try {
-            growth.fillDisk(disk, point);
+            expansion.fillDisk(disk, point);
         } catch (Refusal e) {
             LOG.warn("cannot grow the filesystem at {}: {}", point, e.reason());
         }

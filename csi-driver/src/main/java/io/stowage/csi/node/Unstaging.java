@@ -1,8 +1,14 @@
 package io.stowage.csi.node;
 
 import io.stowage.csi.Refusal;
-import io.stowage.csi.node.Mounts.Mount;
-import io.stowage.csi.node.Programs.Command;
+import io.stowage.csi.node.host.DiskHolders;
+import io.stowage.csi.node.host.Initiator;
+import io.stowage.csi.node.host.IscsiSession;
+import io.stowage.csi.node.host.Mounts;
+import io.stowage.csi.node.host.Mounts.Mount;
+import io.stowage.csi.node.host.Programs;
+import io.stowage.csi.node.host.Programs.Command;
+import io.stowage.csi.node.host.ScsiDisk;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -17,31 +23,37 @@ final class Unstaging {
     private static final Logger LOG = LoggerFactory.getLogger(Unstaging.class);
 
     private final Programs programs;
-    private final Agent agent;
+    private final AgentClient agent;
     private final Initiator initiator;
     private final Mounts mounts;
-    private final Holders holders;
-    private final Duration patience;
+    private final DiskHolders holders;
+    private final Duration agentWaitMax;
     /** By volume: when an unstage first found its target away, in {@link System#nanoTime} terms. */
-    private final Map<String, Long> awaySince = new ConcurrentHashMap<>();
+    private final Map<String, Long> awaySinceNanos = new ConcurrentHashMap<>();
 
-    Unstaging(Programs programs, Agent agent, Initiator initiator, Mounts mounts, Holders holders, Duration patience) {
+    Unstaging(
+            Programs programs,
+            AgentClient agent,
+            Initiator initiator,
+            Mounts mounts,
+            DiskHolders holders,
+            Duration agentWaitMax) {
         this.programs = programs;
         this.agent = agent;
         this.initiator = initiator;
         this.mounts = mounts;
         this.holders = holders;
-        this.patience = patience;
+        this.agentWaitMax = agentWaitMax;
     }
 
     void unstage(String volume, Path point) {
-        Optional<Session> session = Session.of(volume);
-        Optional<Disk> disk = session.flatMap(Session::disk);
+        Optional<IscsiSession> session = IscsiSession.of(volume);
+        Optional<ScsiDisk> disk = session.flatMap(IscsiSession::disk);
         if (disk.isPresent()) {
             if (disk.get().alive() && canFlush(volume, session.get(), disk.get())) {
                 flushAndUnmount(volume, disk.get(), point);
             } else {
-                cutOff(volume, disk.get());
+                failAllIo(volume, disk.get());
             }
         }
         if (mounts.at(point).filter(mount -> !mount.dead()).isPresent()) {
@@ -53,22 +65,22 @@ final class Unstaging {
 
     /** Ends a session that can never work again. Its mounts stay, and fail I/O, until the kubelet removes them. */
     void abandon(String volume) {
-        Session.of(volume).flatMap(Session::disk).ifPresent(disk -> cutOff(volume, disk));
+        IscsiSession.of(volume).flatMap(IscsiSession::disk).ifPresent(disk -> failAllIo(volume, disk));
         disconnect(volume);
     }
 
     /** The volume is wanted here again, or its target is back. */
-    void resetPatience(String volume) {
-        awaySince.remove(volume);
+    void resetAgentWait(String volume) {
+        awaySinceNanos.remove(volume);
     }
 
     /** @throws Refusal while it is too early to tell */
-    private boolean canFlush(String volume, Session session, Disk disk) {
-        if (agent.ask(volume).dooms(session)) {
+    private boolean canFlush(String volume, IscsiSession session, ScsiDisk disk) {
+        if (agent.ask(volume).invalidates(session)) {
             return false;
         }
         if (session.loggedIn()) {
-            resetPatience(volume);
+            resetAgentWait(volume);
             return true;
         }
         // Only a filesystem caches writes beyond the life of the pod.
@@ -80,8 +92,8 @@ final class Unstaging {
                             .toList());
             return false;
         }
-        Duration left =
-                patience.minusNanos(System.nanoTime() - awaySince.computeIfAbsent(volume, _ -> System.nanoTime()));
+        Duration left = agentWaitMax.minusNanos(
+                System.nanoTime() - awaySinceNanos.computeIfAbsent(volume, _ -> System.nanoTime()));
         if (left.isPositive()) {
             throw Refusal.unavailable("the agent does not serve volume " + volume + " now. Its cached writes are kept"
                     + " for another " + left.toSeconds() + " s; check the agent's pod on this node");
@@ -89,7 +101,7 @@ final class Unstaging {
         return false;
     }
 
-    private void flushAndUnmount(String volume, Disk disk, Path point) {
+    private void flushAndUnmount(String volume, ScsiDisk disk, Path point) {
         List<Mount> all = mounts.of(disk);
         checkUnpublished(
                 volume,
@@ -118,15 +130,15 @@ final class Unstaging {
         }
     }
 
-    private void cutOff(String volume, Disk disk) {
+    private void failAllIo(String volume, ScsiDisk disk) {
         LOG.warn("the target of volume {} is gone: failing the I/O of {}, with any cached writes", volume, disk.path());
-        disk.cutOff(programs);
+        disk.failAllIo(programs);
     }
 
     private void disconnect(String volume) {
         initiator.logOut(volume);
         initiator.forget(volume);
-        resetPatience(volume);
+        resetAgentWait(volume);
         LOG.info("volume {} is logged out", volume);
     }
 }

@@ -2,6 +2,7 @@ package io.stowage.csi.node;
 
 import io.grpc.Status;
 import io.stowage.csi.Refusal;
+import io.stowage.csi.node.host.Polls;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

@@ -5,6 +5,7 @@ import static io.grpc.Status.Code.UNAVAILABLE;
 import static io.stowage.csi.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stowage.csi.node.host.Programs;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
@@ -23,7 +24,7 @@ class DiskMediumTest {
         Queue<String> queue = new ArrayDeque<>(List.of(outputs));
         Programs programs = new Programs() {
             @Override
-            Result run(Command command) {
+            public Result run(Command command) {
                 return new Result(command, status, queue.remove(), "");
             }
         };

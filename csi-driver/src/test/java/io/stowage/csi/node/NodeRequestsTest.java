@@ -11,6 +11,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.grpc.ManagedChannel;
 import io.stowage.csi.Endpoints;
 import io.stowage.csi.PublishContext;
+import io.stowage.csi.node.host.DiskHolders;
+import io.stowage.csi.node.host.Host;
+import io.stowage.csi.node.host.Initiator;
+import io.stowage.csi.node.host.Iscsid;
+import io.stowage.csi.node.host.Mounts;
+import io.stowage.csi.node.host.Programs;
 import io.stowage.csi.v1.NodeExpandVolumeRequest;
 import io.stowage.csi.v1.NodeGrpc;
 import io.stowage.csi.v1.NodeStageVolumeRequest;
@@ -34,7 +40,7 @@ class NodeRequestsTest {
     @TempDir
     static Path dir;
 
-    private static Agent agent;
+    private static AgentClient agent;
     private static ManagedChannel channel;
     private static NodeGrpc.NodeBlockingStub node;
 
@@ -42,24 +48,24 @@ class NodeRequestsTest {
     static void serve() throws IOException {
         Programs programs = new Programs() {
             @Override
-            Result run(Command command) {
+            public Result run(Command command) {
                 throw new IllegalStateException("ran " + command);
             }
         };
         Host host = new Host(programs, dir);
-        agent = new Agent(dir.resolve("agent.sock"));
+        agent = new AgentClient(dir.resolve("agent.sock"));
         var initiator = new Initiator(programs, new Iscsid(host, dir, dir, "n"), dir);
         var mounts = new Mounts(programs);
-        var holders = new Holders(host);
-        var growth = new Growth(programs, mounts);
+        var holders = new DiskHolders(host);
+        var expansion = new Expansion(programs, mounts);
         ENDPOINTS.serve(
                 dir.resolve("csi.sock"),
                 new NodeService(
                         "n",
-                        new Staging(programs, agent, initiator, mounts, holders, growth),
+                        new Staging(programs, agent, initiator, mounts, holders, expansion),
                         new Unstaging(programs, agent, initiator, mounts, holders, Duration.ZERO),
                         new Publishing(programs, mounts, dir.resolve("scratch")),
-                        growth,
+                        expansion,
                         new VolumeLocks()));
         channel = UnixSockets.connect(dir.resolve("csi.sock"));
         node = NodeGrpc.newBlockingStub(channel);

@@ -1,0 +1,68 @@
+package io.stowage.csi.node;
+
+import io.stowage.csi.Refusal;
+import io.stowage.csi.node.host.Initiator;
+import io.stowage.csi.node.host.IscsiSession;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Looks after sessions between calls. It ends those that no unstage will: the kubelet sends none after a failed
+ * stage, and none for a pod that hangs in I/O because its volume was moved away by force.
+ */
+final class SessionSweeper {
+    private static final Logger LOG = LoggerFactory.getLogger(SessionSweeper.class);
+
+    private final AgentClient agent;
+    private final Initiator initiator;
+    private final Unstaging unstaging;
+    private final VolumeLocks locks;
+    /** Failing I/O cannot be undone, so it takes two sweeps in a row. */
+    private Set<String> suspects = Set.of();
+
+    SessionSweeper(AgentClient agent, Initiator initiator, Unstaging unstaging, VolumeLocks locks) {
+        this.agent = agent;
+        this.initiator = initiator;
+        this.unstaging = unstaging;
+        this.locks = locks;
+    }
+
+    void sweep() {
+        Set<String> orphans = new HashSet<>();
+        List<String> volumes = initiator.volumes();
+        for (String volume : volumes) {
+            IscsiSession.of(volume).ifPresent(session -> {
+                session.disableTimeouts();
+                if (session.loggedIn()) {
+                    unstaging.resetAgentWait(volume);
+                }
+            });
+            if (isOrphan(volume)) {
+                orphans.add(volume);
+            }
+        }
+        orphans.stream().filter(suspects::contains).forEach(volume -> locks.runIfFree(volume, () -> end(volume)));
+        suspects = orphans;
+    }
+
+    private void end(String volume) {
+        try {
+            // A stage may have come between the look and the lock.
+            if (isOrphan(volume)) {
+                unstaging.abandon(volume);
+            }
+        } catch (Refusal e) {
+            LOG.warn("cannot end the orphaned session of volume {}: {}", volume, e.reason());
+        }
+    }
+
+    /** Without a session, as after a reboot, a node record with a secret is what is left. */
+    private boolean isOrphan(String volume) {
+        Optional<IscsiSession> session = IscsiSession.of(volume);
+        return session.isEmpty() || agent.ask(volume).invalidates(session.get());
+    }
+}

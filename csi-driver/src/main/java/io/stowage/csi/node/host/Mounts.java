@@ -1,0 +1,116 @@
+package io.stowage.csi.node.host;
+
+import io.stowage.csi.node.host.Programs.Command;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The mount table. It never looks at a mount point itself, which could hang while the disk is paused. */
+public final class Mounts {
+    private static final Path TABLE = Path.of("/proc/self/mountinfo");
+    private static final Pattern ESCAPE = Pattern.compile("\\\\([0-7]{3})");
+
+    private final Programs programs;
+
+    public Mounts(Programs programs) {
+        this.programs = programs;
+    }
+
+    /**
+     * One entry of the mount table.
+     *
+     * @param root the file or directory of the device's filesystem that is mounted
+     */
+    public record Mount(String deviceNumber, String root, Path point, boolean readOnly, String fsType) {
+        /** A line of mountinfo; see proc(5). */
+        static Mount parse(String line) {
+            List<String> fields = List.of(line.split(" ", -1));
+            return new Mount(
+                    fields.get(2),
+                    unescape(fields.get(3)),
+                    Path.of(unescape(fields.get(4))),
+                    List.of(fields.get(5).split(",", -1)).contains("ro"),
+                    fields.get(fields.indexOf("-") + 1));
+        }
+
+        public boolean isFilesystemOf(ScsiDisk disk) {
+            return deviceNumber.equals(disk.number());
+        }
+
+        public boolean isDeviceFileOf(ScsiDisk disk) {
+            return fsType.endsWith("tmpfs") && root.equals("/" + disk.name());
+        }
+
+        public boolean uses(ScsiDisk disk) {
+            return isFilesystemOf(disk) || isDeviceFileOf(disk);
+        }
+
+        /** Whether the disk of this filesystem has been removed. */
+        public boolean dead() {
+            return !deviceNumber.startsWith("0:") && !Files.exists(Path.of("/sys/dev/block", deviceNumber));
+        }
+
+        private static String unescape(String field) {
+            return ESCAPE.matcher(field)
+                    .replaceAll(
+                            octal -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(octal.group(1), 8))));
+        }
+    }
+
+    public List<Mount> of(ScsiDisk disk) {
+        return all().stream().filter(mount -> mount.uses(disk)).toList();
+    }
+
+    /** The topmost one. */
+    public Optional<Mount> at(Path point) {
+        return all().reversed().stream()
+                .filter(mount -> mount.point().equals(point))
+                .findFirst();
+    }
+
+    public void mount(ScsiDisk disk, String fsType, List<String> options, Path point) {
+        List<String> arguments = new ArrayList<>(List.of("mount", "--no-canonicalize", "--types", fsType));
+        if (!options.isEmpty()) {
+            arguments.addAll(List.of("--options", String.join(",", options)));
+        }
+        arguments.addAll(List.of("--source", disk.path(), "--target", point.toString()));
+        programs.check(Command.of(arguments).within(Programs.LONG).on(disk.path()));
+    }
+
+    public void bind(Path source, Path point) {
+        programs.check(Command.of("mount", "--no-canonicalize", "--bind", source.toString(), point.toString()));
+    }
+
+    /** Keeps the mount's other flags. */
+    public void makeReadOnly(Path point) {
+        programs.check(Command.of("mount", "--options", "remount,bind,ro", point.toString()));
+    }
+
+    /** Removes every mount at that point. */
+    public void unmount(Path point) {
+        while (at(point).isPresent()) {
+            programs.check(Command.of("umount", "--no-canonicalize", "--internal-only", point.toString())
+                    .on(point.toString()));
+        }
+    }
+
+    private static List<Mount> all() {
+        try {
+            return new String(Files.readAllBytes(TABLE), StandardCharsets.UTF_8)
+                    .lines()
+                    // Not ours, and Java may be unable to name them.
+                    .filter(line -> line.chars().allMatch(c -> c < 128))
+                    .map(Mount::parse)
+                    .toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+package io.stowage.csi.node.host;
+
+import io.grpc.Status;
+import io.stowage.csi.Refusal;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Runs programs from argument lists, each within a time. All disk I/O goes through here too: on a paused disk it can
+ * be neither interrupted nor killed, and a process can be left behind where a thread of ours could not.
+ */
+public class Programs {
+    static final Duration QUICK = Duration.ofSeconds(60);
+    public static final Duration LONG = Duration.ofMinutes(10);
+    private static final int OUTPUT_BYTES_MAX = 256 << 10;
+    private static final int MESSAGE_CHARS_MAX = 400;
+
+    /** By subject: the program that was killed for being late, and may still be stuck in the kernel. */
+    private final Map<String, Process> stuck = new ConcurrentHashMap<>();
+
+    /**
+     * A program to run.
+     *
+     * @param subject what the program works on, if it can get stuck there; else empty
+     */
+    public record Command(List<String> arguments, Duration timeout, String subject, String input) {
+        public static Command of(String... arguments) {
+            return of(List.of(arguments));
+        }
+
+        public static Command of(List<String> arguments) {
+            return new Command(arguments, QUICK, "", "");
+        }
+
+        public Command within(Duration timeout) {
+            return new Command(arguments, timeout, subject, input);
+        }
+
+        public Command on(String subject) {
+            return new Command(arguments, timeout, subject, input);
+        }
+
+        public Command reading(String input) {
+            return new Command(arguments, timeout, subject, input);
+        }
+
+        /** Without nsenter's own arguments. */
+        String name() {
+            return arguments.get(arguments.getFirst().equals("nsenter") ? arguments.indexOf("--") + 1 : 0);
+        }
+    }
+
+    /**
+     * How a program ended.
+     *
+     * @param output standard output, a character for each byte
+     */
+    public record Result(Command command, int status, String output, String errors) {
+        public byte[] bytes() {
+            return output.getBytes(StandardCharsets.ISO_8859_1);
+        }
+
+        public Result orThrow() {
+            if (status != 0) {
+                throw new Refusal(Status.Code.INTERNAL, describe());
+            }
+            return this;
+        }
+
+        public String describe() {
+            String text = (errors.isBlank() ? output : errors).strip().replaceAll("[\\s\\p{Cntrl}]+", " ");
+            return command.name() + " ended with status " + status + ": "
+                    + text.substring(0, Math.min(text.length(), MESSAGE_CHARS_MAX));
+        }
+    }
+
+    /**
+     * Runs the program to its end, whatever its status.
+     *
+     * @throws Refusal if the program cannot start or times out
+     */
+    public Result run(Command command) {
+        stuck.values().removeIf(process -> !process.isAlive());
+        // Its writes must not land after those of its successor, and retries must not pile up.
+        if (stuck.containsKey(command.subject())) {
+            throw Refusal.unavailable("an earlier program still waits for I/O on " + command.subject());
+        }
+        Process process = start(command);
+        Future<String> output = collect(process.getInputStream());
+        Future<String> errors = collect(process.getErrorStream());
+        feed(process, command.input());
+        try {
+            if (!process.waitFor(command.timeout())) {
+                throw abandon(process, command);
+            }
+            long seconds = QUICK.toSeconds();
+            return new Result(
+                    command,
+                    process.exitValue(),
+                    output.get(seconds, TimeUnit.SECONDS),
+                    errors.get(seconds, TimeUnit.SECONDS));
+        } catch (InterruptedException _) {
+            process.toHandle().destroyForcibly();
+            throw Refusal.interrupted();
+        } catch (ExecutionException | TimeoutException e) {
+            throw new Refusal(Status.Code.INTERNAL, "cannot read the output of " + command.name() + ": " + e);
+        }
+    }
+
+    public final Result check(Command command) {
+        return run(command).orThrow();
+    }
+
+    private Refusal abandon(Process process, Command command) {
+        process.toHandle().destroyForcibly();
+        if (!command.subject().isEmpty()) {
+            stuck.put(command.subject(), process);
+        }
+        return Refusal.unavailable(
+                command.name() + " did not end within " + command.timeout().toSeconds() + " s"
+                        + (command.subject().isEmpty() ? "" : "; I/O on " + command.subject() + " may be paused"));
+    }
+
+    private static Process start(Command command) {
+        ProcessBuilder builder = new ProcessBuilder(command.arguments());
+        builder.environment().put("LC_ALL", "C");
+        try {
+            return builder.start();
+        } catch (IOException e) {
+            throw new Refusal(Status.Code.INTERNAL, "cannot start " + command.name() + ": " + e.getMessage());
+        }
+    }
+
+    /** Inputs are at most one block, which a pipe always takes at once. */
+    private static void feed(Process process, String input) {
+        try (OutputStream stream = process.getOutputStream()) {
+            stream.write(input.getBytes(StandardCharsets.ISO_8859_1));
+        } catch (IOException _) {
+            // The program has ended without reading, and its status says why.
+        }
+    }
+
+    private static Future<String> collect(InputStream stream) {
+        FutureTask<String> task = new FutureTask<>(() -> {
+            try (stream) {
+                byte[] bytes = stream.readNBytes(OUTPUT_BYTES_MAX);
+                stream.transferTo(OutputStream.nullOutputStream());
+                return new String(bytes, StandardCharsets.ISO_8859_1);
+            }
+        });
+        Thread.ofPlatform().name("program-output").daemon().start(task);
+        return task;
+    }
+}

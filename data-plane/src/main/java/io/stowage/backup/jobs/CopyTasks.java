@@ -1,0 +1,89 @@
+package io.stowage.backup.jobs;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.stowage.protocol.v1.CopyTask;
+import io.stowage.protocol.v1.VolumeDescription;
+import io.stowage.volume.Target;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a worker for each task of each target, on the data loop. A lane's workers run one after the other. */
+public final class CopyTasks {
+    /** Of backups, and again of restores. Each job has four chunks in memory. */
+    private static final int JOBS_AT_ONCE = 2;
+
+    private final CopyPorts ports;
+    private final Semaphore backupTurns = new Semaphore(JOBS_AT_ONCE, true);
+    private final Semaphore restoreTurns = new Semaphore(JOBS_AT_ONCE, true);
+    private final Map<Lane, Running> running = new HashMap<>();
+
+    private record Lane(String volumeId, String name) {}
+
+    /** Without a task it has been told to stop. */
+    private record Running(@Nullable CopyTask task, Thread thread) {}
+
+    public CopyTasks(CopyPorts ports) {
+        this.ports = ports;
+    }
+
+    /** Takes all targets that the node has now. */
+    public void follow(Collection<Target> targets) {
+        Set<Lane> wanted = new HashSet<>();
+        for (Target target : targets) {
+            VolumeDescription volume = target.assignment().getVolume();
+            for (String text : target.assignment().getCopyTasksList()) {
+                Lane lane = new Lane(volume.getId(), text.substring(0, text.indexOf('/') + 1));
+                if (wanted.add(lane)) {
+                    run(
+                            lane,
+                            target,
+                            CopyTask.newBuilder()
+                                    .setVolumeName(volume.getName())
+                                    .setAttachmentId(target.attachmentId())
+                                    .setTask(text)
+                                    .setNode(ports.node())
+                                    .build());
+                }
+            }
+        }
+        running.entrySet()
+                .removeIf(entry -> !wanted.contains(entry.getKey())
+                        && !entry.getValue().thread().isAlive());
+        running.replaceAll((lane, worker) -> {
+            if (wanted.contains(lane)) {
+                return worker;
+            }
+            worker.thread().interrupt();
+            return new Running(null, worker.thread());
+        });
+    }
+
+    private void run(Lane lane, Target target, CopyTask task) {
+        Running earlier = running.get(lane);
+        if (earlier != null && Objects.equals(task, earlier.task())) {
+            return;
+        }
+        CopyWorker worker = new CopyWorker(ports, task, target.device(), target.snapshots(), backupTurns, restoreTurns);
+        // A finished worker must not stay reachable from its successor, or a standby's would pile up.
+        AtomicReference<@Nullable Thread> before = new AtomicReference<>(earlier == null ? null : earlier.thread());
+        Thread thread = Thread.ofVirtual().name("copy-" + task.getVolumeName()).start(() -> {
+            stop(before.getAndSet(null));
+            worker.run();
+        });
+        running.put(lane, new Running(task, thread));
+    }
+
+    private static void stop(@Nullable Thread thread) {
+        if (thread != null) {
+            thread.interrupt();
+            Uninterruptibles.joinUninterruptibly(thread);
+        }
+    }
+}

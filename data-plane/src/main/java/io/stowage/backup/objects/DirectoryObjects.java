@@ -1,0 +1,157 @@
+package io.stowage.backup.objects;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.stowage.disk.Mounts;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Objects as files. */
+public final class DirectoryObjects implements ObjectStore {
+    /** Holds files while they are written. It is never removed. */
+    static final String PARTIAL = "partial";
+
+    /** A UUID, as {@link #put} names its partial files. Any other file there is not ours to remove. */
+    private static final Pattern PARTIAL_NAME = Pattern.compile("[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+    private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
+
+    private final Path root;
+    private volatile @Nullable Path lastDirectory;
+
+    public DirectoryObjects(Path root) throws IOException {
+        requireDirectory(root);
+        this.root = root;
+    }
+
+    /** A share that is not mounted must be an error, and not an empty store. */
+    static void requireDirectory(Path root) throws IOException {
+        if (!Files.isDirectory(root)) {
+            throw new IOException("there is no folder " + root + "; create or mount it");
+        }
+        Mounts.ofThisNode().requireMounted(root);
+    }
+
+    @Override
+    public void put(String key, byte[] content) throws IOException {
+        Path file = root.resolve(key);
+        Path directory = directoryOf(file);
+        if (lastDirectory == null) {
+            removeAbandoned();
+        }
+        if (!directory.equals(lastDirectory) || !Files.isDirectory(directory)) {
+            Files.createDirectories(directory);
+            for (Path above = directory.getParent();
+                    above != null && above.startsWith(root);
+                    above = above.getParent()) {
+                sync(above);
+            }
+            lastDirectory = directory;
+        }
+        Path partial = root.resolve(PARTIAL).resolve(UUID.randomUUID().toString());
+        try {
+            try (FileChannel channel = FileChannel.open(partial, CREATE_NEW, WRITE)) {
+                ByteBuffer bytes = ByteBuffer.wrap(content);
+                while (bytes.hasRemaining()) {
+                    channel.write(bytes);
+                }
+                channel.force(true);
+            }
+            Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(partial);
+        }
+        sync(directory);
+    }
+
+    private void removeAbandoned() throws IOException {
+        Instant limit = Instant.now().minus(ABANDONED_AFTER);
+        for (Path file : entries(Files.createDirectories(root.resolve(PARTIAL)))) {
+            boolean ours =
+                    PARTIAL_NAME.matcher(String.valueOf(file.getFileName())).matches();
+            if (ours && file.toFile().lastModified() < limit.toEpochMilli()) {
+                Files.deleteIfExists(file);
+            }
+        }
+    }
+
+    @Override
+    public Optional<byte[]> get(String key, int bytesMax) throws IOException {
+        try (InputStream in = Files.newInputStream(root.resolve(key))) {
+            return Optional.of(in.readNBytes(bytesMax));
+        } catch (NoSuchFileException _) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public void delete(String key) throws IOException {
+        Path file = root.resolve(key);
+        Files.deleteIfExists(file);
+        try {
+            sync(directoryOf(file));
+            for (Path directory = file.getParent();
+                    directory != null && !directory.equals(root);
+                    directory = directory.getParent()) {
+                Files.delete(directory);
+            }
+        } catch (DirectoryNotEmptyException | NoSuchFileException _) {
+            // The folder is still in use, or another thread has removed it.
+        }
+    }
+
+    @Override
+    public void list(String prefix, Visitor visitor) throws IOException {
+        for (Path entry : entries(root.resolve(prefix))) {
+            String key = prefix + entry.getFileName();
+            if (Files.isDirectory(entry)) {
+                list(key + "/", visitor);
+            } else {
+                visitor.visit(key);
+            }
+        }
+    }
+
+    private static List<Path> entries(Path directory) throws IOException {
+        try (Stream<Path> entries = Files.list(directory)) {
+            return entries.sorted().toList();
+        } catch (NoSuchFileException _) {
+            return List.of();
+        }
+    }
+
+    private static Path directoryOf(Path file) {
+        return Objects.requireNonNull(file.getParent());
+    }
+
+    private static void sync(Path directory) throws IOException {
+        try (FileChannel channel = FileChannel.open(directory)) {
+            channel.force(true);
+        }
+    }
+
+    @Override
+    public String describe(String key) {
+        return root.resolve(key).toString();
+    }
+
+    @Override
+    public void close() {}
+}

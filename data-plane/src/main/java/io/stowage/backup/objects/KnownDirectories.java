@@ -1,0 +1,32 @@
+package io.stowage.backup.objects;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.stowage.disk.Mounts;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.UUID;
+
+/**
+ * The folders that this node has sent backups to. A share that is not mounted leaves an empty folder behind, and new
+ * backups there would lie on the node's own disk, hidden once the share is back.
+ */
+public record KnownDirectories(Path stateDir) {
+    /** Call it before each backup to a folder. It refuses one that has lost what was there before. */
+    public void admit(Path directory) throws IOException {
+        DirectoryObjects.requireDirectory(directory);
+        Mounts.ofThisNode().requireOutsideContainer(directory, stateDir);
+        Path sign = directory.resolve(DirectoryObjects.PARTIAL);
+        Path known = stateDir.resolve("backup-folders")
+                .resolve(UUID.nameUUIDFromBytes(directory.normalize().toString().getBytes(UTF_8))
+                        .toString());
+        if (!Files.exists(known)) {
+            Files.createDirectories(sign);
+            Files.createDirectories(known);
+        } else if (!Files.isDirectory(sign)) {
+            throw new IOException(directory + " has lost its earlier backups, so it may not be mounted: mount it, or"
+                    + " create the folder " + sign + " to start anew");
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package io.stowage.backup.objects;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Named objects. A change is atomic and, once it returns, durable and visible to all. Thread-safe. */
+public interface ObjectStore extends AutoCloseable {
+    void put(String key, byte[] content) throws IOException;
+
+    /** Empty if there is no such object. It returns at most {@code bytesMax} bytes of a longer one. */
+    Optional<byte[]> get(String key, int bytesMax) throws IOException;
+
+    /** A missing object is no error. */
+    void delete(String key) throws IOException;
+
+    /** Visits the keys under a prefix that ends in a slash. Those that share a folder come together. */
+    void list(String prefix, Visitor visitor) throws IOException;
+
+    default List<String> list(String prefix) throws IOException {
+        List<String> keys = new ArrayList<>();
+        list(prefix, keys::add);
+        return keys;
+    }
+
+    /** The object's name as a person would look for it. */
+    String describe(String key);
+
+    @Override
+    void close();
+
+    interface Visitor {
+        void visit(String key) throws IOException;
+    }
+}

@@ -1,0 +1,35 @@
+package io.stowage.backup.objects;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+
+/** Opens a place that the control plane or the command has checked. */
+public final class ObjectStores {
+    private static final String S3 = "s3://";
+    private static final String REGION_DEFAULT = "us-east-1";
+
+    private ObjectStores() {}
+
+    /** Asked only for a bucket. */
+    public interface Keys {
+        Credentials get() throws IOException;
+    }
+
+    /**
+     * Sends no request yet.
+     *
+     * @param url {@code s3://BUCKET/PREFIX}, or the path of a folder
+     * @param endpoint empty for Amazon's in the region
+     */
+    public static ObjectStore open(String url, String endpoint, String region, Keys keys) throws IOException {
+        if (!url.startsWith(S3)) {
+            return new DirectoryObjects(Path.of(url).toAbsolutePath().normalize());
+        }
+        String path = (url.substring(S3.length()) + "/").replaceAll("/+", "/");
+        int slash = path.indexOf('/');
+        String signedRegion = region.isEmpty() ? REGION_DEFAULT : region;
+        URI server = URI.create(endpoint.isEmpty() ? "https://s3." + signedRegion + ".amazonaws.com" : endpoint);
+        return S3Objects.open(server, signedRegion, path.substring(0, slash), path.substring(slash + 1), keys.get());
+    }
+}
