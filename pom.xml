@@ -42,6 +42,7 @@
     <netty.version>4.2.21.Final</netty.version>
     <prometheus.version>1.10.0</prometheus.version>
     <protobuf.version>4.36.2</protobuf.version>
+    <record-builder.version>52</record-builder.version>
   </properties>
 
   <dependencyManagement>

@@ -9,6 +9,7 @@ import java.util.Objects;
 /** How the agent of a pool is connected. It changes only when a connection begins, ends or is doubted. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record AgentStatus(
         @JsonPropertyDescription("The host and port of its replication service.")
         String address,
@@ -33,7 +34,7 @@ public record AgentStatus(
         List<String> features,
 
         @JsonPropertyDescription("The features of that gateway.")
-        List<String> gatewayFeatures) {
+        List<String> gatewayFeatures) implements AgentStatusBuilder.With {
 
     public AgentStatus {
         address = Objects.requireNonNullElse(address, "");
@@ -51,6 +52,6 @@ public record AgentStatus(
     }
 
     public AgentStatus withConnection(boolean connected, String doubtedAt) {
-        return new AgentStatus(address, gateway, session, connected, doubtedAt, version, features, gatewayFeatures);
+        return with().connected(connected).doubtedAt(doubtedAt).build();
     }
 }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** The right of one node to run the target of a volume. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record Attachment(
         @JsonPropertyDescription("The UUID of this attachment.")
         String id,
@@ -28,7 +29,7 @@ public record Attachment(
         @JsonPropertyDescription(
                 "Every replica lost unflushed writes under a running consumer. I/O fails until the volume is "
                         + "attached anew.")
-        boolean failed) {
+        boolean failed) implements AttachmentBuilder.With {
 
     public Attachment {
         id = Objects.requireNonNullElse(id, "");
@@ -41,11 +42,7 @@ public record Attachment(
         return exported && wish != null && node.equals(wish.node()) && request.equals(wish.request());
     }
 
-    public Attachment withRequest(String request) {
-        return new Attachment(id, node, exported, request, servedBootId, failed);
-    }
-
     public Attachment withService(String servedBootId, boolean failed) {
-        return new Attachment(id, node, exported, request, servedBootId, failed);
+        return with().servedBootId(servedBootId).failed(failed).build();
     }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Which volumes to protect, when, and where. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record BackupPolicySpec(
         @JsonPropertyDescription("A volume must meet each part that is set. Without any, all volumes are chosen.")
         VolumeSelector selector,
@@ -30,7 +31,7 @@ public record BackupPolicySpec(
 
         @JsonPropertyDescription("Each new value takes one more snapshot of every chosen volume, and copies it.")
         @Size(max = 64)
-        String request) {
+        String request) implements BackupPolicySpecBuilder.With {
 
     public BackupPolicySpec {
         selector = Objects.requireNonNullElse(selector, VolumeSelector.ALL);
@@ -47,9 +48,5 @@ public record BackupPolicySpec(
         if (destination != null) {
             destination.validate();
         }
-    }
-
-    public BackupPolicySpec withRequest(String request) {
-        return new BackupPolicySpec(selector, schedule, retention, destination, request);
     }
 }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** What a policy has done. Only the control plane writes this. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record BackupPolicyStatus(
         @JsonPropertyDescription("The generation of the spec that this status answers.")
         long observedGeneration,
@@ -31,7 +32,7 @@ public record BackupPolicyStatus(
         String clockProblem,
 
         @JsonPropertyDescription("The policy's own count of time.") @Nullable
-        PolicyClock clock) {
+        PolicyClock clock) implements BackupPolicyStatusBuilder.With {
 
     public static final int VOLUMES_MAX = 500;
     public static final BackupPolicyStatus NONE = new BackupPolicyStatus(0, 0, "", "", List.of());
@@ -46,9 +47,5 @@ public record BackupPolicyStatus(
     public BackupPolicyStatus(
             long observedGeneration, int selected, String lastCopyAt, String message, List<VolumeCopies> volumes) {
         this(observedGeneration, selected, lastCopyAt, message, volumes, "", null);
-    }
-
-    public BackupPolicyStatus withClock(@Nullable PolicyClock clock) {
-        return new BackupPolicyStatus(observedGeneration, selected, lastCopyAt, message, volumes, clockProblem, clock);
     }
 }

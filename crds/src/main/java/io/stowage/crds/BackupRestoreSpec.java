@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
         value = "!self.standby || !has(self.backup)",
         message = "a standby follows the newest backup, so it names none")
+@Withers
 public record BackupRestoreSpec(
         @JsonPropertyDescription("Where the backups are. Read-only access is enough.") @Required
         BackupPlace source,
@@ -64,7 +65,7 @@ public record BackupRestoreSpec(
                 "Ends a standby. Newest first applies the newest backup. Now needs no access to the backups, and keeps the last that was applied whole.")
         @Nullable
         @OpenEnum
-        Promotion promote) {
+        Promotion promote) implements BackupRestoreSpecBuilder.With {
 
     static final String BACKUP_ID = "^[0-9]{8}-[0-9]{6}-[0-9]{3}$";
     static final String INTERVAL = "^[1-9][0-9]{0,5}[smhd]$";
@@ -122,9 +123,5 @@ public record BackupRestoreSpec(
             throw new IllegalArgumentException(
                     "the interval must be a time such as 30s, 5m or 1h, not '" + interval + "'");
         }
-    }
-
-    public BackupRestoreSpec withPromote(Promotion promote) {
-        return new BackupRestoreSpec(source, volume, volumeId, backup, size, replicas, standby, interval, promote);
     }
 }

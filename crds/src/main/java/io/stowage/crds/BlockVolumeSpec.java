@@ -14,7 +14,6 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What the user wants of a volume. Begin with {@link #of}. Text that is not set is empty, never null. */
@@ -41,6 +40,7 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
         value = "!has(self.iopsLimit) || self.iopsLimit == 0 || self.iopsLimit >= 10",
         message = "iopsLimit must be 0, or at least 10")
+@Withers
 public record BlockVolumeSpec(
         @JsonPropertyDescription(
                 "The size, such as 10Gi or 500M, from 1Mi to 64Ti. It is rounded up to a multiple of 4 KiB."
@@ -121,7 +121,7 @@ public record BlockVolumeSpec(
                 "The most bytes that a rebuild compares or copies in a second, such as 100Mi. Zero for no limit.")
         @Pattern(Sizes.PATTERN)
         @Size(max = 32)
-        String rebuildLimit) {
+        String rebuildLimit) implements BlockVolumeSpecBuilder.With {
 
     public BlockVolumeSpec {
         size = Objects.requireNonNullElse(size, "");
@@ -234,116 +234,7 @@ public record BlockVolumeSpec(
         }
     }
 
-    public BlockVolumeSpec withReplicas(int replicas) {
-        return edit(copy -> copy.replicas = replicas);
-    }
-
-    public BlockVolumeSpec withMinReplicas(int minReplicas) {
-        return edit(copy -> copy.minReplicas = minReplicas);
-    }
-
-    public BlockVolumeSpec withPreferredNode(String preferredNode) {
-        return edit(copy -> copy.preferredNode = preferredNode);
-    }
-
-    public BlockVolumeSpec withPoolSelector(Map<String, String> poolSelector) {
-        return edit(copy -> copy.poolSelector = poolSelector);
-    }
-
-    public BlockVolumeSpec withAttachment(@Nullable AttachmentRequest attachment) {
-        return edit(copy -> copy.attachment = attachment);
-    }
-
-    public BlockVolumeSpec withFormatted(boolean formatted) {
-        return edit(copy -> copy.formatted = formatted);
-    }
-
-    public BlockVolumeSpec withReplaceAfter(String replaceAfter) {
-        return edit(copy -> copy.replaceAfter = replaceAfter);
-    }
-
-    public BlockVolumeSpec withScrubInterval(String scrubInterval) {
-        return edit(copy -> copy.scrubInterval = scrubInterval);
-    }
-
-    public BlockVolumeSpec withScrubRequest(String scrubRequest) {
-        return edit(copy -> copy.scrubRequest = scrubRequest);
-    }
-
-    public BlockVolumeSpec withSource(@Nullable VolumeSource source) {
-        return edit(copy -> copy.source = source);
-    }
-
-    public BlockVolumeSpec withRevert(@Nullable RevertRequest revert) {
-        return edit(copy -> copy.revert = revert);
-    }
-
-    public BlockVolumeSpec withIopsLimit(long iopsLimit) {
-        return edit(copy -> copy.iopsLimit = iopsLimit);
-    }
-
-    public BlockVolumeSpec withBandwidthLimit(String bandwidthLimit) {
-        return edit(copy -> copy.bandwidthLimit = bandwidthLimit);
-    }
-
-    public BlockVolumeSpec withRebuildLimit(String rebuildLimit) {
-        return edit(copy -> copy.rebuildLimit = rebuildLimit);
-    }
-
-    public BlockVolumeSpec withLocality(boolean locality) {
-        return edit(copy -> copy.locality = locality);
-    }
-
     public BlockVolumeSpec withSizeBytes(long bytes) {
-        return edit(copy -> copy.size = Sizes.format(bytes));
-    }
-
-    private BlockVolumeSpec edit(Consumer<Copy> change) {
-        Copy copy = new Copy();
-        change.accept(copy);
-        return new BlockVolumeSpec(
-                copy.size,
-                copy.replicas,
-                copy.minReplicas,
-                copy.preferredNode,
-                copy.poolSelector,
-                copy.attachment,
-                copy.formatted,
-                copy.replaceAfter,
-                copy.scrubInterval,
-                copy.scrubRequest,
-                copy.source,
-                copy.revert,
-                copy.iopsLimit,
-                copy.bandwidthLimit,
-                copy.locality,
-                copy.rebuildLimit);
-    }
-
-    private final class Copy {
-        String size = size();
-        int replicas = replicas();
-        int minReplicas = minReplicas();
-        String preferredNode = preferredNode();
-        Map<String, String> poolSelector = poolSelector();
-
-        @Nullable
-        AttachmentRequest attachment = attachment();
-
-        boolean formatted = formatted();
-        String replaceAfter = replaceAfter();
-        String scrubInterval = scrubInterval();
-        String scrubRequest = scrubRequest();
-
-        @Nullable
-        VolumeSource source = source();
-
-        @Nullable
-        RevertRequest revert = revert();
-
-        long iopsLimit = iopsLimit();
-        String bandwidthLimit = bandwidthLimit();
-        boolean locality = locality();
-        String rebuildLimit = rebuildLimit();
+        return withSize(Sizes.format(bytes));
     }
 }

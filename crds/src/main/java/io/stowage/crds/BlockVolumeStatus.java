@@ -10,12 +10,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What the control plane knows of a volume. Only it writes this. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record BlockVolumeStatus(
         @JsonPropertyDescription(
                 "Pending until its replicas exist; Healthy; Degraded with fewer good replicas than wanted; "
@@ -64,7 +64,7 @@ public record BlockVolumeStatus(
         Afterlife afterlife,
 
         @JsonPropertyDescription("Placed, Ready, Attached and, once the size was changed, Resized.")
-        List<Condition> conditions) {
+        List<Condition> conditions) implements BlockVolumeStatusBuilder.With {
 
     public BlockVolumeStatus {
         message = Objects.requireNonNullElse(message, "");
@@ -173,84 +173,5 @@ public record BlockVolumeStatus(
         tombstones.forEach(tombstone -> nodes.add(tombstone.node()));
         attachment().ifPresent(attachment -> nodes.add(attachment.node()));
         return nodes;
-    }
-
-    public BlockVolumeStatus withReplicas(List<ReplicaStatus> replicas) {
-        return edit(copy -> copy.replicas = replicas);
-    }
-
-    public BlockVolumeStatus withRecord(@Nullable VolumeRecord record) {
-        return edit(copy -> copy.record = record);
-    }
-
-    public BlockVolumeStatus withTombstones(List<Tombstone> tombstones) {
-        return edit(copy -> copy.tombstones = tombstones);
-    }
-
-    public BlockVolumeStatus withTarget(@Nullable TargetStatus target) {
-        return edit(copy -> copy.target = target);
-    }
-
-    public BlockVolumeStatus withScrub(@Nullable ScrubStatus scrub) {
-        return edit(copy -> copy.scrub = scrub);
-    }
-
-    public BlockVolumeStatus withRevert(@Nullable RevertStatus revert) {
-        return edit(copy -> copy.revert = revert);
-    }
-
-    public BlockVolumeStatus withAfterlife(@Nullable Afterlife afterlife) {
-        return edit(copy -> copy.afterlife = afterlife);
-    }
-
-    private BlockVolumeStatus edit(Consumer<Copy> change) {
-        Copy copy = new Copy();
-        change.accept(copy);
-        return new BlockVolumeStatus(
-                copy.phase,
-                copy.message,
-                copy.observedGeneration,
-                copy.sizeBytes,
-                copy.inSyncReplicas,
-                copy.replicas,
-                copy.record,
-                copy.tombstones,
-                copy.target,
-                copy.scrub,
-                copy.origin,
-                copy.revert,
-                copy.afterlife,
-                copy.conditions);
-    }
-
-    private final class Copy {
-        Phase phase = phase();
-        String message = message();
-        long observedGeneration = observedGeneration();
-        long sizeBytes = sizeBytes();
-        int inSyncReplicas = inSyncReplicas();
-        List<ReplicaStatus> replicas = replicas();
-
-        @Nullable
-        VolumeRecord record = record();
-
-        List<Tombstone> tombstones = tombstones();
-
-        @Nullable
-        TargetStatus target = target();
-
-        @Nullable
-        ScrubStatus scrub = scrub();
-
-        @Nullable
-        Origin origin = origin();
-
-        @Nullable
-        RevertStatus revert = revert();
-
-        @Nullable
-        Afterlife afterlife = afterlife();
-
-        List<Condition> conditions = conditions();
     }
 }

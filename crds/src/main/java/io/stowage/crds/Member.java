@@ -8,6 +8,7 @@ import java.util.Objects;
 /** A replica as the record knows it. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record Member(
         @JsonPropertyDescription("The UUID of the replica.") String replicaId,
         @JsonPropertyDescription("The UUID of its pool.") String poolId,
@@ -17,7 +18,7 @@ public record Member(
         boolean inSync,
 
         @JsonPropertyDescription("Nothing is known about what it lacks, so its rebuild compares all data.")
-        boolean blank) {
+        boolean blank) implements MemberBuilder.With {
 
     public Member {
         replicaId = Objects.requireNonNullElse(replicaId, "");
@@ -26,6 +27,6 @@ public record Member(
     }
 
     public Member withSync(boolean inSync, boolean blank) {
-        return new Member(replicaId, poolId, node, inSync, blank);
+        return with().inSync(inSync).blank(blank).build();
     }
 }

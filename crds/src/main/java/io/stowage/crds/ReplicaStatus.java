@@ -5,12 +5,12 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.Objects;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What is known and planned about one member of the record. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record ReplicaStatus(
         @JsonPropertyDescription("The UUID of the replica.") String id,
         @JsonPropertyDescription("The node of its pool.") String node,
@@ -63,7 +63,7 @@ public record ReplicaStatus(
         @JsonPropertyDescription(
                 "The generation that it had reached when it last went back in time. It is current again once it is past that.")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
-        long wentBackFrom) {
+        long wentBackFrom) implements ReplicaStatusBuilder.With {
 
     public ReplicaStatus {
         id = Objects.requireNonNullElse(id, "");
@@ -188,110 +188,27 @@ public record ReplicaStatus(
         return wentBackFrom > 0 && wentBackFrom >= generation;
     }
 
-    public ReplicaStatus withState(State state) {
-        return edit(copy -> copy.state = state);
-    }
-
     public ReplicaStatus withPresence(Presence presence, String message) {
-        return edit(copy -> {
-            copy.presence = presence;
-            copy.message = message;
-        });
-    }
-
-    public ReplicaStatus withFate(Fate fate) {
-        return edit(copy -> copy.fate = fate);
-    }
-
-    public ReplicaStatus withMayRebuild(boolean mayRebuild) {
-        return edit(copy -> copy.mayRebuild = mayRebuild);
-    }
-
-    public ReplicaStatus withRebuildPercent(@Nullable Integer rebuildPercent) {
-        return edit(copy -> copy.rebuildPercent = rebuildPercent);
-    }
-
-    public ReplicaStatus withSetback(@Nullable Setback setback) {
-        return edit(copy -> copy.setback = setback);
-    }
-
-    public ReplicaStatus withAwaySince(String awaySince) {
-        return edit(copy -> copy.awaySince = awaySince);
-    }
-
-    public ReplicaStatus withLabel(@Nullable String label) {
-        return edit(copy -> copy.label = label);
+        return with().presence(presence).message(message).build();
     }
 
     public ReplicaStatus withPlace(String node, String pool) {
-        return edit(copy -> {
-            copy.node = node;
-            copy.pool = pool;
-        });
+        return with().node(node).pool(pool).build();
     }
 
     /** Never lowers the generation. */
     public ReplicaStatus withGenerationAtLeast(long reached) {
-        return edit(copy -> copy.generation = Math.max(generation, reached));
+        return withGeneration(Math.max(generation, reached));
     }
 
     /** Notes that it was found below a generation that it had reached. Zero, or an older finding, changes nothing. */
+    @Override
     public ReplicaStatus withWentBackFrom(long reached) {
-        return edit(copy -> {
-            copy.generation = Math.max(generation, reached);
-            copy.wentBackFrom = Math.max(wentBackFrom, reached);
-        });
+        return with().generation(Math.max(generation, reached)).wentBackFrom(Math.max(wentBackFrom, reached)).build();
     }
 
     /** Whatever its pool holds counts as current from now on. */
     public ReplicaStatus withoutGenerations() {
-        return edit(copy -> {
-            copy.generation = 0;
-            copy.wentBackFrom = 0;
-        });
-    }
-
-    private ReplicaStatus edit(Consumer<Copy> change) {
-        Copy copy = new Copy();
-        change.accept(copy);
-        return new ReplicaStatus(
-                id,
-                copy.node,
-                copy.pool,
-                copy.state,
-                copy.presence,
-                copy.fate,
-                copy.mayRebuild,
-                copy.rebuildPercent,
-                copy.setback,
-                copy.awaySince,
-                copy.message,
-                copy.label,
-                copy.generation,
-                copy.wentBackFrom);
-    }
-
-    private final class Copy {
-        String node = node();
-        String pool = pool();
-        State state = state();
-        Presence presence = presence();
-        Fate fate = fate();
-        boolean mayRebuild = mayRebuild();
-
-        @Nullable
-        Integer rebuildPercent = rebuildPercent();
-
-        @Nullable
-        Setback setback = setback();
-
-        String awaySince = awaySince();
-        String message = message();
-
-        @Nullable
-        String label = label();
-
-        long generation = generation();
-        long wentBackFrom = wentBackFrom();
+        return with().generation(0).wentBackFrom(0).build();
     }
 }

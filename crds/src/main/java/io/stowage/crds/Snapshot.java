@@ -8,6 +8,7 @@ import java.util.Objects;
 /** A snapshot as the record of its volume knows it. The planner adds it, and a target takes it. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record Snapshot(
         @JsonPropertyDescription("The UUID of the snapshot.")
         String id,
@@ -24,7 +25,7 @@ public record Snapshot(
         @JsonPropertyDescription("When it was committed.") long takenUnixMillis,
 
         @JsonPropertyDescription("Its copies are being freed.")
-        boolean deleting) {
+        boolean deleting) implements SnapshotBuilder.With {
 
     public Snapshot {
         id = Objects.requireNonNullElse(id, "");
@@ -40,6 +41,6 @@ public record Snapshot(
     }
 
     public Snapshot withDeleting() {
-        return new Snapshot(id, name, serial, sizeBytes, takenUnixMillis, true);
+        return withDeleting(true);
     }
 }

@@ -16,6 +16,7 @@ import java.util.Objects;
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 @ValidationRule(value = "self.node == oldSelf.node", message = "node cannot be changed")
+@Withers
 public record StoragePoolSpec(
         @JsonPropertyDescription("The node that has the disk or file.") @Required @Size(min = 1, max = 253)
         String node,
@@ -56,7 +57,7 @@ public record StoragePoolSpec(
         @JsonPropertyDescription(
                 "The disk does not outlast its node's maintenance, so it is drained while the node is cordoned.")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
-        boolean ephemeral) {
+        boolean ephemeral) implements StoragePoolSpecBuilder.With {
 
     public StoragePoolSpec {
         node = Objects.requireNonNullElse(node, "");
@@ -90,33 +91,5 @@ public record StoragePoolSpec(
         if (overcommitPercent < 100 || overcommitPercent > 10_000) {
             throw new IllegalArgumentException("overcommitPercent must be from 100 to 10000, not " + overcommitPercent);
         }
-    }
-
-    public StoragePoolSpec withPath(String path) {
-        return new StoragePoolSpec(node, path, size, wipe, overcommitPercent, cordoned, drain, forget, ephemeral);
-    }
-
-    public StoragePoolSpec withEphemeral(boolean ephemeral) {
-        return new StoragePoolSpec(node, path, size, wipe, overcommitPercent, cordoned, drain, forget, ephemeral);
-    }
-
-    public StoragePoolSpec withWipe(boolean wipe) {
-        return new StoragePoolSpec(node, path, size, wipe, overcommitPercent, cordoned, drain, forget, ephemeral);
-    }
-
-    public StoragePoolSpec withOvercommitPercent(int overcommitPercent) {
-        return new StoragePoolSpec(node, path, size, wipe, overcommitPercent, cordoned, drain, forget, ephemeral);
-    }
-
-    public StoragePoolSpec withCordoned(boolean cordoned) {
-        return new StoragePoolSpec(node, path, size, wipe, overcommitPercent, cordoned, drain, forget, ephemeral);
-    }
-
-    public StoragePoolSpec withDrain(boolean drain) {
-        return new StoragePoolSpec(node, path, size, wipe, overcommitPercent, cordoned, drain, forget, ephemeral);
-    }
-
-    public StoragePoolSpec withForget(boolean forget) {
-        return new StoragePoolSpec(node, path, size, wipe, overcommitPercent, cordoned, drain, forget, ephemeral);
     }
 }

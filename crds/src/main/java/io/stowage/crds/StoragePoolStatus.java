@@ -7,12 +7,12 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.kubernetes.api.model.Condition;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What the control plane knows of a pool. Only it writes this. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record StoragePoolStatus(
         @JsonPropertyDescription(
                 "Pending until it is opened; Ready; Offline while its agent is away; Refused if it cannot be "
@@ -61,7 +61,7 @@ public record StoragePoolStatus(
         List<Condition> conditions,
 
         @JsonPropertyDescription("Why the drain of its cordoned node is held, and the way out.")
-        String drainHold) {
+        String drainHold) implements StoragePoolStatusBuilder.With {
 
     public StoragePoolStatus {
         message = Objects.requireNonNullElse(message, "");
@@ -102,50 +102,22 @@ public record StoragePoolStatus(
     public static final StoragePoolStatus NONE =
             new StoragePoolStatus(Phase.PENDING, "", "", 0, 0, 0, null, List.of(), 0, 0, 0, 0, 0, List.of(), "");
 
-    public StoragePoolStatus withSnapshotBytes(long snapshotBytes) {
-        return edit(copy -> copy.snapshotBytes = snapshotBytes);
-    }
-
-    public StoragePoolStatus withAgent(@Nullable AgentStatus agent) {
-        return edit(copy -> copy.agent = agent);
-    }
-
     public StoragePoolStatus withPhase(Phase phase, String message) {
-        return edit(copy -> {
-            copy.phase = phase;
-            copy.message = message;
-        });
+        return with().phase(phase).message(message).build();
     }
 
     public StoragePoolStatus withDisk(String poolId, long capacityBytes, long usedBytes) {
-        return edit(copy -> {
-            copy.poolId = poolId;
-            copy.capacityBytes = capacityBytes;
-            copy.usedBytes = usedBytes;
-        });
+        return with().poolId(poolId).capacityBytes(capacityBytes).usedBytes(usedBytes).build();
     }
 
     public StoragePoolStatus withUnknown(
             List<UnknownReplica> unknownReplicas, int unknownReplicaCount, long unknownBytes) {
-        return edit(copy -> {
-            copy.unknownReplicas = unknownReplicas;
-            copy.unknownReplicaCount = unknownReplicaCount;
-            copy.unknownBytes = unknownBytes;
-        });
+        return with().unknownReplicas(unknownReplicas).unknownReplicaCount(unknownReplicaCount).unknownBytes(unknownBytes).build();
     }
 
     public StoragePoolStatus withSummary(
             long reservedBytes, int replicas, long observedGeneration, List<Condition> conditions) {
-        return edit(copy -> {
-            copy.reservedBytes = reservedBytes;
-            copy.replicas = replicas;
-            copy.observedGeneration = observedGeneration;
-            copy.conditions = conditions;
-        });
-    }
-
-    public StoragePoolStatus withDrainHold(String drainHold) {
-        return edit(copy -> copy.drainHold = drainHold);
+        return with().reservedBytes(reservedBytes).replicas(replicas).observedGeneration(observedGeneration).conditions(conditions).build();
     }
 
     public boolean connected() {
@@ -155,47 +127,5 @@ public record StoragePoolStatus(
     /** What is taken apart from the reservations of volumes. */
     public long otherBytes() {
         return unknownBytes + snapshotBytes;
-    }
-
-    private StoragePoolStatus edit(Consumer<Copy> change) {
-        Copy copy = new Copy();
-        change.accept(copy);
-        return new StoragePoolStatus(
-                copy.phase,
-                copy.message,
-                copy.poolId,
-                copy.capacityBytes,
-                copy.usedBytes,
-                copy.snapshotBytes,
-                copy.agent,
-                copy.unknownReplicas,
-                copy.unknownReplicaCount,
-                copy.unknownBytes,
-                copy.reservedBytes,
-                copy.replicas,
-                copy.observedGeneration,
-                copy.conditions,
-                copy.drainHold);
-    }
-
-    private final class Copy {
-        Phase phase = phase();
-        String message = message();
-        String poolId = poolId();
-        long capacityBytes = capacityBytes();
-        long usedBytes = usedBytes();
-        long snapshotBytes = snapshotBytes();
-
-        @Nullable
-        AgentStatus agent = agent();
-
-        List<UnknownReplica> unknownReplicas = unknownReplicas();
-        int unknownReplicaCount = unknownReplicaCount();
-        long unknownBytes = unknownBytes();
-        long reservedBytes = reservedBytes();
-        int replicas = replicas();
-        long observedGeneration = observedGeneration();
-        List<Condition> conditions = conditions();
-        String drainHold = drainHold();
     }
 }

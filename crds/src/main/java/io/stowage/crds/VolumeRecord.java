@@ -6,12 +6,12 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The one fact about a volume that all parts agree on. It changes only by compare-and-set. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record VolumeRecord(
         @JsonPropertyDescription("The UUID of the volume, which its replicas carry. It outlives the resource.")
         String volumeId,
@@ -43,7 +43,7 @@ public record VolumeRecord(
         Revert revert,
 
         @JsonPropertyDescription("The features that a gateway, planner or agent must have to act on the volume.")
-        List<String> neededFeatures) {
+        List<String> neededFeatures) implements VolumeRecordBuilder.With {
 
     public VolumeRecord {
         volumeId = Objects.requireNonNullElse(volumeId, "");
@@ -101,82 +101,5 @@ public record VolumeRecord(
     /** False until the first replicas all exist. From then on, at least one is in sync. */
     public boolean initialized() {
         return members.stream().anyMatch(Member::inSync);
-    }
-
-    public VolumeRecord withEpoch(long epoch) {
-        return edit(copy -> copy.epoch = epoch);
-    }
-
-    public VolumeRecord withTargetCommits(long targetCommits) {
-        return edit(copy -> copy.targetCommits = targetCommits);
-    }
-
-    public VolumeRecord withAttachment(@Nullable Attachment attachment) {
-        return edit(copy -> copy.attachment = attachment);
-    }
-
-    public VolumeRecord withIncarnation(String incarnation) {
-        return edit(copy -> copy.incarnation = incarnation);
-    }
-
-    public VolumeRecord withMembers(List<Member> members) {
-        return edit(copy -> copy.members = members);
-    }
-
-    public VolumeRecord withHalted(String halted) {
-        return edit(copy -> copy.halted = halted);
-    }
-
-    public VolumeRecord withSizeBytes(long sizeBytes) {
-        return edit(copy -> copy.sizeBytes = sizeBytes);
-    }
-
-    public VolumeRecord withSnapshots(List<Snapshot> snapshots) {
-        return edit(copy -> copy.snapshots = snapshots);
-    }
-
-    public VolumeRecord withRevert(@Nullable Revert revert) {
-        return edit(copy -> copy.revert = revert);
-    }
-
-    public VolumeRecord withNeededFeatures(List<String> neededFeatures) {
-        return edit(copy -> copy.neededFeatures = neededFeatures);
-    }
-
-    private VolumeRecord edit(Consumer<Copy> change) {
-        Copy copy = new Copy();
-        change.accept(copy);
-        return new VolumeRecord(
-                copy.volumeId,
-                copy.epoch,
-                copy.targetCommits,
-                copy.attachment,
-                copy.incarnation,
-                copy.members,
-                copy.halted,
-                copy.sizeBytes,
-                copy.snapshots,
-                copy.revert,
-                copy.neededFeatures);
-    }
-
-    private final class Copy {
-        String volumeId = volumeId();
-        long epoch = epoch();
-        long targetCommits = targetCommits();
-
-        @Nullable
-        Attachment attachment = attachment();
-
-        String incarnation = incarnation();
-        List<Member> members = members();
-        String halted = halted();
-        long sizeBytes = sizeBytes();
-        List<Snapshot> snapshots = snapshots();
-
-        @Nullable
-        Revert revert = revert();
-
-        List<String> neededFeatures = neededFeatures();
     }
 }
