@@ -1,4 +1,5 @@
 package io.stowage.backup;
+import io.stowage.protocol.DiskContent;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -64,7 +65,7 @@ public final class BackupWriter {
                 store.delete(marker);
                 throw new SupersededException(earlier.getLast());
             }
-            String filesystem = Filesystems.of(snapshot.read(0, Layout.BLOCK_BYTES));
+            String filesystem = DiskContent.filesystemIn(snapshot.read(0, Layout.BLOCK_BYTES)).map(found -> found == DiskContent.XFS ? "xfs" : "ext4").orElse("");
             SortedMap<Integer, Blob> pages = earlier.isEmpty() ? writePages(null) : writePagesOn(earlier.getLast());
             byte[] manifest = new Manifest(
                             name, new Manifest.Origin(snapshotId, filesystem, claim), moment, layout, pages)
