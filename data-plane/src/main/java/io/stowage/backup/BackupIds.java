@@ -30,21 +30,21 @@ public final class BackupIds {
         List<BackupName> complete = repository.list(series);
         if (!complete.isEmpty()) {
             BackupName last = complete.getLast();
-            candidates.add(past(last, repository.moment(last).serial(), moment, now));
+            candidates.add(timeAfter(last, repository.moment(last).serial(), moment, now));
         }
         // An abandoned backup with a later id would keep the pruner from freeing anything.
         for (String marker : repository.store.list(series.unfinished())) {
             String id = marker.substring(series.unfinished().length());
             BackupName unfinished = BackupName.ofKey(series.manifests() + id).orElse(null);
             if (unfinished != null) {
-                candidates.add(past(unfinished, serialInMarker(repository.store, marker), moment, now));
+                candidates.add(timeAfter(unfinished, serialInMarker(repository.store, marker), moment, now));
             }
         }
         return BackupName.of(series, Collections.max(candidates));
     }
 
     /** Without a serial, which version 0.1.0 does not write, the other is known to be older only by a date to come. */
-    private static Instant past(BackupName other, long otherSerial, Manifest.Moment moment, Instant now) {
+    private static Instant timeAfter(BackupName other, long otherSerial, Manifest.Moment moment, Instant now) {
         boolean older = otherSerial == 0 ? other.takenAt().isAfter(now.plus(SKEW_MAX)) : otherSerial <= moment.serial();
         return (older && moment.serial() > 0)
                 ? other.takenAt().plusMillis(moment.serial() - otherSerial)

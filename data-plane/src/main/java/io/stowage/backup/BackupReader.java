@@ -70,19 +70,19 @@ public final class BackupReader {
         volume.flush();
     }
 
-    private void restorePage(VolumeContent volume, int page, @Nullable SortedMap<Integer, Blob> held)
+    private void restorePage(VolumeContent volume, int page, @Nullable SortedMap<Integer, Blob> baseIndex)
             throws IOException {
         SortedMap<Integer, Blob> index = repository.index(manifest, page);
         List<Map.Entry<Integer, Blob>> differing = new ArrayList<>();
         int gap = 0;
         for (Map.Entry<Integer, Blob> entry : index.entrySet()) {
-            clear(volume, page, gap, entry.getKey(), held);
+            clear(volume, page, gap, entry.getKey(), baseIndex);
             gap = entry.getKey() + 1;
-            if (held == null || !sameContent(held.get(entry.getKey()), entry.getValue())) {
+            if (baseIndex == null || !sameContent(baseIndex.get(entry.getKey()), entry.getValue())) {
                 differing.add(entry);
             }
         }
-        clear(volume, page, gap, layout.chunksIn(page), held);
+        clear(volume, page, gap, layout.chunksIn(page), baseIndex);
         ParallelTransfers.each(differing, entry -> {
             long offset = layout.offset(page, entry.getKey());
             int length = layout.length(page, entry.getKey());
@@ -95,9 +95,9 @@ public final class BackupReader {
         });
     }
 
-    private void clear(VolumeContent volume, int page, int from, int to, @Nullable SortedMap<Integer, Blob> held)
+    private void clear(VolumeContent volume, int page, int from, int to, @Nullable SortedMap<Integer, Blob> baseIndex)
             throws IOException {
-        if (from < to && (held == null || !held.subMap(from, to).isEmpty())) {
+        if (from < to && (baseIndex == null || !baseIndex.subMap(from, to).isEmpty())) {
             volume.clear(layout.offset(page, from), layout.offset(page, to) - layout.offset(page, from));
         }
     }
@@ -106,7 +106,7 @@ public final class BackupReader {
     private @Nullable Manifest usableBase(BackupName name) throws IOException {
         try {
             Manifest base = repository.manifest(name);
-            return base.layout.cutLike(layout) ? base : null;
+            return base.layout.sameChunking(layout) ? base : null;
         } catch (DamagedException _) {
             return null;
         }

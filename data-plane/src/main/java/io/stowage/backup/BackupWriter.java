@@ -82,7 +82,7 @@ public final class BackupWriter {
     private SortedMap<Integer, Blob> writePagesOn(BackupName baseName) throws IOException {
         try {
             Manifest base = repository.manifest(baseName);
-            return writePages(base.layout.cutLike(layout) && base.sizeBytes() <= layout.sizeBytes() ? base : null);
+            return writePages(base.layout.sameChunking(layout) && base.sizeBytes() <= layout.sizeBytes() ? base : null);
         } catch (DamagedException e) {
             LOG.warn("{}: making a full backup, since {}", series.volumeName(), e.getMessage());
             return writePages(null);
@@ -93,18 +93,18 @@ public final class BackupWriter {
         Optional<RoaringBitmap> changed = base == null
                 ? Optional.empty()
                 : snapshot.changedSince(base.origin().snapshotId());
-        RoaringBitmap suspects = chunksOf(changed.isPresent() ? changed.get() : snapshot.allocated());
+        RoaringBitmap candidates = chunksOf(changed.isPresent() ? changed.get() : snapshot.allocated());
         if (base != null && base.sizeBytes() < layout.sizeBytes()) {
             // A short last chunk has become longer.
-            suspects.add(base.layout.chunks() - 1);
+            candidates.add(base.layout.chunks() - 1);
         }
         SortedMap<Integer, Blob> pages = new TreeMap<>();
         for (int page = 0; page < layout.pages(); page++) {
             Blob before = base == null ? null : base.pages.get(page);
             int first = layout.firstChunk(page);
-            List<Integer> slots = suspects.intersects(first, (long) first + layout.chunksIn(page))
+            List<Integer> slots = candidates.intersects(first, (long) first + layout.chunksIn(page))
                     ? IntStream.range(0, layout.chunksIn(page))
-                            .filter(slot -> suspects.contains(first + slot))
+                            .filter(slot -> candidates.contains(first + slot))
                             .boxed()
                             .toList()
                     : List.of();

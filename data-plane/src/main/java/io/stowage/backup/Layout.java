@@ -23,7 +23,7 @@ public record Layout(long sizeBytes, int chunkBytes, int pageChunks) {
         return new Layout(sizeBytes, CHUNK_BYTES_MAX, PAGE_CHUNKS_MAX);
     }
 
-    boolean cutLike(Layout other) {
+    boolean sameChunking(Layout other) {
         return chunkBytes == other.chunkBytes && pageChunks == other.pageChunks;
     }
 

@@ -19,8 +19,8 @@ public final class Manifest {
     private static final int VERSION = 1;
     private static final Pattern FIRST_LINE = Pattern.compile(MAGIC + "([0-9]{1,9})\n");
     private static final Pattern FIELD = Pattern.compile("([a-z-]+):(?: ([ -~]*))?");
-    private static final String SUM = "sha256: ";
-    private static final int SUM_LINE_BYTES = SUM.length() + 64 + 1;
+    private static final String CHECKSUM_FIELD = "sha256: ";
+    private static final int CHECKSUM_LINE_BYTES = CHECKSUM_FIELD.length() + 64 + 1;
 
     private final BackupName name;
     private final Origin origin;
@@ -97,23 +97,23 @@ public final class Manifest {
                 + field("chunk-bytes", layout.chunkBytes())
                 + field("page-chunks", layout.pageChunks())
                 + "\n" + Blob.format(pages);
-        return (body + sumLine(body)).getBytes(ISO_8859_1);
+        return (body + checksumLine(body)).getBytes(ISO_8859_1);
     }
 
     private static String field(String name, Object value) {
         return (name + ": " + value).strip() + "\n";
     }
 
-    private static String sumLine(String body) {
-        return SUM + Blob.sha256(body.getBytes(ISO_8859_1)) + "\n";
+    private static String checksumLine(String body) {
+        return CHECKSUM_FIELD + Blob.sha256(body.getBytes(ISO_8859_1)) + "\n";
     }
 
     /** Throws IllegalArgumentException with words that follow the object's name. */
     static Manifest decode(BackupName name, byte[] bytes) {
         String text = new String(bytes, ISO_8859_1);
-        String body = text.substring(0, Math.max(0, text.length() - SUM_LINE_BYTES));
+        String body = text.substring(0, Math.max(0, text.length() - CHECKSUM_LINE_BYTES));
         Matcher first = FIRST_LINE.matcher(body);
-        if (!text.endsWith(sumLine(body)) || !first.lookingAt()) {
+        if (!text.endsWith(checksumLine(body)) || !first.lookingAt()) {
             throw new IllegalArgumentException("is damaged: it does not match its checksum");
         }
         if (Integer.parseInt(first.group(1)) != VERSION) {

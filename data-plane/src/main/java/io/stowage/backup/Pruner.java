@@ -1,4 +1,5 @@
 package io.stowage.backup;
+import io.stowage.loop.Invariant;
 
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
@@ -46,7 +47,8 @@ public final class Pruner {
         if (!retention.age().isZero()) {
             kept = countWithin(retention.age(), names.subList(0, kept));
         }
-        for (BackupName name : names.subList(kept, names.size()).reversed()) {
+        Invariant.check(kept > 0, "pruning keeps the newest backup");
+for (BackupName name : names.subList(kept, names.size()).reversed()) {
             store.delete(name.key());
         }
         sweep(names.getFirst().id());
@@ -79,9 +81,9 @@ public final class Pruner {
     }
 
     /** Returns false if the space is left for a later pruning, because a backup is under way. */
-    public boolean remove(List<BackupName> doomed) throws IOException {
+    public boolean remove(List<BackupName> unwanted) throws IOException {
         List<BackupName> before = repository.list(series);
-        for (BackupName name : doomed) {
+        for (BackupName name : unwanted) {
             store.delete(name.key());
         }
         return before.isEmpty() || sweep(before.getLast().id());

@@ -1,4 +1,5 @@
 package io.stowage.disk;
+import static io.stowage.loop.Invariant.check;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -137,13 +138,14 @@ final class AioQueue {
     }
 
     private void fill(int index, int slot, Transfer transfer) {
-        inFlight[slot] = transfer;
+        check(inFlight[slot] == null, "an AIO slot holds one request");
+inFlight[slot] = transfer;
         long iocb = slot * IOCB_BYTES;
         iocbs.set(JAVA_SHORT, iocb + IOCB_OPCODE, transfer.kind == Transfer.Kind.READ ? OPCODE_READ : OPCODE_WRITE);
         iocbs.set(JAVA_INT, iocb + IOCB_RW_FLAGS, transfer.kind == Transfer.Kind.DURABLE_WRITE ? RWF_DSYNC : 0);
-        iocbs.set(JAVA_LONG, iocb + IOCB_BUFFER, transfer.address);
-        iocbs.set(JAVA_LONG, iocb + IOCB_LENGTH, transfer.length);
-        iocbs.set(JAVA_LONG, iocb + IOCB_POSITION, transfer.position);
+        iocbs.set(JAVA_LONG, iocb + IOCB_BUFFER, transfer.address());
+        iocbs.set(JAVA_LONG, iocb + IOCB_LENGTH, transfer.length());
+        iocbs.set(JAVA_LONG, iocb + IOCB_POSITION, transfer.position());
         pointers.setAtIndex(JAVA_LONG, index, iocbs.address() + iocb);
     }
 
@@ -159,9 +161,9 @@ final class AioQueue {
             throw new IllegalStateException("io_getevents: " + Errno.describe(-count));
         }
         for (int i = 0; i < count; i++) {
-            Transfer transfer = vacate((int) events.get(JAVA_LONG, i * EVENT_BYTES + EVENT_DATA));
+            Transfer transfer = freeSlot((int) events.get(JAVA_LONG, i * EVENT_BYTES + EVENT_DATA));
             int errno = transfer.advance(events.get(JAVA_LONG, i * EVENT_BYTES + EVENT_RESULT));
-            if (errno == 0 && transfer.length > 0) {
+            if (errno == 0 && transfer.length() > 0) {
                 waiting.add(transfer);
             } else {
                 transfer.done.done(errno);
@@ -170,7 +172,7 @@ final class AioQueue {
         scheduleSubmit();
     }
 
-    private Transfer vacate(int slot) {
+    private Transfer freeSlot(int slot) {
         Transfer transfer = requireNonNull(inFlight[slot]);
         inFlight[slot] = null;
         freeSlots[freeCount++] = slot;
@@ -203,7 +205,7 @@ final class AioQueue {
                 return;
             }
             for (int i = count - 1; i >= Math.max(result, 0); i--) {
-                waiting.addFirst(vacate((int) ((pointers.getAtIndex(JAVA_LONG, i) - iocbs.address()) / IOCB_BYTES)));
+                waiting.addFirst(freeSlot((int) ((pointers.getAtIndex(JAVA_LONG, i) - iocbs.address()) / IOCB_BYTES)));
             }
             if (result == -Errno.EAGAIN) {
                 loop.schedule(RETRY_DELAY, AioQueue.this::submitNext);

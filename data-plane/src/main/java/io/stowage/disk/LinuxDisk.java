@@ -1,4 +1,5 @@
 package io.stowage.disk;
+import static io.stowage.loop.Invariant.check;
 
 import io.netty.buffer.ByteBuf;
 import io.stowage.block.AlignedBuffers;
@@ -101,9 +102,7 @@ public final class LinuxDisk implements Disk {
 
     @Override
     public void writeDurably(long position, ByteBuf buffer, int index, int length, Done done) {
-        if (!canWriteDurably()) {
-            throw new IllegalStateException("A durable write without AIO");
-        }
+        check(canWriteDurably(), "a durable write needs AIO");
         start(Transfer.Kind.DURABLE_WRITE, position, buffer, index, length, done);
     }
 
@@ -122,11 +121,11 @@ public final class LinuxDisk implements Disk {
 
     private int transferBlocking(Transfer transfer) {
         int errno = 0;
-        while (errno == 0 && transfer.length > 0) {
+        while (errno == 0 && transfer.length() > 0) {
             errno = transfer.advance(
                     transfer.kind == Transfer.Kind.WRITE
-                            ? Libc.pwrite(file.fd(), transfer.address, transfer.length, transfer.position)
-                            : Libc.pread(file.fd(), transfer.address, transfer.length, transfer.position));
+                            ? Libc.pwrite(file.fd(), transfer.address(), transfer.length(), transfer.position())
+                            : Libc.pread(file.fd(), transfer.address(), transfer.length(), transfer.position()));
         }
         return errno;
     }

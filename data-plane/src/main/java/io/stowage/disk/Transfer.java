@@ -10,9 +10,9 @@ final class Transfer {
 
     final Kind kind;
     final Disk.Done done;
-    long position;
-    long address;
-    long length;
+    private long position;
+private long address;
+private long length;
 
     Transfer(Kind kind, long position, long address, long length, Disk.Done done) {
         this.kind = kind;
@@ -22,7 +22,13 @@ final class Transfer {
         this.done = done;
     }
 
-    /** Takes the kernel's result, and returns the error number in it. Without one, a short transfer has length left. */
+    long position() { return position; }
+
+long address() { return address; }
+
+long length() { return length; }
+
+/** Takes the kernel's result, and returns the error number in it. Without one, a short transfer has length left. */
     int advance(long result) {
         if (result <= 0) {
             return result == 0 ? Errno.EIO : (int) -result;

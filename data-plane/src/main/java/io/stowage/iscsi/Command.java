@@ -1,4 +1,9 @@
 package io.stowage.iscsi;
+import java.util.function.IntConsumer;
+import io.stowage.memory.VolumeMemory;
+import io.stowage.scsi.Nexus;
+import io.stowage.scsi.LogicalUnit;
+import static io.stowage.loop.Invariant.check;
 
 import static io.stowage.iscsi.ProtocolViolation.rejectIf;
 
@@ -24,7 +29,15 @@ final class Command extends ScsiTask {
     /** The longest parameter list of a command that needs no medium. */
     private static final int PARAMETER_BYTES_MAX = 0xFFFF;
 
-    private final SessionTasks tasks;
+    /**
+     * What all commands of a session share.
+     *
+     * @param answered gets a command's task tag just before its answer, which frees its place in the window
+     */
+record Context(LogicalUnit unit, Nexus nexus, VolumeMemory.Accounts memory, Parameters agreed, Replies replies, IntConsumer answered) {}
+
+private final Context context;
+private final Replies replies;
     private final int tag;
     private final long lun;
     private final long expectedBytes;
@@ -44,13 +57,14 @@ final class Command extends ScsiTask {
     /** Counts R2Ts, or Data-In PDUs. */
     private int sentSn;
 
-    Command(SessionTasks tasks, Header header) {
+    Command(Context context, Header header) {
         super(
-                tasks.nexus,
+                context.nexus(),
                 new Cdb(header.getLong(Header.CDB), header.getLong(Header.CDB + Long.BYTES)),
                 header.getLong(Header.LUN),
                 (header.flags() & ATTRIBUTE) == ORDERED);
-        this.tasks = tasks;
+        this.context = context;
+replies = context.replies();
         tag = header.taskTag();
         lun = header.getLong(Header.LUN);
         expectedBytes = Integer.toUnsignedLong(header.get(Header.EXPECTED_LENGTH));
@@ -59,7 +73,7 @@ final class Command extends ScsiTask {
         collectBytes = Math.min(bytesToCollect(header), collectBytesMax);
         costBytes = memoryCost(collectBytes);
         account =
-                !usesMedium() ? tasks.memory.control() : mayNeedRoom() ? tasks.memory.writes() : tasks.memory.others();
+                !usesMedium() ? context.memory().control() : mayNeedSpace() ? context.memory().writes() : context.memory().others();
     }
 
     /** No valid command needs more than the longest transfer, so no more is asked for. */
@@ -103,24 +117,25 @@ final class Command extends ScsiTask {
     private void collect() {
         int have = collected.readableBytes();
         if (have >= collectBytes) {
-            running = true;
-            tasks.volume.unit.execute(this, collected);
+            check(!running, "a command runs once");
+check(charged || !usesMedium(), "a command reaches the volume only with its memory");
+running = true;
+context.unit().execute(this, collected);
             return;
         }
         if (collected.capacity() < collectBytes) {
             collected = AlignedBuffers.allocate(collectBytes).clear();
         }
-        Session session = tasks.session;
-        transferTag = tasks.newTransferTag();
-        burstEnd = Math.min(collectBytes, have + session.agreed.burstBytes);
+        transferTag = replies.newTransferTag();
+        burstEnd = Math.min(collectBytes, have + context.agreed().burstBytes());
         nextDataOutSn = 0;
-        session.begin(Opcode.READY_TO_TRANSFER, Header.FINAL, tag, false)
+        replies.begin(Opcode.READY_TO_TRANSFER, Header.FINAL, tag, false)
                 .setLong(Header.LUN, lun)
                 .set(Header.TRANSFER_TAG, transferTag)
                 .set(Header.DATA_SN, sentSn++)
                 .set(Header.BUFFER_OFFSET, have)
                 .set(Header.DESIRED_LENGTH, burstEnd - have);
-        session.writer.send();
+        replies.writer.send();
     }
 
     /** Once a PDU has gone missing, the rest of the burst is dropped, and the command fails (RFC 7143, 7.9). */
@@ -172,7 +187,7 @@ final class Command extends ScsiTask {
             free();
             return;
         }
-        tasks.answered(tag);
+        context.answered().accept(tag);
         int length = reads ? (int) Math.min(dataIn.readableBytes(), expectedBytes) : 0;
         // Data that has no direction to travel in is all left over.
         long offered = dataIn.isReadable() && !reads ? 0 : expectedBytes;
@@ -184,8 +199,8 @@ final class Command extends ScsiTask {
         if (length == 0 || sense != null) {
             sendStatus(status, sense, residualFlag, residual);
         }
-        if (length > PduWriter.COPY_BYTES_MAX || (length > 0 && tasks.session.writer.isStalled())) {
-            tasks.session.writer.afterSending(this::free);
+        if (length > PduWriter.COPY_BYTES_MAX || (length > 0 && replies.writer.isStalled())) {
+            replies.writer.afterSending(this::free);
         } else {
             free();
         }
@@ -193,35 +208,33 @@ final class Command extends ScsiTask {
 
     /** The last PDU may carry the status only if that is GOOD. */
     private void sendData(ByteBuf data, int length, boolean withStatus, int residualFlag, int residual) {
-        Session session = tasks.session;
-        int burstBytes = session.agreed.burstBytes;
+        int burstBytes = context.agreed().burstBytes();
         int offset = 0;
         while (offset < length) {
             int sequenceEnd = Math.min(length, (offset / burstBytes + 1) * burstBytes);
-            int end = Math.min(sequenceEnd, offset + session.agreed.sendSegmentBytes);
+            int end = Math.min(sequenceEnd, offset + context.agreed().sendSegmentBytes());
             boolean last = withStatus && end == length;
             int flags = (end == sequenceEnd ? Header.FINAL : 0) | (last ? WITH_STATUS | residualFlag : 0);
-            session.begin(Opcode.DATA_IN, flags, tag, last)
+            replies.begin(Opcode.DATA_IN, flags, tag, last)
                     .set(Header.TRANSFER_TAG, Header.NO_TAG)
                     .set(Header.DATA_SN, sentSn++)
                     .set(Header.BUFFER_OFFSET, offset)
                     .set(Header.RESIDUAL, last ? residual : 0);
-            session.writer.send(data, data.readerIndex() + offset, end - offset);
+            replies.writer.send(data, data.readerIndex() + offset, end - offset);
             offset = end;
         }
     }
 
     private void sendStatus(int status, @Nullable Sense sense, int residualFlag, int residual) {
-        tasks.session
-                .reply(Opcode.RESPONSE, Header.FINAL | residualFlag, tag)
+        replies.beginStatus(Opcode.RESPONSE, Header.FINAL | residualFlag, tag)
                 .setByte(Header.STATUS, status)
                 .set(Header.DATA_SN, sentSn)
                 .set(Header.RESIDUAL, residual);
         if (sense == null) {
-            tasks.session.writer.send();
+            replies.writer.send();
         } else {
             ByteBuf segment = Unpooled.wrappedBuffer(new byte[Short.BYTES + sense.bytes()]);
-            tasks.session.writer.send(sense.writeTo(segment.clear().writeShort(sense.bytes())));
+            replies.writer.send(sense.writeTo(segment.clear().writeShort(sense.bytes())));
         }
     }
 }

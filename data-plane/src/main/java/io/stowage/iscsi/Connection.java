@@ -12,19 +12,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One socket, from its accept to its close. */
-final class Connection extends ChannelInboundHandlerAdapter {
+final class Connection extends ChannelInboundHandlerAdapter implements Login.Outcomes {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     /** An initiator that leaves this much unread is not listened to until it has caught up. */
     private static final WriteBufferWaterMark UNSENT_BYTES = new WriteBufferWaterMark(2 << 20, 4 << 20);
 
-    private static final WriteBufferWaterMark STRANGERS_UNSENT_BYTES = new WriteBufferWaterMark(16 << 10, 32 << 10);
+    private static final WriteBufferWaterMark UNAUTHENTICATED_UNSENT_BYTES = new WriteBufferWaterMark(16 << 10, 32 << 10);
 
-    final Portal portal;
-    final PduWriter writer;
+    private final Portal portal;
+private final PduWriter writer;
     private final Channel channel;
     private final PduDecoder decoder;
     private final SocketReads reads;
-    private Loop.Timer deadline = Loop.Timer.NONE;
+    private final Runnable closer = this::close;
+private Loop.Timer deadline = Loop.Timer.NONE;
     private String volume = "";
     private boolean closed;
 
@@ -38,33 +39,35 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     static void serve(Channel channel, Portal portal) {
         Connection connection = new Connection(channel, portal);
-        channel.config().setRecvByteBufAllocator(connection.reads).setWriteBufferWaterMark(STRANGERS_UNSENT_BYTES);
+        channel.config().setRecvByteBufAllocator(connection.reads).setWriteBufferWaterMark(UNAUTHENTICATED_UNSENT_BYTES);
         channel.pipeline().addLast(connection);
         connection.closeAfter(Limits.LOGIN_TIME);
-        portal.addStranger(connection);
+        portal.addUnauthenticated(connection.closer);
     }
 
-    void beginDiscovery(Session session, Parameters agreed) {
+    @Override
+public void beginDiscovery(Phase session, Parameters agreed) {
         closeAfter(Limits.DISCOVERY_TIME);
         enter(session, agreed, Limits.LOGIN_SEGMENT_BYTES);
     }
 
-    void beginSession(Session session, Parameters agreed, String volumeName) {
+    @Override
+public void beginSession(Phase session, Parameters agreed, String volumeName) {
         volume = volumeName;
         deadline.cancel();
-        portal.removeStranger(this);
+        portal.removeUnauthenticated(closer);
         channel.config().setWriteBufferWaterMark(UNSENT_BYTES);
         enter(session, agreed, Limits.SEGMENT_BYTES);
     }
 
-    private void enter(Session session, Parameters agreed, int segmentBytesMax) {
-        decoder.enter(session, segmentBytesMax, agreed.headerDigest, agreed.dataDigest);
-        writer.useDigests(agreed.headerDigest, agreed.dataDigest);
+    private void enter(Phase session, Parameters agreed, int segmentBytesMax) {
+        decoder.enter(session, segmentBytesMax, agreed.headerDigest(), agreed.dataDigest());
+        writer.useDigests(agreed.headerDigest(), agreed.dataDigest());
     }
 
     private void closeAfter(Duration time) {
         deadline.cancel();
-        deadline = portal.loop.schedule(time, this::close);
+        deadline = portal.loop.schedule(time, closer);
     }
 
     @Override
@@ -74,7 +77,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
             reads.deliver(in);
         } catch (ProtocolViolation violation) {
             if (volume.isEmpty()) {
-                portal.complain("ended an iSCSI connection: " + violation.getMessage());
+                portal.warnRateLimited("ended an iSCSI connection: " + violation.getMessage());
             } else {
                 LOG.warn("volume {}: ended an iSCSI session: {}", volume, violation.getMessage());
             }
@@ -107,11 +110,12 @@ final class Connection extends ChannelInboundHandlerAdapter {
         close();
     }
 
-    void close() {
+    @Override
+public void close() {
         if (!closed) {
             closed = true;
             deadline.cancel();
-            portal.removeStranger(this);
+            portal.removeUnauthenticated(closer);
             decoder.close();
             writer.close();
         }

@@ -14,8 +14,8 @@ final class ExportedVolume {
     final String targetName;
     final Export export;
     final LogicalUnit unit;
-    /** By initiator port. */
-    final Map<String, Session> sessions = new HashMap<>();
+    /** By initiator port: what closes the connection of its session. */
+private final Map<String, Runnable> sessions = new HashMap<>();
 
     final VolumeMemory memory;
 
@@ -26,12 +26,20 @@ final class ExportedVolume {
         unit = new LogicalUnit(targetName, export.volumeId(), export.device());
     }
 
-    @Nullable
-    Session sessionOf(String initiatorPort) {
-        return sessions.get(initiatorPort);
-    }
+    int sessionCount() { return sessions.size(); }
 
-    void endSessions() {
-        List.copyOf(sessions.values()).forEach(Session::end);
-    }
+boolean hasSession(String initiatorPort) { return sessions.containsKey(initiatorPort); }
+
+void addSession(String initiatorPort, Runnable closeConnection) { sessions.put(initiatorPort, closeConnection); }
+
+/** Forgets a session whose connection has closed. */
+void removeSession(String initiatorPort) { sessions.remove(initiatorPort); }
+
+/** Closes the connection of the port's session, if it has one. */
+void endSession(String initiatorPort) {
+Runnable closeConnection = sessions.get(initiatorPort);
+if (closeConnection != null) { closeConnection.run(); }
+}
+
+void endSessions() { List.copyOf(sessions.values()).forEach(Runnable::run); }
 }

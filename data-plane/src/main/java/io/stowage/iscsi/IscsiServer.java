@@ -42,7 +42,7 @@ public final class IscsiServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        portal.address = NetUtil.toSocketAddressString((InetSocketAddress) channel.localAddress());
+                        portal.setAddress(NetUtil.toSocketAddressString((InetSocketAddress) channel.localAddress()));
                         Connection.serve(channel, portal);
                     }
                 })

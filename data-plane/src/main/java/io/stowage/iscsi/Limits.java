@@ -8,7 +8,7 @@ final class Limits {
     static final Duration LOGIN_TIME = Duration.ofSeconds(15);
     static final Duration DISCOVERY_TIME = Duration.ofSeconds(60);
     /** Connections that have shown no secret. A further one ends the oldest. */
-    static final int STRANGERS = 256;
+    static final int UNAUTHENTICATED_CONNECTIONS = 256;
 
     static final int SESSIONS_PER_VOLUME = 16;
     static final int LOGIN_SEGMENT_BYTES = 8192;

@@ -25,15 +25,24 @@ final class Login implements Phase {
     private static final int TSIH = 0xFFFF;
     private static final Set<String> IDENTITY_KEYS = Set.of("InitiatorName", "TargetName", "SessionType");
 
-    private final Connection connection;
+    /** What a login does with its connection in the end: one of these. */
+interface Outcomes {
+void beginDiscovery(Phase session, Parameters agreed);
+
+void beginSession(Phase session, Parameters agreed, String volumeName);
+
+void close();
+}
+
+private final Outcomes connection;
     private final Portal portal;
     private final PduWriter writer;
     private final Parameters agreed = new Parameters();
     private final TextPairs request = new TextPairs();
     private final TextPairs reply = new TextPairs();
-    private final Set<String> settled = new HashSet<>();
+    private final Set<String> negotiatedKeys = new HashSet<>();
 
-    private SequenceNumbers numbering = new SequenceNumbers(0, 0);
+    private SequenceNumbers numbers = new SequenceNumbers(0, 0);
     private int stage = -1;
     private long isidAndTsih;
     private String initiatorPort = "";
@@ -43,7 +52,7 @@ final class Login implements Phase {
     private @Nullable Chap chap;
     private boolean declaredSegment;
 
-    Login(Connection connection, Portal portal, PduWriter writer) {
+    Login(Outcomes connection, Portal portal, PduWriter writer) {
         this.connection = connection;
         this.portal = portal;
         this.writer = writer;
@@ -67,7 +76,7 @@ final class Login implements Phase {
         if (stage < 0) {
             stage = current;
             isidAndTsih = header.getLong(Header.ISID_AND_TSIH);
-            numbering = new SequenceNumbers(header.get(Header.CMD_SN), header.get(Header.EXP_STAT_SN));
+            numbers = new SequenceNumbers(header.get(Header.CMD_SN), header.get(Header.EXP_STAT_SN));
             failIf(header.bytes[Header.VERSION_MIN] != 0, LoginFailure.UNSUPPORTED_VERSION, "the version is unknown");
             failIf((isidAndTsih & TSIH) != 0, LoginFailure.NO_SUCH_SESSION, "a session has one connection");
         }
@@ -104,7 +113,7 @@ final class Login implements Phase {
             if (IDENTITY_KEYS.contains(key) || Chap.owns(key)) {
                 continue;
             }
-            failIf(!settled.add(key) || settled.size() > KEYS_MAX, INITIATOR_ERROR, "too many keys, or one twice");
+            failIf(!negotiatedKeys.add(key) || negotiatedKeys.size() > KEYS_MAX, INITIATOR_ERROR, "too many keys, or one twice");
             String answer =
                     key.equals("AuthMethod") ? chooseMethod(offer.getValue()) : agreed.answer(key, offer.getValue());
             if (answer != null) {
@@ -159,7 +168,8 @@ final class Login implements Phase {
     private void finish(Header header, int flags) throws LoginFailure {
         ExportedVolume joined = volume;
         int handle = portal.newSessionHandle();
-        Session session = new Session(connection, agreed, numbering, joined == null ? null : joined.targetName);
+        TextExchange text = new TextExchange(portal, agreed, joined == null ? null : joined.targetName);
+Session session = new Session(writer, agreed, numbers, text, connection::close);
         if (joined == null) {
             respond(header, flags, isidAndTsih | handle);
             connection.beginDiscovery(session, agreed);
@@ -167,10 +177,10 @@ final class Login implements Phase {
         }
         failIf(portal.find(joined.targetName) != joined, LoginFailure.UNAVAILABLE, "the attachment changed meanwhile");
         failIf(
-                joined.sessions.size() >= Limits.SESSIONS_PER_VOLUME && joined.sessionOf(initiatorPort) == null,
+                joined.sessionCount() >= Limits.SESSIONS_PER_VOLUME && !joined.hasSession(initiatorPort),
                 LoginFailure.OUT_OF_RESOURCES,
                 "the volume has " + Limits.SESSIONS_PER_VOLUME + " sessions already");
-        numbering.grant(Limits.WINDOW);
+        numbers.grant(Limits.WINDOW);
         respond(header, flags, isidAndTsih | handle);
         session.join(joined, initiatorPort);
         connection.beginSession(session, agreed, joined.export.volumeName());
@@ -186,7 +196,7 @@ final class Login implements Phase {
     private void refuse(Header header, int status, String why) {
         if (status != LoginFailure.UNAVAILABLE) {
             String prefix = volume == null ? "" : "volume " + volume.export.volumeName() + ": ";
-            portal.complain(prefix + "refused an iSCSI login: " + why);
+            portal.warnRateLimited(prefix + "refused an iSCSI login: " + why);
         }
         begin(header, 0).setLong(Header.ISID_AND_TSIH, isidAndTsih).set(Header.LOGIN_STATUS, status << 16);
         writer.send();
@@ -194,6 +204,6 @@ final class Login implements Phase {
     }
 
     private Header begin(Header header, int flags) {
-        return numbering.stamp(writer.begin(Opcode.LOGIN_RESPONSE, flags, header.taskTag()), true);
+        return numbers.stamp(writer.begin(Opcode.LOGIN_RESPONSE, flags, header.taskTag()), true);
     }
 }

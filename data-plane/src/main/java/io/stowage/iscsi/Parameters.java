@@ -17,14 +17,22 @@ final class Parameters {
     private static final int SECONDS_MAX = 3600;
     private static final int COUNT_MAX = 0xFFFF;
 
-    boolean headerDigest;
-    boolean dataDigest;
-    int sendSegmentBytes = 8192;
-    int burstBytes = 256 << 10;
+    private boolean headerDigest;
+    private boolean dataDigest;
+    private int sendSegmentBytes = 8192;
+    private int burstBytes = 256 << 10;
     private int firstBurstBytes = 64 << 10;
     private boolean immediateData = true;
 
-    int immediateBytesMax() {
+    boolean headerDigest() { return headerDigest; }
+
+boolean dataDigest() { return dataDigest; }
+
+int sendSegmentBytes() { return sendSegmentBytes; }
+
+int burstBytes() { return burstBytes; }
+
+int immediateBytesMax() {
         return immediateData ? firstBurstBytes : 0;
     }
 

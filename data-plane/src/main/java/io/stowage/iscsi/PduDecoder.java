@@ -26,7 +26,7 @@ final class PduDecoder {
 
     private final ByteBufAllocator allocator;
     private final Header header = new Header();
-    private final ByteBuffer ending =
+    private final ByteBuffer trailer =
             ByteBuffer.allocate(255 * 4 + DIGEST_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     private final CRC32C crc = new CRC32C();
     private Phase phase;
@@ -69,7 +69,7 @@ final class PduDecoder {
 
     private void take(ByteBuf in, int bytes) {
         if (part != Part.DATA) {
-            in.readBytes(part == Part.HEADER ? header.bytes : ending.array(), partBytes - missingBytes, bytes);
+            in.readBytes(part == Part.HEADER ? header.bytes : trailer.array(), partBytes - missingBytes, bytes);
         } else if (discarding) {
             if (dataDigestBytes > 0) {
                 crc.update(in.nioBuffer(in.readerIndex(), bytes));
@@ -137,10 +137,10 @@ final class PduDecoder {
         }
     }
 
-    private void checkDigest(String complaint) throws ProtocolViolation {
+    private void checkDigest(String message) throws ProtocolViolation {
         int at = partBytes - DIGEST_BYTES;
-        crc.update(ending.array(), 0, at);
-        rejectIf((int) crc.getValue() != ending.getInt(at), complaint);
+        crc.update(trailer.array(), 0, at);
+        rejectIf((int) crc.getValue() != trailer.getInt(at), message);
         crc.reset();
     }
 

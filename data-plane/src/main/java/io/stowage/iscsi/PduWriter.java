@@ -59,7 +59,7 @@ final class PduWriter {
         }
         boolean copied = length <= COPY_BYTES_MAX;
         header.setDataBytes(length);
-        ByteBuf out = room(FRAMING_BYTES_MAX + (copied ? length : 0)).writeBytes(header.bytes);
+        ByteBuf out = batchWithRoom(FRAMING_BYTES_MAX + (copied ? length : 0)).writeBytes(header.bytes);
         if (headerDigest) {
             crc.update(header.bytes);
             writeDigest(out);
@@ -70,17 +70,17 @@ final class PduWriter {
         if (copied) {
             out.writeBytes(data, from, length);
         } else {
-            handOver();
+            writeBatch();
             write(data.retainedSlice(from, length));
         }
         int padding = Header.paddingAfter(length);
         if (padding > 0) {
-            room(padding).writeZero(padding);
+            batchWithRoom(padding).writeZero(padding);
         }
         if (dataDigest) {
             crc.update(data.nioBuffer(from, length));
             crc.update(new byte[padding]);
-            writeDigest(room(PduDecoder.DIGEST_BYTES));
+            writeDigest(batchWithRoom(PduDecoder.DIGEST_BYTES));
         }
     }
 
@@ -89,9 +89,9 @@ final class PduWriter {
         crc.reset();
     }
 
-    private ByteBuf room(int bytes) {
+    private ByteBuf batchWithRoom(int bytes) {
         if (batch != null && batch.writableBytes() < bytes) {
-            handOver();
+            writeBatch();
         }
         if (batch == null) {
             batch = channel.alloc().directBuffer(capacityFor(bytes));
@@ -112,7 +112,7 @@ final class PduWriter {
         return channel.bytesBeforeUnwritable() <= channel.config().getWriteBufferHighWaterMark();
     }
 
-    private void handOver() {
+    private void writeBatch() {
         if (batch != null) {
             write(batch);
             batch = null;
@@ -126,7 +126,7 @@ final class PduWriter {
 
     private void endOfTurn() {
         scheduled = false;
-        handOver();
+        writeBatch();
         channel.flush();
         stalled = hasUnsent();
     }
@@ -138,14 +138,14 @@ final class PduWriter {
 
     /** Runs the task once all that was sent so far has left for the socket, or never will. */
     void afterSending(Runnable task) {
-        handOver();
+        writeBatch();
         channel.write(Unpooled.EMPTY_BUFFER).addListener(_ -> loop.execute(task));
     }
 
     /** Sends what the socket takes at once. A peer that does not read cannot keep the connection open. */
     void close() {
         closed = true;
-        handOver();
+        writeBatch();
         channel.flush();
         channel.close().addListener(ChannelFutureListener.FIRE_EXCEPTION_ON_FAILURE);
     }

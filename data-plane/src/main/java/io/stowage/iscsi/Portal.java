@@ -21,25 +21,28 @@ final class Portal implements Exports {
     static final int GROUP_TAG = 1;
 
     private static final Logger LOG = LoggerFactory.getLogger(Portal.class);
-    private static final Duration COMPLAINT_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration WARNING_INTERVAL = Duration.ofSeconds(1);
 
     final Loop loop;
     final Consumer<Throwable> onBug;
     /** Host and port. */
-    String address = "";
+private String address = "";
 
     private final Budget memory;
     private final Map<String, ExportedVolume> byTargetName = new TreeMap<>();
-    private final SequencedSet<Connection> strangers = new LinkedHashSet<>();
-    private boolean complete;
+    
+/** What closes each connection that has not passed CHAP, oldest first. */
+private final SequencedSet<Runnable> unauthenticated = new LinkedHashSet<>();
+    
+private boolean complete;
     private int lastSessionHandle;
-    private long nextComplaintNanos;
+    private long nextWarningNanos;
 
     Portal(Loop loop, Budget memory, Consumer<Throwable> onBug) {
         this.memory = memory;
         this.loop = loop;
         this.onBug = onBug;
-        nextComplaintNanos = loop.nanoTime();
+        nextWarningNanos = loop.nanoTime();
     }
 
     @Override
@@ -62,7 +65,11 @@ final class Portal implements Exports {
         complete = true;
     }
 
-    boolean isComplete() {
+    String address() { return address; }
+
+void setAddress(String address) { this.address = address; }
+
+boolean isComplete() {
         return complete;
     }
 
@@ -81,27 +88,27 @@ final class Portal implements Exports {
         return lastSessionHandle;
     }
 
-    void addStranger(Connection connection) {
-        if (strangers.size() == Limits.STRANGERS) {
-            strangers.getFirst().close();
+    void addUnauthenticated(Runnable closeConnection) {
+        if (unauthenticated.size() == Limits.UNAUTHENTICATED_CONNECTIONS) {
+            unauthenticated.getFirst().run();
         }
-        strangers.add(connection);
+        unauthenticated.add(closeConnection);
     }
 
-    void removeStranger(Connection connection) {
-        strangers.remove(connection);
+    void removeUnauthenticated(Runnable closeConnection) {
+        unauthenticated.remove(closeConnection);
     }
 
     /** Logs at a bounded rate, since anyone on the node can cause it. */
-    void complain(String message) {
-        if (loop.nanoTime() - nextComplaintNanos >= 0) {
-            nextComplaintNanos = loop.nanoTime() + COMPLAINT_INTERVAL.toNanos();
+    void warnRateLimited(String message) {
+        if (loop.nanoTime() - nextWarningNanos >= 0) {
+            nextWarningNanos = loop.nanoTime() + WARNING_INTERVAL.toNanos();
             LOG.warn("{}", message);
         }
     }
 
     void close() {
-        List.copyOf(strangers).forEach(Connection::close);
+        List.copyOf(unauthenticated).forEach(Runnable::run);
         byTargetName.values().forEach(ExportedVolume::endSessions);
     }
 }

@@ -6,38 +6,39 @@ import org.jspecify.annotations.Nullable;
 
 /** The full feature phase of a normal session, or of a discovery session, which has no tasks. */
 final class Session implements Phase {
-    static final int PROTOCOL_ERROR = 0x04;
-    static final int TOO_MANY_IMMEDIATE = 0x06;
-
-    private static final int NOT_SUPPORTED = 0x05;
+    
     private static final int LOGOUT_FOR_RECOVERY = 2;
     private static final int RECOVERY_NOT_SUPPORTED = 2;
 
-    final Parameters agreed;
-    final SequenceNumbers numbering;
-    final PduWriter writer;
-    private final Connection connection;
-    private final TextExchange text;
-    private @Nullable SessionTasks tasks;
+    private final PduWriter writer;
+private final Parameters agreed;
+private final SequenceNumbers numbers;
+private final TextExchange text;
+private final Runnable closeConnection;
+private final Replies replies;
+private @Nullable SessionTasks tasks;
 
-    Session(Connection connection, Parameters agreed, SequenceNumbers numbering, @Nullable String targetName) {
-        this.connection = connection;
-        this.agreed = agreed;
-        this.numbering = numbering;
-        writer = connection.writer;
-        text = new TextExchange(connection.portal, agreed, targetName);
-    }
+Session(PduWriter writer, Parameters agreed, SequenceNumbers numbers, TextExchange text, Runnable closeConnection) {
+this.writer = writer;
+this.agreed = agreed;
+this.numbers = numbers;
+this.text = text;
+this.closeConnection = closeConnection;
+replies = new Replies(writer, numbers, this::freeWindow);
+}
+
+private int freeWindow() {
+return tasks == null ? 1 : Limits.WINDOW - tasks.count();
+}
 
     /** Ends an earlier session of the same port first, so none of its commands can start after one of ours. */
     void join(ExportedVolume volume, String initiatorPort) {
-        Session earlier = volume.sessionOf(initiatorPort);
-        if (earlier != null) {
-            earlier.end();
-        }
-        tasks = new SessionTasks(this, volume, initiatorPort);
-    }
+        volume.endSession(initiatorPort);
+tasks = new SessionTasks(volume, initiatorPort, agreed, numbers, replies);
+volume.addSession(initiatorPort, closeConnection);
+}
 
-    @Override
+@Override
     public @Nullable ByteBuf destinationFor(Header header) throws ProtocolViolation {
         return tasks == null ? null : tasks.destinationFor(header);
     }
@@ -47,15 +48,15 @@ final class Session implements Phase {
         int opcode = header.opcode();
         ProtocolViolation.rejectIf(opcode == Opcode.LOGIN_REQUEST, "a login came within a session");
         if (opcode > Opcode.LOGOUT_REQUEST) {
-            reject(header, NOT_SUPPORTED);
-        } else if (opcode == Opcode.DATA_OUT || numbering.accept(header)) {
+            replies.reject(header, Replies. NOT_SUPPORTED);
+        } else if (opcode == Opcode.DATA_OUT || numbers.accept(header)) {
             switch (opcode) {
                 case Opcode.NOP_OUT -> ping(header, data);
-                case Opcode.TEXT_REQUEST -> text.handle(this, header, data);
+                case Opcode.TEXT_REQUEST -> text.handle(replies, header, data);
                 case Opcode.LOGOUT_REQUEST -> logout(header);
                 default -> {
                     if (tasks == null) {
-                        reject(header, PROTOCOL_ERROR);
+                        replies.reject(header, Replies. PROTOCOL_ERROR);
                     } else {
                         tasks.handle(header);
                     }
@@ -68,41 +69,22 @@ final class Session implements Phase {
 
     private void ping(Header header, ByteBuf data) {
         if (header.taskTag() != Header.NO_TAG) {
-            reply(Opcode.NOP_IN, Header.FINAL, header.taskTag())
+            replies.beginStatus(Opcode.NOP_IN, Header.FINAL, header.taskTag())
                     .setLong(Header.LUN, header.getLong(Header.LUN))
                     .set(Header.TRANSFER_TAG, Header.NO_TAG);
-            writer.send(data, data.readerIndex(), Math.min(data.readableBytes(), agreed.sendSegmentBytes));
+            writer.send(data, data.readerIndex(), Math.min(data.readableBytes(), agreed.sendSegmentBytes()));
         }
     }
 
     private void logout(Header header) {
         boolean forRecovery = (header.flags() & ~Header.FINAL) == LOGOUT_FOR_RECOVERY;
-        reply(Opcode.LOGOUT_RESPONSE, Header.FINAL, header.taskTag())
+        replies.beginStatus(Opcode.LOGOUT_RESPONSE, Header.FINAL, header.taskTag())
                 .setByte(Header.RESPONSE, forRecovery ? RECOVERY_NOT_SUPPORTED : 0);
         writer.send();
-        if (!forRecovery) {
-            end();
-        }
+        if (!forRecovery) { closeConnection.run(); }
     }
 
-    void reject(Header header, int reason) {
-        reply(Opcode.REJECT, Header.FINAL, Header.NO_TAG).setByte(Header.RESPONSE, reason);
-        writer.send(Unpooled.wrappedBuffer(header.bytes.clone()));
-    }
-
-    /** Begins a PDU that takes a status number. */
-    Header reply(int opcode, int flags, int taskTag) {
-        return begin(opcode, flags, taskTag, true);
-    }
-
-    Header begin(int opcode, int flags, int taskTag, boolean carriesStatus) {
-        numbering.grant(tasks == null ? 1 : Limits.WINDOW - tasks.count());
-        return numbering.stamp(writer.begin(opcode, flags, taskTag), carriesStatus);
-    }
-
-    void end() {
-        connection.close();
-    }
+    
 
     @Override
     public void closed() {

@@ -27,34 +27,30 @@ final class SessionTasks {
     private static final int CANNOT_REASSIGN = 4;
     private static final int NOT_SUPPORTED = 5;
 
-    final Session session;
-    final ExportedVolume volume;
-    final Nexus nexus;
-    final VolumeMemory.Accounts memory;
+    private final ExportedVolume volume;
+private final Parameters agreed;
+private final SequenceNumbers numbers;
+private final Replies replies;
+private final Command.Context context;
     private final String initiatorPort;
     private final IntObjectMap<Command> byTag = new IntObjectHashMap<>(4 * Limits.WINDOW);
     /** The command whose PDU is being read. */
     private @Nullable Command arriving;
 
-    private int lastTransferTag;
-
-    SessionTasks(Session session, ExportedVolume volume, String initiatorPort) {
-        this.session = session;
-        this.volume = volume;
-        this.initiatorPort = initiatorPort;
-        nexus = volume.unit.connect(initiatorPort, this::abortAll);
-        memory = volume.memory.beginSession();
-        volume.sessions.put(initiatorPort, session);
-    }
+    SessionTasks(ExportedVolume volume, String initiatorPort, Parameters agreed, SequenceNumbers numbers, Replies replies) {
+this.volume = volume;
+this.initiatorPort = initiatorPort;
+this.agreed = agreed;
+this.numbers = numbers;
+this.replies = replies;
+context = new Command.Context(volume.unit, volume.unit.connect(initiatorPort, this::abortAll), volume.memory.beginSession(), agreed, replies, this::answered);
+}
 
     int count() {
         return byTag.size();
     }
 
-    int newTransferTag() {
-        lastTransferTag = (lastTransferTag + 1) & Integer.MAX_VALUE;
-        return lastTransferTag;
-    }
+    
 
     @Nullable
     ByteBuf destinationFor(Header header) throws ProtocolViolation {
@@ -67,9 +63,9 @@ final class SessionTasks {
             return null;
         }
         int immediateBytes = header.dataBytes();
-        int immediateBytesMax = Math.min(Command.bytesToCollect(header), session.agreed.immediateBytesMax());
+        int immediateBytesMax = Math.min(Command.bytesToCollect(header), agreed.immediateBytesMax());
         rejectIf(immediateBytes > immediateBytesMax, "too much immediate data");
-        arriving = new Command(this, header);
+        arriving = new Command(context, header);
         return immediateBytes == 0 ? null : arriving.destinationForImmediateData();
     }
 
@@ -99,7 +95,7 @@ final class SessionTasks {
         rejectIf(header.taskTag() == Header.NO_TAG || byTag.containsKey(header.taskTag()), "a task tag is in use");
         if (header.immediate() && count() >= Limits.WINDOW + Limits.IMMEDIATE_COMMANDS) {
             dropArriving();
-            session.reject(header, Session.TOO_MANY_IMMEDIATE);
+            replies.reject(header, Replies.TOO_MANY_IMMEDIATE);
             return;
         }
         Command command = Objects.requireNonNull(arriving);
@@ -108,7 +104,7 @@ final class SessionTasks {
         command.start();
     }
 
-    void answered(int taskTag) {
+    private void answered(int taskTag) {
         byTag.remove(taskTag);
     }
 
@@ -116,8 +112,8 @@ final class SessionTasks {
         int function = header.flags() & ~Header.FINAL;
         boolean wrongUnit = function <= UNIT_RESET && header.getLong(Header.LUN) != 0;
         int response = wrongUnit ? NO_SUCH_UNIT : perform(function, header);
-        session.reply(Opcode.TASK_RESPONSE, Header.FINAL, header.taskTag()).setByte(Header.RESPONSE, response);
-        session.writer.send();
+        replies.beginStatus(Opcode.TASK_RESPONSE, Header.FINAL, header.taskTag()).setByte(Header.RESPONSE, response);
+        replies.writer.send();
         if (function == COLD_RESET) {
             volume.endSessions();
         }
@@ -129,7 +125,7 @@ final class SessionTasks {
                 return abortOne(header) ? COMPLETE : NO_SUCH_TASK;
             }
             case ABORT_TASK_SET -> abortAll();
-            case CLEAR_TASK_SET -> volume.unit.clearTasks(nexus);
+            case CLEAR_TASK_SET -> volume.unit.clearTasks(context.nexus());
             case UNIT_RESET, WARM_RESET, COLD_RESET -> volume.unit.reset();
             default -> {
                 return function == REASSIGN ? CANNOT_REASSIGN : NOT_SUPPORTED;
@@ -141,7 +137,7 @@ final class SessionTasks {
     private boolean abortOne(Header header) {
         Command command = byTag.remove(header.get(Header.REFERENCED_TAG));
         if (command == null) {
-            return session.numbering.skip(header.get(Header.REFERENCED_CMD_SN), header.get(Header.CMD_SN));
+            return numbers.skip(header.get(Header.REFERENCED_CMD_SN), header.get(Header.CMD_SN));
         }
         abort(List.of(command));
         return true;
@@ -161,10 +157,10 @@ final class SessionTasks {
     }
 
     void close() {
-        volume.sessions.remove(initiatorPort);
-        volume.unit.disconnect(nexus);
+        volume.removeSession(initiatorPort);
+        volume.unit.disconnect(context.nexus());
         abortAll();
         dropArriving();
-        volume.memory.endSession(memory);
+        volume.memory.endSession(context.memory());
     }
 }

@@ -24,7 +24,7 @@ final class TextExchange {
         this.targetName = targetName;
     }
 
-    void handle(Session session, Header header, ByteBuf data) throws ProtocolViolation {
+    void handle(Replies replies, Header header, ByteBuf data) throws ProtocolViolation {
         if (header.get(Header.TRANSFER_TAG) == Header.NO_TAG) {
             request = new TextPairs();
             unsent = Unpooled.EMPTY_BUFFER;
@@ -33,12 +33,12 @@ final class TextExchange {
         if (!unsent.isReadable() && !header.has(Header.CONTINUE)) {
             unsent = Unpooled.wrappedBuffer(answer(request.takePairs()));
         }
-        ByteBuf part = unsent.readSlice(Math.min(unsent.readableBytes(), agreed.sendSegmentBytes));
+        ByteBuf part = unsent.readSlice(Math.min(unsent.readableBytes(), agreed.sendSegmentBytes()));
         boolean last = header.has(Header.FINAL) && !unsent.isReadable();
         int flags = last ? Header.FINAL : unsent.isReadable() ? Header.CONTINUE : 0;
-        session.reply(Opcode.TEXT_RESPONSE, flags, header.taskTag())
+        replies.beginStatus(Opcode.TEXT_RESPONSE, flags, header.taskTag())
                 .set(Header.TRANSFER_TAG, last ? Header.NO_TAG : CONTINUATION_TAG);
-        session.writer.send(part);
+        replies.writer.send(part);
     }
 
     private byte[] answer(Map<String, String> keys) throws ProtocolViolation {
@@ -48,7 +48,7 @@ final class TextExchange {
                 case "SendTargets" -> {
                     for (String name : targets(offer.getValue())) {
                         reply.add("TargetName", name);
-                        reply.add("TargetAddress", portal.address + "," + Portal.GROUP_TAG);
+                        reply.add("TargetAddress", portal.address() + "," + Portal.GROUP_TAG);
                     }
                 }
                 case Parameters.SEGMENT_KEY, "InitiatorAlias" -> agreed.answer(offer.getKey(), offer.getValue());

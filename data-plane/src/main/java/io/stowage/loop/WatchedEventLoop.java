@@ -56,7 +56,8 @@ final class WatchedEventLoop extends SingleThreadIoEventLoop {
     }
 
     void callAfterTurn(BlockingCall call) {
-        calls.add(call);
+        Invariant.check(inEventLoop(), "only the loop queues a blocking call");
+calls.add(call);
     }
 
     /** The watcher. Netty cleans up on this thread once it returns. */

@@ -1,4 +1,5 @@
 package io.stowage.memory;
+import static io.stowage.loop.Invariant.check;
 
 import static com.google.common.base.Preconditions.checkState;
 
@@ -26,10 +27,10 @@ public final class Budget {
     private final long limitBytes;
     private final long shareBytesMax;
     private final long floorBytes;
-    private final long littleBytes;
-    private final long keptBytes;
+    private final long smallAccountBytes;
+    private final long reserveBytes;
     /** Accounts below their share whose next request waits for room. */
-    private final SequencedSet<Account> line = new LinkedHashSet<>();
+    private final SequencedSet<Account> queue = new LinkedHashSet<>();
 
     private final Queue<Account> toExamine = new ArrayDeque<>();
     private boolean granting;
@@ -42,8 +43,8 @@ public final class Budget {
         this.limitBytes = limitBytes;
         shareBytesMax = Math.min(SHARE_BYTES_MAX, limitBytes / 4);
         floorBytes = Math.clamp(limitBytes / 32, 1, FLOOR_BYTES_MAX);
-        littleBytes = floorBytes / 8;
-        keptBytes = limitBytes / 16;
+        smallAccountBytes = floorBytes / 8;
+        reserveBytes = limitBytes / 16;
     }
 
     /** An account that holds nothing and waits for nothing need not be closed. */
@@ -78,10 +79,10 @@ public final class Budget {
         }
         granting = true;
         while (true) {
-            if (!line.isEmpty() && line.getFirst().group.isFull()) {
-                toExamine.add(line.removeFirst());
-            } else if (!line.isEmpty() && line.getFirst().nextFits()) {
-                Account first = line.removeFirst();
+            if (!queue.isEmpty() && queue.getFirst().group.isFull()) {
+                toExamine.add(queue.removeFirst());
+            } else if (!queue.isEmpty() && queue.getFirst().nextFits()) {
+                Account first = queue.removeFirst();
                 toExamine.add(first);
                 first.grantNext();
             } else if (!toExamine.isEmpty()) {
@@ -168,7 +169,7 @@ public final class Budget {
             if (closed || bytes == 0) {
                 return;
             }
-            checkState(bytes > 0 && bytes <= heldBytes, "%s bytes are given back, of %s", bytes, heldBytes);
+            check(bytes > 0 && bytes <= heldBytes, "an account gives back only what it holds");
             heldBytes -= bytes;
             usedBytes -= bytes;
             group.giveBack(bytes);
@@ -181,7 +182,7 @@ public final class Budget {
         public void close() {
             waitingRequests -= waiting.size();
             waiting.clear();
-            line.remove(this);
+            queue.remove(this);
             usedBytes -= heldBytes;
             group.giveBack(heldBytes);
             heldBytes = 0;
@@ -202,7 +203,7 @@ public final class Budget {
         }
 
         private boolean mayTake(int bytes) {
-            return !group.isFull() && belowShare() && fits(bytes) && (line.isEmpty() || holdsLittleWith(bytes));
+            return !group.isFull() && belowShare() && fits(bytes) && (queue.isEmpty() || staysSmallWith(bytes));
         }
 
         private boolean belowShare() {
@@ -211,13 +212,13 @@ public final class Budget {
             return heldBytes < floorBytes || heldBytes * half < shareBytesMax * leftByOthers;
         }
 
-        private boolean holdsLittleWith(int bytes) {
-            return heldBytes + bytes <= littleBytes;
+        private boolean staysSmallWith(int bytes) {
+            return heldBytes + bytes <= smallAccountBytes;
         }
 
         private boolean fits(int bytes) {
-            checkState(bytes <= limitBytes - keptBytes, "%s bytes can never fit in a budget of %s", bytes, limitBytes);
-            return usedBytes + bytes <= (holdsLittleWith(bytes) ? limitBytes : limitBytes - keptBytes);
+            check(bytes <= limitBytes - reserveBytes, "a request fits in an empty budget");
+            return usedBytes + bytes <= (staysSmallWith(bytes) ? limitBytes : limitBytes - reserveBytes);
         }
 
         private boolean nextFits() {
@@ -228,7 +229,8 @@ public final class Budget {
             heldBytes += bytes;
             group.heldBytes += bytes;
             usedBytes += bytes;
-            peakBytes = Math.max(peakBytes, usedBytes);
+            check(usedBytes <= limitBytes, "a budget lends no more than its limit");
+peakBytes = Math.max(peakBytes, usedBytes);
         }
 
         private void reconsider() {
@@ -244,13 +246,13 @@ public final class Budget {
                 return;
             }
             if (mayTake(waiting.getFirst().bytes)) {
-                line.remove(this);
+                queue.remove(this);
                 toExamine.add(this);
                 grantNext();
             } else if (group.isFull()) {
                 group.blocked.add(this);
             } else if (belowShare()) {
-                line.add(this);
+                queue.add(this);
             }
         }
 
@@ -275,7 +277,7 @@ public final class Budget {
                 if (waiting.remove(this)) {
                     waitingRequests--;
                     if (waiting.isEmpty()) {
-                        line.remove(Account.this);
+                        queue.remove(Account.this);
                     }
                     reconsider();
                 }

@@ -72,7 +72,7 @@ public final class LogicalUnit {
     }
 
     private void run(ScsiTask task) {
-        if (!task.goesOn(Outcome.OK)) {
+        if (!task.continueOrEnd(Outcome.OK)) {
             return;
         }
         try {

@@ -173,13 +173,13 @@ final class PersistentReservations {
 
     private void endReservation(String port) {
         if (admitsRegistrants()) {
-            tell(keys.keySet(), port, Sense.RESERVATIONS_RELEASED);
+            raiseAttention(keys.keySet(), port, Sense.RESERVATIONS_RELEASED);
         }
         type = NONE;
     }
 
     private boolean clear(String port) {
-        tell(keys.keySet(), port, Sense.RESERVATIONS_PREEMPTED);
+        raiseAttention(keys.keySet(), port, Sense.RESERVATIONS_PREEMPTED);
         keys.clear();
         type = NONE;
         generation++;
@@ -198,12 +198,12 @@ final class PersistentReservations {
                 .filter(other -> loses.test(other) && !(takesOver && other.equals(port)))
                 .toList();
         victims.forEach(keys::remove);
-        tell(victims, port, Sense.REGISTRATIONS_PREEMPTED);
+        raiseAttention(victims, port, Sense.REGISTRATIONS_PREEMPTED);
         if (abort) {
             others(victims, port).forEach(nexus -> nexus.tasks.abortAll());
         }
         if (newType != type) {
-            tell(keys.keySet(), port, Sense.RESERVATIONS_RELEASED);
+            raiseAttention(keys.keySet(), port, Sense.RESERVATIONS_RELEASED);
         }
         type = keys.isEmpty() ? NONE : newType;
         holder = takesOver ? port : holder;
@@ -211,7 +211,7 @@ final class PersistentReservations {
         return true;
     }
 
-    private void tell(Collection<String> ports, String except, Sense attention) {
+    private void raiseAttention(Collection<String> ports, String except, Sense attention) {
         others(ports, except).forEach(nexus -> nexus.raise(attention));
     }
 

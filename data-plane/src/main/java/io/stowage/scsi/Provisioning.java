@@ -115,7 +115,7 @@ final class Provisioning {
         long address = task.cdb.address();
         Range.checkBounds(address, 1, device);
         device.mapping(address * SECTOR_BYTES, (outcome, mapped, lengthBytes) -> {
-            if (task.goesOn(outcome)) {
+            if (task.continueOrEnd(outcome)) {
                 ByteBuf data = Unpooled.buffer()
                         .writeInt(Integer.BYTES + DESCRIPTOR_BYTES)
                         .writeInt(0)

@@ -1,4 +1,5 @@
 package io.stowage.scsi;
+import static io.stowage.loop.Invariant.check;
 
 import static io.stowage.block.BlockDevice.SECTOR_BYTES;
 
@@ -24,13 +25,13 @@ public abstract class ScsiTask implements BlockDevice.Done {
     final boolean toLunZero;
     final boolean ordered;
 
-    /** Set while the task holds a place in it. */
-    @Nullable
-    TaskGate gate;
+    /** Set once the gate has admitted the task. */
+private @Nullable TaskGate gate;
 
     private ByteBuf dataOut = Unpooled.EMPTY_BUFFER;
     private long transferBytes;
     private boolean aborted;
+private boolean hasEnded;
 
     protected ScsiTask(Nexus nexus, Cdb cdb, long lun, boolean ordered) {
         this.nexus = nexus;
@@ -53,7 +54,7 @@ public abstract class ScsiTask implements BlockDevice.Done {
     }
 
     /** Whether the command can be held up by a full pool. */
-    public final boolean mayNeedRoom() {
+    public final boolean mayNeedSpace() {
         return operation != null && operation.kind == Operation.Kind.WRITE && operation != Operation.UNMAP;
     }
 
@@ -90,7 +91,9 @@ public abstract class ScsiTask implements BlockDevice.Done {
         fail(Sense.DATA_LOST);
     }
 
-    void receive(ByteBuf data) {
+    void admittedBy(TaskGate admitter) { gate = admitter; }
+
+void receive(ByteBuf data) {
         dataOut = data;
     }
 
@@ -113,7 +116,7 @@ public abstract class ScsiTask implements BlockDevice.Done {
     /** For a step that is not the last: runs the next unless this one failed or the task was aborted meanwhile. */
     BlockDevice.Done then(Runnable next) {
         return outcome -> {
-            if (goesOn(outcome)) {
+            if (continueOrEnd(outcome)) {
                 next.run();
             }
         };
@@ -129,7 +132,7 @@ public abstract class ScsiTask implements BlockDevice.Done {
         device.read(range.offset(), range.length(), new BlockDevice.ReadDone() {
             @Override
             public void done(Outcome outcome, @Nullable ByteBuf data) {
-                if (goesOn(outcome) && data != null) {
+                if (continueOrEnd(outcome) && data != null) {
                     next.accept(data);
                 }
                 if (data != null) {
@@ -139,14 +142,14 @@ public abstract class ScsiTask implements BlockDevice.Done {
 
             @Override
             public void unreadable(long blockOffset) {
-                if (goesOn(Outcome.OK)) {
+                if (continueOrEnd(Outcome.OK)) {
                     ifUnreadable.accept(Math.max(blockOffset, range.offset()));
                 }
             }
         });
     }
 
-    boolean goesOn(Outcome outcome) {
+    boolean continueOrEnd(Outcome outcome) {
         if (aborted) {
             end(TASK_ABORTED, null, Unpooled.EMPTY_BUFFER);
         } else if (outcome != Outcome.OK) {
@@ -159,7 +162,7 @@ public abstract class ScsiTask implements BlockDevice.Done {
 
     @Override
     public final void done(Outcome outcome) {
-        if (goesOn(outcome)) {
+        if (continueOrEnd(outcome)) {
             succeed();
         }
     }
@@ -195,7 +198,9 @@ public abstract class ScsiTask implements BlockDevice.Done {
     }
 
     private void end(int status, @Nullable Sense sense, ByteBuf dataIn) {
-        dataOut.release();
+check(!hasEnded, "a SCSI task ends once");
+hasEnded = true;
+dataOut.release();
         dataOut = Unpooled.EMPTY_BUFFER;
         ended(status, sense, dataIn, transferBytes);
         if (gate != null) {

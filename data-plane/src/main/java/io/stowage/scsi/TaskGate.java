@@ -1,4 +1,5 @@
 package io.stowage.scsi;
+import static io.stowage.loop.Invariant.check;
 
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -22,7 +23,8 @@ final class TaskGate {
     }
 
     void leave() {
-        running--;
+        check(running > 0, "only an admitted task leaves the gate");
+running--;
         runningAlone = false;
         admit();
     }
@@ -36,7 +38,7 @@ final class TaskGate {
             ScsiTask task = waiting.remove();
             running++;
             runningAlone = needsToBeAlone(task);
-            task.gate = this;
+            task.admittedBy(this);
             runner.accept(task);
         }
         admitting = false;

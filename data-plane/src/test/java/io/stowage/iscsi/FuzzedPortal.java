@@ -51,7 +51,7 @@ final class FuzzedPortal {
     }
 
     boolean hasSession() {
-        return !portal.find(TARGET).sessions.isEmpty();
+        return portal.find(TARGET).sessionCount() > 0;
     }
 
     Peer connect() {

@@ -97,9 +97,9 @@ class LoginTest {
     void aFloodOfConnectionsLocksNobodyOut() {
         ScriptedInitiator working = rig.session(1);
         List<ScriptedInitiator> flood =
-                IntStream.range(0, 2 * Limits.STRANGERS).mapToObj(rig::connect).toList();
+                IntStream.range(0, 2 * Limits.UNAUTHENTICATED_CONNECTIONS).mapToObj(rig::connect).toList();
 
-        assertThat(flood).filteredOn(each -> each.channel.isOpen()).hasSize(Limits.STRANGERS);
+        assertThat(flood).filteredOn(each -> each.channel.isOpen()).hasSize(Limits.UNAUTHENTICATED_CONNECTIONS);
         assertThat(rig.session(2).testUnitReady()).isEqualTo("good");
         assertThat(working.testUnitReady()).isEqualTo("good");
     }

@@ -1,4 +1,5 @@
 package io.stowage.memory;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -118,7 +119,7 @@ class BudgetTest {
 
     @Test
     void givingBackTooMuchIsABug() {
-        assertThatIllegalStateException().isThrownBy(() -> budget.newAccount().giveBack(1));
+        assertThatExceptionOfType(AssertionError.class).isThrownBy(() -> budget.newAccount().giveBack(1));
     }
 
     @ParameterizedTest

@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a worker for each task of each target, on the data loop. A lane's workers run one after the other. */
 public final class CopyTasks {
-    /** Of backups, and again of restores. Each job has four chunks in memory. */
+    /** Of backups, and again of restores. Each job holds a few chunks in memory. */
     private static final int JOBS_AT_ONCE = 2;
 
     private final CopyPorts ports;
-    private final Semaphore backupTurns = new Semaphore(JOBS_AT_ONCE, true);
-    private final Semaphore restoreTurns = new Semaphore(JOBS_AT_ONCE, true);
+    private final Semaphore backupPermits = new Semaphore(JOBS_AT_ONCE, true);
+    private final Semaphore restorePermits = new Semaphore(JOBS_AT_ONCE, true);
     private final Map<Lane, Running> running = new HashMap<>();
 
     private record Lane(String volumeId, String name) {}
@@ -70,7 +70,7 @@ public final class CopyTasks {
         if (earlier != null && Objects.equals(task, earlier.task())) {
             return;
         }
-        CopyWorker worker = new CopyWorker(ports, task, target.device(), target.snapshots(), backupTurns, restoreTurns);
+        CopyWorker worker = new CopyWorker(ports, task, target.device(), target.snapshots(), backupPermits, restorePermits);
         // A finished worker must not stay reachable from its successor, or a standby's would pile up.
         AtomicReference<@Nullable Thread> before = new AtomicReference<>(earlier == null ? null : earlier.thread());
         Thread thread = Thread.ofVirtual().name("copy-" + task.getVolumeName()).start(() -> {

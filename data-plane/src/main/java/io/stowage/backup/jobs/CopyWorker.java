@@ -55,8 +55,8 @@ final class CopyWorker {
     private final CopyTask task;
     private final BlockDevice device;
     private final SnapshotSource snapshots;
-    private final Semaphore backupTurns;
-    private final Semaphore restoreTurns;
+    private final Semaphore backupPermits;
+    private final Semaphore restorePermits;
 
     private interface Work {
         void run(CopyProgress progress) throws IOException;
@@ -67,14 +67,14 @@ final class CopyWorker {
             CopyTask task,
             BlockDevice device,
             SnapshotSource snapshots,
-            Semaphore backupTurns,
-            Semaphore restoreTurns) {
+            Semaphore backupPermits,
+            Semaphore restorePermits) {
         this.ports = ports;
         this.task = task;
         this.device = device;
         this.snapshots = snapshots;
-        this.backupTurns = backupTurns;
-        this.restoreTurns = restoreTurns;
+        this.backupPermits = backupPermits;
+        this.restorePermits = restorePermits;
     }
 
     void run() {
@@ -92,7 +92,7 @@ final class CopyWorker {
                     retry = RETRY_MIN;
                     lastProblem = "";
                 } catch (IOException | RuntimeException | LinkageError e) {
-                    lastProblem = complain(e, lastProblem);
+                    lastProblem = reportFailure(e, lastProblem);
                     retry = Collections.min(List.of(retry.multipliedBy(2), RETRY_MAX));
                 }
                 Thread.sleep(pause);
@@ -130,7 +130,7 @@ final class CopyWorker {
             if (job.getPlace().getUrl().startsWith("/")) {
                 ports.knownDirectories().admit(Path.of(job.getPlace().getUrl()));
             }
-            long sent = inTurn(backupTurns, progress -> {
+            long sent = runWithPermit(backupPermits, progress -> {
                 Instant now = fetchedAt.plusNanos(System.nanoTime() - fetchedAtNanos);
                 BackupName name = BackupIds.choose(repository, series, moment, now);
                 new BackupWriter(repository, name, Layout.of(job.getSizeBytes()), snapshot, progress)
@@ -186,8 +186,8 @@ final class CopyWorker {
         while (volume.sizeBytes() < manifest.sizeBytes()) {
             Thread.sleep(GROWTH_POLL);
         }
-        long fetched = inTurn(
-                restoreTurns,
+        long fetched = runWithPermit(
+                restorePermits,
                 progress -> new BackupReader(repository, manifest, progress)
                         .restore(volume, BackupName.ofKey(reply.getBase())));
         LOG.info(
@@ -199,8 +199,8 @@ final class CopyWorker {
     }
 
     /** Returns the bytes that the work transferred. */
-    private long inTurn(Semaphore turns, Work work) throws IOException, InterruptedException {
-        turns.acquire();
+    private long runWithPermit(Semaphore permits, Work work) throws IOException, InterruptedException {
+        permits.acquire();
         CopyProgress progress = new CopyProgress();
         Thread reporter = Thread.ofVirtual().start(() -> reportProgress(progress));
         try {
@@ -209,7 +209,7 @@ final class CopyWorker {
         } finally {
             reporter.interrupt();
             Uninterruptibles.joinUninterruptibly(reporter);
-            turns.release();
+            permits.release();
         }
     }
 
@@ -219,7 +219,7 @@ final class CopyWorker {
                 Thread.sleep(PROGRESS_PERIOD);
                 if (progress.examinedBytes() > reported) {
                     reported = progress.examinedBytes();
-                    tell(CopyReport.newBuilder().setProgressBytes(reported));
+                    tryReport(CopyReport.newBuilder().setProgressBytes(reported));
                 }
             }
         } catch (InterruptedException _) {
@@ -252,7 +252,7 @@ final class CopyWorker {
         }
     }
 
-    private String complain(Throwable failure, String lastProblem) {
+    private String reportFailure(Throwable failure, String lastProblem) {
         String problem = describe(failure);
         if (Thread.currentThread().isInterrupted()) {
             return problem;
@@ -261,30 +261,30 @@ final class CopyWorker {
             LOG.warn("{}: {} will be tried again: {}", task.getVolumeName(), task.getTask(), problem);
         }
         if (!(failure instanceof StatusRuntimeException)) {
-            tell(CopyReport.newBuilder().setProblem(problem));
+            tryReport(CopyReport.newBuilder().setProblem(problem));
         }
         return problem;
     }
 
     /** The JDK's file exceptions often hold a path and nothing else. */
     private static String describe(Throwable failure) {
-        boolean worded = failure instanceof IOException && !(failure instanceof FileSystemException);
-        return worded && failure.getMessage() != null
+        boolean hasOwnMessage = failure instanceof IOException && !(failure instanceof FileSystemException);
+        return hasOwnMessage && failure.getMessage() != null
                 ? failure.getMessage()
                 : failure.getClass().getSimpleName() + ": " + failure.getMessage();
     }
 
     /** For news that may be lost. */
-    private void tell(CopyReport.Builder news) {
+    private void tryReport(CopyReport.Builder report) {
         try {
-            report(news);
+            report(report);
         } catch (StatusRuntimeException e) {
             LOG.debug("{}: a report was not taken: {}", task.getVolumeName(), e.getMessage());
         }
     }
 
-    private CopyReply report(CopyReport.Builder news) {
-        return gateway().report(news.setTask(task).build());
+    private CopyReply report(CopyReport.Builder report) {
+        return gateway().report(report.setTask(task).build());
     }
 
     private CopiesGrpc.CopiesBlockingStub gateway() {

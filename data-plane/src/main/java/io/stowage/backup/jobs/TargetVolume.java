@@ -47,7 +47,7 @@ record TargetVolume(Loop loop, BlockDevice device) implements VolumeContent {
             Run run = LoopCalls.await(
                     loop,
                     answer -> device.mapping(
-                            start, (outcome, mapped, bytes) -> settle(answer, outcome, new Run(mapped, bytes))));
+                            start, (outcome, mapped, bytes) -> complete(answer, outcome, new Run(mapped, bytes))));
             long step = Math.min(
                     end - start, run.mapped() ? Math.min(run.length(), BlockDevice.UNMAP_BYTES_MAX) : run.length());
             if (run.mapped()) {
@@ -63,10 +63,10 @@ record TargetVolume(Loop loop, BlockDevice device) implements VolumeContent {
     }
 
     private void change(Consumer<BlockDevice.Done> request) throws IOException {
-        LoopCalls.<Boolean>await(loop, answer -> request.accept(outcome -> settle(answer, outcome, true)));
+        LoopCalls.<Boolean>await(loop, answer -> request.accept(outcome -> complete(answer, outcome, true)));
     }
 
-    private static <T> void settle(CompletableFuture<T> answer, Outcome outcome, T value) {
+    private static <T> void complete(CompletableFuture<T> answer, Outcome outcome, T value) {
         switch (outcome) {
             case OK -> answer.complete(value);
             case UNREADABLE -> answer.completeExceptionally(new IOException("no replica has a good copy of a block"));

@@ -17,16 +17,16 @@ public record KnownDirectories(Path stateDir) {
     public void admit(Path directory) throws IOException {
         DirectoryObjects.requireDirectory(directory);
         Mounts.ofThisNode().requireOutsideContainer(directory, stateDir);
-        Path sign = directory.resolve(DirectoryObjects.PARTIAL);
+        Path sentinel = directory.resolve(DirectoryObjects.PARTIAL);
         Path known = stateDir.resolve("backup-folders")
                 .resolve(UUID.nameUUIDFromBytes(directory.normalize().toString().getBytes(UTF_8))
                         .toString());
         if (!Files.exists(known)) {
-            Files.createDirectories(sign);
+            Files.createDirectories(sentinel);
             Files.createDirectories(known);
-        } else if (!Files.isDirectory(sign)) {
+        } else if (!Files.isDirectory(sentinel)) {
             throw new IOException(directory + " has lost its earlier backups, so it may not be mounted: mount it, or"
-                    + " create the folder " + sign + " to start anew");
+                    + " create the folder " + sentinel + " to start anew");
         }
     }
 }
