@@ -6,7 +6,10 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 import java.util.Objects;
 
-/** How the agent of a pool is connected. It changes only when a connection begins, ends or is doubted. */
+/**
+ * How the agent of a pool is connected. It changes only when a connection begins, ends or is questioned by another
+ * gateway.
+ */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 @Withers
@@ -34,7 +37,8 @@ public record AgentStatus(
         List<String> features,
 
         @JsonPropertyDescription("The features of that gateway.")
-        List<String> gatewayFeatures) implements AgentStatusBuilder.With {
+        List<String> gatewayFeatures)
+        implements AgentStatusBuilder.With {
 
     public AgentStatus {
         address = Objects.requireNonNullElse(address, "");

@@ -29,7 +29,8 @@ public record Attachment(
         @JsonPropertyDescription(
                 "Every replica lost unflushed writes under a running consumer. I/O fails until the volume is "
                         + "attached anew.")
-        boolean failed) implements AttachmentBuilder.With {
+        boolean failed)
+        implements AttachmentBuilder.With {
 
     public Attachment {
         id = Objects.requireNonNullElse(id, "");
@@ -38,8 +39,8 @@ public record Attachment(
         servedBootId = Objects.requireNonNullElse(servedBootId, "");
     }
 
-    public boolean answers(@Nullable AttachmentRequest wish) {
-        return exported && wish != null && node.equals(wish.node()) && request.equals(wish.request());
+    public boolean answers(@Nullable AttachmentRequest requested) {
+        return exported && requested != null && node.equals(requested.node()) && request.equals(requested.request());
     }
 
     public Attachment withService(String servedBootId, boolean failed) {

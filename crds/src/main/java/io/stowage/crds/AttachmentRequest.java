@@ -8,7 +8,7 @@ import io.fabric8.generator.annotation.Size;
 import java.util.Objects;
 import java.util.UUID;
 
-/** A wish to have the volume served on a node. */
+/** A request to serve the volume on a node. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 public record AttachmentRequest(

@@ -17,7 +17,10 @@ public final class BackupMarks {
     /** A label on a snapshot: the policy that took it, and will delete it. */
     public static final String POLICY = "stowage.io/policy";
 
-    /** Begins the request of a promotion's revert. Any other would undo what a standby takes itself to hold. */
+    /**
+     * The prefix of the revert request that a promotion makes. A standby takes no other revert, which would change its
+     * content without its knowledge.
+     */
     public static final String PROMOTION_REQUEST = "promotion-";
 
     private BackupMarks() {}

@@ -31,7 +31,8 @@ public record BackupPolicySpec(
 
         @JsonPropertyDescription("Each new value takes one more snapshot of every chosen volume, and copies it.")
         @Size(max = 64)
-        String request) implements BackupPolicySpecBuilder.With {
+        String request)
+        implements BackupPolicySpecBuilder.With {
 
     public BackupPolicySpec {
         selector = Objects.requireNonNullElse(selector, VolumeSelector.ALL);

@@ -32,7 +32,8 @@ public record BackupPolicyStatus(
         String clockProblem,
 
         @JsonPropertyDescription("The policy's own count of time.") @Nullable
-        PolicyClock clock) implements BackupPolicyStatusBuilder.With {
+        PolicyClock clock)
+        implements BackupPolicyStatusBuilder.With {
 
     public static final int VOLUMES_MAX = 500;
     public static final BackupPolicyStatus NONE = new BackupPolicyStatus(0, 0, "", "", List.of());

@@ -65,7 +65,8 @@ public record BackupRestoreSpec(
                 "Ends a standby. Newest first applies the newest backup. Now needs no access to the backups, and keeps the last that was applied whole.")
         @Nullable
         @OpenEnum
-        Promotion promote) implements BackupRestoreSpecBuilder.With {
+        Promotion promote)
+        implements BackupRestoreSpecBuilder.With {
 
     static final String BACKUP_ID = "^[0-9]{8}-[0-9]{6}-[0-9]{3}$";
     static final String INTERVAL = "^[1-9][0-9]{0,5}[smhd]$";

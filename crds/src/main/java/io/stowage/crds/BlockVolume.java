@@ -181,10 +181,11 @@ public final class BlockVolume extends CustomResource<BlockVolumeSpec, BlockVolu
 
     /** Present once the revert that the spec asks for is over, done or not. */
     public Optional<RevertStatus> revertOutcome() {
-        RevertRequest wish = getSpec().revert();
+        RevertRequest requested = getSpec().revert();
         return Optional.ofNullable(status().revert())
-                .filter(answer ->
-                        wish != null && answer.finished() && answer.request().equals(wish.request()));
+                .filter(answer -> requested != null
+                        && answer.finished()
+                        && answer.request().equals(requested.request()));
     }
 
     private Optional<TargetStatus> requestedTarget(TargetStatus.State state) {

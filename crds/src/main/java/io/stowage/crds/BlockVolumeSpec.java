@@ -121,7 +121,8 @@ public record BlockVolumeSpec(
                 "The most bytes that a rebuild compares or copies in a second, such as 100Mi. Zero for no limit.")
         @Pattern(Sizes.PATTERN)
         @Size(max = 32)
-        String rebuildLimit) implements BlockVolumeSpecBuilder.With {
+        String rebuildLimit)
+        implements BlockVolumeSpecBuilder.With {
 
     public BlockVolumeSpec {
         size = Objects.requireNonNullElse(size, "");

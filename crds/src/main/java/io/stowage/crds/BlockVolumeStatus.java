@@ -64,7 +64,8 @@ public record BlockVolumeStatus(
         Afterlife afterlife,
 
         @JsonPropertyDescription("Placed, Ready, Attached and, once the size was changed, Resized.")
-        List<Condition> conditions) implements BlockVolumeStatusBuilder.With {
+        List<Condition> conditions)
+        implements BlockVolumeStatusBuilder.With {
 
     public BlockVolumeStatus {
         message = Objects.requireNonNullElse(message, "");
@@ -97,7 +98,7 @@ public record BlockVolumeStatus(
         }
     }
 
-    /** How a deleted volume lives on for its snapshots. */
+    /** The steps by which a deleted volume is kept for the sake of its snapshots. */
     public enum Afterlife {
         @JsonProperty("HandingOver")
         HANDING_OVER("HandingOver"),
@@ -147,7 +148,7 @@ public record BlockVolumeStatus(
         return record == null ? List.of() : record.snapshots();
     }
 
-    /** What is known of a member. Without an entry it counts as made, so that it is never made again. */
+    /** What is known of a member. Without an entry it counts as present, so that it is never created anew, empty. */
     public ReplicaStatus replicaOf(Member member) {
         return replica(member.replicaId())
                 .orElseGet(

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.Objects;
 
-/** A replica as the record knows it. */
+/** A replica's entry in its volume's record. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 @Withers
@@ -18,7 +18,8 @@ public record Member(
         boolean inSync,
 
         @JsonPropertyDescription("Nothing is known about what it lacks, so its rebuild compares all data.")
-        boolean blank) implements MemberBuilder.With {
+        boolean blank)
+        implements MemberBuilder.With {
 
     public Member {
         replicaId = Objects.requireNonNullElse(replicaId, "");

@@ -63,7 +63,8 @@ public record ReplicaStatus(
         @JsonPropertyDescription(
                 "The generation that it had reached when it last went back in time. It is current again once it is past that.")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
-        long wentBackFrom) implements ReplicaStatusBuilder.With {
+        long wentBackFrom)
+        implements ReplicaStatusBuilder.With {
 
     public ReplicaStatus {
         id = Objects.requireNonNullElse(id, "");
@@ -72,7 +73,7 @@ public record ReplicaStatus(
         awaySince = Objects.requireNonNullElse(awaySince, "");
         message = Objects.requireNonNullElse(message, "");
         state = Objects.requireNonNullElse(state, State.OFFLINE);
-        // In doubt, a replica is neither made again nor given up.
+        // These defaults are the safe ones: a replica in an unknown state is neither created again nor given up.
         presence = Objects.requireNonNullElse(presence, Presence.PRESENT);
         fate = Objects.requireNonNullElse(fate, Fate.STAY);
     }
@@ -204,7 +205,9 @@ public record ReplicaStatus(
     /** Notes that it was found below a generation that it had reached. Zero, or an older finding, changes nothing. */
     @Override
     public ReplicaStatus withWentBackFrom(long reached) {
-        return with().generation(Math.max(generation, reached)).wentBackFrom(Math.max(wentBackFrom, reached)).build();
+        return with().generation(Math.max(generation, reached))
+                .wentBackFrom(Math.max(wentBackFrom, reached))
+                .build();
     }
 
     /** Whatever its pool holds counts as current from now on. */

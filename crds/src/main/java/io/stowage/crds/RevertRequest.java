@@ -8,7 +8,7 @@ import io.fabric8.generator.annotation.Size;
 import java.util.Objects;
 import java.util.UUID;
 
-/** A wish to give a detached volume the content of one of its snapshots. */
+/** A request to give a detached volume the content of one of its snapshots. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 public record RevertRequest(

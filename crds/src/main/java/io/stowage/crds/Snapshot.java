@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.Objects;
 
-/** A snapshot as the record of its volume knows it. The planner adds it, and a target takes it. */
+/** A snapshot's entry in its volume's record. The planner adds it, and a target takes the snapshot. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 @Withers
@@ -25,7 +25,8 @@ public record Snapshot(
         @JsonPropertyDescription("When it was committed.") long takenUnixMillis,
 
         @JsonPropertyDescription("Its copies are being freed.")
-        boolean deleting) implements SnapshotBuilder.With {
+        boolean deleting)
+        implements SnapshotBuilder.With {
 
     public Snapshot {
         id = Objects.requireNonNullElse(id, "");

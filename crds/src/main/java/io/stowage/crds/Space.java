@@ -22,7 +22,7 @@ public final class Space {
         return Math.ceilDiv(volumeBytes, EXTENT_BYTES) * EXTENT_BYTES;
     }
 
-    /** What each replica of the volume reserves. An emptied holder is never written again. */
+    /** What each replica of the volume reserves. An emptied holder is never written again, so it reserves nothing. */
     public static long claimedBytes(BlockVolumeStatus status) {
         return status.afterlife() == BlockVolumeStatus.Afterlife.EMPTIED
                         && status.record() != null

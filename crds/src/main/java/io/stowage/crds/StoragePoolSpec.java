@@ -57,7 +57,8 @@ public record StoragePoolSpec(
         @JsonPropertyDescription(
                 "The disk does not outlast its node's maintenance, so it is drained while the node is cordoned.")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
-        boolean ephemeral) implements StoragePoolSpecBuilder.With {
+        boolean ephemeral)
+        implements StoragePoolSpecBuilder.With {
 
     public StoragePoolSpec {
         node = Objects.requireNonNullElse(node, "");

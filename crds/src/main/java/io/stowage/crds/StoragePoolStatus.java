@@ -61,7 +61,8 @@ public record StoragePoolStatus(
         List<Condition> conditions,
 
         @JsonPropertyDescription("Why the drain of its cordoned node is held, and the way out.")
-        String drainHold) implements StoragePoolStatusBuilder.With {
+        String drainHold)
+        implements StoragePoolStatusBuilder.With {
 
     public StoragePoolStatus {
         message = Objects.requireNonNullElse(message, "");
@@ -107,17 +108,27 @@ public record StoragePoolStatus(
     }
 
     public StoragePoolStatus withDisk(String poolId, long capacityBytes, long usedBytes) {
-        return with().poolId(poolId).capacityBytes(capacityBytes).usedBytes(usedBytes).build();
+        return with().poolId(poolId)
+                .capacityBytes(capacityBytes)
+                .usedBytes(usedBytes)
+                .build();
     }
 
     public StoragePoolStatus withUnknown(
             List<UnknownReplica> unknownReplicas, int unknownReplicaCount, long unknownBytes) {
-        return with().unknownReplicas(unknownReplicas).unknownReplicaCount(unknownReplicaCount).unknownBytes(unknownBytes).build();
+        return with().unknownReplicas(unknownReplicas)
+                .unknownReplicaCount(unknownReplicaCount)
+                .unknownBytes(unknownBytes)
+                .build();
     }
 
     public StoragePoolStatus withSummary(
             long reservedBytes, int replicas, long observedGeneration, List<Condition> conditions) {
-        return with().reservedBytes(reservedBytes).replicas(replicas).observedGeneration(observedGeneration).conditions(conditions).build();
+        return with().reservedBytes(reservedBytes)
+                .replicas(replicas)
+                .observedGeneration(observedGeneration)
+                .conditions(conditions)
+                .build();
     }
 
     public boolean connected() {

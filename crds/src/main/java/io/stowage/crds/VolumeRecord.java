@@ -8,7 +8,10 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The one fact about a volume that all parts agree on. It changes only by compare-and-set. */
+/**
+ * The authority on which replicas of a volume are in sync, and who may run its target. It changes only by
+ * compare-and-set.
+ */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 @Withers
@@ -43,7 +46,8 @@ public record VolumeRecord(
         Revert revert,
 
         @JsonPropertyDescription("The features that a gateway, planner or agent must have to act on the volume.")
-        List<String> neededFeatures) implements VolumeRecordBuilder.With {
+        List<String> neededFeatures)
+        implements VolumeRecordBuilder.With {
 
     public VolumeRecord {
         volumeId = Objects.requireNonNullElse(volumeId, "");

@@ -15,7 +15,7 @@ import java.util.Set;
  */
 public record Access(
         boolean block, Optional<FsType> fsType, List<String> mountOptions, boolean readOnly, boolean onePod) {
-    /** These would make mount do something else than mount the volume. */
+    /** Options that would make mount do something other than mount the volume. */
     private static final Set<String> OPERATIONS = Set.of("bind", "rbind", "move", "remount", "loop");
 
     /** Throws a {@link Refusal} if the driver does not support it. */

@@ -11,7 +11,7 @@ import io.stowage.csi.v1.PluginCapability;
 import io.stowage.csi.v1.ProbeRequest;
 import io.stowage.csi.v1.ProbeResponse;
 
-/** The same on the controller and on the nodes, as the specification demands. */
+/** The CSI identity service. It answers the same on the controller and on the nodes, as CSI demands. */
 public final class IdentityService extends IdentityGrpc.IdentityImplBase {
     public static final String DRIVER_NAME = "csi.stowage.io";
 

@@ -4,7 +4,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs a chore on a thread of its own: at once, and again after each pause, whether it failed or not. */
+/** Runs a task on a thread of its own: at once, and again after each pause, whether it failed or not. */
 public final class PeriodicTask implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PeriodicTask.class);
 

@@ -29,7 +29,7 @@ public final class Refusal extends RuntimeException {
         return new Refusal(Status.Code.FAILED_PRECONDITION, message);
     }
 
-    /** Tells the caller that the work may have begun, so that it goes on to finish or undo it. */
+    /** A failure that is not final: the work may have begun, so the caller must retry or undo it. */
     public static Refusal unavailable(String message) {
         return new Refusal(Status.Code.UNAVAILABLE, message);
     }

@@ -11,19 +11,21 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Chooses the id of a new backup. Ids must rise within a series, as pruners and standbys rely on their order, but a
- * clock that was once wrong leaves an id in the future. A newer snapshot then gets that id plus one millisecond for each
- * step between their serials. So a second attempt chooses the same id, and no two snapshots share one.
+ * Chooses the id of a new backup. Ids must rise within a series, because pruners and standbys rely on their order.
+ *
+ * <p>An id is normally the time of its snapshot. But a clock that was once wrong leaves an id in the future. A newer
+ * snapshot then gets that id, plus one millisecond for each step between their serials. So a second attempt chooses the
+ * same id, and no two snapshots share one.
  */
 public final class BackupIds {
-    /** An id that is less far ahead may be that of a later backup, made under a clock that differs a little. */
+    /** An id up to this far in the future may come from a clock that is only a little fast, and is trusted. */
     private static final Duration SKEW_MAX = Duration.ofMinutes(5);
 
     private static final int SERIAL_DIGITS_MAX = 18;
 
     private BackupIds() {}
 
-    /** A snapshot that is older than the last backup gets an id that is no later, which {@link BackupWriter} refuses. */
+    /** For a snapshot older than the last backup, the id is not raised, so {@link BackupWriter} refuses it. */
     public static BackupName choose(Repository repository, Series series, Manifest.Moment moment, Instant now)
             throws IOException {
         List<Instant> candidates = new ArrayList<>(List.of(moment.takenAt()));
@@ -43,7 +45,10 @@ public final class BackupIds {
         return BackupName.of(series, Collections.max(candidates));
     }
 
-    /** Without a serial, which version 0.1.0 does not write, the other is known to be older only by a date to come. */
+    /**
+     * A time after the other backup's id if that backup is of an older snapshot; else the snapshot's own time. Version
+     * 0.1.0 wrote no serial, so its backups count as older only if their id lies in the future.
+     */
     private static Instant timeAfter(BackupName other, long otherSerial, Manifest.Moment moment, Instant now) {
         boolean older = otherSerial == 0 ? other.takenAt().isAfter(now.plus(SKEW_MAX)) : otherSerial <= moment.serial();
         return (older && moment.serial() > 0)

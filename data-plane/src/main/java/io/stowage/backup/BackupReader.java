@@ -52,8 +52,8 @@ public final class BackupReader {
     /**
      * Makes the volume equal to the backup, with zeros after its end, and flushes. After a crash, run it again.
      *
-     * @param baseName the backup that the volume holds, but for what earlier runs of this restore wrote. Without it,
-     *     every chunk is compared
+     * @param baseName the backup that the volume held before this restore first ran. Chunks that it shares with this
+     *     backup are skipped. Without it, every chunk is compared
      */
     public void restore(VolumeContent volume, Optional<BackupName> baseName) throws IOException {
         long sizeBytes = volume.sizeBytes();
@@ -102,7 +102,7 @@ public final class BackupReader {
         }
     }
 
-    /** A base only saves work, and may have been pruned. */
+    /** Null if the base is pruned, damaged or chunked differently. The restore then compares every chunk. */
     private @Nullable Manifest usableBase(BackupName name) throws IOException {
         try {
             Manifest base = repository.manifest(name);

@@ -1,9 +1,9 @@
 package io.stowage.backup;
-import io.stowage.protocol.DiskContent;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.stowage.backup.objects.ObjectStore;
+import io.stowage.protocol.DiskContent;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -56,7 +56,8 @@ public final class BackupWriter {
     public void write(String snapshotId, Manifest.Moment moment, String claim) throws IOException {
         ObjectStore store = repository.store;
         String marker = series.unfinished() + name.id();
-        // The marker comes before the choice of a base, so that a pruner sees it or has already removed its manifests.
+        // Write the marker before choosing a base. A concurrent pruner then either sees the marker and keeps all
+        // objects, or has already removed its manifests, so that none of them can become the base.
         store.put(marker, BackupIds.marker(moment));
         List<BackupName> earlier = repository.list(series);
         if (!earlier.contains(name)
@@ -65,7 +66,9 @@ public final class BackupWriter {
                 store.delete(marker);
                 throw new SupersededException(earlier.getLast());
             }
-            String filesystem = DiskContent.filesystemIn(snapshot.read(0, Layout.BLOCK_BYTES)).map(found -> found == DiskContent.XFS ? "xfs" : "ext4").orElse("");
+            String filesystem = DiskContent.filesystemIn(snapshot.read(0, Layout.BLOCK_BYTES))
+                    .map(found -> found == DiskContent.XFS ? "xfs" : "ext4")
+                    .orElse("");
             SortedMap<Integer, Blob> pages = earlier.isEmpty() ? writePages(null) : writePagesOn(earlier.getLast());
             byte[] manifest = new Manifest(
                             name, new Manifest.Origin(snapshotId, filesystem, claim), moment, layout, pages)
@@ -111,7 +114,7 @@ public final class BackupWriter {
             if (before == null && slots.isEmpty()) {
                 continue;
             }
-            // Also an unchanged page is read, so that damage to it is not handed on.
+            // Read the index of an unchanged page too, or the new backup would inherit a damaged one.
             SortedMap<Integer, Blob> old = base == null ? new TreeMap<>() : repository.index(base, page);
             SortedMap<Integer, Blob> index = new ConcurrentSkipListMap<>(changed.isPresent() ? old : new TreeMap<>());
             writeChunks(page, slots, old, index);

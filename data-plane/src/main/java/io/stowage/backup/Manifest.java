@@ -108,7 +108,7 @@ public final class Manifest {
         return CHECKSUM_FIELD + Blob.sha256(body.getBytes(ISO_8859_1)) + "\n";
     }
 
-    /** Throws IllegalArgumentException with words that follow the object's name. */
+    /** Throws an IllegalArgumentException whose message continues "the object NAME ...". */
     static Manifest decode(BackupName name, byte[] bytes) {
         String text = new String(bytes, ISO_8859_1);
         String body = text.substring(0, Math.max(0, text.length() - CHECKSUM_LINE_BYTES));

@@ -1,7 +1,7 @@
 package io.stowage.backup;
-import io.stowage.loop.Invariant;
 
 import io.stowage.backup.objects.ObjectStore;
+import io.stowage.loop.Invariant;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -48,7 +48,7 @@ public final class Pruner {
             kept = countWithin(retention.age(), names.subList(0, kept));
         }
         Invariant.check(kept > 0, "pruning keeps the newest backup");
-for (BackupName name : names.subList(kept, names.size()).reversed()) {
+        for (BackupName name : names.subList(kept, names.size()).reversed()) {
             store.delete(name.key());
         }
         sweep(names.getFirst().id());
@@ -68,7 +68,7 @@ for (BackupName name : names.subList(kept, names.size()).reversed()) {
         return newestFirst.size();
     }
 
-    /** What has surely passed between two neighbours. In doubt it is zero, which only delays their removal. */
+    /** The least time that passed between two consecutive backups. If unknown it is zero, which only delays removal. */
     private static Duration timeBetween(Manifest.Moment earlier, Manifest.Moment later, Duration limit) {
         OptionalLong from = earlier.policyUptimeMillis();
         OptionalLong to = later.policyUptimeMillis();
@@ -80,7 +80,7 @@ for (BackupName name : names.subList(kept, names.size()).reversed()) {
         return from.isEmpty() && to.isEmpty() && gap.isPositive() && gap.compareTo(limit) <= 0 ? gap : Duration.ZERO;
     }
 
-    /** Returns false if the space is left for a later pruning, because a backup is under way. */
+    /** Deletes these backups. Returns false if a running backup leaves their objects to a later pruning. */
     public boolean remove(List<BackupName> unwanted) throws IOException {
         List<BackupName> before = repository.list(series);
         for (BackupName name : unwanted) {
@@ -97,7 +97,8 @@ for (BackupName name : names.subList(kept, names.size()).reversed()) {
         if (markers.stream().anyMatch(marker -> marker.compareTo(series.unfinished() + horizon) > 0)) {
             return false;
         }
-        // An overtaken writer that finds its marker gone writes no manifest.
+        // These markers are of writers that a later backup has overtaken. Such a writer finds its marker gone and
+        // writes no manifest, which would refer to the objects that are deleted below.
         for (String marker : markers) {
             store.delete(marker);
         }
@@ -108,7 +109,7 @@ for (BackupName name : names.subList(kept, names.size()).reversed()) {
         Set<Map.Entry<Integer, Blob>> indexes = new HashSet<>();
         for (BackupName name : names) {
             Manifest manifest = repository.manifest(name);
-            // Backups share most indexes, and memory holds each once.
+            // Backups share most indexes. Keep each only once, to bound memory.
             manifest.pages.entrySet().removeIf(page -> !indexes.add(Map.entry(page.getKey(), page.getValue())));
             kept.add(manifest);
         }
@@ -118,7 +119,7 @@ for (BackupName name : names.subList(kept, names.size()).reversed()) {
         return true;
     }
 
-    /** Holds the references of one page at a time. */
+    /** Deletes the objects that no kept manifest needs. It loads one page's references at a time, to bound memory. */
     private final class Sweep implements ObjectStore.Visitor {
         private final List<Manifest> kept;
         private final String horizon;

@@ -18,12 +18,12 @@ import java.util.TreeMap;
 /** The backups in one place. Whatever it returns has been checked against its hash. */
 public final class Repository implements AutoCloseable {
     private static final int COMPRESSION_LEVEL = 3;
-    /** Above a chunk that does not compress. */
+    /** Leaves room for a chunk that compression makes longer. */
     private static final int OBJECT_BYTES_MAX = Layout.CHUNK_BYTES_MAX + (64 << 10);
 
     final ObjectStore store;
 
-    /** Takes the store. */
+    /** Takes ownership of the store, and closes it. */
     public Repository(ObjectStore store) {
         this.store = store;
     }
@@ -70,7 +70,7 @@ public final class Repository implements AutoCloseable {
         return newest(found);
     }
 
-    /** Ids order only the backups of one policy: a wrong clock may have raised those of another. */
+    /** Compares across policies by serial or date, not by id: a wrong clock may have raised one policy's ids. */
     private BackupName newest(List<BackupName> oldestFirst) throws IOException {
         Map<Series, BackupName> lastBySeries = new LinkedHashMap<>();
         oldestFirst.forEach(name -> lastBySeries.put(name.series(), name));
@@ -88,7 +88,7 @@ public final class Repository implements AutoCloseable {
                 .getKey();
     }
 
-    /** Of a damaged manifest, only the date in its id is known. */
+    /** When the backup's snapshot was taken. For a damaged manifest, only the date in its id is known. */
     Manifest.Moment moment(BackupName name) throws IOException {
         try {
             return manifest(name).moment();

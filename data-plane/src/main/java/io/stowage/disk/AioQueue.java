@@ -1,6 +1,6 @@
 package io.stowage.disk;
-import static io.stowage.loop.Invariant.check;
 
+import static io.stowage.loop.Invariant.check;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
@@ -105,7 +105,7 @@ final class AioQueue {
         scheduleSubmit();
     }
 
-    /** Leaves the loop, and returns the rest of the work, which blocks. */
+    /** Unregisters from the loop. The returned task frees the AIO context, and blocks until the kernel is done. */
     Runnable detach() {
         detached = true;
         registration.cancel();
@@ -139,7 +139,7 @@ final class AioQueue {
 
     private void fill(int index, int slot, Transfer transfer) {
         check(inFlight[slot] == null, "an AIO slot holds one request");
-inFlight[slot] = transfer;
+        inFlight[slot] = transfer;
         long iocb = slot * IOCB_BYTES;
         iocbs.set(JAVA_SHORT, iocb + IOCB_OPCODE, transfer.kind == Transfer.Kind.READ ? OPCODE_READ : OPCODE_WRITE);
         iocbs.set(JAVA_INT, iocb + IOCB_RW_FLAGS, transfer.kind == Transfer.Kind.DURABLE_WRITE ? RWF_DSYNC : 0);
@@ -179,7 +179,10 @@ inFlight[slot] = transfer;
         return transfer;
     }
 
-    /** Requests may be reaped before it finishes. Their slots are not used again until then. */
+    /**
+     * One io_submit. If it blocks, its first requests may complete meanwhile. Their slots are not filled again until it
+     * returns, since the kernel may still be reading the batch.
+     */
     private final class Submission implements BlockingCall {
         private int count;
         private int result;
@@ -212,7 +215,7 @@ inFlight[slot] = transfer;
                 return;
             }
             if (result < 0) {
-                // The error is that of the first request.
+                // io_submit fails only when it accepts nothing, so the error belongs to the first request.
                 waiting.remove().done.done(-result);
             }
             submitNext();

@@ -68,7 +68,7 @@ public record BlockDevices(Path sys, Path dev, Path udev) {
                 : Optional.empty();
     }
 
-    /** Says what other device this one, or its disk, is a part of or is reserved for. It continues its name. */
+    /** Why this device, or its disk, belongs to another device. The text is to follow the device's name. */
     public Optional<String> claim(Path device) throws IOException {
         Path entry = entry(device);
         for (Path part : List.of(entry, diskEntry(entry))) {
@@ -84,7 +84,7 @@ public record BlockDevices(Path sys, Path dev, Path udev) {
         return Optional.empty();
     }
 
-    /** udev's rules mark a path as soon as it appears, before its device is assembled. */
+    /** udev marks a multipath path as soon as it appears, before its multipath device has been assembled. */
     private boolean isMultipathPath(Path entry) {
         try {
             Path properties =
@@ -109,15 +109,15 @@ public record BlockDevices(Path sys, Path dev, Path udev) {
         return Files.exists(entry.resolve("partition")) ? entry.resolve("..") : entry;
     }
 
-    private static List<Path> list(Path folder) {
-        try (Stream<Path> entries = Files.list(folder)) {
+    private static List<Path> list(Path directory) {
+        try (Stream<Path> entries = Files.list(directory)) {
             return entries.toList();
         } catch (IOException e) {
             return List.of();
         }
     }
 
-    /** Also through the devices below, as with multipath, LVM, dm-crypt and RAID. */
+    /** Whether the device is a Stowage LUN, or is stacked on one by multipath, LVM, dm-crypt or RAID. */
     private static boolean servedByStowage(Path entry) {
         Path disk = diskEntry(entry);
         return hasOurVendor(disk) || list(disk.resolve("slaves")).stream().anyMatch(BlockDevices::servedByStowage);

@@ -30,9 +30,9 @@ public record DiskFile(Path path, int fd, long sizeBytes, boolean device, boolea
             throw new IOException(path + " does not exist");
         }
         if (!exists) {
-            createFolderOf(path);
+            createDirectoryOf(path);
         }
-        // A device is claimed by O_EXCL alone. udev leaves a device that has a flock unexamined, and without its links.
+        // Claim a device by O_EXCL, not by flock: udev skips a device with a flock, and makes no links for it.
         DiskFile file = open(path, Libc.O_RDWR | (device ? Libc.O_EXCL : 0) | (exists ? 0 : Libc.O_CREAT), device);
         try {
             return device
@@ -85,10 +85,10 @@ public record DiskFile(Path path, int fd, long sizeBytes, boolean device, boolea
         return ((Integer) Files.getAttribute(path, "unix:mode") & TYPE_MASK) == TYPE_BLOCK_DEVICE;
     }
 
-    private static void createFolderOf(Path path) throws IOException {
-        Path folder = path.toAbsolutePath().resolveSibling("");
+    private static void createDirectoryOf(Path path) throws IOException {
+        Path directory = path.toAbsolutePath().resolveSibling("");
         try {
-            Files.createDirectories(folder);
+            Files.createDirectories(directory);
         } catch (IOException e) {
             throw new IOException("Cannot create the folder of " + path + ": " + e, e);
         }
@@ -102,14 +102,14 @@ public record DiskFile(Path path, int fd, long sizeBytes, boolean device, boolea
         check(locked, "lock", path);
         long size = Libc.size(fd);
         check(size, "find the size of", path);
-        // An empty file is what a crash right after creating it leaves.
+        // An empty file is treated as missing: a crash right after its creation leaves one.
         if (size > 0 || createBytes == 0) {
             return size;
         }
         check(Libc.truncate(fd, createBytes), "set the size of", path);
         check(Libc.fdatasync(fd), "flush", path);
-        try (FileChannel folder = FileChannel.open(path.toRealPath().resolveSibling(""))) {
-            folder.force(true);
+        try (FileChannel directory = FileChannel.open(path.toRealPath().resolveSibling(""))) {
+            directory.force(true);
         }
         return createBytes;
     }

@@ -25,9 +25,10 @@ public final class IoFlusher {
     private IoFlusher() {}
 
     /**
-     * Returns only if the flag is set already. Call it before anything has been opened or written.
+     * Restarts the process with the flag, or returns if it is set already. Call it before anything is opened or
+     * written.
      *
-     * @throws IOException if the flag cannot be set, which leaves the process fit to run
+     * @throws IOException if the flag cannot be set; the process can still run without it
      */
     public static void restartWithFlag() throws IOException {
         if (Libc.isIoFlusher() || System.getenv(REPEATED) != null) {

@@ -1,4 +1,5 @@
 package io.stowage.disk;
+
 import static io.stowage.loop.Invariant.check;
 
 import io.netty.buffer.ByteBuf;
@@ -94,7 +95,10 @@ public final class LinuxDisk implements Disk {
         start(Transfer.Kind.WRITE, position, buffer, index, length, done);
     }
 
-    /** Not without direct I/O: there a failed writeback is told to one caller only, which must be the flush. */
+    /**
+     * Needs direct I/O. With the page cache, Linux reports a failed writeback to one caller only. If a durable write
+     * took that error, the next flush would succeed although data was lost.
+     */
     @Override
     public boolean canWriteDurably() {
         return aio != null;
@@ -137,7 +141,7 @@ public final class LinuxDisk implements Disk {
 
     @Override
     public void discard(long position, long length, Done done) {
-        // On a device, punching a hole means writing zeros.
+        // Skip a device: punching a hole there would write zeros.
         onThread(() -> file.device() ? 0 : -Libc.punchHole(file.fd(), position, length), done);
     }
 
@@ -148,8 +152,8 @@ public final class LinuxDisk implements Disk {
     }
 
     /**
-     * Lets go of the file as the end of the process would: as soon as the kernel has ended the requests that it has.
-     * Other requests, and later ones, are never answered. Runs on the loop.
+     * Closes the file as soon as the kernel has ended the requests that it has, as the end of the process would. Queued
+     * and later requests are never answered. Runs on the loop.
      */
     public void release() {
         if (releasing) {

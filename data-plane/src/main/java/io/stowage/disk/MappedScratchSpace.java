@@ -16,16 +16,16 @@ import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Scratch as one mapped file for each pool, in a folder that should be on a tmpfs. */
+/** Scratch as one mapped file for each pool, in a directory that should be on a tmpfs. */
 public final class MappedScratchSpace implements ScratchSpace {
     private static final Logger LOG = LoggerFactory.getLogger(MappedScratchSpace.class);
     private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
 
-    private final Path folder;
+    private final Path directory;
     private final List<MappedFile> opened = new ArrayList<>();
 
-    public MappedScratchSpace(Path folder) {
-        this.folder = folder;
+    public MappedScratchSpace(Path directory) {
+        this.directory = directory;
     }
 
     @Override
@@ -36,11 +36,11 @@ public final class MappedScratchSpace implements ScratchSpace {
     @Override
     public Scratch open(UUID poolId) throws IOException {
         try {
-            Files.createDirectories(folder);
+            Files.createDirectories(directory);
         } catch (IOException e) {
-            throw new IOException("Cannot create the scratch folder " + folder + ": " + e, e);
+            throw new IOException("Cannot create the scratch folder " + directory + ": " + e, e);
         }
-        Path path = folder.resolve(poolId + ".scratch");
+        Path path = directory.resolve(poolId + ".scratch");
         int fd = Libc.open(path, Libc.O_RDWR | Libc.O_CREAT);
         DiskFile.check(fd, "open the scratch file", path);
         try {
@@ -89,7 +89,7 @@ public final class MappedScratchSpace implements ScratchSpace {
         public void reset(long bytes) throws IOException {
             arena.close();
             arena = Arena.ofShared();
-            // Every page is written now: a page that a full tmpfs could not supply later would be a SIGBUS.
+            // Write every page now. If a full tmpfs could not supply one later, the process would die of SIGBUS.
             try (FileChannel channel = FileChannel.open(path, WRITE)) {
                 channel.truncate(0);
                 ByteBuffer zeros = ByteBuffer.allocate(64 << 10);

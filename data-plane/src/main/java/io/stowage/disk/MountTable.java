@@ -42,12 +42,12 @@ record MountTable(List<Mount> mounts) {
                 .flatMap(root -> path(fields.get(4)).map(point -> new Mount(fields.get(2), root, point, type)));
     }
 
-    /** A name that is not UTF-8 must not hide the other lines. */
+    /** Decodes leniently, so that one name that is not UTF-8 does not hide the other lines. */
     static List<String> lines(Path file) throws IOException {
         return List.of(new String(Files.readAllBytes(file), UTF_8).split("\n"));
     }
 
-    /** mountinfo and fstab write a space as {@code \040}. Empty for a name that this locale lacks letters for. */
+    /** Decodes escapes such as {@code \040} for a space. Empty for a name that this locale cannot encode. */
     static Optional<Path> path(String field) {
         try {
             return Optional.of(Path.of(ESCAPE.matcher(field)

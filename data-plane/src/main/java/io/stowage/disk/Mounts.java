@@ -16,13 +16,13 @@ import java.util.stream.Stream;
  * Refuses paths where files would not be on the filesystem that the user meant. Every method may block, and the message
  * of a refusal is a sentence for the user.
  *
- * @param ours this process's folder in /proc
+ * @param ours this process's directory in /proc
  * @param host that of a process outside any container, or else ours again
  */
 public record Mounts(Path ours, Path host) {
     private static final int LINKS_MAX = 40;
 
-    /** A pod that shares the node's processes sees the node through the first of them. */
+    /** A pod that shares the node's PID namespace sees the node's mounts and files through process 1. */
     public static Mounts ofThisNode() {
         Path ours = Path.of("/proc/self");
         Path first = Path.of("/proc/1");
@@ -35,7 +35,7 @@ public record Mounts(Path ours, Path host) {
     }
 
     /**
-     * Refuses a path on the container's own layer, unless the state folder is there too: then the whole agent is meant
+     * Refuses a path on the container's own layer, unless the state directory is there too: then the whole agent is meant
      * to go with its container, as in a local cluster.
      */
     public void requireOutsideContainer(Path path, Path stateDir) throws IOException {
@@ -47,7 +47,7 @@ public record Mounts(Path ours, Path host) {
         // Not every container runtime uses overlayfs.
         boolean ownRoot =
                 mount.get().point().getNameCount() == 0 && !Files.isSameFile(ours.resolve("root"), hostRoot());
-        // A folder of a node whose own root is an overlay is only a part of one.
+        // A container's layer is a whole overlay. A part of one is a directory of a node whose root is an overlay.
         boolean wholeOverlay =
                 mount.get().type().equals("overlay") && mount.get().root().getNameCount() == 0;
         if (ownRoot || wholeOverlay) {
@@ -56,7 +56,10 @@ public record Mounts(Path ours, Path host) {
         }
     }
 
-    /** Refuses a path that the node has, or should have, on another filesystem than this process sees there. */
+    /**
+     * Refuses a path whose filesystem is not mounted, or was mounted on the node after this container started. Files
+     * would land on the filesystem underneath, and be hidden later.
+     */
     public void requireMounted(Path path) throws IOException {
         Path real = real(path);
         Mount seen = MountTable.read(ours.resolve("mountinfo")).holding(real).orElse(null);
@@ -65,7 +68,8 @@ public record Mounts(Path ours, Path host) {
         }
         Path inFilesystem = seen.inFilesystem(real);
         List<Mount> hostMounts = MountTable.read(host.resolve("mountinfo")).mounts();
-        // The node may have a filesystem at several points. The chart mounts a pool's folder under the node's own name.
+        // The node may have a filesystem at several points. The chart mounts a pool's directory under the node's own
+        // name.
         Mount source = hostMounts.stream()
                 .filter(mount -> mount.device().equals(seen.device()) && inFilesystem.startsWith(mount.root()))
                 .max(Comparator.comparing(

@@ -3,7 +3,7 @@ package io.stowage.disk;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 
-/** One pool's memory that outlives the process, but not the boot. */
+/** One pool's scratch memory. It survives a restart of the agent, but not of the node. */
 public interface Scratch {
     /** What the last holder left; empty if there was none. */
     MemorySegment memory();

@@ -24,8 +24,9 @@ final class SubmitStalls {
     }
 
     /**
-     * A call is also slow when its thread only waits for a processor, which another thread would not cure. Counting
-     * sleeps tells the two apart. It costs a system call, so it is done only for a while after a slow submission.
+     * Starts timing a submission. It may be slow because it slept in the kernel, or only because its thread waited for
+     * a processor, which moving it off the loop would not cure. The thread's count of sleeps tells the two apart.
+     * Reading that costs a system call, so it is read only for a while after a slow submission.
      */
     void start() {
         startNanos = System.nanoTime();

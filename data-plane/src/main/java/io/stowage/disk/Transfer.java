@@ -11,8 +11,8 @@ final class Transfer {
     final Kind kind;
     final Disk.Done done;
     private long position;
-private long address;
-private long length;
+    private long address;
+    private long length;
 
     Transfer(Kind kind, long position, long address, long length, Disk.Done done) {
         this.kind = kind;
@@ -22,13 +22,19 @@ private long length;
         this.done = done;
     }
 
-    long position() { return position; }
+    long position() {
+        return position;
+    }
 
-long address() { return address; }
+    long address() {
+        return address;
+    }
 
-long length() { return length; }
+    long length() {
+        return length;
+    }
 
-/** Takes the kernel's result, and returns the error number in it. Without one, a short transfer has length left. */
+    /** Advances by the kernel's result, and returns its error number or zero. A short transfer has length left. */
     int advance(long result) {
         if (result <= 0) {
             return result == 0 ? Errno.EIO : (int) -result;

@@ -1,20 +1,20 @@
 package io.stowage.iscsi;
-import java.util.function.IntConsumer;
-import io.stowage.memory.VolumeMemory;
-import io.stowage.scsi.Nexus;
-import io.stowage.scsi.LogicalUnit;
-import static io.stowage.loop.Invariant.check;
 
 import static io.stowage.iscsi.ProtocolViolation.rejectIf;
+import static io.stowage.loop.Invariant.check;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.AlignedBuffers;
 import io.stowage.block.BlockDevice;
 import io.stowage.memory.Budget;
+import io.stowage.memory.VolumeMemory;
 import io.stowage.scsi.Cdb;
+import io.stowage.scsi.LogicalUnit;
+import io.stowage.scsi.Nexus;
 import io.stowage.scsi.ScsiTask;
 import io.stowage.scsi.Sense;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A SCSI command on the wire: waits for memory, collects its data, runs, and is answered (RFC 7143, 11.3 to 11.8). */
@@ -34,10 +34,16 @@ final class Command extends ScsiTask {
      *
      * @param answered gets a command's task tag just before its answer, which frees its place in the window
      */
-record Context(LogicalUnit unit, Nexus nexus, VolumeMemory.Accounts memory, Parameters agreed, Replies replies, IntConsumer answered) {}
+    record Context(
+            LogicalUnit unit,
+            Nexus nexus,
+            VolumeMemory.Accounts memory,
+            Parameters agreed,
+            Replies replies,
+            IntConsumer answered) {}
 
-private final Context context;
-private final Replies replies;
+    private final Context context;
+    private final Replies replies;
     private final int tag;
     private final long lun;
     private final long expectedBytes;
@@ -64,7 +70,7 @@ private final Replies replies;
                 header.getLong(Header.LUN),
                 (header.flags() & ATTRIBUTE) == ORDERED);
         this.context = context;
-replies = context.replies();
+        replies = context.replies();
         tag = header.taskTag();
         lun = header.getLong(Header.LUN);
         expectedBytes = Integer.toUnsignedLong(header.get(Header.EXPECTED_LENGTH));
@@ -72,19 +78,20 @@ replies = context.replies();
         int collectBytesMax = usesMedium() ? Integer.MAX_VALUE : Math.max(PARAMETER_BYTES_MAX, header.dataBytes());
         collectBytes = Math.min(bytesToCollect(header), collectBytesMax);
         costBytes = memoryCost(collectBytes);
-        account =
-                !usesMedium() ? context.memory().control() : mayNeedSpace() ? context.memory().writes() : context.memory().others();
+        account = !usesMedium()
+                ? context.memory().control()
+                : mayNeedSpace() ? context.memory().writes() : context.memory().others();
     }
 
-    /** No valid command needs more than the longest transfer, so no more is asked for. */
+    /** The data to receive. It is capped at the longest transfer, since no valid command needs more. */
     static int bytesToCollect(Header header) {
         long expected = Integer.toUnsignedLong(header.get(Header.EXPECTED_LENGTH));
         return header.has(WRITES) ? (int) Math.min(expected, BlockDevice.TRANSFER_BYTES_MAX) : 0;
     }
 
     /**
-     * Immediate data comes unasked, and the socket must be read on for pings and aborts. So data that finds no memory is
-     * dropped, and an R2T asks for it again in the command's turn.
+     * Where the data in the command's own PDU goes. Waiting for memory here would stop the socket, and with it pings
+     * and aborts. So without memory the data is dropped, and an R2T asks for it again once there is some.
      */
     ByteBuf destinationForImmediateData() {
         charged = account.tryTake(costBytes);
@@ -118,9 +125,9 @@ replies = context.replies();
         int have = collected.readableBytes();
         if (have >= collectBytes) {
             check(!running, "a command runs once");
-check(charged || !usesMedium(), "a command reaches the volume only with its memory");
-running = true;
-context.unit().execute(this, collected);
+            check(charged || !usesMedium(), "a command reaches the volume only with its memory");
+            running = true;
+            context.unit().execute(this, collected);
             return;
         }
         if (collected.capacity() < collectBytes) {
@@ -165,7 +172,7 @@ context.unit().execute(this, collected);
         }
     }
 
-    /** After an abort. A command that is running ends by itself. */
+    /** Frees what an aborted command holds. One that is running frees it when it ends. */
     void discard() {
         if (!running) {
             ticket.cancel();
@@ -189,7 +196,7 @@ context.unit().execute(this, collected);
         }
         context.answered().accept(tag);
         int length = reads ? (int) Math.min(dataIn.readableBytes(), expectedBytes) : 0;
-        // Data that has no direction to travel in is all left over.
+        // If the initiator did not flag the command as a read, all its data counts as overflow.
         long offered = dataIn.isReadable() && !reads ? 0 : expectedBytes;
         int residualFlag = transferBytes > offered ? OVERFLOW : transferBytes < offered ? UNDERFLOW : 0;
         int residual = (int) Math.abs(transferBytes - offered);

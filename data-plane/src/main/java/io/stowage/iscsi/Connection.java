@@ -14,18 +14,19 @@ import org.slf4j.LoggerFactory;
 /** One socket, from its accept to its close. */
 final class Connection extends ChannelInboundHandlerAdapter implements Login.Outcomes {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
-    /** An initiator that leaves this much unread is not listened to until it has caught up. */
+    /** With this much unsent, the socket is not read until the initiator has caught up. */
     private static final WriteBufferWaterMark UNSENT_BYTES = new WriteBufferWaterMark(2 << 20, 4 << 20);
 
-    private static final WriteBufferWaterMark UNAUTHENTICATED_UNSENT_BYTES = new WriteBufferWaterMark(16 << 10, 32 << 10);
+    private static final WriteBufferWaterMark UNAUTHENTICATED_UNSENT_BYTES =
+            new WriteBufferWaterMark(16 << 10, 32 << 10);
 
     private final Portal portal;
-private final PduWriter writer;
+    private final PduWriter writer;
     private final Channel channel;
     private final PduDecoder decoder;
     private final SocketReads reads;
     private final Runnable closer = this::close;
-private Loop.Timer deadline = Loop.Timer.NONE;
+    private Loop.Timer deadline = Loop.Timer.NONE;
     private String volume = "";
     private boolean closed;
 
@@ -39,20 +40,22 @@ private Loop.Timer deadline = Loop.Timer.NONE;
 
     static void serve(Channel channel, Portal portal) {
         Connection connection = new Connection(channel, portal);
-        channel.config().setRecvByteBufAllocator(connection.reads).setWriteBufferWaterMark(UNAUTHENTICATED_UNSENT_BYTES);
+        channel.config()
+                .setRecvByteBufAllocator(connection.reads)
+                .setWriteBufferWaterMark(UNAUTHENTICATED_UNSENT_BYTES);
         channel.pipeline().addLast(connection);
         connection.closeAfter(Limits.LOGIN_TIME);
         portal.addUnauthenticated(connection.closer);
     }
 
     @Override
-public void beginDiscovery(Phase session, Parameters agreed) {
+    public void beginDiscovery(Phase session, Parameters agreed) {
         closeAfter(Limits.DISCOVERY_TIME);
         enter(session, agreed, Limits.LOGIN_SEGMENT_BYTES);
     }
 
     @Override
-public void beginSession(Phase session, Parameters agreed, String volumeName) {
+    public void beginSession(Phase session, Parameters agreed, String volumeName) {
         volume = volumeName;
         deadline.cancel();
         portal.removeUnauthenticated(closer);
@@ -97,7 +100,10 @@ public void beginSession(Phase session, Parameters agreed, String volumeName) {
         close();
     }
 
-    /** Only a session reaches the engine, so only its failure can have left the engine half changed. */
+    /**
+     * A bug in a session may have left the engine half changed, so it halts the agent. A login or a discovery never
+     * reaches the engine, so a bug there only ends the connection.
+     */
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         if (!(cause instanceof IOException)) {
@@ -111,7 +117,7 @@ public void beginSession(Phase session, Parameters agreed, String volumeName) {
     }
 
     @Override
-public void close() {
+    public void close() {
         if (!closed) {
             closed = true;
             deadline.cancel();

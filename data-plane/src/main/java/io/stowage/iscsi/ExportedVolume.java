@@ -7,7 +7,6 @@ import io.stowage.scsi.LogicalUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** A target: its logical unit, its sessions, and the memory that their commands may hold. */
 final class ExportedVolume {
@@ -15,7 +14,7 @@ final class ExportedVolume {
     final Export export;
     final LogicalUnit unit;
     /** By initiator port: what closes the connection of its session. */
-private final Map<String, Runnable> sessions = new HashMap<>();
+    private final Map<String, Runnable> sessions = new HashMap<>();
 
     final VolumeMemory memory;
 
@@ -26,20 +25,32 @@ private final Map<String, Runnable> sessions = new HashMap<>();
         unit = new LogicalUnit(targetName, export.volumeId(), export.device());
     }
 
-    int sessionCount() { return sessions.size(); }
+    int sessionCount() {
+        return sessions.size();
+    }
 
-boolean hasSession(String initiatorPort) { return sessions.containsKey(initiatorPort); }
+    boolean hasSession(String initiatorPort) {
+        return sessions.containsKey(initiatorPort);
+    }
 
-void addSession(String initiatorPort, Runnable closeConnection) { sessions.put(initiatorPort, closeConnection); }
+    void addSession(String initiatorPort, Runnable closeConnection) {
+        sessions.put(initiatorPort, closeConnection);
+    }
 
-/** Forgets a session whose connection has closed. */
-void removeSession(String initiatorPort) { sessions.remove(initiatorPort); }
+    /** Forgets a session whose connection has closed. */
+    void removeSession(String initiatorPort) {
+        sessions.remove(initiatorPort);
+    }
 
-/** Closes the connection of the port's session, if it has one. */
-void endSession(String initiatorPort) {
-Runnable closeConnection = sessions.get(initiatorPort);
-if (closeConnection != null) { closeConnection.run(); }
-}
+    /** Closes the connection of the port's session, if it has one. */
+    void endSession(String initiatorPort) {
+        Runnable closeConnection = sessions.get(initiatorPort);
+        if (closeConnection != null) {
+            closeConnection.run();
+        }
+    }
 
-void endSessions() { List.copyOf(sessions.values()).forEach(Runnable::run); }
+    void endSessions() {
+        List.copyOf(sessions.values()).forEach(Runnable::run);
+    }
 }

@@ -7,7 +7,7 @@ import java.time.Duration;
 final class Limits {
     static final Duration LOGIN_TIME = Duration.ofSeconds(15);
     static final Duration DISCOVERY_TIME = Duration.ofSeconds(60);
-    /** Connections that have shown no secret. A further one ends the oldest. */
+    /** Connections that have not passed CHAP. One more closes the oldest. */
     static final int UNAUTHENTICATED_CONNECTIONS = 256;
 
     static final int SESSIONS_PER_VOLUME = 16;

@@ -25,16 +25,16 @@ final class Login implements Phase {
     private static final int TSIH = 0xFFFF;
     private static final Set<String> IDENTITY_KEYS = Set.of("InitiatorName", "TargetName", "SessionType");
 
-    /** What a login does with its connection in the end: one of these. */
-interface Outcomes {
-void beginDiscovery(Phase session, Parameters agreed);
+    /** The ways in which a login ends, which its connection carries out. */
+    interface Outcomes {
+        void beginDiscovery(Phase session, Parameters agreed);
 
-void beginSession(Phase session, Parameters agreed, String volumeName);
+        void beginSession(Phase session, Parameters agreed, String volumeName);
 
-void close();
-}
+        void close();
+    }
 
-private final Outcomes connection;
+    private final Outcomes connection;
     private final Portal portal;
     private final PduWriter writer;
     private final Parameters agreed = new Parameters();
@@ -113,7 +113,10 @@ private final Outcomes connection;
             if (IDENTITY_KEYS.contains(key) || Chap.owns(key)) {
                 continue;
             }
-            failIf(!negotiatedKeys.add(key) || negotiatedKeys.size() > KEYS_MAX, INITIATOR_ERROR, "too many keys, or one twice");
+            failIf(
+                    !negotiatedKeys.add(key) || negotiatedKeys.size() > KEYS_MAX,
+                    INITIATOR_ERROR,
+                    "too many keys, or one twice");
             String answer =
                     key.equals("AuthMethod") ? chooseMethod(offer.getValue()) : agreed.answer(key, offer.getValue());
             if (answer != null) {
@@ -169,7 +172,7 @@ private final Outcomes connection;
         ExportedVolume joined = volume;
         int handle = portal.newSessionHandle();
         TextExchange text = new TextExchange(portal, agreed, joined == null ? null : joined.targetName);
-Session session = new Session(writer, agreed, numbers, text, connection::close);
+        Session session = new Session(writer, agreed, numbers, text, connection::close);
         if (joined == null) {
             respond(header, flags, isidAndTsih | handle);
             connection.beginDiscovery(session, agreed);

@@ -9,7 +9,7 @@ final class LoginFailure extends Exception {
     static final int MISSING_PARAMETER = 0x0207;
     static final int UNSUPPORTED_SESSION_TYPE = 0x0209;
     static final int NO_SUCH_SESSION = 0x020A;
-    /** Initiators try again after this one and the next. */
+    /** Initiators retry after this status, and after {@link #OUT_OF_RESOURCES}. */
     static final int UNAVAILABLE = 0x0301;
 
     static final int OUT_OF_RESOURCES = 0x0302;

@@ -24,19 +24,27 @@ final class Parameters {
     private int firstBurstBytes = 64 << 10;
     private boolean immediateData = true;
 
-    boolean headerDigest() { return headerDigest; }
+    boolean headerDigest() {
+        return headerDigest;
+    }
 
-boolean dataDigest() { return dataDigest; }
+    boolean dataDigest() {
+        return dataDigest;
+    }
 
-int sendSegmentBytes() { return sendSegmentBytes; }
+    int sendSegmentBytes() {
+        return sendSegmentBytes;
+    }
 
-int burstBytes() { return burstBytes; }
+    int burstBytes() {
+        return burstBytes;
+    }
 
-int immediateBytesMax() {
+    int immediateBytesMax() {
         return immediateData ? firstBurstBytes : 0;
     }
 
-    /** Settles one offer. Null for a declaration, which gets no answer. */
+    /** Negotiates one key, and returns the answer. Null for a declaration, which gets none. */
     @Nullable
     String answer(String key, String offer) throws ProtocolViolation {
         return switch (key) {

@@ -45,7 +45,7 @@ final class PduDecoder {
         this.phase = phase;
     }
 
-    /** Holds from the next PDU on. */
+    /** Switches to another phase and its limits, from the next PDU on. */
     void enter(Phase next, int segmentBytesMax, boolean headerDigest, boolean dataDigest) {
         phase = next;
         dataBytesMax = segmentBytesMax;
@@ -88,7 +88,7 @@ final class PduDecoder {
         return data.capacity() > 0;
     }
 
-    /** The place of the rest of a long data segment, so that the socket can be read straight into it. */
+    /** The buffer for the rest of a long data segment, so that the socket can be read into it without a copy. */
     @Nullable
     ByteBuf gap(int bytesMin) {
         return part == Part.DATA && hasDestination() && missingBytes >= bytesMin

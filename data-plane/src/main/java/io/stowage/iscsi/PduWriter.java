@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Encodes PDUs. Those of one turn of the loop leave in one write to the socket. */
 final class PduWriter {
-    /** Copying this much costs less than a buffer of its own. */
+    /** Data up to this size is copied into the batch, which is cheaper than sending a buffer of its own. */
     static final int COPY_BYTES_MAX = 16 << 10;
 
     private static final int BATCH_BYTES = 64 << 10;
@@ -103,7 +103,10 @@ final class PduWriter {
         return batch;
     }
 
-    /** The limit on unsent data counts bytes, not buffers, so a buffer that may have to wait has no room to spare. */
+    /**
+     * While the socket is backed up, allocate exactly what is needed. The limit on unsent data counts bytes, not
+     * capacity, so many nearly empty batches could exhaust memory.
+     */
     private int capacityFor(int bytes) {
         return hasUnsent() ? bytes : bytes > FRAMING_BYTES_MAX ? BATCH_BYTES : HEADERS_BATCH_BYTES;
     }

@@ -10,7 +10,7 @@ interface Phase {
     /** A destination for data that is checked against its digest, and not kept. */
     ByteBuf DISCARD = new EmptyByteBuf(ByteBufAllocator.DEFAULT);
 
-    /** A buffer to append this PDU's data to, which the caller takes; null leaves the choice to the caller. */
+    /** The buffer to append this PDU's data to. The caller takes ownership. Null lets the caller choose. */
     default @Nullable ByteBuf destinationFor(Header header) throws ProtocolViolation {
         return null;
     }

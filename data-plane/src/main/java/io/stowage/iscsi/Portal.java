@@ -26,15 +26,15 @@ final class Portal implements Exports {
     final Loop loop;
     final Consumer<Throwable> onBug;
     /** Host and port. */
-private String address = "";
+    private String address = "";
 
     private final Budget memory;
     private final Map<String, ExportedVolume> byTargetName = new TreeMap<>();
-    
-/** What closes each connection that has not passed CHAP, oldest first. */
-private final SequencedSet<Runnable> unauthenticated = new LinkedHashSet<>();
-    
-private boolean complete;
+
+    /** What closes each connection that has not passed CHAP, oldest first. */
+    private final SequencedSet<Runnable> unauthenticated = new LinkedHashSet<>();
+
+    private boolean complete;
     private int lastSessionHandle;
     private long nextWarningNanos;
 
@@ -65,11 +65,15 @@ private boolean complete;
         complete = true;
     }
 
-    String address() { return address; }
+    String address() {
+        return address;
+    }
 
-void setAddress(String address) { this.address = address; }
+    void setAddress(String address) {
+        this.address = address;
+    }
 
-boolean isComplete() {
+    boolean isComplete() {
         return complete;
     }
 
@@ -99,7 +103,7 @@ boolean isComplete() {
         unauthenticated.remove(closeConnection);
     }
 
-    /** Logs at a bounded rate, since anyone on the node can cause it. */
+    /** Anyone on the node can cause these warnings, so they are limited to keep the log from flooding. */
     void warnRateLimited(String message) {
         if (loop.nanoTime() - nextWarningNanos >= 0) {
             nextWarningNanos = loop.nanoTime() + WARNING_INTERVAL.toNanos();

@@ -23,13 +23,13 @@ final class SequenceNumbers {
         if (!inWindow(cmdSn)) {
             return false;
         }
-        // On a single connection, nothing could fill the gap.
+        // A session has one connection, so the missing command could never arrive.
         rejectIf(cmdSn != expCmdSn, "a command number was skipped");
         expCmdSn++;
         return true;
     }
 
-    /** Counts a command as received that the initiator numbered, and aborted before sending it. */
+    /** Handles the abort of a command that was numbered but never sent, so that its number leaves no gap. */
     boolean skip(int cmdSn, int abortCmdSn) {
         boolean unsent = inWindow(cmdSn) && cmdSn - abortCmdSn < 0;
         if (unsent && cmdSn == expCmdSn) {

@@ -1,44 +1,43 @@
 package io.stowage.iscsi;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import org.jspecify.annotations.Nullable;
 
 /** The full feature phase of a normal session, or of a discovery session, which has no tasks. */
 final class Session implements Phase {
-    
+
     private static final int LOGOUT_FOR_RECOVERY = 2;
     private static final int RECOVERY_NOT_SUPPORTED = 2;
 
     private final PduWriter writer;
-private final Parameters agreed;
-private final SequenceNumbers numbers;
-private final TextExchange text;
-private final Runnable closeConnection;
-private final Replies replies;
-private @Nullable SessionTasks tasks;
+    private final Parameters agreed;
+    private final SequenceNumbers numbers;
+    private final TextExchange text;
+    private final Runnable closeConnection;
+    private final Replies replies;
+    private @Nullable SessionTasks tasks;
 
-Session(PduWriter writer, Parameters agreed, SequenceNumbers numbers, TextExchange text, Runnable closeConnection) {
-this.writer = writer;
-this.agreed = agreed;
-this.numbers = numbers;
-this.text = text;
-this.closeConnection = closeConnection;
-replies = new Replies(writer, numbers, this::freeWindow);
-}
+    Session(PduWriter writer, Parameters agreed, SequenceNumbers numbers, TextExchange text, Runnable closeConnection) {
+        this.writer = writer;
+        this.agreed = agreed;
+        this.numbers = numbers;
+        this.text = text;
+        this.closeConnection = closeConnection;
+        replies = new Replies(writer, numbers, this::freeWindow);
+    }
 
-private int freeWindow() {
-return tasks == null ? 1 : Limits.WINDOW - tasks.count();
-}
+    private int freeWindow() {
+        return tasks == null ? 1 : Limits.WINDOW - tasks.count();
+    }
 
     /** Ends an earlier session of the same port first, so none of its commands can start after one of ours. */
     void join(ExportedVolume volume, String initiatorPort) {
         volume.endSession(initiatorPort);
-tasks = new SessionTasks(volume, initiatorPort, agreed, numbers, replies);
-volume.addSession(initiatorPort, closeConnection);
-}
+        tasks = new SessionTasks(volume, initiatorPort, agreed, numbers, replies);
+        volume.addSession(initiatorPort, closeConnection);
+    }
 
-@Override
+    @Override
     public @Nullable ByteBuf destinationFor(Header header) throws ProtocolViolation {
         return tasks == null ? null : tasks.destinationFor(header);
     }
@@ -48,7 +47,7 @@ volume.addSession(initiatorPort, closeConnection);
         int opcode = header.opcode();
         ProtocolViolation.rejectIf(opcode == Opcode.LOGIN_REQUEST, "a login came within a session");
         if (opcode > Opcode.LOGOUT_REQUEST) {
-            replies.reject(header, Replies. NOT_SUPPORTED);
+            replies.reject(header, Replies.NOT_SUPPORTED);
         } else if (opcode == Opcode.DATA_OUT || numbers.accept(header)) {
             switch (opcode) {
                 case Opcode.NOP_OUT -> ping(header, data);
@@ -56,7 +55,7 @@ volume.addSession(initiatorPort, closeConnection);
                 case Opcode.LOGOUT_REQUEST -> logout(header);
                 default -> {
                     if (tasks == null) {
-                        replies.reject(header, Replies. PROTOCOL_ERROR);
+                        replies.reject(header, Replies.PROTOCOL_ERROR);
                     } else {
                         tasks.handle(header);
                     }
@@ -81,10 +80,10 @@ volume.addSession(initiatorPort, closeConnection);
         replies.beginStatus(Opcode.LOGOUT_RESPONSE, Header.FINAL, header.taskTag())
                 .setByte(Header.RESPONSE, forRecovery ? RECOVERY_NOT_SUPPORTED : 0);
         writer.send();
-        if (!forRecovery) { closeConnection.run(); }
+        if (!forRecovery) {
+            closeConnection.run();
+        }
     }
-
-    
 
     @Override
     public void closed() {

@@ -5,8 +5,6 @@ import static io.stowage.iscsi.ProtocolViolation.rejectIf;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
-import io.stowage.memory.VolumeMemory;
-import io.stowage.scsi.Nexus;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -28,29 +26,34 @@ final class SessionTasks {
     private static final int NOT_SUPPORTED = 5;
 
     private final ExportedVolume volume;
-private final Parameters agreed;
-private final SequenceNumbers numbers;
-private final Replies replies;
-private final Command.Context context;
+    private final Parameters agreed;
+    private final SequenceNumbers numbers;
+    private final Replies replies;
+    private final Command.Context context;
     private final String initiatorPort;
     private final IntObjectMap<Command> byTag = new IntObjectHashMap<>(4 * Limits.WINDOW);
     /** The command whose PDU is being read. */
     private @Nullable Command arriving;
 
-    SessionTasks(ExportedVolume volume, String initiatorPort, Parameters agreed, SequenceNumbers numbers, Replies replies) {
-this.volume = volume;
-this.initiatorPort = initiatorPort;
-this.agreed = agreed;
-this.numbers = numbers;
-this.replies = replies;
-context = new Command.Context(volume.unit, volume.unit.connect(initiatorPort, this::abortAll), volume.memory.beginSession(), agreed, replies, this::answered);
-}
+    SessionTasks(
+            ExportedVolume volume, String initiatorPort, Parameters agreed, SequenceNumbers numbers, Replies replies) {
+        this.volume = volume;
+        this.initiatorPort = initiatorPort;
+        this.agreed = agreed;
+        this.numbers = numbers;
+        this.replies = replies;
+        context = new Command.Context(
+                volume.unit,
+                volume.unit.connect(initiatorPort, this::abortAll),
+                volume.memory.beginSession(),
+                agreed,
+                replies,
+                this::answered);
+    }
 
     int count() {
         return byTag.size();
     }
-
-    
 
     @Nullable
     ByteBuf destinationFor(Header header) throws ProtocolViolation {
@@ -69,7 +72,7 @@ context = new Command.Context(volume.unit, volume.unit.connect(initiatorPort, th
         return immediateBytes == 0 ? null : arriving.destinationForImmediateData();
     }
 
-    /** For a command that is ignored or refused. */
+    /** Frees the command whose PDU has just been read, when it is ignored or refused. */
     void dropArriving() {
         Command command = arriving;
         arriving = null;
@@ -112,7 +115,8 @@ context = new Command.Context(volume.unit, volume.unit.connect(initiatorPort, th
         int function = header.flags() & ~Header.FINAL;
         boolean wrongUnit = function <= UNIT_RESET && header.getLong(Header.LUN) != 0;
         int response = wrongUnit ? NO_SUCH_UNIT : perform(function, header);
-        replies.beginStatus(Opcode.TASK_RESPONSE, Header.FINAL, header.taskTag()).setByte(Header.RESPONSE, response);
+        replies.beginStatus(Opcode.TASK_RESPONSE, Header.FINAL, header.taskTag())
+                .setByte(Header.RESPONSE, response);
         replies.writer.send();
         if (function == COLD_RESET) {
             volume.endSessions();
@@ -150,7 +154,7 @@ context = new Command.Context(volume.unit, volume.unit.connect(initiatorPort, th
         return !commands.isEmpty();
     }
 
-    /** All are marked first, since the memory that one gives up could start another. */
+    /** Marks all as aborted before freeing any, or the memory that one frees could start another. */
     private void abort(List<Command> commands) {
         commands.forEach(Command::abort);
         commands.forEach(Command::discard);

@@ -4,7 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 
-/** Chooses what a socket is read into: a fresh buffer, or the very place where a long data segment belongs. */
+/** Chooses what a socket is read into: a fresh buffer, or the final buffer of a long data segment, to save a copy. */
 final class SocketReads extends DefaultMaxMessagesRecvByteBufAllocator {
     private static final int BUFFER_BYTES = 64 << 10;
     private static final int GAP_BYTES_MIN = 16 << 10;

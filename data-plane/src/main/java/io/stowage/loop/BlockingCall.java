@@ -5,7 +5,7 @@ public interface BlockingCall {
     /** Runs on the loop, right before the call. */
     void prepare();
 
-    /** The loop may go on meanwhile, so this must touch nothing that the loop uses. */
+    /** Makes the call. If it blocks, the loop goes on in another thread, so it must touch none of the loop's state. */
     void call();
 
     /** Runs on the loop, after the call. */

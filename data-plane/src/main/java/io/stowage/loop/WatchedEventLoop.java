@@ -57,7 +57,7 @@ final class WatchedEventLoop extends SingleThreadIoEventLoop {
 
     void callAfterTurn(BlockingCall call) {
         Invariant.check(inEventLoop(), "only the loop queues a blocking call");
-calls.add(call);
+        calls.add(call);
     }
 
     /** The watcher. Netty cleans up on this thread once it returns. */

@@ -14,7 +14,7 @@ import java.util.function.BiConsumer;
  * @param serving other nodes' reads of this node's replicas; apart from {@code sending}, since a hung disk keeps them
  */
 public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending, Budget serving) {
-    /** What the chart's limits come to. */
+    /** The memory for data under the chart's default limits. */
     public static final long DEFAULT_BYTES = 256 << 20;
 
     /** With less, the longest request would not fit. */

@@ -1,7 +1,6 @@
 package io.stowage.memory;
-import static io.stowage.loop.Invariant.check;
 
-import static com.google.common.base.Preconditions.checkState;
+import static io.stowage.loop.Invariant.check;
 
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
@@ -9,14 +8,14 @@ import java.util.Queue;
 import java.util.SequencedSet;
 
 /**
- * A number of bytes that accounts share. An account may never give back what it holds, as when its volume is paused, so
- * the rules keep room for the others:
+ * A number of bytes that accounts share. An account may hold its bytes for any time, as when its volume is paused, so
+ * these rules keep room for the others:
  *
  * <ul>
  *   <li>An account takes more only while it is below its share. The share is large while the others hold nothing, and
- *       shrinks to a floor as they fill half of the budget. So the other half goes to many accounts, a floor each.
- *   <li>When even that is used up, accounts wait in one line, and get one request each in turn.
- *   <li>The last sixteenth is kept for accounts that hold very little, and they pass the line.
+ *       shrinks to a floor as they fill half of the budget. So the other half can serve many accounts, a floor each.
+ *   <li>When even that is used up, accounts wait in one queue, and get one request each in turn.
+ *   <li>The last sixteenth is reserved for accounts that hold very little, and they skip the queue.
  *   <li>Accounts that can get stuck together form a {@link Group}, which takes no more once it holds half.
  * </ul>
  */
@@ -72,7 +71,7 @@ public final class Budget {
         return waitingRequests;
     }
 
-    /** Callbacks may take and give back, so this is never entered twice. */
+    /** Grants what now fits. A callback may call back into the budget; the outer loop then does that work too. */
     private void grantWaiting() {
         if (granting) {
             return;
@@ -230,7 +229,7 @@ public final class Budget {
             group.heldBytes += bytes;
             usedBytes += bytes;
             check(usedBytes <= limitBytes, "a budget lends no more than its limit");
-peakBytes = Math.max(peakBytes, usedBytes);
+            peakBytes = Math.max(peakBytes, usedBytes);
         }
 
         private void reconsider() {
@@ -240,7 +239,7 @@ peakBytes = Math.max(peakBytes, usedBytes);
             grantWaiting();
         }
 
-        /** An account at its share is not in the line: it is examined again when it gives something back. */
+        /** Grants the next request, or queues the account. One at its share waits until it gives something back. */
         private void examine() {
             if (waiting.isEmpty()) {
                 return;

@@ -16,7 +16,7 @@ public final class VolumeMemory {
     /**
      * One session's accounts.
      *
-     * @param others reads, flushes and trims, which so pass the writes that wait for room in a full pool
+     * @param others reads, flushes and trims; apart from writes, so that they do not wait behind those for a full pool
      * @param control commands that need no medium, which a paused volume still answers
      */
     public record Accounts(Budget.Account writes, Budget.Account others, Budget.Account control) {
@@ -32,7 +32,7 @@ public final class VolumeMemory {
         this.budget = budget;
     }
 
-    /** A buffer has a block to spare, for its alignment. */
+    /** The memory that a buffer takes, with one extra block for its alignment. */
     public static int costOf(int dataBytes) {
         return Math.max(dataBytes, BLOCK_BYTES) + BLOCK_BYTES;
     }
@@ -55,7 +55,7 @@ public final class VolumeMemory {
         return fullest;
     }
 
-    /** The session has cancelled what waited. */
+    /** Keeps the accounts for the next session. The caller must have cancelled their waiting requests. */
     public void endSession(Accounts accounts) {
         ofEndedSessions.add(accounts);
     }

@@ -45,7 +45,9 @@ public final class Exposition {
                 .write(out, new MetricSnapshots(families), EscapingScheme.UNDERSCORE_ESCAPING);
     }
 
-    /** Two volumes can have one name for a while, as when one was recovered. Then the first stands for both. */
+    /**
+     * Two volumes can share a name for a while, as after a recovery. Only the first is shown: series must be unique.
+     */
     private MetricSnapshot family(Metric metric) {
         Set<List<String>> seen = new HashSet<>();
         List<Readings.Value> values = readings.values.stream()

@@ -3,7 +3,7 @@ package io.stowage.metrics;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The numbers of one moment. The data loop only copies them here; another thread makes text of them. */
+/** The metrics of one moment. The data loop only copies numbers here; another thread formats them. */
 public final class Readings {
     record Value(Metric metric, double value, List<String> labels) {}
 

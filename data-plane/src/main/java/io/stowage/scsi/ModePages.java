@@ -71,7 +71,7 @@ final class ModePages {
         }
     }
 
-    /** Accepts pages that say what is already so. */
+    /** Accepts only pages that equal the current values. */
     static void select(ScsiTask task) throws CheckCondition {
         boolean six = task.operation == Operation.MODE_SELECT_6;
         refuseIf(task.cdb.flag(SAVE), Sense.INVALID_FIELD);

@@ -13,7 +13,7 @@ public final class Nexus {
 
     /** The port's unanswered commands. */
     public interface TaskSet {
-        /** Tells whether there were any. */
+        /** Aborts them, and returns whether there were any. */
         boolean abortAll();
     }
 

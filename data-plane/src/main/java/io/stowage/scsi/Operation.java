@@ -63,7 +63,7 @@ enum Operation {
     VERIFY_12(Kind.READ, "af f6 ffffffff ffffffff 0000"),
     READ_DEFECT_DATA_12(Kind.DESCRIBE, "b7 1f 00000000 ffffffff 0000");
 
-    /** What a reservation lets others do depends on this (SPC-4, 5.12.1; SBC-3, 4.17). */
+    /** Decides whether another initiator's reservation blocks the command (SPC-4, 5.12.1; SBC-3, 4.17). */
     enum Kind {
         /** Passes every reservation and unit attention. */
         IDENTIFY,

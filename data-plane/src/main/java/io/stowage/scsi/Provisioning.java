@@ -62,7 +62,7 @@ final class Provisioning {
         return merged(ranges);
     }
 
-    /** Pieces of one block that were listed apart free it only together. */
+    /** Joins adjacent ranges. A block is freed only by one unmap that covers all of it. */
     private static List<Range> merged(List<Range> ranges) {
         ranges.sort(Comparator.comparingLong(Range::offset));
         List<Range> merged = new ArrayList<>();

@@ -1,7 +1,7 @@
 package io.stowage.scsi;
-import static io.stowage.loop.Invariant.check;
 
 import static io.stowage.block.BlockDevice.SECTOR_BYTES;
+import static io.stowage.loop.Invariant.check;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -26,12 +26,12 @@ public abstract class ScsiTask implements BlockDevice.Done {
     final boolean ordered;
 
     /** Set once the gate has admitted the task. */
-private @Nullable TaskGate gate;
+    private @Nullable TaskGate gate;
 
     private ByteBuf dataOut = Unpooled.EMPTY_BUFFER;
     private long transferBytes;
     private boolean aborted;
-private boolean hasEnded;
+    private boolean hasEnded;
 
     protected ScsiTask(Nexus nexus, Cdb cdb, long lun, boolean ordered) {
         this.nexus = nexus;
@@ -48,7 +48,7 @@ private boolean hasEnded;
      */
     protected abstract void ended(int status, @Nullable Sense sense, ByteBuf dataIn, long transferBytes);
 
-    /** Other commands are answered at once, even while the volume pauses. */
+    /** Whether the command reads or changes the volume. Any other is answered at once, even during a pause. */
     public final boolean usesMedium() {
         return toLunZero && operation != null && operation.usesMedium();
     }
@@ -77,7 +77,10 @@ private boolean hasEnded;
         };
     }
 
-    /** From now on the task starts no change. One that the device has already takes effect before any later command. */
+    /**
+     * Keeps the task from starting any further change. A change that the device already has takes effect before any
+     * later command.
+     */
     public final void abort() {
         aborted = true;
     }
@@ -91,13 +94,15 @@ private boolean hasEnded;
         fail(Sense.DATA_LOST);
     }
 
-    void admittedBy(TaskGate admitter) { gate = admitter; }
+    void admittedBy(TaskGate admitter) {
+        gate = admitter;
+    }
 
-void receive(ByteBuf data) {
+    void receive(ByteBuf data) {
         dataOut = data;
     }
 
-    /** Borrowed. It may hold more or less than the command calls for. */
+    /** The data that the initiator sent, borrowed. It may be more or less than the command calls for. */
     ByteBuf dataOut(long wantedBytes) {
         transferBytes = wantedBytes;
         return dataOut;
@@ -113,7 +118,10 @@ void receive(ByteBuf data) {
         return dataOut.slice(dataOut.readerIndex(), (int) wantedBytes);
     }
 
-    /** For a step that is not the last: runs the next unless this one failed or the task was aborted meanwhile. */
+    /**
+     * The callback for a step that is not the last. It runs {@code next} unless the step failed or the task was
+     * aborted.
+     */
     BlockDevice.Done then(Runnable next) {
         return outcome -> {
             if (continueOrEnd(outcome)) {
@@ -122,12 +130,12 @@ void receive(ByteBuf data) {
         };
     }
 
-    /** Reads the range for the next step, which borrows the data. A bad block fails the task, and is named. */
+    /** Reads the range for the next step, which borrows the data. A bad block fails the task with its address. */
     void read(BlockDevice device, Range range, Consumer<ByteBuf> next) {
         read(device, range, next, badOffset -> fail(Sense.unreadableAt(badOffset)));
     }
 
-    /** The other step gets the offset of the range's first sector that has no good copy. */
+    /** As above, but {@code ifUnreadable} gets the offset of the first sector that has no good copy. */
     void read(BlockDevice device, Range range, Consumer<ByteBuf> next, LongConsumer ifUnreadable) {
         device.read(range.offset(), range.length(), new BlockDevice.ReadDone() {
             @Override
@@ -198,9 +206,9 @@ void receive(ByteBuf data) {
     }
 
     private void end(int status, @Nullable Sense sense, ByteBuf dataIn) {
-check(!hasEnded, "a SCSI task ends once");
-hasEnded = true;
-dataOut.release();
+        check(!hasEnded, "a SCSI task ends once");
+        hasEnded = true;
+        dataOut.release();
         dataOut = Unpooled.EMPTY_BUFFER;
         ended(status, sense, dataIn, transferBytes);
         if (gate != null) {

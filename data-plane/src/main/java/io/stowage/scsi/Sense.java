@@ -56,7 +56,7 @@ public record Sense(int key, int code, long information, int cdbByte) {
         return new Sense(ILLEGAL_REQUEST, INVALID_FIELD.code, -1, cdbByte);
     }
 
-    /** Never for a write: Linux would take the sectors before this one as written. */
+    /** For reads only. After a write, Linux would take the sectors before this one as written. */
     static Sense unreadableAt(long offset) {
         return new Sense(MEDIUM_ERROR, UNREADABLE.code, offset / BlockDevice.SECTOR_BYTES, -1);
     }

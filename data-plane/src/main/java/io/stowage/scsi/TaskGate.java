@@ -1,11 +1,12 @@
 package io.stowage.scsi;
+
 import static io.stowage.loop.Invariant.check;
 
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.Consumer;
 
-/** Lets commands at the medium side by side, but an atomic or ORDERED one alone. The transport bounds the queue. */
+/** Runs commands on the medium concurrently, but an atomic or ORDERED one alone. The transport bounds the queue. */
 final class TaskGate {
     private final Consumer<ScsiTask> runner;
     private final Queue<ScsiTask> waiting = new ArrayDeque<>();
@@ -24,7 +25,7 @@ final class TaskGate {
 
     void leave() {
         check(running > 0, "only an admitted task leaves the gate");
-running--;
+        running--;
         runningAlone = false;
         admit();
     }

@@ -18,7 +18,7 @@ final class Transfers {
         if (range.isEmpty()) {
             task.succeed();
         } else if (forcesUnitAccess(task.cdb)) {
-            // What such a read returns must be on the medium, not only in a cache.
+            // A read with FUA must return only data that is durable, so flush first.
             device.flush(task.then(() -> read(task, range)));
         } else {
             read(task, range);
@@ -29,7 +29,10 @@ final class Transfers {
         task.read(device, range, task::answer, badOffset -> readUpTo(task, range.offset(), badOffset));
     }
 
-    /** Linux completes the sectors before the one that the sense names, as far as the residual says that they were sent. */
+    /**
+     * Sends the good sectors before a bad one along with the error. Linux then completes those, and fails only the
+     * rest.
+     */
     private void readUpTo(ScsiTask task, long offset, long badOffset) {
         Sense sense = Sense.unreadableAt(badOffset);
         if (badOffset == offset) {
@@ -53,7 +56,7 @@ final class Transfers {
         }
     }
 
-    /** The read checks every block against its sum, which was made from the data sent. */
+    /** Reading back is the verification: it checks each block against the checksum of the data that was sent. */
     void writeAndVerify(ScsiTask task) throws CheckCondition {
         Range range = Range.ofTransfer(task.cdb, device);
         ByteBuf data = sectorsSent(task, range);
@@ -86,7 +89,7 @@ final class Transfers {
         device.flush(task);
     }
 
-    /** GOOD says that the cache has no room for the range. There is no read cache. */
+    /** Does nothing, since there is no read cache. The status GOOD means that the range was not cached. */
     void prefetch(ScsiTask task) throws CheckCondition {
         Range.checkBounds(task.cdb.address(), task.cdb.sectors(), device);
         task.succeed();

@@ -1,10 +1,7 @@
 package io.stowage.store;
-import io.stowage.protocol.DiskContent;
-
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
-import java.util.List;
+import io.stowage.protocol.DiskContent;
 import org.jspecify.annotations.Nullable;
 
 /** Names what else a disk may hold, by the signatures near its start. */
@@ -13,7 +10,9 @@ final class ForeignContent {
 
     /** @param head at least {@link Geometry#END_BYTES} from the start of the disk */
     static @Nullable String recognise(ByteBuf head, int fromPosition) {
-        return DiskContent.recognise(head.nioBuffer(0, head.capacity()), fromPosition).map(DiskContent::description).orElse(null);
+        return DiskContent.recognise(head.nioBuffer(0, head.capacity()), fromPosition)
+                .map(DiskContent::description)
+                .orElse(null);
     }
 
     static boolean isBlank(ByteBuf bytes) {

@@ -96,8 +96,9 @@ class LoginTest {
     @Test
     void aFloodOfConnectionsLocksNobodyOut() {
         ScriptedInitiator working = rig.session(1);
-        List<ScriptedInitiator> flood =
-                IntStream.range(0, 2 * Limits.UNAUTHENTICATED_CONNECTIONS).mapToObj(rig::connect).toList();
+        List<ScriptedInitiator> flood = IntStream.range(0, 2 * Limits.UNAUTHENTICATED_CONNECTIONS)
+                .mapToObj(rig::connect)
+                .toList();
 
         assertThat(flood).filteredOn(each -> each.channel.isOpen()).hasSize(Limits.UNAUTHENTICATED_CONNECTIONS);
         assertThat(rig.session(2).testUnitReady()).isEqualTo("good");

@@ -1,8 +1,7 @@
 package io.stowage.memory;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.stowage.memory.Budget.Account;
 import java.util.ArrayDeque;
@@ -119,7 +118,8 @@ class BudgetTest {
 
     @Test
     void givingBackTooMuchIsABug() {
-        assertThatExceptionOfType(AssertionError.class).isThrownBy(() -> budget.newAccount().giveBack(1));
+        assertThatExceptionOfType(AssertionError.class)
+                .isThrownBy(() -> budget.newAccount().giveBack(1));
     }
 
     @ParameterizedTest

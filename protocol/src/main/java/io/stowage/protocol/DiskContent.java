@@ -45,12 +45,16 @@ public enum DiskContent {
      * @param fromPosition signatures before it are ignored
      */
     public static Optional<DiskContent> recognise(ByteBuffer head, int fromPosition) {
-        return Arrays.stream(values()).filter(content -> content.isIn(head, fromPosition)).findFirst();
+        return Arrays.stream(values())
+                .filter(content -> content.isIn(head, fromPosition))
+                .findFirst();
     }
 
     /** Finds {@link #XFS} or {@link #EXT4} in the first 4 KiB of a volume, whatever other signatures are there. */
     public static Optional<DiskContent> filesystemIn(byte[] firstBlock) {
-        return Stream.of(XFS, EXT4).filter(content -> content.isIn(ByteBuffer.wrap(firstBlock), 0)).findFirst();
+        return Stream.of(XFS, EXT4)
+                .filter(content -> content.isIn(ByteBuffer.wrap(firstBlock), 0))
+                .findFirst();
     }
 
     /** For a message, as in "the disk holds an xfs filesystem". */
@@ -61,6 +65,7 @@ public enum DiskContent {
     private boolean isIn(ByteBuffer head, int fromPosition) {
         ByteBuffer expected = ISO_8859_1.encode(signature);
         return positions.stream()
-                .anyMatch(position -> position >= fromPosition && head.slice(position, signature.length()).equals(expected));
+                .anyMatch(position -> position >= fromPosition
+                        && head.slice(position, signature.length()).equals(expected));
     }
 }

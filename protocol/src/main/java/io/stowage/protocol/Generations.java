@@ -24,11 +24,12 @@ public final class Generations {
     }
 
     /**
-     * Whether a target issued {@code seen} after {@code last}, under a record with at most so many commits. One from
-     * beyond the live record shows that the record went back, which calls for a recovery. False if {@code last} is zero.
+     * Whether a target issued {@code seen} after {@code last}, under a record with at most {@code targetCommits}
+     * commits. A generation from beyond that shows that the record itself went back in time, which needs a recovery.
+     * False if {@code last} is zero.
      */
     public static boolean issuedAfter(long seen, long last, long targetCommits) {
-        // No target issues a whole number of billions: that is a label's record standing in.
+        // A whole number of billions was never issued: it is what of() returns for a label without a generation.
         return last != 0 && seen > last && seen % PER_COMMIT != 0 && seen / PER_COMMIT <= targetCommits;
     }
 }

@@ -30,7 +30,10 @@ public final class UnixSockets {
 
     private UnixSockets() {}
 
-    /** Replaces a stale socket file. Only the owner may connect; keep the folder private to close the gap at start. */
+    /**
+     * Replaces a stale socket file. Only the owner may connect. The permissions are set just after the socket opens, so
+     * its directory must be private too.
+     */
     public static Server serve(Path socket, List<ServerServiceDefinition> services) throws IOException {
         Files.deleteIfExists(socket);
         Server server = NettyServerBuilder.forAddress(address(socket))
@@ -55,7 +58,7 @@ public final class UnixSockets {
                 .build();
     }
 
-    /** The kernel takes only short paths, so a long one is reached through a link to its folder. */
+    /** The kernel takes only short paths, so a long one is reached through a link to its directory. */
     private static DomainSocketAddress address(Path socket) {
         Path absolute = socket.toAbsolutePath();
         if (absolute.toString().getBytes(StandardCharsets.UTF_8).length <= PATH_BYTES_MAX) {

@@ -36,14 +36,14 @@ final class Attaching {
             if (volume.servingOn(node)) {
                 return new PublishContext(volume.volumeId(), volume.getSpec().formatted());
             }
-            // Not a final error, for the request stays in the spec and must be withdrawn by an unpublish.
+            // UNAVAILABLE, not a final error: the request stays in the spec, so the caller must still unpublish.
             throw volume.attachmentFailure()
                     .map(why -> Refusal.unavailable("volume " + volumeId + " cannot be served: " + why))
                     .orElseGet(() -> Volumes.notYet(volume, "attached to " + node));
         }
     }
 
-    /** Waits for the record alone, so it works while the node is dead. An empty node stands for any. */
+    /** Waits only for the record, not for the agent, so it works while the node is dead. An empty node means any. */
     void detach(String volumeId, String node) {
         try (var watch = watches.open(volumeId)) {
             Optional<BlockVolume> stuck = Volumes.retrying(
@@ -66,7 +66,7 @@ final class Attaching {
                 throw Refusal.precondition("volume " + volume.name() + " is attached to " + request.node());
             }
         }
-        // What a raw user writes is theirs, even if it looks like nothing.
+        // A raw device counts as formatted, so that a later mount never runs mkfs over what its user wrote.
         boolean formatted = volume.getSpec().formatted() || access.block();
         if (request != null && formatted == volume.getSpec().formatted()) {
             return volume;

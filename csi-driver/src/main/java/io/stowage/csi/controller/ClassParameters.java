@@ -143,7 +143,7 @@ final class ClassParameters {
         }
     }
 
-    /** As the user wrote it, in a class of that kind. */
+    /** One parameter, as the user wrote it. The kind is that of its class. */
     private record Parameter(String kind, String name, String value) {
         String canonicalName(List<String> known) {
             String plain = ALIASES.getOrDefault(name.toLowerCase(Locale.ROOT), name);

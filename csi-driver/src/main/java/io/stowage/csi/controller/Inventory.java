@@ -118,7 +118,10 @@ final class Inventory {
         return labels.entrySet().containsAll(selector.entrySet());
     }
 
-    /** A node holds one copy at most, so without the k roomiest nodes the rest must still hold all but k copies. */
+    /**
+     * The most data that fits with this many replicas. A node holds at most one copy of any byte. So for each k, the
+     * nodes other than the k largest must hold at least {@code replicas - k} copies.
+     */
     private static long replicatedBytes(Collection<Long> freeByNode, int replicas) {
         List<Long> free = freeByNode.stream().sorted(Comparator.reverseOrder()).toList();
         long bytes = Long.MAX_VALUE;

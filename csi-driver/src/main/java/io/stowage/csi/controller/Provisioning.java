@@ -121,7 +121,7 @@ final class Provisioning {
         return created;
     }
 
-    /** The planner would say so too, but this way claims that wait for nodes cost no writes. */
+    /** Refuses early. The planner would refuse too, but then each retry would create and delete a resource. */
     private void checkEnoughNodes(int replicas) {
         long nodes = cluster.cachedPools().stream()
                 .filter(StoragePool::takesReplicas)
@@ -154,7 +154,7 @@ final class Provisioning {
             return volume;
         }
         String why = whyUnplaced(volume).orElseThrow(() -> Volumes.notYet(volume, "ready"));
-        // After this answer the provisioner assumes that nothing exists, and would never ask for a deletion.
+        // Delete it now: after a final error the provisioner assumes that nothing exists, and never cleans up.
         cluster.delete(volume);
         throw new Refusal(Status.Code.RESOURCE_EXHAUSTED, why);
     }

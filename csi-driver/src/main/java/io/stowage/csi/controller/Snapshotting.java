@@ -34,7 +34,7 @@ final class Snapshotting {
                 : Optional.empty();
     }
 
-    /** Succeeds only after the instant of the snapshot, for the caller then lets a frozen application go on. */
+    /** Succeeds only once the snapshot is taken, because the caller then lets a frozen application go on. */
     Snapshot take(CreateSnapshotRequest request) {
         String name = Volumes.resourceName(request.getName());
         String volumeId = Calls.required("source_volume_id", request.getSourceVolumeId());
@@ -105,7 +105,7 @@ final class Snapshotting {
         String why = snapshot.status().message();
         if (snapshot.failed()) {
             if (!taken(snapshot)) {
-                // After this answer the snapshotter assumes that nothing exists, and would never ask for a deletion.
+                // Delete it now: after a final error the snapshotter assumes that nothing exists, and never cleans up.
                 cluster.delete(snapshot);
             }
             throw Refusal.precondition("snapshot " + snapshot.name() + " has failed: " + why);

@@ -80,13 +80,13 @@ final class VolumeChanges {
         return cluster.setSpec(volume, volume.getSpec().withSizeBytes(sizeBytes));
     }
 
-    /** A still larger size that someone else has asked for is not waited for. */
+    /** Whether the volume has reached the size. It does not wait for a larger one that someone else has asked for. */
     private static boolean hasSize(BlockVolume volume, long sizeBytes) {
         return volume.status().sizeBytes() >= sizeBytes
                 && (volume.expanded() || volume.getSpec().sizeBytes() > sizeBytes);
     }
 
-    /** Takes a refused wish back, or the volume would grow behind Kubernetes' back once there is room. */
+    /** Also puts a refused size back, or the volume would grow once there is room, unknown to Kubernetes. */
     private Refusal expansionFailure(BlockVolume volume) {
         Optional<String> refusal = volume.expansionRefusal();
         if (refusal.isEmpty()) {

@@ -45,7 +45,7 @@ final class Volumes {
         }
     }
 
-    /** The answer when time is up, with the planner's word on why. */
+    /** The answer to a call that timed out, with the reason from the volume's status. */
     static Refusal notYet(BlockVolume volume, String state) {
         String why = volume.status().message();
         if (volume.status().observedGeneration() < volume.getMetadata().getGeneration()) {
@@ -58,7 +58,9 @@ final class Volumes {
                 "volume " + volume.name() + " is not " + state + " yet" + (why.isEmpty() ? "" : ": " + why));
     }
 
-    /** A clone may have inherited the flag, which then says nothing of its own use. */
+    /**
+     * Whether the volume was attached as a raw device. A clone inherits {@code formatted}, so there it proves nothing.
+     */
     static boolean usedRaw(BlockVolume volume) {
         return volume.getSpec().formatted() && volume.getSpec().source() == null;
     }

@@ -16,9 +16,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Lets any number of calls wait for their resources on the events of one watch, without a request of their own. */
+/** Lets calls wait for changes of their resources. All share one Kubernetes watch, so none has to poll. */
 final class Watches<T extends HasMetadata> {
-    /** Left of a call's deadline, so that the caller learns what the resource waits for. */
+    /** A wait ends this long before the call's deadline, so that the caller gets a reason instead of a timeout. */
     private static final Duration ANSWER_MARGIN = Duration.ofSeconds(2);
 
     private final Duration waitMax;

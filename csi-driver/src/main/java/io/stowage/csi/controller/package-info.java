@@ -1,4 +1,4 @@
-/** The CSI controller service. It records wishes in resources, and waits for their status. */
+/** The CSI controller service. It writes each request into a resource's spec, and waits for the status. */
 @NullMarked
 package io.stowage.csi.controller;
 

@@ -13,7 +13,7 @@ import io.stowage.protocol.v1.NodeAgentGrpc;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 
-/** This node's agent. */
+/** Asks this node's agent whether it serves a volume. */
 final class AgentClient implements AutoCloseable {
     private static final int TIMEOUT_SECONDS = 15;
 

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 
 /** A SCSI disk, read and written by programs. */
 record DiskMedium(Programs programs, String path, long sizeBytes) implements Medium {
-    /** All that Linux 5.10 mounts, named in full so that a newer mkfs adds nothing. */
+    /** Features that Linux 5.10 can mount. They are listed in full, so that a newer mkfs adds none. */
     private static final String EXT4_FEATURES = "none,has_journal,ext_attr,resize_inode,dir_index,filetype,extent,"
             + "64bit,flex_bg,sparse_super,large_file,huge_file,dir_nlink,extra_isize,metadata_csum";
 
@@ -81,7 +81,7 @@ record DiskMedium(Programs programs, String path, long sizeBytes) implements Med
         return true;
     }
 
-    /** Neither mkfs may discard: that would take the marker away. */
+    /** mkfs must not discard blocks, which would erase the {@link Formatter}'s marker. */
     @Override
     public void makeFilesystem(FsType type, boolean zeroed) {
         Command mkfs = switch (type) {

@@ -14,7 +14,7 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries a volume's new size to its disk and its filesystem, while they are in use. */
+/** Grows a volume's SCSI disk and its filesystem to the volume's new size, while they are in use. */
 final class Expansion {
     private static final Logger LOG = LoggerFactory.getLogger(Expansion.class);
     /** The target learns of the new size a moment after the controller does. */

@@ -151,7 +151,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         });
     }
 
-    /** Checks both. No volume is ever mounted at a relative path. */
+    /** Validates the volume's id and its path. A relative path is NOT_FOUND, as no volume is mounted at one. */
     private static Path volumePath(String volumeId, String text) {
         Calls.required("volume_path", text);
         String volume = volume(volumeId);
@@ -161,12 +161,15 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         return path("volume_path", text);
     }
 
-    /** Apart from the call's context: a caller that gives up must not make the agent look away. */
+    /**
+     * Runs outside the call's gRPC context. Otherwise a cancelled call would cancel the questions to the agent too, and
+     * the agent would seem to be away.
+     */
     private void exclusively(String volume, Runnable operation) {
         Context.ROOT.run(() -> locks.run(volume, operation));
     }
 
-    /** The name goes into paths and arguments. */
+    /** Validates the name, because it goes into paths and into the arguments of programs. */
     private static String volume(String volumeId) {
         if (!Names.validForVolume(Calls.required("volume_id", volumeId))) {
             throw Refusal.notFound("'" + volumeId + "' is not the name of a BlockVolume");
@@ -174,7 +177,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         return volumeId;
     }
 
-    /** As the mount table has it: with the links in its parent resolved. */
+    /** Validates a path, and resolves the links in its parent, so that it compares equal to the mount table's. */
     private static Path path(String field, String text) {
         if (!Calls.required(field, text).matches("/[ -~]+")) {
             throw Refusal.invalid(field + " must be an absolute path in ASCII");

@@ -146,7 +146,8 @@ final class Publishing {
             mounts.bind(staging, target);
             return;
         }
-        // A new mount reaches the host with its flags, and a later remount does not. So it must be born read-only.
+        // A new mount propagates to the host with its flags, but a later remount does not. So make a read-only mount
+        // aside, and bind that to the target.
         Path scratch = Files.createDirectories(scratchDir.resolve(volume));
         try {
             mounts.bind(staging, scratch);

@@ -21,7 +21,7 @@ final class SessionSweeper {
     private final Initiator initiator;
     private final Unstaging unstaging;
     private final VolumeLocks locks;
-    /** Failing I/O cannot be undone, so it takes two sweeps in a row. */
+    /** The orphans of the last sweep. Failing a session's I/O cannot be undone, so it takes two sweeps in a row. */
     private Set<String> suspects = Set.of();
 
     SessionSweeper(AgentClient agent, Initiator initiator, Unstaging unstaging, VolumeLocks locks) {
@@ -51,7 +51,7 @@ final class SessionSweeper {
 
     private void end(String volume) {
         try {
-            // A stage may have come between the look and the lock.
+            // Check again: the volume may have been staged anew before the lock was taken.
             if (isOrphan(volume)) {
                 unstaging.abandon(volume);
             }
@@ -60,7 +60,7 @@ final class SessionSweeper {
         }
     }
 
-    /** Without a session, as after a reboot, a node record with a secret is what is left. */
+    /** A volume without a session counts too, as after a reboot: its node record still holds a secret to delete. */
     private boolean isOrphan(String volume) {
         Optional<IscsiSession> session = IscsiSession.of(volume);
         return session.isEmpty() || agent.ask(volume).invalidates(session.get());

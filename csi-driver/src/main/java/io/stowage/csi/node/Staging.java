@@ -27,11 +27,13 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** From an attached volume to a disk, and to a mounted filesystem. Each step looks at what is there, so all repeat. */
+/**
+ * Logs in to an attached volume and mounts its filesystem. Each step checks what is there, so a stage can be repeated.
+ */
 final class Staging {
     private static final Logger LOG = LoggerFactory.getLogger(Staging.class);
     private static final Duration DISK_TIMEOUT = Duration.ofSeconds(30);
-    /** From this status of e2fsck on, errors are left. */
+    /** An exit status of e2fsck from this one up means that errors remain. */
     private static final int FSCK_UNCORRECTED = 4;
 
     private final Programs programs;

@@ -18,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Undoes staging. It saves cached writes while there is hope for them, and ends when there is none. */
+/** Undoes staging. While the agent may come back it waits, to save cached writes. Otherwise it fails the disk's I/O. */
 final class Unstaging {
     private static final Logger LOG = LoggerFactory.getLogger(Unstaging.class);
 
@@ -69,12 +69,12 @@ final class Unstaging {
         disconnect(volume);
     }
 
-    /** The volume is wanted here again, or its target is back. */
+    /** Forgets how long the volume's target has been away, once it is back or the session has ended. */
     void resetAgentWait(String volume) {
         awaySinceNanos.remove(volume);
     }
 
-    /** @throws Refusal while it is too early to tell */
+    /** Whether cached writes can still reach the volume. Throws a {@link Refusal} while the agent may yet come back. */
     private boolean canFlush(String volume, IscsiSession session, ScsiDisk disk) {
         if (agent.ask(volume).invalidates(session)) {
             return false;
@@ -107,7 +107,8 @@ final class Unstaging {
                 volume,
                 all.stream().filter(mount -> !mount.point().equals(point)).toList());
         if (!all.isEmpty()) {
-            // umount flushes only if no other mount namespace has a copy, and leaves the table before it does.
+            // Flush first. umount does not flush while another mount namespace has the filesystem, and the mount leaves
+            // the table before its flush ends, so a retry would not wait for it.
             flush(volume, Command.of("sync", "--file-system", point.toString()).on(disk.path()));
             mounts.unmount(point);
         }
@@ -115,7 +116,7 @@ final class Unstaging {
         holders.removeMultipath(disk);
     }
 
-    /** A flush that is late is waited for. One that fails has lost its data, and trying again would not help. */
+    /** A flush that times out throws, and is retried. One that fails has lost its data, so it is only logged. */
     private void flush(String volume, Command sync) {
         Programs.Result result = programs.run(sync);
         if (result.status() != 0) {

@@ -7,9 +7,9 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** One operation at a time on each volume. One whose caller has gone runs on to its end. */
+/** Allows one operation at a time on each volume. An operation runs to its end even if its caller has gone. */
 final class VolumeLocks {
-    /** Outlasts a sweep's look at the volume, and a neighbouring pod's publish. */
+    /** Long enough to wait out a sweep of the volume, or the publish for another pod. */
     private static final Duration WAIT_MAX = Duration.ofSeconds(10);
 
     private final Set<String> busy = ConcurrentHashMap.newKeySet();

@@ -8,11 +8,11 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * What the copies of one agent share.
+ * What the backups and restores of one agent share.
  *
- * @param gateway may be called from any thread but the loop; empty while the agent has no watch
- * @param secretsDir holds a folder for each mounted Secret
- * @param directoriesRoot no folder outside it is used: in a container, it would vanish with its backups
+ * @param gateway may be called from any thread but the loop; empty while the agent is not connected
+ * @param secretsDir holds a directory for each mounted Secret
+ * @param directoriesRoot backups go to no directory outside it, since that would vanish with the agent's container
  */
 public record CopyPorts(
         String node,

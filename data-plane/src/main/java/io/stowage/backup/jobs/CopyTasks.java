@@ -14,9 +14,12 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a worker for each task of each target, on the data loop. A lane's workers run one after the other. */
+/**
+ * Keeps a worker for each task of each target, on the data loop. A task is written LANE/TOKEN, where the lane names a
+ * backup policy or the restore. A new token replaces the lane's worker, and starts only once that has ended.
+ */
 public final class CopyTasks {
-    /** Of backups, and again of restores. Each job holds a few chunks in memory. */
+    /** The limit for backups, and separately for restores. It bounds memory, as each job holds a few chunks. */
     private static final int JOBS_AT_ONCE = 2;
 
     private final CopyPorts ports;
@@ -26,14 +29,14 @@ public final class CopyTasks {
 
     private record Lane(String volumeId, String name) {}
 
-    /** Without a task it has been told to stop. */
+    /** A lane's worker. The task is null once the worker has been told to stop. */
     private record Running(@Nullable CopyTask task, Thread thread) {}
 
     public CopyTasks(CopyPorts ports) {
         this.ports = ports;
     }
 
-    /** Takes all targets that the node has now. */
+    /** Starts and stops workers to match these targets, which must be all that the node has. */
     public void follow(Collection<Target> targets) {
         Set<Lane> wanted = new HashSet<>();
         for (Target target : targets) {
@@ -70,7 +73,8 @@ public final class CopyTasks {
         if (earlier != null && Objects.equals(task, earlier.task())) {
             return;
         }
-        CopyWorker worker = new CopyWorker(ports, task, target.device(), target.snapshots(), backupPermits, restorePermits);
+        CopyWorker worker =
+                new CopyWorker(ports, task, target.device(), target.snapshots(), backupPermits, restorePermits);
         // A finished worker must not stay reachable from its successor, or a standby's would pile up.
         AtomicReference<@Nullable Thread> before = new AtomicReference<>(earlier == null ? null : earlier.thread());
         Thread thread = Thread.ofVirtual().name("copy-" + task.getVolumeName()).start(() -> {

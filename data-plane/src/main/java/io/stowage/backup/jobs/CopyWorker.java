@@ -102,7 +102,7 @@ final class CopyWorker {
         }
     }
 
-    /** Returns when to ask for a job again, if ever. */
+    /** Fetches and runs one job. Returns the pause before the next, or empty when the task is done. */
     private Optional<Duration> attempt() throws IOException, InterruptedException {
         CopyJob job = gateway().fetch(task);
         if (job.hasBackup()) {
@@ -266,7 +266,7 @@ final class CopyWorker {
         return problem;
     }
 
-    /** The JDK's file exceptions often hold a path and nothing else. */
+    /** Adds the exception's class where the message alone says little, as with a file exception's bare path. */
     private static String describe(Throwable failure) {
         boolean hasOwnMessage = failure instanceof IOException && !(failure instanceof FileSystemException);
         return hasOwnMessage && failure.getMessage() != null
@@ -274,7 +274,7 @@ final class CopyWorker {
                 : failure.getClass().getSimpleName() + ": " + failure.getMessage();
     }
 
-    /** For news that may be lost. */
+    /** For progress and problems, where a lost report does no harm. */
     private void tryReport(CopyReport.Builder report) {
         try {
             report(report);

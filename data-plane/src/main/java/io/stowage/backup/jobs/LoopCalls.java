@@ -14,7 +14,10 @@ import java.util.function.Consumer;
 final class LoopCalls {
     private LoopCalls() {}
 
-    /** An interrupt does not end the wait, since the request would still take effect. Closing the target does. */
+    /**
+     * Runs the request on the loop and waits. An interrupt does not end the wait, or a write could land after its job
+     * has ended. A request that hangs ends when the target closes.
+     */
     static <T> T await(Loop loop, Consumer<CompletableFuture<T>> request) throws IOException {
         if (Thread.currentThread().isInterrupted()) {
             throw new InterruptedIOException("it was stopped");

@@ -38,7 +38,7 @@ record TargetVolume(Loop loop, BlockDevice device) implements VolumeContent {
                 offset, ByteBufAllocator.DEFAULT.directBuffer(content.length).writeBytes(content), false, done));
     }
 
-    /** Only what is mapped is unmapped, since every change costs a dirty mark. */
+    /** Unmaps only the runs that are mapped, since each change makes the replicas write a dirty mark. */
     @Override
     public void clear(long offset, long length) throws IOException {
         long end = offset + length;

@@ -23,9 +23,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Objects as files. */
+/** Objects as files under one directory. A file is written aside and then renamed, so a put is atomic. */
 public final class DirectoryObjects implements ObjectStore {
-    /** Holds files while they are written. It is never removed. */
+    /**
+     * The subdirectory for files that are being written. It stays for good, so {@link KnownDirectories} can look for
+     * it.
+     */
     static final String PARTIAL = "partial";
 
     /** A UUID, as {@link #put} names its partial files. Any other file there is not ours to remove. */
@@ -113,7 +116,7 @@ public final class DirectoryObjects implements ObjectStore {
                 Files.delete(directory);
             }
         } catch (DirectoryNotEmptyException | NoSuchFileException _) {
-            // The folder is still in use, or another thread has removed it.
+            // The directory is still in use, or another thread has removed it.
         }
     }
 

@@ -9,11 +9,11 @@ import java.nio.file.Path;
 import java.util.UUID;
 
 /**
- * The folders that this node has sent backups to. A share that is not mounted leaves an empty folder behind, and new
+ * The directories that this node has sent backups to. A share that is not mounted leaves an empty directory behind, and new
  * backups there would lie on the node's own disk, hidden once the share is back.
  */
 public record KnownDirectories(Path stateDir) {
-    /** Call it before each backup to a folder. It refuses one that has lost what was there before. */
+    /** Call it before each backup to a directory. It refuses a known directory whose earlier content is gone. */
     public void admit(Path directory) throws IOException {
         DirectoryObjects.requireDirectory(directory);
         Mounts.ofThisNode().requireOutsideContainer(directory, stateDir);

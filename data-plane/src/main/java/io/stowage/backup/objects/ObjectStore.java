@@ -15,7 +15,7 @@ public interface ObjectStore extends AutoCloseable {
     /** A missing object is no error. */
     void delete(String key) throws IOException;
 
-    /** Visits the keys under a prefix that ends in a slash. Those that share a folder come together. */
+    /** Visits the keys under a prefix that ends in a slash. Those that share a directory come together. */
     void list(String prefix, Visitor visitor) throws IOException;
 
     default List<String> list(String prefix) throws IOException {

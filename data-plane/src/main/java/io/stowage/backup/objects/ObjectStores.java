@@ -4,14 +4,14 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 
-/** Opens a place that the control plane or the command has checked. */
+/** Opens the store at a URL that the control plane or the command has already validated. */
 public final class ObjectStores {
     private static final String S3 = "s3://";
     private static final String REGION_DEFAULT = "us-east-1";
 
     private ObjectStores() {}
 
-    /** Asked only for a bucket. */
+    /** Supplies the credentials. It is not called for a directory. */
     public interface Keys {
         Credentials get() throws IOException;
     }
@@ -19,7 +19,7 @@ public final class ObjectStores {
     /**
      * Sends no request yet.
      *
-     * @param url {@code s3://BUCKET/PREFIX}, or the path of a folder
+     * @param url {@code s3://BUCKET/PREFIX}, or the path of a directory
      * @param endpoint empty for Amazon's in the region
      */
     public static ObjectStore open(String url, String endpoint, String region, Keys keys) throws IOException {

@@ -139,7 +139,7 @@ final class S3Objects implements ObjectStore {
         }
     }
 
-    /** Without the request's id, so that the same failure has the same words each time. */
+    /** Leaves out the request's id, so that a repeated failure has the same text and is logged once. */
     private IOException failure(String verb, String key, Exception error) {
         Throwable cause = error;
         while (cause.getCause() != null) {

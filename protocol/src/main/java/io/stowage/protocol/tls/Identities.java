@@ -23,7 +23,9 @@ public final class Identities {
 
     private Identities() {}
 
-    /** A node's name may be too long to have more put after it, so all but plain labels go by their hash. */
+    /**
+     * The name in a node's certificate. A name that is not one DNS label may be too long for a suffix, so it is hashed.
+     */
     public static String ofNode(String node) {
         return LABEL.matcher(node).matches()
                 ? node + ".node.stowage"

@@ -34,7 +34,7 @@ public final class Host {
     Optional<Command> command(String program, String... arguments) {
         return PROGRAM_DIRECTORIES.stream()
                 .map(directory -> directory + "/" + program)
-                // An absolute link would be followed within our own root.
+                // Don't follow links: an absolute one would resolve in the container's root, not the host's.
                 .filter(path -> Files.exists(root().resolve(path), LinkOption.NOFOLLOW_LINKS))
                 .findFirst()
                 .map(path -> {
@@ -61,7 +61,7 @@ public final class Host {
         }
     }
 
-    /** The second question covers the time for which the kubelet delays a shutdown to stop its pods. */
+    /** Also asks logind, because the kubelet delays a shutdown to stop its pods before systemd reports "stopping". */
     public boolean shuttingDown() {
         String logind = "org.freedesktop.login1";
         return ask("systemctl", "is-system-running").equals("stopping")

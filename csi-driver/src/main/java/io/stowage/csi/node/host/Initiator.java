@@ -73,7 +73,7 @@ public final class Initiator {
                 .orElseThrow(() -> Refusal.unavailable("the session ended right after its login"));
     }
 
-    /** By target name: session numbers and disk names are reused. */
+    /** Logs out by target name, because session numbers and disk names are reused. */
     public void logOut(String volume) {
         if (IscsiSession.of(volume).isPresent()) {
             iscsid.ensureRunning();
@@ -102,7 +102,10 @@ public final class Initiator {
         }
     }
 
-    /** iscsiadm takes settings only as arguments, which every process can read. In its file, the last line counts. */
+    /**
+     * Appends the settings and secrets to the node record's file, where the last line counts. Passing them to iscsiadm
+     * would show the secrets to every process, as arguments.
+     */
     private void completeRecord(String volume, Lun lun) {
         if (!(lun.getChapUser() + lun.getChapSecret()).matches("\\p{Graph}+")) {
             throw new Refusal(Status.Code.INTERNAL, "the agent's CHAP credentials do not fit in a node record");
@@ -111,7 +114,7 @@ public final class Initiator {
                 + "node.session.auth.authmethod = CHAP\n"
                 + "node.session.auth.username = " + lun.getChapUser() + "\n"
                 + "node.session.auth.password = " + lun.getChapSecret() + "\n"
-                // While the agent is away, any process of the node could listen on its port.
+                // Mutual CHAP, because any process of the node could listen on the port while the agent is away.
                 + "node.session.auth.username_in = " + lun.getChapUser() + "\n"
                 + "node.session.auth.password_in = " + LunIdentity.targetSecret(lun.getChapSecret()) + "\n";
         List<Path> files = recordFiles(volume);
@@ -127,11 +130,11 @@ public final class Initiator {
         }
     }
 
-    /** A record is a file named after its portal, or after its interface in a folder named so. */
+    /** A record is a file named after its portal, or after its interface in a directory named so. */
     private List<Path> recordFiles(String volume) {
         return iscsid.recordDirectories().stream()
                 .map(directory -> KernelFiles.list(directory.resolve(LunIdentity.targetIqn(volume)), "*"))
-                // Where both folders have it, one is a link to the other.
+                // Where both directories have it, one is a link to the other.
                 .filter(portals -> !portals.isEmpty())
                 .limit(1)
                 .flatMap(List::stream)

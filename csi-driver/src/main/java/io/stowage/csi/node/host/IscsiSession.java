@@ -5,7 +5,7 @@ import io.stowage.protocol.v1.Lun;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** A volume's iSCSI session, as the kernel shows it in {@code folder}. */
+/** A volume's iSCSI session, as the kernel shows it in {@code directory}. */
 public record IscsiSession(Path directory) {
     private static final Path SESSIONS = Path.of("/sys/class/iscsi_session");
 
@@ -45,7 +45,10 @@ public record IscsiSession(Path directory) {
         disk().ifPresent(ScsiDisk::disableTimeouts);
     }
 
-    /** Returns false if the connection is lost already, for then the kernel starts no timer. */
+    /**
+     * Makes I/O fail once the connection has been lost for this long. Returns false if it is lost already, because the
+     * kernel then starts no timer.
+     */
     public boolean setRecoveryTimeout(int seconds) {
         return KernelFiles.write(directory.resolve("recovery_tmo"), Integer.toString(seconds)) && loggedIn();
     }

@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Iscsid implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Iscsid.class);
-    /** Abstract, so every container on the host's network sees the same one. */
+    /** The daemon's socket. It is abstract, so every container on the host's network sees the same one. */
     private static final String SOCKET = "@ISCSIADM_ABSTRACT_NAMESPACE";
 
     private static final String LISTENING_FLAGS = " 00010000 ";

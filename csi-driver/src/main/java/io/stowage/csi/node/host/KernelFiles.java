@@ -33,7 +33,7 @@ public final class KernelFiles {
         }
     }
 
-    /** Empty if the folder cannot be read. */
+    /** Empty if the directory cannot be read. */
     static List<Path> list(Path directory, String glob) {
         List<Path> entries = new ArrayList<>();
         try (DirectoryStream<Path> stream = Files.newDirectoryStream(directory, glob)) {

@@ -105,7 +105,7 @@ public final class Mounts {
         try {
             return new String(Files.readAllBytes(TABLE), StandardCharsets.UTF_8)
                     .lines()
-                    // Not ours, and Java may be unable to name them.
+                    // Skip mounts with names beyond ASCII: they are not ours, and Path.of may reject them.
                     .filter(line -> line.chars().allMatch(c -> c < 128))
                     .map(Mount::parse)
                     .toList();

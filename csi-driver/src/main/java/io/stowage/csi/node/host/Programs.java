@@ -17,8 +17,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /**
- * Runs programs from argument lists, each within a time. All disk I/O goes through here too: on a paused disk it can
- * be neither interrupted nor killed, and a process can be left behind where a thread of ours could not.
+ * Runs programs, each with a timeout. All disk I/O goes through here too. On a paused disk it can be neither
+ * interrupted nor killed, and a stuck child process can be abandoned where a thread of ours could not.
  */
 public class Programs {
     static final Duration QUICK = Duration.ofSeconds(60);
@@ -92,7 +92,7 @@ public class Programs {
      */
     public Result run(Command command) {
         stuck.values().removeIf(process -> !process.isAlive());
-        // Its writes must not land after those of its successor, and retries must not pile up.
+        // Refuse while a killed program is stuck: its writes could land after ours, and retries would pile up.
         if (stuck.containsKey(command.subject())) {
             throw Refusal.unavailable("an earlier program still waits for I/O on " + command.subject());
         }

@@ -12,7 +12,7 @@ import java.util.UUID;
 /**
  * The SCSI disk of a session.
  *
- * @param folder in /sys, below the session's own, so it never comes to mean a later disk with the same name
+ * @param directory in /sys, below the session's own, so it never comes to mean a later disk with the same name
  * @param number major:minor
  */
 public record ScsiDisk(Path directory, String number) {
@@ -39,7 +39,7 @@ public record ScsiDisk(Path directory, String number) {
         return sectors.isEmpty() ? 0 : Long.parseLong(sectors) * SECTOR_BYTES;
     }
 
-    /** Blocked is a pause; every other state but running fails I/O. */
+    /** Whether I/O can still succeed. The state "blocked" only delays it; all others but "running" fail it. */
     public boolean alive() {
         String state = attribute("state");
         return state.equals("running") || state.equals("blocked");
@@ -87,7 +87,7 @@ public record ScsiDisk(Path directory, String number) {
     public void rescan(Programs programs) {
         boolean wasReadOnly = readOnly();
         trigger(programs, "rescan").orThrow();
-        // Older kernels replace the flag with the target's word.
+        // On a rescan, older kernels reset the read-only flag to what the target reports.
         if (wasReadOnly && !readOnly()) {
             setReadOnly(programs, true);
         }
@@ -97,7 +97,7 @@ public record ScsiDisk(Path directory, String number) {
         programs.check(Command.of("blockdev", readOnly ? "--setro" : "--setrw", path()));
     }
 
-    /** By a program, because the write waits for the disk's I/O. */
+    /** Writes to a sysfs file from a child process, because the write can hang on the disk's I/O. */
     private Programs.Result trigger(Programs programs, String action) {
         Path file = directory.resolve("device").resolve(action);
         return programs.run(Command.of("dd", "of=" + file, "conv=nocreat,notrunc", "status=none")
