@@ -7,8 +7,8 @@ import java.util.SequencedSet;
 import java.util.function.Consumer;
 
 /**
- * Lets a node's replicas take turns to report a raised generation. A busy replica raises it every second, and each
- * report is a write to the control plane.
+ * Reports raised generations at a limited rate, one replica after another. A busy replica raises its generation every
+ * second, and each report is a write to the control plane.
  */
 final class GenerationReports {
     private static final Duration INTERVAL = Duration.ofSeconds(3);
@@ -16,9 +16,9 @@ final class GenerationReports {
     private final Loop loop;
     private final Consumer<String> report;
     private final SequencedSet<String> waiting = new LinkedHashSet<>();
-    private boolean resting;
+    private boolean timerRunning;
 
-    /** The consumer reports the replica with that id as it is then. */
+    /** The consumer is given a replica's id, and reports its present generation. */
     GenerationReports(Loop loop, Consumer<String> report) {
         this.loop = loop;
         this.report = report;
@@ -26,14 +26,14 @@ final class GenerationReports {
 
     void raised(String replicaId) {
         waiting.add(replicaId);
-        if (!resting) {
+        if (!timerRunning) {
             reportNext();
         }
     }
 
     private void reportNext() {
-        resting = !waiting.isEmpty();
-        if (resting) {
+        timerRunning = !waiting.isEmpty();
+        if (timerRunning) {
             report.accept(waiting.removeFirst());
             loop.schedule(INTERVAL, this::reportNext);
         }

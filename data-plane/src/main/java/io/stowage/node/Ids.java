@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 final class Ids {
     private Ids() {}
 
+    /** Null unless the text is a UUID in its canonical form, so that one id never has two spellings. */
     static @Nullable UUID parse(String text) {
         try {
             UUID id = UUID.fromString(text);

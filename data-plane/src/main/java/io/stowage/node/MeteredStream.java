@@ -13,11 +13,15 @@ import io.stowage.store.StoredReplica;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Watches one stream to a replica, and changes nothing in it. */
+/**
+ * Times the requests of one stream to a replica, for its {@link ReplicaMeter}. Messages pass through unchanged, and a
+ * request allocates nothing here.
+ */
 final class MeteredStream implements Port<Request>, PoolQueue.Stream {
-    /** A request that this many later ones have passed is counted as if it had been answered then. */
+    /** Bounds the table. If a new request finds its slot taken even then, the old one is counted as answered. */
     private static final int SLOTS_MAX = 4096;
 
+    /** An unanswered request. The slot is free while its op is null. */
     private static final class Slot {
         @Nullable
         Op op;
@@ -69,7 +73,7 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
             grow();
         }
         Slot slot = slotOf(request.id());
-        record(slot);
+        recordAndFree(slot);
         slot.op = request.op();
         slot.id = request.id();
         slot.bytes = Math.max(0, request.length());
@@ -89,7 +93,7 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
     }
 
     @Override
-    public void queuedIfBehind(long startNanos) {
+    public void notifyIfQueuedBehind(long startNanos) {
         boolean waits = false;
         for (Slot slot : slots) {
             if (slot.op != null && slot.startNanos - startNanos < 0) {
@@ -104,7 +108,7 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
 
     private void answered(Reply reply) {
         if (meter != null && reply.status() == ReplyStatus.CORRUPT) {
-            meter.countSumErrors(1);
+            meter.countChecksumErrors(1);
         }
         Slot slot = slotOf(reply.id());
         if (meter == null || slot.id != reply.id()) {
@@ -115,12 +119,12 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
         } else if (slot.op == Op.OPEN) {
             setOpen(true);
         } else if (slot.op == Op.DIGEST) {
-            meter.countSumErrors(BlockSurvey.countBad(reply.payload(), slot.bytes / StoredReplica.BLOCK_BYTES));
+            meter.countChecksumErrors(BlockSurvey.countBad(reply.payload(), slot.bytes / StoredReplica.BLOCK_BYTES));
         }
-        record(slot);
+        recordAndFree(slot);
     }
 
-    private void record(Slot slot) {
+    private void recordAndFree(Slot slot) {
         if (slot.op == null) {
             return;
         }
@@ -133,20 +137,17 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
         };
         slot.op = null;
         if (kind != null && meter != null) {
-            long now = loop.nanoTime();
-            meter.record(kind, slot.bytes, now - slot.startNanos);
-            meter.poolQueue.answered(this, slot.startNanos, now);
+            meter.answered(this, kind, slot.bytes, slot.startNanos, loop.nanoTime());
         }
     }
 
-    private void setOpen(boolean now) {
-        if (meter != null && now != open) {
-            open = now;
-            meter.streams += now ? 1 : -1;
-            if (now) {
-                meter.poolQueue.add(this);
+    private void setOpen(boolean isOpen) {
+        if (meter != null && isOpen != open) {
+            open = isOpen;
+            if (isOpen) {
+                meter.streamOpened(this);
             } else {
-                meter.poolQueue.remove(this);
+                meter.streamEnded(this);
             }
         }
     }
@@ -155,6 +156,7 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
         return slots[id & (slots.length - 1)];
     }
 
+    /** Doubles the table. The next bit of a slot's id decides whether it stays or moves to the upper half. */
     private void grow() {
         Slot[] before = slots;
         slots = new Slot[2 * before.length];

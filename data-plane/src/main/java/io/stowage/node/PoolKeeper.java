@@ -1,5 +1,6 @@
 package io.stowage.node;
 
+import io.stowage.loop.Invariant;
 import io.stowage.loop.Loop;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
@@ -48,7 +49,7 @@ final class PoolKeeper {
     private final Loop loop;
     private final PoolOpener opener;
     private final ReplicaKeeper replicas;
-    private final Reports<PoolReport> reports;
+    private final ReportTable<PoolReport> reports;
     private final HangDetector hangs = new HangDetector();
     private PoolAssignment assignment;
     private State state = new State.Opening();
@@ -58,7 +59,7 @@ final class PoolKeeper {
             Loop loop,
             PoolOpener opener,
             ReplicaKeeper replicas,
-            Reports<PoolReport> reports,
+            ReportTable<PoolReport> reports,
             PoolAssignment assignment) {
         this.loop = loop;
         this.opener = opener;
@@ -85,6 +86,7 @@ final class PoolKeeper {
 
     /** Does not wait for a disk that seems to hang, since the node serves no volume until the next agent starts. */
     void close(Runnable closed) {
+        Invariant.check(!(state instanceof State.Closing), "a pool was closed twice");
         boolean hanging = hangs.missedLastProbe() || (state instanceof State.Opening && !opening());
         State before = state;
         state = new State.Closing(hanging ? () -> {} : closed);
@@ -114,6 +116,7 @@ final class PoolKeeper {
     }
 
     private void opened(Pool pool) {
+        Invariant.check(!(state instanceof State.Open), "a pool was opened twice");
         if (!replicas.poolOpened(pool)) {
             pool.close(() -> refused(assignment.getPath() + " is a copy of a pool that is already open on this node"));
             return;
@@ -167,6 +170,7 @@ final class PoolKeeper {
         if (state instanceof State.Closing(Runnable closed)) {
             closed.run();
         } else {
+            Invariant.check(state instanceof State.Failing, "a pool closed that had neither failed nor been removed");
             state = new State.Failed();
         }
     }

@@ -10,30 +10,35 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides when the next node may restart: once this one's replicas have caught up. It then stays so, or a later fault
- * would make a rolling upgrade count this node as down. It has no timer, and looks only when it is asked.
+ * Decides when a rolling upgrade may restart the next node: once this node's replicas have caught up. The node then stays
+ * ready, or a later fault would make the upgrade count it as down. There is no timer; each question checks anew.
  */
 final class Readiness {
     private static final Logger LOG = LoggerFactory.getLogger(Readiness.class);
-    /** A live target notices a lost stream well within this, and reopens. One that hasn't may never. */
-    static final Duration TARGET_PATIENCE = Duration.ofMinutes(1);
+    /** A live target reconnects well within this time. After it, stop waiting for targets, which may be dead. */
+    static final Duration TARGET_WAIT_MAX = Duration.ofMinutes(1);
 
     private static final Duration LOG_INTERVAL = Duration.ofMinutes(1);
     private static final int REASONS_SHOWN_MAX = 5;
 
     /**
-     * @param streamed a target has had it open since this agent started, and has it now
-     * @param labelledInSync by the last record that a target stored on it
+     * @param hasStream a target has the replica open now
+     * @param labelledInSync the last record that a target stored on the replica lists it as in sync
      */
-    record Replica(ReplicaAssignment assignment, boolean inOpenPool, boolean streamed, boolean labelledInSync) {}
+    record Replica(ReplicaAssignment assignment, boolean inOpenPool, boolean hasStream, boolean labelledInSync) {}
+
+    private sealed interface State {
+        record NotAsked() implements State {}
+
+        record CatchingUp(long sinceNanos, long loggedNanos) implements State {}
+
+        record Ready() implements State {}
+    }
 
     private final Loop loop;
     private final Supplier<List<Replica>> replicas;
     private final Supplier<List<String>> openingVolumes;
-    private boolean asked;
-    private long firstAskedNanos;
-    private long loggedNanos;
-    private boolean caughtUp;
+    private State state = new State.NotAsked();
 
     Readiness(Loop loop, Supplier<List<Replica>> replicas, Supplier<List<String>> openingVolumes) {
         this.loop = loop;
@@ -42,34 +47,32 @@ final class Readiness {
     }
 
     boolean reached() {
-        return caughtUp;
+        return state instanceof State.Ready;
     }
 
     /** Empty when ready. Ask only once the node has its assignments, and has tried to open its pools. */
     String notReadyReason() {
-        if (caughtUp) {
+        long now = loop.nanoTime();
+        if (state instanceof State.NotAsked) {
+            state = new State.CatchingUp(now, now);
+        }
+        if (!(state instanceof State.CatchingUp(long sinceNanos, long loggedNanos))) {
             return "";
         }
-        long now = loop.nanoTime();
-        if (!asked) {
-            asked = true;
-            firstAskedNanos = now;
-            loggedNanos = now;
-        }
-        List<String> reasons = reasons(now - firstAskedNanos < TARGET_PATIENCE.toNanos());
+        List<String> reasons = reasons(now - sinceNanos < TARGET_WAIT_MAX.toNanos());
         if (reasons.isEmpty()) {
-            caughtUp = true;
+            state = new State.Ready();
             LOG.info("ready: no replica has to catch up");
             return "";
         }
         int shown = Math.min(reasons.size(), REASONS_SHOWN_MAX);
-        String obstacle = String.join("; ", reasons.subList(0, shown))
+        String summary = String.join("; ", reasons.subList(0, shown))
                 + (shown < reasons.size() ? "; and " + (reasons.size() - shown) + " more" : "");
         if (now - loggedNanos >= LOG_INTERVAL.toNanos()) {
-            loggedNanos = now;
-            LOG.warn("not ready, so a rolling upgrade waits: {}", obstacle);
+            state = new State.CatchingUp(sinceNanos, now);
+            LOG.warn("not ready, so a rolling upgrade waits: {}", summary);
         }
-        return obstacle;
+        return summary;
     }
 
     private List<String> reasons(boolean waitForTargets) {
@@ -86,7 +89,10 @@ final class Readiness {
         return reasons;
     }
 
-    /** "In sync" may date from before the restart, while the target's commit that drops the replica is on its way. */
+    /**
+     * Empty if the replica need not be waited for. The assignment's "in sync" is not enough: it may date from before the
+     * restart, while the target's commit that drops the replica is still on its way. So the target must confirm it.
+     */
     private static String reason(Replica replica, boolean waitForTargets) {
         ReplicaAssignment assignment = replica.assignment();
         boolean behind = assignment.getStanding() == ReplicaAssignment.Standing.BEHIND;
@@ -96,14 +102,14 @@ final class Readiness {
         if (!replica.inOpenPool()) {
             return "is not in an open pool";
         }
-        if (replica.streamed() && (behind || !replica.labelledInSync())) {
+        if (replica.hasStream() && (behind || !replica.labelledInSync())) {
             return "is being rebuilt";
         }
         if (behind) {
             return "is out of sync, and its rebuild has not begun";
         }
         return waitForTargets
-                        && !replica.streamed()
+                        && !replica.hasStream()
                         && !assignment.getTargetNode().isEmpty()
                 ? "waits for its target on " + assignment.getTargetNode()
                 : "";

@@ -1,8 +1,9 @@
 package io.stowage.node;
 
+import io.stowage.loop.Invariant;
 import io.stowage.loop.Loop;
+import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
-import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.ReplicaReport;
@@ -34,19 +35,19 @@ final class ReplicaKeeper {
 
     private final ReplicaHost host;
     private final Loop loop;
-    private final Reports<ReplicaReport> reports;
+    private final ReportTable<ReplicaReport> reports;
     private final Runnable spaceFreed;
     private final GenerationReports generationReports;
-    private final Map<String, Pool> pools = new LinkedHashMap<>();
+    private final Map<String, Pool> poolsById = new LinkedHashMap<>();
     private final Map<String, ReplicaAssignment> assignments = new LinkedHashMap<>();
-    /** The pool in which each known replica was found. */
-    private final Map<String, Pool> homes = new HashMap<>();
+    /** Has no copies of snapshots, except those whose replica is missing. */
+    private final Map<String, Pool> poolsByReplicaId = new HashMap<>();
     /** Replicas that are being created or deleted, or wait to try again. */
     private final Set<String> changing = new HashSet<>();
 
-    private final ReplicaMeters meters = new ReplicaMeters();
+    private final Map<UUID, PoolMeter> meters = new HashMap<>();
 
-    ReplicaKeeper(Loop loop, Reports<ReplicaReport> reports, Runnable spaceFreed) {
+    ReplicaKeeper(Loop loop, ReportTable<ReplicaReport> reports, Runnable spaceFreed) {
         this.loop = loop;
         this.reports = reports;
         this.spaceFreed = spaceFreed;
@@ -70,17 +71,31 @@ final class ReplicaKeeper {
 
     @Nullable
     UUID poolIdOf(String replicaId) {
-        Pool pool = homes.get(replicaId);
+        Pool pool = poolsByReplicaId.get(replicaId);
         return pool == null ? null : pool.id();
     }
 
     private @Nullable ReplicaMeter meterOf(String replicaId) {
-        Pool pool = homes.get(replicaId);
-        return pool == null ? null : meters.of(pool, replicaId);
+        Pool pool = poolsByReplicaId.get(replicaId);
+        return pool == null ? null : meterOf(pool).replica(replicaId);
+    }
+
+    private PoolMeter meterOf(Pool pool) {
+        return meters.computeIfAbsent(pool.id(), _ -> new PoolMeter());
     }
 
     void measure(Readings readings, Pool pool, String poolName) {
-        meters.report(readings, pool, poolName, assignments::get);
+        meterOf(pool).measureTotals(readings, poolName);
+        for (StoredReplica replica : pool.replicas()) {
+            ReplicaAssignment assignment = assignments.get(replica.id().toString());
+            if (assignment != null && assignment.getIntent() != ReplicaAssignment.Intent.DELETE) {
+                String volume = assignment.getVolume().getName();
+                ReplicaMeter meter = meterOf(pool).replica(assignment.getReplicaId());
+                readings.add(Metric.Io.REPLICA, meter.io(), volume, poolName);
+                readings.add(Metric.REPLICA_SUM_ERRORS_TOTAL, (double) meter.checksumErrors(), volume, poolName);
+                readings.add(Metric.REPLICA_ALLOCATED_BYTES, (double) replica.mappedBytes(), volume, poolName);
+            }
+        }
     }
 
     List<Readiness.Replica> progress() {
@@ -89,41 +104,42 @@ final class ReplicaKeeper {
 
     private Readiness.Replica progressOf(ReplicaAssignment assignment) {
         String replicaId = assignment.getReplicaId();
-        Pool pool = homes.get(replicaId);
+        Pool pool = poolsByReplicaId.get(replicaId);
         StoredReplica replica = pool == null ? null : pool.replica(UUID.fromString(replicaId));
         ReplicaLabel label = replica == null ? null : ReplicaHost.labelOf(replica);
         ReplicaMeter meter = meterOf(replicaId);
         return new Readiness.Replica(
                 assignment,
                 label != null,
-                meter != null && meter.streams > 0,
+                meter != null && meter.openStreams() > 0,
                 label != null
                         && label.getRecord().getMembersList().stream()
                                 .anyMatch(member -> member.getInSync()
                                         && member.getReplicaId().equals(replicaId)));
     }
 
-    /** False if a pool with that id is open already. */
+    /** Serves and reports the pool's replicas. Returns false, and does nothing, if a pool with that id is open already. */
     boolean poolOpened(Pool pool) {
-        if (pools.putIfAbsent(pool.id().toString(), pool) != null) {
+        if (poolsById.putIfAbsent(pool.id().toString(), pool) != null) {
             return false;
         }
         for (StoredReplica replica : host.offerAll(pool)) {
-            homes.put(replica.id().toString(), pool);
+            poolsByReplicaId.put(replica.id().toString(), pool);
             reconcile(replica.id().toString());
         }
         assignedTo(pool).forEach(this::reconcile);
         return true;
     }
 
+    /** Ends the streams to the pool's replicas with that reason, and stops reporting them. */
     void poolClosing(Pool pool, String reason) {
-        pools.remove(pool.id().toString());
+        poolsById.remove(pool.id().toString());
         for (StoredReplica replica : pool.replicas()) {
             host.withdraw(replica, reason);
             reports.remove(replica.id().toString());
         }
-        homes.values().removeIf(pool::equals);
-        meters.forget(pool);
+        poolsByReplicaId.values().removeIf(pool::equals);
+        meters.remove(pool.id());
         assignedTo(pool).forEach(reports::remove);
     }
 
@@ -134,12 +150,12 @@ final class ReplicaKeeper {
                 .toList();
     }
 
-    /** What only snapshots hold. It is too low by what clones share with each other and with their sources. */
+    /** The space that only snapshots use. An underestimate where clones share extents, which are subtracted twice. */
     long snapshotBytes(Pool pool) {
         long bytes = pool.usedBytes();
         boolean anySnapshot = false;
         for (StoredReplica replica : pool.replicas()) {
-            if (homes.containsKey(replica.id().toString())) {
+            if (poolsByReplicaId.containsKey(replica.id().toString())) {
                 bytes -= replica.mappedBytes();
             } else {
                 anySnapshot = true;
@@ -164,22 +180,23 @@ final class ReplicaKeeper {
         reconcile(replicaId);
     }
 
+    /** Compares the replica with its assignment, and creates, deletes or just reports it. */
     private void reconcile(String replicaId) {
         if (changing.contains(replicaId)) {
             return;
         }
         ReplicaAssignment assignment = assignments.get(replicaId);
-        Pool pool = assignment == null ? homes.get(replicaId) : pools.get(assignment.getPoolId());
+        Pool pool = assignment == null ? poolsByReplicaId.get(replicaId) : poolsById.get(assignment.getPoolId());
         UUID id = Ids.parse(replicaId);
         if (pool == null || id == null) {
             reports.remove(replicaId);
             return;
         }
         StoredReplica replica = pool.replica(id);
-        if (replica != null && assignment != null && isTombstone(assignment, replica)) {
+        if (replica != null && assignment != null && ordersDeletion(assignment, replica)) {
             delete(pool, replica, assignment);
         } else if (replica != null) {
-            reportPresent(pool, replica);
+            reports.put(replicaId, ReplicaReports.present(pool, replica));
         } else if (assignment == null) {
             reports.remove(replicaId);
         } else if (assignment.getIntent() == ReplicaAssignment.Intent.CREATE) {
@@ -189,7 +206,8 @@ final class ReplicaKeeper {
         }
     }
 
-    private static boolean isTombstone(ReplicaAssignment assignment, StoredReplica replica) {
+    /** Both the replica's and the volume's id must match, so that a mistaken assignment frees nothing. */
+    private static boolean ordersDeletion(ReplicaAssignment assignment, StoredReplica replica) {
         return assignment.getIntent() == ReplicaAssignment.Intent.DELETE
                 && assignment.getVolume().getId().equals(replica.volumeId().toString());
     }
@@ -213,17 +231,17 @@ final class ReplicaKeeper {
             reportAbsent(assignment, "the snapshot to clone is not in this pool");
             return;
         }
-        changing.add(replicaId);
+        beginChange(replicaId);
         StoredReplica.Done created = status -> {
             StoredReplica replica = pool.replica(id);
             if (status == StoreStatus.NO_SPACE && isOpen(pool)) {
                 reportAbsent(assignment, "the pool has no room for another replica");
-                loop.schedule(RETRY, () -> changed(replicaId));
+                loop.schedule(RETRY, () -> endChange(replicaId));
                 return;
             }
             if (replica != null && isOpen(pool)) {
                 LOG.info("{}: created replica {}", volume.getName(), replicaId);
-                homes.put(replicaId, pool);
+                poolsByReplicaId.put(replicaId, pool);
                 host.offer(pool, replica);
             }
             finish(replicaId, status);
@@ -231,16 +249,17 @@ final class ReplicaKeeper {
         if (source == null) {
             pool.createReplica(id, volumeId, size, label, created);
         } else {
-            // A copy that was rebuilt after a growth is larger than its snapshot, by holes.
+            // A snapshot's copy that was rebuilt after the volume grew has the later size, and a clone cannot be
+            // smaller.
             pool.cloneReplica(source.id(), id, volumeId, Math.max(size, source.sizeBytes()), label, created);
         }
     }
 
     private void delete(Pool pool, StoredReplica replica, ReplicaAssignment assignment) {
         String replicaId = assignment.getReplicaId();
-        changing.add(replicaId);
-        homes.remove(replicaId);
-        meters.forget(pool, replicaId);
+        beginChange(replicaId);
+        poolsByReplicaId.remove(replicaId);
+        meterOf(pool).replicaDeleted(replicaId);
         host.delete(pool, replica, status -> {
             if (status == StoreStatus.OK) {
                 LOG.info("{}: deleted replica {}", assignment.getVolume().getName(), replicaId);
@@ -250,50 +269,29 @@ final class ReplicaKeeper {
         });
     }
 
-    /** After a failure nothing is known of the replica, and its pool is about to close. */
+    /** After a failure the replica may or may not exist, so it is not reported before the retry. Its pool is failing. */
     private void finish(String replicaId, StoreStatus status) {
         if (status == StoreStatus.OK) {
-            changed(replicaId);
+            endChange(replicaId);
         } else {
-            loop.schedule(RETRY, () -> changed(replicaId));
+            loop.schedule(RETRY, () -> endChange(replicaId));
         }
     }
 
-    private void changed(String replicaId) {
+    private void beginChange(String replicaId) {
+        Invariant.check(changing.add(replicaId), "a replica is created or deleted twice at once");
+    }
+
+    private void endChange(String replicaId) {
         changing.remove(replicaId);
         reconcile(replicaId);
     }
 
     private boolean isOpen(Pool pool) {
-        return pool.equals(pools.get(pool.id().toString()));
-    }
-
-    private void reportPresent(Pool pool, StoredReplica replica) {
-        ReplicaReport.Builder report = ReplicaReport.newBuilder()
-                .setReplicaId(replica.id().toString())
-                .setPoolId(pool.id().toString())
-                .setVolumeId(replica.volumeId().toString())
-                .setState(ReplicaReport.State.PRESENT);
-        ReplicaLabel label = ReplicaHost.labelOf(replica);
-        if (label == null) {
-            report.setMessage("its label can't be read, so it is kept but not served");
-        } else {
-            report.setLabel(label);
-            Features.refusal("the replica", Features.neededBy(label), "this agent")
-                    .ifPresent(report::setMessage);
-        }
-        reports.put(report.getReplicaId(), report.build());
+        return pool.equals(poolsById.get(pool.id().toString()));
     }
 
     private void reportAbsent(ReplicaAssignment assignment, String message) {
-        reports.put(
-                assignment.getReplicaId(),
-                ReplicaReport.newBuilder()
-                        .setReplicaId(assignment.getReplicaId())
-                        .setPoolId(assignment.getPoolId())
-                        .setVolumeId(assignment.getVolume().getId())
-                        .setState(ReplicaReport.State.ABSENT)
-                        .setMessage(message)
-                        .build());
+        reports.put(assignment.getReplicaId(), ReplicaReports.absent(assignment, message));
     }
 }

@@ -1,32 +1,49 @@
 package io.stowage.node;
 
+import io.stowage.loop.Invariant;
 import io.stowage.metrics.IoMeter;
 
-/** What the streams to one replica have done since its pool opened. It also counts towards that pool's totals. */
+/** Counts what the streams to one replica have done since its pool opened. */
 final class ReplicaMeter {
-    static final class Totals {
-        final IoMeter io = new IoMeter();
-        long sumErrors;
-    }
+    private final PoolQueue poolQueue;
+    private final IoMeter io = new IoMeter();
+    private long checksumErrors;
+    private int openStreams;
 
-    final Totals own = new Totals();
-    final PoolQueue poolQueue;
-    private final Totals ofPool;
-    /** Streams that have opened the replica and not ended. */
-    int streams;
-
-    ReplicaMeter(Totals ofPool, PoolQueue poolQueue) {
+    ReplicaMeter(PoolQueue poolQueue) {
         this.poolQueue = poolQueue;
-        this.ofPool = ofPool;
     }
 
-    void record(IoMeter.Kind kind, int bytes, long nanos) {
-        own.io.record(kind, bytes, nanos);
-        ofPool.io.record(kind, bytes, nanos);
+    void streamOpened(PoolQueue.Stream stream) {
+        openStreams++;
+        poolQueue.add(stream);
     }
 
-    void countSumErrors(long count) {
-        own.sumErrors += count;
-        ofPool.sumErrors += count;
+    void streamEnded(PoolQueue.Stream stream) {
+        Invariant.check(openStreams > 0, "a stream ended that had not opened its replica");
+        openStreams--;
+        poolQueue.remove(stream);
+    }
+
+    void answered(PoolQueue.Stream stream, IoMeter.Kind kind, int bytes, long startNanos, long nowNanos) {
+        io.record(kind, bytes, nowNanos - startNanos);
+        poolQueue.answered(stream, startNanos, nowNanos);
+    }
+
+    void countChecksumErrors(long count) {
+        checksumErrors += count;
+    }
+
+    IoMeter io() {
+        return io;
+    }
+
+    long checksumErrors() {
+        return checksumErrors;
+    }
+
+    /** Streams that have opened the replica and not ended. */
+    int openStreams() {
+        return openStreams;
     }
 }

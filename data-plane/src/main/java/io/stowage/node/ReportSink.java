@@ -4,6 +4,6 @@ import io.stowage.protocol.v1.NodeReport;
 
 /** Where a node's reports go, for the length of one watch. */
 public interface ReportSink {
-    /** Continues later, on the data loop. If the report fails, the watch ends instead, and the next one starts over. */
+    /** The callback runs later, on the loop. If the report fails it never runs: the watch ends, and a new one begins. */
     void report(NodeReport report, Runnable accepted);
 }

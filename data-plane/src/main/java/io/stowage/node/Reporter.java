@@ -99,7 +99,7 @@ final class Reporter {
     }
 
     /** The latest reports of one kind, and which of them the gateway has not had yet. */
-    private static final class LatestReports<R> implements Reports<R> {
+    private static final class LatestReports<R> implements ReportTable<R> {
         private final Map<String, R> latest = new LinkedHashMap<>();
         private final Set<String> unsent = new LinkedHashSet<>();
         private final Runnable changed;

@@ -1,5 +1,6 @@
 package io.stowage.node;
 
+import io.stowage.loop.Countdown;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
 import io.stowage.protocol.v1.Assignments;
@@ -123,8 +124,14 @@ final class Shard {
         });
     }
 
-    /** Closes the targets first, since they still write to their replicas as they close. */
+    /** Closes the targets first, since they use their replicas until they have closed. */
     void close(Runnable closed) {
-        targets.closeAll(() -> Closing.all(List.copyOf(pools.values()), PoolKeeper::close, closed));
+        targets.closeAll(() -> closePools(closed));
+    }
+
+    private void closePools(Runnable closed) {
+        Countdown countdown = new Countdown(closed);
+        List.copyOf(pools.values()).forEach(pool -> pool.close(countdown.step()));
+        countdown.start();
     }
 }

@@ -11,4 +11,5 @@ import io.stowage.protocol.v1.TargetReport;
  * @param replicas by the replica's id
  * @param targets by the volume's id
  */
-record ShardReports(Reports<PoolReport> pools, Reports<ReplicaReport> replicas, Reports<TargetReport> targets) {}
+record ShardReports(
+        ReportTable<PoolReport> pools, ReportTable<ReplicaReport> replicas, ReportTable<TargetReport> targets) {}

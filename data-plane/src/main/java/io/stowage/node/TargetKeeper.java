@@ -1,6 +1,7 @@
 package io.stowage.node;
 
 import io.stowage.block.Exports;
+import io.stowage.loop.Countdown;
 import io.stowage.metrics.MeteredDevice;
 import io.stowage.metrics.Readings;
 import io.stowage.protocol.v1.TargetAssignment;
@@ -21,32 +22,33 @@ import org.slf4j.LoggerFactory;
 final class TargetKeeper implements Target.Observer {
     private static final Logger LOG = LoggerFactory.getLogger(TargetKeeper.class);
 
-    /** What stands between an export and its target. */
+    /** An initiator's requests pass the meter, then the throttle, and then reach the target. */
     private record Lun(MeteredDevice meter, ThrottledDevice throttle) {}
 
     private final TargetPorts ports;
     private final Exports exports;
     private final ChapSecrets secrets;
-    private final Reports<TargetReport> reports;
+    private final ReportTable<TargetReport> reports;
     private final Map<String, Target> byVolumeId = new LinkedHashMap<>();
     private final Map<String, Target> exportedByName = new LinkedHashMap<>();
     private final Map<String, Lun> lunsByVolumeId = new LinkedHashMap<>();
     private long rebuildCopiedBytes;
 
-    TargetKeeper(TargetPorts ports, Exports exports, ChapSecrets secrets, Reports<TargetReport> reports) {
+    TargetKeeper(TargetPorts ports, Exports exports, ChapSecrets secrets, ReportTable<TargetReport> reports) {
         this.ports = ports;
         this.exports = exports;
         this.secrets = secrets;
         this.reports = reports;
     }
 
+    /** Updates the running target, or replaces it if the attachment is a new one. */
     void assign(TargetAssignment assignment) {
         VolumeDescription volume = assignment.getVolume();
         String attachmentId = assignment.getRecord().getAttachment().getId();
         Target running = byVolumeId.get(volume.getId());
         if (running != null && running.attachmentId().equals(attachmentId)) {
             running.update(assignment);
-            limit(assignment);
+            applyLimits(assignment);
             return;
         }
         unassign(volume.getId());
@@ -62,7 +64,7 @@ final class TargetKeeper implements Target.Observer {
             ThrottledDevice throttle = new ThrottledDevice(ports.loop(), target.device());
             MeteredDevice device = new MeteredDevice(ports.loop(), throttle);
             lunsByVolumeId.put(volume.getId(), new Lun(device, throttle));
-            limit(assignment);
+            applyLimits(assignment);
             exports.add(
                     new Exports.Export(volume.getName(), volumeId, ChapSecrets.USER, secrets.of(attachmentId), device));
         }
@@ -70,7 +72,7 @@ final class TargetKeeper implements Target.Observer {
         changed(target);
     }
 
-    private void limit(TargetAssignment assignment) {
+    private void applyLimits(TargetAssignment assignment) {
         Lun lun = lunsByVolumeId.get(assignment.getVolume().getId());
         if (lun != null) {
             lun.throttle().limit(assignment.getIopsMax(), assignment.getBytesPerSecondMax());
@@ -90,7 +92,7 @@ final class TargetKeeper implements Target.Observer {
         reports.remove(volumeId);
         target.close(() -> LOG.info("{}: detached", name));
         if (lun != null) {
-            // What still waits its turn fails now.
+            // Lifts the limits, so that throttled requests reach the closed target and fail at once.
             lun.throttle().limit(0, 0);
         }
     }
@@ -99,7 +101,9 @@ final class TargetKeeper implements Target.Observer {
     void closeAll(Runnable closed) {
         List<Target> targets = List.copyOf(byVolumeId.values());
         byVolumeId.clear();
-        Closing.all(targets, Target::close, closed);
+        Countdown countdown = new Countdown(closed);
+        targets.forEach(target -> target.close(countdown.step()));
+        countdown.start();
     }
 
     List<Target> all() {
@@ -139,6 +143,7 @@ final class TargetKeeper implements Target.Observer {
     @Override
     public void changed(Target target) {
         String volumeId = target.assignment().getVolume().getId();
+        // A replaced target may still be closing, and must not overwrite its successor's report.
         if (target.equals(byVolumeId.get(volumeId))) {
             reports.put(volumeId, target.report());
         }

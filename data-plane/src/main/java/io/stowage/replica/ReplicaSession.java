@@ -12,9 +12,12 @@ import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.OpenReply;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.protocol.v1.ReplicaLabel;
+import io.stowage.store.BlockState;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -233,22 +236,8 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
                                                 .writeLong(runBytes)
                                         : null));
             }
-            case INSPECT -> {
-                Call call = new Call(fence, id, length);
-                replica.inspect(
-                        offset,
-                        length,
-                        (status, data, states) ->
-                                call.done(status, data == null ? null : BlockSurvey.encodeData(states, data)));
-            }
-            case DIGEST -> {
-                Call call = new Call(fence, id, length);
-                replica.inspect(
-                        offset,
-                        length,
-                        (status, data, states) ->
-                                call.done(status, data == null ? null : BlockSurvey.encodeDigests(states, data)));
-            }
+            case INSPECT -> survey(replica, request, new Call(fence, id, length), BlockSurvey::encodeData);
+            case DIGEST -> survey(replica, request, new Call(fence, id, length), BlockSurvey::encodeDigests);
             case GET_MARKS -> answerSoon(fence, id, GranulePages.encode(replica.marks(), offset));
             case GET_ALLOCATED ->
                 answerSoon(fence, id, GranulePages.encode(replica.allocated(offset, GranulePages.SPAN_BYTES), offset));
@@ -281,6 +270,14 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
                 answerSoon(fence, id, GranulePages.encode(replica.differences(base.id()), offset));
             }
         }
+    }
+
+    private static void survey(
+            StoredReplica layer, Request request, Call call, BiFunction<List<BlockState>, ByteBuf, ByteBuf> encode) {
+        layer.inspect(
+                request.offset(),
+                request.length(),
+                (status, data, states) -> call.done(status, data == null ? null : encode.apply(states, data)));
     }
 
     /** A change to a snapshot's copy is a repair, and is answered only once it is durable. */

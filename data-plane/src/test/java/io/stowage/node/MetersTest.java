@@ -9,6 +9,7 @@ import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
 import io.stowage.metrics.Exposition;
 import io.stowage.metrics.HandClock;
+import io.stowage.metrics.IoMeter;
 import io.stowage.metrics.MeteredDevice;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
@@ -26,7 +27,8 @@ import org.junit.jupiter.api.Test;
 
 class MetersTest {
     private final HandClock clock = new HandClock();
-    private final ReplicaMeter meter = new ReplicaMeter(new ReplicaMeter.Totals(), new PoolQueue());
+    private final PoolMeter pool = new PoolMeter();
+    private final ReplicaMeter meter = pool.replica("r");
     private final HeldDevice held = new HeldDevice();
     private final MeteredDevice device = new MeteredDevice(clock, held);
     private MeteredStream stream;
@@ -82,6 +84,24 @@ class MetersTest {
     }
 
     @Test
+    void aPoolsTotalsAddUpItsReplicasAndOutlastThem() throws IOException {
+        stream.send(request(Op.WRITE, 2, 4096));
+        answers.send(reply(2, ReplyStatus.OK));
+        meter.countChecksumErrors(1);
+        pool.replica("other").answered(stream, IoMeter.Kind.WRITE, 8192, 0, 0);
+        pool.replica("other").countChecksumErrors(2);
+        String[] totals = {
+            "_count{node=\"n\",op=\"write\",pool=\"p\"} 2\n",
+            "_bytes_total{node=\"n\",op=\"write\",pool=\"p\"} 12288.0\n",
+            "_errors_total{node=\"n\",pool=\"p\"} 3.0\n"
+        };
+
+        assertThat(text()).contains(totals);
+        pool.replicaDeleted("other");
+        assertThat(text()).contains(totals);
+    }
+
+    @Test
     void badBlocksCountWhetherAReadOrAScrubMeetsThem() {
         stream.send(request(Op.READ, 2, 4096));
         answers.send(reply(2, ReplyStatus.CORRUPT));
@@ -91,15 +111,15 @@ class MetersTest {
                 3,
                 Unpooled.buffer().writeBytes(new byte[] {3, 1, 3}).writeZero(48)));
 
-        assertThat(meter.own.sumErrors).isEqualTo(3);
+        assertThat(meter.checksumErrors()).isEqualTo(3);
     }
 
     @Test
     void aStreamCountsAsOpenUntilEitherSideEndsIt() {
-        assertThat(meter.streams).isOne();
+        assertThat(meter.openStreams()).isOne();
         answers.end("evicted");
         stream.end("closed");
-        assertThat(meter.streams).isZero();
+        assertThat(meter.openStreams()).isZero();
     }
 
     @Test
@@ -123,7 +143,8 @@ class MetersTest {
     private String text() throws IOException {
         Readings readings = new Readings();
         device.report(readings, "v");
-        readings.add(Metric.Io.REPLICA, meter.own.io, "v", "p");
+        readings.add(Metric.Io.REPLICA, meter.io(), "v", "p");
+        pool.measureTotals(readings, "p");
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         new Exposition("n", readings).writeTo(out);
         return out.toString(UTF_8);

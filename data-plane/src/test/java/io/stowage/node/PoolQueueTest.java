@@ -43,7 +43,7 @@ class PoolQueueTest {
 
     private final class Volume implements Port<Reply> {
         private final Queue<Runnable> answers = new ArrayDeque<>();
-        private final ReplicaMeter meter = new ReplicaMeter(new ReplicaMeter.Totals(), pool);
+        private final ReplicaMeter meter = new ReplicaMeter(pool);
         private final Port<Request> stream = new MeteredStream(loop, _ -> meter, this::replica, this);
         private int lastId;
         int timesQueued;

@@ -41,24 +41,24 @@ class ReadinessTest {
             String later) {
         replicas = List.of(new Readiness.Replica(assignment(standing, target), pool, stream, label));
 
-        assertObstacle(atFirst);
+        assertNotReadyReason(atFirst);
         clock.advance(Duration.ofDays(1));
-        assertObstacle(later);
+        assertNotReadyReason(later);
     }
 
     @Test
     void staysReadyWhenAReplicaFallsBehindLater() {
-        assertObstacle("");
+        assertNotReadyReason("");
         replicas = List.of(behind());
-        assertObstacle("");
+        assertNotReadyReason("");
     }
 
     @Test
     void aVolumeThatNeverOpensHoldsItUpOnlyForAWhile() {
         opening = List.of("data");
-        assertObstacle("volume data is opening");
-        clock.advance(Readiness.TARGET_PATIENCE);
-        assertObstacle("");
+        assertNotReadyReason("volume data is opening");
+        clock.advance(Readiness.TARGET_WAIT_MAX);
+        assertNotReadyReason("");
     }
 
     @Test
@@ -69,7 +69,7 @@ class ReadinessTest {
                 .endsWith("and 495 more");
     }
 
-    private void assertObstacle(String expected) {
+    private void assertNotReadyReason(String expected) {
         assertThat(readiness.notReadyReason()).contains(expected).matches(text -> text.isEmpty() == expected.isEmpty());
     }
 

@@ -1,7 +1,7 @@
 package io.stowage.node;
 
 /** Where a shard leaves the latest report on each of its pools, replicas or targets. The reports are immutable. */
-interface Reports<R> {
+interface ReportTable<R> {
     void put(String key, R report);
 
     /** Stops reporting on that key. The gateway is not told, but the next complete report lacks it. */
