@@ -130,14 +130,14 @@ public final class LogicalUnit {
             case INQUIRY -> inquiry.answer(task);
             case MODE_SENSE_6, MODE_SENSE_10 -> ModePages.sense(task, sectors());
             case MODE_SELECT_6, MODE_SELECT_10 -> ModePages.select(task);
-            case READ_CAPACITY_10 -> Reports.capacity10(task, sectors());
-            case READ_CAPACITY_16 -> Reports.capacity16(task, sectors());
-            case REQUEST_SENSE -> Reports.sense(task);
-            case SEND_DIAGNOSTIC -> Reports.selfTest(task);
-            case READ_DEFECT_DATA_10, READ_DEFECT_DATA_12 -> Reports.defects(task);
-            case REPORT_LUNS -> Reports.luns(task);
-            case REPORT_OPERATIONS -> Reports.operations(task);
-            case REPORT_TASK_FUNCTIONS -> Reports.taskFunctions(task);
+            case READ_CAPACITY_10 -> UnitReports.capacity10(task, sectors());
+            case READ_CAPACITY_16 -> UnitReports.capacity16(task, sectors());
+            case REQUEST_SENSE -> UnitReports.sense(task);
+            case SEND_DIAGNOSTIC -> UnitReports.selfTest(task);
+            case READ_DEFECT_DATA_10, READ_DEFECT_DATA_12 -> UnitReports.defects(task);
+            case REPORT_LUNS -> UnitReports.luns(task);
+            case REPORT_OPERATIONS -> UnitReports.operations(task);
+            case REPORT_TASK_FUNCTIONS -> UnitReports.taskFunctions(task);
             case RESERVE_6, RESERVE_10 -> reservations.reserve(task);
             case RELEASE_6, RELEASE_10 -> reservations.release(task);
             case READ_KEYS, READ_RESERVATION, REPORT_CAPABILITIES, READ_FULL_STATUS ->

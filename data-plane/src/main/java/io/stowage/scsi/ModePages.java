@@ -58,7 +58,7 @@ final class ModePages {
         if (descriptorBytes == 16) {
             data.writeLong(sectors).writeLong(SECTOR_BYTES);
         } else if (descriptorBytes == 8) {
-            data.writeInt(Reports.saturated(sectors)).writeInt(SECTOR_BYTES);
+            data.writeInt(UnitReports.saturated(sectors)).writeInt(SECTOR_BYTES);
         }
         for (byte[] page : pages) {
             int shown = values == CHANGEABLE_VALUES ? 2 : page.length;

@@ -198,7 +198,7 @@ class RepositoryTest {
     }
 
     @Test
-    void aFolderHoldsBackupsAndIsLeftEmpty(@TempDir Path dir) throws IOException {
+    void aDirectoryHoldsBackupsAndIsLeftEmpty(@TempDir Path dir) throws IOException {
         assertThatThrownBy(() -> new DirectoryObjects(dir.resolve("unmounted"))).hasMessageContaining("no folder");
         DirectoryObjects directory = new DirectoryObjects(dir);
         History history = History.random(2, 3);

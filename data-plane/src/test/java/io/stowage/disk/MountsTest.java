@@ -80,7 +80,7 @@ class MountsTest {
     }
 
     @Test
-    void aFolderOfANodeWhoseRootIsAnOverlayIsAccepted() throws IOException {
+    void aDirectoryOfANodeWhoseRootIsAnOverlayIsAccepted() throws IOException {
         Files.writeString(
                 proc.resolve("self/mountinfo"), POD.formatted("overlay").replace("ext4", "overlay"));
 
@@ -88,7 +88,7 @@ class MountsTest {
     }
 
     @Test
-    void aFolderIsJudgedByItsNameOnTheNode() throws IOException {
+    void aDirectoryIsJudgedByItsNameOnTheNode() throws IOException {
         Files.writeString(proc.resolve("1/root/etc/fstab"), "server:/export /made-up/share nfs defaults\n");
 
         assertThatThrownBy(() -> mounts.requireMounted(Path.of("/made-up/backups/daily")))

@@ -10,12 +10,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Small commands that describe the unit. */
-final class Reports {
+final class UnitReports {
     private static final int WITH_TIMEOUTS = 0x80;
     private static final int SUPPORTED = 3;
     private static final int NOT_SUPPORTED = 1;
 
-    private Reports() {}
+    private UnitReports() {}
 
     /** A 32-bit field that is all ones when the number does not fit. */
     static int saturated(long number) {
