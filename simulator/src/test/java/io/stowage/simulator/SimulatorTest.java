@@ -59,6 +59,6 @@ class SimulatorTest {
         new SeedRunner(List.of(), null).run(SEEDS, first::add);
         new SeedRunner(List.of(), null).run(SEEDS, second::add);
 
-        assertThat(first).anyMatch(line -> line.contains("FAULT")).isEqualTo(second);
+        assertThat(first).anyMatch(connection -> connection.contains("FAULT")).isEqualTo(second);
     }
 }

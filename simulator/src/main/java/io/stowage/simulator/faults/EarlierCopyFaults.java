@@ -24,26 +24,26 @@ public final class EarlierCopyFaults {
     private final CheckedCluster cluster;
     private final World world;
     private final SeededRandom random;
-    private final FaultInjector injector;
+    private final Outages outages;
     /** The machines with a copy that waits to be put back. */
     private final Set<Machine> copied = new HashSet<>();
 
     private boolean allowed;
     private @Nullable Machine runningClone;
 
-    EarlierCopyFaults(CheckedCluster cluster, FaultInjector injector) {
+    EarlierCopyFaults(CheckedCluster cluster, Outages outages) {
         this.cluster = cluster;
         this.world = cluster.world;
         this.random = world.random;
-        this.injector = injector;
+        this.outages = outages;
     }
 
-    /** Not before a loss of etcd, which takes the generations that it knew. */
+    /** Enables these faults. They must not precede a loss of etcd, which forgets the generations that reveal them. */
     public void allow() {
         allowed = true;
     }
 
-    /** Always false, since nothing has struck yet. */
+    /** Always returns false: the fault takes effect later, when the copy is put back. */
     boolean begin(Fault fault, Machine machine) {
         List<Machine> machines = cluster.machines.stream()
                 .filter(each -> each.equals(machine)
@@ -61,7 +61,7 @@ public final class EarlierCopyFaults {
     }
 
     private void copy(Fault fault, List<Machine> machines, int tries) {
-        if (injector.stopped() || tries == 0 || machines.stream().anyMatch(copied::contains)) {
+        if (outages.stopped() || tries == 0 || machines.stream().anyMatch(copied::contains)) {
             return;
         }
         Machine first = machines.getFirst();
@@ -75,13 +75,13 @@ public final class EarlierCopyFaults {
         if (fault != Fault.NODE_RESUMED_FROM_SNAPSHOT || copies.getFirst().includeMemory()) {
             world.log("%s copied for %s", machines, fault);
             copied.addAll(machines);
-            world.scheduler.after(random.scale(SECOND, 20 * SECOND), () -> putBack(fault, copies, TRIES));
+            world.scheduler.after(random.logUniform(SECOND, 20 * SECOND), () -> putBack(fault, copies, TRIES));
         }
     }
 
     private void putBack(Fault fault, List<MachineCopy> copies, int tries) {
-        boolean possible = !injector.stopped() && copies.stream().allMatch(copy -> isPossible(fault, copy));
-        if (!possible && !injector.stopped() && tries > 0) {
+        boolean possible = !outages.stopped() && copies.stream().allMatch(copy -> isPossible(fault, copy));
+        if (!possible && !outages.stopped() && tries > 0) {
             world.scheduler.after(RETRY_NANOS, () -> putBack(fault, copies, tries - 1));
             return;
         }
@@ -114,13 +114,13 @@ public final class EarlierCopyFaults {
 
     private void putBack(Fault fault, MachineCopy copy) {
         switch (fault) {
-            case STOPPED_POOL_PUT_BACK, RUNNING_POOL_PUT_BACK -> copy.putBackPool(injector.outage());
-            case SCRATCH_PUT_BACK -> copy.putBackScratch(injector.outage());
-            // Their consumers are from the past, so somebody starts them anew.
+            case STOPPED_POOL_PUT_BACK, RUNNING_POOL_PUT_BACK -> copy.putBackPool(outages.nextNanos());
+            case SCRATCH_PUT_BACK -> copy.putBackScratch(outages.nextNanos());
+            // The consumers on that node were put back too, so an administrator restarts them.
             case NODE_RESUMED_FROM_SNAPSHOT ->
                 copy.resume().forEach(volume -> new Admin(cluster).attach(volume, copy.machine));
             case DISK_CLONED -> startClone(copy);
-            default -> copy.putBackNode(injector.outage());
+            default -> copy.putBackNode(outages.nextNanos());
         }
     }
 
@@ -137,7 +137,10 @@ public final class EarlierCopyFaults {
         clone.start();
     }
 
-    /** Once its original is given up, the clone passes for that disk in a new place, which the model cannot follow. */
+    /**
+     * Removes the cloned machine. Once the original is given up, the engine would take the clone for that disk in a new
+     * place, which the model cannot follow.
+     */
     void removeClone() {
         Machine clone = runningClone;
         if (clone != null) {

@@ -12,7 +12,7 @@ import io.stowage.simulator.world.Fault;
 import io.stowage.simulator.world.World;
 import java.util.List;
 
-/** Puts etcd back to a backup, or empties it of volumes, and recovers as the manual says. */
+/** Restores etcd from a backup, or removes all volumes from it, and then recovers as the manual says. */
 public final class EtcdLoss {
     private static final long RECOVERY_NANOS_MAX = 120 * SECOND;
 

@@ -18,60 +18,39 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Breaks processes, disks and the network, each for a time. */
+/** Breaks processes, disks and the network, each for the length of an outage. */
 public final class FaultInjector {
-    /** The superblock, logs and table at the near end of a pool lie below this, and its data above. */
+    /** A pool's first superblock, its logs and its table lie below this offset, and its data above. */
     private static final long FIRST_METADATA_BYTES = 1 << 20;
 
     private static final long KEEP_ALIVE_NANOS = 10 * SECOND;
 
     private static final Duration CLOCK_JUMP_MAX = Duration.ofDays(3650);
 
+    public final Outages outages;
     public final EarlierCopyFaults earlierCopies;
     private final CheckedCluster cluster;
     private final World world;
     private final SeededRandom random;
-    private final long outageNanosMax;
-    private long lastOutageEndNanos;
-    private boolean stopped;
 
     public FaultInjector(CheckedCluster cluster) {
         this.cluster = cluster;
         this.world = cluster.world;
         this.random = world.random;
-        this.earlierCopies = new EarlierCopyFaults(cluster, this);
-        this.outageNanosMax = random.oneOf(1, 5, 20, 90) * SECOND;
-    }
-
-    boolean stopped() {
-        return stopped;
-    }
-
-    long outage() {
-        long nanos = random.scale(outageNanosMax / 200, outageNanosMax);
-        lastOutageEndNanos = Math.max(lastOutageEndNanos, world.now() + nanos);
-        return nanos;
-    }
-
-    /** Until the last outage has ended, and the slowest disk has answered. */
-    public long nanosUntilQuiet() {
-        return Math.max(0, lastOutageEndNanos - world.now()) + 60 * SECOND;
-    }
-
-    public void resume() {
-        stopped = false;
+        this.outages = new Outages(world);
+        this.earlierCopies = new EarlierCopyFaults(cluster, outages);
     }
 
     /** Ends every outage that can be ended. Stalls, freezes and partitions run their course. */
     public void stopFaults() {
-        stopped = true;
+        outages.stop();
         world.log("the faults stop");
         cluster.control.commitFaults.clear();
         cluster.api.goDown(0);
         cluster.control.start();
         earlierCopies.removeClone();
         for (Machine machine : cluster.machines) {
-            machine.mendDisk();
+            machine.repairDisk();
             machine.resetHungDisk();
             machine.setDiskLatency(0);
             machine.filler.set(false);
@@ -80,40 +59,40 @@ public final class FaultInjector {
     }
 
     void inject(Fault fault, Machine machine) {
-        boolean struck = switch (fault.area) {
-            case PROCESS -> hitProcess(fault, machine);
+        boolean injected = switch (fault.area) {
+            case PROCESS -> breakProcess(fault, machine);
             case POWER -> cutPower(fault, machine);
-            case DISK -> machine.hasPool && hitDisk(fault, machine);
-            case PAST -> earlierCopies.begin(fault, machine);
-            case NETWORK -> hitNetwork(fault, machine);
-            case CONTROL -> hitControl(fault);
-            case BY_HAND -> throw new IllegalArgumentException(fault + " is a chore");
+            case DISK -> machine.hasPool && breakDisk(fault, machine);
+            case EARLIER_COPY -> earlierCopies.begin(fault, machine);
+            case NETWORK -> breakNetwork(fault, machine);
+            case CONTROL -> breakControlPlane(fault);
+            case ADMIN -> throw new IllegalArgumentException(fault + " is an administrator's action");
         };
-        if (struck) {
+        if (injected) {
             world.count(fault, machine);
         }
     }
 
-    private boolean hitProcess(Fault fault, Machine machine) {
+    private boolean breakProcess(Fault fault, Machine machine) {
         if (!machine.running()) {
             return false;
         }
         switch (fault) {
-            case AGENT_KILLED -> machine.kill(outage());
-            case AGENT_STOPPED -> machine.stop(outage());
+            case AGENT_KILLED -> machine.kill(outages.nextNanos());
+            case AGENT_STOPPED -> machine.stop(outages.nextNanos());
             case AGENT_FROZEN -> {
                 return freeze(machine.agent().process);
             }
             default -> {
-                cluster.machines.forEach(each -> each.kill(outage()));
-                cluster.control.kill(outage());
+                cluster.machines.forEach(each -> each.kill(outages.nextNanos()));
+                cluster.control.kill(outages.nextNanos());
             }
         }
         return true;
     }
 
     private boolean freeze(SimProcess process) {
-        long nanos = outage();
+        long nanos = outages.nextNanos();
         if (nanos > KEEP_ALIVE_NANOS && random.chance(0.7)) {
             List<Network.Connection> connections = cluster.network.openOn(process.host);
             world.scheduler.after(KEEP_ALIVE_NANOS, () -> connections.forEach(Network.Connection::cut));
@@ -127,16 +106,16 @@ public final class FaultInjector {
                     || fault == Fault.POWER_CUT_ALL
                     || (fault == Fault.POWER_CUT_SOME && random.chance(0.5))) {
                 world.log("%s loses power", each);
-                each.cutPower(outage());
+                each.cutPower(outages.nextNanos());
             }
         }
         if (fault == Fault.POWER_CUT_ALL && random.chance(0.5)) {
-            cluster.control.kill(outage());
+            cluster.control.kill(outages.nextNanos());
         }
         return true;
     }
 
-    private boolean hitDisk(Fault fault, Machine machine) {
+    private boolean breakDisk(Fault fault, Machine machine) {
         switch (fault) {
             case ROT, BAD_SECTOR -> {
                 return damageData(machine, fault == Fault.ROT);
@@ -146,26 +125,26 @@ public final class FaultInjector {
             }
             case POOL_FILLED -> {
                 machine.filler.set(true);
-                world.scheduler.after(4 * outage(), () -> machine.filler.set(false));
+                world.scheduler.after(4 * outages.nextNanos(), () -> machine.filler.set(false));
             }
             case DISK_STALLED -> {
-                machine.setDiskLatency(random.scale(20 * MILLISECOND, 3 * SECOND));
-                world.scheduler.after(outage(), () -> machine.setDiskLatency(0));
+                machine.setDiskLatency(random.logUniform(20 * MILLISECOND, 3 * SECOND));
+                world.scheduler.after(outages.nextNanos(), () -> machine.setDiskLatency(0));
             }
             case DISK_FAILED -> {
                 machine.failDisk();
-                world.scheduler.after(4 * outage(), machine::mendDisk);
+                world.scheduler.after(4 * outages.nextNanos(), machine::repairDisk);
             }
             case DISK_HUNG -> {
                 machine.disk().hang();
-                world.scheduler.after(10 * outage(), machine::resetHungDisk);
+                world.scheduler.after(10 * outages.nextNanos(), machine::resetHungDisk);
             }
-            default -> machine.replaceDisk(outage());
+            default -> machine.replaceDisk(outages.nextNanos());
         }
         return true;
     }
 
-    /** Every replica that may have the damaged block is told, since snapshots and clones share it. */
+    /** Damages one block of data. Tells the models of all replicas that may share it through a snapshot or a clone. */
     public boolean damageData(Machine machine, boolean readable) {
         SimDisk disk = machine.disk();
         List<Long> positions = disk.writtenPositions();
@@ -187,7 +166,7 @@ public final class FaultInjector {
     }
 
     private boolean damageMetadata(Machine machine) {
-        // While a pool is being made, its first superblock may be its only one.
+        // A pool that is still being formatted may have only one superblock, and could not survive its loss.
         List<Long> positions = machine.pool() == null
                 ? List.of()
                 : machine.disk().writtenPositions().stream()
@@ -199,7 +178,7 @@ public final class FaultInjector {
         return !positions.isEmpty();
     }
 
-    private boolean hitNetwork(Fault fault, Machine machine) {
+    private boolean breakNetwork(Fault fault, Machine machine) {
         if (fault == Fault.PARTITION || fault == Fault.PARTITION_ONE_WAY) {
             partition(machine.name, fault == Fault.PARTITION);
             return true;
@@ -215,10 +194,10 @@ public final class FaultInjector {
         Network.End end = watch || random.chance(0.5) ? connection.server : connection.client;
         switch (fault) {
             case STREAM_BROKEN, WATCH_BROKEN -> connection.cut();
-            case STREAM_DELAYED, ASSIGNMENTS_DELAYED -> end.delay(outage());
+            case STREAM_DELAYED, ASSIGNMENTS_DELAYED -> end.delay(outages.nextNanos());
             default -> end.damageNext();
         }
-        // A damaged frame is counted when there is one.
+        // Damage is counted later, when a frame meets it.
         return fault != Fault.FRAME_DAMAGED;
     }
 
@@ -227,12 +206,12 @@ public final class FaultInjector {
                         Stream.of(ControlPlane.HOST), cluster.machines.stream().map(machine -> machine.name))
                 .filter(other -> !other.equals(host))
                 .toList();
-        String surely = random.pick(others);
+        String always = random.pick(others);
         double share = random.oneOf(0, 50, 100) / 100.0;
         boolean outwards = random.chance(0.5);
-        long nanos = outage();
+        long nanos = outages.nextNanos();
         for (String other : others) {
-            if (other.equals(surely) || random.chance(share)) {
+            if (other.equals(always) || random.chance(share)) {
                 world.log("%s is parted from %s for %d ms", host, other, nanos / MILLISECOND);
                 if (bothWays || outwards) {
                     cluster.network.block(host, other, nanos);
@@ -245,26 +224,26 @@ public final class FaultInjector {
     }
 
     private Duration clockJump() {
-        return Duration.ofSeconds(random.scale(1, CLOCK_JUMP_MAX.toSeconds()));
+        return Duration.ofSeconds(random.logUniform(1, CLOCK_JUMP_MAX.toSeconds()));
     }
 
-    private boolean hitControl(Fault fault) {
+    private boolean breakControlPlane(Fault fault) {
         ControlPlane control = cluster.control;
         ControlPlane.Instance instance = control.instance();
         if (instance == null) {
             return false;
         }
         switch (fault) {
-            case CONTROL_PLANE_KILLED -> control.kill(outage());
+            case CONTROL_PLANE_KILLED -> control.kill(outages.nextNanos());
             case CONTROL_PLANE_FROZEN -> {
                 return freeze(instance.process);
             }
             case CLOCK_JUMPED_AHEAD -> control.jumpClock(clockJump());
             case CLOCK_JUMPED_BACK -> control.jumpClock(clockJump().negated());
-            case API_SERVER_DOWN -> cluster.api.goDown(outage());
-            case CACHES_STALE -> cluster.api.holdUpWatches(outage() / 4);
+            case API_SERVER_DOWN -> cluster.api.goDown(outages.nextNanos());
+            case CACHES_STALE -> cluster.api.holdUpWatches(outages.nextNanos() / 4);
             default -> {
-                // Counted when a commit meets it.
+                // These faults are counted later, when a commit meets them.
                 control.commitFaults.addAll(Collections.nCopies(random.between(1, 3), fault));
                 return false;
             }

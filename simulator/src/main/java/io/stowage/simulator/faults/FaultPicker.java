@@ -16,7 +16,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Chooses this run's kinds of fault, and when and where each strikes: at random, or at a event of the protocol. */
+/**
+ * Picks the kinds of fault for a run, and when and where each is injected: at a random time, or right after a {@link
+ * ProtocolEvent}.
+ */
 public final class FaultPicker implements ProtocolEvent.Listener {
     private final CheckedCluster cluster;
     private final World world;
@@ -24,30 +27,31 @@ public final class FaultPicker implements ProtocolEvent.Listener {
     private final FaultInjector injector;
     private final AdminActions adminActions;
 
-    /** Each kind is here as often as it is to be chosen. */
-    private final List<Fault> urn = new ArrayList<>(List.of(Fault.STREAM_BROKEN));
+    /** Each kind of fault occurs as often as its weight. */
+    private final List<Fault> weightedFaults = new ArrayList<>(List.of(Fault.STREAM_BROKEN));
 
-    private final double ambushShare;
+    private final double armedShare;
     private final double followUpShare;
-    private final List<ProtocolEvent> ambushes = new ArrayList<>();
+    private final List<ProtocolEvent> armedEvents = new ArrayList<>();
 
-    /** With a focus, it takes all faults from there. */
+    /** If the focus names faults, only those are injected. */
     public FaultPicker(CheckedCluster cluster, FaultInjector injector, AdminActions adminActions, List<Fault> focus) {
         this.cluster = cluster;
         this.world = cluster.world;
         this.random = world.random;
         this.injector = injector;
         this.adminActions = adminActions;
-        // A run with few kinds gets further into what each of them can do.
+        // A run with few kinds of fault repeats each more often, and so reaches deeper states.
         double share = random.oneOf(15, 30, 60, 100) / 100.0;
         for (Fault fault : Fault.values()) {
-            urn.addAll(Collections.nCopies(random.chance(share) ? fault.weight * random.oneOf(1, 1, 4) : 0, fault));
+            weightedFaults.addAll(
+                    Collections.nCopies(random.chance(share) ? fault.weight * random.oneOf(1, 1, 4) : 0, fault));
         }
         if (focus.stream().anyMatch(fault -> fault.weight > 0)) {
-            urn.clear();
-            focus.stream().filter(fault -> fault.weight > 0).forEach(urn::add);
+            weightedFaults.clear();
+            focus.stream().filter(fault -> fault.weight > 0).forEach(weightedFaults::add);
         }
-        ambushShare = random.oneOf(0, 30, 70) / 100.0;
+        armedShare = random.oneOf(0, 30, 70) / 100.0;
         followUpShare = random.oneOf(0, 25, 50) / 100.0;
         world.listen(this);
     }
@@ -56,27 +60,27 @@ public final class FaultPicker implements ProtocolEvent.Listener {
     public void runRounds(int rounds) {
         long gapNanosMax = random.oneOf(1, 4, 15) * SECOND;
         for (int round = 0; round < rounds; round++) {
-            if (random.chance(ambushShare)) {
-                ambushes.add(random.pick(List.of(ProtocolEvent.values())));
+            if (random.chance(armedShare)) {
+                armedEvents.add(random.pick(List.of(ProtocolEvent.values())));
             } else {
-                strike(victim());
+                injectOne(pickMachine());
             }
-            cluster.runFor(random.scale(gapNanosMax / 50, gapNanosMax));
+            cluster.runFor(random.logUniform(gapNanosMax / 50, gapNanosMax));
         }
-        ambushes.clear();
+        armedEvents.clear();
     }
 
     @Override
     public void on(ProtocolEvent event, String node) {
-        if (ambushes.contains(event) && random.chance(0.5)) {
-            ambushes.remove(event);
-            long nanos = random.chance(0.2) ? 0 : random.scale(10 * MICROSECOND, 30 * MILLISECOND);
-            world.scheduler.after(nanos, () -> strike(random.chance(0.5) ? cluster.machine(node) : victim()));
+        if (armedEvents.contains(event) && random.chance(0.5)) {
+            armedEvents.remove(event);
+            long nanos = random.chance(0.2) ? 0 : random.logUniform(10 * MICROSECOND, 30 * MILLISECOND);
+            world.scheduler.after(nanos, () -> injectOne(random.chance(0.5) ? cluster.machine(node) : pickMachine()));
         }
     }
 
-    /** Mostly a machine that matters to a volume. */
-    private Machine victim() {
+    /** Prefers the machines that run a volume's pod or have an in-sync replica. */
+    private Machine pickMachine() {
         VolumeModel volume = random.pick(cluster.model.volumes);
         Pod pod = volume.pod();
         if (pod != null && random.chance(0.25)) {
@@ -87,18 +91,18 @@ public final class FaultPicker implements ProtocolEvent.Listener {
                 : random.pick(cluster.machines);
     }
 
-    private void strike(Machine machine) {
-        if (injector.stopped()) {
+    private void injectOne(Machine machine) {
+        if (injector.outages.stopped()) {
             return;
         }
-        Fault fault = random.pick(urn);
-        if (fault.byHand()) {
+        Fault fault = random.pick(weightedFaults);
+        if (fault.isAdminAction()) {
             adminActions.perform(fault, machine);
         } else {
             injector.inject(fault, machine);
         }
         if (random.chance(followUpShare)) {
-            world.scheduler.after(random.scale(100 * MICROSECOND, SECOND), () -> strike(victim()));
+            world.scheduler.after(random.logUniform(100 * MICROSECOND, SECOND), () -> injectOne(pickMachine()));
         }
     }
 }

@@ -47,7 +47,7 @@ public final class MachineCopy {
         }
     }
 
-    /** Whether a copy taken now would have just the generations that the model knows. */
+    /** Whether the model knows the generation of every replica on the disk, which it needs to judge a copy. */
     static boolean isPossible(ClusterModel model, Machine machine) {
         return !machine.diskFailed()
                 && !machine.disk().hung()
@@ -57,8 +57,8 @@ public final class MachineCopy {
     }
 
     /**
-     * Takes the agent along, as a snapshot of a virtual machine does. A running program cannot be copied, so it is
-     * suspended, and a new one carries on. False if it cannot be suspended now.
+     * Adds the agent's memory to the copy, as a snapshot of a virtual machine does. A running process cannot be copied,
+     * so it is suspended, and a new one takes its place. Returns false if it cannot be suspended now.
      */
     public boolean includeMemory() {
         Agent agent = machine.running() ? machine.agent() : null;
@@ -74,8 +74,8 @@ public final class MachineCopy {
     }
 
     /**
-     * Whether the promises hold if it is put back now. They do not cover changes so recent that nobody has heard of a
-     * generation after them.
+     * Whether the promises hold if the copy is put back now. The engine cannot detect the loss of changes so recent
+     * that no later generation has been reported.
      */
     boolean isCovered() {
         return sameDisk()
@@ -97,7 +97,10 @@ public final class MachineCopy {
                 || recordResource.status().replica(replica.id).orElseThrow().generation() > saved.generation();
     }
 
-    /** An agent makes such a replica again under its id, which the model would take for the first one. */
+    /**
+     * Whether the replica has no generation yet. If it vanished, its agent would create it again under the same id, and
+     * the model could not tell the two apart.
+     */
     private static boolean isNew(ReplicaModel replica) {
         return replica.owner() == null && !replica.deleted() && replica.generation() == 0;
     }
@@ -110,7 +113,7 @@ public final class MachineCopy {
         return machine.bootId().equals(bootId);
     }
 
-    /** Whether the pool's log has moved on since. */
+    /** Whether the pool's log has grown since the copy was taken. */
     boolean logMovedOn() {
         return cluster.model.activityOn(machine).labelsStored() > labelsStored;
     }
@@ -119,11 +122,11 @@ public final class MachineCopy {
     void putBackPool(long downNanos) {
         machine.kill(downNanos);
         putBackDisk();
-        // The store takes it for a power cut, although the disk's cache is in the copy.
+        // The store treats this as a power cut, although the copy includes the disk's cache.
         cluster.model.replicasOn(machine).forEach(ReplicaModel::powerCut);
     }
 
-    /** Behind the back of an agent that runs. */
+    /** Puts back the disk while the agent keeps running. */
     public void putBackDisk() {
         image.writeTo(disk);
         restoreModel();

@@ -22,15 +22,15 @@ final class SnapshotActions {
     private final CheckedCluster cluster;
     private final SeededRandom random;
     private final Admin admin;
-    private final AdminActions adminActions;
+    private final VolumeActions volumes;
     private final Resources<BlockSnapshot> snapshots;
     private int made;
 
-    SnapshotActions(CheckedCluster cluster, Admin admin, AdminActions adminActions) {
+    SnapshotActions(CheckedCluster cluster, Admin admin, VolumeActions volumes) {
         this.cluster = cluster;
         this.random = cluster.world.random;
         this.admin = admin;
-        this.adminActions = adminActions;
+        this.volumes = volumes;
         this.snapshots = cluster.api.etcd.snapshots();
     }
 
@@ -42,7 +42,7 @@ final class SnapshotActions {
             case CLONED -> cloneFrom(volume);
             case EXPANDED -> expand(volume);
             case REVERT_ASKED -> revert(volume);
-            default -> throw new IllegalArgumentException(action + " is not a chore");
+            default -> throw new IllegalArgumentException(action + " is not an action on snapshots");
         };
     }
 
@@ -62,7 +62,7 @@ final class SnapshotActions {
         return !all.isEmpty();
     }
 
-    /** Null if it has none. */
+    /** A random ready snapshot of the volume, or null. */
     private @Nullable BlockSnapshot anyOf(VolumeModel volume) {
         List<BlockSnapshot> own = snapshots.list().stream()
                 .filter(snapshot -> snapshot.getSpec().volume().equals(volume.name))
@@ -72,17 +72,17 @@ final class SnapshotActions {
     }
 
     private boolean cloneFrom(VolumeModel volume) {
-        if (!adminActions.mayAddVolume()) {
+        if (!volumes.mayAddVolume()) {
             return false;
         }
         // The origin may be a deleted volume that lives on in its snapshots.
         VolumeModel origin = random.pick(cluster.model.volumes);
         BlockSnapshot snapshot = anyOf(origin);
         if (snapshot == null) {
-            adminActions.createVolume(VolumeModel.SIZE_BYTES_MAX, VolumeSource.ofVolume(volume.name), volume);
+            volumes.createVolume(VolumeModel.SIZE_BYTES_MAX, VolumeSource.ofVolume(volume.name), volume);
         } else {
             long bytes = random.chance(0.5) ? snapshot.status().sizeBytes() : VolumeModel.SIZE_BYTES_MAX;
-            adminActions.createVolume(bytes, VolumeSource.ofSnapshot(snapshot.name()), origin);
+            volumes.createVolume(bytes, VolumeSource.ofSnapshot(snapshot.name()), origin);
         }
         return true;
     }
@@ -100,13 +100,13 @@ final class SnapshotActions {
         if (snapshot != null) {
             admin.detach(volume);
             admin.change(volume, spec -> spec.withRevert(new RevertRequest(snapshot.name(), admin.newName())));
-            adminActions.attachLater(volume);
+            volumes.attachLater(volume);
         }
         return snapshot != null;
     }
 
-    /** Whether it is a clone that was not made before its source went. */
-    boolean stranded(VolumeModel clone) {
+    /** Whether the volume is a clone whose source went before the clone was made. */
+    boolean isCloneWithoutSource(VolumeModel clone) {
         if (clone.origin == null || !clone.inSync().isEmpty()) {
             return false;
         }

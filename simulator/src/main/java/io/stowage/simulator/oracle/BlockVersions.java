@@ -5,11 +5,11 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * What one replica may hold in one block. A power cut may leave each sector from any version; otherwise only the current
- * version and those after it are possible.
+ * The versions that one replica may hold in one block. After a power cut, each sector may come from any of them.
+ * Otherwise only the current version and the later ones are possible.
  */
 final class BlockVersions {
-    /** Values beyond those of {@link Stamps}: the block may be bad, and for a reason. */
+    /** With {@link #POISONED}, a value that no stamp has: the store may report the block as bad. */
     static final int ROTTEN = -2;
 
     static final int POISONED = -3;
@@ -21,7 +21,7 @@ final class BlockVersions {
         versions.add(all(Stamps.ZEROS));
     }
 
-    /** What a copy has, once it is durable. */
+    /** The versions of a durable copy of the source's block. */
     BlockVersions(BlockVersions source) {
         versions.addAll(source.versions.subList(source.current, source.versions.size()));
     }
@@ -36,7 +36,7 @@ final class BlockVersions {
         versions.add(version);
     }
 
-    /** Arrays are compared by identity. */
+    /** The store has answered the write of this version, which is recognized by its identity. */
     void answered(int[] version) {
         current = Math.max(current, versions.indexOf(version));
     }
@@ -47,7 +47,7 @@ final class BlockVersions {
         current = Math.max(0, current - index);
     }
 
-    /** Returns what brings back the present state. */
+    /** Returns a task that restores the present state. */
     Runnable save() {
         List<int[]> saved = List.copyOf(versions);
         int savedCurrent = current;
@@ -87,16 +87,16 @@ final class BlockVersions {
         return mayBe(0, ROTTEN) || mayBe(0, POISONED);
     }
 
-    /** Whether some version has all these sectors. */
+    /** Whether the sectors all come from one version, so that the block is not torn. */
     boolean whole(int[] found) {
         return versions.stream().anyMatch(version -> Arrays.equals(version, found));
     }
 
     /**
-     * The block was read, which ends the doubt about it. Rot stays possible, since it may lie under the disk's cache.
+     * A read has shown which version the block has. It may still be rotten, since the disk's cache can hide rot.
      *
-     * @param othersMayReturn after a crash, a power cut could still bring up the other versions
-     * @return whether there was a doubt
+     * @param othersMayReturn true after a crash, when a power cut could still bring back the other versions
+     * @return whether the read told anything new
      */
     boolean found(int[] found, boolean othersMayReturn) {
         int last = versions.size() - 1;

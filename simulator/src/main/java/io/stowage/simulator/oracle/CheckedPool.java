@@ -21,7 +21,7 @@ import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Passes each call to the real pool, hands out checked replicas, and checks that none is freed or lost wrongly. */
+/** Wraps the real pool's replicas in {@link CheckedReplica}s, and checks that none is freed or lost wrongly. */
 public final class CheckedPool extends OpenPool {
     private final World world;
     private final Machine machine;
@@ -71,7 +71,7 @@ public final class CheckedPool extends OpenPool {
         return List.copyOf(checkedReplicas());
     }
 
-    /** PoolFiller has no model, and stays hidden. */
+    /** The replica of a {@code PoolFiller} has no model, and so stays hidden from the agent. */
     @Override
     public @Nullable CheckedReplica replica(UUID id) {
         StoredReplica replica = real.replica(id);

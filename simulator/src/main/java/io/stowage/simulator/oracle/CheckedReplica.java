@@ -30,7 +30,7 @@ public final class CheckedReplica implements StoredReplica {
     private final StoredReplica real;
     private final StoreActivity activity;
 
-    /** Per block, the reads in flight, or minus one for a change. */
+    /** For each block, the number of reads in flight, or -1 while it is being changed. */
     private final int[] users;
 
     private boolean auditing;
@@ -43,7 +43,7 @@ public final class CheckedReplica implements StoredReplica {
         this.users = new int[model.blocks.length];
     }
 
-    /** Reads all of it into the model. */
+    /** Reads the whole replica into its model. */
     public void audit(Runnable next) {
         auditing = true;
         noteGeneration();
@@ -180,16 +180,16 @@ public final class CheckedReplica implements StoredReplica {
             } else if (status == StoreStatus.NO_SPACE) {
                 world.cover(Coverage.NO_SPACE);
                 world.log("%s has no space", model);
-                // Any part of it may have landed, and only a look tells which.
-                Countdown looks = new Countdown(() -> done.done(status));
+                // Any part of the write may have landed, and only reading it back tells which.
+                Countdown inspections = new Countdown(() -> done.done(status));
                 for (long at = offset; at < offset + length; at += GRANULE_BYTES) {
-                    Runnable looked = looks.step();
+                    Runnable inspected = inspections.step();
                     inspectQuietly(at, (int) Math.min(GRANULE_BYTES, offset + length - at), (_, data, _) -> {
                         ReferenceCountUtil.release(data);
-                        looked.run();
+                        inspected.run();
                     });
                 }
-                looks.start();
+                inspections.start();
                 return;
             }
             done.done(status);

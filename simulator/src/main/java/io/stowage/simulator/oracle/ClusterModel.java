@@ -80,7 +80,10 @@ public final class ClusterModel {
                 .toList();
     }
 
-    /** An empty replica under a known id is harmless only if the first one never held anything. */
+    /**
+     * The model of a replica that a pool is creating. A repeated creation keeps the first model, so that it is caught
+     * if it wipes data.
+     */
     ReplicaModel creating(String id, String volumeId, Machine machine) {
         ReplicaModel before = replicas.get(id);
         if (before != null && !before.deleted() && !before.destroyed()) {
@@ -92,7 +95,7 @@ public final class ClusterModel {
         return replica;
     }
 
-    /** It is back with a copy of its disk, in place of any that was made under its id since. */
+    /** The replica is back with a copy of its disk, and replaces any that was created under its id since. */
     public void restore(ReplicaModel replica) {
         replicas.put(replica.id, replica);
     }

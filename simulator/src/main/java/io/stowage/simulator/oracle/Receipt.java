@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
  * @param step when it was answered
  */
 public record Receipt(Pod pod, List<ReplicaModel> holders, long askedStep, long step) {
-    /** Only power cuts on all holders excuse a loss, and never towards the consumer that was told. */
+    /**
+     * Whether the value may be lost. That takes a power cut on every holder, and the pod that got the receipt must
+     * never see it.
+     */
     boolean mayBeLostTo(@Nullable Pod viewer) {
         if (pod.equals(viewer)) {
             return false;

@@ -8,7 +8,7 @@ import java.util.BitSet;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** After each step, holds what each in-sync replica of a volume may have against the volume's history and snapshots. */
+/** After each step, checks what each in-sync replica may hold against the volume's history and its snapshots. */
 final class ReplicaCheck {
     private static final BlockVersions NEVER_WRITTEN = new BlockVersions();
 
@@ -34,7 +34,7 @@ final class ReplicaCheck {
                 forEachValue(replica, (sector, value, current) -> checkHead(replica, sector, value, current, viewer));
             }
             for (SnapshotModel snapshot : volume.snapshots.live()) {
-                // A backup of etcd may name it again after it was deleted with its volume.
+                // A restore of etcd may bring back the name of a snapshot that was deleted with its volume.
                 if (!volume.deleted() || !volume.model.deletedSnapshots.contains(snapshot.name())) {
                     checkCopy(replica, snapshot);
                 }
@@ -74,10 +74,10 @@ final class ReplicaCheck {
         if (current
                 && !replica.mayHaveLostCache()
                 && (history == null || !history.mayBeRead(value, viewer, Integer.MAX_VALUE))) {
-            throw wrong(Invariant.ACKNOWLEDGED_WRITES_ARE_ON_EVERY_REPLICA, replica, sector, value, history);
+            throw violation(Invariant.ACKNOWLEDGED_WRITES_ARE_ON_EVERY_REPLICA, replica, sector, value, history);
         }
         if (history == null || !history.mayOutliveAPowerCut(value)) {
-            throw wrong(Invariant.FLUSHED_WRITES_ARE_DURABLE_ON_EVERY_REPLICA, replica, sector, value, history);
+            throw violation(Invariant.FLUSHED_WRITES_ARE_DURABLE_ON_EVERY_REPLICA, replica, sector, value, history);
         }
     }
 
@@ -89,12 +89,12 @@ final class ReplicaCheck {
         forEachValue(copy, (sector, value, _) -> {
             if (!snapshot.mayHave(sector, value)) {
                 String right = Arrays.toString(snapshot.values(sector));
-                throw wrong(Invariant.SNAPSHOTS_KEEP_THEIR_BYTES, copy, sector, value, right);
+                throw violation(Invariant.SNAPSHOTS_KEEP_THEIR_BYTES, copy, sector, value, right);
             }
         });
     }
 
-    private static Invariant.Violation wrong(
+    private static Invariant.Violation violation(
             Invariant invariant, ReplicaModel replica, int sector, int value, @Nullable Object history) {
         int block = sector / SECTORS_PER_BLOCK;
         return invariant.violated(

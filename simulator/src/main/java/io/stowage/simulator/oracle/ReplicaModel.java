@@ -15,7 +15,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What one replica holds, as far as the store's own promises tell. It follows each call, and checks each read. */
+/** What one replica may hold under the store's contract. It follows each call to the store, and checks each read. */
 public final class ReplicaModel {
     public final String id;
     public final Machine machine;
@@ -27,7 +27,7 @@ public final class ReplicaModel {
     /** Its copies of snapshots, by serial. */
     final Map<Long, ReplicaModel> copies = new TreeMap<>();
 
-    /** Found bad, and not written since. They give no data, so what lies under the damage does not matter. */
+    /** Blocks that were found bad and not written since. They return no data, so their content is not checked. */
     public final BitSet badBlocks = new BitSet();
 
     private final World world;
@@ -185,7 +185,7 @@ public final class ReplicaModel {
         }
     }
 
-    /** A block that begins with this stamp has gone bad somewhere on the machine's disk. */
+    /** A block with this stamp has rotted somewhere on the machine's disk, and may belong to this replica. */
     public void rot(Stamps.Place place) {
         int block = place.sector() / Stamps.SECTORS_PER_BLOCK;
         if (place.volume() == volume.tag
@@ -200,7 +200,7 @@ public final class ReplicaModel {
         return versions == null ? value == Stamps.ZEROS : versions.mayBe(sector % Stamps.SECTORS_PER_BLOCK, value);
     }
 
-    /** Flushed or not. */
+    /** Every value that the sector may have, flushed or not. */
     public int[] valuesOf(int sector) {
         BlockVersions held = Objects.requireNonNullElseGet(blocks[sector / SECTORS_PER_BLOCK], BlockVersions::new);
         return held.versions().stream()
@@ -212,12 +212,12 @@ public final class ReplicaModel {
         return blocks[block] == null ? BlockVersions.all(Stamps.ZEROS) : blocks[block].current();
     }
 
-    /** Nothing may rely on what it holds. */
+    /** Whether its data is gone or outdated, so that nothing may rely on it. */
     boolean lost() {
         return destroyed || earlier;
     }
 
-    /** Returns what brings back all that describes its part of the disk now. */
+    /** Returns a task that restores the present state, for when a copy of the disk is put back. */
     public Runnable save() {
         @Nullable BlockVersions[] savedBlocks = blocks.clone();
         List<Runnable> versions = Arrays.stream(blocks)
@@ -260,7 +260,7 @@ public final class ReplicaModel {
         unflushed.stream().forEach(block -> at(block).powerCut());
     }
 
-    /** From now on nobody can expect it to bring back an unflushed write. */
+    /** From now on, its unflushed writes may count as lost. */
     void giveUpCache() {
         cacheLostStep = world.scheduler.steps();
     }
@@ -269,7 +269,7 @@ public final class ReplicaModel {
         return cacheLostStep >= step;
     }
 
-    /** Whether it has an excuse for lacking an acknowledged write. */
+    /** Whether a power cut may have taken acknowledged writes from it. */
     public boolean mayHaveLostCache() {
         return powerCutUnseen || saysLostCache;
     }
@@ -292,7 +292,7 @@ public final class ReplicaModel {
         }
     }
 
-    /** The values are null for a hole. */
+    /** Checks what a read found in a block, and learns from it. The values are null for a hole. */
     void found(int block, int @Nullable [] values, boolean unsure, boolean auditing) {
         if (values == null && blocks[block] == null) {
             return;

@@ -5,8 +5,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The changes to one sector since its last durable one, oldest first. A power cut may leave any of them. A read may give
- * only one that no later receipt rules out.
+ * The changes to one sector since its last durable one, oldest first. A power cut may leave any of them. A read may
+ * return only one that no later {@link Receipt} rules out.
  */
 public final class SectorHistory {
     private static final class Entry {
@@ -29,7 +29,7 @@ public final class SectorHistory {
 
     private final List<Entry> entries = new ArrayList<>(4);
 
-    /** It durably has one of these values. */
+    /** Starts a history in which the sector durably has one of these values. */
     SectorHistory(int change, int... values) {
         for (int value : values) {
             entries.add(new Entry(change, value));
@@ -40,7 +40,7 @@ public final class SectorHistory {
         entries.add(new Entry(change, value));
     }
 
-    /** False if a read has shown that the change did not land. */
+    /** Notes an acknowledgement. Returns false if a read has already shown that the change did not land. */
     public boolean acknowledge(int change, Receipt receipt, boolean durable) {
         for (int i = 0; i < entries.size(); i++) {
             if (entries.get(i).change == change) {
@@ -78,7 +78,7 @@ public final class SectorHistory {
         return false;
     }
 
-    /** Of the changes up to the last one that began before the read.  */
+    /** Whether a read may return the value, given the last change that began before the read. */
     public boolean mayBeRead(int value, @Nullable Pod viewer, int lastChange) {
         return oldestReadable(value, viewer, lastChange) >= 0;
     }
@@ -91,7 +91,7 @@ public final class SectorHistory {
                 .toArray();
     }
 
-    /** A read has settled the value: the older ones, and the newer ones that have not landed, must never appear. */
+    /** A read has returned the value. Older values, and newer ones that had not landed, must never appear again. */
     public void read(int value, Receipt receipt, int lastChange) {
         Entry seen = entries.get(oldestReadable(value, receipt.pod(), lastChange));
         if (seen.receipt == null || !seen.receipt.pod().equals(receipt.pod())) {
@@ -104,7 +104,7 @@ public final class SectorHistory {
         }
     }
 
-    /** Zeros can be the value of several changes. */
+    /** The oldest entry with the value that a read may return, or -1. Several changes can have written zeros. */
     private int oldestReadable(int value, @Nullable Pod viewer, int lastChange) {
         int found = -1;
         for (int i = entries.size() - 1; i >= 0; i--) {

@@ -24,7 +24,7 @@ public final class SnapshotHistory {
     private final VolumeModel volume;
     private final Map<Long, SnapshotModel> bySerial = new TreeMap<>();
 
-    /** The goal of the revert under way is last, after any that it has replaced. */
+    /** The snapshot that the running revert goes to is last, after those of any reverts that it replaced. */
     private final List<SnapshotModel> revertGoals = new ArrayList<>();
 
     private List<SnapshotModel> live = List.of();
@@ -34,7 +34,7 @@ public final class SnapshotHistory {
         this.volume = volume;
     }
 
-    /** Those that the record has as taken, and not as deleted. */
+    /** The snapshots that the record has as taken, and not as deleted. */
     public List<SnapshotModel> live() {
         return live;
     }
@@ -110,7 +110,7 @@ public final class SnapshotHistory {
         }
         if (!revertGoals.isEmpty() && !record.hasRevert()) {
             world.cover(Coverage.REVERTED);
-            volume.become(revertGoals.getLast()::values);
+            volume.resetContent(revertGoals.getLast()::values);
             revertGoals.clear();
         }
         live.stream()

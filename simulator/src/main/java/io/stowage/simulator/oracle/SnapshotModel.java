@@ -18,7 +18,9 @@ public final class SnapshotModel {
     /** Null for a sector that was never written. */
     private final int[] @Nullable [] values;
 
-    /** The source is the first in-sync replica to take it, and tells which of the writes without an answer it has. */
+    /**
+     * The source is the first in-sync replica to take the snapshot. It decides which unanswered writes are included.
+     */
     SnapshotModel(long serial, VolumeModel volume, ReplicaModel source) {
         this.serial = serial;
         this.values = new int[volume.sectorsMax()][];
@@ -52,7 +54,7 @@ public final class SnapshotModel {
         return false;
     }
 
-    /** A read has settled the value. */
+    /** A read has returned the value, so the sector can have no other. */
     public void read(int sector, int value) {
         if (written(sector)) {
             values[sector] = new int[] {value};

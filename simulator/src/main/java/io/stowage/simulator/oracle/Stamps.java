@@ -8,7 +8,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes that clients write. Each sector names its volume, its place and its change, so any read can be judged. */
+/** The bytes that clients write. Each sector names its volume, position and change, so any read can be checked. */
 public final class Stamps {
     public static final int SECTOR = BlockDevice.SECTOR_BYTES;
     public static final int BLOCK = BlockDevice.BLOCK_BYTES;

@@ -36,19 +36,19 @@ public final class VolumeModel {
     public final ClusterModel model;
     public final String name;
 
-    /** In the stamps. A clone has that of its origin. */
+    /** Names the volume in its stamps. A clone has the tag of its origin. */
     public final int tag;
 
     /** Null unless it is a clone. */
     public final @Nullable VolumeModel origin;
 
-    /** Empty for a clone of the origin itself. */
+    /** The snapshot that it is cloned from. Empty if it is no clone, or a clone of the origin's head. */
     public final String sourceSnapshot;
 
     public final SnapshotHistory snapshots;
 
     /** Where its consumers read and write. */
-    public final List<SectorRange> zones = new ArrayList<>();
+    public final List<SectorRange> hotRanges = new ArrayList<>();
 
     /** The attachments whose target was put back with its node's memory. */
     public final Set<String> resumedAttachmentIds = new HashSet<>();
@@ -56,7 +56,7 @@ public final class VolumeModel {
     private final World world;
     private final ReplicaCheck check = new ReplicaCheck(this);
     private final @Nullable SectorHistory[] sectors = new SectorHistory[sectorsMax()];
-    private final BitSet unsettled = new BitSet();
+    private final BitSet unflushedSectors = new BitSet();
     private final BitSet writtenBlocks = new BitSet();
     private final BitSet garbageAccepted;
     private final List<String> attachmentIds = new ArrayList<>();
@@ -86,7 +86,7 @@ public final class VolumeModel {
         this.origin = origin;
         this.snapshots = new SnapshotHistory(world, this);
         if (origin != null) {
-            zones.addAll(origin.zones);
+            hotRanges.addAll(origin.hotRanges);
         }
     }
 
@@ -167,20 +167,22 @@ public final class VolumeModel {
             writtenBlocks.set(sector / SECTORS_PER_BLOCK);
         }
         writtenSector(sector).begin(change, value);
-        unsettled.set(sector);
+        unflushedSectors.set(sector);
         return true;
     }
 
     public void flushed(Pod flusher, long askedStep) {
-        for (int sector = unsettled.nextSetBit(0); sector >= 0; sector = unsettled.nextSetBit(sector + 1)) {
+        for (int sector = unflushedSectors.nextSetBit(0);
+                sector >= 0;
+                sector = unflushedSectors.nextSetBit(sector + 1)) {
             writtenSector(sector).flushed(flusher, askedStep);
-            unsettled.set(sector, !writtenSector(sector).settled());
+            unflushedSectors.set(sector, !writtenSector(sector).settled());
             touch(sector / SECTORS_PER_BLOCK);
         }
     }
 
     /** From now on each sector durably has one of these values. */
-    public void become(IntFunction<int[]> valuesOfSector) {
+    public void resetContent(IntFunction<int[]> valuesOfSector) {
         int change = model.nextChange();
         for (int sector = 0; sector < sectors.length; sector++) {
             int[] values = valuesOfSector.apply(sector);
@@ -231,12 +233,12 @@ public final class VolumeModel {
         return record().attachment() != null && attachmentId().equals(id);
     }
 
-    /** Whether a later attachment has been reported as serving. */
+    /** Whether the attachment is deposed: a later one has been reported as serving. */
     public boolean deposed(String attachmentId) {
         return attachmentIds.indexOf(attachmentId) < newestServed;
     }
 
-    /** The consumer that may rely on what it was told, or null. */
+    /** The running pod, which must never see an answered write disappear. Null if there is none. */
     @Nullable
     Pod viewer() {
         return pod != null && pod.sameBoot() && isAttachment(pod.attachmentId()) ? pod : null;
@@ -248,12 +250,15 @@ public final class VolumeModel {
             throw Invariant.SNAPSHOTS_KEEP_THEIR_BYTES.violated("%s is cloned from %s", name, source.name());
         }
         if (inSync.isEmpty()) {
-            become(source::values);
+            resetContent(source::values);
             cloned = true;
         }
     }
 
-    /** The restored record is null if there is none. One that lacks no target's commit and no growth is as good as the true one. */
+    /**
+     * Etcd was restored with this record, or with none. The record is lost only if the restored one lacks a target's
+     * commit or a growth.
+     */
     public void etcdWentBack(@Nullable VolumeRecord restored) {
         recordLost = record != null
                 && (restored == null || restored.targetCommits() < record.targetCommits() || storedLarger(restored));
@@ -305,7 +310,7 @@ public final class VolumeModel {
             world.reached(ProtocolEvent.ATTACHMENT_CHANGED, attachment.node());
         }
         if (before != null && before.initialized() && !inSync.isEmpty()) {
-            noteChanges(before, later, wereInSync);
+            checkTransition(before, later, wereInSync);
         }
         if (origin != null && wereInSync.isEmpty() && !inSync.isEmpty()) {
             world.cover(Coverage.CLONE_MADE);
@@ -317,7 +322,7 @@ public final class VolumeModel {
         touchAll();
     }
 
-    private void noteChanges(VolumeRecord before, VolumeRecord later, List<ReplicaModel> wereInSync) {
+    private void checkTransition(VolumeRecord before, VolumeRecord later, List<ReplicaModel> wereInSync) {
         if (!later.incarnation().equals(before.incarnation())) {
             openedNanos = world.now();
             world.cover(Coverage.OPENING);
@@ -355,6 +360,7 @@ public final class VolumeModel {
         return record.attachment() != null && record.attachment().failed();
     }
 
+    /** Has the block checked at the end of this step. */
     public void touch(int block) {
         check.touched.set(block);
     }

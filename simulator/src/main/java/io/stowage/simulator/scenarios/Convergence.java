@@ -22,9 +22,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 
-/** What must come true once the faults have stopped. */
+/** Checks that the cluster heals once the faults have stopped. */
 final class Convergence {
-    /** Longer than the longest wait of a replica that was late, and then of its replacement. */
+    /** Covers the longest back-off of a slow replica, and then the time to replace it. */
     private static final long HEALING_NANOS_MAX = 15 * 60 * SECOND;
 
     private static final long STEP_NANOS_MAX = 120 * SECOND;
@@ -39,41 +39,41 @@ final class Convergence {
         this.consumers = consumers;
     }
 
-    /** Every volume is Healthy and serving, and has answered all requests. The task runs again and again meanwhile. */
+    /** Waits until every volume is Healthy, serves, and has answered all requests. The task runs at each poll. */
     void awaitHealth(Runnable eachPoll) {
         cluster.await(HEALING_NANOS_MAX, () -> {
             eachPoll.run();
-            String lack = firstLack(this::lackOfHealth);
-            return lack.isEmpty() ? lackOfSnapshots() : lack;
+            String problem = firstProblem(this::healthProblem);
+            return problem.isEmpty() ? snapshotProblem() : problem;
         });
     }
 
-    private String firstLack(Function<VolumeModel, String> lackOf) {
+    private String firstProblem(Function<VolumeModel, String> problemOf) {
         return cluster.model.liveVolumes().stream()
-                .map(lackOf)
-                .filter(lack -> !lack.isEmpty())
+                .map(problemOf)
+                .filter(problem -> !problem.isEmpty())
                 .findFirst()
                 .orElse("");
     }
 
-    private String lackOfSnapshots() {
+    private String snapshotProblem() {
         return cluster.api.etcd.snapshots().list().stream()
                 .filter(snapshot -> snapshot.isMarkedForDeletion()
                         || snapshot.temporary()
-                        || !(snapshot.ready() || excused(snapshot)))
+                        || !(snapshot.ready() || mayStayUnready(snapshot)))
                 .map(snapshot -> snapshot.name() + " is " + snapshot.status())
                 .findFirst()
                 .orElse("");
     }
 
-    /** Its volume was deleted first, or it was deleted itself and has come back with a backup of etcd. */
-    private boolean excused(BlockSnapshot snapshot) {
+    /** A snapshot never gets ready if its volume was deleted first, or if a restore of etcd undid its own deletion. */
+    private boolean mayStayUnready(BlockSnapshot snapshot) {
         return (snapshot.status().takenAt().isEmpty()
                         && cluster.model.volumeOf(snapshot).deleted())
                 || cluster.model.deletedSnapshots.contains(snapshot.name());
     }
 
-    private String lackOfHealth(VolumeModel volume) {
+    private String healthProblem(VolumeModel volume) {
         BlockVolume resource = cluster.resource(volume);
         BlockVolumeStatus status = resource.status();
         int replicas = resource.getSpec().replicas();
@@ -100,14 +100,14 @@ final class Convergence {
         return served ? "" : volume.name + " does not answer its consumer; its target: " + status.target();
     }
 
-    /** The consumers find their data, the marks clear, and each replica alone has the same as the others. */
+    /** Checks that consumers read their data, that marks clear, and that all replicas are equal and repaired. */
     void checkData() {
         List<VolumeModel> volumes = cluster.model.liveVolumes();
         volumes.forEach(this::compareReplicas);
         volumes.forEach(volume -> consumers.client(volume).readBack());
         awaitHealth(() -> {});
         for (VolumeModel volume : volumes) {
-            // The last of the outages may drop a replica during a scrub, which then says nothing of that replica.
+            // A late outage may drop a replica during the scrub, which then misses it. So repeat until none does.
             VolumeRecord before;
             do {
                 awaitClean(volume);
@@ -128,17 +128,17 @@ final class Convergence {
 
     private void awaitClean(VolumeModel volume) {
         cluster.await(HEALING_NANOS_MAX, () -> {
-            String lack = lackOfHealth(volume);
-            return lack.isEmpty()
+            String problem = healthProblem(volume);
+            return problem.isEmpty()
                             && volume.inSync().stream()
                                     .anyMatch(replica ->
                                             CheckedPool.storeOf(replica).marked())
                     ? volume.name + " still has marks"
-                    : lack;
+                    : problem;
         });
     }
 
-    /** Reads each layer of each replica by itself. The result has a list of the replicas' models for each layer. */
+    /** Reads every replica's store directly. Returns the replicas' models for the head, and then for each snapshot. */
     private List<List<ReplicaModel>> readAlone(VolumeModel volume) {
         awaitClean(volume);
         List<List<ReplicaModel>> layers = volume.snapshots.layers();
@@ -178,7 +178,7 @@ final class Convergence {
         }
     }
 
-    /** Deleting every volume empties every pool, and stopping the agents leaves no request or buffer behind. */
+    /** Checks that deleting all volumes empties the pools, and that stopped agents keep no request or buffer. */
     void checkNothingIsLeft() {
         cluster.model.liveVolumes().forEach(admin::delete);
         cluster.api.etcd.snapshots().list().forEach(admin::delete);

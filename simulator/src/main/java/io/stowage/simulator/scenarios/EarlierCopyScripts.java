@@ -18,14 +18,17 @@ import io.stowage.simulator.world.ProtocolEvent;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 
-/** The {@link Trap}s in which disks or nodes go back in time, each with just one witness left. */
+/** The {@link Trap}s that put back an earlier copy of a disk or a node. Each leaves only one way to detect it. */
 final class EarlierCopyScripts {
     /** Longer than it takes for the marks to clear, and for every generation to be reported. */
     private static final long SETTLE_NANOS = 15 * SECOND;
 
     private EarlierCopyScripts() {}
 
-    /** The target dies as the marks clear, and the control plane has heard nothing. Only the other replica knows. */
+    /**
+     * The target dies as the marks clear, while the control plane is down. Only the other replica knows the newer
+     * generation.
+     */
     static void putBackAsMarksClear(Scenario scenario) {
         Machine machine = scenario.replica(scenario.world.random.between(0, 1));
         MachineCopy copy = writeAndCopy(scenario, machine);
@@ -40,21 +43,21 @@ final class EarlierCopyScripts {
         scenario.cluster.runFor(SETTLE_NANOS);
     }
 
-    /** No generation tells of the write yet, but the other replica's mark does. */
+    /** The generation has not been raised since the write, so only the other replica's mark reveals the loss. */
     static void putBackRightAfterAWrite(Scenario scenario) {
         ReplicaModel replica = scenario.volume.inSync().get(scenario.world.random.between(0, 1));
         MachineCopy copy = writeAndCopy(scenario, replica.machine);
         scenario.write(1);
         scenario.host.kill(SECOND);
         copy.putBackNode(0);
-        // It is in sync without the write until it has been reconciled.
+        // The replica stays in sync without the write until it is reconciled, so the model ignores it meanwhile.
         replica.setDestroyed(true);
         scenario.cluster.runFor(SETTLE_NANOS);
         replica.setDestroyed(false);
         scenario.volume.touchAll();
     }
 
-    /** The marks no longer say what it lacks. Once it has joined, it must be able to serve alone. */
+    /** The marks have cleared, so they don't show what the replica lacks. Once it has rejoined, it must serve alone. */
     static void putBackWhileAway(Scenario scenario) {
         Machine source = scenario.replica(0);
         Machine machine = scenario.replica(1);
@@ -72,7 +75,7 @@ final class EarlierCopyScripts {
         scenario.await("it is the only one in sync", () -> scenario.inSync(machine) && !scenario.inSync(source));
     }
 
-    /** Only the replicas' own reports have told the control plane. */
+    /** The control plane knows the newer generations only from the replicas' reports. */
     static void putBackAll(Scenario scenario) {
         List<MachineCopy> copies = writeAndCopyAll(scenario);
         scenario.write(1);
@@ -80,7 +83,7 @@ final class EarlierCopyScripts {
         expectFaulted(scenario, copies);
     }
 
-    /** Only the commit of the new attachment has told the control plane. */
+    /** The control plane knows the newer generations only from the new attachment's commit. */
     static void putBackAllAfterAnAttach(Scenario scenario) {
         List<MachineCopy> copies = writeAndCopyAll(scenario);
         Client before = scenario.client();
@@ -90,7 +93,7 @@ final class EarlierCopyScripts {
         expectFaulted(scenario, copies);
     }
 
-    /** Only the snapshot's commit has told the control plane. No mark tells of a missing snapshot. */
+    /** The control plane knows the newer generations only from the snapshot's commit. Marks don't cover snapshots. */
     static void putBackAllAfterASnapshot(Scenario scenario) {
         List<MachineCopy> copies = writeAndCopyAll(scenario);
         silenceReplicas(scenario);
@@ -99,7 +102,7 @@ final class EarlierCopyScripts {
         expectFaulted(scenario, copies);
     }
 
-    /** Only the drop's commit has told the control plane of the survivor's last write. */
+    /** The control plane knows of the survivor's last write only from the commit that dropped the other replica. */
     static void putBackTheSurvivor(Scenario scenario) {
         Machine dropped = scenario.replica(1);
         MachineCopy copy = writeAndCopy(scenario, scenario.replica(0));
@@ -110,7 +113,7 @@ final class EarlierCopyScripts {
         expectFaulted(scenario, List.of(copy));
     }
 
-    /** The agent has the disk open. Its next commit must notice, or else its next probe. */
+    /** The disk is put back while its pool is open. The store must notice at its next log write, or its next probe. */
     static void putBackUnderTheAgent(Scenario scenario) {
         Machine machine = scenario.replica(1);
         MachineCopy copy = writeAndCopy(scenario, machine);
@@ -142,8 +145,9 @@ final class EarlierCopyScripts {
     }
 
     /**
-     * As above, where no commit came after the copy, so the target's epoch is still good. A program cannot be copied, so
-     * the script writes what the lost future would have reported. The target must not drop the newer replica.
+     * As {@link #resumeTheTarget}, but no commit followed the copy, so the target's epoch is still valid. A process
+     * cannot be copied, so the script fakes the generation that a replica would have reported since. The target must
+     * not drop that newer replica.
      */
     static void resumeTheTargetAtTheSameEpoch(Scenario scenario) {
         Machine newer = scenario.replica(1);
@@ -174,7 +178,7 @@ final class EarlierCopyScripts {
         });
     }
 
-    /** Reports of later generations overtake a join's commit. The target must not be taken for one from the past. */
+    /** Reports of later generations overtake a join's commit. The target must not be mistaken for an earlier copy. */
     static void raiseDuringASlowCommit(Scenario scenario) {
         Machine joiner = scenario.replica(1);
         joiner.kill(5 * SECOND);
@@ -202,12 +206,15 @@ final class EarlierCopyScripts {
     private static void silenceReplicas(Scenario scenario) {
         for (int i = 0; i < 2; i++) {
             scenario.cluster.network.openOn(scenario.replica(i).name).stream()
-                    .filter(line -> line.server.process.host.equals(ControlPlane.HOST))
-                    .forEach(line -> line.client.delay(4 * SECOND));
+                    .filter(connection -> connection.server.process.host.equals(ControlPlane.HOST))
+                    .forEach(connection -> connection.client.delay(4 * SECOND));
         }
     }
 
-    /** Kills the target too. Afterwards the newer disks return, and the volume must go on by itself. */
+    /**
+     * Kills the target and puts back the earlier copies, which must fault the volume. Then the newer disks return, and
+     * the volume must recover without help.
+     */
     private static void expectFaulted(Scenario scenario, List<MachineCopy> earlier) {
         scenario.host.kill(SECOND);
         List<MachineCopy> newer = earlier.stream()

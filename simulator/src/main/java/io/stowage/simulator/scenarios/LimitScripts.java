@@ -18,7 +18,7 @@ final class LimitScripts {
 
     private LimitScripts() {}
 
-    /** All is marked, and one granule was ever allocated. */
+    /** The discard marks the whole volume, but only one granule has data. The rebuild must not read the rest. */
     static void discardWhileOneIsAway(Scenario scenario) {
         Machine source = scenario.replica(0);
         Machine away = scenario.replica(1);
@@ -50,7 +50,7 @@ final class LimitScripts {
         }
     }
 
-    /** The volume takes more than one step, and the budget holds one. */
+    /** The scrub needs several steps, and the memory budget has room for one at a time. */
     static void scrubWithLittleMemory(Scenario scenario) {
         scenario.host.setCommandBytes(1200 << 10);
         restartHost(scenario);
@@ -82,7 +82,7 @@ final class LimitScripts {
         scenario.admin.attach(scenario.volume, scenario.host);
     }
 
-    /** Twice the budget's worth of writes meets a volume that answers none. */
+    /** Writes of twice the memory budget arrive while the volume answers none. */
     static void floodAPausedVolume(Scenario scenario) {
         scenario.host.setCommandBytes(4 << 20);
         restartHost(scenario);
@@ -99,7 +99,7 @@ final class LimitScripts {
         scenario.awaitHealth();
     }
 
-    /** The disk is on the target's own node, and never answers again. */
+    /** The disk on the target's own node stops answering. Writes must go on, and the replica must be replaced. */
     static void hangTheLocalDisk(Scenario scenario) {
         Machine machine = scenario.replica(0);
         scenario.admin.attach(scenario.volume, machine);

@@ -47,7 +47,7 @@ final class Scenario {
         host = cluster.machines.getLast();
         volume = admin.create(BlockVolumeSpec.of(VolumeModel.SIZE_BYTES_MAX, replicas), null);
         admin.attach(volume, host);
-        consumers.rest();
+        consumers.stopRequests();
         consumers.serve(volume);
         awaitHealth();
     }
@@ -75,7 +75,7 @@ final class Scenario {
     }
 
     void beginWrite(int granule) {
-        volume.zones.add(new SectorRange(granule * GRANULE_SECTORS, SECTORS_PER_BLOCK));
+        volume.hotRanges.add(new SectorRange(granule * GRANULE_SECTORS, SECTORS_PER_BLOCK));
         client().session().write(granule * GRANULE_SECTORS, SECTORS_PER_BLOCK, false, false);
     }
 
@@ -98,9 +98,9 @@ final class Scenario {
         convergence.awaitHealth(() -> {});
     }
 
-    /** The volume heals, and every replica has the right data. */
+    /** Checks that the volume heals, and that every replica has the right data. */
     void finish() {
-        consumers.rest();
+        consumers.stopRequests();
         awaitHealth();
         convergence.checkData();
     }

@@ -17,7 +17,7 @@ import io.stowage.simulator.world.SeededRandom;
 import io.stowage.simulator.world.World;
 import java.util.List;
 
-/** One seed's run: a cluster, its load and its faults, and then the calm in which it must heal. */
+/** One seed's run: a cluster under load and faults, and then a time without faults in which it must heal. */
 public final class Simulation {
     private final List<Fault> focus;
     private final SeededRandom random;
@@ -36,7 +36,7 @@ public final class Simulation {
         Admin admin = new Admin(cluster);
         consumers = new Consumers(cluster, admin);
         injector = new FaultInjector(cluster);
-        adminActions = new AdminActions(cluster, admin, injector, consumers);
+        adminActions = new AdminActions(cluster, admin, injector.outages, consumers);
         faultPicker = new FaultPicker(cluster, injector, adminActions, focus);
         convergence = new Convergence(cluster, admin, consumers);
     }
@@ -44,9 +44,9 @@ public final class Simulation {
     /** Throws at the first violation. */
     public void run() {
         for (int count = random.oneOf(1, 1, 1, 2); count > 0; count--) {
-            adminActions.createVolume();
+            adminActions.volumes.createVolume();
         }
-        cluster.runFor(random.scale(100 * MILLISECOND, 3 * SECOND));
+        cluster.runFor(random.logUniform(100 * MILLISECOND, 3 * SECOND));
         if (random.chance(0.4)) {
             adminActions.perform(Fault.SNAPSHOT_ASKED, cluster.machines.getFirst());
         }
@@ -59,7 +59,7 @@ public final class Simulation {
             pause(random.between(50, 90) * SECOND);
             faultPicker.runRounds(random.between(1, 8));
         }
-        consumers.rest();
+        consumers.stopRequests();
         heal();
         convergence.checkData();
         convergence.checkNothingIsLeft();
@@ -75,19 +75,19 @@ public final class Simulation {
         convergence.awaitHealth(adminActions::removeObstacles);
     }
 
-    /** The pools can vouch for a record only if they can be reached, so the loss comes while nothing else is broken. */
+    /** Recovery needs to reach the pools, so etcd is lost only while nothing else is broken. */
     private void loseEtcd() {
         convergence.awaitHealth(adminActions::removeObstacles);
         MemoryStore.Backup backup = cluster.api.etcd.backup();
         faultPicker.runRounds(random.between(1, 10));
         injector.stopFaults();
         adminActions.removeObstacles();
-        pause(injector.nanosUntilQuiet());
+        pause(injector.outages.nanosUntilQuiet());
         adminActions.removeObstacles();
-        // The backup then names a replica as in sync that no longer is.
+        // Dropping a replica now makes the backup name one as in sync that no longer is.
         Machine stale = random.pick(cluster.storageMachines());
         stale.kill(60 * SECOND);
-        cluster.runFor(random.scale(SECOND, 10 * SECOND));
+        cluster.runFor(random.logUniform(SECOND, 10 * SECOND));
         stale.startNow();
         EtcdLoss loss = new EtcdLoss(cluster);
         if (random.chance(0.7)) {
@@ -95,7 +95,7 @@ public final class Simulation {
         } else {
             loss.empty();
         }
-        cluster.runFor(random.scale(SECOND, 20 * SECOND));
+        cluster.runFor(random.logUniform(SECOND, 20 * SECOND));
         loss.recover();
         // A snapshot that is deleted before the planner has matched it with its data needs another recovery.
         cluster.runFor(SECOND);
@@ -103,6 +103,6 @@ public final class Simulation {
         loss.recover();
         cluster.runFor(SECOND);
         adminActions.removeObstacles();
-        injector.resume();
+        injector.outages.resume();
     }
 }

@@ -36,7 +36,10 @@ public enum Trap {
 
     /** A crash leaves the replicas different, and the next target stops while it is still reconciling them. */
     STOP_DURING_THE_SWEEP(scenario -> {
-        scenario.cluster.network.openOn(scenario.replica(1).name).forEach(line -> line.client.delay(5 * SECOND));
+        scenario.cluster
+                .network
+                .openOn(scenario.replica(1).name)
+                .forEach(connection -> connection.client.delay(5 * SECOND));
         IntStream.range(0, 12).forEach(i -> scenario.beginWrite(2 * i));
         scenario.cluster.runFor(500 * MILLISECOND);
         scenario.host.kill(0);
@@ -74,14 +77,20 @@ public enum Trap {
         crashWhileOpening(scenario, () -> {});
     }),
 
-    /** The same on a disk that garbles a superblock which it is writing. One of the two must always be left. */
+    /**
+     * As {@link #CRASHES_WHILE_OPENING}, but a power cut garbles a superblock being written. One of the two must
+     * survive.
+     */
     SUPERBLOCKS_GARBLED_WHILE_OPENING(scenario -> {
         SimDisk disk = scenario.replica(0).disk();
         disk.garbleAtPowerCuts(List.of(0L, disk.sizeBytes() - StoredReplica.BLOCK_BYTES));
         crashWhileOpening(scenario, () -> {});
     }),
 
-    /** The same, and each power cut takes the near superblock. The far one must name a log that is still there. */
+    /**
+     * As {@link #CRASHES_WHILE_OPENING}, but each power cut takes the first superblock. The other must name a log that
+     * still exists.
+     */
     NEAR_SUPERBLOCK_LOST_WHILE_OPENING(scenario -> {
         SimDisk disk = scenario.replica(0).disk();
         crashWhileOpening(scenario, () -> disk.writeBlock(0, new byte[StoredReplica.BLOCK_BYTES]));
@@ -93,7 +102,7 @@ public enum Trap {
         scenario.write(1);
         scenario.cluster.runFor(150 * SECOND);
         machine.setDiskLatency(5 * MILLISECOND);
-        long nanos = scenario.world.random.scale(2 * MILLISECOND, 40 * MILLISECOND);
+        long nanos = scenario.world.random.logUniform(2 * MILLISECOND, 40 * MILLISECOND);
         scenario.at(ProtocolEvent.WRITING, () -> scenario.world.scheduler.after(nanos, () -> machine.cutPower(0)));
         scenario.write(1);
         scenario.cluster.runFor(SECOND);
@@ -116,7 +125,10 @@ public enum Trap {
     /** A write reaches one replica between a flush and the clearing of marks, and then the target dies. */
     WRITE_BEFORE_MARKS_CLEAR(scenario -> {
         Runnable race = () -> {
-            scenario.cluster.network.openOn(scenario.replica(1).name).forEach(line -> line.client.delay(5 * SECOND));
+            scenario.cluster
+                    .network
+                    .openOn(scenario.replica(1).name)
+                    .forEach(connection -> connection.client.delay(5 * SECOND));
             scenario.beginWrite(2);
             scenario.world.scheduler.after(500 * MILLISECOND, () -> scenario.host.kill(0));
         };
@@ -130,9 +142,9 @@ public enum Trap {
         Machine machine = scenario.replica(0);
         machine.setDiskLatency(5 * MILLISECOND);
         for (int granule = 0; granule < VolumeModel.SIZE_BYTES_MAX / StoredReplica.GRANULE_BYTES; granule += 4) {
-            long nanos = scenario.world.random.scale(3 * MILLISECOND, 70 * MILLISECOND);
+            long nanos = scenario.world.random.logUniform(3 * MILLISECOND, 70 * MILLISECOND);
             scenario.at(ProtocolEvent.WRITING, () -> scenario.world.scheduler.after(nanos, () -> machine.cutPower(0)));
-            // With FUA, the write goes on to commit its extent.
+            // With FUA, the write also makes its extent durable in the log.
             scenario.client()
                     .session()
                     .write(granule * Scenario.GRANULE_SECTORS, SECTORS_PER_BLOCK, false, granule % 8 == 0);

@@ -14,7 +14,7 @@ import io.stowage.simulator.world.World;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** What people and Kubernetes do with the resources. */
+/** Edits the resources as users and Kubernetes do, and tells the model. */
 public final class Admin {
     private final CheckedCluster cluster;
     private final World world;
@@ -26,7 +26,7 @@ public final class Admin {
         this.etcd = cluster.api.etcd;
     }
 
-    /** The origin is null unless it is a clone. */
+    /** Creates a volume. The origin is null unless it is a clone. */
     public VolumeModel create(BlockVolumeSpec spec, @Nullable VolumeModel origin) {
         VolumeModel volume = cluster.model.addVolume(spec, origin);
 
@@ -35,7 +35,7 @@ public final class Admin {
         return volume;
     }
 
-    /** Does nothing while the resource is lost. */
+    /** Does nothing while etcd has lost the volume's resource. */
     public void change(VolumeModel volume, UnaryOperator<BlockVolumeSpec> change) {
         if (cluster.findResource(volume) != null) {
             BlockVolumeSpec spec = etcd.volumes()
@@ -45,7 +45,7 @@ public final class Admin {
         }
     }
 
-    /** Whatever it was attached to. */
+    /** Forces the attachment, even if the volume is attached elsewhere. */
     public void attach(VolumeModel volume, Machine machine) {
         world.log("%s is to be attached to %s", volume.name, machine);
         change(volume, spec -> spec.withAttachment(new AttachmentRequest(machine.name, newName())));

@@ -12,7 +12,10 @@ import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.World;
 import org.jspecify.annotations.Nullable;
 
-/** One consumer's load, in bursts. It logs in again when its agent is back, and knows nothing of being deposed. */
+/**
+ * Sends one pod's requests, in bursts. It logs in again after its agent restarts, and keeps sending after the volume
+ * has moved to another node.
+ */
 public final class Client {
     final Pod pod;
     public final Machine machine;
@@ -30,35 +33,35 @@ public final class Client {
         this.pod = pod;
     }
 
-    /** Whether it may still rely on what it was told. */
+    /** Whether its pod still has the volume, and so may rely on the answers that it got. */
     public boolean running() {
         return pod.sameBoot() && volume.isAttachment(pod.attachmentId());
     }
 
-    /** False if its export is not there. */
+    /** Starts so many requests. Returns false if the volume is not exported to its pod. */
     public boolean burst(int requests) {
         if (logIn() == null) {
             return false;
         }
         burstLeft = Math.max(burstLeft, requests);
-        pump();
+        sendRequests();
         return true;
     }
 
-    /** False if it can't begin yet. */
+    /** Reads all the hot ranges. Returns false if the volume is not exported to its pod. */
     public boolean readBack() {
         Session session = logIn();
         if (session == null) {
             return false;
         }
-        volume.zones.stream()
+        volume.hotRanges.stream()
                 .map(session::clip)
-                .filter(zone -> zone.count() > 0)
-                .forEach(zone -> session.read(zone.first(), zone.count()));
+                .filter(hot -> hot.count() > 0)
+                .forEach(hot -> session.read(hot.first(), hot.count()));
         return true;
     }
 
-    /** As mkfs does. False if its export is not there. */
+    /** Unmaps the whole device, as mkfs does. Returns false if the volume is not exported to its pod. */
     public boolean discardAll() {
         Session session = logIn();
         if (session == null) {
@@ -68,7 +71,7 @@ public final class Client {
         return true;
     }
 
-    /** For a script's own requests. */
+    /** The open session, for a script that sends its own requests. */
     public Session session() {
         Session session = logIn();
         if (session == null) {
@@ -93,11 +96,12 @@ public final class Client {
     private void answered() {
         if (burstLeft > 0) {
             world.scheduler.after(
-                    world.random.chance(0.7) ? 0 : world.random.scale(MICROSECOND, 20 * MILLISECOND), this::pump);
+                    world.random.chance(0.7) ? 0 : world.random.logUniform(MICROSECOND, 20 * MILLISECOND),
+                    this::sendRequests);
         }
     }
 
-    private void pump() {
+    private void sendRequests() {
         while (session != null && session.open() && burstLeft > 0 && session.inFlight() < workload.depth) {
             burstLeft--;
             Workload.Kind kind = workload.kind();

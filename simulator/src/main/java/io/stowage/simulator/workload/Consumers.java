@@ -16,16 +16,19 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a pod on each volume, as Kubernetes would, and has the pods work. Deposed ones work on while they can. */
+/**
+ * Keeps a pod running on each volume, as Kubernetes would. A pod whose volume has moved keeps sending requests, to test
+ * the fencing.
+ */
 public final class Consumers implements ProtocolEvent.Listener {
-    private static final long LOOK_NANOS = 200 * MILLISECOND;
+    private static final long POLL_NANOS = 200 * MILLISECOND;
     private static final int CLIENTS_MAX = 3;
 
     private final CheckedCluster cluster;
     private final World world;
     private final Admin admin;
-    private final List<Tenant> tenants = new ArrayList<>();
-    private final double eagerness;
+    private final List<VolumeUser> users = new ArrayList<>();
+    private final double burstChanceAtEvents;
     private boolean working = true;
     private long pausedUntilNanos;
 
@@ -33,24 +36,24 @@ public final class Consumers implements ProtocolEvent.Listener {
         this.cluster = cluster;
         this.world = cluster.world;
         this.admin = admin;
-        this.eagerness = world.random.oneOf(0, 5, 30) / 100.0;
+        this.burstChanceAtEvents = world.random.oneOf(0, 5, 30) / 100.0;
         world.listen(this);
     }
 
     public void serve(VolumeModel volume) {
-        Tenant tenant = new Tenant(volume);
-        tenants.add(tenant);
-        tenant.look();
-        tenant.work();
+        VolumeUser user = new VolumeUser(volume);
+        users.add(user);
+        user.keepPodRunning();
+        user.work();
     }
 
     /** The client of the volume's last pod. Null before the first. */
     @Nullable
     public Client findClient(VolumeModel volume) {
-        return tenants.stream()
-                .filter(tenant -> tenant.volume.equals(volume) && !tenant.clients.isEmpty())
+        return users.stream()
+                .filter(user -> user.volume.equals(volume) && !user.clients.isEmpty())
                 .findFirst()
-                .map(tenant -> tenant.clients.getLast())
+                .map(user -> user.clients.getLast())
                 .orElse(null);
     }
 
@@ -58,40 +61,40 @@ public final class Consumers implements ProtocolEvent.Listener {
         return requireNonNull(findClient(volume), () -> volume.name + " has had no pod");
     }
 
-    /** A pause that is long enough for the pools to clear their coarse marks. */
+    /** No requests are sent for this long, which lets the pools clear their coarse marks. */
     public void pause(long nanos) {
         pausedUntilNanos = world.now() + nanos;
     }
 
-    /** Pods still start, but make no more requests of their own accord. */
-    public void rest() {
+    /** Pods still start, but send only the requests that a script asks for. */
+    public void stopRequests() {
         working = false;
     }
 
-    /** Requests in the middle of the protocol's steps find the races. */
+    /** Sends requests in the middle of the protocol's steps, where they find races. */
     @Override
     public void on(ProtocolEvent event, String node) {
-        if (working && !event.routine() && !tenants.isEmpty() && world.random.chance(eagerness)) {
-            Tenant tenant = world.random.pick(tenants);
-            world.scheduler.after(world.random.scale(MICROSECOND, 10 * MILLISECOND), () -> tenant.burst(2));
+        if (working && !event.routine() && !users.isEmpty() && world.random.chance(burstChanceAtEvents)) {
+            VolumeUser user = world.random.pick(users);
+            world.scheduler.after(world.random.logUniform(MICROSECOND, 10 * MILLISECOND), () -> user.burst(2));
         }
     }
 
-    private final class Tenant {
+    private final class VolumeUser {
         private final VolumeModel volume;
         private final Workload workload;
         private final List<Client> clients = new ArrayList<>();
 
-        Tenant(VolumeModel volume) {
+        VolumeUser(VolumeModel volume) {
             this.volume = volume;
-            this.workload = new Workload(world.random, volume.sectorsMax(), volume.zones);
+            this.workload = new Workload(world.random, volume.sectorsMax(), volume.hotRanges);
         }
 
-        void look() {
+        void keepPodRunning() {
             if (volume.deleted()) {
                 return;
             }
-            world.scheduler.after(LOOK_NANOS, this::look);
+            world.scheduler.after(POLL_NANOS, this::keepPodRunning);
             BlockVolume resource = cluster.findResource(volume);
             if (resource == null || !volume.placed() || volume.recordLost()) {
                 return;
@@ -126,7 +129,7 @@ public final class Consumers implements ProtocolEvent.Listener {
         void work() {
             if (working && !volume.deleted()) {
                 burst(workload.burst());
-                world.scheduler.after(workload.restNanos(), this::work);
+                world.scheduler.after(workload.pauseNanos(), this::work);
             }
         }
 

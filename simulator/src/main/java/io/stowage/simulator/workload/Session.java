@@ -31,7 +31,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** A consumer's line to one export, until that export or its process ends. It checks every answer against the model. */
+/** A consumer's session with one export, until the export or its process ends. Checks each answer against the model. */
 public final class Session {
     private final World world;
     private final VolumeModel volume;
@@ -58,7 +58,7 @@ public final class Session {
         return inFlight;
     }
 
-    /** The volume may have yet to grow that far. */
+    /** Cuts the range at the end of the device, which may not have grown that far yet. */
     SectorRange clip(SectorRange range) {
         int sectors = (int) (lun.device.sizeBytes() / SECTOR);
         return new SectorRange(range.first(), Math.min(range.count(), sectors - range.first()));
@@ -146,7 +146,7 @@ public final class Session {
         });
     }
 
-    /** As the iSCSI front end does, it takes a request's memory first. The request is given what releases that. */
+    /** Takes the request's memory first, as the iSCSI front end does. The request gets a task that releases it. */
     private void submit(Budget.Account account, int cost, Consumer<Runnable> request) {
         inFlight++;
         Runnable release = () -> account.giveBack(cost);
@@ -187,7 +187,7 @@ public final class Session {
             world.log("%s begins", this);
         }
 
-        /** A deposed consumer's changes get no history, since they must reach no in-sync replica. */
+        /** Begins a change. That of a deposed consumer gets no history, since it must reach no in-sync replica. */
         BlockDevice.Done changing(int change, int value, boolean durable) {
             BitSet begun = new BitSet();
             for (int i = 0; !deposed && i < count; i++) {
@@ -227,7 +227,7 @@ public final class Session {
             int[] values = Stamps.values(data, 0, volume.tag, first, count);
             Receipt receipt = receipt();
             for (int i = 0; i < count; i++) {
-                if (judge(first + i, values[i])) {
+                if (checkValue(first + i, values[i])) {
                     volume.writtenSector(first + i).read(values[i], receipt, lastChange);
                     volume.touch((first + i) / SECTORS_PER_BLOCK);
                 }
@@ -239,12 +239,15 @@ public final class Session {
                 throw Invariant.NO_FOREIGN_DATA.violated("%s gave a run of %d bytes", this, bytes);
             }
             for (int i = 0; !mapped && i < bytes / SECTOR; i++) {
-                judge(first + i, Stamps.ZEROS);
+                checkValue(first + i, Stamps.ZEROS);
             }
         }
 
-        /** Returns whether the value tells something new. There is no lease, so an old attachment may read old data. */
-        private boolean judge(int sector, int value) {
+        /**
+         * Checks a value that was read, and returns whether the history should learn from it. A former attachment may
+         * read old data, since targets hold no lease.
+         */
+        private boolean checkValue(int sector, int value) {
             SectorHistory history = volume.sector(sector);
             if (value == Stamps.GARBAGE && !volume.acceptsGarbage(sector)) {
                 throw Invariant.NO_FOREIGN_DATA.violated("%s gave garbage in sector %d", this, sector);
@@ -280,14 +283,14 @@ public final class Session {
                 return false;
             }
             world.cover(outcome == Outcome.UNREADABLE ? Coverage.UNREADABLE : Coverage.REQUEST_ANSWERED);
-            if (outcome != Outcome.OK && volume.isAttachment(pod.attachmentId()) && !excused(outcome)) {
+            if (outcome != Outcome.OK && volume.isAttachment(pod.attachmentId()) && !errorIsAllowed(outcome)) {
                 throw Invariant.NO_NEEDLESS_ERROR.violated("%s ended with %s", this, outcome);
             }
             onAnswer.run();
             return outcome == Outcome.OK;
         }
 
-        private boolean excused(Outcome outcome) {
+        private boolean errorIsAllowed(Outcome outcome) {
             return outcome == Outcome.DETACHED
                     ? VolumeModel.failed(volume.record()) || volume.recordLost()
                     : IntStream.rangeClosed(first / SECTORS_PER_BLOCK, (first + count - 1) / SECTORS_PER_BLOCK)

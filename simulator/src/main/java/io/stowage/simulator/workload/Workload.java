@@ -9,7 +9,7 @@ import io.stowage.simulator.world.SeededRandom;
 import io.stowage.store.StoredReplica;
 import java.util.List;
 
-/** How the consumers of one volume behave in one run. Few, small hot zones make requests overlap. */
+/** The mix of requests to one volume in one run. They go to a few small hot ranges, so that they overlap. */
 final class Workload {
     enum Kind {
         WRITE,
@@ -26,21 +26,21 @@ final class Workload {
     private static final int GRANULE_SECTORS = StoredReplica.GRANULE_BYTES / Stamps.SECTOR;
     private static final int TRANSFER_SECTORS_MAX = BlockDevice.TRANSFER_BYTES_MAX / Stamps.SECTOR;
 
-    private static final int FIRST_ZONE_GRANULE_MAX = 15;
+    private static final int FIRST_HOT_GRANULE_MAX = 15;
 
     final int depth;
     private final SeededRandom random;
     private final int sectors;
     private final int[] weights;
-    private final List<SectorRange> zones;
+    private final List<SectorRange> hotRanges;
     private final double unaligned;
     private final double large;
     private final int burstMax;
-    private final long restNanosMax;
+    private final long pauseNanosMax;
 
-    /** Adds its zones to those that the volume has from its origin. */
-    Workload(SeededRandom random, int sectors, List<SectorRange> zones) {
-        this.zones = zones;
+    /** Adds its own hot ranges to the list, in which a clone already has those of its origin. */
+    Workload(SeededRandom random, int sectors, List<SectorRange> hotRanges) {
+        this.hotRanges = hotRanges;
         this.random = random;
         this.sectors = sectors;
         depth = random.oneOf(1, 2, 4, 8, 16);
@@ -57,13 +57,13 @@ final class Workload {
         unaligned = random.oneOf(0, 10, 50) / 100.0;
         large = random.oneOf(0, 0, 1, 3) / 100.0;
         burstMax = random.oneOf(2, 6, 20);
-        restNanosMax = random.oneOf(1, 3, 8) * SECOND;
-        for (int i = random.between(1, zones.isEmpty() ? 8 : 2); i > 0; i--) {
+        pauseNanosMax = random.oneOf(1, 3, 8) * SECOND;
+        for (int i = random.between(1, hotRanges.isEmpty() ? 8 : 2); i > 0; i--) {
             int count = random.oneOf(1, 2, 4, 12) * Stamps.SECTORS_PER_BLOCK;
-            // The first zone lies within the smallest volume, and others may wait for it to grow.
-            int granules = zones.isEmpty() ? FIRST_ZONE_GRANULE_MAX : Math.ceilDiv(sectors, GRANULE_SECTORS);
+            // The first range fits the smallest volume. The others may lie beyond the end until the volume grows.
+            int granules = hotRanges.isEmpty() ? FIRST_HOT_GRANULE_MAX : Math.ceilDiv(sectors, GRANULE_SECTORS);
             int edge = random.between(0, granules) * GRANULE_SECTORS;
-            zones.add(clip(edge - random.oneOf(0, 0, Stamps.SECTORS_PER_BLOCK), count));
+            hotRanges.add(clip(edge - random.oneOf(0, 0, Stamps.SECTORS_PER_BLOCK), count));
         }
     }
 
@@ -72,13 +72,13 @@ final class Workload {
     }
 
     SectorRange range(Kind kind) {
-        SectorRange zone = random.pick(zones);
-        int first = zone.first() + random.between(0, zone.count() - 1);
+        SectorRange hot = random.pick(hotRanges);
+        int first = hot.first() + random.between(0, hot.count() - 1);
         if (kind == Kind.UNMAP && random.chance(0.3)) {
             return clip(first - first % GRANULE_SECTORS, GRANULE_SECTORS * random.oneOf(1, 1, 3, 1000));
         }
         int count = random.chance(large)
-                ? (int) random.scale(32, random.chance(0.05) ? 2 * TRANSFER_SECTORS_MAX : 2 * GRANULE_SECTORS)
+                ? (int) random.logUniform(32, random.chance(0.05) ? 2 * TRANSFER_SECTORS_MAX : 2 * GRANULE_SECTORS)
                 : random.between(1, random.oneOf(8, 8, 20));
         count = Math.min(count, TRANSFER_SECTORS_MAX);
         int block = Stamps.SECTORS_PER_BLOCK;
@@ -91,9 +91,9 @@ final class Workload {
         return random.between(1, burstMax);
     }
 
-    /** Some rests are long enough for the fine marks to clear. */
-    long restNanos() {
-        return random.scale(restNanosMax / 30, restNanosMax);
+    /** The time between bursts. Some pauses are long enough for the fine marks to clear. */
+    long pauseNanos() {
+        return random.logUniform(pauseNanosMax / 30, pauseNanosMax);
     }
 
     private SectorRange clip(int first, int count) {

@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One life of a node's agent: the production {@link Node}, with simulated ports. */
+/** One run of a node's agent, from start to death: the production {@link Node}, with simulated ports. */
 public final class Agent implements Exports {
     private static final ChapSecrets SECRETS = new ChapSecrets(new byte[32]);
 
@@ -71,7 +71,7 @@ public final class Agent implements Exports {
         return everyLun.stream().mapToInt(Lun::unanswered).sum();
     }
 
-    /** For an agent that has stopped. */
+    /** Checks that an agent which has stopped has given back all its memory. */
     public void checkMemoryIsFree() {
         memory.forEach((use, budget) -> {
             if (budget.usedBytes() != 0 || budget.waitingRequests() != 0) {
@@ -81,7 +81,7 @@ public final class Agent implements Exports {
         });
     }
 
-    /** Holds the data of the writes that are not answered, counted apart, against what was charged for them. */
+    /** Checks that the data of the unanswered writes was charged to the budget, and fits in it. */
     void checkMemory() {
         long held = everyLun.stream().mapToLong(Lun::writeBytes).sum();
         Budget budget = memory.commands();
@@ -101,7 +101,7 @@ public final class Agent implements Exports {
         luns.values().forEach(Lun::close);
     }
 
-    /** May be repeated. */
+    /** Stops in order. Each caller is told when the agent has stopped. */
     public void stop(Runnable stopped) {
         process.execute(() -> {
             stopWaiters.add(stopped);
@@ -164,6 +164,6 @@ public final class Agent implements Exports {
 
     @Override
     public void markComplete() {
-        // Consumers try again whatever a login is told.
+        // Simulated consumers retry every failed login, so the reason for a refusal does not matter.
     }
 }

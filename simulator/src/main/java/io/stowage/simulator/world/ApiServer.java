@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 
 /** The resources as the control plane reaches them: watches lag, and calls fail while the server is down. */
 public final class ApiServer implements ResourceStore {
-    /** The resources themselves, which people and the model reach at any time. */
+    /** The stored resources. Scripts and the model reach them even while the server is down. */
     public final MemoryStore etcd;
 
     private final World world;
@@ -32,11 +32,11 @@ public final class ApiServer implements ResourceStore {
     ApiServer(World world, ClusterSettings settings, Runnable delivered) {
         this.world = world;
         this.delivered = delivered;
-        this.lagNanosMax = settings.capDelay(world.random.scale(MILLISECOND, 100 * MILLISECOND));
+        this.lagNanosMax = settings.capDelay(world.random.logUniform(MILLISECOND, 100 * MILLISECOND));
         this.etcd = new MemoryStore(world.clock, world.random::uuid, this::deliver);
     }
 
-    /** With zero it is up again. */
+    /** Calls fail for this long. Zero ends an outage. */
     public void goDown(long nanos) {
         downUntilNanos = world.now() + nanos;
     }
@@ -45,10 +45,10 @@ public final class ApiServer implements ResourceStore {
         lastDeliveryNanos = Math.max(lastDeliveryNanos, world.now() + nanos);
     }
 
-    private void deliver(Runnable news) {
-        holdUpWatches(world.random.scale(100 * MICROSECOND, lagNanosMax));
+    private void deliver(Runnable notification) {
+        holdUpWatches(world.random.logUniform(100 * MICROSECOND, lagNanosMax));
         world.scheduler.at(lastDeliveryNanos, () -> {
-            news.run();
+            notification.run();
             delivered.run();
         });
     }

@@ -93,13 +93,13 @@ public class Cluster {
         return true;
     }
 
-    /** Runs until nothing is lacking, which the supplier says with an empty text. */
-    public void await(long limitNanos, Supplier<String> lacking) {
+    /** Runs until the supplier finds no problem, which it says with an empty text. Fails when the time is up. */
+    public void await(long limitNanos, Supplier<String> findProblem) {
         long endNanos = world.now() + limitNanos;
         long pollNanos = POLL_NANOS;
-        for (String lack = lacking.get(); !lack.isEmpty(); lack = lacking.get()) {
+        for (String problem = findProblem.get(); !problem.isEmpty(); problem = findProblem.get()) {
             if (world.now() >= endNanos) {
-                throw Invariant.CONVERGES.violated("after %d s, %s", limitNanos / SECOND, lack);
+                throw Invariant.CONVERGES.violated("after %d s, %s", limitNanos / SECOND, problem);
             }
             runFor(pollNanos);
             pollNanos = Math.min(pollNanos + pollNanos / 8, SECOND);

@@ -27,7 +27,7 @@ public final class ControlPlane {
 
     public final ApiServer api;
 
-    /** What happens to the next commits. */
+    /** The faults that the next commits will meet, one each. */
     public final Queue<Fault> commitFaults = new ArrayDeque<>();
 
     private final Network network;
@@ -51,7 +51,7 @@ public final class ControlPlane {
         return instance;
     }
 
-    /** The wall clock stays wrong, also while the cluster must heal. */
+    /** The wall clock stays wrong for the rest of the run, so the cluster must heal in spite of it. */
     public void jumpClock(Duration by) {
         clockError = clockError.plus(by);
     }
@@ -82,7 +82,7 @@ public final class ControlPlane {
         }
     }
 
-    /** One instance of the process. */
+    /** One run of the process, from start to death. */
     public final class Instance {
         public final SimProcess process = new SimProcess(world, HOST);
         final Gateway gateway;
@@ -116,7 +116,7 @@ public final class ControlPlane {
 
         void commit(CommitRequest request, Consumer<CommitReply> answered, Runnable failed) {
             Fault fault = commitFaults.poll();
-            // Otherwise the target waits for its deadline.
+            // A loss is either reported at once, or left for the target's deadline to find.
             Runnable lose = world.random.chance(0.7) ? failed : () -> {};
             if (fault == null) {
                 perform(request, answered, failed);
@@ -131,7 +131,7 @@ public final class ControlPlane {
                         failed.run();
                     }
                     process.after(
-                            world.random.scale(10 * MILLISECOND, 30 * SECOND),
+                            world.random.logUniform(10 * MILLISECOND, 30 * SECOND),
                             () -> perform(request, answered, failed));
                 }
             }
@@ -150,7 +150,7 @@ public final class ControlPlane {
         }
     }
 
-    /** Serves a queue, one item a step, as its threads would. */
+    /** Serves a work queue in place of its threads, one item in each step. */
     private final class Worker {
         private final SimProcess process;
         private final WorkQueue queue;
@@ -168,7 +168,7 @@ public final class ControlPlane {
             if (nanos < dueNanos) {
                 dueNanos = nanos;
                 long wait = Math.max(0, nanos - world.now())
-                        + settings.capDelay(world.random.scale(10 * MICROSECOND, 3 * MILLISECOND));
+                        + settings.capDelay(world.random.logUniform(10 * MICROSECOND, 3 * MILLISECOND));
                 process.after(wait, () -> {
                     if (dueNanos == nanos) {
                         dueNanos = Long.MAX_VALUE;

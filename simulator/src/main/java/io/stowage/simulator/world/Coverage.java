@@ -1,6 +1,6 @@
 package io.stowage.simulator.world;
 
-/** What a run got to see. The counts show that the faults reach the paths that they are meant for. */
+/** The paths that a run has reached. Their counts show that the faults exercise what they are meant to. */
 public enum Coverage {
     REQUEST_ANSWERED,
     OPENING,

@@ -13,7 +13,7 @@ public final class EngineLog implements AutoCloseable {
     private final Level levelBefore = logger.getLevel();
     private final AppenderBase<ILoggingEvent> appender;
 
-    /** The world is null for no log. */
+    /** With a null world, the log is dropped. */
     public EngineLog(@Nullable World world) {
         appender = new AppenderBase<>() {
             @Override

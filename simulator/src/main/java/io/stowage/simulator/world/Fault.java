@@ -1,8 +1,6 @@
 package io.stowage.simulator.world;
 
-import io.stowage.simulator.faults.EarlierCopyFaults;
-
-/** What is done to a cluster. Each is counted when it takes effect. */
+/** The faults and administrator's actions that a run can inject. Each is counted when it takes effect. */
 public enum Fault {
     AGENT_KILLED(Area.PROCESS, 8),
     ALL_PROCESSES_KILLED(Area.PROCESS, 2),
@@ -20,14 +18,14 @@ public enum Fault {
     DISK_REPLACED(Area.DISK, 1),
     DISK_HUNG(Area.DISK, 1),
 
-    STOPPED_POOL_PUT_BACK(Area.PAST, 2),
-    RUNNING_POOL_PUT_BACK(Area.PAST, 2),
-    SCRATCH_PUT_BACK(Area.PAST, 2),
-    NODE_PUT_BACK(Area.PAST, 2),
-    SOME_NODES_PUT_BACK(Area.PAST, 1),
-    ALL_NODES_PUT_BACK(Area.PAST, 1),
-    NODE_RESUMED_FROM_SNAPSHOT(Area.PAST, 2),
-    DISK_CLONED(Area.PAST, 1),
+    STOPPED_POOL_PUT_BACK(Area.EARLIER_COPY, 2),
+    RUNNING_POOL_PUT_BACK(Area.EARLIER_COPY, 2),
+    SCRATCH_PUT_BACK(Area.EARLIER_COPY, 2),
+    NODE_PUT_BACK(Area.EARLIER_COPY, 2),
+    SOME_NODES_PUT_BACK(Area.EARLIER_COPY, 1),
+    ALL_NODES_PUT_BACK(Area.EARLIER_COPY, 1),
+    NODE_RESUMED_FROM_SNAPSHOT(Area.EARLIER_COPY, 2),
+    DISK_CLONED(Area.EARLIER_COPY, 1),
     STREAM_BROKEN(Area.NETWORK, 8),
     STREAM_DELAYED(Area.NETWORK, 4),
     FRAME_DAMAGED(Area.NETWORK, 2),
@@ -44,38 +42,38 @@ public enum Fault {
     COMMIT_LOST(Area.CONTROL, 2),
     COMMIT_DELAYED(Area.CONTROL, 4),
     COMMIT_REPLY_LOST(Area.CONTROL, 4),
-    FORCED_ATTACH(Area.BY_HAND, 5),
-    DETACHED(Area.BY_HAND, 2),
-    REPLICA_COUNT_CHANGED(Area.BY_HAND, 3),
-    MIN_REPLICAS_CHANGED(Area.BY_HAND, 1),
-    POOL_DRAINED(Area.BY_HAND, 2),
-    POOL_FORGOTTEN(Area.BY_HAND, 1),
-    SCRUB(Area.BY_HAND, 2),
-    DEVICE_DISCARDED(Area.BY_HAND, 2),
-    VOLUME_DELETED(Area.BY_HAND, 1),
-    SNAPSHOT_ASKED(Area.BY_HAND, 8),
-    SNAPSHOT_DELETED(Area.BY_HAND, 3),
-    CLONED(Area.BY_HAND, 2),
-    EXPANDED(Area.BY_HAND, 3),
-    REVERT_ASKED(Area.BY_HAND, 4),
-    // These two come between rounds of the others; see EtcdLoss.
-    ETCD_RESTORED(Area.BY_HAND, 0),
-    ETCD_EMPTIED(Area.BY_HAND, 0);
+    FORCED_ATTACH(Area.ADMIN, 5),
+    DETACHED(Area.ADMIN, 2),
+    REPLICA_COUNT_CHANGED(Area.ADMIN, 3),
+    MIN_REPLICAS_CHANGED(Area.ADMIN, 1),
+    POOL_DRAINED(Area.ADMIN, 2),
+    POOL_FORGOTTEN(Area.ADMIN, 1),
+    SCRUB(Area.ADMIN, 2),
+    DEVICE_DISCARDED(Area.ADMIN, 2),
+    VOLUME_DELETED(Area.ADMIN, 1),
+    SNAPSHOT_ASKED(Area.ADMIN, 8),
+    SNAPSHOT_DELETED(Area.ADMIN, 3),
+    CLONED(Area.ADMIN, 2),
+    EXPANDED(Area.ADMIN, 3),
+    REVERT_ASKED(Area.ADMIN, 4),
+    // Never picked at random: a run injects these between rounds of the other faults.
+    ETCD_RESTORED(Area.ADMIN, 0),
+    ETCD_EMPTIED(Area.ADMIN, 0);
 
     public enum Area {
         PROCESS,
         POWER,
         DISK,
-        /** See {@link EarlierCopyFaults}. */
-        PAST,
+        /** A disk or a node is put back to an earlier copy of itself. */
+        EARLIER_COPY,
         NETWORK,
         CONTROL,
-        BY_HAND
+        ADMIN
     }
 
     public final Area area;
 
-    /** How often it is chosen, in a run that has it. */
+    /** How often it is picked, relative to the other faults that a run has enabled. */
     public final int weight;
 
     Fault(Area area, int weight) {
@@ -83,7 +81,7 @@ public enum Fault {
         this.weight = weight;
     }
 
-    public boolean byHand() {
-        return area == Area.BY_HAND;
+    public boolean isAdminAction() {
+        return area == Area.ADMIN;
     }
 }

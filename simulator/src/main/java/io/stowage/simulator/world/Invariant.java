@@ -3,7 +3,7 @@ package io.stowage.simulator.world;
 import com.google.errorprone.annotations.FormatMethod;
 import org.jspecify.annotations.Nullable;
 
-/** What a run can violate. The numbers are those of the promises. */
+/** The properties that every run checks. A number names the promise in the manual that the property belongs to. */
 public enum Invariant {
     /** 1: each in-sync replica has what was acknowledged or read, or says that it lost its cache. */
     ACKNOWLEDGED_WRITES_ARE_ON_EVERY_REPLICA,
@@ -29,7 +29,7 @@ public enum Invariant {
     MEMORY_STAYS_IN_BUDGET,
     /** 8: a disk that hangs holds up no volume that has another replica. */
     FAULTS_STAY_APART,
-    /** A disk or node that went back in time is found, and its consumer does not go on. */
+    /** A disk or a node that was put back to an earlier copy is detected, and its consumer is stopped. */
     NO_EARLIER_COPY_IS_USED,
     /** A repair reads no more than is allocated. */
     REPAIR_SKIPS_HOLES,
@@ -37,9 +37,9 @@ public enum Invariant {
     TIMERS_IGNORE_THE_WALL_CLOCK,
     /** Each in-sync replica has each snapshot, with what the volume had when it was taken. */
     SNAPSHOTS_KEEP_THEIR_BYTES,
-    /** The store's callers keep its rules. */
+    /** No change to a block of a replica overlaps another request for that block. */
     STORE_IS_USED_RIGHTLY,
-    /** After the faults all is Healthy, equal, unmarked and answered, and deleted volumes leave nothing. */
+    /** After the faults, all volumes heal, with equal replicas and no marks, and deleted volumes leave nothing. */
     CONVERGES,
     NO_LEAKED_BUFFER,
     /** Production code throws nothing, and does not spin. */

@@ -4,7 +4,7 @@ import io.stowage.block.BlockDevice;
 import io.stowage.memory.VolumeMemory;
 import io.stowage.volume.Target;
 
-/** One export of a volume by one life of an agent. */
+/** One export of a volume. It ends with the agent's process. */
 public final class Lun {
 
     public final SimProcess process;

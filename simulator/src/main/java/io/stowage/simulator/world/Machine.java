@@ -43,9 +43,9 @@ public final class Machine {
         this.hasPool = hasPool;
         this.storage = new SimStorage(world.random.generator, PoolSettings.SMALL);
         this.diskLatency = Duration.ofNanos(
-                environment.settings().capDelay(world.random.scale(20 * MICROSECOND, 5 * MILLISECOND)));
+                environment.settings().capDelay(world.random.logUniform(20 * MICROSECOND, 5 * MILLISECOND)));
         storage.addDisk(DISK_PATH, environment.settings().diskBytes()).setLatency(diskLatency);
-        // The smallest hold just one request of the greatest length.
+        // The smallest budgets have room for just one request of the greatest length.
         commandBytes = world.random.oneOf(3400, 3400, 8192, 131_072) * 1024L;
         repairBytes = world.random.oneOf(1100, 2300, 32_768) * 1024L;
     }
@@ -140,12 +140,13 @@ public final class Machine {
         }
     }
 
+    /** Kills the agent, and starts a new one after so long. */
     public void kill(long downNanos) {
         endAgent(false);
         stayDown(downNanos);
     }
 
-    /** As SIGTERM does, with the kill that follows if it takes too long. */
+    /** Stops the agent as SIGTERM does, and kills it if that takes too long. */
     public void stop(long downNanos) {
         Agent stopping = agent();
         Runnable exit = () -> {
@@ -165,6 +166,7 @@ public final class Machine {
         stayDown(downNanos);
     }
 
+    /** Zero restores the disk's usual latency. */
     public void setDiskLatency(long nanos) {
         disk().setLatency(nanos == 0 ? diskLatency : Duration.ofNanos(nanos));
     }
@@ -177,7 +179,7 @@ public final class Machine {
     }
 
     /** A failed pool stays shut until its agent restarts, and then opens as after a power cut. */
-    public void mendDisk() {
+    public void repairDisk() {
         if (diskFailed) {
             kill(0);
             environment.observer().powerCut(this);
@@ -197,7 +199,7 @@ public final class Machine {
     public void replaceDisk(long downNanos) {
         beforeGivingUp.run();
         cutPower(downNanos);
-        mendDisk();
+        repairDisk();
         givenUp = true;
         environment.observer().diskReplaced(this);
         storage.addDisk(DISK_PATH, environment.settings().diskBytes()).setLatency(diskLatency);

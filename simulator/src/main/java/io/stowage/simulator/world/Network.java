@@ -10,9 +10,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Connections that behave as TCP's do: in order, or late, or cut off with each side learning of it in its own time. */
+/**
+ * Connections that behave like TCP. Messages arrive in order, perhaps late, and each side learns of a break in its own
+ * time.
+ */
 public final class Network {
-    /** Arrivals fall on a grid, so that several can share a turn of a loop. */
+    /** Arrival times are rounded to this, so that several messages can arrive in one turn of a loop. */
     private static final long GRID_NANOS = 20 * MICROSECOND;
 
     private static final long KEEP_ALIVE_NANOS = 20 * SECOND;
@@ -26,7 +29,7 @@ public final class Network {
 
     Network(World world, ClusterSettings settings) {
         this.world = world;
-        this.latencyNanosMax = settings.capDelay(world.random.scale(100 * MICROSECOND, 20 * MILLISECOND));
+        this.latencyNanosMax = settings.capDelay(world.random.logUniform(100 * MICROSECOND, 20 * MILLISECOND));
     }
 
     Connection connect(SimProcess client, SimProcess server) {
@@ -58,7 +61,7 @@ public final class Network {
         }
     }
 
-    /** A kernel closes a dead process's sockets. Without power nobody does, and the peers find out later. */
+    /** The kernel closes a dead process's sockets at once. After a power cut it cannot, so the peers find out late. */
     void died(SimProcess process, boolean silently) {
         for (Connection connection : connections) {
             for (End end : List.of(connection.client, connection.server)) {
@@ -66,7 +69,7 @@ public final class Network {
                     if (world.random.chance(0.5)) {
                         end.loseFrom(world.now() + latency());
                     }
-                    end.delay(silently ? world.random.scale(10 * MILLISECOND, KEEP_ALIVE_NANOS) : 0);
+                    end.delay(silently ? world.random.logUniform(10 * MILLISECOND, KEEP_ALIVE_NANOS) : 0);
                     end.close("the peer is gone");
                 }
             }
@@ -74,7 +77,7 @@ public final class Network {
     }
 
     long latency() {
-        return world.random.scale(GRID_NANOS, latencyNanosMax);
+        return world.random.logUniform(GRID_NANOS, latencyNanosMax);
     }
 
     public final class Connection {
@@ -87,11 +90,13 @@ public final class Network {
             server = new End(this, to, new Route(to.host, from.host));
         }
 
-        /** What was sent before may still arrive, even after its sender has heard of the end. */
+        /**
+         * Breaks the connection. Messages already sent may still arrive, even after their sender has seen the break.
+         */
         public void cut() {
             cut = true;
             for (End end : List.of(client, server)) {
-                long nanos = world.random.chance(0.7) ? latency() : world.random.scale(MILLISECOND, 5 * SECOND);
+                long nanos = world.random.chance(0.7) ? latency() : world.random.logUniform(MILLISECOND, 5 * SECOND);
                 end.sending = false;
                 end.process.after(nanos, () -> end.ended("the connection broke"));
             }
@@ -132,7 +137,7 @@ public final class Network {
             return closed;
         }
 
-        /** The arrival runs in the peer's process. */
+        /** Sends a message, as a task that runs in the peer's process on arrival. */
         void send(Runnable arrival) {
             if (sending && !closed) {
                 long nanos = nextArrival();

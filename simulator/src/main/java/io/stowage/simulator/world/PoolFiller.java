@@ -7,7 +7,7 @@ import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
 import java.util.UUID;
 
-/** Fills a machine's pool with a replica that its agent never sees. */
+/** Fills a machine's pool, with a replica that the oracle hides from the agent. */
 public final class PoolFiller {
     private static final UUID ID = new UUID(0, 1);
     private static final int BYTES = 16 << 20;
@@ -55,7 +55,7 @@ public final class PoolFiller {
         }
         pool.createReplica(ID, ID, BYTES, new byte[0], status -> {
             if (status == StoreStatus.OK) {
-                // Poison takes extents without the cost of their data.
+                // Poisoning allocates extents without writing data, which keeps the run fast.
                 requireNonNull(pool.replica(ID)).poison(0, BYTES, done);
             }
         });

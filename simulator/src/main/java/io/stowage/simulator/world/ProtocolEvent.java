@@ -23,13 +23,13 @@ public enum ProtocolEvent {
     POOL_OPENING,
     ATTACHMENT_CHANGED;
 
-    /** Whether every request passes it. */
+    /** Whether ordinary requests cause it. */
     public boolean routine() {
         return this == WRITING || this == UNMAPPING || this == FLUSHING || this == ACKNOWLEDGED;
     }
 
     public interface Listener {
-        /** Runs inside production code, so it only schedules. */
+        /** Called from inside production code, so it must only schedule work. */
         void on(ProtocolEvent event, String node);
     }
 }

@@ -12,15 +12,18 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A replication stream over a simulated connection. As in the agent, a turn's frames travel as one sealed batch. */
+/**
+ * A replication stream over a simulated connection. As in the agent, the frames of one turn of the loop travel as one
+ * batch with a checksum.
+ */
 final class ReplicationStream {
     private interface Reader {
         void read(ByteBuf batch) throws MalformedFrameException;
     }
 
     private final World world;
-    private final Outlet<Request> requests;
-    private final Outlet<Reply> replies;
+    private final BatchingPort<Request> requests;
+    private final BatchingPort<Reply> replies;
     private final Port<Reply> target;
     private final Node server;
     private @Nullable Port<Request> session;
@@ -29,8 +32,8 @@ final class ReplicationStream {
         this.world = world;
         this.target = target;
         this.server = server;
-        this.requests = new Outlet<>(connection.client, FrameCodec::append, this::readRequests);
-        this.replies = new Outlet<>(connection.server, FrameCodec::append, this::readReplies);
+        this.requests = new BatchingPort<>(connection.client, FrameCodec::append, this::readRequests);
+        this.replies = new BatchingPort<>(connection.server, FrameCodec::append, this::readReplies);
         connection.client.onEnd(target::end);
         connection.server.onEnd(reason -> session().end(reason));
     }
@@ -39,7 +42,7 @@ final class ReplicationStream {
         return new ReplicationStream(world, connection, target, server).requests;
     }
 
-    /** A stream to where no agent listens. */
+    /** A stream to an address where no agent listens. */
     static Port<Request> refused(SimProcess process, long afterNanos, Port<Reply> target) {
         process.after(afterNanos, () -> target.end("the connection was refused"));
         return new Port<>() {
@@ -85,13 +88,13 @@ final class ReplicationStream {
         }
     }
 
-    private final class Outlet<T> implements Port<T> {
+    private final class BatchingPort<T> implements Port<T> {
         private final Network.End end;
         private final BiConsumer<ByteBuf, T> encoder;
         private final Consumer<ByteBuf> receiver;
         private @Nullable ByteBuf batch;
 
-        Outlet(Network.End end, BiConsumer<ByteBuf, T> encoder, Consumer<ByteBuf> receiver) {
+        BatchingPort(Network.End end, BiConsumer<ByteBuf, T> encoder, Consumer<ByteBuf> receiver) {
             this.end = end;
             this.encoder = encoder;
             this.receiver = receiver;

@@ -2,7 +2,7 @@ package io.stowage.simulator.world;
 
 import java.util.PriorityQueue;
 
-/** The one clock, and everything that is yet to happen. Events of the same instant keep their order. */
+/** The simulated clock and the queue of future events. Events of the same instant run in the order of scheduling. */
 public final class Scheduler {
     public static final long MICROSECOND = 1000;
     public static final long MILLISECOND = 1000 * MICROSECOND;
@@ -24,7 +24,7 @@ public final class Scheduler {
         return now;
     }
 
-    /** Orders what happens within one instant. */
+    /** The number of events so far. Unlike the time, it orders what happens within one instant. */
     public long steps() {
         return steps;
     }
@@ -37,7 +37,7 @@ public final class Scheduler {
         at(now + nanos, task);
     }
 
-    /** Runs the next event, unless there is none up to the limit: then the clock moves there. */
+    /** Runs the next event. If none is due by the limit, moves the clock to the limit and returns false. */
     public boolean step(long limitNanos) {
         Event next = events.peek();
         if (next == null || next.nanos > limitNanos) {

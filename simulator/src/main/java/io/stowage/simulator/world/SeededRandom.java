@@ -6,7 +6,7 @@ import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.UUID;
 
-/** The one source of chance. */
+/** The only source of randomness in a run, so that a seed repeats itself. */
 public final class SeededRandom {
     public final Random generator;
 
@@ -24,7 +24,7 @@ public final class SeededRandom {
     }
 
     /** Every order of magnitude is as likely as the next. */
-    public long scale(long low, long high) {
+    public long logUniform(long low, long high) {
         return (long) (low * StrictMath.pow((double) high / low, generator.nextDouble()));
     }
 
@@ -36,7 +36,7 @@ public final class SeededRandom {
         return choices[generator.nextInt(choices.length)];
     }
 
-    /** An index, as likely as its weight. */
+    /** An index, chosen with a probability in proportion to its weight. */
     public int weighted(int[] weights) {
         int rest = generator.nextInt(Arrays.stream(weights).sum());
         int index = 0;

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 
-/** One life of a process. Its tasks wait while it is frozen, and are dropped once it is dead. */
+/** One run of a program, from start to death. Its tasks wait while it is frozen, and are dropped once it is dead. */
 public final class SimProcess implements Loop {
     public final String host;
     private final World world;
@@ -25,7 +25,7 @@ public final class SimProcess implements Loop {
         this.clockOffsetNanos = world.random.generator.nextLong();
     }
 
-    /** Like the real one, it starts anywhere. */
+    /** Like {@link System#nanoTime}, it has an arbitrary origin. */
     @Override
     public long nanoTime() {
         return world.now() + clockOffsetNanos;

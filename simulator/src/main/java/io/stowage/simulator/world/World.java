@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What all parts of one run share: time, chance, the counts and the trace. */
+/** What all parts of one run share: the clock, the randomness, the counts and the trace. */
 public final class World {
     private static final Instant START = Instant.parse("2027-01-01T00:00:00Z");
 
@@ -69,7 +69,7 @@ public final class World {
         return Duration.between(START, time).toNanos();
     }
 
-    /** Differs between two runs that part ways. */
+    /** A hash of when each line was logged. It differs between two runs that diverge. */
     public long fingerprint() {
         return fingerprint;
     }

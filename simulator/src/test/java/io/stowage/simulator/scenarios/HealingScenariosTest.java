@@ -101,7 +101,7 @@ record HealingScenariosTest(long seed) {
         // It opens promptly, and is late with the first data.
         scenario.world.listen((event, node) -> {
             if (node.equals(sick.name) && (event == ProtocolEvent.COMPARING || event == ProtocolEvent.WRITING)) {
-                scenario.cluster.network.openOn(sick.name).forEach(line -> line.server.delay(4 * SECOND));
+                scenario.cluster.network.openOn(sick.name).forEach(connection -> connection.server.delay(4 * SECOND));
             }
         });
         scenario.write(1);

@@ -79,7 +79,7 @@ record ScenariosTest(long seed) {
 
         Salvage.apply(scenario.cluster.api.etcd, scenario.volume.name, chosen.name);
         ReplicaModel survivor = scenario.cluster.model.replicasOn(chosen).getFirst();
-        scenario.volume.become(survivor::valuesOf);
+        scenario.volume.resetContent(survivor::valuesOf);
         scenario.admin.attach(scenario.volume, scenario.host);
         scenario.finish();
     }
@@ -142,7 +142,7 @@ record ScenariosTest(long seed) {
                 scenario.cluster.api.etcd.pools().get(failing.poolName()).orElseThrow();
         assertThat(pool.status().phase()).isEqualTo(StoragePoolStatus.Phase.FAILED);
         assertThat(pool.takesReplicas()).isFalse();
-        failing.mendDisk();
+        failing.repairDisk();
         scenario.finish();
     }
 
@@ -157,7 +157,7 @@ record ScenariosTest(long seed) {
         scenario.await(
                 "another replica is in sync", () -> scenario.volume.inSync().size() == 2 && !scenario.inSync(failing));
 
-        failing.mendDisk();
+        failing.repairDisk();
         scenario.finish();
     }
 
@@ -237,11 +237,11 @@ record ScenariosTest(long seed) {
         Scenario scenario = new Scenario(seed, 3, 3);
         for (int cut = 0; cut < 10; cut++) {
             scenario.client().burst(30);
-            scenario.cluster.runFor(scenario.world.random.scale(MILLISECOND, SECOND));
-            scenario.cluster.control.kill(scenario.world.random.scale(SECOND, 10 * SECOND));
+            scenario.cluster.runFor(scenario.world.random.logUniform(MILLISECOND, SECOND));
+            scenario.cluster.control.kill(scenario.world.random.logUniform(SECOND, 10 * SECOND));
             scenario.cluster.machines.forEach(
-                    machine -> machine.cutPower(scenario.world.random.scale(SECOND, 10 * SECOND)));
-            scenario.cluster.runFor(scenario.world.random.scale(5 * SECOND, 20 * SECOND));
+                    machine -> machine.cutPower(scenario.world.random.logUniform(SECOND, 10 * SECOND)));
+            scenario.cluster.runFor(scenario.world.random.logUniform(5 * SECOND, 20 * SECOND));
         }
         scenario.finish();
 
