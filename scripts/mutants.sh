@@ -5,7 +5,7 @@
 
 # A drop is committed before what the replica missed is acknowledged.
 under STREAM_BROKEN AGENT_KILLED COMMIT_DELAYED
-mutant NO_COMMIT_BEFORE_ACK volume/ReplicaSet 'whenSettled(this);' 'run();'
+mutant NO_COMMIT_BEFORE_ACK volume/link/ReplicaSet 'whenSettled(this);' 'run();'
 # A commit applies only to the epoch that its target last saw.
 under COMMIT_DELAYED STREAM_BROKEN AGENT_KILLED
 mutant NO_CAS operator/gateway/Commits 'record.epoch() != request.getExpectedEpoch()' 'false'
@@ -16,43 +16,48 @@ mutant NO_CLOSE_OLD replica/Fence 'evict("a newer stream opened the replica");' 
 under FORCED_ATTACH ASSIGNMENTS_DELAYED COMMIT_DELAYED
 mutant NO_ATTACH_WAITS volume/Target 'private boolean everServed;' 'private boolean everServed = true;'
 # A read waits for an overlapping write to be acknowledged.
-mutant NO_READ_WAITS volume/RangeLocks '(exclusive || other.exclusive)' \
-  '(exclusive || (other.exclusive && !(this instanceof ClientRequest.Attempt)))'
+mutant NO_READ_WAITS volume/lock/RangeLocks '(exclusive || other.exclusive)' \
+  '(exclusive || (other.exclusive && !getClass().getSimpleName().equals("Reading")))'
 # A broken stream never resumes.
 under STREAM_BROKEN STREAM_DELAYED
-mutant NO_REOPEN volume/Membership 'dismissUnwanted();' '
-  replicas.settle(replicas.inSync().stream()
-      .map(link -> link.down() && link.reason().contains("broke") ? incarnation.connect(link.member) : link).toList());
-  if (replicas.inSync().stream().anyMatch(link -> !link.up() && !link.down())) return;
-  dismissUnwanted();'
+mutant NO_REOPEN volume/Incarnation 'advanceScheduled = false;' '
+  advanceScheduled = false;
+  if (state instanceof IncarnationState.Serving && !replicas.joinerCounts()) {
+    replicas.settle(replicas.inSync().stream()
+        .map(link -> link.down() && link.reason().contains("broke") ? connector.connect(link.member()) : link).toList());
+    if (replicas.inSync().stream().anyMatch(link -> !link.up() && !link.down())) return;
+  }' \
+  volume/link/Link 'state == State.UP || op == Op.OPEN' 'true'
 # "I lost my cache" is durable.
 under RESTART_AFTER_A_POWER_CUT
 mutant NO_STICKY_LOST store/Replay 'entry.flags = below(' 'entry.flags = ~Records.LOST_CACHE & below('
 # Opening drops the replicas that lost their cache, unless all did.
 under POWER_CUT_ONE
-mutant NO_DROP_LOST volume/Incarnation 'link.fail("a power cut took its cache")' '{}'
+mutant NO_DROP_LOST volume/Preparation 'link.fail("a power cut took its cache")' '{}'
 # The survivors flush before a drop is committed.
 under POWER_CUT_AT_A_DROP
-mutant NO_FLUSH_BEFORE_DROP volume/Membership 'link.require(Op.FLUSH, flushes.step());' ''
+mutant NO_FLUSH_BEFORE_DROP volume/membership/Membership 'link.require(Op.FLUSH, flushes.step());' ''
 # A joiner counts as in sync from the moment that its commit is sent.
 under JOINER_DIES_DURING_ITS_COMMIT
-mutant NO_JOINER_COUNTS volume/ReplicaSet 'return joiner == null || !joinerCounts || joiner.up();' 'return true;'
+mutant NO_JOINER_COUNTS volume/link/ReplicaSet 'return joiner == null || !joinerCounts || joiner.up();' 'return true;'
 # A rebuild's copy excludes writes to its range.
 under STREAM_BROKEN
-mutant NO_COPY_LOCK volume/RangeLocks 'return start < other.end' \
-  'return !(this instanceof RangeRepair a && a.joiner != null && other instanceof ClientRequest.Attempt)
-      && !(other instanceof RangeRepair b && b.joiner != null && this instanceof ClientRequest.Attempt)
+mutant NO_COPY_LOCK volume/lock/RangeLocks 'return start < other.end' \
+  'return !(copiesToJoiner() && other.getClass().getSimpleName().equals("Changing"))
+      && !(other.copiesToJoiner() && getClass().getSimpleName().equals("Changing"))
       && start < other.end' \
-  volume/RangeRepair 'private final @Nullable Link joiner;' 'final @Nullable Link joiner;'
+  volume/lock/RangeLocks 'protected abstract void granted();' \
+  'protected abstract void granted(); protected boolean copiesToJoiner() { return false; }' \
+  volume/repair/RangeRepair 'void queue() {' 'protected boolean copiesToJoiner() { return joiner != null; } void queue() {'
 # A partial rebuild also copies what the joiner itself has marked.
 under STREAM_DELAYED POWER_CUT_ONE
-mutant NO_OWN_MARKS volume/LayerCopy 'ofJoiner.marks(joinerMarks, answers.step());' ''
+mutant NO_OWN_MARKS volume/repair/LayerCopy 'ofJoiner.marks(joinerMarks, answers.step());' ''
 # A joiner takes over its source's marks.
 under JOIN_WHILE_ONE_IS_AWAY
-mutant NO_INHERIT_MARKS volume/LayerCopy 'layer == Request.HEAD ? sourceMarks :' 'false ? sourceMarks :'
+mutant NO_INHERIT_MARKS volume/repair/LayerCopy 'layer == Request.HEAD ? sourceMarks :' 'false ? sourceMarks :'
 # Marks found at opening stay until their range is copied.
 under STOP_DURING_THE_SWEEP
-mutant NO_CLEAR_AFTER_SWEEP volume/MarkCleaner ' && incarnation.sweep.finished()' ''
+mutant NO_CLEAR_AFTER_SWEEP volume/repair/MarkCleaner ' && sweepFinished.getAsBoolean()' ''
 # A mark is not cleared if its range was written after the flush.
 under WRITE_BEFORE_MARKS_CLEAR
 mutant NO_CLEAR_IN_ORDER store/Marks 'fine = window;' 'fine = new RoaringBitmap();'
@@ -111,22 +116,22 @@ under AGENT_KILLED FORCED_ATTACH
 mutant NO_FLUSH_AT_FENCE replica/ReplicaSession '() -> replica.flush(status -> {' \
   '() -> ((java.util.function.Consumer<StoredReplica.Done>) now -> now.done(StoreStatus.OK)).accept(status -> {'
 under AGENT_KILLED STREAM_DELAYED POWER_CUT_ALL
-mutant NO_FLUSH_AFTER_REPAIR volume/RangeRepair 'replicas.sendToAll(Op.FLUSH, this::finish);' 'replicas.whenSettled(this::finish);'
+mutant NO_FLUSH_AFTER_REPAIR volume/repair/RangeRepair 'replicas.sendToAll(Op.FLUSH, this::finish);' 'replicas.whenSettled(this::finish);'
 under STREAM_BROKEN
-mutant NO_FLUSH_BEFORE_JOIN volume/ReplicaRebuild \
+mutant NO_FLUSH_BEFORE_JOIN volume/repair/ReplicaRebuild \
   'joiner.require(Op.FLUSH, () -> joiner.require(Op.CLEAR_SUMS_UNSURE, clearLostCache));' \
   'if (joiner.sumsUnsure()) joiner.require(Op.CLEAR_SUMS_UNSURE, clearLostCache); else clearLostCache.run();'
 
 # Disks and nodes that go back in time.
 
 under PUT_BACK_AS_MARKS_CLEAR
-mutant NO_CHECK_AT_OPENING volume/Fencing 'link.up() && incarnation.target.generations.wentBack(link)' 'false'
+mutant NO_CHECK_AT_OPENING volume/membership/Fencing 'link.up() && generations.wentBack(link)' 'false'
 under PUT_BACK_WHILE_AWAY
-mutant NO_CHECK_AT_REJOIN volume/Rejoining 'incarnation.target.generations.wentBack(link)' 'false'
+mutant NO_CHECK_AT_REJOIN volume/repair/RebuildScheduler 'generations.wentBack(link)' 'false'
 under PUT_BACK_AS_MARKS_CLEAR
-mutant NO_RAISE_BEFORE_CLEAR volume/MarkCleaner 'window = Window.RAISED;' 'clear();'
+mutant NO_RAISE_BEFORE_CLEAR volume/repair/MarkCleaner 'window = Window.RAISED;' 'clear();'
 under PUT_BACK_RIGHT_AFTER_A_WRITE
-mutant NO_MARKED_COPY_WINS volume/RepairPlan 'marked.at(replica, block) ? sources : 0' '0'
+mutant NO_MARKED_COPY_WINS volume/repair/RepairPlan 'marked.at(replica, block) ? sources : 0' '0'
 # Each replica keeps the others' generations.
 under PUT_BACK_AS_MARKS_CLEAR
 mutant NO_PEER_GENERATIONS replica/LabelMerge 'merged.putMemberGenerations(id, known);' ''
@@ -134,22 +139,22 @@ mutant NO_PEER_GENERATIONS replica/LabelMerge 'merged.putMemberGenerations(id, k
 under PUT_BACK_ALL
 mutant NO_GENERATION_REPORTS node/GenerationReports 'report.accept(waiting.removeFirst());' 'waiting.clear();'
 under PUT_BACK_ALL_AFTER_AN_ATTACH
-mutant NO_GENERATIONS_IN_COMMIT volume/Committer '.putAllMemberGenerations(target.generations.reached())' ''
+mutant NO_GENERATIONS_IN_COMMIT volume/membership/Committer '.putAllMemberGenerations(generations.reached())' ''
 under PUT_BACK_ALL_AFTER_AN_ATTACH
-mutant NO_RAISE_AT_OPENING volume/Incarnation 'membership.raiseGeneration(replicas.healthy(), answers.step());' ''
+mutant NO_RAISE_AT_OPENING volume/Preparation 'membership.raiseGeneration(replicas.healthy(), answers.step());' ''
 under PUT_BACK_ALL_AFTER_A_SNAPSHOT
-mutant NO_RAISE_AT_SNAPSHOT volume/Membership 'raiseAndCommit(request, healthy);' 'commit(request);'
+mutant NO_RAISE_AT_SNAPSHOT volume/membership/Membership 'raiseGeneration(links, () -> {' 'raiseGeneration(List.of(), () -> {'
 under PUT_BACK_THE_SURVIVOR
-mutant NO_RAISE_AT_DROP volume/Membership 'raiseGeneration(survivors, flushes.step());' ''
+mutant NO_RAISE_AT_DROP volume/membership/Membership 'raiseGeneration(survivors, flushes.step());' ''
 under PUT_BACK_WHILE_AWAY
-mutant NO_RAISE_AT_JOIN volume/ReplicaRebuild 'raiseGeneration(List.of(joiner),' 'raiseGeneration(List.of(),'
+mutant NO_RAISE_AT_JOIN volume/repair/ReplicaRebuild 'raiseGeneration(List.of(joiner),' 'raiseGeneration(List.of(),'
 # A target from the past fails its attachment, and commits nothing else.
 under RESUME_THE_TARGET
-mutant NO_CHECK_OF_THE_TARGET volume/MemberGenerations 'targetWentBack = true;' ''
+mutant NO_CHECK_OF_THE_TARGET volume/membership/MemberGenerations 'targetWentBack = true;' ''
 under RESUME_THE_TARGET_AT_THE_SAME_EPOCH
-mutant NO_CHECK_IN_COMMIT volume/Committer '.setIssuedGeneration(target.generations.issued())' ''
+mutant NO_CHECK_IN_COMMIT volume/membership/Committer '.setIssuedGeneration(generations.issued())' ''
 under RAISE_DURING_A_SLOW_COMMIT
-mutant NO_RESEND_AFTER_A_RAISE volume/Committer 'if (overtakenByOwnRaise) {' 'if (false) {'
+mutant NO_RESEND_AFTER_A_RAISE volume/membership/Committer 'if (overtakenByOwnRaise) {' 'if (false) {'
 # A cloned disk gets no replica. The gateway and the planner each see to that.
 under DISK_CLONED AGENT_KILLED
 mutant CLONE_TAKES_OVER operator/gateway/PoolObserver 'if (owner.isPresent()) {' 'if (false) {' \
@@ -165,21 +170,21 @@ mutant NO_CHECK_IN_PROBE store/ThinPool 'engine.writer.checkLogEnd(' 'engine.hos
 # Costs and timers.
 
 under DISCARD_WHILE_ONE_IS_AWAY
-mutant REBUILD_WALKS_HOLES volume/LayerCopy 'unmatched.and(' 'unmatched.or('
+mutant REBUILD_WALKS_HOLES volume/repair/LayerCopy 'unmatched.and(' 'unmatched.or('
 under DISCARD_BEFORE_A_CRASH
-mutant SWEEP_WALKS_HOLES volume/Sweep 'suspect.and(marks);' 'suspect.or(marks);'
+mutant SWEEP_WALKS_HOLES volume/repair/Sweep 'suspect.and(marks);' 'suspect.or(marks);'
 # A hole on the source is not enough: the joiner may still have data there.
 under DEVICE_DISCARDED AGENT_KILLED
-mutant REBUILD_SKIPS_UNMAPS volume/LayerCopy 'unmatched.or(joinerAllocated);' ''
+mutant REBUILD_SKIPS_UNMAPS volume/repair/LayerCopy 'unmatched.or(joinerAllocated);' ''
 under SCRUB_WITH_LITTLE_MEMORY
-mutant REPAIR_WITHOUT_BUDGET volume/Walk 'budgetFor(kind, incarnation.target.ports.memory())' 'new Budget(1 << 30)'
+mutant REPAIR_WITHOUT_BUDGET volume/repair/RangeScans 'budgetFor(kind),' 'new Budget(1 << 30),'
 under REVERT_WHILE_ONE_IS_AWAY
-mutant REVERT_STARVES_REBUILD volume/Walk 'memory.commands()' 'memory.repair()'
+mutant REVERT_STARVES_REBUILD volume/repair/RangeScans 'memory.commands()' 'memory.repair()'
 under STREAM_BROKEN FORCED_ATTACH SCRUB
-mutant REPAIR_KEEPS_MEMORY volume/Scope 'atEnd.forEach(Runnable::run);' ''
+mutant REPAIR_KEEPS_MEMORY loop/Scope 'cleanups.forEach(Runnable::run);' ''
 under FLOOD_A_PAUSED_VOLUME
 mutant BUDGET_WITHOUT_LIMIT memory/Budget 'return !group.isFull() && belowShare() && fits(bytes) &&' 'return true ||'
 under JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY
 mutant WALL_CLOCK_TIMERS operator/planner/PlannerDriver 'advanceTo(steadyClock.instant())' 'advanceTo(now)'
 under HANG_THE_LOCAL_DISK
-mutant NO_DEADLINE_FOR_A_DISK volume/Watchdog 'link.up() && oneIsPrompt ? LATE_TICKS : DEAD_TICKS' 'DEAD_TICKS'
+mutant NO_DEADLINE_FOR_A_DISK volume/link/Watchdog 'link.up() && oneIsPrompt ? LATE_TICKS : DEAD_TICKS' 'DEAD_TICKS'

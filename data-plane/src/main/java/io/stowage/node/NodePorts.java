@@ -1,7 +1,7 @@
 package io.stowage.node;
 
 import io.stowage.block.Exports;
-import io.stowage.volume.RecordKeeper;
+import io.stowage.volume.membership.RecordKeeper;
 import java.util.UUID;
 import java.util.function.Supplier;
 

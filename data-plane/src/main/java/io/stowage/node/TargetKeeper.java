@@ -9,7 +9,7 @@ import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.VolumeDescription;
 import io.stowage.volume.Target;
 import io.stowage.volume.TargetPorts;
-import io.stowage.volume.ThrottledDevice;
+import io.stowage.volume.io.ThrottledDevice;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,272 +1,249 @@
 package io.stowage.volume;
 
-import io.stowage.loop.Countdown;
+import io.stowage.loop.Invariant;
+import io.stowage.loop.Scope;
+import io.stowage.metrics.Readings;
 import io.stowage.protocol.v1.CommitRequest;
-import io.stowage.protocol.v1.Member;
-import io.stowage.protocol.v1.Peer;
 import io.stowage.protocol.v1.VolumeRecord;
-import io.stowage.replica.Op;
-import io.stowage.replica.ReplicaConnector;
-import java.util.LinkedHashMap;
+import io.stowage.volume.io.BlockReader;
+import io.stowage.volume.io.IoPath;
+import io.stowage.volume.io.RequestQueue;
+import io.stowage.volume.link.Link;
+import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.lock.RangeLocks;
+import io.stowage.volume.membership.Committer;
+import io.stowage.volume.membership.Fencing;
+import io.stowage.volume.membership.IncarnationContext;
+import io.stowage.volume.membership.MemberConnector;
+import io.stowage.volume.membership.MemberGenerations;
+import io.stowage.volume.membership.Membership;
+import io.stowage.volume.membership.MembershipRules.Step;
+import io.stowage.volume.membership.VolumeView;
+import io.stowage.volume.repair.RangeScans;
+import io.stowage.volume.repair.RepairHistory;
+import io.stowage.volume.repair.Repairs;
+import io.stowage.volume.repair.Sweep;
+import io.stowage.volume.snapshot.RevertScheduler;
+import io.stowage.volume.snapshot.SnapshotCatalog;
+import io.stowage.volume.snapshot.SnapshotScheduler;
 import java.util.List;
-import java.util.Map;
-import java.util.OptionalDouble;
-import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * One opening of a volume, from its commit until its streams are lost. Opening again makes a new one, so no late answer
- * to an old one can be mistaken for current.
+ * to an old one can be mistaken for current. It builds and wires the parts, and gives each its turn in {@link #advance}.
  */
-final class Incarnation implements Link.Observer {
+final class Incarnation {
     private static final Logger LOG = LoggerFactory.getLogger(Incarnation.class);
-    /** Of a megabyte each. One large unmap can call for a thousand. */
-    private static final int REPAIRS_MAX = 12;
 
-    final Target target;
-    final Scope scope;
-    final ReplicaSet replicas = new ReplicaSet();
-    final RangeLocks locks = new RangeLocks();
-    final Slots repairSlots;
-    final Membership membership;
-    final MarkCleaner cleaner;
-    final Sweep sweep;
-    final Snapshots snapshots;
-    final Rejoining rejoining;
-    private final Probes probes;
-    private final Watchdog watchdog;
-    private @Nullable Reverting reverting;
-    private @Nullable Fencing fencing;
-    private @Nullable Scrub scrub;
-    private boolean serving;
-    private boolean closing;
-    private boolean poked;
+    interface Listener {
+        /** Requests may start on this path. */
+        void serving(IoPath path);
+
+        /** The incarnation has ended by itself, and the volume must open again. */
+        void lost(String reason);
+
+        /** The target's report may have changed. */
+        void reportChanged();
+    }
+
+    private final Listener listener;
+    private final Scope scope;
+    private final VolumeView volume;
+    private final MemberGenerations generations;
+    private final RepairHistory history;
+    private final RequestQueue requests;
+    private final ReplicaSet replicas = new ReplicaSet();
+    private final Membership membership;
+    private final MemberConnector connector;
+    private final Fencing fencing;
+    private final Preparation preparation;
+    private final Repairs repairs;
+    private final SnapshotScheduler snapshots;
+    private final RevertScheduler reverts;
+    private final IoPath ioPath;
+    private IncarnationState state = new IncarnationState.FencingReplicas();
+    private boolean advanceScheduled;
 
     /** The record is the one that this incarnation's opening commit made. */
-    Incarnation(Target target, Scope scope, Committer committer, VolumeRecord record) {
-        this.target = target;
+    Incarnation(TargetContext target, Scope scope, Committer committer, VolumeRecord record, Listener listener) {
+        this.listener = listener;
         this.scope = scope;
-        this.repairSlots = new Slots(scope, REPAIRS_MAX);
-        this.watchdog = new Watchdog(scope, replicas);
-        this.membership = new Membership(this, committer, record);
-        this.cleaner = new MarkCleaner(this);
-        this.sweep = new Sweep(this);
-        this.snapshots = new Snapshots(this);
-        this.rejoining = new Rejoining(this);
-        this.probes = new Probes(this);
+        volume = target.volume();
+        generations = target.generations();
+        history = target.repairHistory();
+        requests = target.requests();
+
+        RangeLocks locks = new RangeLocks();
+        membership = new Membership(
+                volume, target.waitReason(), generations, replicas, committer, record, new MembershipEvents());
+        IncarnationContext context = new IncarnationContext(
+                scope, volume, target.waitReason(), generations, replicas, locks, membership, this::scheduleAdvance);
+        connector = new MemberConnector(
+                context, target.ports().local(), target.ports().remote(), this::linkChanged);
+        fencing = new Fencing(context, connector, this::fenced);
+
+        SnapshotCatalog catalog = new SnapshotCatalog(context);
+        RangeScans scans =
+                new RangeScans(context, target.busyTime(), target.ports().memory());
+        repairs = new Repairs(context, connector, catalog, history, scans);
+        Sweep sweep = repairs.sweep();
+        preparation = new Preparation(context, sweep, this::prepared);
+        snapshots = new SnapshotScheduler(context, catalog, sweep, requests, repairs::snapshotTaken);
+        reverts = new RevertScheduler(context, catalog, sweep, scans, requests);
+
+        BlockReader reader = new BlockReader(context, repairs.ranges(), history.counters());
+        ioPath = new IoPath(scope, replicas, locks, catalog, sweep, repairs.cleaner(), reader, this::scheduleAdvance);
     }
 
     void open() {
-        fencing = new Fencing(this, this::fenced);
         fencing.start();
     }
 
     private void fenced(List<Link> links) {
-        fencing = null;
-        replicas.settle(links);
-        poke();
-        if (links.stream().anyMatch(link -> link.fault() == Link.Fault.STALE)) {
+        if (state instanceof IncarnationState.Closing) {
             return;
         }
-        List<Link> answered = replicas.healthy();
-        if (consumerWentBack()) {
-            membership.failAttachment();
-        } else if (!answered.stream().allMatch(Link::lostCache)) {
-            answered.stream().filter(Link::lostCache).forEach(link -> link.fail("a power cut took its cache"));
-            replicas.whenSettled(this::loadMarks);
-        } else if (consumerIsRunning()) {
-            membership.failAttachment();
-        } else {
-            LOG.warn("{}: a power cut hit every replica; writes that were not flushed may be lost", target.name());
-            replicas.whenSettled(() -> replicas.sendToAll(Op.CLEAR_LOST_CACHE, this::loadMarks));
-        }
+        Invariant.check(state instanceof IncarnationState.FencingReplicas, "an incarnation fences once, and first");
+        state = new IncarnationState.Preparing();
+        replicas.settle(links);
+        scheduleAdvance();
+        preparation.start();
     }
 
-    private void loadMarks() {
-        Map<Link, RoaringBitmap> marks = new LinkedHashMap<>();
-        Countdown answers = new Countdown(() -> replicas.whenSettled(() -> sweep.begin(marks, () -> {
-            if (record().getAttachment().getExported()) {
-                membership.recordBoot(this::serve);
-            } else {
-                serve();
-            }
-        })));
-        for (Link link : replicas.healthy()) {
-            new Granules(link, target.sizeBytes())
-                    .marks(marks.computeIfAbsent(link, _ -> new RoaringBitmap()), answers.step());
+    /** A volume that is attached only for upkeep, such as a rebuild, has no consumer whose boot must be recorded. */
+    private void prepared() {
+        if (membership.record().getAttachment().getExported()) {
+            membership.recordBoot();
+        } else {
+            serve();
         }
-        // It makes every copy from before this opening an earlier one, and overtakes the history that a salvage gave
-        // up.
-        membership.raiseGeneration(replicas.healthy(), answers.step());
-        answers.start();
     }
 
     private void serve() {
+        if (state instanceof IncarnationState.Closing) {
+            return;
+        }
+        Invariant.check(state instanceof IncarnationState.Preparing, "an incarnation serves only after it has fenced");
         LOG.info(
                 "{}: open at epoch {} with {} in sync",
-                target.name(),
-                record().getEpoch(),
+                volume.name(),
+                membership.record().getEpoch(),
                 replicas.inSync().size());
-        serving = true;
-        target.serve(this);
-        poke();
+        state = new IncarnationState.Serving();
+        listener.serving(ioPath);
+        scheduleAdvance();
     }
 
-    /** Something has changed: decide what to do, once, later in this turn. */
-    void poke() {
-        if (!poked) {
-            poked = true;
+    /** Something has changed. However often this is called, {@link #advance} runs once, later in this turn. */
+    void scheduleAdvance() {
+        if (!advanceScheduled) {
+            advanceScheduled = true;
             scope.execute(this::advance);
         }
     }
 
     private void advance() {
-        poked = false;
-        if (closing) {
-            return;
-        }
-        if (fencing != null) {
-            if (!membership.endIfOvertaken()) {
-                fencing.decide();
+        advanceScheduled = false;
+        switch (state) {
+            case IncarnationState.FencingReplicas _ -> {
+                if (!membership.reopenIfOvertaken()) {
+                    fencing.finishIfReady();
+                }
             }
-            return;
+            case IncarnationState.Preparing _ -> {
+                if (membership.advance() == Step.START_SERVING) {
+                    serve();
+                }
+            }
+            case IncarnationState.Serving _ -> {
+                if (membership.consumerWentBack()) {
+                    reopen("this node went back in time");
+                } else if (membership.advance() == Step.IDLE) {
+                    advanceSnapshots();
+                }
+            }
+            case IncarnationState.Closing _, IncarnationState.Ended _ -> {}
         }
-        if (serving && consumerWentBack()) {
-            reopen("this node went back in time");
-            return;
+        if (state instanceof IncarnationState.Serving) {
+            requests.releaseHeld();
+            listener.reportChanged();
+            repairs.advance();
         }
-        membership.advance();
-        if (scope.ended() || !serving) {
-            return;
-        }
-        target.releaseHeld();
-        cleaner.wake();
-        if (sweep.finished()) {
-            rejoining.advance();
-            startScrub();
-        }
-        probes.advance();
     }
 
-    /** Moves snapshots and reverts on, and adds what they have finished to the commit. Says whether they added any. */
-    boolean advanceServices(CommitRequest.Builder commit) {
-        if (!serving) {
-            return false;
-        }
-        // First, since the end of a snapshot may be what a revert waits for.
+    private void advanceSnapshots() {
+        CommitRequest.Builder commit = membership.newCommit();
+        // Snapshots go first, since a revert may be waiting for the end of one.
         boolean snapshotsChanged = snapshots.advance(commit);
-        if (!record().hasRevert()) {
-            reverting = null;
-        } else if (reverting == null && sweep.finished() && !snapshots.busy()) {
-            reverting = Reverting.start(this, record().getRevert());
-            target.waitingFor(reverting == null ? "the snapshot to revert to is not on the in-sync replicas" : "");
-        }
-        commit.setReverted(reverting != null && reverting.finished());
-        return snapshotsChanged || commit.getReverted();
-    }
-
-    /** A revert that is under way cannot be redirected, so the volume opens again. */
-    boolean revertChanges(VolumeRecord newer) {
-        return reverting != null
-                && (newer.hasRevert() ? !newer.getRevert().equals(reverting.revert) : !reverting.finished());
-    }
-
-    /** The commit that ends the revert was applied. A later one, even to the same snapshot, starts afresh. */
-    void reverted() {
-        reverting = null;
-    }
-
-    private void startScrub() {
-        String request = target.scrubWanted();
-        if (scrub == null && !request.isEmpty()) {
-            scrub = new Scrub(this, request, result -> {
-                scrub = null;
-                target.scrubbed(result);
-                poke();
-            });
-            scrub.start();
+        boolean reverted = reverts.advance(commit);
+        if (snapshotsChanged || reverted) {
+            membership.raiseAndCommit(commit);
         }
     }
 
-    OptionalDouble scrubbedShare() {
-        return scrub == null ? OptionalDouble.empty() : OptionalDouble.of(scrub.share());
-    }
-
-    Link connect(Member member) {
-        ReplicaConnector connector = isLocal(member) ? target.ports.local() : target.ports.remote();
-        Link link =
-                new Link(scope, member, connector, peer(member.getReplicaId()).getAddress(), this);
-        watchdog.watch(link);
-        link.fence(membership.label());
-        return link;
-    }
-
-    @Override
-    public void changed(Link link) {
+    private void linkChanged(Link link) {
         if (link.up()) {
-            target.generations.learn(link.memberGenerations());
-            target.generations.learn(link.replicaId(), link.generation());
+            generations.learn(link.memberGenerations());
+            generations.learn(link.replicaId(), link.generation());
         }
         if (link.down()) {
             if (link.fault() == Link.Fault.STALE) {
                 membership.haltIfRestored(link);
             }
-            if (serving) {
-                target.backoff.failed(link);
+            if (state instanceof IncarnationState.Serving) {
+                history.linkFailed(link);
             }
         }
-        poke();
+        scheduleAdvance();
     }
 
-    @Override
-    public void waiting() {
-        watchdog.wake();
-    }
-
-    void reopen(String reason) {
+    private void reopen(String reason) {
         end(reason);
-        target.reopen(reason);
+        listener.lost(reason);
     }
 
-    /** Leaves the replicas flushed and unmarked if it can. It commits nothing more, so it may never continue. */
-    void tidy(Runnable next) {
-        closing = true;
+    /** Leaves the replicas flushed and unmarked if it can. The continuation may never run, so set a timeout. */
+    void close(Runnable next) {
+        boolean serving = state instanceof IncarnationState.Serving;
+        state = new IncarnationState.Closing();
         if (serving && replicas.settled()) {
-            cleaner.cleanNow(next);
+            repairs.cleaner().flushAndClearMarks(next);
         } else {
             next.run();
         }
     }
 
     void end(String reason) {
+        state = new IncarnationState.Ended();
         scope.end();
-        watchdog.endAll(reason);
+        connector.closeAll(reason);
     }
 
-    VolumeRecord record() {
-        return membership.record();
+    void report(Readings readings) {
+        repairs.report(readings);
     }
 
-    /** Whether something on this node may rely on writes that this attachment acknowledged. */
-    boolean consumerIsRunning() {
-        return record().getAttachment().getServedBootId().equals(target.ports.bootId());
-    }
+    private final class MembershipEvents implements Membership.Listener {
+        @Override
+        public void scheduleAdvance() {
+            Incarnation.this.scheduleAdvance();
+        }
 
-    /** Its caches would not match the replicas, which have gone on without it. */
-    private boolean consumerWentBack() {
-        return target.generations.targetWentBack() && consumerIsRunning();
-    }
+        @Override
+        public void reopen(String reason) {
+            Incarnation.this.reopen(reason);
+        }
 
-    boolean isLocal(Member member) {
-        return member.getNode().equals(target.ports.node());
-    }
+        @Override
+        public boolean changesRevert(VolumeRecord newer) {
+            return reverts.changedBy(newer);
+        }
 
-    Peer peer(String replicaId) {
-        return target.assignment().getPeersList().stream()
-                .filter(peer -> peer.getReplicaId().equals(replicaId))
-                .findFirst()
-                .orElse(Peer.getDefaultInstance());
+        @Override
+        public void revertCommitted() {
+            reverts.committed();
+        }
     }
 }

@@ -3,11 +3,12 @@ package io.stowage.volume;
 import io.stowage.loop.Loop;
 import io.stowage.memory.AgentMemory;
 import io.stowage.replica.ReplicaConnector;
+import io.stowage.volume.membership.RecordKeeper;
 import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * All that a target knows of the world.
+ * All that a target uses of the world outside it. The simulator supplies its own.
  *
  * @param bootId changes when this node reboots
  * @param local reaches this node's replicas

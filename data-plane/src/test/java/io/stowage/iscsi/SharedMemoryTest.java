@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.util.internal.PlatformDependent;
 import io.stowage.block.BlockDevice;
 import io.stowage.iscsi.ScriptedInitiator.Pdu;
-import io.stowage.volume.ThrottledDevice;
+import io.stowage.volume.io.ThrottledDevice;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

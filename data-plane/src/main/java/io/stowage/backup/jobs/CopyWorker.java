@@ -28,7 +28,7 @@ import io.stowage.protocol.v1.CopyResult;
 import io.stowage.protocol.v1.CopyTask;
 import io.stowage.protocol.v1.RestoreBegin;
 import io.stowage.protocol.v1.RestoreJob;
-import io.stowage.volume.SnapshotSource;
+import io.stowage.volume.snapshot.SnapshotSource;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package io.stowage.backup.jobs;
 import io.stowage.backup.SnapshotContent;
 import io.stowage.loop.Loop;
 import io.stowage.store.StoredReplica;
-import io.stowage.volume.SnapshotSource;
+import io.stowage.volume.snapshot.SnapshotSource;
 import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

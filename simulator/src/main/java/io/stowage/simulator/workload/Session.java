@@ -25,7 +25,7 @@ import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.Lun;
 import io.stowage.simulator.world.ProtocolEvent;
 import io.stowage.simulator.world.World;
-import io.stowage.volume.SnapshotSource;
+import io.stowage.volume.snapshot.SnapshotSource;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Consumer;

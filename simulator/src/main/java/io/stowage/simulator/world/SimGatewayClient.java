@@ -12,7 +12,7 @@ import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.WatchRequest;
-import io.stowage.volume.RecordKeeper;
+import io.stowage.volume.membership.RecordKeeper;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;

@@ -16,7 +16,7 @@ import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
 import io.stowage.simulator.scenarios.EngineLogOff;
 import io.stowage.simulator.world.Machine;
-import io.stowage.volume.SnapshotSource;
+import io.stowage.volume.snapshot.SnapshotSource;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

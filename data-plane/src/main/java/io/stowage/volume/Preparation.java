@@ -1,0 +1,71 @@
+package io.stowage.volume;
+
+import io.stowage.loop.Countdown;
+import io.stowage.replica.Op;
+import io.stowage.volume.link.Link;
+import io.stowage.volume.link.ReplicaGranules;
+import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.membership.IncarnationContext;
+import io.stowage.volume.membership.Membership;
+import io.stowage.volume.membership.VolumeView;
+import io.stowage.volume.repair.Sweep;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.roaringbitmap.RoaringBitmap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An incarnation's steps between fencing and serving: deal with power cuts, load the dirty marks, start the sweep. */
+final class Preparation {
+    private static final Logger LOG = LoggerFactory.getLogger(Preparation.class);
+
+    private final VolumeView volume;
+    private final ReplicaSet replicas;
+    private final Membership membership;
+    private final Sweep sweep;
+    private final Runnable prepared;
+
+    /** The continuation never runs if the volume must halt, or the attachment must fail. */
+    Preparation(IncarnationContext context, Sweep sweep, Runnable prepared) {
+        this.volume = context.volume();
+        this.replicas = context.replicas();
+        this.membership = context.membership();
+        this.sweep = sweep;
+        this.prepared = prepared;
+    }
+
+    void start() {
+        // A replica knows a newer record. Membership is about to halt the volume, or to find that it has lost it.
+        if (replicas.inSync().stream().anyMatch(link -> link.fault() == Link.Fault.STALE)) {
+            return;
+        }
+        List<Link> answered = replicas.healthy();
+        if (membership.consumerWentBack()) {
+            membership.failAttachment();
+        } else if (!answered.stream().allMatch(Link::lostCache)) {
+            // One replica has every acknowledged write, so those that may not are dropped and rebuilt from it.
+            answered.stream().filter(Link::lostCache).forEach(link -> link.fail("a power cut took its cache"));
+            replicas.whenSettled(this::loadMarks);
+        } else if (membership.consumerIsRunning()) {
+            // A disk may lose unflushed writes in a power cut, but not under a consumer that ran through it.
+            membership.failAttachment();
+        } else {
+            LOG.warn("{}: a power cut hit every replica; writes that were not flushed may be lost", volume.name());
+            replicas.whenSettled(() -> replicas.sendToAll(Op.CLEAR_LOST_CACHE, this::loadMarks));
+        }
+    }
+
+    private void loadMarks() {
+        Map<Link, RoaringBitmap> marks = new LinkedHashMap<>();
+        Countdown answers = new Countdown(() -> replicas.whenSettled(() -> sweep.begin(marks, prepared)));
+        for (Link link : replicas.healthy()) {
+            new ReplicaGranules(link, volume.sizeBytes())
+                    .marks(marks.computeIfAbsent(link, _ -> new RoaringBitmap()), answers.step());
+        }
+        // From now on, any copy of a replica from before this opening is known as an earlier one. After a salvage, the
+        // new generation is also above those of the replicas that were given up.
+        membership.raiseGeneration(replicas.healthy(), answers.step());
+        answers.start();
+    }
+}

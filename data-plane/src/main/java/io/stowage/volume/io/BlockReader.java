@@ -1,0 +1,142 @@
+package io.stowage.volume.io;
+
+import static io.stowage.block.BlockDevice.BLOCK_BYTES;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.stowage.loop.Scope;
+import io.stowage.replica.Op;
+import io.stowage.replica.Reply;
+import io.stowage.replica.ReplyStatus;
+import io.stowage.volume.link.BlockSurveys;
+import io.stowage.volume.link.Link;
+import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.membership.IncarnationContext;
+import io.stowage.volume.membership.VolumeView;
+import io.stowage.volume.repair.RangeRepairs;
+import io.stowage.volume.repair.RepairCounters;
+import io.stowage.volume.repair.RepairResult;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads whole blocks that the caller has locked. It asks one replica. If that one has a bad block, it collects a good copy
+ * of each block from all in-sync replicas, and has the bad copies repaired afterwards.
+ */
+public final class BlockReader {
+    private static final Logger LOG = LoggerFactory.getLogger(BlockReader.class);
+
+    public interface Receiver {
+        /** Borrows the data. Null means that a block has no good copy. */
+        void on(@Nullable ByteBuf data);
+
+        /** The block at the offset is the first without a good copy. */
+        default void unreadable(long blockOffset) {
+            on(null);
+        }
+    }
+
+    private final Scope scope;
+    private final VolumeView volume;
+    private final ReplicaSet replicas;
+    private final RangeRepairs repairs;
+    private final RepairCounters counters;
+
+    public BlockReader(IncarnationContext context, RangeRepairs repairs, RepairCounters counters) {
+        this.scope = context.scope();
+        this.volume = context.volume();
+        this.replicas = context.replicas();
+        this.repairs = repairs;
+        this.counters = counters;
+    }
+
+    public void read(long layer, long offset, int length, Receiver receiver) {
+        new Read(layer, offset, length, receiver).start();
+    }
+
+    private final class Read implements Link.Handler {
+        private final long layer;
+        private final long offset;
+        private final int length;
+        private final Receiver receiver;
+        private @Nullable Link source;
+
+        Read(long layer, long offset, int length, Receiver receiver) {
+            this.layer = layer;
+            this.offset = offset;
+            this.length = length;
+            this.receiver = receiver;
+        }
+
+        /** If no replica is up, nothing happens: the volume is about to open again, and the request will start anew. */
+        void start() {
+            source = replicas.reader();
+            if (source != null) {
+                source.call(Op.READ, layer, offset, length, this);
+            }
+        }
+
+        @Override
+        public void on(Reply reply) {
+            if (reply.ok() && reply.payload().readableBytes() == length) {
+                receiver.on(reply.payload());
+            } else if (reply.status() == ReplyStatus.CORRUPT) {
+                BitSet missing = new BitSet();
+                missing.set(0, length / BLOCK_BYTES);
+                collectGoodBlocks(new ArrayList<>(), new byte[length], missing);
+            } else if (source != null) {
+                source.fail("a read failed");
+                start();
+            }
+        }
+
+        private void collectGoodBlocks(List<Link> asked, byte[] data, BitSet missing) {
+            if (missing.isEmpty()) {
+                repairBadCopies();
+                receiver.on(Unpooled.wrappedBuffer(data));
+                return;
+            }
+            Link next = replicas.healthy().stream()
+                    .filter(link -> !asked.contains(link))
+                    .findFirst()
+                    .orElse(null);
+            if (next == null && !replicas.isFinal()) {
+                // The record may be about to admit a replica that has the block.
+                replicas.afterNextSettling(() -> scope.execute(() -> collectGoodBlocks(asked, data, missing)));
+                return;
+            }
+            if (next == null) {
+                long bad = offset + (long) missing.nextSetBit(0) * BLOCK_BYTES;
+                LOG.error("{}: no in-sync replica has a good copy of the block at {}", volume.name(), bad);
+                counters.add(new RepairResult(0, missing.cardinality()));
+                receiver.unreadable(bad);
+                return;
+            }
+            asked.add(next);
+            BlockSurveys.data(next, layer, offset, length, survey -> {
+                for (int block = missing.nextSetBit(0);
+                        survey != null && block >= 0;
+                        block = missing.nextSetBit(block + 1)) {
+                    if (survey.sound(block)) {
+                        survey.data(block, 1).getBytes(0, data, block * BLOCK_BYTES, BLOCK_BYTES);
+                        missing.clear(block);
+                    }
+                }
+                collectGoodBlocks(asked, data, missing);
+            });
+        }
+
+        private void repairBadCopies() {
+            repairs.verify(layer, offset, offset + length, result -> {
+                counters.add(result);
+                if (result.repairedBlocks() > 0) {
+                    LOG.warn("{}: repaired {} bad blocks from {} on", volume.name(), result.repairedBlocks(), offset);
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package io.stowage.volume.link;
+
+import io.netty.buffer.ByteBuf;
+import io.stowage.loop.Countdown;
+import io.stowage.loop.Invariant;
+import io.stowage.replica.Op;
+import io.stowage.replica.Reply;
+import io.stowage.replica.ReplyStatus;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The replicas that a change must reach: the in-sync ones, and one that is joining.
+ *
+ * <p>The set is <em>settled</em> while every replica that the record may count as in sync is up. Nothing is acknowledged
+ * at other times, so whatever a replica missed stays unacknowledged until the record has dropped it.
+ */
+public final class ReplicaSet {
+    public interface Sent {
+        /** If {@code noSpace} is true, no in-sync replica had room, and the change must be sent again. */
+        void done(boolean noSpace);
+    }
+
+    private final Queue<Runnable> waitingToSettle = new ArrayDeque<>();
+    private List<Link> inSync = List.of();
+    private @Nullable Link joiner;
+    private boolean joinerCounts;
+
+    /** The local replica is first. Some may be down, and not yet dropped. */
+    public List<Link> inSync() {
+        return inSync;
+    }
+
+    public List<Link> healthy() {
+        return inSync.stream().filter(Link::up).toList();
+    }
+
+    /** The replica to read from. Null only when the volume is about to open again. */
+    @Nullable
+    public Link reader() {
+        for (int i = 0; i < inSync.size(); i++) {
+            if (inSync.get(i).up()) {
+                return inSync.get(i);
+            }
+        }
+        return null;
+    }
+
+    @Nullable
+    public Link joiner() {
+        return joiner;
+    }
+
+    /** The link takes every change from now on, while it is up. */
+    public void startJoining(Link link) {
+        joiner = link;
+    }
+
+    public void stopJoining() {
+        joiner = null;
+    }
+
+    /** Call before the commit that admits the joiner is sent: it may be applied although we never hear of it. */
+    public void countJoiner() {
+        Invariant.check(joiner != null, "only a joiner is admitted");
+        joinerCounts = true;
+    }
+
+    public boolean joinerCounts() {
+        return joinerCounts;
+    }
+
+    /** Makes these the in-sync replicas. The record names them, and those that are up have stored it. */
+    public void settle(List<Link> links) {
+        Invariant.check(!links.isEmpty(), "a volume keeps at least one replica in sync");
+        inSync = List.copyOf(links);
+        joinerCounts = false;
+        if (joiner != null && inSync.contains(joiner)) {
+            joiner = null;
+        }
+        while (settled() && !waitingToSettle.isEmpty()) {
+            waitingToSettle.remove().run();
+        }
+    }
+
+    public boolean settled() {
+        for (int i = 0; i < inSync.size(); i++) {
+            if (!inSync.get(i).up()) {
+                return false;
+            }
+        }
+        return joiner == null || !joinerCounts || joiner.up();
+    }
+
+    public void whenSettled(Runnable next) {
+        if (settled()) {
+            next.run();
+        } else {
+            waitingToSettle.add(next);
+        }
+    }
+
+    /** Whether the set is settled, and no commit that admits the joiner is under way. */
+    public boolean isFinal() {
+        return settled() && !joinerCounts;
+    }
+
+    /** For a set that is not final: continues when the commit that it waits for has taken effect. */
+    public void afterNextSettling(Runnable next) {
+        waitingToSettle.add(next);
+    }
+
+    /** Borrows the payload. Continues when every replica that still counts has applied the change. */
+    public void sendToAll(Op op, long layer, long offset, int length, ByteBuf payload, Sent sent) {
+        Broadcast broadcast = new Broadcast(sent);
+        for (int i = 0; i < inSync.size(); i++) {
+            broadcast.send(inSync.get(i), op, layer, offset, length, payload);
+        }
+        if (joiner != null && joiner.up()) {
+            broadcast.send(joiner, op, layer, offset, length, payload);
+        }
+    }
+
+    /** The same for an operation without a range, which cannot fail for lack of room. */
+    public void sendToAll(Op op, Runnable next) {
+        Countdown answers = new Countdown(() -> whenSettled(next));
+        List<Link> links = new ArrayList<>(inSync);
+        if (joiner != null && joiner.up()) {
+            links.add(joiner);
+        }
+        for (Link link : links) {
+            link.require(op, answers.step());
+        }
+        answers.start();
+    }
+
+    private final class Broadcast implements Runnable {
+        private final Sent sent;
+        private List<Link> full = List.of();
+        private final List<Link> applied = new ArrayList<>(inSync.size() + 1);
+        private int unanswered;
+
+        Broadcast(Sent sent) {
+            this.sent = sent;
+        }
+
+        void send(Link link, Op op, long layer, long offset, int length, ByteBuf payload) {
+            unanswered++;
+            link.call(op, layer, offset, length, payload.retainedDuplicate(), reply -> answered(link, reply));
+        }
+
+        private void answered(Link link, Reply reply) {
+            if (reply.ok()) {
+                applied.add(link);
+            } else if (reply.status() == ReplyStatus.NO_SPACE) {
+                full = new ArrayList<>(full);
+                full.add(link);
+            } else {
+                link.fail("a write failed");
+            }
+            if (--unanswered > 0) {
+                return;
+            }
+            if (!full.isEmpty() && applied.stream().noneMatch(other -> other.up() && inSync.contains(other))) {
+                sent.done(true);
+                return;
+            }
+            full.forEach(other -> other.fail("its pool is full"));
+            whenSettled(this);
+        }
+
+        @Override
+        public void run() {
+            sent.done(false);
+        }
+    }
+}

@@ -1,0 +1,11 @@
+package io.stowage.volume.membership;
+
+import io.stowage.protocol.v1.CommitReply;
+import io.stowage.protocol.v1.CommitRequest;
+import java.util.function.Consumer;
+
+/** The control plane, as a target sees it. */
+public interface RecordKeeper {
+    /** Calls one of the two consumers later, on the data loop. An unanswered commit may have been applied, or may yet be. */
+    void commit(CommitRequest request, Consumer<CommitReply> answered, Consumer<String> unanswered);
+}

@@ -1,0 +1,102 @@
+package io.stowage.volume.repair;
+
+import io.stowage.loop.Loop;
+import io.stowage.metrics.Metric;
+import io.stowage.metrics.Readings;
+import io.stowage.protocol.v1.Peer;
+import io.stowage.protocol.v1.Rebuild;
+import io.stowage.protocol.v1.ScrubResult;
+import io.stowage.protocol.v1.TargetReport;
+import io.stowage.volume.link.Link;
+import java.util.List;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** What a target remembers of its repairs from one incarnation to the next, and reports. */
+public final class RepairHistory {
+    private static final int PERCENT_STEP = 10;
+
+    private record Progress(String replicaId, double share) {}
+
+    private final RejoinBackoff backoff;
+    private final RebuildFailures failures;
+    private final RepairCounters counters;
+    private final Runnable reportChanged;
+    private @Nullable Progress rebuild;
+    private @Nullable ScrubResult lastScrub;
+
+    public RepairHistory(Loop loop, List<Peer> peers, IntConsumer copiedForRebuild, Runnable reportChanged) {
+        this.backoff = new RejoinBackoff(loop);
+        this.failures = new RebuildFailures(loop, peers);
+        this.counters = new RepairCounters(copiedForRebuild);
+        this.reportChanged = reportChanged;
+    }
+
+    /** Takes in the peers of a later assignment. */
+    public void follow(List<Peer> peers) {
+        backoff.keepOnly(peers.stream().map(Peer::getReplicaId).toList());
+        failures.follow(peers);
+    }
+
+    public void linkFailed(Link link) {
+        backoff.failed(link);
+    }
+
+    /** A rebuild does not outlive its incarnation. */
+    public void incarnationEnded() {
+        rebuild = null;
+    }
+
+    void rebuildReached(String replicaId, double share) {
+        failures.rebuildReached(replicaId, share);
+        rebuild = new Progress(replicaId, share);
+        reportChanged.run();
+    }
+
+    void rebuildEnded() {
+        rebuild = null;
+        reportChanged.run();
+    }
+
+    boolean hasScrubbed(String request) {
+        return lastScrub != null && lastScrub.getRequest().equals(request);
+    }
+
+    void scrubEnded(ScrubResult result) {
+        lastScrub = result;
+        reportChanged.run();
+    }
+
+    RejoinBackoff backoff() {
+        return backoff;
+    }
+
+    RebuildFailures failures() {
+        return failures;
+    }
+
+    public RepairCounters counters() {
+        return counters;
+    }
+
+    /** Progress is rounded down, since each changed report is a write to the control plane. */
+    public void report(TargetReport.Builder report) {
+        report.putAllSetbacks(failures.byReplicaId());
+        if (rebuild != null) {
+            int percent = (int) (100 * rebuild.share());
+            report.addRebuilds(Rebuild.newBuilder()
+                    .setReplicaId(rebuild.replicaId())
+                    .setPercent(percent - percent % PERCENT_STEP));
+        }
+        if (lastScrub != null) {
+            report.setScrub(lastScrub);
+        }
+    }
+
+    public void report(Readings readings, String volume) {
+        counters.report(readings, volume);
+        if (rebuild != null) {
+            readings.add(Metric.VOLUME_REBUILD_PROGRESS_RATIO, rebuild.share(), volume);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package io.stowage.volume.repair;
+
+import io.stowage.loop.Countdown;
+import io.stowage.protocol.v1.ScrubResult;
+import io.stowage.protocol.v1.Snapshot;
+import io.stowage.replica.Request;
+import io.stowage.volume.link.Link;
+import io.stowage.volume.link.ReplicaGranules;
+import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.membership.IncarnationContext;
+import io.stowage.volume.membership.VolumeView;
+import java.util.function.Consumer;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Reads all data on every in-sync replica, checks it against its checksums and the other copies, and repairs it. It
+ * starts with the head and goes back through the snapshots, skipping what each shares with the one checked before it.
+ */
+final class Scrub {
+    interface Factory {
+        Scrub create(String request, Consumer<ScrubResult> finished);
+    }
+
+    private final VolumeView volume;
+    private final ReplicaSet replicas;
+    private final Layers layers;
+    private final RangeRepairs repairs;
+    private final RangeScans scans;
+    private final RepairCounters counters;
+    private final ScrubResult.Builder result;
+    private final Consumer<ScrubResult> finished;
+    private RoaringBitmap remaining = new RoaringBitmap();
+    private long granulesInLayer;
+    private int layersDone;
+
+    Scrub(
+            IncarnationContext context,
+            Layers layers,
+            RangeRepairs repairs,
+            RangeScans scans,
+            RepairCounters counters,
+            String request,
+            Consumer<ScrubResult> finished) {
+        this.volume = context.volume();
+        this.replicas = context.replicas();
+        this.layers = layers;
+        this.repairs = repairs;
+        this.scans = scans;
+        this.counters = counters;
+        this.result = ScrubResult.newBuilder().setRequest(request);
+        this.finished = finished;
+    }
+
+    void start() {
+        check(Request.HEAD, volume.sizeBytes(), Request.HEAD);
+    }
+
+    /** From 0 to 1. The head and each snapshot count alike. */
+    double share() {
+        double ofLayer = granulesInLayer == 0 ? 0 : 1 - (double) remaining.getLongCardinality() / granulesInLayer;
+        return Math.min(1, (layersDone + ofLayer) / (1 + layers.liveSnapshots().size()));
+    }
+
+    private void check(long layer, long sizeBytes, long checked) {
+        layers.pin(layer);
+        RoaringBitmap granules = new RoaringBitmap();
+        PacedRangeScan scan = scans.create(
+                Pace.Kind.SCRUB,
+                granules,
+                sizeBytes,
+                (start, end, done) -> checkRange(layer, start, end, done),
+                () -> next(layer));
+        Countdown answers = new Countdown(() -> {
+            layers.unpin(checked);
+            remaining = granules;
+            granulesInLayer = granules.getLongCardinality();
+            replicas.whenSettled(scan::start);
+        });
+        for (Link link : replicas.healthy()) {
+            ReplicaGranules ofReplica = new ReplicaGranules(link, sizeBytes);
+            // The head changes while it is checked, so its check does not cover what a snapshot shares with it.
+            if (checked == Request.HEAD || !link.hasSnapshot(checked)) {
+                ofReplica.allocated(layer, granules, answers.step());
+            } else {
+                ofReplica.changed(layer, checked, granules, answers.step());
+            }
+        }
+        answers.start();
+    }
+
+    private void next(long checked) {
+        layersDone++;
+        granulesInLayer = 0;
+        for (Snapshot snapshot : layers.liveSnapshots().reversed()) {
+            if (checked == Request.HEAD || snapshot.getSerial() < checked) {
+                check(snapshot.getSerial(), snapshot.getSizeBytes(), checked);
+                return;
+            }
+        }
+        layers.unpin(checked);
+        finished.accept(result.build());
+    }
+
+    private void checkRange(long layer, long start, long end, Runnable done) {
+        repairs.verify(layer, start, end, range -> {
+            result.setCheckedBytes(result.getCheckedBytes() + end - start)
+                    .setRepairedBlocks(result.getRepairedBlocks() + range.repairedBlocks())
+                    .setUnrecoverableBlocks(result.getUnrecoverableBlocks() + range.unrecoverableBlocks());
+            counters.addScrubbed(end - start);
+            counters.add(range);
+            done.run();
+        });
+    }
+}

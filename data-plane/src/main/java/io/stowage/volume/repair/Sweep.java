@@ -1,0 +1,104 @@
+package io.stowage.volume.repair;
+
+import static io.stowage.store.StoredReplica.GRANULE_BYTES;
+
+import io.stowage.loop.Countdown;
+import io.stowage.replica.Op;
+import io.stowage.volume.link.Link;
+import io.stowage.volume.link.ReplicaGranules;
+import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.lock.RangeLocks;
+import io.stowage.volume.membership.IncarnationContext;
+import io.stowage.volume.membership.VolumeView;
+import java.util.Map;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Makes the in-sync replicas equal wherever one had a dirty mark at the opening, since a write there may have reached
+ * only some of them. A request that touches such a range has it reconciled first. The rest follows in the background.
+ */
+public final class Sweep {
+    private final VolumeView volume;
+    private final ReplicaSet replicas;
+    private final RangeLocks locks;
+    private final Runnable scheduleAdvance;
+    private final RangeRepairs repairs;
+    private final RangeScans scans;
+    private final RoaringBitmap suspect = new RoaringBitmap();
+    private Map<Link, RoaringBitmap> marksByLink = Map.of();
+    private boolean finished;
+
+    Sweep(IncarnationContext context, RangeRepairs repairs, RangeScans scans) {
+        this.volume = context.volume();
+        this.replicas = context.replicas();
+        this.locks = context.locks();
+        this.scheduleAdvance = context.scheduleAdvance();
+        this.repairs = repairs;
+        this.scans = scans;
+    }
+
+    /** Continues when requests may start. Where every replica has a hole they are equal, whatever the marks say. */
+    public void begin(Map<Link, RoaringBitmap> marksAtOpening, Runnable begun) {
+        // A marked copy wins only if generations rule out that its replica went back in time.
+        if (marksAtOpening.keySet().stream().allMatch(Link::hasGenerations)) {
+            marksByLink = marksAtOpening;
+        }
+        RoaringBitmap marks = RoaringBitmap.or(marksAtOpening.values().iterator());
+        boolean checksumsUnsure = replicas.inSync().stream().anyMatch(Link::checksumsUnsure);
+        Countdown answers = new Countdown(() -> replicas.whenSettled(() -> {
+            suspect.and(marks);
+            scan(checksumsUnsure);
+            begun.run();
+        }));
+        if (checksumsUnsure || replicas.inSync().size() > 1) {
+            for (Link link : replicas.inSync()) {
+                new ReplicaGranules(link, volume.sizeBytes()).allocatedNear(marks, suspect, answers.step());
+            }
+        }
+        answers.start();
+    }
+
+    private void scan(boolean checksumsUnsure) {
+        Runnable finish = () -> {
+            finished = true;
+            marksByLink = Map.of();
+            scheduleAdvance.run();
+        };
+        Runnable scanned = checksumsUnsure ? () -> replicas.sendToAll(Op.CLEAR_SUMS_UNSURE, finish) : finish;
+        // When the scan ends, the ranges that requests took out of it may still be under repair.
+        scans.create(
+                        Pace.Kind.SWEEP,
+                        suspect,
+                        volume.sizeBytes(),
+                        this::reconcile,
+                        () -> locks.afterRunningChanges(scanned))
+                .start();
+    }
+
+    /** Queues the reconciling of what is suspect in the range, so that a claim made next waits for it. */
+    public void reconcileAhead(long start, long end) {
+        if (finished) {
+            return;
+        }
+        long limit = Math.ceilDiv(end, GRANULE_BYTES);
+        long first = suspect.nextValue((int) (start / GRANULE_BYTES));
+        while (first >= 0 && first < limit) {
+            long runEnd = PacedRangeScan.takeRun(suspect, first, limit);
+            reconcile(first * GRANULE_BYTES, Math.min(runEnd * GRANULE_BYTES, volume.sizeBytes()), () -> {});
+            first = suspect.nextValue((int) runEnd);
+        }
+    }
+
+    private void reconcile(long start, long end, Runnable done) {
+        repairs.reconcile(start, end, this::wasMarked, done);
+    }
+
+    private boolean wasMarked(Link link, long offset) {
+        RoaringBitmap marks = marksByLink.get(link);
+        return marks != null && marks.contains((int) (offset / GRANULE_BYTES));
+    }
+
+    public boolean finished() {
+        return finished;
+    }
+}

@@ -1,0 +1,168 @@
+package io.stowage.volume.snapshot;
+
+import static io.stowage.block.BlockDevice.BLOCK_BYTES;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.stowage.loop.Countdown;
+import io.stowage.loop.Scope;
+import io.stowage.protocol.v1.Snapshot;
+import io.stowage.replica.Op;
+import io.stowage.replica.Request;
+import io.stowage.volume.io.ClientChange;
+import io.stowage.volume.io.RequestQueue;
+import io.stowage.volume.link.Link;
+import io.stowage.volume.link.ReplicaGranules;
+import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.lock.RangeLocks;
+import io.stowage.volume.membership.IncarnationContext;
+import io.stowage.volume.membership.VolumeView;
+import io.stowage.volume.repair.Layers;
+import io.stowage.volume.repair.Pace;
+import io.stowage.volume.repair.PacedRangeScan;
+import io.stowage.volume.repair.RangeScans;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Makes the volume's content that of a snapshot, or empty. It uses ordinary replicated writes wherever the two differ,
+ * so it can be repeated after any crash, and an absent replica catches up by its marks.
+ */
+final class RevertCopy {
+    private static final ByteBuf ZEROS =
+            Unpooled.wrappedBuffer(new byte[BLOCK_BYTES]).asReadOnly();
+
+    interface Factory {
+        /** Without a snapshot, the volume is emptied. */
+        RevertCopy create(@Nullable Snapshot snapshot);
+    }
+
+    private final Scope scope;
+    private final VolumeView volume;
+    private final ReplicaSet replicas;
+    private final RangeLocks locks;
+    private final Runnable scheduleAdvance;
+    private final Layers layers;
+    private final RangeScans scans;
+    private final RequestQueue requests;
+    private final @Nullable Snapshot snapshot;
+    private boolean finished;
+
+    RevertCopy(
+            IncarnationContext context,
+            Layers layers,
+            RangeScans scans,
+            RequestQueue requests,
+            @Nullable Snapshot snapshot) {
+        this.scope = context.scope();
+        this.volume = context.volume();
+        this.replicas = context.replicas();
+        this.locks = context.locks();
+        this.scheduleAdvance = context.scheduleAdvance();
+        this.layers = layers;
+        this.scans = scans;
+        this.requests = requests;
+        this.snapshot = snapshot;
+    }
+
+    void start() {
+        layers.pin(layer());
+        // Changes that an earlier incarnation's revert submitted may still be in the queue.
+        locks.afterCurrentChanges(this::listRanges);
+    }
+
+    boolean finished() {
+        return finished;
+    }
+
+    private long layer() {
+        return snapshot == null ? Request.HEAD : snapshot.getSerial();
+    }
+
+    private void listRanges() {
+        Link source = replicas.reader();
+        if (source == null) {
+            return;
+        }
+        long sizeBytes = volume.sizeBytes();
+        RoaringBitmap granules = new RoaringBitmap();
+        PacedRangeScan scan = scans.create(Pace.Kind.REVERT, granules, sizeBytes, this::revertRange, this::finish);
+        Runnable fetched = () -> {
+            if (source.up()) {
+                scan.start();
+            } else {
+                listRanges();
+            }
+        };
+        if (snapshot == null) {
+            new ReplicaGranules(source, sizeBytes).allocated(Request.HEAD, granules, fetched);
+        } else {
+            new ReplicaGranules(source, sizeBytes).changed(Request.HEAD, layer(), granules, fetched);
+        }
+    }
+
+    private void revertRange(long start, long end, Runnable done) {
+        Countdown changes = new Countdown(done);
+        long snapshotEnd = Math.clamp(snapshot == null ? 0 : snapshot.getSizeBytes(), start, end);
+        if (snapshot != null && start < snapshotEnd) {
+            copy(snapshot.getId(), start, (int) (snapshotEnd - start), changes);
+        }
+        if (snapshotEnd < end) {
+            change(Op.UNMAP, snapshotEnd, (int) (end - snapshotEnd), Unpooled.EMPTY_BUFFER, changes);
+        }
+        changes.start();
+    }
+
+    /** A range that cannot be read is halved until the lost blocks are found. Those become unreadable in the head too. */
+    private void copy(String snapshotId, long offset, int length, Countdown changes) {
+        Runnable read = changes.step();
+        new SnapshotReads(requests).read(snapshotId, offset, length, (outcome, data) -> {
+            if (!scope.ended() && (data != null || outcome == SnapshotSource.Outcome.UNREADABLE)) {
+                if (data != null) {
+                    write(offset, data, changes);
+                } else if (length == BLOCK_BYTES) {
+                    change(Op.POISON, offset, length, Unpooled.EMPTY_BUFFER, changes);
+                } else {
+                    int half = length / BLOCK_BYTES / 2 * BLOCK_BYTES;
+                    copy(snapshotId, offset, half, changes);
+                    copy(snapshotId, offset + half, length - half, changes);
+                }
+                read.run();
+            }
+            if (data != null) {
+                data.release();
+            }
+        });
+    }
+
+    /** Blocks of zeros are unmapped, so that the volume stays thin. */
+    private void write(long offset, ByteBuf data, Countdown changes) {
+        for (int first = 0; first < data.readableBytes(); ) {
+            boolean zeros = isZeros(data, first);
+            int next = first + BLOCK_BYTES;
+            while (next < data.readableBytes() && isZeros(data, next) == zeros) {
+                next += BLOCK_BYTES;
+            }
+            ByteBuf run = zeros ? Unpooled.EMPTY_BUFFER : data.retainedSlice(data.readerIndex() + first, next - first);
+            change(zeros ? Op.UNMAP : Op.WRITE, offset + first, next - first, run, changes);
+            first = next;
+        }
+    }
+
+    private static boolean isZeros(ByteBuf data, int at) {
+        return ZEROS.equals(data.slice(data.readerIndex() + at, BLOCK_BYTES));
+    }
+
+    private void change(Op op, long offset, int length, ByteBuf data, Countdown changes) {
+        Runnable changed = changes.step();
+        requests.submit(new ClientChange(requests, op, offset, length, data, outcome -> scope.run(changed)));
+    }
+
+    private void finish() {
+        replicas.sendToAll(Op.FLUSH, () -> {
+            finished = true;
+            layers.unpin(layer());
+            scheduleAdvance.run();
+        });
+    }
+}
