@@ -3,16 +3,16 @@ package io.stowage.volume.io;
 import io.stowage.loop.Scope;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.lock.RangeLocks;
-import io.stowage.volume.repair.Layers;
 import io.stowage.volume.repair.MarkCleaner;
 import io.stowage.volume.repair.Sweep;
+import io.stowage.volume.repair.VolumeLayers;
 
 /** What a request needs of the incarnation that serves it. After an opening, a request starts again on the new path. */
 public record IoPath(
         Scope scope,
         ReplicaSet replicas,
         RangeLocks locks,
-        Layers layers,
+        VolumeLayers layers,
         Sweep sweep,
         MarkCleaner cleaner,
         BlockReader reader,

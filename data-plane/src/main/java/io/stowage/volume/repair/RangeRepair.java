@@ -49,14 +49,14 @@ final class RangeRepair extends RangeLocks.Claim {
             ReplicaSet replicas,
             RangeLocks locks,
             JobSlots slots,
-            Layers layers,
+            VolumeLayers layers,
             MarkCleaner cleaner,
             RepairCounters counters) {}
 
     private final ReplicaSet replicas;
     private final RangeLocks locks;
     private final JobSlots slots;
-    private final Layers layers;
+    private final VolumeLayers layers;
     private final MarkCleaner cleaner;
     private final RepairCounters counters;
     private final MarksAtOpening marks;

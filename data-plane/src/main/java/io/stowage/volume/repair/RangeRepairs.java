@@ -13,7 +13,7 @@ public final class RangeRepairs {
 
     private final RangeRepair.Collaborators collaborators;
 
-    RangeRepairs(IncarnationContext context, Layers layers, MarkCleaner cleaner, RepairCounters counters) {
+    RangeRepairs(IncarnationContext context, VolumeLayers layers, MarkCleaner cleaner, RepairCounters counters) {
         JobSlots slots = new JobSlots(context.scope(), RUNNING_MAX);
         collaborators =
                 new RangeRepair.Collaborators(context.replicas(), context.locks(), slots, layers, cleaner, counters);

@@ -16,7 +16,7 @@ public final class Repairs {
     public Repairs(
             IncarnationContext context,
             MemberConnector connector,
-            Layers layers,
+            VolumeLayers layers,
             RepairHistory history,
             RangeScans scans) {
         cleaner = new MarkCleaner(context, this::sweepFinished);

@@ -30,7 +30,7 @@ final class ReplicaRebuild {
 
     private final VolumeView volume;
     private final Membership membership;
-    private final Layers layers;
+    private final VolumeLayers layers;
     private final MarkCleaner cleaner;
     private final RepairHistory history;
     private final LayerCopy.Factory copies;
@@ -43,7 +43,7 @@ final class ReplicaRebuild {
 
     ReplicaRebuild(
             IncarnationContext context,
-            Layers layers,
+            VolumeLayers layers,
             MarkCleaner cleaner,
             RepairHistory history,
             LayerCopy.Factory copies,

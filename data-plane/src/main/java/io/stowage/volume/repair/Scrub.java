@@ -23,7 +23,7 @@ final class Scrub {
 
     private final VolumeView volume;
     private final ReplicaSet replicas;
-    private final Layers layers;
+    private final VolumeLayers layers;
     private final RangeRepairs repairs;
     private final RangeScans scans;
     private final RepairCounters counters;
@@ -35,7 +35,7 @@ final class Scrub {
 
     Scrub(
             IncarnationContext context,
-            Layers layers,
+            VolumeLayers layers,
             RangeRepairs repairs,
             RangeScans scans,
             RepairCounters counters,

@@ -17,10 +17,10 @@ import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.lock.RangeLocks;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.VolumeView;
-import io.stowage.volume.repair.Layers;
 import io.stowage.volume.repair.Pace;
 import io.stowage.volume.repair.PacedRangeScan;
 import io.stowage.volume.repair.RangeScans;
+import io.stowage.volume.repair.VolumeLayers;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -42,7 +42,7 @@ final class RevertCopy {
     private final ReplicaSet replicas;
     private final RangeLocks locks;
     private final Runnable scheduleAdvance;
-    private final Layers layers;
+    private final VolumeLayers layers;
     private final RangeScans scans;
     private final RequestQueue requests;
     private final @Nullable Snapshot snapshot;
@@ -50,7 +50,7 @@ final class RevertCopy {
 
     RevertCopy(
             IncarnationContext context,
-            Layers layers,
+            VolumeLayers layers,
             RangeScans scans,
             RequestQueue requests,
             @Nullable Snapshot snapshot) {

@@ -8,9 +8,9 @@ import io.stowage.volume.io.RequestQueue;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.WaitReason;
-import io.stowage.volume.repair.Layers;
 import io.stowage.volume.repair.RangeScans;
 import io.stowage.volume.repair.Sweep;
+import io.stowage.volume.repair.VolumeLayers;
 import org.jspecify.annotations.Nullable;
 
 /** Starts the revert that the record asks for, and has its end committed. */
@@ -19,13 +19,13 @@ public final class RevertScheduler {
 
     private final WaitReason waitReason;
     private final Membership membership;
-    private final Layers layers;
+    private final VolumeLayers layers;
     private final Sweep sweep;
     private final RevertCopy.Factory copies;
     private @Nullable Running running;
 
     public RevertScheduler(
-            IncarnationContext context, Layers layers, Sweep sweep, RangeScans scans, RequestQueue requests) {
+            IncarnationContext context, VolumeLayers layers, Sweep sweep, RangeScans scans, RequestQueue requests) {
         this.waitReason = context.waitReason();
         this.membership = context.membership();
         this.layers = layers;

@@ -8,7 +8,7 @@ import io.stowage.volume.link.Link;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
-import io.stowage.volume.repair.Layers;
+import io.stowage.volume.repair.VolumeLayers;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,7 +18,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Which snapshots the record and the replicas have, which are in use, and which can be freed. */
-public final class SnapshotCatalog implements Layers {
+public final class SnapshotCatalog implements VolumeLayers {
     private final ReplicaSet replicas;
     private final Membership membership;
     private final Runnable scheduleAdvance;

@@ -8,7 +8,7 @@ import io.stowage.volume.io.IoPath;
 import io.stowage.volume.io.RequestQueue;
 import io.stowage.volume.link.Link;
 import io.stowage.volume.link.ReplicaGranules;
-import io.stowage.volume.repair.Layers;
+import io.stowage.volume.repair.VolumeLayers;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -100,7 +100,7 @@ public final class SnapshotReads implements SnapshotSource {
 
         @Override
         protected void start(IoPath path) {
-            Layers layers = path.layers();
+            VolumeLayers layers = path.layers();
             Snapshot snapshot = layers.liveSnapshot(snapshotId);
             Snapshot base = baseId == null ? null : layers.liveSnapshot(baseId);
             Link source = path.replicas().reader();

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * The volume's layers, as repairs and requests need them. A layer is the head ({@link Request#HEAD}), which takes the
  * writes, or a snapshot, named by its serial.
  */
-public interface Layers {
+public interface VolumeLayers {
     /** The snapshots that can be read, oldest first. */
     List<Snapshot> liveSnapshots();
 
