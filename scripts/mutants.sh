@@ -120,7 +120,7 @@ mutant NO_FLUSH_AFTER_REPAIR volume/repair/RangeRepair 'replicas.sendToAll(Op.FL
 under STREAM_BROKEN
 mutant NO_FLUSH_BEFORE_JOIN volume/repair/ReplicaRebuild \
   'joiner.require(Op.FLUSH, () -> joiner.require(Op.CLEAR_SUMS_UNSURE, clearLostCache));' \
-  'if (joiner.sumsUnsure()) joiner.require(Op.CLEAR_SUMS_UNSURE, clearLostCache); else clearLostCache.run();'
+  'if (joiner.checksumsUnsure()) joiner.require(Op.CLEAR_SUMS_UNSURE, clearLostCache); else clearLostCache.run();'
 
 # Disks and nodes that go back in time.
 
