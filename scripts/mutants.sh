@@ -34,9 +34,10 @@ mutant NO_STICKY_LOST store/Replay 'entry.flags = below(' 'entry.flags = ~Record
 # Opening drops the replicas that lost their cache, unless all did.
 under POWER_CUT_ONE
 mutant NO_DROP_LOST volume/Preparation 'link.fail("a power cut took its cache")' '{}'
-# The survivors flush before a drop is committed.
+# The survivors flush before a drop is committed. Storing a new generation flushes them too.
 under POWER_CUT_AT_A_DROP
-mutant NO_FLUSH_BEFORE_DROP volume/membership/Membership 'link.require(Op.FLUSH, flushes.step());' ''
+mutant NO_FLUSH_BEFORE_DROP volume/membership/Membership 'link.require(Op.FLUSH, flushes.step());' '' \
+  volume/membership/Membership 'raiseGeneration(survivors, flushes.step());' ''
 # A joiner counts as in sync from the moment that its commit is sent.
 under JOINER_DIES_DURING_ITS_COMMIT
 mutant NO_JOINER_COUNTS volume/link/ReplicaSet 'return joiner == null || !joinerCounts || joiner.up();' 'return true;'
