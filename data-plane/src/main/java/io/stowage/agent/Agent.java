@@ -33,7 +33,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A running agent. It constructs the parts, wires them together, and closes them in the reverse order. */
+/** A running agent. It constructs the parts, wires them together, and closes them. */
 public final class Agent implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
     /** Only initiators on this node may reach the iSCSI portal. */
@@ -42,7 +42,7 @@ public final class Agent implements AutoCloseable {
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
     private static final int EXIT_BUG = 70;
 
-    /** The part that started last comes first, and closes first. */
+    /** In the order in which they close: the part that was added last comes first. */
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
 
     private Agent() {}

@@ -125,10 +125,10 @@ final class Enroller implements AutoCloseable {
             X509Certificate issued =
                     Certificates.parse(reply.getCertificate().toByteArray()).getFirst();
             credentials.present(issued, keys.getPrivate());
-            boolean first = certificate == null;
-            certificate = issued;
             renewAtNanos = System.nanoTime()
                     + Duration.ofMillis(reply.getRenewAfterMillis()).toNanos();
+            boolean first = certificate == null;
+            certificate = issued;
             LOG.info("has a certificate until {}", issued.getNotAfter().toInstant());
             if (first) {
                 onFirstCertificate.run();

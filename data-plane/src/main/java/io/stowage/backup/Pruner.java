@@ -1,7 +1,7 @@
 package io.stowage.backup;
 
+import com.google.common.base.Preconditions;
 import io.stowage.backup.objects.ObjectStore;
-import io.stowage.loop.Invariant;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ public final class Pruner {
         if (!retention.age().isZero()) {
             kept = countWithin(retention.age(), names.subList(0, kept));
         }
-        Invariant.check(kept > 0, "pruning keeps the newest backup");
+        Preconditions.checkState(kept > 0, "pruning keeps the newest backup");
         for (BackupName name : names.subList(kept, names.size()).reversed()) {
             store.delete(name.key());
         }

@@ -152,8 +152,8 @@ public final class LinuxDisk implements Disk {
     }
 
     /**
-     * Closes the file as soon as the kernel has ended the requests that it has, as the end of the process would. Queued
-     * and later requests are never answered. Runs on the loop.
+     * Closes the file as soon as the kernel has ended the requests that it has, as the end of the process would. Later
+     * requests are never answered, and queued ones may not be. Runs on the loop.
      */
     public void release() {
         if (releasing) {

@@ -101,8 +101,8 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
     }
 
     /**
-     * A bug in a session may have left the engine half changed, so it halts the agent. A login or a discovery never
-     * reaches the engine, so a bug there only ends the connection.
+     * A bug in a session may have left the engine half changed, so it halts the agent. Anyone may attempt a login or
+     * a discovery, so a bug there only ends the connection.
      */
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {

@@ -66,7 +66,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
                 perform(fence, request);
             } else if (state instanceof State.AwaitingOpen && request.op() == Op.OPEN) {
                 open(request.id(), Openings.parse(request));
-            } else {
+            } else if (!(state instanceof State.Ended)) {
                 hangUp(request.op() + " came before the replica was open");
             }
         } catch (MalformedFrameException | InvalidProtocolBufferException e) {
@@ -280,7 +280,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
                 (status, data, states) -> call.done(status, data == null ? null : encode.apply(states, data)));
     }
 
-    /** A change to a snapshot's copy is a repair, and is answered only once it is durable. */
+    /** A repair's change to a snapshot's copy is answered only once it is durable. */
     private static StoredReplica.Done afterChange(StoredReplica layer, Call call) {
         return layer.equals(call.fence.layers().head())
                 ? call
@@ -298,6 +298,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
         private final Fence fence;
         private final int id;
         private final int bytes;
+        private boolean answered;
 
         Call(Fence fence, int id, int bytes) {
             this.fence = fence;
@@ -325,7 +326,8 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
 
         @Override
         public void done(StoreStatus status, @Nullable ByteBuf data) {
-            Invariant.check(requests > 0, "the store answered a request twice");
+            Invariant.check(!answered, "the store answers a request once");
+            answered = true;
             requests--;
             inFlightBytes -= bytes;
             ByteBuf payload = data == null ? Unpooled.EMPTY_BUFFER : data;

@@ -48,7 +48,7 @@ public abstract class ScsiTask implements BlockDevice.Done {
      */
     protected abstract void ended(int status, @Nullable Sense sense, ByteBuf dataIn, long transferBytes);
 
-    /** Whether the command reads or changes the volume. Any other is answered at once, even during a pause. */
+    /** Whether the command reads or changes the volume. Any other is answered even during a pause. */
     public final boolean usesMedium() {
         return toLunZero && operation != null && operation.usesMedium();
     }

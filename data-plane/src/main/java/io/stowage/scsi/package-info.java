@@ -11,7 +11,7 @@
  *       command.
  *   <li>A command is validated before it has any effect, so the device gets only ranges within its size and limits.
  *   <li>COMPARE AND WRITE, ORWRITE and ORDERED commands have the medium to themselves: see {@code TaskGate}.
- *   <li>Commands that need no medium never wait, not even while the volume pauses.
+ *   <li>Commands that need no medium never wait for the volume, not even while it pauses.
  * </ul>
  *
  * <h2>Why it is built so</h2>

@@ -34,7 +34,7 @@ final class PeerAccounts {
         this.memory = memory;
     }
 
-    /** The pool's id is null for a stream that names no replica of this node, and so is about to be refused. */
+    /** The pool's id is null for a stream that names no replica that this node has yet. All those share one group. */
     Pair of(@Nullable SocketAddress peer, @Nullable UUID poolId) {
         Optional<UUID> pool = Optional.ofNullable(poolId);
         return pairs.computeIfAbsent(

@@ -10,8 +10,7 @@
  *   <li>A stream's requests reach the replica in the order in which they were sent, however long each waits for memory.
  *   <li>Beyond a small allowance for each stream, every payload is charged to a budget: until the socket has taken it,
  *       or until the disk has answered. That also holds after its stream has ended.
- *   <li>A stream never gives back more memory than it took, and leaves its connection once. Both are checked in
- *       production.
+ *   <li>A stream never gives back more memory than it took, and leaves its connection once.
  *   <li>A peer that breaks the protocol loses its stream, and cannot halt the agent.
  *   <li>All state is touched on the data loop only.
  * </ol>
