@@ -1,7 +1,7 @@
 /**
- * The format of backups, and how they are written, restored and pruned; docs/internals/backup-format.md has the format. The package
- * {@code objects} stores them, and {@code jobs} runs them for a volume. All of it blocks, so none of it runs on the
- * data loop.
+ * The format of backups, and how they are written, restored and pruned; see docs/internals/backup-format.md. The
+ * package {@code objects} stores them, and {@code jobs} runs them for a volume. All of it blocks, so none of it runs on
+ * the data loop.
  *
  * <h2>Invariants</h2>
  *
