@@ -113,9 +113,11 @@ mutant NO_FUA_ON_DISK store/PoolDisk 'raw.writeDurably(' 'raw.write('
 
 # The other flushes that a target asks for.
 
+# Storing the opening's new generation flushes too.
 under AGENT_KILLED FORCED_ATTACH
 mutant NO_FLUSH_AT_FENCE replica/ReplicaSession '() -> replica.flush(status -> {' \
-  '() -> ((java.util.function.Consumer<StoredReplica.Done>) now -> now.done(StoreStatus.OK)).accept(status -> {'
+  '() -> ((java.util.function.Consumer<StoredReplica.Done>) now -> now.done(StoreStatus.OK)).accept(status -> {' \
+  volume/Preparation 'membership.raiseGeneration(replicas.healthy(), answers.step());' ''
 under AGENT_KILLED STREAM_DELAYED POWER_CUT_ALL
 mutant NO_FLUSH_AFTER_REPAIR volume/repair/RangeRepair 'replicas.sendToAll(Op.FLUSH, this::finish);' 'replicas.whenSettled(this::finish);'
 under STREAM_BROKEN
