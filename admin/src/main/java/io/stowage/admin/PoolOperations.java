@@ -41,7 +41,10 @@ public final class PoolOperations {
         store.pools().edit(name, pool -> pool.withSpec(change.apply(pool.getSpec())));
     }
 
-    /** Refuses a pool that a drain could empty. Returns the volumes that would lose their last good copy. */
+    /**
+     * Refuses a Ready pool with replicas, which should be drained instead. Returns the volumes that would lose their
+     * last good copy.
+     */
     public List<String> checkForget(String name) {
         StoragePool pool = get(name);
         if (pool.ready() && pool.status().replicas() > 0) {

@@ -29,7 +29,7 @@ public final class RebuildProgress {
 
     /**
      * The summary, plus the bytes used in the pools being rebuilt into. On a large volume the percentage changes so
-     * seldom that a {@link Waiter} would take the rebuild for stalled.
+     * seldom that a {@link Waiter} would time out.
      */
     static String progress(ResourceStore store, BlockVolume volume) {
         String summary = summary(volume).isEmpty() ? "the control plane has not answered yet" : summary(volume);

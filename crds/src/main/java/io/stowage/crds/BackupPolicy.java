@@ -11,7 +11,9 @@ import io.fabric8.kubernetes.model.annotation.Plural;
 import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.Objects;
 
-/** Scheduled snapshots and backups. Deleting it keeps both. Instances from a store or a cache are shared: change a copy. */
+/**
+ * Scheduled snapshots and backups. Deleting it keeps both. Instances from a store or a cache are shared: change a copy.
+ */
 @JsonIgnoreProperties(ignoreUnknown = true)
 @Group(Names.GROUP)
 @Version(Names.VERSION)

@@ -8,7 +8,7 @@ import io.fabric8.kubernetes.api.model.Condition;
 import java.util.List;
 import java.util.Objects;
 
-/** What the control plane knows of a snapshot. Only it writes this. */
+/** What the control plane knows of a snapshot. Nothing else writes this. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 public record BlockSnapshotStatus(

@@ -27,11 +27,13 @@ import java.util.Optional;
  *   <li><b>Force an attach</b> by replacing {@code spec.attachment} whatever it was. The old node is fenced by the time
  *       that the new one serves, and is never waited for.
  *   <li><b>Detach:</b> set {@code spec.attachment} to null, and wait for {@link #detached}. That needs no agent.
- *   <li><b>Scrub:</b> set {@code spec.scrubRequest} to a new value, and wait until {@code status.scrub.answered} has it.
+ *   <li><b>Scrub:</b> set {@code spec.scrubRequest} to a new value, and wait until {@code status.scrub.answered} has
+ *       it.
  *   <li><b>Clone:</b> create it with {@code spec.source}, and at least the source's size.
- *   <li><b>Expand:</b> raise {@code spec.size}, and wait for {@link #expanded}. On an {@link #expansionRefusal} every size
- *       is unchanged: put {@code spec.size} back, or the volume grows when there is room.
- *   <li><b>Revert:</b> set {@code spec.revert} to {@code RevertRequest.to(snapshot)}, and wait for {@link #revertOutcome}.
+ *   <li><b>Expand:</b> raise {@code spec.size}, and wait for {@link #expanded}. On an {@link #expansionRefusal} every
+ *       size is unchanged: put {@code spec.size} back, or the volume grows when there is room.
+ *   <li><b>Revert:</b> set {@code spec.revert} to {@code RevertRequest.to(snapshot)}, and wait for
+ *       {@link #revertOutcome}.
  *   <li><b>Delete</b> the resource. It stays until it is detached and each replica is freed or its pool forgotten.
  * </ul>
  */

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** What the control plane knows of a volume. Only it writes this. */
+/** What the control plane knows of a volume. Nothing else writes this. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 @Withers
@@ -119,7 +119,9 @@ public record BlockVolumeStatus(
         }
     }
 
-    /** Condition: the volume has the size that the spec asks for. If false, the reason {@link #NO_ROOM} is a refusal. */
+    /**
+     * Condition: the volume has the size that the spec asks for. If false, the reason {@link #NO_ROOM} is a refusal.
+     */
     public static final String RESIZED = "Resized";
 
     public static final String NO_ROOM = "NoRoom";

@@ -10,7 +10,9 @@ public final class Names {
     public static final String VERSION = "v1alpha1";
     /** Keeps a volume until its replicas are freed, and a pool while it holds replicas. */
     public static final String FINALIZER = "stowage.io/data";
-    /** On a volume or snapshot that recovery made, with its UUID. Such a volume never gets new, empty first replicas. */
+    /**
+     * On a volume or snapshot that recovery made, with its UUID. Such a volume never gets new, empty first replicas.
+     */
     public static final String RECOVERED_ANNOTATION = "stowage.io/recovered";
 
     /** On a snapshot that the planner takes for a clone of a volume, with the name of the clone. */

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  * nothing in advance, and count with what they alone hold.
  */
 public final class Space {
-    /** Pools allocate in units of this size. */
+    /** The smallest extent. Reservations are rounded up to it. */
     private static final long EXTENT_BYTES = 1L << 20;
 
     private Space() {}

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What the control plane knows of a pool. Only it writes this. */
+/** What the control plane knows of a pool. Nothing else writes this. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 @Withers
@@ -135,7 +135,7 @@ public record StoragePoolStatus(
         return agent != null && agent.connected();
     }
 
-    /** What is taken apart from the reservations of volumes. */
+    /** The space in use that no volume has reserved. */
     public long otherBytes() {
         return unknownBytes + snapshotBytes;
     }

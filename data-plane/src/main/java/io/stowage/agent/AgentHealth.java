@@ -19,7 +19,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The agent's liveness, readiness, metrics and checks. The methods wait for the data loop, so never call them on it. */
+/**
+ * The agent's liveness, readiness, metrics and checks. The methods wait for the data loop, so never call them on it.
+ */
 record AgentHealth(
         AgentConfig config, Loop loop, Node node, @Nullable Credentials tls) {
     static final String STALLED = "the data loop does not answer";

@@ -21,7 +21,10 @@ final class Host {
         return Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
     }
 
-    /** The names of whole disks; a disk may have several. Stowage's own LUNs are left out: they come and go with every pod. */
+    /**
+     * The names of whole disks; a disk may have several. Stowage's own LUNs are left out: they come and go with every
+     * pod.
+     */
     static List<String> disks() {
         try (Stream<Path> links = Files.list(DISKS)) {
             return links.filter(link -> !PARTITION.matcher(link.toString()).matches() && !isOurLun(link))

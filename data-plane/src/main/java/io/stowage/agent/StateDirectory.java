@@ -15,7 +15,9 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.Set;
 
-/** What an agent keeps on its node between runs: a lock, so that only one agent runs, and the key of its CHAP secrets. */
+/**
+ * What an agent keeps on its node between runs: a lock, so that only one agent runs, and the key of its CHAP secrets.
+ */
 final class StateDirectory implements AutoCloseable {
     private static final int KEY_BYTES = 32;
 

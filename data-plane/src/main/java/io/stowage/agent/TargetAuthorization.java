@@ -12,8 +12,9 @@ import java.time.Duration;
 import java.util.function.UnaryOperator;
 
 /**
- * Lets a stream open a replica only if its certificate is that of the node which, as the gateway says, runs the volume's
- * target. A mismatch is checked again for five seconds, since the target may have heard from the gateway before us.
+ * Lets a stream open a replica only if its certificate is that of the node which, as the gateway says, runs the
+ * volume's target. A mismatch is checked again for five seconds, since the target may have heard from the gateway
+ * before us.
  */
 final class TargetAuthorization implements Port<Request> {
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(20);

@@ -17,8 +17,8 @@
  * <h2>Why it is built so</h2>
  *
  * <p>The simulator replaces this package and runs the rest unchanged. So it holds only what needs a real machine, and
- * decides nothing about volumes. Halting on a bug is cheap: acknowledged writes survive, and initiators wait for the next
- * agent.
+ * decides nothing about volumes. Halting on a bug is cheap: acknowledged writes survive, and initiators wait for the
+ * next agent.
  */
 @NullMarked
 package io.stowage.agent;

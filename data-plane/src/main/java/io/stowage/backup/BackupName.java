@@ -8,7 +8,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Names one backup. Ids rise within a series. An id is the time of its snapshot, unless {@link BackupIds} had to raise it. */
+/**
+ * Names one backup. Ids rise within a series. An id is the time of its snapshot, unless {@link BackupIds} had to raise
+ * it.
+ */
 public record BackupName(Series series, String id) {
     static final String ID = "[0-9]{8}-[0-9]{6}-[0-9]{3}";
 

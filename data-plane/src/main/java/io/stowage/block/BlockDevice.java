@@ -34,7 +34,9 @@ public interface BlockDevice {
     /** Makes every write and unmap that was answered before the call durable. */
     void flush(Done done);
 
-    /** Finds the run of mapped, or of unmapped, sectors that starts at the offset. It may stop short of the run's end. */
+    /**
+     * Finds the run of mapped, or of unmapped, sectors that starts at the offset. It may stop short of the run's end.
+     */
     void mapping(long offset, MappingDone done);
 
     enum Outcome {

@@ -13,7 +13,7 @@
  * <h2>Why it is built so</h2>
  *
  * <p>A filesystem takes an I/O error as damage and may turn read-only, but it survives a delay. So a volume pauses
- * where it could fail, and the caller bounds what it has in flight.
+ * instead of failing, and the caller bounds what it has in flight.
  *
  * <p>Front ends and volumes know only these interfaces of each other, so each side can be tested against a stand-in.
  */

@@ -35,8 +35,8 @@ public record Mounts(Path ours, Path host) {
     }
 
     /**
-     * Refuses a path on the container's own layer, unless the state directory is there too: then the whole agent is meant
-     * to go with its container, as in a local cluster.
+     * Refuses a path on the container's own layer, unless the state directory is there too: then the whole agent is
+     * meant to go with its container, as in a local cluster.
      */
     public void requireOutsideContainer(Path path, Path stateDir) throws IOException {
         MountTable table = MountTable.read(ours.resolve("mountinfo"));

@@ -8,7 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A target: its logical unit, its sessions, and the memory that their commands may hold. */
+/** One iSCSI target: its logical unit, its sessions, and the memory that their commands may hold. */
 final class ExportedVolume {
     final String targetName;
     final Export export;

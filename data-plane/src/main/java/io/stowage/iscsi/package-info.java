@@ -22,7 +22,7 @@
  * nearly always means that the agent has restarted. The initiator then logs in again and resends its commands, and the
  * target has nothing to remember.
  *
- * <p>The socket is read on even when memory is short, since an unanswered ping would make Linux drop the session. The
+ * <p>The socket is still read when memory is short, since an unanswered ping would make Linux drop the session. The
  * price is that immediate data may be dropped, and asked for again with an R2T.
  */
 @NullMarked

@@ -3,7 +3,7 @@ package io.stowage.loop;
 /** Continues once some parallel steps have all ended. */
 public final class Countdown {
     private final Runnable next;
-    // One more than the steps, until start(): so it works for none, and for steps that end at once.
+    // The unfinished steps, plus one until start(). So the count cannot reach zero while steps are being added.
     private int remaining = 1;
 
     public Countdown(Runnable next) {

@@ -6,7 +6,9 @@ import java.time.Duration;
 public interface Loop {
     long nanoTime();
 
-    /** Runs the task after the I/O events of this turn, in call order. This is what batches work. Any thread may call. */
+    /**
+     * Runs the task after the I/O events of this turn, in call order. This is what batches work. Any thread may call.
+     */
     void execute(Runnable task);
 
     Timer schedule(Duration delay, Runnable task);

@@ -3,11 +3,12 @@ package io.stowage.memory;
 import java.util.function.BiConsumer;
 
 /**
- * The agent's memory for data, divided by use. A write holds {@code commands} while it waits for {@code sending} and for
- * another node's {@code receiving}. Those two wait only for sockets and disks, so nodes that are each other's targets and
- * replicas cannot deadlock.
+ * The agent's memory for data, divided by use. A write holds {@code commands} while it waits for {@code sending} and
+ * for another node's {@code receiving}. Those two wait only for sockets and disks, so nodes that are each other's
+ * targets and replicas cannot deadlock.
  *
- * @param commands the data of initiators' commands, from its arrival until the answer has left; and of scrubs and reverts
+ * @param commands the data of initiators' commands, from its arrival until the answer has left; and of scrubs and
+ *     reverts
  * @param repair the data of targets' rebuilds and sweeps
  * @param receiving other nodes' writes to this node's replicas
  * @param sending gRPC's copies of writes that the socket has not taken
@@ -32,8 +33,8 @@ public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budg
     }
 
     /**
-     * Half of the direct memory that both the JVM and the container allow. The other half is for the allocators' rounding
-     * and fragments, for the pools' metadata, and for what each connection needs however little it does.
+     * Half of the direct memory that both the JVM and the container allow. The other half is for the allocators'
+     * rounding and fragments, for the pools' metadata, and for what each connection needs however little it does.
      */
     public static AgentMemory within(long directBytesMax, long heapBytesMax, long containerBytes) {
         long directBytes = Math.min(directBytesMax, containerBytes - heapBytesMax - OTHER_BYTES);

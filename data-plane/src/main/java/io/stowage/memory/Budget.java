@@ -13,7 +13,7 @@ import java.util.SequencedSet;
  *
  * <ul>
  *   <li>An account takes more only while it is below its share. The share is large while the others hold nothing, and
- *       shrinks to a floor as they fill half of the budget. So the other half can serve many accounts, a floor each.
+ *       shrinks to a floor as they fill half of the budget. So the other half can give that minimum to many accounts.
  *   <li>When even that is used up, accounts wait in one queue, and get one request each in turn.
  *   <li>The last sixteenth is reserved for accounts that hold very little, and they skip the queue.
  *   <li>Accounts that can get stuck together form a {@link Group}, which takes no more once it holds half.

@@ -18,7 +18,7 @@ final class GenerationReports {
     private final SequencedSet<String> waiting = new LinkedHashSet<>();
     private boolean timerRunning;
 
-    /** The consumer is given a replica's id, and reports its present generation. */
+    /** {@code report} takes a replica's id, and reports its present generation. */
     GenerationReports(Loop loop, Consumer<String> report) {
         this.loop = loop;
         this.report = report;

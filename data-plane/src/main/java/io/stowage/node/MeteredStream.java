@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * request allocates nothing here.
  */
 final class MeteredStream implements Port<Request>, PoolQueue.Stream {
-    /** Bounds the table. If a new request finds its slot taken even then, the old one is counted as answered. */
+    /** Bounds the table. If a new request's slot is taken at this size, the old one is counted as answered. */
     private static final int SLOTS_MAX = 4096;
 
     /** An unanswered request. The slot is free while its op is null. */

@@ -15,10 +15,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The conductor of a node's data plane. It passes assignments to the {@link Shard}, which does all I/O, and gathers the
- * shard's reports, metrics and readiness. While the control plane is unreachable, the last assignments stay in force.
+ * A node's data plane, as the agent sees it. It passes assignments to the {@link Shard}, which does all I/O, and
+ * gathers the shard's reports, metrics and readiness. While the control plane is unreachable, the last assignments stay
+ * in force.
  *
- * <p>There is one shard, and the conductor runs on that shard's loop.
+ * <p>There is one shard, and this class runs on that shard's loop.
  */
 public final class Node {
     private final NodePorts ports;

@@ -10,8 +10,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides when a rolling upgrade may restart the next node: once this node's replicas have caught up. The node then stays
- * ready, or a later fault would make the upgrade count it as down. There is no timer; each question checks anew.
+ * Decides when a rolling upgrade may restart the next node: once this node's replicas have caught up. The node then
+ * stays ready, or a later fault would make the upgrade count it as down. There is no timer; each question checks anew.
  */
 final class Readiness {
     private static final Logger LOG = LoggerFactory.getLogger(Readiness.class);
@@ -90,8 +90,8 @@ final class Readiness {
     }
 
     /**
-     * Empty if the replica need not be waited for. The assignment's "in sync" is not enough: it may date from before the
-     * restart, while the target's commit that drops the replica is still on its way. So the target must confirm it.
+     * Empty if the replica need not be waited for. The assignment's "in sync" is not enough: it may date from before
+     * the restart, while the target's commit that drops the replica is still on its way. So the target must confirm it.
      */
     private static String reason(Replica replica, boolean waitForTargets) {
         ReplicaAssignment assignment = replica.assignment();

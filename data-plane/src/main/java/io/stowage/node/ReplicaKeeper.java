@@ -118,7 +118,9 @@ final class ReplicaKeeper {
                                         && member.getReplicaId().equals(replicaId)));
     }
 
-    /** Serves and reports the pool's replicas. Returns false, and does nothing, if a pool with that id is open already. */
+    /**
+     * Serves and reports the pool's replicas. Returns false, and does nothing, if a pool with that id is open already.
+     */
     boolean poolOpened(Pool pool) {
         if (poolsById.putIfAbsent(pool.id().toString(), pool) != null) {
             return false;
@@ -269,7 +271,9 @@ final class ReplicaKeeper {
         });
     }
 
-    /** After a failure the replica may or may not exist, so it is not reported before the retry. Its pool is failing. */
+    /**
+     * After a failure the replica may or may not exist, so it is not reported before the retry. Its pool is failing.
+     */
     private void finish(String replicaId, StoreStatus status) {
         if (status == StoreStatus.OK) {
             endChange(replicaId);

@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Sends the node's reports to the gateway: all of them when a watch begins, and then those that change. Only one message
- * is in flight, so that an older report cannot overtake a newer one.
+ * Sends the node's reports to the gateway: all of them when a watch begins, and then those that change. Only one
+ * message is in flight, so that an older report cannot overtake a newer one.
  */
 final class Reporter {
     private sealed interface State {

@@ -44,7 +44,7 @@ final class Shard {
         this.targets = new TargetKeeper(targetPorts, node.exports(), node.secrets(), reports.targets());
     }
 
-    /** Removes from the top down and adds from the bottom up: targets use replicas, and replicas use pools. */
+    /** Targets use replicas, and replicas use pools. So targets are removed first, and pools are added first. */
     void apply(Assignments changes) {
         changes.getRemovedTargetVolumeIdsList().forEach(targets::unassign);
         changes.getRemovedReplicaIdsList().forEach(replicas::unassign);

@@ -5,7 +5,7 @@ import io.stowage.protocol.v1.ReplicaReport;
 import io.stowage.protocol.v1.TargetReport;
 
 /**
- * A shard's only way to reach the conductor.
+ * A shard's only way to reach its {@link Node}.
  *
  * @param pools by the pool's name
  * @param replicas by the replica's id

@@ -38,7 +38,8 @@ final class Layers {
 
     /**
      * Adds a copy that was found as its pool opened. If a power cut interrupted a repair of the copy, blocks that fail
-     * their checksums are made bad rather than left unsure: a snapshot never changes, so other replicas can supply them.
+     * their checksums are made bad rather than left unsure: a snapshot never changes, so other replicas can supply
+     * them.
      */
     void adopt(long serial, StoredReplica copy) {
         snapshots.put(serial, copy);
@@ -74,8 +75,8 @@ final class Layers {
     }
 
     /**
-     * Copies the head as that snapshot. The store refuses a copy that is smaller than the head, so this asks for the size
-     * that the head is growing to, and tries again if another growth began meanwhile.
+     * Copies the head as that snapshot. The store refuses a copy that is smaller than the head, so this asks for the
+     * size that the head is growing to, and tries again if another growth began meanwhile.
      */
     void takeSnapshot(long serial, StoredReplica.Done done) {
         SnapshotCopy copy = SnapshotCopy.newBuilder()

@@ -18,7 +18,7 @@ public enum Op {
     INSPECT(8),
     /** Gives a {@link BlockSurvey} with the blocks' digests. */
     DIGEST(9),
-    /** Makes the blocks read as errors: how a block with no good copy is copied. */
+    /** Makes the blocks read as errors. A repair sends it for blocks that have no good copy. */
     POISON(10),
     /** Gives the dirty marks, as the page of {@link GranulePages} that starts at the offset. */
     GET_MARKS(11),

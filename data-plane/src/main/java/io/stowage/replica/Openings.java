@@ -15,7 +15,9 @@ public final class Openings {
         }
     }
 
-    /** For those who pass the opening on. Empty if it is malformed, in which case the replica will end the stream. */
+    /**
+     * For code that only forwards the request. Empty if it is malformed, in which case the replica will end the stream.
+     */
     public static String replicaIdOrEmpty(Request opening) {
         try {
             return parse(opening).getReplicaId();

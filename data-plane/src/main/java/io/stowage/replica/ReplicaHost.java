@@ -41,8 +41,8 @@ public final class ReplicaHost {
     }
 
     /**
-     * Serves the replicas of a pool that has just opened, and returns them. A copy of a snapshot is returned only if its
-     * replica is missing, so that it gets reported and is not lost from sight.
+     * Serves the replicas of a pool that has just opened, and returns them. A copy of a snapshot is returned only if
+     * its replica is missing, so that it gets reported and is not lost from sight.
      */
     public List<StoredReplica> offerAll(Pool pool) {
         List<StoredReplica> replicas = new ArrayList<>();

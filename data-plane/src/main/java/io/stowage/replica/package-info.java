@@ -16,12 +16,12 @@
  *
  * <h2>Why it is built so</h2>
  *
- * <p>A replica decides nothing but whom to obey. Ordering, membership and repair are the target's, so replicas never talk
- * to each other, and need no control plane to refuse an old target. A stream never resumes: after a break neither side
- * knows which requests arrived, and the dirty marks already say where replicas may differ.
+ * <p>A replica decides only which stream may use it. Ordering, membership and repair are the target's, so replicas
+ * never talk to each other, and need no control plane to refuse an old target. A stream never resumes: after a break
+ * neither side knows which requests arrived, and the dirty marks already say where replicas may differ.
  *
- * <p>A stream is two {@link io.stowage.replica.Port}s, with no socket in sight. The same code therefore serves a target on
- * this node by direct calls, a remote one through gRPC, and the simulator.
+ * <p>A stream is two {@link io.stowage.replica.Port}s, which know nothing of sockets. The same code therefore serves a
+ * target on this node by direct calls, a remote one through gRPC, and the simulator.
  */
 @NullMarked
 package io.stowage.replica;

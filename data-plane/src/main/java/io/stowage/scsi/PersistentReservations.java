@@ -12,7 +12,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** PERSISTENT RESERVE IN and OUT (SPC-4, 5.12). They outlast sessions and resets, but not the agent: APTPL is refused. */
+/**
+ * PERSISTENT RESERVE IN and OUT (SPC-4, 5.12). They outlast sessions and resets, but not the agent: APTPL is refused.
+ */
 final class PersistentReservations {
     private static final int REGISTRATIONS_MAX = 64;
     private static final int PARAMETER_BYTES = 24;

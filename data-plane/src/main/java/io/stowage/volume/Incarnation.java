@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One opening of a volume, from its commit until its streams are lost. Opening again makes a new one, so no late answer
- * to an old one can be mistaken for current. It builds and wires the parts, and gives each its turn in {@link #advance}.
+ * to an old one can be mistaken for current. It builds and wires the parts, and calls each from {@link #advance}.
  */
 final class Incarnation {
     private static final Logger LOG = LoggerFactory.getLogger(Incarnation.class);
@@ -112,7 +112,10 @@ final class Incarnation {
         preparation.start();
     }
 
-    /** A volume that is attached only for upkeep, such as a rebuild, has no consumer whose boot must be recorded. */
+    /**
+     * A volume that is attached only for background work, such as a rebuild, has no consumer whose boot must be
+     * recorded.
+     */
     private void prepared() {
         if (membership.record().getAttachment().getExported()) {
             membership.recordBoot();

@@ -36,7 +36,7 @@ final class Preparation {
     }
 
     void start() {
-        // A replica knows a newer record. Membership is about to halt the volume, or to find that it has lost it.
+        // A replica knows a newer record. Membership will halt the volume, or find that another target has it.
         if (replicas.inSync().stream().anyMatch(link -> link.fault() == Link.Fault.STALE)) {
             return;
         }
@@ -44,11 +44,11 @@ final class Preparation {
         if (membership.consumerWentBack()) {
             membership.failAttachment();
         } else if (!answered.stream().allMatch(Link::lostCache)) {
-            // One replica has every acknowledged write, so those that may not are dropped and rebuilt from it.
+            // Some replica has kept its cache, and so every acknowledged write. Those that lost theirs are dropped.
             answered.stream().filter(Link::lostCache).forEach(link -> link.fail("a power cut took its cache"));
             replicas.whenSettled(this::loadMarks);
         } else if (membership.consumerIsRunning()) {
-            // A disk may lose unflushed writes in a power cut, but not under a consumer that ran through it.
+            // Unflushed writes may be gone, and the consumer has not rebooted, so it still relies on them.
             membership.failAttachment();
         } else {
             LOG.warn("{}: a power cut hit every replica; writes that were not flushed may be lost", volume.name());

@@ -27,13 +27,13 @@
  * <p>Nothing here has a thread, a socket or a clock of its own. All of that comes through {@link
  * io.stowage.volume.TargetPorts}, so the simulator runs this very code, and a seed repeats a failure exactly.
  *
- * <p>There is one way to recover from anything worse than the loss of some replicas: drop the incarnation with all its
- * state, and open the volume as after a crash. That costs a commit and a short pause. In return no part has to undo
+ * <p>There is one way to recover from anything worse than the loss of some replicas: discard the incarnation with all
+ * its state, and open the volume as after a crash. That costs a commit and a short pause. In return no part has to undo
  * what it had half done, and the path that recovers is the one that every attach exercises.
  *
- * <p>A part that makes another's work due, say by taking a link down, does not start that work. It calls {@code
- * scheduleAdvance}, and later in the same turn of the loop the incarnation gives every part its turn, in a fixed order.
- * So no commit starts in the middle of another part's method.
+ * <p>When one part creates work for another, say by taking a link down, it only calls {@code scheduleAdvance}. Later in
+ * the same turn of the loop, the incarnation calls every part, in a fixed order. So no commit starts in the middle of
+ * another part's method.
  */
 @NullMarked
 package io.stowage.volume;

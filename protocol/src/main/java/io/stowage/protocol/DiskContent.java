@@ -9,8 +9,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What a disk or a volume may hold, told by a signature near its start. A pool refuses a disk with any of these. The CSI
- * driver and backups ask only for the filesystems that the driver makes.
+ * What a disk or a volume may hold, told by a signature near its start. A pool refuses a disk with any of these. The
+ * CSI driver and backups ask only for the filesystems that the driver makes.
  */
 public enum DiskContent {
     // The first match counts, so short signatures come last: a GPT disk, for one, also has that of an MBR.

@@ -4,7 +4,7 @@ import io.stowage.protocol.v1.ReplicaLabel;
 
 /**
  * A replica's generation is a number in its label that only rises. Others remember it, so a replica that shows a lower
- * one has gone back in time. It is the record's count of commits in billions, plus a count of raises since.
+ * one has gone back in time. It is the record's count of target commits times a billion, plus a count of raises since.
  */
 public final class Generations {
     private static final long PER_COMMIT = 1_000_000_000;

@@ -29,7 +29,9 @@ final class SeedRunner {
     private long nanos;
     private long fingerprint;
 
-    /** With a trap, each seed runs that script. Otherwise it injects the faults in the focus, or any if that is empty. */
+    /**
+     * With a trap, each seed runs that script. Otherwise it injects the faults in the focus, or any if that is empty.
+     */
     SeedRunner(List<Fault> focus, @Nullable Trap trap) {
         this.focus = focus;
         this.trap = trap;

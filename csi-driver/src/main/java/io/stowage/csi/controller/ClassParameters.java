@@ -14,7 +14,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The parameters of a StorageClass and of a VolumeAttributesClass, checked. Names and words may be in any letter case. */
+/**
+ * The parameters of a StorageClass and of a VolumeAttributesClass, checked. Names and words may be in any letter case.
+ */
 final class ClassParameters {
     private static final int REPLICAS_DEFAULT = 3;
     private static final String SIDECAR_PREFIX = "csi.storage.k8s.io/";

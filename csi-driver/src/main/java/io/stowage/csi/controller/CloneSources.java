@@ -12,7 +12,7 @@ import java.util.Optional;
 final class CloneSources {
     private CloneSources() {}
 
-    /** @param formatted the content was a raw user's, so mkfs is forbidden on the clone too */
+    /** @param formatted the source was used as a raw device, so mkfs is forbidden on the clone too */
     record Found(VolumeSource source, long sizeBytes, boolean formatted) {}
 
     static Found find(Cluster cluster, VolumeContentSource source) {

@@ -26,9 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The API server through {@link KubernetesApi}, with one watch each on volumes, snapshots and pools. The watches are not
- * the resource store's, because the controller must start while the API server is down, and needs the UID of a removed
- * resource.
+ * The API server through {@link KubernetesApi}, with one watch each on volumes, snapshots and pools. The watches are
+ * not the resource store's, because the controller must start while the API server is down, and needs the UID of a
+ * removed resource.
  */
 final class KubernetesCluster implements Cluster, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(KubernetesCluster.class);

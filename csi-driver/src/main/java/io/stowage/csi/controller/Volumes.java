@@ -36,7 +36,7 @@ final class Volumes {
         return Refusal.notFound("there is no BlockVolume named '" + volumeId + "'");
     }
 
-    /** Repeats a read and the write that depends on it, until nobody comes between them. */
+    /** Repeats a read and the write that depends on it, until there is no conflict. */
     static <T> T retrying(Supplier<T> readAndWrite) {
         try {
             return Retry.onConflict(ATTEMPTS_MAX, readAndWrite);

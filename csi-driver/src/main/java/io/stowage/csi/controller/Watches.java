@@ -77,7 +77,8 @@ final class Watches<T extends HasMetadata> {
 
         /**
          * Returns the resource once it passes the test, or as it was last seen when time is up; empty once it is gone.
-         * Events about an older spec than that of {@code known}, or about an earlier resource of that name, don't count.
+         * Events about an older spec than that of {@code known}, or about an earlier resource of that name, don't
+         * count.
          */
         synchronized Optional<T> until(T known, Predicate<T> test) {
             T current = known;

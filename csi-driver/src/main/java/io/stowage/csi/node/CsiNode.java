@@ -32,7 +32,7 @@ public final class CsiNode implements AutoCloseable {
     /** {@code unstagePatience} is how long an unstage keeps cached writes for an agent that is away. */
     public record Settings(String node, Path agentSocket, Path kubeletDir, Duration unstagePatience, String version) {}
 
-    /** Starts whatever the node lacks: a stage then fails with the reason, in an event on the pod. */
+    /** Starts even if the node lacks a prerequisite. A stage then fails with the reason, in an event on the pod. */
     public CsiNode(Settings settings, Endpoints endpoints) throws IOException {
         Path root = Path.of("/");
         Path kubeletDir = settings.kubeletDir().toAbsolutePath();

@@ -10,7 +10,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides whether a volume gets a filesystem. That nothing is recognised on it is never a reason.
+ * Decides whether a volume gets a filesystem. Finding no known filesystem is never enough.
  *
  * <p>mkfs runs in two cases only, and in both the start of the volume must read as zeros or as an unfinished mkfs:
  *

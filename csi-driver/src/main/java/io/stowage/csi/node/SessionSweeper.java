@@ -11,8 +11,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks after sessions between calls. It ends those that no unstage will: the kubelet sends none after a failed
- * stage, and none for a pod that hangs in I/O because its volume was moved away by force.
+ * Checks the iSCSI sessions periodically, and ends those that the kubelet will never unstage. It sends no unstage after
+ * a failed stage, nor for a pod that hangs in I/O because its volume was moved away by force.
  */
 final class SessionSweeper {
     private static final Logger LOG = LoggerFactory.getLogger(SessionSweeper.class);

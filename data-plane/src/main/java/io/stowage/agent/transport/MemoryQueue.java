@@ -6,8 +6,8 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 
 /**
- * Runs a stream's steps in order, each once it has its memory. Only the first step waits at the account, so that streams
- * which share an account take turns.
+ * Runs a stream's steps in order, each once it has its memory. Only the first step waits at the account, so that
+ * streams which share an account take turns.
  */
 final class MemoryQueue {
     private record Step(StreamAccount account, int bytes, ByteBuf payload, Runnable action) {}
@@ -35,7 +35,9 @@ final class MemoryQueue {
         return steps.size();
     }
 
-    /** Resumes in a new task, since the grant comes inside another stream's call and a step could re-enter that code. */
+    /**
+     * Resumes in a new task, since the grant comes inside another stream's call and a step could re-enter that code.
+     */
     private void awaitFirst() {
         Step first = steps.element();
         first.account.take(first.bytes, () -> loop.execute(this::resume));

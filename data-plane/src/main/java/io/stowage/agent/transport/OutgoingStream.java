@@ -19,8 +19,8 @@ import io.stowage.replica.Request;
 import java.util.Objects;
 
 /**
- * A target's end of one gRPC stream. A request first waits for memory on the replica's node, and then for memory on this
- * node for gRPC's copy of it. Until it has both, its payload is not copied.
+ * A target's end of one gRPC stream. A request first waits for memory on the replica's node, and then for memory on
+ * this node for gRPC's copy of it. Until it has both, its payload is not copied.
  */
 final class OutgoingStream extends ClientCall.Listener<ByteBuf> implements Port<Request> {
     /** Messages that gRPC may deliver before it is asked for more. Requests in flight bound the answers anyway. */

@@ -10,8 +10,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The memory accounts of incoming streams: a pair for each peer and pool, so that a frozen peer or a hung disk holds only
- * its own share. The maps are weak, so a pair lasts for as long as a stream refers to it.
+ * The memory accounts of incoming streams: a pair for each peer and pool, so that a frozen peer or a hung disk holds
+ * only its own share. The maps are weak, so a pair lasts for as long as a stream refers to it.
  */
 final class PeerAccounts {
     /**

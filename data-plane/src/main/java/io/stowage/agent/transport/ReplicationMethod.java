@@ -18,7 +18,9 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 
-/** The gRPC method of replication. Its messages are batches of frames in pooled buffers, which their receiver releases. */
+/**
+ * The gRPC method of replication. Its messages are batches of frames in pooled buffers, which their receiver releases.
+ */
 final class ReplicationMethod {
     static final String SERVICE = "stowage.v1.Replication";
     /** A batch leaves at the end of the loop's turn, or sooner once it is this long. */
@@ -28,7 +30,9 @@ final class ReplicationMethod {
             BATCH_BYTES + FrameCodec.HEADER_BYTES + FrameCodec.PAYLOAD_BYTES_MAX + FrameCodec.CHECKSUM_BYTES;
     /** HTTP/2's window for a stream and for a connection. Fixed, since probing for it costs pings on the fast path. */
     static final int REPLY_WINDOW_BYTES = 16 << 20;
-    /** Smaller, since gRPC buffers this much outside any budget when a stream without {@link Reservation}s is paused. */
+    /**
+     * Smaller, since gRPC buffers this much outside any budget when a stream without {@link Reservation}s is paused.
+     */
     static final int REQUEST_WINDOW_BYTES = 4 << 20;
 
     static final MethodDescriptor<ByteBuf, ByteBuf> STREAM = MethodDescriptor.newBuilder(new Batches(), new Batches())

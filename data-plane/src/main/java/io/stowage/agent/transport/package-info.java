@@ -18,9 +18,9 @@
  * <h2>Why it is built so</h2>
  *
  * <p>gRPC brings TLS, keep-alive and many streams on one connection. Its cost for each message is high, so one message
- * carries all frames of a turn of the loop. Its flow control cannot bound a replica's memory, so a target reserves memory
- * before it sends; {@code Reservation} explains how. Accounts are kept for each peer and pool, so that a frozen peer or a
- * hung disk stalls only its own streams.
+ * carries all frames of a turn of the loop. Its flow control cannot bound a replica's memory, so a target reserves
+ * memory before it sends; {@code Reservation} explains how. Accounts are kept for each peer and pool, so that a frozen
+ * peer or a hung disk stalls only its own streams.
  */
 @NullMarked
 package io.stowage.agent.transport;

@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.util.UUID;
 
 /**
- * The directories that this node has sent backups to. A share that is not mounted leaves an empty directory behind, and new
- * backups there would lie on the node's own disk, hidden once the share is back.
+ * The directories that this node has sent backups to. A share that is not mounted leaves an empty directory behind, and
+ * new backups there would lie on the node's own disk, hidden once the share is back.
  */
 public record KnownDirectories(Path stateDir) {
     /** Call it before each backup to a directory. It refuses a known directory whose earlier content is gone. */

@@ -24,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads whole blocks that the caller has locked. It asks one replica. If that one has a bad block, it collects a good copy
- * of each block from all in-sync replicas, and has the bad copies repaired afterwards.
+ * Reads whole blocks that the caller has locked. It asks one replica. If that one has a bad block, it collects a good
+ * copy of each block from all in-sync replicas, and has the bad copies repaired afterwards.
  */
 public final class BlockReader {
     private static final Logger LOG = LoggerFactory.getLogger(BlockReader.class);

@@ -13,7 +13,9 @@ import io.stowage.volume.link.ReplicaSet;
 import java.time.Duration;
 import java.util.function.Consumer;
 
-/** A write, or an unmap of whole blocks. A write that covers part of a block reads and verifies the rest of it first. */
+/**
+ * A write, or an unmap of whole blocks. A write that covers part of a block reads and verifies the rest of it first.
+ */
 public final class ClientChange extends ClientRequest {
     private static final Duration FULL_RETRY = Duration.ofMillis(500);
     private static final byte[] NO_BYTES = {};
@@ -99,7 +101,10 @@ public final class ClientChange extends ClientRequest {
             blocks.release();
         }
 
-        /** Without room the write keeps its range, paused, since each replica may hold a different part of it. */
+        /**
+         * If no replica has room, the write pauses and keeps its lock, since each replica may hold a different part of
+         * it.
+         */
         @Override
         public void done(boolean noSpace) {
             path.cleaner().changed();

@@ -6,7 +6,9 @@ import io.stowage.block.BlockDevice.Outcome;
 import io.stowage.replica.Request;
 import org.jspecify.annotations.Nullable;
 
-/** A read. Its lock makes it wait until overlapping writes are acknowledged, so it never sees one that may be undone. */
+/**
+ * A read. Its lock makes it wait until overlapping writes are acknowledged, so it never sees one that may be undone.
+ */
 final class ClientRead extends ClientRequest {
     private final long offset;
     private final int length;

@@ -60,7 +60,9 @@ public abstract class ClientRequest {
         }
     }
 
-    /** Requests in the order of their arrival. They are linked through their own fields, so that nothing is allocated. */
+    /**
+     * Requests in the order of their arrival. They are linked through their own fields, so that nothing is allocated.
+     */
     static final class Chain {
         private @Nullable ClientRequest first;
         private @Nullable ClientRequest last;

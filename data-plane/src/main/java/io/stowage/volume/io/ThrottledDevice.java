@@ -7,7 +7,9 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
-/** Holds a volume to a rate of requests and of bytes. Requests wait their turn in order, which the front end relies on. */
+/**
+ * Holds a volume to a rate of requests and of bytes. Requests wait their turn in order, which the front end relies on.
+ */
 public final class ThrottledDevice implements BlockDevice {
     /** A volume that was idle may use this much of its rate at once. It also absorbs the lateness of timers. */
     private static final long BURST_NANOS = Duration.ofMillis(100).toNanos();

@@ -1,8 +1,8 @@
 /**
  * The front end's requests, from {@link io.stowage.block.BlockDevice} to the replicas and back.
  *
- * <p>A write goes from {@code TargetDevice} into the {@code RequestQueue}. There its {@code ClientChange} locks the range,
- * has {@code ReplicaSet} send it to every replica, and is acknowledged when all have answered.
+ * <p>A write goes from {@code TargetDevice} into the {@code RequestQueue}. There its {@code ClientChange} locks the
+ * range, has {@code ReplicaSet} send it to every replica, and is acknowledged when all have answered.
  *
  * <h2>Invariants</h2>
  *
@@ -17,8 +17,8 @@
  * <h2>Why it is built so</h2>
  *
  * <p>A request is split from its attempts. The request keeps its data and its callback, and an attempt belongs to one
- * incarnation and vanishes with it. Repeating a write is harmless, since nobody has been told that it is done. So a lost
- * stream shows as a pause, with no retry logic in the requests themselves.
+ * incarnation and vanishes with it. Repeating a write is harmless, since nobody has been told that it is done. So a
+ * lost stream shows as a pause, with no retry logic in the requests themselves.
  */
 @NullMarked
 package io.stowage.volume.io;

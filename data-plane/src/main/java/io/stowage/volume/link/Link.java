@@ -231,8 +231,8 @@ public final class Link implements Port<Reply> {
     }
 
     /**
-     * Ages the requests by one tick, and returns the age of the oldest, or zero without any. Time in a queue behind other
-     * volumes does not count.
+     * Ages the requests by one tick, and returns the age of the oldest, or zero without any. Time in a queue behind
+     * other volumes does not count.
      */
     int age() {
         tick++;

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The replicas that a change must reach: the in-sync ones, and one that is joining.
  *
- * <p>The set is <em>settled</em> while every replica that the record may count as in sync is up. Nothing is acknowledged
- * at other times, so whatever a replica missed stays unacknowledged until the record has dropped it.
+ * <p>The set is <em>settled</em> while every replica that the record may count as in sync is up. Nothing is
+ * acknowledged at other times, so whatever a replica missed stays unacknowledged until the record has dropped it.
  */
 public final class ReplicaSet {
     public interface Sent {
@@ -108,7 +108,7 @@ public final class ReplicaSet {
         return settled() && !joinerCounts;
     }
 
-    /** For a set that is not final: continues when the commit that it waits for has taken effect. */
+    /** Call only while {@link #isFinal} is false. Continues once the pending drop or admission has taken effect. */
     public void afterNextSettling(Runnable next) {
         waitingToSettle.add(next);
     }

@@ -14,8 +14,8 @@
  * <h2>Why it is built so</h2>
  *
  * <p>When a stream breaks, the target cannot know which of its last requests the replica applied. So a stream is never
- * resumed: the replica is dropped, and comes back on a new link through a rebuild, which compares the marked ranges. That
- * costs a commit for every broken connection, and saves sequence numbers and a log of requests to send again.
+ * resumed: the replica is dropped, and comes back on a new link through a rebuild, which compares the marked ranges.
+ * That costs a commit for every broken connection, and saves sequence numbers and a log of requests to send again.
  *
  * <p>Apart from a bad block and a lack of room, every failure of a replica takes its link down: an error, a bad frame
  * or a missed deadline. So callers have one case to handle, and {@code membership} decides what to do about it.

@@ -12,10 +12,10 @@
  *
  * <h2>Why it is built so</h2>
  *
- * <p>Each replica's disk may reorder the requests that it has in flight. Two overlapping writes could then leave different
- * data on different replicas, and a read could see a write that is later undone. Holding the second request back at the
- * target prevents both, and replicas need no order of their own. Applications rarely overlap their requests, so this rarely
- * waits.
+ * <p>Each replica's disk may reorder the requests that it has in flight. Two overlapping writes could then leave
+ * different data on different replicas, and a read could see a write that is later undone. Holding the second request
+ * back at the target prevents both, and replicas need no order of their own. Applications rarely overlap their
+ * requests, so this rarely waits.
  */
 @NullMarked
 package io.stowage.volume.lock;

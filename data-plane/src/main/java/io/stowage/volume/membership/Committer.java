@@ -78,8 +78,8 @@ public final class Committer {
         }
         volume.commitAnswered(reply.getRecord());
         generations.learn(reply.getMemberGenerationsMap());
-        // Generations rise while a commit is in flight. If a replica reported a new one first, the control plane took
-        // this commit for one from a target that went back in time, and refused it.
+        // Generations rise while a commit is in flight. If a replica's report of a new one arrived first, the control
+        // plane refused this commit, as if the target had gone back in time.
         boolean overtakenByOwnRaise = reply.getRecord().getEpoch() == request.getExpectedEpoch()
                 && generations.issued() > request.getIssuedGeneration()
                 && !generations.targetWentBack();

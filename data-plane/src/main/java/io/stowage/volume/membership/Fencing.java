@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
  * retries until all have answered, or the rest can be given up.
  */
 public final class Fencing {
-    /** The rest get 3 s after the first answer, since agents often start together. */
+    /** Once one replica has answered, the others get 3 s, since agents often start together. */
     private static final int PATIENCE_TICKS = 12;
     /** They get 60 s when all that answered lost their cache, since an absent one may still have those writes. */
     private static final int LOST_CACHE_PATIENCE_TICKS = 240;

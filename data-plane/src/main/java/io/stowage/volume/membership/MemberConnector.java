@@ -17,7 +17,7 @@ public final class MemberConnector {
     private final ReplicaConnector remote;
     private final Link.Observer observer;
 
-    /** The consumer is told when a link comes up or goes down. */
+    /** {@code linkChanged} is called when a link comes up or goes down. */
     public MemberConnector(
             IncarnationContext context, ReplicaConnector local, ReplicaConnector remote, Consumer<Link> linkChanged) {
         this.scope = context.scope();

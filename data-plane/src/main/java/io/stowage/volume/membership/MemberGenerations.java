@@ -26,7 +26,7 @@ public final class MemberGenerations {
     private long issued;
     private boolean targetWentBack;
 
-    /** The supplier gives the count of commits in the newest record that the target has heard of. */
+    /** {@code targetCommits} gives the count of commits in the newest record that the target has heard of. */
     public MemberGenerations(LongSupplier targetCommits) {
         this.targetCommits = targetCommits;
     }

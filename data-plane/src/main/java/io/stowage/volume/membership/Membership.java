@@ -133,7 +133,8 @@ public final class Membership {
 
     /**
      * This replica has seen a newer record than ours. If another target made it, the commit of the halt is refused and
-     * this incarnation ends. If the commit is applied, the control plane was restored from a backup, and a halt is right.
+     * this incarnation ends. If the commit is applied, the control plane was restored from a backup, and a halt is
+     * right.
      */
     public void haltIfRestored(Link link) {
         knowsNewerRecord = link;
@@ -295,7 +296,9 @@ public final class Membership {
         return true;
     }
 
-    /** For use while fencing waits: a recovery may have named other replicas. Says whether the incarnation has ended. */
+    /**
+     * For use while fencing waits: a recovery may have named other replicas. Says whether the incarnation has ended.
+     */
     public boolean reopenIfOvertaken() {
         VolumeRecord planned = volume.newestRecord();
         return planned.getEpoch() > record.getEpoch() && reopenUnlessCompatible(planned, Committer.inSyncIds(record));
@@ -344,7 +347,7 @@ public final class Membership {
 
     private void labelStored(ReplicaLabel label, List<Link> links) {
         if (replicas.reader() == null) {
-            // Even if a joiner was just admitted: reads that found no replica meanwhile start again only at an opening.
+            // Reopen even if a joiner was just admitted: reads that found no replica up are retried only by an opening.
             reopenWithoutReplicas();
             return;
         }

@@ -34,8 +34,9 @@ public final class VolumeView {
     }
 
     /**
-     * Takes the record that answered a commit. It replaces even one with a higher epoch, since the control plane may have
-     * been restored from a backup. The exception is an assignment that only adds the planner's changes to it.
+     * Takes the record that answered a commit. It replaces even one with a higher epoch, since the control plane may
+     * have been restored from a backup. But the assignment's record wins if it is this one plus later changes by the
+     * planner.
      */
     void commitAnswered(VolumeRecord live) {
         VolumeRecord assigned = assignment.getRecord();

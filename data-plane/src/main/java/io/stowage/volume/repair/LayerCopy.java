@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Makes a joiner's head equal to one layer of the in-sync replicas. A rebuild's first copy compares them wherever either
- * has data and either has a mark; a whole copy ignores the marks. A later copy has a {@link Base}, and compares them only
- * where the layer differs from it.
+ * Makes a joiner's head equal to one layer of the in-sync replicas. A rebuild's first copy compares them wherever
+ * either has data and either has a mark; a whole copy ignores the marks. A later copy has a {@link Base}, and compares
+ * them only where the layer differs from it.
  */
 final class LayerCopy {
     /** The joiner's head equals this snapshot, outside these granules. */
@@ -62,7 +62,10 @@ final class LayerCopy {
         this.progress = progress;
     }
 
-    /** The ranges to copy are listed only once the writes that the joiner did not get have ended, so none is missed. */
+    /**
+     * Writes that are already in flight do not reach the joiner. The ranges to copy are listed only after those have
+     * ended, so that the list includes them.
+     */
     void start(@Nullable Base base, boolean whole, Runnable done) {
         if (layer == Request.HEAD) {
             replicas.startJoining(joiner);

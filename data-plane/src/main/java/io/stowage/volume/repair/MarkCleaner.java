@@ -15,7 +15,8 @@ import java.util.function.BooleanSupplier;
  * second: every replica flushes, and gets a new generation.
  *
  * <p>A mark may clear when its range is reconciled, flushed on every member of the volume, and unwritten since. Once it
- * is gone, nothing says what an earlier copy of a replica lacks, so such a copy must be known by its generation. Hence:
+ * is gone, nothing says what an earlier copy of a replica lacks, so only its lower generation can reveal such a copy.
+ * Hence:
  *
  * <ol>
  *   <li>Open a <em>window</em> on the replicas: from now on they note which ranges are written.

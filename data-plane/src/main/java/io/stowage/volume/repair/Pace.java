@@ -38,7 +38,7 @@ public final class Pace {
      * What bounds a rebuild, apart from the load.
      *
      * @param bytesPerSecondMax zero for no limit; it wins over the floor
-     * @param lastCopy only one replica is in sync, so the work takes half of the time, not a quarter
+     * @param lastCopy only one replica is in sync, so under full load the work gets half of the time, not a quarter
      */
     record Limits(long bytesPerSecondMax, boolean lastCopy) {
         static final Limits DEFAULT = new Limits(0, false);

@@ -45,7 +45,7 @@ public final class PacedRangeScan {
     private int steps;
     private long bytes;
 
-    /** Takes granules out of the set as it starts on them. Others may take some out too. */
+    /** The scan removes granules from {@code remaining} as it starts on them. The caller may remove some too. */
     PacedRangeScan(
             Scope scope,
             BusyTime application,

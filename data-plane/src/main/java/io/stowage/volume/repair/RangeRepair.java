@@ -99,7 +99,10 @@ final class RangeRepair extends RangeLocks.Claim {
         locks.claim(this);
     }
 
-    /** A paused write may get its room only when a rebuild ends, and a rebuild starts only after the sweep. */
+    /**
+     * Rebuilds and the sweep do not wait for a write that waits for room. The room may come only with the rebuilt
+     * replica, and a rebuild starts only after the sweep, so waiting could deadlock.
+     */
     @Override
     protected boolean passesPaused() {
         return joiner != null || mode == Mode.RECONCILE;
@@ -143,7 +146,7 @@ final class RangeRepair extends RangeLocks.Claim {
         });
     }
 
-    /** The one source has a bad block, which another in-sync replica may have. */
+    /** The one source has a bad block. Another in-sync replica may have a good copy of it. */
     private void retryWithAllSources() {
         mode = Mode.VERIFY;
         retry = true;

@@ -6,9 +6,12 @@ import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.repair.RangeRepair.Mode;
 import java.util.function.Consumer;
 
-/** Starts a {@link RangeRepair} for each of its uses. The call queues it for its range's lock. */
+/**
+ * The ways to repair one range. Each method queues a {@link RangeRepair} for the range's lock. A range is whole blocks,
+ * and must fit one read. Nothing here paces the work or charges its memory: see {@link RangeScans}.
+ */
 public final class RangeRepairs {
-    /** Each moves up to a megabyte. The limit matters because one large unmap can call for a thousand at once. */
+    /** Each repair moves up to 1 MiB. The limit matters because one large unmap can call for a thousand at once. */
     private static final int RUNNING_MAX = 12;
 
     private final RangeRepair.Collaborators collaborators;

@@ -24,7 +24,7 @@ public final class RangeScans {
         this.memory = memory;
     }
 
-    /** The scan is not started yet, so the set may still be filled. */
+    /** The caller starts the scan, and may add to {@code granules} until then. */
     public PacedRangeScan create(
             Pace.Kind kind, RoaringBitmap granules, long sizeBytes, PacedRangeScan.Step step, Runnable finished) {
         return new PacedRangeScan(

@@ -10,9 +10,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Which out-of-sync replicas cannot be reached, or keep failing their rebuilds. They are reported as a {@link Setback}.
- * The planner starts its timer for a replacement only for these, so that no replica is replaced merely because it waits
- * for a slot, a sweep or another rebuild.
+ * Which out-of-sync replicas cannot be reached, or keep failing their rebuilds. Such a replica is <em>stalled</em>, and
+ * is reported with a {@link Setback}. The planner starts its timer for a replacement only for these, so that no replica
+ * is replaced merely because it waits for a slot, a sweep or another rebuild.
  */
 final class RebuildFailures {
     private static final int FAILED_REBUILDS_MAX = 2;

@@ -17,7 +17,7 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Picks the out-of-sync members one at a time, connects to each, and follows its {@link ReplicaRebuild} to the end. */
+/** Picks the out-of-sync members one at a time, connects to each, and runs its {@link ReplicaRebuild}. */
 final class RebuildScheduler {
     private static final Logger LOG = LoggerFactory.getLogger(RebuildScheduler.class);
 

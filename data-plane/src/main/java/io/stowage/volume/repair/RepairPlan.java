@@ -5,7 +5,10 @@ import io.stowage.store.BlockState;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Decides from the replicas' digests of a range which blocks go from where to where. A replica is its index in the list. */
+/**
+ * Decides from the replicas' digests of a range which blocks go from where to where. A replica is its index in the
+ * list.
+ */
 final class RepairPlan {
     enum Action {
         COPY,

@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds out when a stalled replica is back, by opening it and closing it again. Probes wait for no sweep and no rebuild,
- * because the planner's timer for replacing the replica runs until one succeeds.
+ * Finds out when a stalled replica is back, by opening it and closing it again. Probes wait for no sweep and no
+ * rebuild, because the planner's timer for replacing the replica runs until one succeeds.
  */
 final class ReplicaProbes {
     private final Scope scope;

@@ -18,9 +18,9 @@ import org.roaringbitmap.RoaringBitmap;
  * Brings one out-of-sync replica, the <em>joiner</em>, up to date. Any failure takes its link down, which ends the
  * rebuild.
  *
- * <p>For each snapshot that the joiner lacks, oldest first, its head is made equal to that snapshot and then snapshotted.
- * So its snapshots share blocks as the source's do. Last, its head is made equal to the volume's while it takes the live
- * writes, and it is admitted.
+ * <p>For each snapshot that the joiner lacks, oldest first, its head is made equal to that snapshot and then
+ * snapshotted. So its snapshots share blocks as the source's do. Last, its head is made equal to the volume's while it
+ * takes the live writes, and it is admitted.
  */
 final class ReplicaRebuild {
     interface Factory {
@@ -85,8 +85,8 @@ final class ReplicaRebuild {
     }
 
     /**
-     * The in-sync replicas have taken a snapshot without the joiner. A copy of the head stops, so that the new snapshot is
-     * copied first. What it has copied so far is part of that snapshot, and is not copied again.
+     * The in-sync replicas have taken a snapshot without the joiner. A copy of the head stops, so that the new snapshot
+     * is copied first. What it has copied so far is part of that snapshot, and is not copied again.
      */
     void snapshotTaken(long serial) {
         if (state instanceof RebuildState.WithCopy current && current.copy().layer() == Request.HEAD) {
@@ -133,14 +133,19 @@ final class ReplicaRebuild {
         copy.start(base, needsWholeCopy(), layer == Request.HEAD ? () -> flush(copy) : () -> keepAsSnapshot(layer));
     }
 
-    /** Marks say what a member missed while it was away. They do not say what a new replica or an earlier copy lacks. */
+    /**
+     * Marks say what a member missed while it was away. They do not say what a new replica or an earlier copy lacks.
+     */
     private boolean needsWholeCopy() {
         return wentBack
                 || membership.record().getMembersList().stream()
                         .anyMatch(member -> member.getReplicaId().equals(joiner.replicaId()) && member.getBlank());
     }
 
-    /** A replica with unsure checksums takes no snapshot. The copy has rewritten every block that was in doubt. */
+    /**
+     * A replica refuses a snapshot while a power cut has left its checksums unsure. The copy has rewritten every such
+     * block, so clear that flag first.
+     */
     private void keepAsSnapshot(long serial) {
         joiner.require(Op.CLEAR_SUMS_UNSURE, () -> takeSnapshot(serial));
     }
@@ -157,7 +162,7 @@ final class ReplicaRebuild {
         });
     }
 
-    /** After this flush the joiner has all that an in-sync replica must have, so an earlier power cut no longer counts. */
+    /** After this flush the joiner has every acknowledged write, so the flags of an earlier power cut are cleared. */
     private void flush(LayerCopy head) {
         cleaner.changed();
         Runnable raise = () -> membership.raiseGeneration(List.of(joiner), () -> join(head));

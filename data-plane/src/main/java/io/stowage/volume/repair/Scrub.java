@@ -14,7 +14,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Reads all data on every in-sync replica, checks it against its checksums and the other copies, and repairs it. It
- * starts with the head and goes back through the snapshots, skipping what each shares with the one checked before it.
+ * starts with the head and goes back through the snapshots, skipping what each shares with the snapshot checked before
+ * it.
  */
 final class Scrub {
     interface Factory {

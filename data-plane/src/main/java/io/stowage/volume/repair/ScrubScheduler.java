@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs the scrub that the assignment asks for, once. One that an opening interrupts starts again from the beginning. */
+/** Runs the scrub that the assignment asks for, once. If the volume opens again meanwhile, the scrub starts over. */
 final class ScrubScheduler {
     private static final Logger LOG = LoggerFactory.getLogger(ScrubScheduler.class);
 

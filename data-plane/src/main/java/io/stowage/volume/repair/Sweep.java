@@ -65,7 +65,7 @@ public final class Sweep {
             scheduleAdvance.run();
         };
         Runnable scanned = checksumsUnsure ? () -> replicas.sendToAll(Op.CLEAR_SUMS_UNSURE, finish) : finish;
-        // When the scan ends, the ranges that requests took out of it may still be under repair.
+        // When the scan ends, the ranges that reconcileAhead took from it may still be under repair.
         scans.create(
                         Pace.Kind.SWEEP,
                         suspect,
@@ -75,7 +75,7 @@ public final class Sweep {
                 .start();
     }
 
-    /** Queues the reconciling of what is suspect in the range, so that a claim made next waits for it. */
+    /** Queues repairs for the range's unreconciled granules, so that a request that locks it next waits for them. */
     public void reconcileAhead(long start, long end) {
         if (finished) {
             return;

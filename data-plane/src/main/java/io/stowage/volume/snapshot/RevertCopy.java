@@ -113,7 +113,9 @@ final class RevertCopy {
         changes.start();
     }
 
-    /** A range that cannot be read is halved until the lost blocks are found. Those become unreadable in the head too. */
+    /**
+     * A range that cannot be read is halved until the lost blocks are found. Those become unreadable in the head too.
+     */
     private void copy(String snapshotId, long offset, int length, Countdown changes) {
         Runnable read = changes.step();
         new SnapshotReads(requests).read(snapshotId, offset, length, (outcome, data) -> {

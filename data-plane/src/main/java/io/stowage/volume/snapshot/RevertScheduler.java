@@ -56,7 +56,9 @@ public final class RevertScheduler {
         waitReason.set("");
     }
 
-    /** Whether the record cancels or redirects the running revert. That cannot be stopped, so the volume opens again. */
+    /**
+     * Whether the record cancels or redirects the running revert. That cannot be stopped, so the volume opens again.
+     */
     public boolean changedBy(VolumeRecord newer) {
         if (running == null) {
             return false;

@@ -23,9 +23,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes and deletes the snapshots that the record asks for. A snapshot is taken on every in-sync replica while no change
- * is in flight, and committed afterwards. A deleted one is freed first, and then committed. A snapshot's serial is the
- * record's count of commits when it is taken.
+ * Takes and deletes the snapshots that the record asks for. A snapshot is taken on every in-sync replica while no
+ * change is in flight, and committed afterwards. A deleted one is freed first, and then committed. A snapshot's serial
+ * is the record's count of commits when it is taken.
  */
 public final class SnapshotScheduler {
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotScheduler.class);
@@ -45,7 +45,7 @@ public final class SnapshotScheduler {
     private boolean pruning;
     private long lastSerial;
 
-    /** The consumer gets each new snapshot's serial, before writes go on. */
+    /** {@code taken} gets each new snapshot's serial, before writes go on. */
     public SnapshotScheduler(
             IncarnationContext context,
             SnapshotCatalog catalog,
@@ -127,8 +127,8 @@ public final class SnapshotScheduler {
         }
 
         /**
-         * Queued behind a write that waits for room, the barrier would hold back the unmaps that could make some. So it
-         * passes the write, finds that it may not take the snapshot, and gives up.
+         * If the barrier queued behind a write that waits for room, it would block the unmaps that could free that
+         * room. So it passes the write, finds that it may not take the snapshot, and gives up.
          */
         @Override
         protected boolean passesPaused() {

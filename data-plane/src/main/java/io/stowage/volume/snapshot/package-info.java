@@ -6,18 +6,19 @@
  * <ul>
  *   <li>A snapshot is taken on every in-sync replica while no change is in flight, so all copies of it are equal.
  *   <li>One snapshot is taken at a time, and each has a higher serial than the one before.
- *   <li>The record names a snapshot's serial only after the replicas have it, and forgets it only after they have freed it.
+ *   <li>The record names a snapshot's serial only after the replicas have it, and forgets it only after they have freed
+ *       it.
  *   <li>No replica is admitted between a snapshot's barrier and its commit.
  *   <li>A pinned snapshot is not freed.
  * </ul>
  *
  * <h2>Why it is built so</h2>
  *
- * <p>The record says which snapshots should exist, and the replicas are brought in line with it. Whatever a crash leaves
- * half done, the next incarnation finishes or frees, with no log of its own.
+ * <p>The record says which snapshots should exist, and the replicas are brought in line with it. Whatever a crash
+ * leaves half done, the next incarnation finishes or frees, with no log of its own.
  *
- * <p>A revert is made of ordinary replicated writes, so it needs no rules of its own for faults. It takes time and room in
- * proportion to what differs.
+ * <p>A revert is made of ordinary replicated writes, so it needs no rules of its own for faults. It takes time and room
+ * in proportion to what differs.
  */
 @NullMarked
 package io.stowage.volume.snapshot;

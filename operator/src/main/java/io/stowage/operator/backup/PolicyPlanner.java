@@ -135,7 +135,7 @@ final class PolicyPlanner {
         return next.isPresent() && !pass.now.isBefore(next.get());
     }
 
-    /** How far the wall clock has at least gone back since the snapshot was asked for. */
+    /** A lower bound on how far the wall clock has gone back since the snapshot was asked for. */
     private Duration clockJumpBackSince(PolicySnapshot snapshot) {
         Duration jumpBack = ageByUptime(snapshot)
                 .orElse(Duration.ZERO)

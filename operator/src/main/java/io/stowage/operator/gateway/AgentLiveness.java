@@ -15,8 +15,8 @@ import java.util.Optional;
  *
  * <p>A pool's status names the gateway that has its agent's watch. That gateway marks the pool offline {@link #GRACE}
  * after the watch ends, unless another gateway has the agent by then. If that gateway may be dead itself, another one
- * writes a doubt ({@code doubtedAt}) into the status. A live gateway clears the doubt. One that stays for {@link
- * #DOUBT_WAIT} means that no gateway has the watch.
+ * writes a doubt ({@code doubtedAt}) into the status. A live gateway clears the doubt. A doubt that stays for
+ * {@link #DOUBT_WAIT} means that no gateway has the watch.
  */
 final class AgentLiveness {
     /** Time for an agent to move to another gateway, or to restart. */

@@ -186,7 +186,7 @@ final class ReplicaRules {
     }
 
     /**
-     * Adds an extra replica on the consumer's node. Once that is in sync it is a keeper, and another replica retires.
+     * Adds an extra replica on the consumer's node. Once that is in sync, another replica retires.
      */
     private void followConsumer() {
         String node = consumer();

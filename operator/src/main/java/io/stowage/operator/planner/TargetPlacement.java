@@ -10,7 +10,8 @@ import java.util.function.Predicate;
 
 /**
  * Decides where a volume's target runs: on the node that asked for the volume, or else beside a good replica for as
- * long as there is background work. {@link RepairRules} runs in between, since a repair needs a target.
+ * long as there is background work. It also calls {@link RepairRules}: a repair can start only if some node can run the
+ * target, and a detached volume gets a target only if it has work.
  */
 final class TargetPlacement {
     private TargetPlacement() {}

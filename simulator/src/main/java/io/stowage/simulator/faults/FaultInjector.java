@@ -41,7 +41,7 @@ public final class FaultInjector {
         this.earlierCopies = new EarlierCopyFaults(cluster, outages);
     }
 
-    /** Ends every outage that can be ended. Stalls, freezes and partitions run their course. */
+    /** Ends every outage that can be ended. Stalls, freezes and partitions end at their own time. */
     public void stopFaults() {
         outages.stop();
         world.log("the faults stop");

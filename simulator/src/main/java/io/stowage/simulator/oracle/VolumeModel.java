@@ -66,7 +66,7 @@ public final class VolumeModel {
     private @Nullable Pod pod;
     private boolean deleted;
 
-    /** The least that the volume ever asked for, since a target may hear late of a change. */
+    /** The lowest minReplicas that the volume ever had, since a target may hear late of a change. */
     private int minReplicas;
 
     private boolean cloned;

@@ -28,7 +28,7 @@ public final class Simulation {
     private final FaultPicker faultPicker;
     private final Convergence convergence;
 
-    /** The focus is empty, or has the only faults to inject. */
+    /** {@code focus} names the only faults to inject. If it is empty, any may be. */
     public Simulation(World world, List<Fault> focus) {
         this.focus = focus;
         random = world.random;

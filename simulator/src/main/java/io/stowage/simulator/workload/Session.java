@@ -187,7 +187,7 @@ public final class Session {
             world.log("%s begins", this);
         }
 
-        /** Begins a change. That of a deposed consumer gets no history, since it must reach no in-sync replica. */
+        /** Begins a change. A deposed consumer's change gets no history, since it must reach no in-sync replica. */
         BlockDevice.Done changing(int change, int value, boolean durable) {
             BitSet begun = new BitSet();
             for (int i = 0; !deposed && i < count; i++) {

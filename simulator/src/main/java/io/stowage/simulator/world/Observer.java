@@ -19,7 +19,7 @@ public interface Observer {
 
     default void diskReplaced(Machine machine) {}
 
-    /** Tells drops and joins from other commits, which takes knowing the replicas that are in sync. */
+    /** Tells drops and joins from other commits. The observer does it, since it knows which replicas are in sync. */
     default ProtocolEvent classify(CommitRequest request) {
         return ProtocolEvent.COMMIT_SENT;
     }
