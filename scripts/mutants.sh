@@ -22,7 +22,7 @@ mutant NO_READ_WAITS volume/lock/RangeLocks '(exclusive || other.exclusive)' \
 under STREAM_BROKEN STREAM_DELAYED
 mutant NO_REOPEN volume/Incarnation 'advanceScheduled = false;' '
   advanceScheduled = false;
-  if (state instanceof IncarnationState.Serving && !replicas.joinerCounts()) {
+  if (state instanceof IncarnationState.Serving && !replicas.admissionPending()) {
     replicas.settle(replicas.inSync().stream()
         .map(link -> link.down() && link.reason().contains("broke") ? connector.connect(link.member()) : link).toList());
     if (replicas.inSync().stream().anyMatch(link -> !link.up() && !link.down())) return;
@@ -40,7 +40,8 @@ mutant NO_FLUSH_BEFORE_DROP volume/membership/Membership 'link.require(Op.FLUSH,
   volume/membership/Membership 'raiseGeneration(survivors, flushes.step());' ''
 # A joiner counts as in sync from the moment that its commit is sent.
 under JOINER_DIES_DURING_ITS_COMMIT
-mutant NO_JOINER_COUNTS volume/link/ReplicaSet 'return joiner == null || !joinerCounts || joiner.up();' 'return true;'
+mutant NO_JOINER_COUNTS volume/link/ReplicaSet \
+  'return joiner == null || !admissionPending || joiner.up();' 'return true;'
 # A rebuild's copy excludes writes to its range.
 under STREAM_BROKEN
 mutant NO_COPY_LOCK volume/lock/RangeLocks 'return start < other.end' \
@@ -117,7 +118,7 @@ mutant NO_FUA_ON_DISK store/PoolDisk 'raw.writeDurably(' 'raw.write('
 under AGENT_KILLED FORCED_ATTACH
 mutant NO_FLUSH_AT_FENCE replica/ReplicaSession '() -> replica.flush(status -> {' \
   '() -> ((java.util.function.Consumer<StoredReplica.Done>) now -> now.done(StoreStatus.OK)).accept(status -> {' \
-  volume/Preparation 'membership.raiseGeneration(replicas.healthy(), answers.step());' ''
+  volume/Preparation 'membership.raiseGeneration(replicas.inSyncAndUp(), answers.step());' ''
 under AGENT_KILLED STREAM_DELAYED POWER_CUT_ALL
 mutant NO_FLUSH_AFTER_REPAIR volume/repair/RangeRepair 'replicas.sendToAll(Op.FLUSH, this::finish);' 'replicas.whenSettled(this::finish);'
 under STREAM_BROKEN
@@ -144,7 +145,7 @@ mutant NO_GENERATION_REPORTS node/GenerationReports 'report.accept(waiting.remov
 under PUT_BACK_ALL_AFTER_AN_ATTACH
 mutant NO_GENERATIONS_IN_COMMIT volume/membership/Committer '.putAllMemberGenerations(generations.reached())' ''
 under PUT_BACK_ALL_AFTER_AN_ATTACH
-mutant NO_RAISE_AT_OPENING volume/Preparation 'membership.raiseGeneration(replicas.healthy(), answers.step());' ''
+mutant NO_RAISE_AT_OPENING volume/Preparation 'membership.raiseGeneration(replicas.inSyncAndUp(), answers.step());' ''
 under PUT_BACK_ALL_AFTER_A_SNAPSHOT
 mutant NO_RAISE_AT_SNAPSHOT volume/membership/Membership 'raiseGeneration(links, () -> {' 'raiseGeneration(List.of(), () -> {'
 under PUT_BACK_THE_SURVIVOR
@@ -175,14 +176,14 @@ mutant NO_CHECK_IN_PROBE store/ThinPool 'engine.writer.checkLogEnd(' 'engine.hos
 under DISCARD_WHILE_ONE_IS_AWAY
 mutant REBUILD_WALKS_HOLES volume/repair/LayerCopy 'unmatched.and(' 'unmatched.or('
 under DISCARD_BEFORE_A_CRASH
-mutant SWEEP_WALKS_HOLES volume/repair/Sweep 'suspect.and(marks);' 'suspect.or(marks);'
+mutant SWEEP_WALKS_HOLES volume/repair/Sweep 'unreconciled.and(marks);' 'unreconciled.or(marks);'
 # A hole on the source is not enough: the joiner may still have data there.
 under DEVICE_DISCARDED AGENT_KILLED
 mutant REBUILD_SKIPS_UNMAPS volume/repair/LayerCopy 'unmatched.or(joinerAllocated);' ''
 under SCRUB_WITH_LITTLE_MEMORY
-mutant REPAIR_WITHOUT_BUDGET volume/repair/RangeScans 'budgetFor(kind),' 'new Budget(1 << 30),'
+mutant REPAIR_WITHOUT_BUDGET volume/repair/RangeScanFactory 'budgetFor(kind),' 'new Budget(1 << 30),'
 under REVERT_WHILE_ONE_IS_AWAY
-mutant REVERT_STARVES_REBUILD volume/repair/RangeScans 'memory.commands()' 'memory.repair()'
+mutant REVERT_STARVES_REBUILD volume/repair/RangeScanFactory 'memory.commands()' 'memory.repair()'
 under STREAM_BROKEN FORCED_ATTACH SCRUB
 mutant REPAIR_KEEPS_MEMORY loop/Scope 'cleanups.forEach(Runnable::run);' ''
 under FLOOD_A_PAUSED_VOLUME

@@ -13,7 +13,7 @@ import io.stowage.protocol.v1.Assignments;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.WatchRequest;
-import io.stowage.volume.membership.RecordKeeper;
+import io.stowage.volume.membership.CommitPort;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
  * The agent's connection to the control plane. It keeps one {@link GatewayWatch} running. Each watch connects anew, and
  * so may reach another gateway.
  */
-final class GatewayClient implements RecordKeeper {
+final class GatewayClient implements CommitPort {
     private static final Logger LOG = LoggerFactory.getLogger(GatewayClient.class);
     private static final Duration RECONNECT_DELAY = Duration.ofMillis(500);
     private static final int MESSAGE_BYTES_MAX = 16 << 20;

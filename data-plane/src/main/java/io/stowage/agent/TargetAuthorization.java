@@ -4,7 +4,7 @@ import io.stowage.loop.Loop;
 import io.stowage.protocol.tls.Identities;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Op;
-import io.stowage.replica.Openings;
+import io.stowage.replica.OpenRequests;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
@@ -58,7 +58,7 @@ final class TargetAuthorization implements Port<Request> {
             replica.send(request);
         } else if (state instanceof State.AwaitingOpen && request.op() == Op.OPEN) {
             try {
-                check(request, Openings.parse(request).getReplicaId(), RETRIES);
+                check(request, OpenRequests.parse(request).getReplicaId(), RETRIES);
             } catch (MalformedFrameException e) {
                 refuse(request, "bad request: " + e.getMessage());
             }

@@ -4,7 +4,7 @@ import io.stowage.loop.Loop;
 import io.stowage.metrics.IoMeter.Kind;
 import io.stowage.replica.BlockSurvey;
 import io.stowage.replica.Op;
-import io.stowage.replica.Openings;
+import io.stowage.replica.OpenRequests;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
@@ -67,7 +67,7 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
     @Override
     public void send(Request request) {
         if (request.op() == Op.OPEN && meter == null) {
-            meter = meters.apply(Openings.replicaIdOrEmpty(request));
+            meter = meters.apply(OpenRequests.replicaIdOrEmpty(request));
         }
         while (slotOf(request.id()).op != null && slots.length < SLOTS_MAX) {
             grow();

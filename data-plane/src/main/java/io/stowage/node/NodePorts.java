@@ -1,7 +1,7 @@
 package io.stowage.node;
 
 import io.stowage.block.Exports;
-import io.stowage.volume.membership.RecordKeeper;
+import io.stowage.volume.membership.CommitPort;
 import java.util.UUID;
 import java.util.function.Supplier;
 
@@ -12,4 +12,4 @@ import java.util.function.Supplier;
  * @see ShardPorts
  */
 public record NodePorts(
-        String name, String bootId, Exports exports, RecordKeeper records, ChapSecrets secrets, Supplier<UUID> newId) {}
+        String name, String bootId, Exports exports, CommitPort records, ChapSecrets secrets, Supplier<UUID> newId) {}

@@ -65,7 +65,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             if (state instanceof State.Open(Fence fence)) {
                 perform(fence, request);
             } else if (state instanceof State.AwaitingOpen && request.op() == Op.OPEN) {
-                open(request.id(), Openings.parse(request));
+                open(request.id(), OpenRequests.parse(request));
             } else if (!(state instanceof State.Ended)) {
                 hangUp(request.op() + " came before the replica was open");
             }

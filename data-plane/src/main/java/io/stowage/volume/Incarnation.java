@@ -19,7 +19,7 @@ import io.stowage.volume.membership.MemberGenerations;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.MembershipRules.Step;
 import io.stowage.volume.membership.VolumeView;
-import io.stowage.volume.repair.RangeScans;
+import io.stowage.volume.repair.RangeScanFactory;
 import io.stowage.volume.repair.RepairHistory;
 import io.stowage.volume.repair.Repairs;
 import io.stowage.volume.repair.Sweep;
@@ -85,8 +85,8 @@ final class Incarnation {
         fencing = new Fencing(context, connector, this::fenced);
 
         SnapshotCatalog catalog = new SnapshotCatalog(context);
-        RangeScans scans =
-                new RangeScans(context, target.busyTime(), target.ports().memory());
+        RangeScanFactory scans =
+                new RangeScanFactory(context, target.busyTime(), target.ports().memory());
         repairs = new Repairs(context, connector, catalog, history, scans);
         Sweep sweep = repairs.sweep();
         preparation = new Preparation(context, sweep, this::prepared);

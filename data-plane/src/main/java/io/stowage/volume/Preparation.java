@@ -40,7 +40,7 @@ final class Preparation {
         if (replicas.inSync().stream().anyMatch(link -> link.fault() == Link.Fault.STALE)) {
             return;
         }
-        List<Link> answered = replicas.healthy();
+        List<Link> answered = replicas.inSyncAndUp();
         if (membership.consumerWentBack()) {
             membership.failAttachment();
         } else if (!answered.stream().allMatch(Link::lostCache)) {
@@ -59,13 +59,13 @@ final class Preparation {
     private void loadMarks() {
         Map<Link, RoaringBitmap> marks = new LinkedHashMap<>();
         Countdown answers = new Countdown(() -> replicas.whenSettled(() -> sweep.begin(marks, prepared)));
-        for (Link link : replicas.healthy()) {
+        for (Link link : replicas.inSyncAndUp()) {
             new ReplicaGranules(link, volume.sizeBytes())
                     .marks(marks.computeIfAbsent(link, _ -> new RoaringBitmap()), answers.step());
         }
         // From now on, any copy of a replica from before this opening is known as an earlier one. After a salvage, the
         // new generation is also above those of the replicas that were given up.
-        membership.raiseGeneration(replicas.healthy(), answers.step());
+        membership.raiseGeneration(replicas.inSyncAndUp(), answers.step());
         answers.start();
     }
 }

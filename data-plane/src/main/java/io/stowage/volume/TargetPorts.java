@@ -3,7 +3,7 @@ package io.stowage.volume;
 import io.stowage.loop.Loop;
 import io.stowage.memory.AgentMemory;
 import io.stowage.replica.ReplicaConnector;
-import io.stowage.volume.membership.RecordKeeper;
+import io.stowage.volume.membership.CommitPort;
 import java.util.UUID;
 import java.util.function.Supplier;
 
@@ -19,7 +19,7 @@ public record TargetPorts(
         String node,
         String bootId,
         Loop loop,
-        RecordKeeper records,
+        CommitPort records,
         ReplicaConnector local,
         ReplicaConnector remote,
         Supplier<UUID> newId,

@@ -9,7 +9,7 @@ import io.stowage.loop.NettyLoop;
 import io.stowage.protocol.tls.Identities;
 import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
-import io.stowage.replica.Openings;
+import io.stowage.replica.OpenRequests;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
@@ -101,7 +101,7 @@ final class IncomingStream extends ServerCall.Listener<ByteBuf> implements Port<
     private PeerAccounts.Pair accountsFor(Request opening) {
         return accounts.of(
                 call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR),
-                replicas.poolIdOf(Openings.replicaIdOrEmpty(opening)));
+                replicas.poolIdOf(OpenRequests.replicaIdOrEmpty(opening)));
     }
 
     private void askForMore() {

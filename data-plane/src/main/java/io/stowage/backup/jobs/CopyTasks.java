@@ -15,8 +15,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a worker for each task of each target, on the data loop. A task is written LANE/TOKEN, where the lane names a
- * backup policy or the restore. A new token replaces the lane's worker, and starts only once that has ended.
+ * Keeps a worker for each task of each target, on the data loop. A task is written NAME/TOKEN, with the name of a
+ * backup policy or of the restore. A new token replaces the name's worker, and starts only once that has ended.
  */
 public final class CopyTasks {
     /** The limit for backups, and separately for restores. It bounds memory, as each job holds a few chunks. */
@@ -25,11 +25,11 @@ public final class CopyTasks {
     private final CopyPorts ports;
     private final Semaphore backupPermits = new Semaphore(JOBS_AT_ONCE, true);
     private final Semaphore restorePermits = new Semaphore(JOBS_AT_ONCE, true);
-    private final Map<Lane, Running> running = new HashMap<>();
+    private final Map<TaskKey, Running> running = new HashMap<>();
 
-    private record Lane(String volumeId, String name) {}
+    private record TaskKey(String volumeId, String name) {}
 
-    /** A lane's worker. The task is null once the worker has been told to stop. */
+    /** The task is null once the worker has been told to stop. */
     private record Running(@Nullable CopyTask task, Thread thread) {}
 
     public CopyTasks(CopyPorts ports) {
@@ -38,14 +38,14 @@ public final class CopyTasks {
 
     /** Starts and stops workers to match these targets, which must be all that the node has. */
     public void follow(Collection<Target> targets) {
-        Set<Lane> wanted = new HashSet<>();
+        Set<TaskKey> wanted = new HashSet<>();
         for (Target target : targets) {
             VolumeDescription volume = target.assignment().getVolume();
             for (String text : target.assignment().getCopyTasksList()) {
-                Lane lane = new Lane(volume.getId(), text.substring(0, text.indexOf('/') + 1));
-                if (wanted.add(lane)) {
+                TaskKey key = new TaskKey(volume.getId(), text.substring(0, text.indexOf('/') + 1));
+                if (wanted.add(key)) {
                     run(
-                            lane,
+                            key,
                             target,
                             CopyTask.newBuilder()
                                     .setVolumeName(volume.getName())
@@ -59,8 +59,8 @@ public final class CopyTasks {
         running.entrySet()
                 .removeIf(entry -> !wanted.contains(entry.getKey())
                         && !entry.getValue().thread().isAlive());
-        running.replaceAll((lane, worker) -> {
-            if (wanted.contains(lane)) {
+        running.replaceAll((key, worker) -> {
+            if (wanted.contains(key)) {
                 return worker;
             }
             worker.thread().interrupt();
@@ -68,8 +68,8 @@ public final class CopyTasks {
         });
     }
 
-    private void run(Lane lane, Target target, CopyTask task) {
-        Running earlier = running.get(lane);
+    private void run(TaskKey key, Target target, CopyTask task) {
+        Running earlier = running.get(key);
         if (earlier != null && Objects.equals(task, earlier.task())) {
             return;
         }
@@ -81,7 +81,7 @@ public final class CopyTasks {
             stop(before.getAndSet(null));
             worker.run();
         });
-        running.put(lane, new Running(task, thread));
+        running.put(key, new Running(task, thread));
     }
 
     private static void stop(@Nullable Thread thread) {

@@ -13,7 +13,7 @@ import io.stowage.volume.link.Link;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.VolumeView;
-import io.stowage.volume.repair.RangeRepairs;
+import io.stowage.volume.repair.RangeRepairer;
 import io.stowage.volume.repair.RepairCounters;
 import io.stowage.volume.repair.RepairResult;
 import java.util.ArrayList;
@@ -43,10 +43,10 @@ public final class BlockReader {
     private final Scope scope;
     private final VolumeView volume;
     private final ReplicaSet replicas;
-    private final RangeRepairs repairs;
+    private final RangeRepairer repairs;
     private final RepairCounters counters;
 
-    public BlockReader(IncarnationContext context, RangeRepairs repairs, RepairCounters counters) {
+    public BlockReader(IncarnationContext context, RangeRepairer repairs, RepairCounters counters) {
         this.scope = context.scope();
         this.volume = context.volume();
         this.replicas = context.replicas();
@@ -100,11 +100,11 @@ public final class BlockReader {
                 receiver.on(Unpooled.wrappedBuffer(data));
                 return;
             }
-            Link next = replicas.healthy().stream()
+            Link next = replicas.inSyncAndUp().stream()
                     .filter(link -> !asked.contains(link))
                     .findFirst()
                     .orElse(null);
-            if (next == null && !replicas.isFinal()) {
+            if (next == null && !replicas.noCommitPending()) {
                 // The record may be about to admit a replica that has the block.
                 replicas.afterNextSettling(() -> scope.execute(() -> collectGoodBlocks(asked, data, missing)));
                 return;

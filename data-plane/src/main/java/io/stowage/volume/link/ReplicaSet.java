@@ -27,14 +27,14 @@ public final class ReplicaSet {
     private final Queue<Runnable> waitingToSettle = new ArrayDeque<>();
     private List<Link> inSync = List.of();
     private @Nullable Link joiner;
-    private boolean joinerCounts;
+    private boolean admissionPending;
 
     /** The local replica is first. Some may be down, and not yet dropped. */
     public List<Link> inSync() {
         return inSync;
     }
 
-    public List<Link> healthy() {
+    public List<Link> inSyncAndUp() {
         return inSync.stream().filter(Link::up).toList();
     }
 
@@ -64,20 +64,20 @@ public final class ReplicaSet {
     }
 
     /** Call before the commit that admits the joiner is sent: it may be applied although we never hear of it. */
-    public void countJoiner() {
+    public void beginAdmission() {
         Invariant.check(joiner != null, "only a joiner is admitted");
-        joinerCounts = true;
+        admissionPending = true;
     }
 
-    public boolean joinerCounts() {
-        return joinerCounts;
+    public boolean admissionPending() {
+        return admissionPending;
     }
 
     /** Makes these the in-sync replicas. The record names them, and those that are up have stored it. */
     public void settle(List<Link> links) {
         Invariant.check(!links.isEmpty(), "a volume keeps at least one replica in sync");
         inSync = List.copyOf(links);
-        joinerCounts = false;
+        admissionPending = false;
         if (joiner != null && inSync.contains(joiner)) {
             joiner = null;
         }
@@ -92,7 +92,7 @@ public final class ReplicaSet {
                 return false;
             }
         }
-        return joiner == null || !joinerCounts || joiner.up();
+        return joiner == null || !admissionPending || joiner.up();
     }
 
     public void whenSettled(Runnable next) {
@@ -104,11 +104,11 @@ public final class ReplicaSet {
     }
 
     /** Whether the set is settled, and no commit that admits the joiner is under way. */
-    public boolean isFinal() {
-        return settled() && !joinerCounts;
+    public boolean noCommitPending() {
+        return settled() && !admissionPending;
     }
 
-    /** Call only while {@link #isFinal} is false. Continues once the pending drop or admission has taken effect. */
+    /** Call only while {@link #noCommitPending} is false. Continues once the drop or admission has taken effect. */
     public void afterNextSettling(Runnable next) {
         waitingToSettle.add(next);
     }

@@ -19,7 +19,7 @@ public final class Committer {
     private final VolumeView volume;
     private final MemberGenerations generations;
     private final WaitReason waitReason;
-    private final RecordKeeper records;
+    private final CommitPort records;
     private final Scope scope;
     private final String incarnationId;
 
@@ -27,7 +27,7 @@ public final class Committer {
             VolumeView volume,
             MemberGenerations generations,
             WaitReason waitReason,
-            RecordKeeper records,
+            CommitPort records,
             Scope scope,
             String incarnationId) {
         this.volume = volume;

@@ -17,9 +17,9 @@ import java.util.stream.Collectors;
  */
 public final class Fencing {
     /** Once one replica has answered, the others get 3 s, since agents often start together. */
-    private static final int PATIENCE_TICKS = 12;
+    private static final int WAIT_TICKS = 12;
     /** They get 60 s when all that answered lost their cache, since an absent one may still have those writes. */
-    private static final int LOST_CACHE_PATIENCE_TICKS = 240;
+    private static final int LOST_CACHE_WAIT_TICKS = 240;
 
     /** A replica that went back in time is tried every 5 s, since somebody may reattach its newer disk. */
     private static final int WENT_BACK_RETRY_TICKS = 20;
@@ -105,9 +105,9 @@ public final class Fencing {
             return true;
         }
         if (links.stream().anyMatch(link -> link.up() && !link.lostCache())) {
-            return ticksSinceAnswer >= PATIENCE_TICKS;
+            return ticksSinceAnswer >= WAIT_TICKS;
         }
         // Giving up would fail the I/O of a running consumer, although an absent replica may still have its writes.
-        return !membership.consumerIsRunning() && ticksSinceAnswer >= LOST_CACHE_PATIENCE_TICKS;
+        return !membership.consumerIsRunning() && ticksSinceAnswer >= LOST_CACHE_WAIT_TICKS;
     }
 }

@@ -124,7 +124,7 @@ public final class Membership {
     }
 
     public boolean admitting() {
-        return replicas.joinerCounts() || joinerCaughtUp();
+        return replicas.admissionPending() || joinerCaughtUp();
     }
 
     private boolean joinerCaughtUp() {
@@ -169,7 +169,7 @@ public final class Membership {
                                 + " knows a newer record than the control plane; run `stowage recover`"));
             case FAIL_ATTACHMENT -> commit(newCommit().setAttachmentFailed(true));
             case REOPEN -> reopenWithoutReplicas();
-            case DROP -> drop(replicas.healthy());
+            case DROP -> drop(replicas.inSyncAndUp());
             case ADMIT -> commitAdmission(Objects.requireNonNull(caughtUp));
             case RECORD_BOOT -> commit(newCommit().setServedBootId(volume.bootId()));
             case STORE_LABEL -> storeLabel();
@@ -188,7 +188,7 @@ public final class Membership {
                 knowsNewerRecord != null,
                 consumerLostWrites,
                 replicas.inSync().size(),
-                replicas.healthy().size(),
+                replicas.inSyncAndUp().size(),
                 joinerCaughtUp(),
                 boot,
                 label().equals(storedLabel));
@@ -229,9 +229,9 @@ public final class Membership {
 
     private void dismissUnwanted() {
         int wanted = volume.assignment().getVolume().getReplicas();
-        for (Link link : replicas.healthy()) {
+        for (Link link : replicas.inSyncAndUp()) {
             Peer.Fate fate = volume.peer(link.replicaId()).getFate();
-            MembershipRules.reasonToDismiss(fate, replicas.healthy().size() - 1, wanted)
+            MembershipRules.reasonToDismiss(fate, replicas.inSyncAndUp().size() - 1, wanted)
                     .ifPresent(link::fail);
         }
     }
@@ -255,9 +255,9 @@ public final class Membership {
     }
 
     private void commitAdmission(Link joiner) {
-        List<Link> joined = new ArrayList<>(replicas.healthy());
+        List<Link> joined = new ArrayList<>(replicas.inSyncAndUp());
         joined.add(joiner);
-        replicas.countJoiner();
+        replicas.beginAdmission();
         commitInSync(joined);
     }
 
@@ -335,7 +335,7 @@ public final class Membership {
         List<String> inSync = Committer.inSyncIds(record);
         List<Link> links = new ArrayList<>(replicas.inSync());
         Link joiner = replicas.joiner();
-        if (joiner != null && replicas.joinerCounts()) {
+        if (joiner != null && replicas.admissionPending()) {
             links.add(volume.isLocal(joiner.member()) ? 0 : links.size(), joiner);
         }
         links.removeIf(link -> !inSync.contains(link.replicaId()));

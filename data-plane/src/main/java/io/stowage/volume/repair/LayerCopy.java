@@ -30,8 +30,8 @@ final class LayerCopy {
 
     private final ReplicaSet replicas;
     private final RangeLocks locks;
-    private final RangeRepairs repairs;
-    private final RangeScans scans;
+    private final RangeRepairer repairs;
+    private final RangeScanFactory scans;
     private final long layer;
     private final Link joiner;
     private final long layerBytes;
@@ -45,8 +45,8 @@ final class LayerCopy {
 
     LayerCopy(
             IncarnationContext context,
-            RangeRepairs repairs,
-            RangeScans scans,
+            RangeRepairer repairs,
+            RangeScanFactory scans,
             Link joiner,
             long layer,
             long layerBytes,

@@ -106,7 +106,7 @@ public final class MarkCleaner {
     private void round(Runnable next) {
         Countdown answers = new Countdown(() -> replicas.whenSettled(next));
         replicas.sendToAll(Op.FLUSH, answers.step());
-        membership.raiseGeneration(replicas.healthy(), answers.step());
+        membership.raiseGeneration(replicas.inSyncAndUp(), answers.step());
         answers.start();
     }
 

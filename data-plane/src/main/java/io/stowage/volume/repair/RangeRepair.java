@@ -34,7 +34,7 @@ final class RangeRepair extends RangeLocks.Claim {
         /** One in-sync replica and the joiner. */
         CATCH_UP,
         /** None: the joiner has no data in the range, so one in-sync replica's blocks are simply copied. */
-        FILL
+        COPY_TO_EMPTY
     }
 
     /** Tells whether a replica had a dirty mark at an offset when the volume opened. */
@@ -118,7 +118,7 @@ final class RangeRepair extends RangeLocks.Claim {
         List<Link> inSync = replicas.inSync();
         if ((joiner != null && joiner.down()) || !layers.onAllInSync(layer)) {
             finish();
-        } else if (joiner != null && mode == Mode.FILL) {
+        } else if (joiner != null && mode == Mode.COPY_TO_EMPTY) {
             fill(inSync.getFirst(), joiner);
         } else {
             compare(mode == Mode.CATCH_UP ? List.of(inSync.getFirst()) : inSync);

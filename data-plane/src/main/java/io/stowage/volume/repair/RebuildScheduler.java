@@ -64,7 +64,7 @@ final class RebuildScheduler {
 
     void advance() {
         // The commit that admits the joiner is under way, and its outcome decides what comes next.
-        if (replicas.joinerCounts()) {
+        if (replicas.admissionPending()) {
             return;
         }
         switch (state) {

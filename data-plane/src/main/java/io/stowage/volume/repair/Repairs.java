@@ -7,7 +7,7 @@ import io.stowage.volume.membership.MemberConnector;
 /** Wires one incarnation's repairs together, and starts those that are due. A new kind of repair is added here. */
 public final class Repairs {
     private final MarkCleaner cleaner;
-    private final RangeRepairs ranges;
+    private final RangeRepairer ranges;
     private final Sweep sweep;
     private final RebuildScheduler rebuilds;
     private final ScrubScheduler scrubs;
@@ -18,9 +18,9 @@ public final class Repairs {
             MemberConnector connector,
             VolumeLayers layers,
             RepairHistory history,
-            RangeScans scans) {
+            RangeScanFactory scans) {
         cleaner = new MarkCleaner(context, this::sweepFinished);
-        ranges = new RangeRepairs(context, layers, cleaner, history.counters());
+        ranges = new RangeRepairer(context, layers, cleaner, history.counters());
         sweep = new Sweep(context, ranges, scans);
         LayerCopy.Factory copies = (joiner, layer, layerBytes, progress) ->
                 new LayerCopy(context, ranges, scans, joiner, layer, layerBytes, progress);
@@ -65,7 +65,7 @@ public final class Repairs {
         return cleaner;
     }
 
-    public RangeRepairs ranges() {
+    public RangeRepairer ranges() {
         return ranges;
     }
 

@@ -25,8 +25,8 @@ final class Scrub {
     private final VolumeView volume;
     private final ReplicaSet replicas;
     private final VolumeLayers layers;
-    private final RangeRepairs repairs;
-    private final RangeScans scans;
+    private final RangeRepairer repairs;
+    private final RangeScanFactory scans;
     private final RepairCounters counters;
     private final ScrubResult.Builder result;
     private final Consumer<ScrubResult> finished;
@@ -37,8 +37,8 @@ final class Scrub {
     Scrub(
             IncarnationContext context,
             VolumeLayers layers,
-            RangeRepairs repairs,
-            RangeScans scans,
+            RangeRepairer repairs,
+            RangeScanFactory scans,
             RepairCounters counters,
             String request,
             Consumer<ScrubResult> finished) {
@@ -62,7 +62,7 @@ final class Scrub {
         return Math.min(1, (layersDone + ofLayer) / (1 + layers.liveSnapshots().size()));
     }
 
-    private void check(long layer, long sizeBytes, long checked) {
+    private void check(long layer, long sizeBytes, long previousLayer) {
         layers.pin(layer);
         RoaringBitmap granules = new RoaringBitmap();
         PacedRangeScan scan = scans.create(
@@ -72,33 +72,33 @@ final class Scrub {
                 (start, end, done) -> checkRange(layer, start, end, done),
                 () -> next(layer));
         Countdown answers = new Countdown(() -> {
-            layers.unpin(checked);
+            layers.unpin(previousLayer);
             remaining = granules;
             granulesInLayer = granules.getLongCardinality();
             replicas.whenSettled(scan::start);
         });
-        for (Link link : replicas.healthy()) {
+        for (Link link : replicas.inSyncAndUp()) {
             ReplicaGranules ofReplica = new ReplicaGranules(link, sizeBytes);
             // The head changes while it is checked, so its check does not cover what a snapshot shares with it.
-            if (checked == Request.HEAD || !link.hasSnapshot(checked)) {
+            if (previousLayer == Request.HEAD || !link.hasSnapshot(previousLayer)) {
                 ofReplica.allocated(layer, granules, answers.step());
             } else {
-                ofReplica.changed(layer, checked, granules, answers.step());
+                ofReplica.changed(layer, previousLayer, granules, answers.step());
             }
         }
         answers.start();
     }
 
-    private void next(long checked) {
+    private void next(long previousLayer) {
         layersDone++;
         granulesInLayer = 0;
         for (Snapshot snapshot : layers.liveSnapshots().reversed()) {
-            if (checked == Request.HEAD || snapshot.getSerial() < checked) {
-                check(snapshot.getSerial(), snapshot.getSizeBytes(), checked);
+            if (previousLayer == Request.HEAD || snapshot.getSerial() < previousLayer) {
+                check(snapshot.getSerial(), snapshot.getSizeBytes(), previousLayer);
                 return;
             }
         }
-        layers.unpin(checked);
+        layers.unpin(previousLayer);
         finished.accept(result.build());
     }
 

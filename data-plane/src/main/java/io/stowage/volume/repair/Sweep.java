@@ -22,13 +22,13 @@ public final class Sweep {
     private final ReplicaSet replicas;
     private final RangeLocks locks;
     private final Runnable scheduleAdvance;
-    private final RangeRepairs repairs;
-    private final RangeScans scans;
-    private final RoaringBitmap suspect = new RoaringBitmap();
+    private final RangeRepairer repairs;
+    private final RangeScanFactory scans;
+    private final RoaringBitmap unreconciled = new RoaringBitmap();
     private Map<Link, RoaringBitmap> marksByLink = Map.of();
     private boolean finished;
 
-    Sweep(IncarnationContext context, RangeRepairs repairs, RangeScans scans) {
+    Sweep(IncarnationContext context, RangeRepairer repairs, RangeScanFactory scans) {
         this.volume = context.volume();
         this.replicas = context.replicas();
         this.locks = context.locks();
@@ -46,13 +46,13 @@ public final class Sweep {
         RoaringBitmap marks = RoaringBitmap.or(marksAtOpening.values().iterator());
         boolean checksumsUnsure = replicas.inSync().stream().anyMatch(Link::checksumsUnsure);
         Countdown answers = new Countdown(() -> replicas.whenSettled(() -> {
-            suspect.and(marks);
+            unreconciled.and(marks);
             scan(checksumsUnsure);
             begun.run();
         }));
         if (checksumsUnsure || replicas.inSync().size() > 1) {
             for (Link link : replicas.inSync()) {
-                new ReplicaGranules(link, volume.sizeBytes()).allocatedNear(marks, suspect, answers.step());
+                new ReplicaGranules(link, volume.sizeBytes()).allocatedNear(marks, unreconciled, answers.step());
             }
         }
         answers.start();
@@ -68,7 +68,7 @@ public final class Sweep {
         // When the scan ends, the ranges that reconcileAhead took from it may still be under repair.
         scans.create(
                         Pace.Kind.SWEEP,
-                        suspect,
+                        unreconciled,
                         volume.sizeBytes(),
                         this::reconcile,
                         () -> locks.afterRunningChanges(scanned))
@@ -81,11 +81,11 @@ public final class Sweep {
             return;
         }
         long limit = Math.ceilDiv(end, GRANULE_BYTES);
-        long first = suspect.nextValue((int) (start / GRANULE_BYTES));
+        long first = unreconciled.nextValue((int) (start / GRANULE_BYTES));
         while (first >= 0 && first < limit) {
-            long runEnd = PacedRangeScan.takeRun(suspect, first, limit);
+            long runEnd = PacedRangeScan.takeRun(unreconciled, first, limit);
             reconcile(first * GRANULE_BYTES, Math.min(runEnd * GRANULE_BYTES, volume.sizeBytes()), () -> {});
-            first = suspect.nextValue((int) runEnd);
+            first = unreconciled.nextValue((int) runEnd);
         }
     }
 

@@ -19,7 +19,7 @@ import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.VolumeView;
 import io.stowage.volume.repair.Pace;
 import io.stowage.volume.repair.PacedRangeScan;
-import io.stowage.volume.repair.RangeScans;
+import io.stowage.volume.repair.RangeScanFactory;
 import io.stowage.volume.repair.VolumeLayers;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -43,7 +43,7 @@ final class RevertCopy {
     private final RangeLocks locks;
     private final Runnable scheduleAdvance;
     private final VolumeLayers layers;
-    private final RangeScans scans;
+    private final RangeScanFactory scans;
     private final RequestQueue requests;
     private final @Nullable Snapshot snapshot;
     private boolean finished;
@@ -51,7 +51,7 @@ final class RevertCopy {
     RevertCopy(
             IncarnationContext context,
             VolumeLayers layers,
-            RangeScans scans,
+            RangeScanFactory scans,
             RequestQueue requests,
             @Nullable Snapshot snapshot) {
         this.scope = context.scope();

@@ -8,7 +8,7 @@ import io.stowage.volume.io.RequestQueue;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.WaitReason;
-import io.stowage.volume.repair.RangeScans;
+import io.stowage.volume.repair.RangeScanFactory;
 import io.stowage.volume.repair.Sweep;
 import io.stowage.volume.repair.VolumeLayers;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,11 @@ public final class RevertScheduler {
     private @Nullable Running running;
 
     public RevertScheduler(
-            IncarnationContext context, VolumeLayers layers, Sweep sweep, RangeScans scans, RequestQueue requests) {
+            IncarnationContext context,
+            VolumeLayers layers,
+            Sweep sweep,
+            RangeScanFactory scans,
+            RequestQueue requests) {
         this.waitReason = context.waitReason();
         this.membership = context.membership();
         this.layers = layers;

@@ -5,7 +5,7 @@ import io.netty.buffer.Unpooled;
 import io.stowage.block.AlignedBuffers;
 import io.stowage.loop.Loop;
 import io.stowage.replica.Op;
-import io.stowage.replica.Openings;
+import io.stowage.replica.OpenRequests;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
@@ -65,7 +65,7 @@ final class ScriptedPools implements ServedReplicas {
                     loop.execute(() -> answer(request));
                 }
                 slow |= request.op() == Op.OPEN
-                        && Openings.replicaIdOrEmpty(request).equals(SLOW);
+                        && OpenRequests.replicaIdOrEmpty(request).equals(SLOW);
             }
 
             private void answer(Request request) {

@@ -30,7 +30,7 @@ final class ReplicaRules {
     private final VolumeDraft draft;
     private final int wanted;
     /** The members that the volume should end up with. */
-    private final List<ReplicaDraft> keepers = new ArrayList<>();
+    private final List<ReplicaDraft> staying = new ArrayList<>();
 
     private ReplicaRules(VolumeDraft draft) {
         this.draft = draft;
@@ -43,7 +43,7 @@ final class ReplicaRules {
         draft.replicas().forEach(replica -> timers.add(replica.member().replicaId()));
         draft.cluster().timers().keepOnly(draft.volume().name(), timers);
         draft.replicas().forEach(rules::timeAbsence);
-        rules.chooseKeepers();
+        rules.chooseWhoStays();
         rules.removeUnwanted();
         rules.addMissing();
         rules.removeUnwanted();
@@ -101,7 +101,7 @@ final class ReplicaRules {
         return replica.status().setback() != null || !draft.cluster().hasRoom(replica.pool());
     }
 
-    private void chooseKeepers() {
+    private void chooseWhoStays() {
         List<ReplicaDraft> candidates = new ArrayList<>(draft.replicas());
         candidates.removeIf(replica -> replica.gone() || replica.draining() || replica.overdue());
         AttachmentRequest request = draft.spec().attachment();
@@ -110,13 +110,13 @@ final class ReplicaRules {
                 .thenComparing(replica -> replica.status().fate() == Fate.RETIRE)
                 .thenComparing(replica -> replica.cordoned())
                 .thenComparing(replica -> !replica.node().equals(home))
-                .thenComparingLong(replica -> keepers.stream()
+                .thenComparingLong(replica -> staying.stream()
                         .filter(other -> zone(other).equals(zone(replica)))
                         .count());
-        while (keepers.size() < wanted && !candidates.isEmpty()) {
+        while (staying.size() < wanted && !candidates.isEmpty()) {
             ReplicaDraft next = Collections.min(candidates, best);
             candidates.removeIf(replica -> replica.node().equals(next.node()));
-            keepers.add(next);
+            staying.add(next);
         }
     }
 
@@ -142,13 +142,13 @@ final class ReplicaRules {
         return draft.initialized() && draft.count(ReplicaDraft::good) == 0;
     }
 
-    private boolean keepersSuffice() {
-        return keepers.stream().filter(ReplicaDraft::good).count() >= wanted;
+    private boolean enoughStay() {
+        return staying.stream().filter(ReplicaDraft::good).count() >= wanted;
     }
 
     private void addMissing() {
         int missing = Math.min(
-                wanted - keepers.size(),
+                wanted - staying.size(),
                 VolumeRecord.MEMBERS_MAX - draft.replicas().size());
         if (missing <= 0 || hasNoSource()) {
             return;
@@ -160,7 +160,7 @@ final class ReplicaRules {
                 draft.neededFeatures(),
                 missing,
                 taken,
-                keepers.stream().map(ReplicaDraft::node).toList());
+                staying.stream().map(ReplicaDraft::node).toList());
         draft.setShortfall(choice.shortfall());
         if (!draft.shortfall().isEmpty() && !draft.initialized()) {
             return; // Part of a new volume would only hold space that another could use.
@@ -168,7 +168,7 @@ final class ReplicaRules {
         for (StoragePool pool : choice.pools()) {
             ReplicaDraft replica = draft.add(pool);
             timeAbsence(replica);
-            keepers.add(replica);
+            staying.add(replica);
             if (draft.initialized()) {
                 draft.addEvent(Event.normal("ReplicaAdded", "added a replica on pool " + pool.name()));
             }
@@ -190,7 +190,7 @@ final class ReplicaRules {
      */
     private void followConsumer() {
         String node = consumer();
-        boolean atRest = keepersSuffice() && draft.replicas().size() == wanted;
+        boolean atRest = enoughStay() && draft.replicas().size() == wanted;
         if (node.isEmpty() || !atRest || draft.count(replica -> replica.node().equals(node)) > 0) {
             return;
         }
@@ -210,9 +210,9 @@ final class ReplicaRules {
     private boolean stays(ReplicaDraft replica) {
         boolean arriving = !replica.inSync()
                 && replica.node().equals(consumer())
-                && keepers.stream().noneMatch(keeper -> keeper.node().equals(replica.node()))
+                && staying.stream().noneMatch(other -> other.node().equals(replica.node()))
                 && !(replica.gone() || replica.draining() || replica.cordoned() || replica.overdue());
-        return arriving || keepers.contains(replica);
+        return arriving || staying.contains(replica);
     }
 
     /** A stale replica stays until its replacement is in sync: if it returns first, it has less to catch up on. */
@@ -222,7 +222,7 @@ final class ReplicaRules {
         }
         for (ReplicaDraft replica : List.copyOf(draft.replicas())) {
             boolean useless =
-                    replica.gone() || keepersSuffice() || (replica.member().blank() && keepers.size() >= wanted);
+                    replica.gone() || enoughStay() || (replica.member().blank() && staying.size() >= wanted);
             if (useless && !replica.inSync() && !stays(replica)) {
                 draft.remove(replica);
                 draft.addEvent(Event.normal(
@@ -243,7 +243,7 @@ final class ReplicaRules {
 
     private void setFates() {
         for (ReplicaDraft replica : draft.replicas()) {
-            boolean retires = !stays(replica) && keepersSuffice();
+            boolean retires = !stays(replica) && enoughStay();
             replica.setStatus(
                     replica.status().withFate(replica.gone() ? Fate.GONE : retires ? Fate.RETIRE : Fate.STAY));
         }

@@ -12,7 +12,7 @@ import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.WatchRequest;
-import io.stowage.volume.membership.RecordKeeper;
+import io.stowage.volume.membership.CommitPort;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -20,7 +20,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An agent's watch, reports and commits over a simulated connection, with the deadlines of the real client. */
-final class SimGatewayClient implements RecordKeeper {
+final class SimGatewayClient implements CommitPort {
     private static final long RECONNECT_NANOS = 500 * MILLISECOND;
     private static final Duration FIRST_MESSAGE_TIMEOUT = Duration.ofSeconds(30);
     private static final long COMMIT_TIMEOUT_NANOS = 10 * SECOND;

@@ -8,15 +8,15 @@ import java.util.function.Consumer;
 
 /**
  * The ways to repair one range. Each method queues a {@link RangeRepair} for the range's lock. A range is whole blocks,
- * and must fit one read. Nothing here paces the work or charges its memory: see {@link RangeScans}.
+ * and must fit one read. Nothing here paces the work or charges its memory: see {@link RangeScanFactory}.
  */
-public final class RangeRepairs {
+public final class RangeRepairer {
     /** Each repair moves up to 1 MiB. The limit matters because one large unmap can call for a thousand at once. */
     private static final int RUNNING_MAX = 12;
 
     private final RangeRepair.Collaborators collaborators;
 
-    RangeRepairs(IncarnationContext context, VolumeLayers layers, MarkCleaner cleaner, RepairCounters counters) {
+    RangeRepairer(IncarnationContext context, VolumeLayers layers, MarkCleaner cleaner, RepairCounters counters) {
         JobSlots slots = new JobSlots(context.scope(), RUNNING_MAX);
         collaborators =
                 new RangeRepair.Collaborators(context.replicas(), context.locks(), slots, layers, cleaner, counters);
@@ -35,7 +35,7 @@ public final class RangeRepairs {
 
     /** Makes the joiner's head equal to the layer. {@code joinerEmpty} says that it has no data in the range. */
     void copyToJoiner(long layer, long start, long end, Link joiner, boolean joinerEmpty, Runnable done) {
-        Mode mode = joinerEmpty ? Mode.FILL : Mode.CATCH_UP;
+        Mode mode = joinerEmpty ? Mode.COPY_TO_EMPTY : Mode.CATCH_UP;
         new RangeRepair(
                         collaborators,
                         layer,

@@ -5,7 +5,7 @@ import io.stowage.protocol.v1.CommitRequest;
 import java.util.function.Consumer;
 
 /** The control plane, as a target sees it. */
-public interface RecordKeeper {
+public interface CommitPort {
     /**
      * Runs one of the two callbacks later, on the data loop. An unanswered commit may have been applied, or may yet be.
      */

@@ -4,8 +4,8 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import io.stowage.protocol.v1.OpenRequest;
 
 /** Reads a stream's opening: its first request, which names the replica. Both methods borrow the payload. */
-public final class Openings {
-    private Openings() {}
+public final class OpenRequests {
+    private OpenRequests() {}
 
     public static OpenRequest parse(Request opening) throws MalformedFrameException {
         try {

@@ -9,14 +9,14 @@ import io.stowage.volume.membership.VolumeView;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Makes a {@link PacedRangeScan} with the memory budget and the limits that its kind of work has. */
-public final class RangeScans {
+public final class RangeScanFactory {
     private final Scope scope;
     private final VolumeView volume;
     private final ReplicaSet replicas;
     private final BusyTime application;
     private final AgentMemory memory;
 
-    public RangeScans(IncarnationContext context, BusyTime application, AgentMemory memory) {
+    public RangeScanFactory(IncarnationContext context, BusyTime application, AgentMemory memory) {
         this.scope = context.scope();
         this.volume = context.volume();
         this.replicas = context.replicas();
