@@ -177,9 +177,8 @@ class RealDevicesTest {
             raw.finish();
             file.finish();
         }
-        assertThat(guest.blockedTasks().split("sys_io_submit", -1))
-                .as("the parts around two stuck submissions")
-                .hasSize(3);
+        // Only the raw disk is sure to block a submission. The file's pool may hang on a read first, which only queues.
+        assertThat(guest.blockedTasks()).contains("data-loop", "blk_mq_get_tag", "sys_io_submit");
         Exec.Result filled = lunload("mirror")
                 .command("fill", URLS.get("mirror"))
                 .args("--seconds", Guest.STEP_TIMEOUT.toSeconds())
