@@ -12,6 +12,23 @@ import io.netty.buffer.ByteBuf;
 public interface Disk {
     long sizeBytes();
 
+    /** What the filesystem under a file had free at the last {@link #refresh}. A device has no such limit. */
+    default long hostFreeBytes() {
+        return Long.MAX_VALUE;
+    }
+
+    /**
+     * Brings {@link #sizeBytes} and {@link #hostFreeBytes} up to date. A file is first extended to that size, durably,
+     * if it is smaller. The size never falls. Needs {@link #canRefresh}.
+     */
+    default void refresh(long fileBytesMin, Done done) {
+        throw new UnsupportedOperationException("This disk has a fixed size");
+    }
+
+    default boolean canRefresh() {
+        return false;
+    }
+
     /** A buffer fit for this disk, with exactly that many readable bytes of undefined content. */
     ByteBuf allocate(int bytes);
 

@@ -2,11 +2,12 @@ package io.stowage.disk;
 
 /** Linux's error numbers, which x86-64 and arm64 share. */
 public final class Errno {
+    public static final int EINTR = 4;
     public static final int EIO = 5;
+    public static final int ENOMEM = 12;
     public static final int ENOSPC = 28;
     static final int EPERM = 1;
     static final int ENOENT = 2;
-    static final int EINTR = 4;
     static final int ENXIO = 6;
     static final int EAGAIN = 11;
     static final int EACCES = 13;
@@ -24,12 +25,18 @@ public final class Errno {
         return errno == ENOSPC || errno == EDQUOT;
     }
 
+    /** The kernel did not try the request, so trying it again is safe. */
+    public static boolean isTransient(int errno) {
+        return errno == EINTR || errno == EAGAIN || errno == ENOMEM;
+    }
+
     public static String describe(int errno) {
         return switch (errno) {
             case EPERM, EACCES -> "permission denied";
             case ENOENT -> "no such file or directory";
             case EIO -> "input/output error";
             case ENXIO, ENODEV -> "no such device";
+            case ENOMEM -> "the kernel is out of memory";
             case EAGAIN -> "a limit of the kernel was reached";
             case EBUSY -> "the device is busy";
             case EINVAL -> "invalid argument";

@@ -12,7 +12,21 @@ public interface Pool {
     /** What replicas can hold in all. */
     long capacityBytes();
 
+    /** What the replicas' blocks take, with their share of the metadata. */
     long usedBytes();
+
+    /** What can still be written. For a file, that is no more than its host had room for at the last {@link #probe}. */
+    default long freeBytes() {
+        return capacityBytes() - usedBytes();
+    }
+
+    /**
+     * Takes in what the disk has grown by, as {@link #probe} does too. A file is first extended to that size, if it is
+     * smaller. Answers NO_SPACE if the file cannot be extended, and the pool goes on as it was.
+     */
+    default void grow(long fileSizeBytes, StoredReplica.Done done) {
+        throw new UnsupportedOperationException("This pool cannot grow");
+    }
 
     Collection<StoredReplica> replicas();
 
@@ -24,13 +38,25 @@ public interface Pool {
 
     /**
      * As {@link #createReplica}, but with the blocks that the source has once its requests in flight have ended. The two
-     * share extents until either is changed. The size is at least the source's, and marks are not inherited. Answers
+     * share blocks until either is changed. The size is at least the source's, and marks are not inherited. Answers
      * CORRUPT while the source's sums are unsure.
      */
     void cloneReplica(
             UUID sourceId, UUID replicaId, UUID volumeId, long sizeBytes, byte[] label, StoredReplica.Done done);
 
-    /** Durably frees a replica, after its requests in flight have ended. It is not found from the call on. */
+    /**
+     * Gives a replica the blocks of another, and a new label, in one durable step that needs no room. It comes after the
+     * requests in flight of both. The replica keeps its size, marks and flags, and the change marks nothing. Answers
+     * CORRUPT while the source's sums are unsure, and FAILED if the source is larger.
+     */
+    default void revertReplica(UUID replicaId, UUID sourceId, byte[] label, StoredReplica.Done done) {
+        throw new UnsupportedOperationException("This pool cannot revert");
+    }
+
+    /**
+     * Durably deletes a replica, after its requests in flight have ended. It is not found from the call on. The answer
+     * waits up to half a second for its space to be free; a large replica's space follows later.
+     */
     void deleteReplica(UUID replicaId, StoredReplica.Done done);
 
     /**

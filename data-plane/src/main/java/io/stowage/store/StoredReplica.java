@@ -24,6 +24,8 @@ public interface StoredReplica {
     int GRANULE_BYTES = 64 << 10;
 
     long SIZE_BYTES_MAX = 64L << 40;
+    long SCAN_BYTES_MAX = 4L << 30;
+
     int LABEL_BYTES_MAX = 32 << 10;
 
     UUID id();
@@ -32,7 +34,7 @@ public interface StoredReplica {
 
     long sizeBytes();
 
-    /** The size of the extents that it maps, shared or not. */
+    /** The size of the blocks that it maps, shared or not. */
     long mappedBytes();
 
     /** Durably makes the replica at least this large. What is added is a hole. */
@@ -83,6 +85,32 @@ public interface StoredReplica {
      */
     RoaringBitmap differences(UUID otherId);
 
+    /**
+     * Finds exactly the blocks of a range that this replica does not share with another of its pool, and those that are
+     * being changed in either. A hole is shared with a hole, and all beyond a replica's size is a hole. Unlike {@link
+     * #differences}, this may read the disk. The range is at most {@link #SCAN_BYTES_MAX}, and may end beyond the size.
+     *
+     * @param otherId null to find the blocks that are not holes. If the other is gone, the answer is FAILED
+     */
+    default void changedBlocks(@Nullable UUID otherId, long offset, long length, BlocksDone done) {
+        throw new UnsupportedOperationException("This replica cannot compare blocks");
+    }
+
+    /** Counts the bytes that this replica maps and does not share with the other. Reads the pages that differ. */
+    default void bytesNotIn(UUID otherId, BytesDone done) {
+        throw new UnsupportedOperationException("This replica cannot compare blocks");
+    }
+
+    /** Counts the bytes that no other replica shares, which deleting this one would free. Reads the pages that differ. */
+    default void ownBytes(BytesDone done) {
+        throw new UnsupportedOperationException("This replica cannot compare blocks");
+    }
+
+    /** Differs from its earlier values whenever this replica's blocks have changed places since the pool was opened. */
+    default long mapVersion() {
+        return 0;
+    }
+
     /** What the layer above last stored. A new label shows once it is durable. */
     byte[] label();
 
@@ -128,6 +156,15 @@ public interface StoredReplica {
     interface InspectDone {
         /** Takes the buffer, which is there exactly when the status is OK; then there is a state for each block. */
         void done(StoreStatus status, @Nullable ByteBuf data, List<BlockState> states);
+    }
+
+    interface BlocksDone {
+        /** Bit n stands for the n-th block from the offset. The bitmap is the caller's, and counts only with OK. */
+        void done(StoreStatus status, RoaringBitmap blocks);
+    }
+
+    interface BytesDone {
+        void done(StoreStatus status, long bytes);
     }
 
     interface MappingDone {
