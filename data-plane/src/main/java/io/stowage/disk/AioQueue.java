@@ -155,8 +155,16 @@ final class AioQueue {
     }
 
     private void reap() {
+        if (detached) {
+            return;
+        }
         // No more than DEPTH are in flight, so one call takes all that have ended.
         int count = Libc.ioGetEvents(context, DEPTH, events.address(), zeroTime.address());
+        if (Errno.isTransient(-count)) {
+            // The eventfd does not signal these events again.
+            loop.schedule(RETRY_DELAY, reapTask);
+            return;
+        }
         if (count < 0) {
             throw new IllegalStateException("io_getevents: " + Errno.describe(-count));
         }

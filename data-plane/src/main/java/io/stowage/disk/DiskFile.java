@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An open file or block device. */
-public record DiskFile(Path path, int fd, long sizeBytes, boolean device, boolean direct) {
+/** An open file or block device, with its size and its host's free space as they were when it was opened. */
+public record DiskFile(Path path, int fd, long sizeBytes, long hostFreeBytes, boolean device, boolean direct) {
     private static final Logger LOG = LoggerFactory.getLogger(DiskFile.class);
     private static final int TYPE_MASK = 0xF000;
     private static final int TYPE_BLOCK_DEVICE = 0x6000;
@@ -35,9 +35,8 @@ public record DiskFile(Path path, int fd, long sizeBytes, boolean device, boolea
         // Claim a device by O_EXCL, not by flock: udev skips a device with a flock, and makes no links for it.
         DiskFile file = open(path, Libc.O_RDWR | (device ? Libc.O_EXCL : 0) | (exists ? 0 : Libc.O_CREAT), device);
         try {
-            return device
-                    ? file
-                    : new DiskFile(path, file.fd, lockAndSize(path, file.fd, createBytes), false, file.direct);
+            long size = device ? file.sizeBytes : lockAndSize(path, file.fd, createBytes);
+            return new DiskFile(path, file.fd, size, file.hostFreeBytes, device, file.direct);
         } catch (IOException e) {
             file.close();
             throw e;
@@ -73,7 +72,54 @@ public record DiskFile(Path path, int fd, long sizeBytes, boolean device, boolea
             Libc.close(fd);
             check(size, "find the size of", path);
         }
-        return new DiskFile(path, fd, size, device, direct);
+        return new DiskFile(path, fd, size, hostFreeBytes(fd, device), device, direct);
+    }
+
+    /** Blocks. A filesystem that does not say is taken to have no limit. */
+    long measureHostFreeBytes() {
+        return hostFreeBytes(fd, device);
+    }
+
+    private static long hostFreeBytes(int fd, boolean device) {
+        long available = device ? -1 : Libc.availableBytes(fd);
+        return available < 0 ? Long.MAX_VALUE : available;
+    }
+
+    /**
+     * Blocks, and returns the present size or minus an error number. A file is first extended to the least size, and a
+     * size above the known one is made durable, whoever set it.
+     */
+    long measureSize(long knownBytes, long fileBytesMin) {
+        long size = Libc.size(fd);
+        if (size < 0 || device) {
+            return size;
+        }
+        // A file that was cut short stays so: extending it would pass off its lost end as zeros.
+        if (size >= knownBytes && size < fileBytesMin) {
+            int result = Libc.truncate(fd, fileBytesMin);
+            if (result < 0) {
+                return result;
+            }
+            size = fileBytesMin;
+        }
+        int result = size > knownBytes ? flushApart() : 0;
+        return result < 0 ? result : size;
+    }
+
+    /** Linux reports a lost write once to each descriptor. This flush has its own, so the pool's next still fails. */
+    private int flushApart() {
+        int other = Libc.open(Path.of("/proc/self/fd/" + fd), Libc.O_RDONLY);
+        if (other < 0) {
+            return other;
+        }
+        int result = Libc.fdatasync(other);
+        Libc.close(other);
+        return result;
+    }
+
+    /** Blocks, and returns zero or an error number. */
+    int discard(long position, long length) {
+        return -(device ? Libc.discardOnDevice(fd, position, length) : Libc.punchHole(fd, position, length));
     }
 
     /** Blocks, and fills as much of an aligned buffer as can be read. The rest stays as it was. */

@@ -5,6 +5,7 @@ public final class Errno {
     public static final int EINTR = 4;
     public static final int EIO = 5;
     public static final int ENOMEM = 12;
+    public static final int EFBIG = 27;
     public static final int ENOSPC = 28;
     static final int EPERM = 1;
     static final int ENOENT = 2;
@@ -14,9 +15,10 @@ public final class Errno {
     static final int EBUSY = 16;
     static final int ENODEV = 19;
     static final int EINVAL = 22;
-    static final int EFBIG = 27;
+    static final int ENOTTY = 25;
     static final int EROFS = 30;
     static final int ENOSYS = 38;
+    static final int EOPNOTSUPP = 95;
     static final int EDQUOT = 122;
 
     private Errno() {}

@@ -29,6 +29,11 @@ final class Libc {
     private static final int LOCK_EXCLUSIVE_NOW = 2 | 4;
     private static final int SEEK_END = 2;
     private static final int PUNCH_HOLE_KEEP_SIZE = 2 | 1;
+    private static final int BLKDISCARD = 0x1277;
+    private static final int STATFS_BYTES = 120;
+    private static final int STATFS_BLOCKS = 16;
+    private static final int STATFS_BLOCKS_AVAILABLE = 32;
+    private static final int STATFS_FRAGMENT_BYTES = 72;
     private static final int PR_SET_IO_FLUSHER = 57;
     private static final int PR_GET_IO_FLUSHER = 58;
     private static final int RUSAGE_THREAD = 1;
@@ -93,6 +98,30 @@ final class Libc {
 
     static int punchHole(int fd, long position, long length) {
         return (int) call(ARM ? 47 : 285, fd, PUNCH_HOLE_KEEP_SIZE, position, length, 0);
+    }
+
+    /** Unlike a hole punched in a device, this never writes zeros. */
+    static int discardOnDevice(int fd, long position, long length) {
+        try (Arena arena = Arena.ofConfined()) {
+            long range = arena.allocateFrom(JAVA_LONG, position, length).address();
+            return (int) call(ARM ? 29 : 16, fd, BLKDISCARD, range, 0, 0);
+        }
+    }
+
+    /** What df shows as available on the file's filesystem, or Long.MAX_VALUE if that states no size. */
+    static long availableBytes(int fd) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment statfs = arena.allocate(STATFS_BYTES, Long.BYTES);
+            long result = call(ARM ? 44 : 138, fd, statfs.address(), 0, 0, 0);
+            if (result < 0) {
+                return result;
+            }
+            long blocks = statfs.get(JAVA_LONG, STATFS_BLOCKS_AVAILABLE);
+            long blockBytes = Math.max(1, statfs.get(JAVA_LONG, STATFS_FRAGMENT_BYTES));
+            boolean unlimited =
+                    statfs.get(JAVA_LONG, STATFS_BLOCKS) == 0 || blocks < 0 || blocks > Long.MAX_VALUE / blockBytes;
+            return unlimited ? Long.MAX_VALUE : blocks * blockBytes;
+        }
     }
 
     static int eventfd() {

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A {@link DiskFile} on the data loop. Flushes and discards always run on threads, as they would in the kernel. */
+/**
+ * A {@link DiskFile} on the data loop. Flushes always run on threads, as they would in the kernel. Discards and refreshes
+ * have a thread each, so that a slow one holds up no flush.
+ */
 public final class LinuxDisk implements Disk {
     private static final Logger LOG = LoggerFactory.getLogger(LinuxDisk.class);
 
@@ -30,13 +33,20 @@ public final class LinuxDisk implements Disk {
     private final @Nullable AioQueue aio;
     private final ExecutorService threads;
     private final ExecutorService submitter = threads("disk-submit-", 1);
+    private final ExecutorService discarder = threads("disk-discard-", 1);
+    private final ExecutorService refresher = threads("disk-refresh-", 1);
     private final CompletableFuture<Void> released = new CompletableFuture<>();
+    private long sizeBytes;
+    private long hostFreeBytes;
+    private boolean discardsSupported = true;
     private boolean releasing;
 
     /** Runs on the loop, and takes the file. */
     public LinuxDisk(NettyLoop loop, DiskFile file, DiskEngine engine) {
         this.loop = loop;
         this.file = file;
+        sizeBytes = file.sizeBytes();
+        hostFreeBytes = file.hostFreeBytes();
         aio = engine == DiskEngine.AIO && file.direct() ? startAio(loop, file, submitter) : null;
         if (aio == null) {
             LOG.info("{} is read and written by a pool of threads", file.path());
@@ -72,7 +82,34 @@ public final class LinuxDisk implements Disk {
 
     @Override
     public long sizeBytes() {
-        return file.sizeBytes();
+        return sizeBytes;
+    }
+
+    @Override
+    public long hostFreeBytes() {
+        return hostFreeBytes;
+    }
+
+    @Override
+    public boolean canRefresh() {
+        return true;
+    }
+
+    @Override
+    public void refresh(long fileBytesMin, Done done) {
+        if (releasing) {
+            return;
+        }
+        long knownBytes = sizeBytes;
+        refresher.execute(() -> {
+            long size = file.measureSize(knownBytes, fileBytesMin);
+            long free = file.measureHostFreeBytes();
+            loop.execute(() -> {
+                sizeBytes = Math.max(sizeBytes, size);
+                hostFreeBytes = free;
+                done.done(size < 0 ? (int) -size : 0);
+            });
+        });
     }
 
     @Override
@@ -119,7 +156,7 @@ public final class LinuxDisk implements Disk {
         if (aio != null) {
             aio.add(transfer);
         } else {
-            onThread(() -> transferBlocking(transfer), done);
+            onThread(threads, () -> transferBlocking(transfer), done);
         }
     }
 
@@ -136,13 +173,23 @@ public final class LinuxDisk implements Disk {
 
     @Override
     public void flush(Done done) {
-        onThread(() -> -Libc.fdatasync(file.fd()), done);
+        onThread(threads, () -> -Libc.fdatasync(file.fd()), done);
     }
 
     @Override
     public void discard(long position, long length, Done done) {
-        // Skip a device: punching a hole there would write zeros.
-        onThread(() -> file.device() ? 0 : -Libc.punchHole(file.fd(), position, length), done);
+        if (position < 0 || length < 0 || position > sizeBytes - length) {
+            throw new IndexOutOfBoundsException("A discard of " + length + " bytes at " + position);
+        }
+        boolean ask = discardsSupported;
+        onThread(discarder, () -> ask ? file.discard(position, length) : 0, errno -> {
+            boolean unsupported = errno == Errno.EOPNOTSUPP || errno == Errno.ENOTTY;
+            if (unsupported && discardsSupported) {
+                discardsSupported = false;
+                LOG.info("{} does not support discards, and is sent no more", file.path());
+            }
+            done.done(unsupported ? 0 : errno);
+        });
     }
 
     @Override
@@ -164,6 +211,8 @@ public final class LinuxDisk implements Disk {
         Thread.ofPlatform().name("disk-close").daemon().start(() -> {
             submitter.close();
             threads.close();
+            discarder.close();
+            refresher.close();
             stopAio.run();
             file.close();
             released.complete(null);
@@ -175,11 +224,11 @@ public final class LinuxDisk implements Disk {
         return released;
     }
 
-    private void onThread(IntSupplier call, Done done) {
+    private void onThread(Executor executor, IntSupplier call, Done done) {
         if (releasing) {
             return;
         }
-        threads.execute(() -> {
+        executor.execute(() -> {
             int errno = call.getAsInt();
             loop.execute(() -> done.done(errno));
         });

@@ -30,12 +30,23 @@ public final class SimDisk {
     public long writes;
     public long flushes;
     public long discards;
+    public long discardedBytes;
 
     private final SimMedium medium = new SimMedium();
     private final RandomGenerator random;
     private final Set<Long> unreadable = new HashSet<>();
+    /** The blocks that were written and not given back, which need no more room on the host. */
+    private final Set<Long> backed = new HashSet<>();
+
     private List<Long> fragile = List.of();
     private long sizeBytes;
+    private long fileBytesMax = Long.MAX_VALUE;
+    private long hostFreeBytes = Long.MAX_VALUE;
+    private int readErrorsLeft;
+    private double readErrorShare;
+    private int interruptionsLeft;
+    private double interruptionShare;
+    private boolean device;
     private long latencyNanos = 50_000;
     private Handle handle;
     private boolean failed;
@@ -103,6 +114,9 @@ public final class SimDisk {
     public final class Image {
         private final SimMedium content = new SimMedium();
         private final Set<Long> unreadableThen = Set.copyOf(unreadable);
+        private final Set<Long> backedThen = new HashSet<>(backed);
+        private final long sizeBytesThen = sizeBytes;
+        private final long hostFreeBytesThen = hostFreeBytes;
         private final Handle holder = handle;
 
         private Image() {
@@ -114,11 +128,16 @@ public final class SimDisk {
             disk.medium.copyFrom(content);
             disk.unreadable.clear();
             disk.unreadable.addAll(unreadableThen);
+            disk.backed.clear();
+            disk.backed.addAll(backedThen);
+            disk.sizeBytes = Math.max(disk.sizeBytes, sizeBytesThen);
         }
 
         /** Puts the disk back, and gives it to the process that had it then, whose requests go on. */
         public void resume() {
             writeTo(SimDisk.this);
+            sizeBytes = sizeBytesThen;
+            hostFreeBytes = hostFreeBytesThen;
             handle = holder;
         }
     }
@@ -128,14 +147,66 @@ public final class SimDisk {
         failed = true;
     }
 
-    /** As the filesystem under a sparse file: writes to blocks that hold only zeros fail until {@link #heal}. */
+    /** As the filesystem under a sparse file: writes to blocks that are not backed fail until {@link #heal}. */
     public void fillHost() {
         full = true;
+    }
+
+    /**
+     * Puts the disk on a filesystem with that much room, until {@link #heal}. A write to a block that is not backed
+     * takes some, or fails with ENOSPC, and a discard gives it back.
+     */
+    public void setHostFreeBytes(long bytes) {
+        hostFreeBytes = bytes;
+    }
+
+    public long hostFreeBytes() {
+        return full ? 0 : hostFreeBytes;
+    }
+
+    /** What the disk takes of its host. Unless the host's room is set, half of all discards give nothing back. */
+    public long backedBytes() {
+        return (long) backed.size() * BLOCK_BYTES;
+    }
+
+    /** The next reads fail with EIO, though the blocks are sound. */
+    public void failNextReads(int count) {
+        readErrorsLeft = count;
+    }
+
+    /** That share of the reads fails with EIO until {@link #heal}, though the blocks are sound. */
+    public void failReads(double share) {
+        readErrorShare = share;
+    }
+
+    /** The next reads and writes fail with EINTR or ENOMEM, and have no effect. */
+    public void interruptNext(int count) {
+        interruptionsLeft = count;
+    }
+
+    /** That share of the reads and writes fails with EINTR or ENOMEM until {@link #heal}, and has no effect. */
+    public void interrupt(double share) {
+        interruptionShare = share;
+    }
+
+    /** Only {@link #resize} makes it larger, and not {@link Disk#refresh}. */
+    public void actAsDevice() {
+        device = true;
+    }
+
+    /** Extending the file beyond this size fails with EFBIG. */
+    public void limitFileSize(long bytes) {
+        fileBytesMax = bytes;
     }
 
     public void heal() {
         failed = false;
         full = false;
+        hostFreeBytes = Long.MAX_VALUE;
+        readErrorsLeft = 0;
+        readErrorShare = 0;
+        interruptionsLeft = 0;
+        interruptionShare = 0;
         unreadable.clear();
     }
 
@@ -153,6 +224,7 @@ public final class SimDisk {
         return sizeBytes;
     }
 
+    /** Whoever has the disk open sees a larger size after a refresh. */
     public void resize(long bytes) {
         sizeBytes = bytes;
     }
@@ -178,11 +250,50 @@ public final class SimDisk {
         medium.putDurably(position, bytes);
     }
 
+    private boolean isBacked(long block) {
+        // Content may also come behind the back of the handle, or come back when a discard is lost.
+        return backed.contains(block) || !Arrays.equals(medium.get(block), SimMedium.ZEROS);
+    }
+
+    private boolean hasRoomFor(long block) {
+        return hostFreeBytes() >= BLOCK_BYTES || isBacked(block);
+    }
+
+    private void back(long block) {
+        if (hostFreeBytes != Long.MAX_VALUE && !isBacked(block)) {
+            hostFreeBytes -= BLOCK_BYTES;
+        }
+        backed.add(block);
+    }
+
+    private void punchHole(long block) {
+        if (hostFreeBytes != Long.MAX_VALUE && isBacked(block)) {
+            hostFreeBytes += BLOCK_BYTES;
+        }
+        backed.remove(block);
+        medium.put(block, SimMedium.ZEROS);
+    }
+
+    /** Zero, or an error that the next try need not meet. */
+    private int passingError(boolean read) {
+        if (interruptionsLeft > 0 || (interruptionShare > 0 && random.nextDouble() < interruptionShare)) {
+            interruptionsLeft = Math.max(0, interruptionsLeft - 1);
+            return random.nextBoolean() ? Errno.EINTR : Errno.ENOMEM;
+        }
+        if (read && (readErrorsLeft > 0 || (readErrorShare > 0 && random.nextDouble() < readErrorShare))) {
+            readErrorsLeft = Math.max(0, readErrorsLeft - 1);
+            return Errno.EIO;
+        }
+        return 0;
+    }
+
     private final class Handle implements Disk {
         private final Loop loop;
         /** What each does if the process dies now. */
         private final Map<Long, Runnable> writesInFlight = new LinkedHashMap<>();
 
+        private long seenSizeBytes = sizeBytes;
+        private long seenHostFreeBytes = SimDisk.this.hostFreeBytes();
         private long writeCount;
         private int inFlight;
 
@@ -192,7 +303,32 @@ public final class SimDisk {
 
         @Override
         public long sizeBytes() {
-            return sizeBytes;
+            return seenSizeBytes;
+        }
+
+        @Override
+        public long hostFreeBytes() {
+            return seenHostFreeBytes;
+        }
+
+        @Override
+        public boolean canRefresh() {
+            return true;
+        }
+
+        @Override
+        public void refresh(long fileBytesMin, Done done) {
+            later(done, () -> {
+                seenHostFreeBytes = SimDisk.this.hostFreeBytes();
+                if (!device && fileBytesMin > sizeBytes) {
+                    if (fileBytesMin > fileBytesMax) {
+                        return Errno.EFBIG;
+                    }
+                    sizeBytes = fileBytesMin;
+                }
+                seenSizeBytes = Math.max(seenSizeBytes, sizeBytes);
+                return 0;
+            });
         }
 
         @Override
@@ -214,7 +350,11 @@ public final class SimDisk {
         public void read(long position, ByteBuf buffer, int index, int length, Done done) {
             reads++;
             check(position, index, length);
+            int passing = passingError(true);
             later(done, () -> {
+                if (passing != 0) {
+                    return passing;
+                }
                 for (int at = 0; at < length; at += BLOCK_BYTES) {
                     if (!unreadable.isEmpty() && unreadable.contains(position + at)) {
                         return Errno.EIO;
@@ -229,9 +369,15 @@ public final class SimDisk {
         public void write(long position, ByteBuf buffer, int index, int length, Done done) {
             writes++;
             check(position, index, length);
+            int passing = passingError(false);
+            if (passing != 0) {
+                later(done, () -> passing);
+                return;
+            }
             LongConsumer land = block -> {
                 byte[] bytes = new byte[BLOCK_BYTES];
                 buffer.getBytes(index + (int) (block - position), bytes);
+                back(block);
                 medium.put(block, bytes);
                 unreadable.remove(block);
             };
@@ -273,10 +419,6 @@ public final class SimDisk {
             });
         }
 
-        private boolean hasRoomFor(long block) {
-            return !full || !Arrays.equals(medium.get(block), SimMedium.ZEROS);
-        }
-
         @Override
         public void flush(Done done) {
             flushes++;
@@ -290,12 +432,13 @@ public final class SimDisk {
         @Override
         public void discard(long position, long length, Done done) {
             discards++;
+            discardedBytes += length;
             check(position, 0, length);
             later(done, () -> {
-                // A file gets a hole; a device keeps its old content.
-                if (random.nextBoolean()) {
+                // A file gets a hole; a device may keep its old content.
+                if (hostFreeBytes != Long.MAX_VALUE || random.nextBoolean()) {
                     for (long at = 0; at < length; at += BLOCK_BYTES) {
-                        medium.put(position + at, SimMedium.ZEROS);
+                        punchHole(position + at);
                     }
                 }
                 return 0;
@@ -314,7 +457,7 @@ public final class SimDisk {
         private void check(long position, int index, long length) {
             if (length <= 0
                     || position < 0
-                    || position + length > sizeBytes
+                    || position + length > Math.min(sizeBytes, seenSizeBytes)
                     || (position | index | length) % BLOCK_BYTES != 0) {
                 throw new AssertionError(length + " bytes at " + position + " from index " + index);
             }
