@@ -1,6 +1,7 @@
 package io.stowage.replica;
 
 import io.stowage.loop.Invariant;
+import io.stowage.protocol.v1.LastRevert;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.VolumeRecord;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,11 @@ final class Fence {
         }
         label = later;
         return true;
+    }
+
+    /** The store has this revert in its label, so every later label must have it too. */
+    void reverted(LastRevert revert) {
+        label = label.toBuilder().setLastRevert(revert).build();
     }
 
     /** Ends the stream that holds the replica, and continues when its requests have left the store. */

@@ -8,13 +8,17 @@ import io.stowage.protocol.v1.ReplicaLabel;
 final class LabelMerge {
     private LabelMerge() {}
 
-    /** The sent label, except that no generation falls and no needed feature is dropped. */
+    /** The sent label, except that no generation falls, and the needed features and the last revert stay. */
     static ReplicaLabel of(ReplicaLabel stored, ReplicaLabel sent) {
         ReplicaLabel.Builder merged = sent.toBuilder()
                 // Zero means a label from before generations, whose generation is derived from its record. With
                 // the new record, that would make an old copy of the replica look recent.
                 .setGeneration(Math.max(1, Math.max(Generations.of(stored), sent.getGeneration())))
-                .clearMemberGenerations();
+                .clearMemberGenerations()
+                .clearLastRevert();
+        if (stored.hasLastRevert()) {
+            merged.setLastRevert(stored.getLastRevert());
+        }
         for (Member member : sent.getRecord().getMembersList()) {
             String id = member.getReplicaId();
             long known =

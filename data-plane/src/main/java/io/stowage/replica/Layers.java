@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * A replica's layers: the head, which has the volume's present content, and a copy of each snapshot. The store keeps
@@ -95,6 +96,22 @@ final class Layers {
                 snapshots.put(serial, taken);
             }
             done.done(status);
+        });
+    }
+
+    /**
+     * Gives the head the copy's blocks. The store marks nothing for that, so the marks come first: to a replica that
+     * misses the revert, it is then a change like any other.
+     */
+    void revert(StoredReplica copy, byte[] label, StoredReplica.Done done) {
+        RoaringBitmap changed = head.differences(copy.id());
+        changed.remove(Math.ceilDiv(head.sizeBytes(), StoredReplica.GRANULE_BYTES), 1L << Integer.SIZE);
+        head.addMarks(changed, status -> {
+            if (status == StoreStatus.OK) {
+                pool.revertReplica(head.id(), copy.id(), label, done);
+            } else {
+                done.done(status);
+            }
         });
     }
 

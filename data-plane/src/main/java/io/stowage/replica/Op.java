@@ -40,7 +40,12 @@ public enum Op {
     TAKE_SNAPSHOT(19),
     DELETE_SNAPSHOT(20),
     /** Like GET_MARKS, for where the layer may differ from another, whose serial is the payload's eight bytes. */
-    GET_CHANGED(21);
+    GET_CHANGED(21),
+    /**
+     * Durably gives the head the content of the snapshot that the layer names, and marks what that changes. It runs
+     * alone. The payload's eight bytes are the count of commits for the label's LastRevert.
+     */
+    REVERT(22);
 
     private static final Op[] ALL = values();
 

@@ -9,6 +9,7 @@ import io.netty.buffer.Unpooled;
 import io.stowage.loop.Invariant;
 import io.stowage.loop.Loop;
 import io.stowage.protocol.Features;
+import io.stowage.protocol.v1.LastRevert;
 import io.stowage.protocol.v1.OpenReply;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.protocol.v1.ReplicaLabel;
@@ -16,6 +17,7 @@ import io.stowage.store.BlockState;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -43,6 +45,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
     private final Function<String, @Nullable Fence> fenceOfReplica;
     private final LabelListener labelListener;
     private final Port<Reply> replies;
+    private final RevertBarrier barrier = new RevertBarrier(REQUESTS_MAX, IN_FLIGHT_BYTES_MAX);
     private State state = new State.AwaitingOpen();
     private @Nullable Runnable whenDrained;
     private int requests;
@@ -61,6 +64,20 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
 
     @Override
     public void send(Request request) {
+        if (!(state instanceof State.Open) || barrier.letsPass(request, requests)) {
+            start(request);
+        } else if (!barrier.hold(request)) {
+            hangUp("bad request: too much waits for a revert");
+        }
+    }
+
+    private void startHeld() {
+        for (Request next = barrier.next(requests); next != null; next = barrier.next(requests)) {
+            start(next);
+        }
+    }
+
+    private void start(Request request) {
         try {
             if (state instanceof State.Open(Fence fence)) {
                 perform(fence, request);
@@ -84,6 +101,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             case State.AwaitingOpen _, State.Ended _ -> {}
         }
         state = new State.Ended();
+        barrier.discardHeld();
     }
 
     @Override
@@ -138,6 +156,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
                             .addAllFeatures(Features.OURS)
                             .setGeneration(label.getGeneration())
                             .putAllMemberGenerations(label.getMemberGenerationsMap())
+                            .setLastRevert(label.getLastRevert())
                             .build();
                     call.done(status, flushed ? Unpooled.wrappedBuffer(reply.toByteArray()) : null);
                 })));
@@ -265,11 +284,31 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
                 layers.takeSnapshot(request.layer(), new Call(fence, id, 0));
             }
             case DELETE_SNAPSHOT -> layers.deleteSnapshot(request.layer(), replica, new Call(fence, id, 0));
+            case REVERT -> revert(fence, request, replica);
             case GET_CHANGED -> {
                 StoredReplica base = layers.get(payload.getLong(payload.readerIndex()));
                 answerSoon(fence, id, GranulePages.encode(replica.differences(base.id()), offset));
             }
         }
+    }
+
+    /** Builds on the stored label. The fence's may be a newer target's, with a size that the head has not reached. */
+    private void revert(Fence fence, Request request, StoredReplica copy) throws MalformedFrameException {
+        LastRevert revert = LastRevert.newBuilder()
+                .setSerial(request.layer())
+                .setTargetCommits(request.payload().getLong(request.payload().readerIndex()))
+                .build();
+        ReplicaLabel stored =
+                Objects.requireNonNull(ReplicaHost.labelOf(fence.layers().head()));
+        byte[] label = stored.toBuilder().setLastRevert(revert).build().toByteArray();
+        if (label.length > StoredReplica.LABEL_BYTES_MAX) {
+            throw new MalformedFrameException("the label is too long");
+        }
+        Call call = new Call(fence, request.id(), 0);
+        fence.layers().revert(copy, label, call.onSuccess(() -> {
+            fence.reverted(revert);
+            call.done(StoreStatus.OK);
+        }));
     }
 
     private static void survey(
@@ -337,6 +376,9 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
                 replies.send(new Reply(ReplyStatus.of(status), id, payload));
             }
             fence.requestLeft();
+            if (requests == 0 && barrier.holdsAny()) {
+                loop.execute(ReplicaSession.this::startHeld);
+            }
             if (requests == 0 && whenDrained != null) {
                 loop.execute(whenDrained);
                 whenDrained = null;

@@ -17,8 +17,11 @@ public final class Features {
     /** Replicas count their progress, so that a disk that went back in time is noticed. */
     public static final String GENERATIONS = "generations";
 
+    /** A replica can take on a snapshot's blocks in one step. Nothing that is stored needs it. */
+    public static final String INSTANT_REVERT = "instant-revert";
+
     /** What this build has, in alphabetical order. */
-    public static final List<String> OURS = List.of(GENERATIONS);
+    public static final List<String> OURS = List.of(GENERATIONS, INSTANT_REVERT);
 
     private Features() {}
 

@@ -9,6 +9,7 @@ import io.netty.util.collection.IntObjectHashMap;
 import io.stowage.loop.Invariant;
 import io.stowage.loop.Scope;
 import io.stowage.protocol.Features;
+import io.stowage.protocol.v1.LastRevert;
 import io.stowage.protocol.v1.Member;
 import io.stowage.protocol.v1.OpenReply;
 import io.stowage.protocol.v1.OpenRequest;
@@ -74,6 +75,7 @@ public final class Link implements Port<Reply> {
     private final IntObjectHashMap<Pending> pending = new IntObjectHashMap<>();
     private State state = State.FENCING;
     private OpenReply opened = OpenReply.getDefaultInstance();
+    private LastRevert lastRevert = LastRevert.getDefaultInstance();
     private Fault fault = Fault.BROKEN;
     private String reason = "it has not answered";
     private int lastId;
@@ -112,6 +114,7 @@ public final class Link implements Port<Reply> {
                 return;
             }
             snapshots.addAll(opened.getSnapshotSerialsList());
+            lastRevert = opened.getLastRevert();
             state = State.UP;
             observer.changed(this);
         } catch (InvalidProtocolBufferException e) {
@@ -171,6 +174,21 @@ public final class Link implements Port<Reply> {
     public void deleteSnapshot(long serial, Runnable next) {
         snapshots.remove(serial);
         require(Op.DELETE_SNAPSHOT, serial, 0, 0, Unpooled.EMPTY_BUFFER, next);
+    }
+
+    public boolean canRevert() {
+        return opened.getFeaturesList().contains(Features.INSTANT_REVERT);
+    }
+
+    /** Like {@link #require}. The replica must have the feature and the snapshot. */
+    public void revert(LastRevert revert, Runnable next) {
+        lastRevert = revert;
+        require(Op.REVERT, revert.getSerial(), 0, 0, Unpooled.copyLong(revert.getTargetCommits()), next);
+    }
+
+    /** All zeros if the replica has done none. */
+    public LastRevert lastRevert() {
+        return lastRevert;
     }
 
     /** Receives a reply: the link is the port that the replica sends to. */
