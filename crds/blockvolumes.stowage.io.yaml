@@ -355,6 +355,9 @@ spec:
                     message:
                       description: "Why it could not be created, or cannot be used."
                       type: string
+                    missedRevert:
+                      description: "It was out of sync during a revert. Catching up may free room, so a full pool does not delay its rebuild."
+                      type: boolean
                     node:
                       description: The node of its pool.
                       type: string

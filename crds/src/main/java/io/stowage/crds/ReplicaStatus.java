@@ -63,7 +63,12 @@ public record ReplicaStatus(
         @JsonPropertyDescription(
                 "The generation that it had reached when it last went back in time. It is current again once it is past that.")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
-        long wentBackFrom)
+        long wentBackFrom,
+
+        @JsonPropertyDescription("It was out of sync during a revert. Catching up may free room, so a full pool does "
+                + "not delay its rebuild.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        boolean missedRevert)
         implements ReplicaStatusBuilder.With {
 
     public ReplicaStatus {
@@ -106,7 +111,8 @@ public record ReplicaStatus(
                 message,
                 label,
                 0,
-                0);
+                0,
+                false);
     }
 
     /** What users see of a replica. */

@@ -3,7 +3,6 @@ package io.stowage.operator.planner;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.BlockVolume;
-import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Member;
 import io.stowage.crds.Names;
 import io.stowage.crds.Origin;
@@ -19,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * Gives a clone its first replicas. Each is made in a pool that has a replica of the source, and shares that replica's
@@ -157,22 +155,9 @@ final class CloneRules {
     }
 
     private void addFirstReplicas(Snapshot snapshot, Map<StoragePool, String> copies) {
-        BlockVolumeSpec spec = draft.grantedSpec();
-        Placement.Choice first =
-                Placement.chooseForClone(draft.cluster(), copies.keySet(), spec, draft.neededFeatures());
-        List<String> nodes =
-                first.pools().stream().map(pool -> pool.getSpec().node()).toList();
-        draft.setShortfall(
-                nodes.isEmpty()
-                        ? first.shortfall()
-                        : Placement.choose(
-                                        draft.cluster(),
-                                        spec,
-                                        draft.neededFeatures(),
-                                        spec.replicas() - nodes.size(),
-                                        Set.copyOf(nodes),
-                                        nodes)
-                                .shortfall());
+        Placement.Choice first = Placement.chooseForClone(
+                cluster, copies.keySet(), draft.grantedSpec(), draft.neededFeatures(), snapshot.sizeBytes());
+        draft.setShortfall(first.shortfall());
         if (draft.shortfall().isEmpty()) {
             Map<String, String> sources = new HashMap<>();
             first.pools()

@@ -37,9 +37,15 @@ public final class Placement {
 
     public static Optional<String> whyNot(
             List<StoragePool> pools, List<NodeFacts> nodes, List<BlockVolume> volumes, BlockVolumeSpec spec) {
-        Choice choice =
-                choose(ClusterView.of(pools, nodes, volumes), spec, List.of(), spec.replicas(), Set.of(), List.of());
+        // Whether a restore needs any room is for the planner to say, which knows the snapshot's size.
+        long bytes = restores(spec) ? 0 : Space.replicaBytes(spec.sizeBytes());
+        ClusterView cluster = ClusterView.of(pools, nodes, volumes);
+        Choice choice = choose(cluster, cluster.pools(), spec, List.of(), bytes, spec.replicas(), List.of());
         return Optional.of(choice.shortfall()).filter(text -> !text.isEmpty());
+    }
+
+    private static boolean restores(BlockVolumeSpec spec) {
+        return spec.source() != null && !spec.source().snapshot().isEmpty();
     }
 
     /**
@@ -56,19 +62,44 @@ public final class Placement {
             int count,
             Set<String> takenNodes,
             List<String> stayingNodes) {
-        return choose(cluster, cluster.pools(), spec, features, count, takenNodes, stayingNodes);
+        long bytes = Space.replicaBytes(spec.sizeBytes());
+        return choose(cluster, poolsOutside(cluster, takenNodes), spec, features, bytes, count, stayingNodes);
     }
 
-    /** Chooses among the pools that have a copy of a clone's source. The shortfall is empty if any of them will do. */
+    private static List<StoragePool> poolsOutside(ClusterView cluster, Collection<String> nodes) {
+        return cluster.pools().stream()
+                .filter(pool -> !nodes.contains(pool.getSpec().node()))
+                .toList();
+    }
+
+    /**
+     * Chooses a clone's first pools, among those that have a copy of its source. The shortfall is empty if any of them
+     * will do, and the further replicas have nodes.
+     *
+     * <p>A snapshot can always be restored: its clone needs room only for what it is larger by, and waits for no room
+     * for further replicas.
+     */
     static Choice chooseForClone(
-            ClusterView cluster, Collection<StoragePool> pools, BlockVolumeSpec spec, List<String> features) {
-        List<StoragePool> chosen = choose(cluster, pools, spec, features, spec.replicas(), Set.of(), List.of())
+            ClusterView cluster,
+            Collection<StoragePool> pools,
+            BlockVolumeSpec spec,
+            List<String> features,
+            long sourceBytes) {
+        long wholeBytes = Space.replicaBytes(spec.sizeBytes());
+        long bytes = restores(spec) ? wholeBytes - Space.replicaBytes(sourceBytes) : wholeBytes;
+        List<StoragePool> chosen = choose(cluster, pools, spec, features, bytes, spec.replicas(), List.of())
                 .pools();
-        if (!chosen.isEmpty()) {
-            return new Choice(chosen, "");
+        if (chosen.isEmpty()) {
+            return new Choice(
+                    chosen,
+                    "a clone starts in the pools of its source, but "
+                            + refusals(cluster, pools, spec, features, bytes));
         }
-        return new Choice(
-                chosen, "a clone starts in the pools of its source, but " + refusals(cluster, pools, spec, features));
+        List<String> nodes = chosen.stream().map(pool -> pool.getSpec().node()).toList();
+        int more = spec.replicas() - nodes.size();
+        Choice further =
+                choose(cluster, poolsOutside(cluster, nodes), spec, features, restores(spec) ? 0 : bytes, more, nodes);
+        return new Choice(chosen, further.shortfall());
     }
 
     /** Chooses one of that node's pools. For a node without pools, both the choice and the shortfall are empty. */
@@ -76,37 +107,39 @@ public final class Placement {
         List<StoragePool> pools = cluster.pools().stream()
                 .filter(pool -> pool.getSpec().node().equals(node))
                 .toList();
+        long bytes = Space.replicaBytes(spec.sizeBytes());
         List<StoragePool> chosen =
-                choose(cluster, pools, spec, features, 1, Set.of(), List.of()).pools();
-        return new Choice(chosen, chosen.isEmpty() ? refusals(cluster, pools, spec, features) : "");
+                choose(cluster, pools, spec, features, bytes, 1, List.of()).pools();
+        return new Choice(chosen, chosen.isEmpty() ? refusals(cluster, pools, spec, features, bytes) : "");
     }
 
     private static String refusals(
-            ClusterView cluster, Collection<StoragePool> refused, BlockVolumeSpec spec, List<String> features) {
-        long bytes = Space.replicaBytes(spec.sizeBytes());
+            ClusterView cluster,
+            Collection<StoragePool> refused,
+            BlockVolumeSpec spec,
+            List<String> features,
+            long bytes) {
         return refused.stream()
                 .map(pool -> "pool " + pool.name() + " "
                         + refusal(cluster, spec, features, bytes, pool).orElseThrow())
                 .collect(Collectors.joining("; "));
     }
 
+    /** Each pool must be able to promise that many bytes. With none, even a full pool will do. */
     private static Choice choose(
             ClusterView cluster,
             Collection<StoragePool> pools,
             BlockVolumeSpec spec,
             List<String> features,
+            long bytes,
             int count,
-            Set<String> takenNodes,
             List<String> stayingNodes) {
         List<StoragePool> candidates = new ArrayList<>();
         List<String> refusals = new ArrayList<>();
-        long bytes = Space.replicaBytes(spec.sizeBytes());
         for (StoragePool pool : pools) {
-            if (!takenNodes.contains(pool.getSpec().node())) {
-                refusal(cluster, spec, features, bytes, pool)
-                        .ifPresentOrElse(
-                                why -> refusals.add("pool " + pool.name() + " " + why), () -> candidates.add(pool));
-            }
+            refusal(cluster, spec, features, bytes, pool)
+                    .ifPresentOrElse(
+                            why -> refusals.add("pool " + pool.name() + " " + why), () -> candidates.add(pool));
         }
         List<String> zones = new ArrayList<>(
                 stayingNodes.stream().map(node -> cluster.node(node).zone()).toList());
@@ -157,6 +190,9 @@ public final class Placement {
         Optional<String> unable = FeatureChecks.whyNotOn(pool, features);
         if (unable.isPresent()) {
             return Optional.of("cannot have it, as " + unable.get());
+        }
+        if (bytes == 0) {
+            return Optional.empty();
         }
         if (Space.freeBytes(pool, cluster.reservedBytes(pool)) < bytes) {
             return Optional.of("has too little unreserved space");

@@ -19,6 +19,10 @@ final class RepairRules {
 
     static void grantRebuilds(VolumeDraft draft, boolean possible, int rebuildsPerNode) {
         for (ReplicaDraft replica : draft.replicas()) {
+            // If its rebuilds keep failing, the revert has not made room enough.
+            if (replica.inSync() || replica.status().setback() == ReplicaStatus.Setback.FAILING) {
+                replica.setStatus(replica.status().withMissedRevert(false));
+            }
             boolean fit = !replica.inSync() && replica.status().fate() == Fate.STAY && draft.couldRebuild(replica);
             // Only UNREACHABLE is cleared while the replica is offline. A dying disk goes offline now and then, and
             // must not lose its history of failed rebuilds that way.

@@ -98,7 +98,7 @@ final class ReplicaRules {
         if (replica.inSync() || !draft.initialized()) {
             return false;
         }
-        return replica.status().setback() != null || !draft.cluster().hasRoom(replica.pool());
+        return replica.status().setback() != null || draft.waitsForRoom(replica);
     }
 
     private void chooseWhoStays() {

@@ -73,6 +73,11 @@ final class SnapshotRules {
 
     private void answerRevert() {
         RevertStatus answer = draft.revertStatus();
+        if (answer != null && !answer.finished()) {
+            draft.replicas().stream()
+                    .filter(replica -> !replica.inSync() && !replica.member().blank())
+                    .forEach(replica -> replica.setStatus(replica.status().withMissedRevert(true)));
+        }
         if (answer != null && !answer.finished() && draft.revert() == null) {
             draft.setRevertStatus(new RevertStatus(answer.request(), true, ""));
             draft.addEvent(Event.normal("Reverted", "the volume has the content of its snapshot"));

@@ -256,7 +256,14 @@ final class VolumeDraft {
 
     /** Whether a rebuild could reach the replica, and would find room there. */
     boolean couldRebuild(ReplicaDraft replica) {
-        return replica.reachable() && replica.pool() != null && cluster.hasRoom(replica.pool());
+        return replica.reachable() && !waitsForRoom(replica);
+    }
+
+    /** A replica that missed a revert may try in a full pool, since reverting it takes no room and may free some. */
+    boolean waitsForRoom(ReplicaDraft replica) {
+        return replica.pool() != null
+                && !cluster.hasRoom(replica.pool())
+                && !replica.status().missedRevert();
     }
 
     boolean serving() {

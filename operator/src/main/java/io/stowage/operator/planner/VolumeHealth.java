@@ -155,7 +155,7 @@ final class VolumeHealth {
             text = "went back in time";
         } else if (replica.inSync() || !draft.initialized()) {
             return Optional.empty();
-        } else if (!draft.cluster().hasRoom(replica.pool())) {
+        } else if (draft.waitsForRoom(replica)) {
             text = "waits for room in its pool";
         } else if (replica.status().setback() != null) {
             text = replica.status().setback() == ReplicaStatus.Setback.UNREACHABLE

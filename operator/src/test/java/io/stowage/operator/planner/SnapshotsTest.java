@@ -10,6 +10,7 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.BlockVolumeStatus.Phase;
 import io.stowage.crds.Names;
+import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.RevertRequest;
 import io.stowage.crds.RevertStatus;
 import io.stowage.crds.Snapshot;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SnapshotsTest {
     private final Rig rig = Rig.ofNodes(4);
@@ -237,7 +239,7 @@ nope | '' | 1024 | 1 | snapshot nope, does not exist
 s | '' | 512 | 1 | at least as large as its source, which has 1Gi
 '' | v | 512 | 1 | at least as large as its source, which has 1Gi
 s | '' | 1024 | 5 | 5 different nodes
-s | '' | 10240 | 1 | a clone starts in the pools of its source
+s | '' | 11264 | 1 | a clone starts in the pools of its source
 """)
     void aCloneThatCannotBeMadeNeverComesUpEmpty(
             String snapshot, String volume, long mebibytes, int replicas, String message) {
@@ -250,6 +252,47 @@ s | '' | 10240 | 1 | a clone starts in the pools of its source
         assertThat(status.condition(BlockVolumeStatus.PLACED).orElseThrow().getMessage())
                 .contains(message);
         assertThat(rig.storedReplicas()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aSnapshotIsRestoredInFullPools(boolean volumeDeleted) {
+        rig.takeSnapshot("v", "s");
+        if (volumeDeleted) {
+            rig.detach("v");
+            rig.delete("v");
+        }
+        List.of("n1", "n2", "n3", "n4").forEach(this::fillWithSnapshots);
+        BlockVolumeSpec spec = BlockVolumeSpec.of(GIB, 3).withSource(VolumeSource.ofSnapshot("s"));
+        assertThat(Placement.whyNot(rig.store, spec)).isEmpty();
+
+        assertThat(rig.create("c", spec).status().phase()).isEqualTo(Phase.DEGRADED);
+        assertThat(rig.inSync("c")).containsExactlyInAnyOrder("n1", "n2");
+        assertThat(rig.read("c")).isEqualTo("one");
+        assertThat(rig.create("larger", spec.withSizeBytes(2 * GIB)).status().message())
+                .contains("has too little unreserved space");
+    }
+
+    @Test
+    void aReplicaThatMissedARevertTriesToCatchUpInAFullPool() {
+        rig.takeSnapshot("v", "s");
+        rig.kill("n2");
+        rig.write("v", "two");
+        fillWithSnapshots("n2");
+        rig.revive("n2");
+        rig.detach("v");
+        assertThat(rig.volume("v").status().message()).contains("waits for room");
+
+        rig.edit("v", spec -> spec.withRevert(RevertRequest.to("s")));
+        assertThat(rig.inSync("v")).containsExactly("n1", "n2");
+        assertThat(rig.volume("v").status().replicas()).noneMatch(ReplicaStatus::missedRevert);
+    }
+
+    private void fillWithSnapshots(String node) {
+        long capacityBytes = rig.pool(node).status().capacityBytes();
+        rig.agent(node).usedBytes = capacityBytes;
+        rig.agent(node).snapshotBytes = capacityBytes;
+        rig.settle();
     }
 
     @Test
