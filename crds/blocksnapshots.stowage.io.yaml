@@ -23,6 +23,9 @@ spec:
     - jsonPath: .status.sizeBytes
       name: Size
       type: integer
+    - jsonPath: .status.ownBytes
+      name: Own
+      type: integer
     - jsonPath: .status.message
       name: Message
       priority: 1
@@ -76,6 +79,9 @@ spec:
                 type: string
               observedGeneration:
                 description: The generation of the spec that this status answers.
+                type: integer
+              ownBytes:
+                description: What deleting it alone would free on each replica. Absent until it is counted.
                 type: integer
               phase:
                 description: "Pending until it is taken; Ready; Unavailable while no replica with it is within reach; Failed if it was never taken, or is no longer in any volume."

@@ -132,6 +132,11 @@ spec:
                 maxLength: 32
                 pattern: "^([0-9]{1,19}(\\.[0-9]{1,9})?)(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
                 type: string
+              snapshotSpaceLimit:
+                description: "New snapshots are refused while status.snapshotSpace.heldBytes is at least this, such as 10Gi. Zero for no limit."
+                maxLength: 32
+                pattern: "^([0-9]{1,19}(\\.[0-9]{1,9})?)(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
+                type: string
               source:
                 description: "What a clone starts from. Without it, the volume starts empty."
                 properties:
@@ -164,6 +169,8 @@ spec:
               rule: '!has(self.bandwidthLimit) || self.bandwidthLimit == ''0'' || (!quantity(self.bandwidthLimit).isLessThan(quantity(''1Mi'')) && !quantity(self.bandwidthLimit).isGreaterThan(quantity(''1Ti'')))'
             - message: "rebuildLimit must be 0, or from 1Mi to 1Ti"
               rule: '!has(self.rebuildLimit) || self.rebuildLimit == ''0'' || (!quantity(self.rebuildLimit).isLessThan(quantity(''1Mi'')) && !quantity(self.rebuildLimit).isGreaterThan(quantity(''1Ti'')))'
+            - message: "snapshotSpaceLimit must be 0, or a size from 1Mi to 1Pi"
+              rule: '!has(self.snapshotSpaceLimit) || self.snapshotSpaceLimit == ''0'' || (!quantity(self.snapshotSpaceLimit).isLessThan(quantity(''1Mi'')) && !quantity(self.snapshotSpaceLimit).isGreaterThan(quantity(''1Pi'')))'
             - message: "iopsLimit must be 0, or at least 10"
               rule: '!has(self.iopsLimit) || self.iopsLimit == 0 || self.iopsLimit >= 10'
           status:
@@ -431,6 +438,28 @@ spec:
               sizeBytes:
                 description: The size that the replicas have room for. It follows spec.size upwards.
                 type: integer
+              snapshotSpace:
+                description: "What its snapshots take on a replica. Absent without snapshots, and until counted."
+                properties:
+                  countedOn:
+                    description: "The UUID of the replica that keeps these figures up to date, if one does."
+                    type: string
+                  heldBytes:
+                    description: What the snapshots hold that the volume no longer does. spec.snapshotSpaceLimit applies to it.
+                    type: integer
+                  snapshots:
+                    description: The snapshots that were counted.
+                    items:
+                      properties:
+                        ownBytes:
+                          description: What deleting it alone would free. Absent until it is counted.
+                          type: integer
+                        serial:
+                          description: The serial that the snapshot has in the record.
+                          type: integer
+                      type: object
+                    type: array
+                type: object
               target:
                 description: The state of the target of the current attachment.
                 properties:

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.kubernetes.api.model.Condition;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** What the control plane knows of a snapshot. Nothing else writes this. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
@@ -38,7 +39,11 @@ public record BlockSnapshotStatus(
         @JsonPropertyDescription("The generation of the spec that this status answers.")
         long observedGeneration,
 
-        @JsonPropertyDescription("Ready.") List<Condition> conditions) {
+        @JsonPropertyDescription("Ready.") List<Condition> conditions,
+
+        @JsonPropertyDescription("What deleting it alone would free on each replica. Absent until it is counted.")
+        @Nullable
+        Long ownBytes) {
 
     public BlockSnapshotStatus {
         message = Objects.requireNonNullElse(message, "");
@@ -47,6 +52,20 @@ public record BlockSnapshotStatus(
         takenAt = Objects.requireNonNullElse(takenAt, "");
         phase = Objects.requireNonNullElse(phase, Phase.PENDING);
         conditions = conditions == null ? List.of() : List.copyOf(conditions);
+    }
+
+    /** A status without an own size. */
+    public BlockSnapshotStatus(
+            Phase phase,
+            String message,
+            String snapshotId,
+            String volumeId,
+            long sizeBytes,
+            String takenAt,
+            boolean formatted,
+            long observedGeneration,
+            List<Condition> conditions) {
+        this(phase, message, snapshotId, volumeId, sizeBytes, takenAt, formatted, observedGeneration, conditions, null);
     }
 
     /** The state of a snapshot. */

@@ -38,6 +38,11 @@ import org.jspecify.annotations.Nullable;
                 + "!quantity(self.rebuildLimit).isGreaterThan(quantity('1Ti')))",
         message = "rebuildLimit must be 0, or from 1Mi to 1Ti")
 @ValidationRule(
+        value = "!has(self.snapshotSpaceLimit) || self.snapshotSpaceLimit == '0' || "
+                + "(!quantity(self.snapshotSpaceLimit).isLessThan(quantity('1Mi')) && "
+                + "!quantity(self.snapshotSpaceLimit).isGreaterThan(quantity('1Pi')))",
+        message = "snapshotSpaceLimit must be 0, or a size from 1Mi to 1Pi")
+@ValidationRule(
         value = "!has(self.iopsLimit) || self.iopsLimit == 0 || self.iopsLimit >= 10",
         message = "iopsLimit must be 0, or at least 10")
 @Withers
@@ -121,7 +126,14 @@ public record BlockVolumeSpec(
                 "The most bytes that a rebuild compares or copies in a second, such as 100Mi. Zero for no limit.")
         @Pattern(Sizes.PATTERN)
         @Size(max = 32)
-        String rebuildLimit)
+        String rebuildLimit,
+
+        @JsonPropertyDescription(
+                "New snapshots are refused while status.snapshotSpace.heldBytes is at least this, such as 10Gi. "
+                        + "Zero for no limit.")
+        @Pattern(Sizes.PATTERN)
+        @Size(max = 32)
+        String snapshotSpaceLimit)
         implements BlockVolumeSpecBuilder.With {
 
     public BlockVolumeSpec {
@@ -134,9 +146,10 @@ public record BlockVolumeSpec(
         bandwidthLimit = Objects.requireNonNullElse(bandwidthLimit, "");
         minReplicas = minReplicas == 0 ? 1 : minReplicas;
         rebuildLimit = Objects.requireNonNullElse(rebuildLimit, "");
+        snapshotSpaceLimit = Objects.requireNonNullElse(snapshotSpaceLimit, "");
     }
 
-    /** A spec without a limit on rebuilds. */
+    /** A spec without limits on rebuilds and on the space of snapshots. */
     public BlockVolumeSpec(
             String size,
             int replicas,
@@ -169,6 +182,7 @@ public record BlockVolumeSpec(
                 iopsLimit,
                 bandwidthLimit,
                 locality,
+                "",
                 "");
     }
 
@@ -179,6 +193,10 @@ public record BlockVolumeSpec(
 
     private static final long BANDWIDTH_LIMIT_MIN = 1L << 20;
     private static final long BANDWIDTH_LIMIT_MAX = 1L << 40;
+    /** A smaller number was probably meant as a count of snapshots. */
+    private static final long SNAPSHOT_SPACE_LIMIT_MIN = 1L << 20;
+
+    private static final long SNAPSHOT_SPACE_LIMIT_MAX = 1L << 50;
 
     public static BlockVolumeSpec of(long sizeBytes, int replicas) {
         return new BlockVolumeSpec(
@@ -198,6 +216,11 @@ public record BlockVolumeSpec(
     /** Zero for no limit. */
     public long rebuildBytesPerSecondLimit() {
         return rebuildLimit.isEmpty() ? 0 : Sizes.parse(rebuildLimit);
+    }
+
+    /** Zero for no limit. */
+    public long snapshotBytesLimit() {
+        return snapshotSpaceLimit.isEmpty() ? 0 : Sizes.parse(snapshotSpaceLimit);
     }
 
     /** Throws an {@link IllegalArgumentException} that names the first invalid field. */
@@ -227,6 +250,12 @@ public record BlockVolumeSpec(
         }
         checkRate("bandwidthLimit", bandwidthLimit, bytesPerSecondLimit());
         checkRate("rebuildLimit", rebuildLimit, rebuildBytesPerSecondLimit());
+        long snapshotBytes = snapshotBytesLimit();
+        if (snapshotBytes != 0
+                && (snapshotBytes < SNAPSHOT_SPACE_LIMIT_MIN || snapshotBytes > SNAPSHOT_SPACE_LIMIT_MAX)) {
+            throw new IllegalArgumentException(
+                    "snapshotSpaceLimit must be 0, or a size from 1Mi to 1Pi, not " + snapshotSpaceLimit);
+        }
     }
 
     private static void checkRate(String field, String text, long bytesPerSecond) {

@@ -64,7 +64,11 @@ public record BlockVolumeStatus(
         Afterlife afterlife,
 
         @JsonPropertyDescription("Placed, Ready, Attached and, once the size was changed, Resized.")
-        List<Condition> conditions)
+        List<Condition> conditions,
+
+        @JsonPropertyDescription("What its snapshots take on a replica. Absent without snapshots, and until counted.")
+        @Nullable
+        SnapshotSpace snapshotSpace)
         implements BlockVolumeStatusBuilder.With {
 
     public BlockVolumeStatus {
@@ -73,6 +77,40 @@ public record BlockVolumeStatus(
         tombstones = tombstones == null ? List.of() : List.copyOf(tombstones);
         conditions = conditions == null ? List.of() : List.copyOf(conditions);
         phase = Objects.requireNonNullElse(phase, Phase.PENDING);
+    }
+
+    /** A status without the sizes of snapshots. */
+    public BlockVolumeStatus(
+            Phase phase,
+            String message,
+            long observedGeneration,
+            long sizeBytes,
+            int inSyncReplicas,
+            List<ReplicaStatus> replicas,
+            @Nullable VolumeRecord record,
+            List<Tombstone> tombstones,
+            @Nullable TargetStatus target,
+            @Nullable ScrubStatus scrub,
+            @Nullable Origin origin,
+            @Nullable RevertStatus revert,
+            @Nullable Afterlife afterlife,
+            List<Condition> conditions) {
+        this(
+                phase,
+                message,
+                observedGeneration,
+                sizeBytes,
+                inSyncReplicas,
+                replicas,
+                record,
+                tombstones,
+                target,
+                scrub,
+                origin,
+                revert,
+                afterlife,
+                conditions,
+                null);
     }
 
     /** The health of a volume. */

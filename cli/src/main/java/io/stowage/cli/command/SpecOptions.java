@@ -58,6 +58,13 @@ final class SpecOptions {
     String rebuildLimit;
 
     @Option(
+            names = "--snapshot-space-limit",
+            paramLabel = "SIZE",
+            description = "Refuse new snapshots while the volume's hold this much, such as 10Gi, or 0 for no limit.")
+    @Nullable
+    String snapshotSpaceLimit;
+
+    @Option(
             names = "--locality",
             negatable = true,
             description = "Move a replica to the node that uses the volume, if it has a pool that fits.")
@@ -76,6 +83,7 @@ final class SpecOptions {
                 && iopsLimit == null
                 && bandwidthLimit == null
                 && rebuildLimit == null
+                && snapshotSpaceLimit == null
                 && locality == null;
     }
 
@@ -89,6 +97,7 @@ final class SpecOptions {
         spec = iopsLimit == null ? spec : spec.withIopsLimit(iopsLimit);
         spec = bandwidthLimit == null ? spec : spec.withBandwidthLimit(bandwidthLimit);
         spec = rebuildLimit == null ? spec : spec.withRebuildLimit(rebuildLimit);
+        spec = snapshotSpaceLimit == null ? spec : spec.withSnapshotSpaceLimit(snapshotSpaceLimit);
         spec = locality == null ? spec : spec.withLocality(locality);
         return scrubInterval == null ? spec : spec.withScrubInterval(scrubInterval);
     }

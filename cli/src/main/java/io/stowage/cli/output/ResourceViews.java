@@ -13,6 +13,7 @@ import io.stowage.crds.Names;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.Sizes;
+import io.stowage.crds.SnapshotSpace;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.StoragePoolStatus;
@@ -60,14 +61,20 @@ public final class ResourceViews {
         String lastScrub = scrub == null || scrub.finishedAt().isEmpty()
                 ? ""
                 : "\nLast scrub, " + scrub.finishedAt() + ": " + scrub(scrub) + "\n";
-        return volumes(List.of(volume)) + "\n" + replicas + limits(volume.getSpec()) + lastScrub;
+        return volumes(List.of(volume)) + "\n" + replicas + limits(volume.getSpec()) + held(volume) + lastScrub;
+    }
+
+    private static String held(BlockVolume volume) {
+        SnapshotSpace space = volume.status().snapshotSpace();
+        return space == null ? "" : "\nSnapshots hold " + Sizes.approximate(space.heldBytes()) + " on each replica\n";
     }
 
     private static String limits(BlockVolumeSpec spec) {
         String limits = joined(
                 spec.iopsLimit() == 0 ? "" : spec.iopsLimit() + " IOPS",
                 spec.bytesPerSecondLimit() == 0 ? "" : spec.bandwidthLimit() + " a second",
-                spec.rebuildBytesPerSecondLimit() == 0 ? "" : "rebuilds at " + spec.rebuildLimit() + " a second");
+                spec.rebuildBytesPerSecondLimit() == 0 ? "" : "rebuilds at " + spec.rebuildLimit() + " a second",
+                spec.snapshotBytesLimit() == 0 ? "" : spec.snapshotSpaceLimit() + " for snapshots");
         return limits.isEmpty() ? "" : "\nLimits: " + limits + "\n";
     }
 
@@ -76,9 +83,10 @@ public final class ResourceViews {
                 .filter(BlockVolume::holder)
                 .map(holder -> Names.heldId(holder.name()))
                 .collect(Collectors.toSet());
-        Table table = new Table("NAME", "VOLUME", "SIZE", "PHASE", "TAKEN", "MESSAGE");
+        Table table = new Table("NAME", "VOLUME", "SIZE", "PHASE", "TAKEN", "OWN", "MESSAGE");
         for (BlockSnapshot snapshot : snapshots) {
             BlockSnapshotStatus status = snapshot.status();
+            Long ownBytes = status.ownBytes();
             boolean taken = !status.takenAt().isEmpty();
             table.row(
                     snapshot.name(),
@@ -91,6 +99,7 @@ public final class ResourceViews {
                     taken ? Sizes.approximate(status.sizeBytes()) : NONE,
                     snapshot.isMarkedForDeletion() ? "Deleting" : status.phase(),
                     taken ? Instant.parse(status.takenAt()).truncatedTo(ChronoUnit.SECONDS) : NONE,
+                    ownBytes == null ? NONE : Sizes.approximate(ownBytes),
                     status.message());
         }
         return table;

@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 final class ClassParameters {
     private static final int REPLICAS_DEFAULT = 3;
     private static final String SIDECAR_PREFIX = "csi.storage.k8s.io/";
-    private static final List<String> CHANGEABLE =
-            List.of("replicas", "minReplicas", "iopsLimit", "bandwidthLimit", "rebuildLimit", "locality");
+    private static final List<String> CHANGEABLE = List.of(
+            "replicas", "minReplicas", "iopsLimit", "bandwidthLimit", "rebuildLimit", "snapshotSpaceLimit", "locality");
     private static final List<String> FIXED =
             List.of("poolSelector", "replaceAfter", "scrubInterval", "fsType", "protocol");
     private static final List<String> ALL =
@@ -125,6 +125,8 @@ final class ClassParameters {
             case "iopsLimit" -> spec = spec.withIopsLimit(parameter.number(0, BlockVolumeSpec.IOPS_LIMIT_MAX));
             case "rebuildLimit" -> spec = spec.withRebuildLimit(parameter.bytesPerSecond());
             case "bandwidthLimit" -> spec = spec.withBandwidthLimit(parameter.bytesPerSecond());
+            case "snapshotSpaceLimit" ->
+                spec = spec.withSnapshotSpaceLimit(parameter.limit("a size, such as 10Gi or 500M"));
             case "locality" ->
                 spec = spec.withLocality(
                         switch (lowerCase) {
@@ -164,12 +166,16 @@ final class ClassParameters {
             return number;
         }
 
-        /** Empty for no limit. */
         String bytesPerSecond() {
+            return limit("bytes per second, such as 100Mi or 1G");
+        }
+
+        /** A size, or empty for no limit. */
+        String limit(String expected) {
             try {
                 return Sizes.parse(value) == 0 ? "" : value;
             } catch (IllegalArgumentException _) {
-                throw wrong("bytes per second, such as 100Mi or 1G");
+                throw wrong(expected);
             }
         }
 

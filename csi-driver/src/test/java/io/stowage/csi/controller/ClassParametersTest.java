@@ -40,6 +40,8 @@ class ClassParametersTest {
                         "100Mi",
                         "rebuildLimit",
                         "50Mi",
+                        "snapshotspacelimit",
+                        "10Gi",
                         "poolselector",
                         "disk=ssd, topology.kubernetes.io/zone = a",
                         "replaceafter",
@@ -59,6 +61,7 @@ class ClassParametersTest {
                         .withIopsLimit(2000)
                         .withBandwidthLimit("100Mi")
                         .withRebuildLimit("50Mi")
+                        .withSnapshotSpaceLimit("10Gi")
                         .withPoolSelector(Map.of("disk", "ssd", "topology.kubernetes.io/zone", "a"))
                         .withReplaceAfter("never")
                         .withScrubInterval("7d"));
@@ -79,6 +82,8 @@ class ClassParametersTest {
             bandwidthLimit | 100MB/s     | such as 100Mi
             rebuildLimit   | 1k          | 1Mi to 1Ti
             bandwidthLimit | 2Ti         | 1Mi to 1Ti
+            snapshotSpaceLimit | 10GB    | such as 10Gi
+            snapshotSpaceLimit | 10      | a size from 1Mi to 1Pi
             poolSelector   | ssd         | disk=ssd
             poolSelector   | a=1,a=2     | different labels
             replaceAfter   | soon        | soon

@@ -245,12 +245,15 @@ class ApiServerTest {
                 large.withBandwidthLimit("1k"),
                 large.withBandwidthLimit("2Ti"),
                 large.withRebuildLimit("1k"),
+                large.withSnapshotSpaceLimit("10"),
+                large.withSnapshotSpaceLimit("10GB"),
                 large.withRevert(new RevertRequest("", "once")));
         List<BlockVolumeSpec> accepted = List.of(
                 large.withSizeBytes(1 << 30),
                 large,
                 large.withIopsLimit(10).withBandwidthLimit("1Mi").withRebuildLimit("1Mi"),
-                large.withBandwidthLimit("0"),
+                large.withBandwidthLimit("0").withSnapshotSpaceLimit("0"),
+                large.withSnapshotSpaceLimit("1.5Gi"),
                 large.withRevert(RevertRequest.to("s")));
         for (Resources<BlockVolume> store : List.of(volumes, new MemoryStore().volumes())) {
             store.updateStatus(store.create(BlockVolume.of("ruled", large)).withStatus(placed));

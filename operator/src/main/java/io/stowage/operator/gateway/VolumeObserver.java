@@ -15,6 +15,7 @@ import io.stowage.operator.wire.ReplicaLabels;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Rebuild;
 import io.stowage.protocol.v1.ReplicaAssignment.Intent;
+import io.stowage.protocol.v1.ReplicaReport;
 import io.stowage.protocol.v1.ScrubResult;
 import io.stowage.protocol.v1.Setback;
 import io.stowage.protocol.v1.TargetReport;
@@ -66,6 +67,7 @@ final class VolumeObserver {
                 .withTombstones(status.tombstones().stream()
                         .filter(tombstone -> !observer.freed(tombstone))
                         .toList());
+        status = status.withSnapshotSpace(SnapshotSpaceObserver.observe(status, observer::presentReport));
         Attachment attachment = record.attachment();
         return attachment == null ? status : observer.withTarget(status, attachment, agentLeft, now);
     }
@@ -90,6 +92,12 @@ final class VolumeObserver {
     private Optional<AgentSession.ReportedReplica> reported(String node, String replicaId, String poolId) {
         return Optional.ofNullable(sessions.get(node))
                 .flatMap(session -> session.reported(record.volumeId(), replicaId, poolId));
+    }
+
+    private Optional<ReplicaReport> presentReport(Member member) {
+        return reported(member.node(), member.replicaId(), member.poolId())
+                .filter(AgentSession.ReportedReplica::present)
+                .map(AgentSession.ReportedReplica::report);
     }
 
     private ReplicaStatus replica(Member member, boolean halted) {

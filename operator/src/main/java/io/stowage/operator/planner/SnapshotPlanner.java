@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The next step for a snapshot. Pure. It first binds the resource to a volume and a UUID. {@link SnapshotRules} then
@@ -32,6 +33,7 @@ final class SnapshotPlanner {
     private long sizeBytes;
     private String takenAt;
     private boolean formatted;
+    private @Nullable Long ownBytes;
 
     private SnapshotPlanner(BlockSnapshot snapshot, ClusterView cluster, Instant now) {
         this.snapshot = snapshot;
@@ -43,6 +45,7 @@ final class SnapshotPlanner {
         sizeBytes = status.sizeBytes();
         takenAt = status.takenAt();
         formatted = status.formatted();
+        ownBytes = status.ownBytes();
     }
 
     static Step<BlockSnapshotStatus> decide(
@@ -105,6 +108,12 @@ final class SnapshotPlanner {
                         title + " has " + VolumeRecord.SNAPSHOTS_MAX
                                 + " snapshots, which is the most that it can have");
             }
+            // A clone's snapshot goes again in a moment, so the limit does not stand in its way.
+            if (!snapshot.temporary() && SnapshotSpaceLimit.reached(volume)) {
+                return SnapshotSpaceLimit.mayFall(volume, cluster.snapshots())
+                        ? report(Phase.PENDING, "it waits until the space of deleted snapshots has been counted")
+                        : report(Phase.FAILED, SnapshotSpaceLimit.refusal(volume));
+            }
         }
         snapshotId = orphan.map(Snapshot::id).orElseGet(() -> ids.get().toString());
         volumeId = volume.volumeId();
@@ -136,6 +145,9 @@ final class SnapshotPlanner {
             if (takenAt.isEmpty() || takenAt.equals(time)) {
                 takenAt = time;
                 sizeBytes = entry.sizeBytes();
+                ownBytes = Optional.ofNullable(volume.status().snapshotSpace())
+                        .flatMap(space -> space.ownBytes(entry.serial()))
+                        .orElse(null);
                 return volume.usable()
                         ? report(Phase.READY, "")
                         : report(
@@ -204,7 +216,8 @@ final class SnapshotPlanner {
                         takenAt,
                         formatted,
                         generation,
-                        conditions.list()),
+                        conditions.list(),
+                        phase == Phase.FAILED ? null : ownBytes),
                 news && phase == Phase.FAILED ? List.of(Event.warning("Failed", message)) : List.of());
     }
 }

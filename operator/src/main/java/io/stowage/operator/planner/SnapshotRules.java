@@ -31,6 +31,10 @@ final class SnapshotRules {
             draft.snapshots().replaceAll(rules::markIfDeleted);
             rules.admit();
             rules.reportOrphans();
+            if (SnapshotSpaceLimit.reached(draft.volume())) {
+                draft.addRemark("new snapshots are refused: its snapshotSpaceLimit of "
+                        + draft.spec().snapshotSpaceLimit() + " is reached");
+            }
         }
         rules.answerRevert();
     }

@@ -68,7 +68,8 @@ final class VolumeHealth {
                 draft.origin(),
                 draft.revertStatus(),
                 draft.afterlife(),
-                conditions.list());
+                conditions.list(),
+                before.snapshotSpace());
     }
 
     private static BlockVolumeStatus.Phase phase(VolumeDraft draft, int good) {

@@ -25,6 +25,7 @@ public final class ReplicaLabels {
     private static final String LOCALITY = "locality";
     private static final String BANDWIDTH_LIMIT = "bandwidthLimit";
     private static final String REBUILD_LIMIT = "rebuildLimit";
+    private static final String SNAPSHOT_SPACE_LIMIT = "snapshotSpaceLimit";
     private static final String JOINED_LATER = "joinedLater";
     private static final String SELECTOR = "poolSelector/";
     private static final String LABEL = "label/";
@@ -41,6 +42,7 @@ public final class ReplicaLabels {
         notes.put(IOPS_LIMIT, spec.iopsLimit() == 0 ? "" : Long.toString(spec.iopsLimit()));
         notes.put(BANDWIDTH_LIMIT, spec.bandwidthLimit());
         notes.put(REBUILD_LIMIT, spec.rebuildLimit());
+        notes.put(SNAPSHOT_SPACE_LIMIT, spec.snapshotSpaceLimit());
         notes.put(LOCALITY, spec.locality() ? "true" : "");
         notes.values().removeIf(String::isEmpty);
         spec.poolSelector().forEach((key, value) -> notes.put(SELECTOR + key, value));
@@ -92,6 +94,7 @@ public final class ReplicaLabels {
                         .withIopsLimit(Long.parseLong(description.getNotesOrDefault(IOPS_LIMIT, "0")))
                         .withBandwidthLimit(description.getNotesOrDefault(BANDWIDTH_LIMIT, ""))
                         .withRebuildLimit(description.getNotesOrDefault(REBUILD_LIMIT, ""))
+                        .withSnapshotSpaceLimit(description.getNotesOrDefault(SNAPSHOT_SPACE_LIMIT, ""))
                         .withLocality(Boolean.parseBoolean(description.getNotesOrDefault(LOCALITY, "")))
                         .withFormatted(formatted));
         volume.getMetadata().setLabels(notes(description, LABEL));

@@ -11,6 +11,7 @@ import io.stowage.protocol.v1.PoolReport;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.ReplicaReport;
+import io.stowage.protocol.v1.SnapshotSizes;
 import io.stowage.protocol.v1.TargetAssignment;
 import io.stowage.protocol.v1.WatchRequest;
 import java.util.HashMap;
@@ -46,6 +47,8 @@ public final class ScriptedAgent implements AgentLink {
 
     public long usedBytes;
     public long snapshotBytes;
+    /** What it reports for each replica. Null, as from version 0.1.0. */
+    public @Nullable SnapshotSizes snapshotSizes;
     /** While set, replicas are neither made nor freed. */
     public boolean holdReplicas;
 
@@ -232,7 +235,9 @@ public final class ScriptedAgent implements AgentLink {
     }
 
     private ReplicaReport.Builder replicaReport(String id, String volumeId) {
-        return ReplicaReport.newBuilder().setReplicaId(id).setPoolId(poolId).setVolumeId(volumeId);
+        ReplicaReport.Builder report =
+                ReplicaReport.newBuilder().setReplicaId(id).setPoolId(poolId).setVolumeId(volumeId);
+        return snapshotSizes == null ? report : report.setSnapshotSizes(snapshotSizes);
     }
 
     private <T> void ifNew(String key, T value, Consumer<T> report) {
