@@ -80,7 +80,7 @@ spec:
                 pattern: ^/.+
                 type: string
               size:
-                description: "For a file: the size to create it with, such as 100Gi. Without it, the path must exist."
+                description: "For a file: its size, such as 100Gi. Raise it to grow the pool. Without it, the path must exist."
                 maxLength: 32
                 pattern: "^([0-9]{1,19}(\\.[0-9]{1,9})?)(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
                 type: string
@@ -152,6 +152,15 @@ spec:
               drainHold:
                 description: "Why the drain of its cordoned node is held, and the way out."
                 type: string
+              fileSizeBytes:
+                description: The greatest spec.size that the pool has reached.
+                type: integer
+              growthError:
+                description: Why it has not grown to its spec.size.
+                type: string
+              hostFreeBytes:
+                description: What the filesystem under its file has free. Set only while that is less than the pool's own room.
+                type: integer
               message:
                 description: Why the pool is not Ready.
                 type: string
@@ -211,6 +220,8 @@ spec:
         x-kubernetes-validations:
         - message: spec is required
           rule: has(self.spec)
+        - message: "a pool cannot shrink: spec.size may be raised, but not set below status.fileSizeBytes"
+          rule: '!has(self.spec) || !has(self.spec.size) || !has(oldSelf.status) || !has(oldSelf.status.fileSizeBytes) || self.spec.path != oldSelf.spec.path || (has(oldSelf.spec.size) && self.spec.size == oldSelf.spec.size) || quantity(self.spec.size).sub(oldSelf.status.fileSizeBytes).isGreaterThan(quantity(''-1''))'
     served: true
     storage: true
     subresources:

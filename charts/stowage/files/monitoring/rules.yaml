@@ -52,11 +52,14 @@ groups:
         annotations:
           summary: "Pool {{ $labels.pool }} on {{ $labels.node }} is not ready. Run stowage doctor."
       - alert: StowagePoolFilling
-        expr: max by (pool, node) (stowage_pool_used_bytes / stowage_pool_capacity_bytes) > 0.9
+        expr: >-
+          max by (pool, node) (
+            stowage_pool_used_bytes / (stowage_pool_used_bytes + stowage_pool_free_bytes)
+            or stowage_pool_used_bytes / stowage_pool_capacity_bytes) > 0.9
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "Pool {{ $labels.pool }} on {{ $labels.node }} is more than 90% full. Add a pool, or free space."
+          summary: "Pool {{ $labels.pool }} on {{ $labels.node }} is more than 90% full. Grow it, add a pool, or free space in it or on its host."
       - alert: StowagePoolSlow
         expr: >-
           histogram_quantile(0.99, sum by (pool, node, le) (rate(stowage_pool_io_seconds_bucket{op=~"read|write"}[5m]))) > 1

@@ -99,6 +99,10 @@ tests:
       - {series: 'stowage_pool_used_bytes{pool="p",node="a"}', values: 91x20}
       - {series: 'stowage_pool_capacity_bytes{pool="p",node="a"}', values: 100x20}
       - {series: 'stowage_pool_used_bytes{pool="q",node="a"}', values: 89x20}
+      - {series: 'stowage_pool_free_bytes{pool="q",node="a"}', values: 11x20}
+      - {series: 'stowage_pool_used_bytes{pool="r",node="a"}', values: 20x20}
+      - {series: 'stowage_pool_free_bytes{pool="r",node="a"}', values: 1x20}
+      - {series: 'stowage_pool_capacity_bytes{pool="r",node="a"}', values: 100x20}
       - {series: 'stowage_pool_capacity_bytes{pool="q",node="a"}', values: 100x20}
     alert_rule_test:
       - {alertname: StowagePoolFilling, eval_time: 14m, exp_alerts: []}
@@ -106,7 +110,9 @@ tests:
         eval_time: 16m
         exp_alerts:
           - exp_labels: {severity: warning, pool: p, node: a}
-            exp_annotations: {summary: "Pool p on a is more than 90% full. Add a pool, or free space."}
+            exp_annotations: {summary: "Pool p on a is more than 90% full. Grow it, add a pool, or free space in it or on its host."}
+          - exp_labels: {severity: warning, pool: r, node: a}
+            exp_annotations: {summary: "Pool r on a is more than 90% full. Grow it, add a pool, or free space in it or on its host."}
   - interval: 1m
     input_series:
       - {series: 'stowage_pool_io_seconds_bucket{pool="p",node="a",op="write",le="1.0"}', values: 0+90x20}

@@ -4,8 +4,10 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
 import io.stowage.crds.Names;
+import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
+import io.stowage.crds.StoragePoolStatus;
 import io.stowage.resources.ResourceStore;
 import java.util.List;
 import java.util.Optional;
@@ -13,6 +15,8 @@ import java.util.function.UnaryOperator;
 
 /** Pool operations. Failures are {@link UserError}s. */
 public final class PoolOperations {
+    private static final long POOL_BYTES_MAX = 128L << 40;
+
     private final Cluster cluster;
     private final ResourceStore store;
     private final Waiter waiter;
@@ -39,6 +43,49 @@ public final class PoolOperations {
         get(name);
         cluster.requireControlPlane();
         store.pools().edit(name, pool -> pool.withSpec(change.apply(pool.getSpec())));
+    }
+
+    /** Raises the size of a pool's file. */
+    public void grow(String name, long sizeBytes) {
+        if (sizeBytes > POOL_BYTES_MAX) {
+            throw new UserError(ErrorKind.INVALID, "a pool can have at most 128Ti, not " + Sizes.format(sizeBytes));
+        }
+        StoragePool pool = get(name);
+        if (pool.getSpec().size().isEmpty()) {
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "pool " + name + " has no size of its own; enlarge "
+                            + pool.getSpec().path() + " on " + pool.getSpec().node() + ", and the pool follows");
+        }
+        // Only a size that the pool has failed to reach can be taken back.
+        long reachedBytes = Math.max(
+                pool.status().fileSizeBytes(),
+                pool.status().growthError().isEmpty() ? pool.getSpec().fileSizeBytes() : 0);
+        if (sizeBytes < reachedBytes) {
+            throw new UserError(
+                    ErrorKind.INVALID,
+                    "pool " + name + " has " + Sizes.format(reachedBytes) + " already, and a pool cannot shrink");
+        }
+        change(name, spec -> spec.withSize(Sizes.format(sizeBytes)));
+    }
+
+    /** Waits until the pool has reached that size, and fails if its agent says that it cannot. */
+    public void awaitGrown(String name, long sizeBytes) {
+        waiter.until("pool " + name + " to grow", () -> {
+            StoragePool pool = get(name);
+            StoragePoolStatus status = pool.status();
+            if (status.fileSizeBytes() >= sizeBytes) {
+                return Optional.empty();
+            }
+            // The error may still be that of an earlier size.
+            if (status.growthError().contains(" " + sizeBytes + " bytes")) {
+                throw new UserError(ErrorKind.CONFLICT, "pool " + name + ": " + status.growthError());
+            }
+            return Optional.of(
+                    pool.ready()
+                            ? "its agent has not grown it yet, which one of version 0.1.0 never does"
+                            : "it is " + status.phase());
+        });
     }
 
     /**

@@ -17,6 +17,7 @@ import java.util.Objects;
  *
  * <ul>
  *   <li><b>Create</b> {@code StoragePool.of(name, spec)}, and wait for the phase {@code Ready}.
+ *   <li><b>Grow</b> a file by raising {@code spec.size}, and wait for {@code status.fileSizeBytes}.
  *   <li><b>Drain</b> or <b>forget</b> it by setting that field, and wait for {@link #vacated}.
  *   <li><b>Delete</b> the resource. It stays for as long as it holds replicas, unless it is forgotten.
  * </ul>
@@ -28,6 +29,13 @@ import java.util.Objects;
 @ShortNames("spool")
 @JsonClassDescription("A disk or file on one node that holds replicas of block volumes.")
 @ValidationRule(value = "has(self.spec)", message = "spec is required")
+// A size that the pool never reached can be taken back. The -1 is for a fraction of a byte, which counts as a whole one.
+@ValidationRule(
+        value = "!has(self.spec) || !has(self.spec.size) || !has(oldSelf.status) || !has(oldSelf.status.fileSizeBytes)"
+                + " || self.spec.path != oldSelf.spec.path"
+                + " || (has(oldSelf.spec.size) && self.spec.size == oldSelf.spec.size)"
+                + " || quantity(self.spec.size).sub(oldSelf.status.fileSizeBytes).isGreaterThan(quantity('-1'))",
+        message = StoragePool.CANNOT_SHRINK)
 @AdditionalPrinterColumn(name = "Node", jsonPath = ".spec.node")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
 @AdditionalPrinterColumn(
@@ -44,6 +52,9 @@ import java.util.Objects;
         jsonPath = ".metadata.creationTimestamp",
         type = AdditionalPrinterColumn.Type.DATE)
 public final class StoragePool extends CustomResource<StoragePoolSpec, StoragePoolStatus> {
+    public static final String CANNOT_SHRINK =
+            "a pool cannot shrink: spec.size may be raised, but not set below status.fileSizeBytes";
+
     private static final long serialVersionUID = 1;
 
     /** Throws an {@link IllegalArgumentException} if the name or the spec is invalid. */

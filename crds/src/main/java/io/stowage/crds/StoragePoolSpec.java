@@ -28,7 +28,7 @@ public record StoragePoolSpec(
         String path,
 
         @JsonPropertyDescription(
-                "For a file: the size to create it with, such as 100Gi. Without it, the path must exist.")
+                "For a file: its size, such as 100Gi. Raise it to grow the pool. Without it, the path must exist.")
         @Pattern(Sizes.PATTERN)
         @Size(max = 32)
         String size,

@@ -61,16 +61,67 @@ public record StoragePoolStatus(
         List<Condition> conditions,
 
         @JsonPropertyDescription("Why the drain of its cordoned node is held, and the way out.")
-        String drainHold)
+        String drainHold,
+
+        @JsonPropertyDescription(
+                "What the filesystem under its file has free. Set only while that is less than the pool's own room.")
+        @Nullable
+        Long hostFreeBytes,
+
+        @JsonPropertyDescription("The greatest spec.size that the pool has reached.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        long fileSizeBytes,
+
+        @JsonPropertyDescription("Why it has not grown to its spec.size.")
+        String growthError)
         implements StoragePoolStatusBuilder.With {
 
     public StoragePoolStatus {
         message = Objects.requireNonNullElse(message, "");
         poolId = Objects.requireNonNullElse(poolId, "");
         drainHold = Objects.requireNonNullElse(drainHold, "");
+        growthError = Objects.requireNonNullElse(growthError, "");
         unknownReplicas = unknownReplicas == null ? List.of() : List.copyOf(unknownReplicas);
         conditions = conditions == null ? List.of() : List.copyOf(conditions);
         phase = Objects.requireNonNullElse(phase, Phase.PENDING);
+    }
+
+    /** The fields of version 0.1.0. */
+    public StoragePoolStatus(
+            Phase phase,
+            String message,
+            String poolId,
+            long capacityBytes,
+            long usedBytes,
+            long snapshotBytes,
+            @Nullable AgentStatus agent,
+            List<UnknownReplica> unknownReplicas,
+            int unknownReplicaCount,
+            long unknownBytes,
+            long reservedBytes,
+            int replicas,
+            long observedGeneration,
+            List<Condition> conditions,
+            String drainHold) {
+        this(
+                phase,
+                message,
+                poolId,
+                capacityBytes,
+                usedBytes,
+                snapshotBytes,
+                agent,
+                unknownReplicas,
+                unknownReplicaCount,
+                unknownBytes,
+                reservedBytes,
+                replicas,
+                observedGeneration,
+                conditions,
+                drainHold,
+                null,
+                0,
+                "");
     }
 
     /** The health of a pool. */
@@ -133,6 +184,17 @@ public record StoragePoolStatus(
 
     public boolean connected() {
         return agent != null && agent.connected();
+    }
+
+    /** What can still be written, which for a file is no more than its host has free. */
+    public long freeBytes() {
+        long room = capacityBytes - usedBytes;
+        return hostFreeBytes == null ? room : Math.min(room, hostFreeBytes);
+    }
+
+    /** Whether the filesystem under its file would fill before the pool does. */
+    public boolean limitedByHost() {
+        return freeBytes() < capacityBytes - usedBytes;
     }
 
     /** The space in use that no volume has reserved. */

@@ -19,7 +19,7 @@ public interface Disk {
 
     /**
      * Brings {@link #sizeBytes} and {@link #hostFreeBytes} up to date. A file is first extended to that size, durably,
-     * if it is smaller. The size never falls. Needs {@link #canRefresh}.
+     * if it is smaller; a smaller device answers ENOSPC. The size never falls. Needs {@link #canRefresh}.
      */
     default void refresh(long fileBytesMin, Done done) {
         throw new UnsupportedOperationException("This disk has a fixed size");

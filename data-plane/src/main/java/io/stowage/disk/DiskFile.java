@@ -92,7 +92,7 @@ public record DiskFile(Path path, int fd, long sizeBytes, long hostFreeBytes, bo
     long measureSize(long knownBytes, long fileBytesMin) {
         long size = Libc.size(fd);
         if (size < 0 || device) {
-            return size;
+            return size >= 0 && size < fileBytesMin ? -Errno.ENOSPC : size;
         }
         // A file that was cut short stays so: extending it would pass off its lost end as zeros.
         if (size >= knownBytes && size < fileBytesMin) {

@@ -1,6 +1,7 @@
 package io.stowage.memory;
 
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /**
  * The agent's memory for data, divided by use. A write holds {@code commands} while it waits for {@code sending} and
@@ -33,12 +34,21 @@ public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budg
     }
 
     /**
-     * Half of the direct memory that both the JVM and the container allow. The other half is for the allocators'
-     * rounding and fragments, for the pools' metadata, and for what each connection needs however little it does.
+     * Half of the direct memory that both the JVM and the container allow. A quarter is for {@link #cacheBytes}. The
+     * last quarter is for the allocators' rounding and fragments, and for what each connection needs however little it
+     * does.
      */
     public static AgentMemory within(long directBytesMax, long heapBytesMax, long containerBytes) {
         long directBytes = Math.min(directBytesMax, containerBytes - heapBytesMax - OTHER_BYTES);
         return of(Math.max(BYTES_MIN, directBytes / 2));
+    }
+
+    /** The budget of all pools' metadata caches together, which is apart from the memory for data and half as large. */
+    public long cacheBytes() {
+        return Stream.of(commands, repair, receiving, sending, serving)
+                        .mapToLong(Budget::limitBytes)
+                        .sum()
+                / 2;
     }
 
     /** Gives each budget with the name of its use. */

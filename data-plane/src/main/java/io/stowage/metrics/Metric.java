@@ -33,6 +33,7 @@ public enum Metric {
 
     POOL_CAPACITY_BYTES("What replicas can hold in all.", "pool"),
     POOL_USED_BYTES("What replicas and snapshots hold now.", "pool"),
+    POOL_FREE_BYTES("What can still be written. For a file, no more than its host's filesystem has free.", "pool"),
     POOL_SNAPSHOT_BYTES("What only snapshots hold.", "pool"),
     POOL_SUM_ERRORS_TOTAL("The sum errors of all replicas that are or were in the pool.", "pool");
 

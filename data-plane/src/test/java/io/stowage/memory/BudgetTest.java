@@ -123,6 +123,13 @@ class BudgetTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"512, 1024, 128", "1536, 2048, 384", "1536, 1024, 128", "512, 256, 32"})
+    void thePoolsCachesGetAQuarterOfTheDirectMemory(long direct, long container, long expected) {
+        assertThat(AgentMemory.within(direct * MIB, 256 * MIB, container * MIB).cacheBytes())
+                .isEqualTo(expected * MIB);
+    }
+
+    @ParameterizedTest
     @CsvSource({"512, 256, 1024, 256", "512, 256, 768, 128", "2048, 256, 65536, 1024", "512, 256, 256, 64"})
     void theTighterOfTheJvmAndTheContainerDecides(long direct, long heap, long container, long expected) {
         long[] total = {0};

@@ -69,8 +69,7 @@ public record ResourceKind<S, U, T extends CustomResource<S, U>>(
                 Names.checkPool(pool.name());
                 pool.getSpec().validate();
             },
-            (before, after) ->
-                    fixed("node", before.getSpec().node(), after.getSpec().node()));
+            ResourceKind::checkPoolChange);
 
     public static final ResourceKind<BackupPolicySpec, BackupPolicyStatus, BackupPolicy> POLICY = new ResourceKind<>(
             "policy", "policies", BackupPolicy.class, BackupPolicy::new, BackupPolicy::validate, (_, _) -> {});
@@ -108,6 +107,17 @@ public record ResourceKind<S, U, T extends CustomResource<S, U>>(
                 && before.status().record() != null
                 && size < before.status().sizeBytes()) {
             throw new IllegalArgumentException("a volume cannot shrink");
+        }
+    }
+
+    private static void checkPoolChange(StoragePool before, StoragePool after) {
+        StoragePoolSpec spec = after.getSpec();
+        fixed("node", before.getSpec().node(), spec.node());
+        if (!spec.size().isEmpty()
+                && !spec.size().equals(before.getSpec().size())
+                && spec.path().equals(before.getSpec().path())
+                && spec.fileSizeBytes() < before.status().fileSizeBytes()) {
+            throw new IllegalArgumentException(StoragePool.CANNOT_SHRINK);
         }
     }
 

@@ -119,7 +119,18 @@ public final class Triage {
         if (status.conditions().stream()
                 .anyMatch(state ->
                         state.getType().equals("Full") && state.getStatus().equals("True"))) {
-            return Optional.of(new Problem(WARNING, subject, "it is full", "run fstrim in its volumes, " + MAKE_ROOM));
+            return Optional.of(
+                    status.limitedByHost()
+                            ? new Problem(
+                                    WARNING,
+                                    subject,
+                                    "the host's filesystem under it is full",
+                                    "free space on that filesystem, or enlarge it")
+                            : new Problem(WARNING, subject, "it is full", "run fstrim in its volumes, " + MAKE_ROOM));
+        }
+        if (!status.growthError().isEmpty()) {
+            return Optional.of(new Problem(
+                    WARNING, subject, status.growthError(), "ask for a smaller size with 'stowage pool grow'"));
         }
         return status.unknownReplicaCount() == 0
                 ? Optional.empty()

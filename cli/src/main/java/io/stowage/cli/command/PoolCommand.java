@@ -3,8 +3,10 @@ package io.stowage.cli.command;
 import io.stowage.admin.Cluster;
 import io.stowage.admin.PoolOperations;
 import io.stowage.admin.Waiter;
+import io.stowage.cli.option.SizeConverter;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.ResourceViews;
+import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
 import java.io.IOException;
 import java.util.List;
@@ -15,10 +17,11 @@ import picocli.CommandLine.Parameters;
 
 /** {@code stowage pool}. */
 @Command(
-        description = "List, empty or give up the disks that hold replicas.",
+        description = "List, grow, empty or give up the disks that hold replicas.",
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
             PoolCommand.ListPoolsCommand.class,
+            PoolCommand.GrowPoolCommand.class,
             PoolCommand.CordonPoolCommand.class,
             PoolCommand.DrainPoolCommand.class,
             PoolCommand.ForgetPoolCommand.class,
@@ -35,6 +38,31 @@ public final class PoolCommand {
             try (Cluster cluster = connectToRead()) {
                 List<StoragePool> pools = new PoolOperations(cluster, Waiter.quiet()).list();
                 output.print(out(), OutputOption.listOf(pools), () -> ResourceViews.pools(pools));
+            }
+        }
+    }
+
+    @Command(name = "grow", description = "Make a pool's file larger, while it is in use.")
+    static final class GrowPoolCommand extends WaitingCommand {
+        @Parameters(paramLabel = "NAME", description = "The pool.")
+        String name = "";
+
+        @Option(
+                names = "--size",
+                required = true,
+                paramLabel = "SIZE",
+                converter = SizeConverter.class,
+                description = "The file's new size, up to 128Ti.")
+        long sizeBytes;
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connect()) {
+                PoolOperations pools = new PoolOperations(cluster, waiter());
+                pools.grow(name, sizeBytes);
+                pools.awaitGrown(name, sizeBytes);
+                long capacityBytes = pools.get(name).status().capacityBytes();
+                out().println("pool " + name + " has a capacity of " + Sizes.approximate(capacityBytes));
             }
         }
     }

@@ -160,6 +160,11 @@ public final class ResourceViews {
                 spec.drain() ? (pool.vacated() ? "drained" : "draining") : "",
                 spec.cordoned() ? "cordoned" : "",
                 unknown == 0 ? "" : "replicas that no volume names: " + unknown + " (see 'stowage recover')",
+                pool.status().limitedByHost()
+                        ? "its host's filesystem has "
+                                + Sizes.approximate(pool.status().freeBytes()) + " free"
+                        : "",
+                pool.status().growthError(),
                 pool.status().message());
     }
 

@@ -13,6 +13,9 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.RevertRequest;
 import io.stowage.crds.Sizes;
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.StoragePoolSpec;
+import io.stowage.crds.StoragePoolStatus;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.crds.VolumeSource;
 import io.stowage.e2e.fixture.Exec;
@@ -264,6 +267,22 @@ class ApiServerTest {
                     .isEqualTo(spec));
         }
         remove("ruled");
+    }
+
+    @Test
+    void aPoolsSizeMayRiseButNotFallBelowWhatItReached() {
+        StoragePoolSpec spec = StoragePoolSpec.file("a", "/pool.img", 1).withSize("1.1Gi");
+        StoragePoolStatus reached = StoragePoolStatus.NONE.withFileSizeBytes(spec.fileSizeBytes());
+        for (Resources<StoragePool> store : List.of(plane.store().pools(), new MemoryStore().pools())) {
+            Consumer<String> resize = size -> store.edit("sized", pool -> pool.withSpec(spec.withSize(size)));
+            store.create(StoragePool.of("sized", spec.withSize("5Gi")));
+            resize.accept("2Gi");
+            store.updateStatus(store.get("sized").orElseThrow().withStatus(reached));
+
+            List.of("100Ti", "1.1Gi", "", "2G").forEach(resize);
+
+            assertThatThrownBy(() -> resize.accept("1Gi")).hasMessageContaining("a pool cannot shrink");
+        }
     }
 
     @Test

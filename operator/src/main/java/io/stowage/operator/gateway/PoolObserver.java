@@ -1,6 +1,7 @@
 package io.stowage.operator.gateway;
 
 import io.stowage.crds.AgentStatus;
+import io.stowage.crds.Sizes;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
@@ -50,7 +51,7 @@ final class PoolObserver {
         return switch (report.getState()) {
             case READY ->
                 withUnknown(
-                                status,
+                                withRoom(status, report),
                                 session.presentIn(report.getPoolId())
                                         .filter(replica -> !cache.knows(replica))
                                         .toList())
@@ -64,6 +65,16 @@ final class PoolObserver {
                         : status.withPhase(StoragePoolStatus.Phase.REFUSED, report.getMessage());
             case OPENING, UNRECOGNIZED -> unavailable(status, "the agent is opening it");
         };
+    }
+
+    private static StoragePoolStatus withRoom(StoragePoolStatus status, PoolReport report) {
+        // An agent that has just opened the pool does not know the sizes that it reached before.
+        long reachedBefore = report.getPoolId().equals(status.poolId()) ? status.fileSizeBytes() : 0;
+        return status.with()
+                .hostFreeBytes(report.hasHostFreeBytes() ? report.getHostFreeBytes() : null)
+                .fileSizeBytes(Math.max(reachedBefore, report.getFileSizeBytes()))
+                .growthError(report.getGrowthError())
+                .build();
     }
 
     /**
@@ -127,6 +138,15 @@ final class PoolObserver {
                     "DiskReplaced",
                     "the pool was " + before.poolId() + " and is now " + after.poolId()
                             + ": its former replicas are given up"));
+        }
+        if (after.poolId().equals(before.poolId()) && after.capacityBytes() > before.capacityBytes()) {
+            events.add(Event.normal(
+                    "Grown",
+                    "the capacity rose from " + Sizes.approximate(before.capacityBytes()) + " to "
+                            + Sizes.approximate(after.capacityBytes())));
+        }
+        if (!after.growthError().isEmpty() && !after.growthError().equals(before.growthError())) {
+            events.add(Event.warning("CannotGrow", after.growthError()));
         }
         if (before.unknownReplicaCount() == 0 && after.unknownReplicaCount() > 0) {
             events.add(Event.warning(

@@ -21,8 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Creates the pools that the rules want on a node, when its agent connects or its labels change. It never changes or
- * deletes a pool.
+ * Creates the pools that the rules want on a node, when its agent connects or its labels change. It never deletes a
+ * pool, and changes one only to raise its size to its rule's.
  *
  * <p>Only an agent's own gateway learns its disks, so every operator runs a PoolMaker, and not just the leader, which
  * alone runs the operator SDK. They all derive the same names.
@@ -100,6 +100,7 @@ final class PoolMaker implements AutoCloseable {
                         .anyMatch(other ->
                                 other.node().equals(spec.node()) && other.path().equals(spec.path()));
         if (taken) {
+            grow(rule, pool);
             return;
         }
         try {
@@ -112,6 +113,21 @@ final class PoolMaker implements AutoCloseable {
                 throw e;
             }
             pools.putIfAbsent(pool.name(), spec);
+            grow(rule, pool);
+        }
+    }
+
+    private void grow(PoolRule rule, StoragePool wanted) {
+        if (rule.file() != null
+                && store.pools().get(wanted.name()).filter(rule::outgrows).isPresent()) {
+            String size = wanted.getSpec().size();
+            store.pools()
+                    .edit(
+                            wanted.name(),
+                            pool -> rule.outgrows(pool)
+                                    ? pool.withSpec(pool.getSpec().withSize(size))
+                                    : pool);
+            log.info("the rule {} raises the size of pool {} to {}", rule.name(), wanted.name(), size);
         }
     }
 

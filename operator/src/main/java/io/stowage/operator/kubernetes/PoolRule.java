@@ -105,6 +105,16 @@ public record PoolRule(
                 .toList();
     }
 
+    /** Whether this rule made the pool, and now wants its file larger. */
+    boolean outgrows(StoragePool pool) {
+        StoragePoolSpec spec = pool.getSpec();
+        return file != null
+                && name.equals(pool.getMetadata().getLabels().get(RULE_LABEL))
+                && file.path().equals(spec.path())
+                && !spec.size().isEmpty()
+                && spec.fileSizeBytes() < Sizes.parse(file.size());
+    }
+
     private StoragePool pool(String poolName, StoragePoolSpec spec) {
         StoragePool pool = StoragePool.of(
                 poolName, spec.withOvercommitPercent(overcommitPercent).withEphemeral(ephemeral));

@@ -16,6 +16,8 @@ import java.util.TreeMap;
 
 /** What a decision about one resource needs to know of all the others. Not thread-safe. */
 final class ClusterView {
+    private static final long HOST_NEARLY_FULL_BYTES = 512L << 20;
+
     private final VolumeIndex volumes = new VolumeIndex();
     private final SnapshotIndex snapshots = new SnapshotIndex();
     private final StatusTimers timers = new StatusTimers();
@@ -113,16 +115,21 @@ final class ClusterView {
 
     /**
      * Whether a replica in this pool has room to grow. It has if a twentieth of the pool is free, or if all
-     * reservations fit the pool and no snapshot takes space beside them.
+     * reservations fit the pool, its host has room for all of it, and no snapshot takes space beside them.
      */
     boolean hasRoom(StoragePool pool) {
         StoragePoolStatus status = pool.status();
-        return (status.snapshotBytes() == 0 && reservedBytes(pool) + status.unknownBytes() <= status.capacityBytes())
-                || !nearlyFull(status);
+        boolean allFits = status.snapshotBytes() == 0
+                && !status.limitedByHost()
+                && reservedBytes(pool) + status.unknownBytes() <= status.capacityBytes();
+        return allFits || !nearlyFull(status);
     }
 
+    /** A sparse file may be far larger than its host, so the twentieth is one of what the pool can really come to hold. */
     static boolean nearlyFull(StoragePoolStatus status) {
-        return status.capacityBytes() - status.usedBytes() < status.capacityBytes() / 20;
+        long free = status.freeBytes();
+        return free < (status.usedBytes() + free) / 20
+                || free < Math.min(status.capacityBytes() / 20, HOST_NEARLY_FULL_BYTES);
     }
 
     private void index() {

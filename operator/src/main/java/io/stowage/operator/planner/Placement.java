@@ -147,6 +147,8 @@ public final class Placement {
                         (StoragePool pool) -> !pool.getSpec().node().equals(spec.preferredNode()))
                 .thenComparingInt(pool -> Collections.frequency(
                         zones, cluster.node(pool.getSpec().node()).zone()))
+                .thenComparing(
+                        pool -> pool.status().limitedByHost() && pool.status().freeBytes() < bytes)
                 .thenComparingLong(pool -> -Space.freeBytes(pool, cluster.reservedBytes(pool)))
                 .thenComparing(StoragePool::name);
         List<StoragePool> chosen = new ArrayList<>();
@@ -198,6 +200,9 @@ public final class Placement {
             return Optional.of("has too little unreserved space");
         }
         StoragePoolStatus status = pool.status();
+        if (status.limitedByHost() && ClusterView.nearlyFull(status)) {
+            return Optional.of("is on a host's filesystem that is nearly full");
+        }
         boolean overcommits = cluster.reservedBytes(pool) + status.otherBytes() + bytes > status.capacityBytes();
         return overcommits && ClusterView.nearlyFull(status) ? Optional.of("is nearly full") : Optional.empty();
     }

@@ -190,6 +190,7 @@ final class PlannerIndex {
                 status.capacityBytes(),
                 status.unknownBytes(),
                 status.unknownReplicas(),
+                status.limitedByHost(),
                 ClusterView.nearlyFull(status));
     }
 

@@ -46,9 +46,7 @@ final class PoolPlanner {
         }
 
         boolean full = full(status);
-        String advice = full
-                ? "the pool is full: writes that need new space wait until data is trimmed or deleted, or replicas move"
-                : "";
+        String advice = full ? adviceWhenFull(pool) : "";
         if (conditions.set("Full", full, full ? "Full" : "HasRoom", advice) && full) {
             events.add(Event.warning("PoolFull", advice));
         }
@@ -59,7 +57,15 @@ final class PoolPlanner {
     }
 
     private static boolean full(StoragePoolStatus status) {
-        return status.capacityBytes() - status.usedBytes()
-                < Math.min(status.capacityBytes() / 100, FULL_BELOW_BYTES_MAX);
+        return status.freeBytes() < Math.min(status.capacityBytes() / 100, FULL_BELOW_BYTES_MAX);
+    }
+
+    private static String adviceWhenFull(StoragePool pool) {
+        return pool.status().limitedByHost()
+                ? "the host's filesystem under " + pool.getSpec().path() + " on "
+                        + pool.getSpec().node()
+                        + " is full: writes that need new space wait until that filesystem has room"
+                : "the pool is full: writes that need new space wait until data is trimmed or deleted, replicas move,"
+                        + " or the pool grows";
     }
 }

@@ -37,6 +37,20 @@ class PoolRuleTest {
     }
 
     @Test
+    void aLargerSizeGrowsOnlyTheRulesOwnSmallerFiles() {
+        StoragePool made = FILE.poolsFor(NodeFacts.plain("a"), DISKS).getFirst();
+        PoolRule larger = rule("{'name': 'default', 'file': {'path': '/pools/default.img', 'size': '20Gi'}}");
+
+        assertThat(larger.outgrows(made)).isTrue();
+        assertThat(FILE.outgrows(made)).isFalse();
+        assertThat(larger.outgrows(made.withSpec(made.getSpec().withSize("30Gi"))))
+                .isFalse();
+        assertThat(larger.outgrows(made.withSpec(made.getSpec().withPath("/other.img"))))
+                .isFalse();
+        assertThat(larger.outgrows(StoragePool.of(made.name(), made.getSpec()))).isFalse();
+    }
+
+    @Test
     void aDeviceRuleTakesOnlyMatchingDisksAndNeverWipes() {
         List<StoragePool> pools = SSD.poolsFor(node("a", Map.of("disks", "fast")), DISKS);
 

@@ -45,7 +45,11 @@ public final class ScriptedAgent implements AgentLink {
     /** While set, its targets stay as they are, and so may not open. */
     public boolean holdTargets;
 
+    public long capacityBytes;
     public long usedBytes;
+    /** Further fields of the pool's report. */
+    public PoolReport poolDetails = PoolReport.getDefaultInstance();
+
     public long snapshotBytes;
     /** What it reports for each replica. Null, as from version 0.1.0. */
     public @Nullable SnapshotSizes snapshotSizes;
@@ -55,7 +59,6 @@ public final class ScriptedAgent implements AgentLink {
     final Map<String, Replica> replicas = new TreeMap<>();
     private final Rig rig;
     private final String node;
-    private final long capacityBytes;
     private final Map<String, ReplicaAssignment> assigned = new TreeMap<>();
     private final Map<String, ScriptedTarget> targets = new TreeMap<>();
     private final Map<String, Object> reported = new HashMap<>();
@@ -168,7 +171,7 @@ public final class ScriptedAgent implements AgentLink {
         if (poolAssigned) {
             ifNew(
                     "pool",
-                    PoolReport.newBuilder()
+                    poolDetails.toBuilder()
                             .setName(node)
                             .setPoolId(poolId)
                             .setState(poolState)
