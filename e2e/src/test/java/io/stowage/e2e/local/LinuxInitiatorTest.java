@@ -6,12 +6,15 @@ import io.stowage.admin.Waiter;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.e2e.faults.PoolFile;
+import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Guest;
 import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -39,10 +42,13 @@ class LinuxInitiatorTest {
     private static TestCluster cluster;
     private static Guest guest;
 
+    /** So many transactions were committed before the snapshot was asked for, and after it was ready. */
+    private record Snapshot(String name, long committedBefore, long committedAfter) {}
+
     @BeforeAll
     static void boot() {
         cluster = TestCluster.up(dir.resolve("cluster"), 3, "3Gi");
-        guest = Guest.start(dir.resolve("guest"), cluster.iscsiPort(1));
+        guest = Guest.start(dir.resolve("guest"), cluster.iscsiPort(1), cluster.iscsiPort(2));
     }
 
     @AfterAll
@@ -75,8 +81,58 @@ class LinuxInitiatorTest {
 
         guest.script("$1 $2", fsck, device);
         assertThat(guest.script("dmesg")).doesNotContain("I/O error", "detected conn error");
-        guest.script("iscsiadm -m node -T $1 --logout", "iqn.2026-12.io.stowage:" + filesystem);
-        cluster.remove(filesystem);
+        logOutAndRemove(filesystem);
+    }
+
+    @Test
+    @Tag(Tags.SLOW)
+    void postgresRecoversFromSnapshotsTakenUnderLoadAndAKilledReplica() {
+        cluster.create("database", "256Mi", 3);
+        String device = guest.logIn(cluster.attach("database", "node-1"));
+        List<Snapshot> snapshots = new ArrayList<>();
+        try (GuestPostgres postgres = GuestPostgres.create(guest, device);
+                Exec.Running pgbench = postgres.startPgbench()) {
+            snapshots.add(snapshotUnderLoad("healthy", postgres));
+            cluster.kill("node-2");
+            try {
+                snapshots.add(snapshotUnderLoad("degraded", postgres));
+            } finally {
+                cluster.start("node-2");
+            }
+            cluster.awaitPhase("database", "Healthy");
+            snapshots.add(snapshotUnderLoad("healed", postgres));
+            postgres.finishPgbench(pgbench);
+            postgres.assertBalancesAgree();
+        }
+        logOutAndRemove("database");
+
+        for (Snapshot snapshot : snapshots) {
+            String clone = "of-" + snapshot.name();
+            cluster.call("volume", "create", clone, "--from-snapshot", snapshot.name(), "--replicas", 3)
+                    .ok();
+            // A target reads from the replica on its node, and this is the one that was killed.
+            try (GuestPostgres postgres = GuestPostgres.recover(guest, guest.logIn(cluster.attach(clone, "node-2")))) {
+                postgres.assertTablesAndIndexesSound();
+                postgres.assertBalancesAgree();
+                // A commit of each client can be on disk before others see it.
+                assertThat(postgres.committedTransactions())
+                        .isBetween(snapshot.committedBefore(), snapshot.committedAfter() + GuestPostgres.CLIENTS);
+            }
+            logOutAndRemove(clone);
+        }
+        assertThat(guest.script("dmesg")).doesNotContain("I/O error", "EXT4-fs error", "detected conn error");
+    }
+
+    private static Snapshot snapshotUnderLoad(String name, GuestPostgres postgres) {
+        postgres.awaitMoreTransactions(100);
+        long before = postgres.committedTransactions();
+        cluster.call("snapshot", "create", "database", name).ok();
+        return new Snapshot(name, before, postgres.committedTransactions());
+    }
+
+    private static void logOutAndRemove(String volume) {
+        guest.script("iscsiadm -m node -T $1 --logout", "iqn.2026-12.io.stowage:" + volume);
+        cluster.remove(volume);
     }
 
     /** Linux logs the first sector that it did not complete. */
@@ -119,7 +175,6 @@ class LinuxInitiatorTest {
 
         assertThat(report).contains("err= 0", "read: IOPS=");
         assertThat(guest.script("dmesg")).doesNotContain("I/O error", "detected conn error");
-        guest.script("iscsiadm -m node -T $1 --logout", "iqn.2026-12.io.stowage:deep");
-        cluster.remove("deep");
+        logOutAndRemove("deep");
     }
 }
