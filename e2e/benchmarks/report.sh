@@ -28,13 +28,28 @@ print_table() {
   awk '
     function known(x, format) { return x ? sprintf(format, x) : "-" }
     BEGIN {
-      row = "%-11s %-11s %7s %14s %6s %10s %7s %10s %7s %8s\n"
+      row = "%-22s %-11s %7s %14s %6s %10s %7s %10s %7s %8s\n"
       printf row, "JOB", "SUBJECT", "IOPS", "RANGE", "RATIO", "RANGE", "P99 us", "CPU us/IO", "TARGET", "REPLICA"
     }
     {
       printf row, $1, $2, int($3), $4 "-" $5, known($18, "%.2f"), sprintf("%.2f-%.2f", $19, $20), known($6, "%d"),
         known($9, "%.1f"), known($12, "%.1f"), known($15, "%.1f")
     }'
+}
+
+# judge WHAT POOL_SIZE RESULT at-least|at-most TARGET NOTE prints a row for print_verdicts.
+judge() {
+  awk -v what="$1" -v pools="$2" -v result="$3" -v bound="$4" -v target="$5" -v note="$6" 'BEGIN {
+    met = bound == "at-least" ? result >= target : result <= target
+    printf "%s|%s|%.3f|%s %s|%s|%s\n", what, pools, result, bound == "at-least" ? ">=" : "<=", target, note,
+      met ? "met" : "MISSED"
+  }'
+}
+
+print_verdicts() {
+  awk -F '|' '
+    BEGIN { row = "%-54s %-5s %7s %-7s %-6s  %s\n"; printf "\n" row, "CASE", "POOLS", "RESULT", "TARGET", "", "NOTE" }
+    { printf row, $1, $2, $3, $4, $6, $5 }'
 }
 
 # A bar for each ratio, with a line for its range. The raw disk is left out where it would dwarf the others.

@@ -1,82 +1,191 @@
-# shellcheck shell=bash disable=SC2154 # compare sets root, dir and the job.
+# shellcheck shell=bash disable=SC2154 # compare sets root, dir, pool_size, site and the job.
 # What compare measures. A name that ends in a number is Stowage with that many replicas:
 #   stowage   800 MiB          tls    the same with TLS       large      8 GiB
-#   many      20 of 40 MiB     thin   8 GiB, never written    uncached   32 GiB, twice what the cache of sums covers
+#   many      20 of 40 MiB     thin   8 GiB, never written    uncached   32 GiB
+#   snapped   800 MiB, with a new snapshot before each turn   shuffled   800 MiB, filled in random order
+#   A commit's hash, as in ef6c2ad-3, is 800 MiB on a build of that commit.
+# Subjects share one cluster for each site and pool size, except that TLS and each commit have their own.
 
 readonly tools=$root/e2e/tools port=${STOWAGE_COMPARE_PORT:-25800}
-declare -rA mebibytes=([large]=8192 [many]=40 [thin]=8192 [uncached]=32768)
-# By subject: its LUNs, and the node that has their target.
-declare -A urls target
+declare -A mebibytes=([large]=8192 [many]=40 [thin]=8192 [uncached]=32768 [snapped]=800 [shuffled]=800)
+# By a subject's key: its LUNs, and the node that has their target. By commit: its launcher. By cluster: its first port.
+declare -A urls target launchers ports
 
 field() { sed -nE "s/.*\"$1\" ?: ?\"?([^\",}]*).*/\1/p" | head -n 1; }
 size_of() { echo "${mebibytes[${1%-*}]:-800}"; }
-cluster_of() { if [[ $1 == tls-* ]]; then echo "$dir/tls"; else echo "$dir/plain"; fi; }
+key_of() { echo "$site/$pool_size/$1"; }
+urls_of() { echo "${urls[$(key_of "$1")]}"; }
+is_provided() { [[ -v urls[$(key_of "$1")] ]]; }
 volumes_of() { if [[ $1 == many-* ]]; then seq -f "$1-%g" 20; elif [[ $1 == *-* ]]; then echo "$1"; fi; }
-stowage() { "$root/stowage" --local "$(cluster_of "$1")" "${@:2}"; }
+stowage() { "${launchers[${1%-*}]:-$root/stowage}" --local "$(cluster_of "$1")" "${@:2}"; }
 
-# lunload VERB URL [OPTION...]. The secret goes by libiscsi's variables, not by arguments.
-lunload() {
+cluster_of() {
+  local name=$site
+  [[ $1 != tls-* && ! -v launchers[${1%-*}] ]] || name=${1%-*}
+  echo "$dir/$name-$pool_size"
+}
+
+# The tests of upgrades keep their build of 0.1.0 in the same place.
+build_commit() {
+  local hash tree partial
+  hash=$(git -C "$root" rev-parse --quiet --verify "$1^{commit}") || die "the history has no commit $1"
+  tree=${XDG_CACHE_HOME:-$HOME/.cache}/stowage/release-$hash
+  if [[ ! -d $tree ]]; then
+    mkdir -p "${tree%/*}"
+    partial=$(mktemp -d "$tree.XXXXXX")
+    git -C "$root" archive "$hash" | tar -x -C "$partial"
+    mv -T "$partial" "$tree"
+  fi
+  "$tree/stowage" --version >/dev/null
+  launchers[$1]=$tree/stowage
+}
+
+# exec_lunload VERB URL [OPTION...] replaces the shell. The secret goes by libiscsi's variables, not by arguments.
+exec_lunload() {
   local address=$2 user='' secret=''
   if [[ $address =~ ^iscsi://([^%]*)%([^@]*)@(.*) ]]; then
     user=${BASH_REMATCH[1]} secret=${BASH_REMATCH[2]} address=iscsi://${BASH_REMATCH[3]}
   fi
-  LIBISCSI_CHAP_USERNAME=$user LIBISCSI_CHAP_PASSWORD=$secret "$tools/lunload" "$1" "$address" --patience 30 "${@:3}" ||
-    die "I/O failed on $address"
+  LIBISCSI_CHAP_USERNAME=$user LIBISCSI_CHAP_PASSWORD=$secret \
+    exec "$tools/lunload" "$1" "$address" --patience 30 "${@:3}"
 }
 
-create_volumes() {
-  local name options=(--port $((port + 10)))
-  [[ $1 != tls-* ]] || options=(--port $((port + 30)) --tls)
-  [[ -d $(cluster_of "$1") ]] || stowage "$1" local up --pool-size 48Gi "${options[@]}" >/dev/null
-  for name in $(volumes_of "$1"); do
-    stowage "$1" volume create "$name" --size "$(size_of "$1")Mi" --replicas "${1#*-}" >/dev/null
-    # Three replicas are on every node, so many such volumes can share one agent as their target.
-    target[$1]=node-1
-    [[ $1 == *-3 ]] || target[$1]=$(stowage "$1" volume get "$name" -o json | field node)
-    urls[$1]+="$(stowage "$1" volume attach "$name" --node "${target[$1]}") "
+lunload() { (exec_lunload "$@") || die "I/O failed on ${2#*@}"; }
+
+# require_room MEBIBYTES WHAT
+require_room() {
+  (($(df --output=avail -m "$dir" | tail -n 1) > $1 + 1024)) || die "no room for $2 in $dir"
+}
+
+start_cluster() {
+  local cluster options=()
+  cluster=$(cluster_of "$1")
+  [[ ! -f $cluster/cluster.json ]] || return 0
+  [[ -v ports[$cluster] ]] || ports[$cluster]=$((port + 10 * $(wc -w <<<"${ports[*]}") + 10))
+  [[ $1 != tls-* ]] || options+=(--tls)
+  [[ $site != one-node ]] || options+=(--nodes 1)
+  stowage "$1" local up --pool-size "$pool_size" --port "${ports[$cluster]}" --timeout 4m "${options[@]}" >/dev/null
+}
+
+# Destroys the cluster of this subject, with all its subjects.
+destroy_cluster() {
+  local key
+  stowage "$1" local destroy --yes >/dev/null
+  for key in "${!urls[@]}"; do
+    if [[ $key == "$(key_of "${key##*/}")" && $(cluster_of "${key##*/}") == "$(cluster_of "$1")" ]]; then
+      unset "urls[$key]"
+    fi
   done
 }
 
-provide() {
-  local url copies=1
-  [[ ! -v urls[$1] && $1 != thin-* ]] || return 0
-  [[ $1 != *-* ]] || copies=${1#*-}
-  (($(df --output=avail -m "$dir" | tail -n 1) > copies * $(size_of "$1") + 1024)) || die "no room for $1 in $dir"
-  case $1 in
-    disk) urls[disk]='' && fio --name=fill --filename="$dir/disk" --size=800m --rw=write --bs=1m --direct=1 >/dev/null ;;
-    # With its control socket here, tgt needs no root.
-    tgt) urls[tgt]=$(TGT_IPC_SOCKET=$dir/tgt.socket "$tools/peer" start tgt-direct "$dir/tgt" "$port") ;;
-    istgt) urls[istgt]=$("$tools/peer" start istgt "$dir/istgt" $((port + 1))) ;;
-    *) create_volumes "$1" ;;
-  esac
-  for url in ${urls[$1]}; do
+create_volumes() {
+  local name key
+  key=$(key_of "$1")
+  start_cluster "$1"
+  for name in $(volumes_of "$1"); do
+    stowage "$1" volume create "$name" --size "$(size_of "$1")Mi" --replicas "${1#*-}" >/dev/null
+    # Three replicas are on every node, so many such volumes can share one agent as their target.
+    target[$key]=node-1
+    [[ $1 == *-3 ]] || target[$key]=$(stowage "$1" volume get "$name" -o json | field node)
+    urls[$key]+=${urls[$key]:+ }$(stowage "$1" volume attach "$name" --node "${target[$key]}")
+  done
+}
+
+# write_once SUBJECT BLOCKS [STRIDE] writes that many different blocks of 4 KiB, in random order.
+write_once() {
+  local report
+  report=$(lunload bench "$(urls_of "$1")" --size "$(size_of "$1")m" --rw randwrite --once "$2" --stride "${3:-4k}" \
+    --depth 64 --seconds 1800 --seed "$SRANDOM")
+  [[ $(field writes <<<"$report") == "$2" ]] || die "$1 did not take all of $2 writes: $report"
+}
+
+write_in_order() {
+  local url
+  for url in $(urls_of "$1"); do
     lunload fill "$url" --size "$(size_of "$1")m" --seconds 60 --ledger "$dir/ledger" >/dev/null
     rm "$dir/ledger"
+  done
+}
+
+take_snapshot() { stowage "$1" snapshot create "$1" "$2" >/dev/null; }
+
+provide() {
+  local key copies=1
+  key=$(key_of "$1")
+  [[ ! -v urls[$key] && $1 != thin-* ]] || return 0
+  [[ $1 != *-* ]] || copies=${1#*-}
+  require_room $((copies * $(size_of "$1"))) "$1"
+  case $1 in
+    disk)
+      urls[$key]=''
+      fio --name=fill --filename="$dir/disk" --size=800m --rw=write --bs=1m --direct=1 >/dev/null
+      ;;
+    # With its control socket here, tgt needs no root.
+    tgt) urls[$key]=$(TGT_IPC_SOCKET=$dir/tgt.socket "$tools/peer" start tgt-direct "$dir/tgt" "$port") ;;
+    istgt) urls[$key]=$("$tools/peer" start istgt "$dir/istgt" $((port + 1))) ;;
+    *) create_volumes "$1" ;;
+  esac
+  if [[ $1 == shuffled-* ]]; then write_once "$1" $((256 * $(size_of "$1"))); else write_in_order "$1"; fi
+}
+
+# The bytes in use in all pools of a subject's cluster, as their agents count them.
+pool_bytes() {
+  local first=${ports[$(cluster_of "$1")]} last
+  last=$((first + $(find "$(cluster_of "$1")" -maxdepth 1 -name 'node-*' | wc -l) - 1))
+  curl --silent --show-error --fail --noproxy '*' "http://127.0.0.2:[$first-$last]/metrics" |
+    awk '/^stowage_pool_used_bytes/ { sum += $NF } END { printf "%.0f\n", sum }'
+}
+
+# What those pools' files take of the host's filesystem.
+host_bytes() { du --block-size=1 --total "$(cluster_of "$1")"/node-*/pool.img | tail -n 1 | cut -f 1; }
+
+# await_freeing SUBJECT SECONDS returns when its pools have given back no space for so long.
+await_freeing() {
+  local before now still=0
+  now=$(($(pool_bytes "$1") + $(host_bytes "$1")))
+  while ((still < $2)); do
+    sleep 1
+    before=$now now=$(($(pool_bytes "$1") + $(host_bytes "$1")))
+    still=$((now < before ? 0 : still + 1))
   done
 }
 
 # Gives back the room of a subject that only one job uses.
 retire() {
   local name
-  [[ -v mebibytes[${1%-*}] && -v urls[$1] ]] || return 0
+  if [[ ! -v mebibytes[${1%-*}] ]] || ! is_provided "$1"; then return; fi
+  if [[ $1 == snapped-* ]]; then
+    for name in $(stowage "$1" snapshot list --volume "$1" | awk 'NR > 1 { print $1 }'); do
+      stowage "$1" snapshot delete "$name" >/dev/null
+    done
+  fi
   for name in $(volumes_of "$1"); do
     stowage "$1" volume detach "$name" >/dev/null
     stowage "$1" volume delete "$name" >/dev/null
   done
-  unset "urls[$1]"
+  unset "urls[$(key_of "$1")]"
+  # The next subject must not pay for this.
+  await_freeing "$1" 1
 }
 
-# A dropped replica would make a volume look fast. Even one that came back has raised the volume's epoch.
-epochs() {
+# A dropped replica would make a volume look fast. Even one that came back has raised the volume's epoch, and is in
+# its target's log. Only the log tells where snapshots raise the epoch too, or where the volume is gone by now.
+signs_of_loss() {
   local subject name json
   for subject; do
-    [[ -v urls[$subject] ]] || continue
+    [[ $subject != *-* ]] || cat "$(cluster_of "$subject")"/node-*/log | grep -c ': dropping ' || true
+    is_provided "$subject" || continue
     for name in $(volumes_of "$subject"); do
       json=$(stowage "$subject" volume get "$name" -o json)
       [[ $(field phase <<<"$json") == Healthy ]] || die "$name is not Healthy, so there is no result"
-      field epoch <<<"$json"
+      [[ $subject == snapped-* ]] || field epoch <<<"$json"
     done
   done
+}
+
+# require_no_loss SIGNS_BEFORE SUBJECT...
+require_no_loss() {
+  [[ $(signs_of_loss "${@:2}") == "$1" ]] || die "a volume lost a replica meanwhile, so there is no result"
 }
 
 ticks_of() {
@@ -91,7 +200,7 @@ ticks_of() {
 # The CPU time of all of a subject's processes, and of the one with its target.
 ticks() {
   case $1 in
-    *-*) echo "$(ticks_of "$(cluster_of "$1")"/*/pid) $(ticks_of "$(cluster_of "$1")/${target[$1]}/pid")" ;;
+    *-*) echo "$(ticks_of "$(cluster_of "$1")"/*/pid) $(ticks_of "$(cluster_of "$1")/${target[$(key_of "$1")]}/pid")" ;;
     *) echo "$(ticks_of "$dir/$1/pid") 0" ;;
   esac
 }
@@ -109,9 +218,11 @@ measure_disk() {
 measure_luns() {
   local url client clients=() before after options=(--rw "$pattern" --bs "$request" --depth "$depth")
   [[ $fua == no ]] || options+=(--fua)
+  # A second write to a block would be an overwrite.
+  [[ $1 != @(thin|snapped)-* || $pattern$request != randwrite4k ]] || options+=(--once $((256 * $(size_of "$1"))))
   before=$(ticks "$1")
   : >"$dir/clients"
-  for url in ${urls[$1]}; do
+  for url in $(urls_of "$1"); do
     lunload bench "$url" --size "$(size_of "$1")m" --seconds "$2" --seed "$SRANDOM" "${options[@]}" >>"$dir/clients" &
     clients+=($!)
   done
@@ -137,6 +248,10 @@ measure() {
       measure_luns "$@"
       retire "$1"
       ;;
+    snapped-*)
+      take_snapshot "$1" "turn-$SRANDOM"
+      measure_luns "$@"
+      ;;
     *) measure_luns "$@" ;;
   esac
   # Only Stowage flushes by itself, and it would pay for what the others have left in the caches.
@@ -145,11 +260,12 @@ measure() {
 
 stop_subjects() {
   local name
+  for name in $(jobs -pr); do kill "$name" || true; done
   for name in tgt istgt; do
     [[ ! -f $dir/$name/pid ]] || "$tools/peer" stop "$dir/$name" || true
   done
-  for name in plain tls; do
-    [[ ! -f $dir/$name/cluster.json ]] || "$root/stowage" --local "$dir/$name" local destroy --yes >/dev/null || return
+  for name in "${!ports[@]}"; do
+    [[ ! -f $name/cluster.json ]] || "$root/stowage" --local "$name" local destroy --yes >/dev/null || return
   done
   rm -rf "$dir"
 }
