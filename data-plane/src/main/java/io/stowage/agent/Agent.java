@@ -18,7 +18,7 @@ import io.stowage.node.ShardPorts;
 import io.stowage.protocol.UnixSockets;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.v1.WatchRequest;
-import io.stowage.store.LinuxPoolOpener;
+import io.stowage.store.open.LinuxPoolOpener;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;

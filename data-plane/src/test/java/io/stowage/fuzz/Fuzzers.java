@@ -6,7 +6,6 @@ import io.stowage.iscsi.LoginFuzzer;
 import io.stowage.iscsi.PduFuzzer;
 import io.stowage.replica.FramesFuzzer;
 import io.stowage.scsi.CdbFuzzer;
-import io.stowage.store.MetadataFuzzer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,9 +25,7 @@ public final class Fuzzers {
             "cdbs",
             CdbFuzzer::new,
             "frames",
-            FramesFuzzer::new,
-            "metadata",
-            MetadataFuzzer::new));
+            FramesFuzzer::new));
 
     private static FuzzTarget target;
 

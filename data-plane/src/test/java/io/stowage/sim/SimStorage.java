@@ -1,9 +1,11 @@
 package io.stowage.sim;
 
 import io.stowage.loop.Loop;
-import io.stowage.store.PoolHost;
+import io.stowage.store.open.PoolHost;
 import io.stowage.store.PoolOpener;
 import io.stowage.store.PoolSettings;
+import io.stowage.store.tree.CacheMemory;
+import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.random.RandomGenerator;
@@ -12,12 +14,19 @@ import java.util.random.RandomGenerator;
 public final class SimStorage {
     private final RandomGenerator random;
     private final PoolSettings settings;
+    private final long cacheBytes;
     private final Map<String, SimDisk> disks = new LinkedHashMap<>();
     private final SimScratch scratch = new SimScratch();
 
-    /** @param settings {@link PoolSettings#SMALL} needs a disk of 2 MiB or more, and keeps 1.25 MiB and an eighth of the rest */
+    /** @param settings {@link PoolSettings#SMALL} needs a disk of 2 MiB or more, and keeps about 1.4 MiB and an eighth of the rest */
     public SimStorage(RandomGenerator random, PoolSettings settings) {
+        this(random, settings, settings.pageBlocks() == PoolSettings.SMALL.pageBlocks() ? 64 << 10 : 16 << 20);
+    }
+
+    /** @param cacheBytes for the nodes of all pools of one process */
+    public SimStorage(RandomGenerator random, PoolSettings settings, long cacheBytes) {
         this.random = random;
+        this.cacheBytes = cacheBytes;
         this.settings = settings;
     }
 
@@ -38,7 +47,7 @@ public final class SimStorage {
 
     /** The opener of one process. It makes a missing disk if the request has a size, and searches for none. */
     public PoolOpener opener(Loop loop) {
-        PoolHost host = new PoolHost(loop, scratch, random, settings);
+        PoolHost host = new PoolHost(loop, scratch, random, settings, new CacheMemory(cacheBytes, ByteBuffer::allocate));
         return (request, opened, refused) -> {
             String path = request.path();
             SimDisk disk = disks.containsKey(path) || request.fileSizeBytes() == 0

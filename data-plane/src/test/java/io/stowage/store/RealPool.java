@@ -2,6 +2,8 @@ package io.stowage.store;
 
 import io.stowage.disk.BlockDevices;
 import io.stowage.loop.NettyLoop;
+import io.stowage.store.open.LinuxPoolOpener;
+import io.stowage.store.tree.CacheMemory;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -16,7 +18,7 @@ final class RealPool implements AutoCloseable {
 
     RealPool(Path folder, PoolSettings settings) {
         BlockDevices devices = new BlockDevices(folder.resolve("sys"), folder.resolve("dev"), folder.resolve("udev"));
-        opener = new LinuxPoolOpener(loop, folder.resolve("scratch"), folder, devices, settings);
+        opener = new LinuxPoolOpener(loop, folder.resolve("scratch"), folder, devices, settings, new CacheMemory(CacheMemory.DEFAULT_BYTES));
     }
 
     /** Another process with this one's classes. */

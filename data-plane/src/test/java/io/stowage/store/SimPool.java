@@ -7,6 +7,8 @@ import io.netty.buffer.ByteBuf;
 import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimLoop;
 import io.stowage.sim.SimStorage;
+import io.stowage.store.format.Geometry;
+import io.stowage.store.format.Refusal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -36,7 +38,7 @@ public final class SimPool {
 
     Geometry geometry() {
         try {
-            return settings.geometry(disk.sizeBytes());
+            return Geometry.of(disk.sizeBytes(), settings);
         } catch (Refusal e) {
             throw new AssertionError(e);
         }

@@ -8,6 +8,12 @@ import io.netty.buffer.Unpooled;
 import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimLoop;
 import io.stowage.sim.SimStorage;
+import io.netty.buffer.ByteBuf;
+import io.stowage.store.checksums.Checksums;
+import io.stowage.store.format.Geometry;
+import io.stowage.store.format.Refusal;
+import io.stowage.store.format.Root;
+import io.stowage.store.format.RootSector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,24 +39,25 @@ final class StoreSimulation {
 
     StoreSimulation(long seed) throws Refusal {
         random = new SplittableRandom(seed);
-        int extentBytes = (64 << 10) << random.nextInt(2);
+        int pageBlocks = 16 << random.nextInt(2);
         PoolSettings settings = new PoolSettings(
-                extentBytes,
-                extentBytes << random.nextInt(3),
-                256 << 10,
-                random.nextBoolean() ? 0 : 1 << 20,
+                pageBlocks,
+                4 << random.nextInt(2),
+                pageBlocks << random.nextInt(4),
+                pageBlocks * BLOCK_BYTES << random.nextInt(3),
+                (128 << 10) << random.nextInt(2),
+                (16 << 10) << random.nextInt(3),
                 random.nextBoolean() ? 3 : 64,
-                1 + random.nextInt(8),
-                random.nextBoolean() ? 4 : 64);
-        storage = new SimStorage(random, settings);
+                1 + random.nextInt(8));
+        storage = new SimStorage(random, settings, random.nextBoolean() ? 0 : 1 << 20);
         disk = storage.addDisk(PATH, (random.nextBoolean() ? 3L : 8L) << 20);
-        geometry = settings.geometry(disk.sizeBytes());
+        geometry = Geometry.of(disk.sizeBytes(), settings);
         work = new Workload(random);
         damagedCopy = random.nextInt(4) - 2;
         rotsData = random.nextInt(4) == 0;
         // A reused disk: none of this may ever show.
         byte[] old = Stamps.blocks(FOREIGN_STAMP, 1).array();
-        for (long at = Geometry.END_BYTES; at < geometry.dataPosition(8, 0); at += BLOCK_BYTES) {
+        for (long at = Geometry.END_BYTES; at < 1 << 20; at += BLOCK_BYTES) {
             disk.writeBlock(at, old);
         }
     }
@@ -181,9 +188,9 @@ final class StoreSimulation {
 
     private boolean isClosedOnDisk() {
         try {
-            for (long position : Superblock.positions(disk.sizeBytes())) {
-                Superblock root = Superblock.decode(Unpooled.wrappedBuffer(disk.readBlock(position)));
-                if (root != null && root.session() == Superblock.CLOSED) {
+            for (long position : List.of(0L, RootSector.position(1, disk.sizeBytes()))) {
+                Root root = RootSector.decode(Unpooled.wrappedBuffer(disk.readBlock(position)));
+                if (root != null && root.session() == Root.CLOSED) {
                     return true;
                 }
             }
@@ -198,16 +205,15 @@ final class StoreSimulation {
             return;
         }
         double share = random.nextBoolean() ? 0.05 : 0.7;
-        long dataStart = geometry.dataPosition(0, 0);
-        long dataEnd = geometry.dataPosition(geometry.extentCount(), 0);
         for (long position : disk.writtenPositions()) {
-            if (position >= dataStart && position < dataEnd) {
+            int copy = copyOfMetadataAt(position);
+            if (copy < 0) {
                 long stamp = Stamps.ofBlock(Unpooled.wrappedBuffer(disk.readBlock(position)), 0);
                 if (rotsData && stamp > 0 && random.nextInt(100) == 0) {
                     work.rotten.add(stamp);
                     disk.rot(position);
                 }
-            } else if ((position < dataStart ? 0 : 1) == damagedCopy && random.nextDouble() < share) {
+            } else if (copy == damagedCopy && random.nextDouble() < share) {
                 switch (random.nextInt(3)) {
                     case 0 -> disk.rot(position);
                     case 1 -> disk.writeBlock(position, new byte[BLOCK_BYTES]);
@@ -215,6 +221,15 @@ final class StoreSimulation {
                 }
             }
         }
+    }
+
+    private int copyOfMetadataAt(long position) {
+        long place = position / BLOCK_BYTES;
+        if (place < geometry.journal(0).end() || place >= geometry.journalMirror()) {
+            return place < geometry.journalMirror() ? 0 : 1;
+        }
+        ByteBuf block = Unpooled.wrappedBuffer(disk.readBlock(position));
+        return !Checksums.match(block, 0, BLOCK_BYTES) || block.getLong(0) >= 0 ? -1 : block.getLong(8) == place ? 0 : 1;
     }
 
     private void verify() {
@@ -272,7 +287,7 @@ final class StoreSimulation {
     private void deleteEverything() {
         work.models.forEach(model -> work.pool.deleteReplica(model.id, work.expect(() -> {})));
         drain();
-        require(work.pool.usedBytes() == 0, "Extents have leaked");
+        require(work.pool.usedBytes() == 0, "Blocks have leaked");
         close();
     }
 

@@ -2,6 +2,7 @@ package io.stowage.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stowage.store.format.Refusal;
 import org.junit.jupiter.api.Test;
 
 /** {@code -Dstore.seeds=N} runs more seeds, and {@code -Dstore.firstSeed=N} starts at one that failed. */

@@ -6,7 +6,7 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.e2e.fixture.Ledger;
 import io.stowage.loop.NettyLoop;
 import io.stowage.store.BlockState;
-import io.stowage.store.LinuxPoolOpener;
+import io.stowage.store.open.LinuxPoolOpener;
 import io.stowage.store.Pool;
 import io.stowage.store.PoolOpener;
 import io.stowage.store.StoredReplica;

@@ -1,0 +1,169 @@
+package io.stowage.store.edit;
+
+import io.stowage.loop.Waiters;
+import io.stowage.store.StoreStatus;
+import io.stowage.store.format.Geometry;
+import io.stowage.store.format.PoolDisk;
+import io.stowage.store.journal.Checkpointer;
+import io.stowage.store.journal.Journal;
+import io.stowage.store.space.Allocator;
+import io.stowage.store.space.Capacity;
+import io.stowage.store.space.FreeSpace;
+import io.stowage.store.space.SpaceMap;
+import io.stowage.store.tree.Blocked;
+import io.stowage.store.tree.NodeCache;
+
+/** Lets an edit go ahead, has it wait for room, or ends it with NO_SPACE. */
+public final class Admission {
+    private final PoolDisk disk;
+    private final NodeCache nodes;
+    private final Journal journal;
+    private final Checkpointer checkpointer;
+    private final SpaceMap space;
+    private final FreeSpace free;
+    private final Allocator allocator;
+    private final Capacity capacity;
+    private final Waiters waiters = new Waiters();
+
+    /** Leased to writes, moves and discards in flight. */
+    private long lentBlocks;
+
+    private long lentDataBlocks;
+    private boolean freeing;
+
+    public Admission(
+            PoolDisk disk,
+            NodeCache nodes,
+            Journal journal,
+            Checkpointer checkpointer,
+            SpaceMap space,
+            FreeSpace free,
+            Allocator allocator,
+            Capacity capacity) {
+        this.disk = disk;
+        this.nodes = nodes;
+        this.journal = journal;
+        this.checkpointer = checkpointer;
+        this.space = space;
+        this.free = free;
+        this.allocator = allocator;
+        this.capacity = capacity;
+        journal.onRoom(this::wake);
+    }
+
+    /** There may be room now. Never within an attempt. */
+    public void wake() {
+        waiters.wake();
+    }
+
+    /** While a deleted replica's blocks are being freed, a full pool has writes wait. */
+    public void setFreeing(boolean underWay) {
+        freeing = underWay;
+    }
+
+    /** Counts places that are leased for data which is on its way, or with a negative number no longer. */
+    public void lendForData(int blocks) {
+        lentDataBlocks += blocks;
+        lentBlocks += blocks;
+    }
+
+    public void lend(int blocks) {
+        lentBlocks += blocks;
+    }
+
+    public void forRecords(int bytes, Priority priority) throws Blocked {
+        if (!journal.hasRoomInScratch(bytes)) {
+            journal.requestSettled();
+            throw Blocked.until(waiters);
+        }
+        int framesLeft =
+                switch (priority) {
+                    case NEW_DATA, OVERWRITE -> journal.ringFrames() / 4;
+                    case METADATA -> journal.ringFrames() / 8;
+                    // The last frame is kept for the record of a power cut.
+                    case FREEING, FOLDING -> 1;
+                };
+        if (!journal.hasRoom(bytes, framesLeft)) {
+            throw untilCheckpoint(priority);
+        }
+    }
+
+    /** For records that take or release places. */
+    public void forSpaceRecords(int bytes, Priority priority) throws Blocked {
+        forRecords(bytes, priority);
+        if (priority != Priority.FOLDING && space.unfoldedRunsMax() > 2L * capacity.unfoldedRunsWanted()) {
+            throw waitUnlessHostIsFull(priority);
+        }
+    }
+
+    /** @param added how many of the new nodes take the place of none that is released */
+    public void forNodes(int count, int added, Priority priority) throws Blocked {
+        long blocks = (long) Geometry.COPIES * added;
+        boolean fits = added == 0
+                || priority == Priority.FOLDING
+                || (priority == Priority.NEW_DATA
+                        ? capacity.hasRoomForData(lentDataBlocks + blocks)
+                        : capacity.hasRoomForNodes(lentDataBlocks + blocks));
+        if (!fits) {
+            throw full();
+        }
+        if (!nodes.mayDirty()) {
+            throw untilCheckpoint(priority);
+        }
+        if (!isAvailable(Geometry.COPIES * count) || !allocator.stockNodes(count)) {
+            throw untilReusable(priority);
+        }
+    }
+
+    public boolean hasRoomForData(int blocks) {
+        return capacity.hasRoomForData(lentDataBlocks + blocks) && isAvailable(blocks);
+    }
+
+    public void forData(int blocks) throws Blocked {
+        if (!capacity.hasRoomForData(lentDataBlocks + blocks)) {
+            throw full();
+        }
+        if (!isAvailable(blocks)) {
+            throw untilReusable(Priority.NEW_DATA);
+        }
+    }
+
+    private boolean isAvailable(int blocks) {
+        return allocator.availableCount() - blocks >= capacity.nextCheckpointBlocks();
+    }
+
+    private Blocked full() {
+        return freeing && !disk.isStalled() ? Blocked.until(waiters) : Blocked.forGood(StoreStatus.NO_SPACE);
+    }
+
+    /** There is room, but its places cannot be used yet. */
+    public Blocked untilReusable(Priority priority) {
+        if (!free.releasedData().isEmpty()) {
+            return untilSettled(priority);
+        }
+        if (!free.releasedNodes().isEmpty()) {
+            return untilCheckpoint(priority);
+        }
+        return lentBlocks > 0 || checkpointer.isRunning() ? waitUnlessHostIsFull(priority) : full();
+    }
+
+    public Blocked untilSettled(Priority priority) {
+        if (journal.freeFrames() < journal.ringFrames() / 8) {
+            return untilCheckpoint(priority);
+        }
+        journal.requestSettled();
+        return Blocked.until(waiters);
+    }
+
+    private Blocked untilCheckpoint(Priority priority) {
+        checkpointer.requestUnlessRunning();
+        return waitUnlessHostIsFull(priority);
+    }
+
+    /** A checkpoint that waits for the host may do so for hours. To a write, that is a full pool. */
+    private Blocked waitUnlessHostIsFull(Priority priority) {
+        return disk.isStalled() && priority.compareTo(Priority.OVERWRITE) <= 0
+                ? Blocked.forGood(StoreStatus.NO_SPACE)
+                : Blocked.until(waiters);
+    }
+}

@@ -1,0 +1,18 @@
+package io.stowage.store.io;
+
+import io.stowage.store.catalog.Catalog;
+import io.stowage.store.edit.CatalogEditor;
+import io.stowage.store.journal.Journal;
+import io.stowage.store.space.Capacity;
+
+/** What every replica of a pool uses. */
+public record ReplicaServices(
+        Calls calls,
+        Reads reads,
+        Writes writes,
+        Clears clears,
+        MapQueries queries,
+        Journal journal,
+        CatalogEditor editor,
+        Catalog catalog,
+        Capacity capacity) {}
