@@ -101,6 +101,9 @@ public final class BackupWriter {
             // A short last chunk has become longer.
             candidates.add(base.layout.chunks() - 1);
         }
+        // A chunk that has been discarded whole leaves the index without being read.
+        RoaringBitmap withData =
+                changed.isPresent() ? chunksOf(snapshot.allocatedAmong(granulesOf(candidates))) : candidates;
         SortedMap<Integer, Blob> pages = new TreeMap<>();
         for (int page = 0; page < layout.pages(); page++) {
             Blob before = base == null ? null : base.pages.get(page);
@@ -117,7 +120,10 @@ public final class BackupWriter {
             // Read the index of an unchanged page too, or the new backup would inherit a damaged one.
             SortedMap<Integer, Blob> old = base == null ? new TreeMap<>() : repository.index(base, page);
             SortedMap<Integer, Blob> index = new ConcurrentSkipListMap<>(changed.isPresent() ? old : new TreeMap<>());
-            writeChunks(page, slots, old, index);
+            slots.forEach(index::remove);
+            List<Integer> toRead =
+                    slots.stream().filter(slot -> withData.contains(first + slot)).toList();
+            writeChunks(page, toRead, old, index);
             if (!index.isEmpty()) {
                 pages.put(page, before != null && index.equals(old) ? before : writeIndex(page, index));
             }
@@ -134,9 +140,7 @@ public final class BackupWriter {
         }
         ParallelTransfers.each(slots, slot -> {
             byte[] content = snapshot.read(layout.offset(page, slot), layout.length(page, slot));
-            if (Arrays.equals(content, 0, content.length, ZEROS, 0, content.length)) {
-                index.remove(slot);
-            } else {
+            if (!Arrays.equals(content, 0, content.length, ZEROS, 0, content.length)) {
                 Blob own = new Blob(name.id(), Blob.sha256(content));
                 Blob before = old.get(slot);
                 boolean same = before != null && before.sha256().equals(own.sha256());
@@ -157,11 +161,18 @@ public final class BackupWriter {
     }
 
     private RoaringBitmap chunksOf(RoaringBitmap granules) {
-        long granuleBytes = snapshot.granuleBytes();
-        RoaringBitmap chunks = new RoaringBitmap();
-        granules.forEach((int granule) -> chunks.add(
-                granule * granuleBytes / layout.chunkBytes(),
-                Math.ceilDiv((granule + 1) * granuleBytes, layout.chunkBytes())));
-        return chunks;
+        return covering(granules, snapshot.granuleBytes(), layout.chunkBytes());
+    }
+
+    private RoaringBitmap granulesOf(RoaringBitmap chunks) {
+        return covering(chunks, layout.chunkBytes(), snapshot.granuleBytes());
+    }
+
+    /** The units of one size that overlap a set of units of another. */
+    private static RoaringBitmap covering(RoaringBitmap units, long fromBytes, long toBytes) {
+        RoaringBitmap covering = new RoaringBitmap();
+        units.forEach((int unit) ->
+                covering.add(unit * fromBytes / toBytes, Math.ceilDiv((unit + 1) * fromBytes, toBytes)));
+        return covering;
     }
 }

@@ -14,6 +14,9 @@ public interface SnapshotContent {
     /** At least the granules that are not all zeros. */
     RoaringBitmap allocated() throws IOException;
 
+    /** At least those of the given granules that are not all zeros. */
+    RoaringBitmap allocatedAmong(RoaringBitmap granules) throws IOException;
+
     /** At least the granules that differ from an earlier snapshot. Empty if that one is gone. */
     Optional<RoaringBitmap> changedSince(String snapshotId) throws IOException;
 }

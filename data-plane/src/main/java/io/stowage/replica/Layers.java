@@ -66,6 +66,11 @@ final class Layers {
         return found;
     }
 
+    /** False once the layer's deletion has begun. */
+    boolean has(StoredReplica layer) {
+        return pool.replica(layer.id()) != null;
+    }
+
     List<Long> serials() {
         return List.copyOf(snapshots.keySet());
     }

@@ -45,7 +45,9 @@ public enum Op {
      * Durably gives the head the content of the snapshot that the layer names, and marks what that changes. It runs
      * alone. The payload's eight bytes are the count of commits for the label's LastRevert.
      */
-    REVERT(22);
+    REVERT(22),
+    /** Takes a {@link ChangeQuery} and gives a {@link ChangeList}. Needs the feature {@code changed-blocks}. */
+    LIST_CHANGES(23);
 
     private static final Op[] ALL = values();
 

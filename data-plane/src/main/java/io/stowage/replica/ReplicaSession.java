@@ -259,7 +259,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             case DIGEST -> survey(replica, request, new Call(fence, id, length), BlockSurvey::encodeDigests);
             case GET_MARKS -> answerSoon(fence, id, GranulePages.encode(replica.marks(), offset));
             case GET_ALLOCATED ->
-                answerSoon(fence, id, GranulePages.encode(replica.allocated(offset, GranulePages.SPAN_BYTES), offset));
+                GranulePageScan.run(loop, pair(layers, replica, null), offset, new Call(fence, id, 0));
             case ADD_MARKS ->
                 replica.addMarks(GranulePages.decode(payload, offset, replica.sizeBytes()), new Call(fence, id, 0));
             case OPEN_MARK_WINDOW -> {
@@ -287,8 +287,9 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             case REVERT -> revert(fence, request, replica);
             case GET_CHANGED -> {
                 StoredReplica base = layers.get(payload.getLong(payload.readerIndex()));
-                answerSoon(fence, id, GranulePages.encode(replica.differences(base.id()), offset));
+                GranulePageScan.run(loop, pair(layers, replica, base), offset, new Call(fence, id, 0));
             }
+            case LIST_CHANGES -> listChanges(fence, id, replica, ChangeQuery.decode(payload));
         }
     }
 
@@ -309,6 +310,27 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             fence.reverted(revert);
             call.done(StoreStatus.OK);
         }));
+    }
+
+    private void listChanges(Fence fence, int id, StoredReplica layer, ChangeQuery query)
+            throws MalformedFrameException {
+        Layers layers = fence.layers();
+        StoredReplica base = query.base() == ChangeQuery.NO_BASE ? null : layers.get(query.base());
+        Call call = new Call(fence, id, query.ranges().size() * ByteRange.WIRE_BYTES);
+        ChangeScan.run(loop, pair(layers, layer, base), query.unitBytes(), query.ranges(), changes -> {
+            if (changes == null) {
+                call.done(StoreStatus.FAILED);
+            } else {
+                call.done(StoreStatus.OK, changes.encode());
+            }
+        });
+    }
+
+    private ChangeScan.Pair pair(Layers layers, StoredReplica layer, @Nullable StoredReplica base) {
+        return new ChangeScan.Pair(
+                layer,
+                base,
+                () -> state instanceof State.Open && layers.has(layer) && (base == null || layers.has(base)));
     }
 
     private static void survey(

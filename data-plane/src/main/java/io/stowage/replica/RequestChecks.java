@@ -25,6 +25,7 @@ final class RequestChecks {
             case GET_MARKS, GET_ALLOCATED, ADD_MARKS -> page;
             case GET_CHANGED -> page && payloadBytes == Long.BYTES;
             case REVERT -> !head && payloadBytes == Long.BYTES;
+            case LIST_CHANGES -> offset == 0 && request.length() == 0;
             case TAKE_SNAPSHOT, DELETE_SNAPSHOT -> !head;
             case OPEN, FLUSH, OPEN_MARK_WINDOW, CLEAR_MARKS, STORE_LABEL, CLEAR_LOST_CACHE, CLEAR_SUMS_UNSURE -> head;
         };

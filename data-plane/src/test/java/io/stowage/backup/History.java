@@ -142,6 +142,11 @@ final class History {
         }
 
         @Override
+        public RoaringBitmap allocatedAmong(RoaringBitmap granules) {
+            return RoaringBitmap.and(allocated(), granules);
+        }
+
+        @Override
         public Optional<RoaringBitmap> changedSince(String snapshotId) {
             int base = Integer.parseInt(snapshotId);
             return deleted.contains(base) ? Optional.empty() : Optional.of(differences(snapshots.get(base)));

@@ -14,6 +14,9 @@ import java.util.stream.Stream;
  * every part that it touches has announced it. A released name never changes its meaning.
  */
 public final class Features {
+    /** A replica lists exactly the blocks in which two of its layers differ. Nothing that is stored needs it. */
+    public static final String CHANGED_BLOCKS = "changed-blocks";
+
     /** Replicas count their progress, so that a disk that went back in time is noticed. */
     public static final String GENERATIONS = "generations";
 
@@ -21,7 +24,7 @@ public final class Features {
     public static final String INSTANT_REVERT = "instant-revert";
 
     /** What this build has, in alphabetical order. */
-    public static final List<String> OURS = List.of(GENERATIONS, INSTANT_REVERT);
+    public static final List<String> OURS = List.of(CHANGED_BLOCKS, GENERATIONS, INSTANT_REVERT);
 
     private Features() {}
 

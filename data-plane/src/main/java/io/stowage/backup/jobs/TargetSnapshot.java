@@ -6,7 +6,7 @@ import io.stowage.store.StoredReplica;
 import io.stowage.volume.snapshot.SnapshotSource;
 import java.io.IOException;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 import org.roaringbitmap.RoaringBitmap;
 
 /** A snapshot, read through its volume's target. */
@@ -35,18 +35,23 @@ record TargetSnapshot(Loop loop, SnapshotSource source, String snapshotId) imple
 
     @Override
     public RoaringBitmap allocated() throws IOException {
-        return changes(null).orElseThrow(TargetSnapshot::gone);
+        return list(done -> source.changes(snapshotId, null, done)).orElseThrow(TargetSnapshot::gone);
+    }
+
+    @Override
+    public RoaringBitmap allocatedAmong(RoaringBitmap granules) throws IOException {
+        return list(done -> source.allocatedAmong(snapshotId, granules, done)).orElseThrow(TargetSnapshot::gone);
     }
 
     @Override
     public Optional<RoaringBitmap> changedSince(String baseId) throws IOException {
-        return changes(baseId);
+        return list(done -> source.changes(snapshotId, baseId, done));
     }
 
-    private Optional<RoaringBitmap> changes(@Nullable String baseId) throws IOException {
+    private Optional<RoaringBitmap> list(Consumer<SnapshotSource.ChangesDone> request) throws IOException {
         return LoopCalls.await(
                 loop,
-                answer -> source.changes(snapshotId, baseId, (outcome, granules) -> {
+                answer -> request.accept((outcome, granules) -> {
                     switch (outcome) {
                         case OK -> answer.complete(Optional.of(granules));
                         case NO_SNAPSHOT -> answer.complete(Optional.empty());

@@ -291,6 +291,11 @@ public final class Link implements Port<Reply> {
         return opened.getFeaturesList().contains(Features.GENERATIONS);
     }
 
+    /** Whether the replica knows {@link Op#LIST_CHANGES}. */
+    public boolean listsChanges() {
+        return opened.getFeaturesList().contains(Features.CHANGED_BLOCKS);
+    }
+
     /** The replica's generation when it opened. */
     public long generation() {
         return opened.getGeneration();

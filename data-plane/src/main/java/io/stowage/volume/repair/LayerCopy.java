@@ -4,6 +4,7 @@ import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
 import io.netty.buffer.Unpooled;
 import io.stowage.loop.Countdown;
+import io.stowage.replica.ChangeQuery;
 import io.stowage.replica.Op;
 import io.stowage.replica.Request;
 import io.stowage.volume.link.Link;
@@ -16,9 +17,12 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Makes a joiner's head equal to one layer of the in-sync replicas. A rebuild's first copy compares them wherever
- * either has data and either has a mark; a whole copy ignores the marks. A later copy has a {@link Base}, and compares
- * them only where the layer differs from it.
+ * Makes a joiner's head equal to one layer of the in-sync replicas. A rebuild's first copy covers the granules where
+ * either has data and either has a mark; a whole copy ignores the marks. A later copy has a {@link Base}, and covers
+ * only those where the layer differs from it.
+ *
+ * <p>Where the joiner is known to hold the base, or holes, it gets just the blocks that the layer has changed since.
+ * Elsewhere the two are compared. Either way no other block is written, so the joiner's layers keep sharing it.
  */
 final class LayerCopy {
     /** The joiner's head equals this snapshot, outside these granules. */
@@ -30,6 +34,7 @@ final class LayerCopy {
 
     private final ReplicaSet replicas;
     private final RangeLocks locks;
+    private final VolumeLayers layers;
     private final RangeRepairer repairs;
     private final RangeScanFactory scans;
     private final long layer;
@@ -37,14 +42,17 @@ final class LayerCopy {
     private final long layerBytes;
     private final long volumeBytes;
     private final DoubleConsumer progress;
-    private final RoaringBitmap joinerAllocated = new RoaringBitmap();
+    /** Granules in which the joiner has only holes, apart from the live writes. */
+    private final RoaringBitmap joinerEmpty = new RoaringBitmap();
+
     private final RoaringBitmap unmatched = new RoaringBitmap();
     private @Nullable PacedRangeScan scan;
-    private long totalGranules;
+    private long matchedGranules;
     private boolean stopped;
 
     LayerCopy(
             IncarnationContext context,
+            VolumeLayers layers,
             RangeRepairer repairs,
             RangeScanFactory scans,
             Link joiner,
@@ -53,6 +61,7 @@ final class LayerCopy {
             DoubleConsumer progress) {
         this.replicas = context.replicas();
         this.locks = context.locks();
+        this.layers = layers;
         this.repairs = repairs;
         this.scans = scans;
         this.joiner = joiner;
@@ -95,59 +104,99 @@ final class LayerCopy {
         if (stopped || source == null) {
             return;
         }
-        ReplicaGranules ofSource = new ReplicaGranules(source, volumeBytes);
-        ReplicaGranules ofJoiner = new ReplicaGranules(joiner, volumeBytes);
+        // The rebuild lets go of its layers when it stops this copy, but a request for them may still be on its way.
+        long baseLayer = base == null ? Request.HEAD : base.serial();
+        layers.pin(layer);
+        layers.pin(baseLayer);
+        ReplicaGranules ofSource = new ReplicaGranules(source, volumeBytes, () -> !stopped);
+        ReplicaGranules ofJoiner = new ReplicaGranules(joiner, volumeBytes, () -> !stopped);
         RoaringBitmap sourceMarks = new RoaringBitmap();
-        RoaringBitmap joinerMarks = new RoaringBitmap();
-        Countdown answers = new Countdown(() -> {
+        Runnable listed = () -> {
+            layers.unpin(layer);
+            layers.unpin(baseLayer);
             if (source.down()) {
                 joiner.fail("its source failed");
             }
-            if (base != null) {
-                unmatched.or(base.unmatched());
-            } else {
-                unmatched.or(joinerAllocated);
-                if (!whole) {
-                    unmatched.and(RoaringBitmap.or(sourceMarks, joinerMarks));
-                }
-            }
             // The joiner inherits the marks, since it may one day be the source for a member that is still away.
-            ofJoiner.addMarks(layer == Request.HEAD ? sourceMarks : new RoaringBitmap(), () -> copy(done));
+            if (layer == Request.HEAD && !stopped) {
+                ofJoiner.addMarks(sourceMarks, () -> copy(base, done));
+            } else {
+                copy(base, done);
+            }
+        };
+        RoaringBitmap joinerMarks = new RoaringBitmap();
+        Countdown answers = new Countdown(() -> {
+            if (base == null) {
+                RoaringBitmap among = whole ? ofSource.all() : RoaringBitmap.or(sourceMarks, joinerMarks);
+                listData(ofSource, ofJoiner, among, listed);
+            } else {
+                unmatched.or(base.unmatched());
+                listHoles(ofJoiner, source.listsChanges() ? base.unmatched() : unmatched, listed);
+            }
         });
-        ofSource.marks(sourceMarks, answers.step());
-        ofJoiner.allocated(Request.HEAD, joinerAllocated, answers.step());
-        if (base != null) {
-            ofSource.changed(layer, base.serial(), unmatched, answers.step());
-        } else {
-            ofSource.allocated(layer, unmatched, answers.step());
+        if (base == null || layer == Request.HEAD) {
+            ofSource.marks(sourceMarks, answers.step());
+        }
+        if (base == null) {
             ofJoiner.marks(joinerMarks, answers.step());
+        } else {
+            ofSource.changed(layer, base.serial(), unmatched, answers.step());
         }
         answers.start();
     }
 
-    private void copy(Runnable done) {
+    /** Of the given granules, those in which either side has data are to be copied. */
+    private void listData(ReplicaGranules ofSource, ReplicaGranules ofJoiner, RoaringBitmap among, Runnable next) {
+        Countdown answers = new Countdown(() -> {
+            unmatched.or(RoaringBitmap.andNot(among, joinerEmpty));
+            next.run();
+        });
+        ofSource.allocatedAmong(layer, among, unmatched, answers.step());
+        listHoles(ofJoiner, among, answers.step());
+        answers.start();
+    }
+
+    private void listHoles(ReplicaGranules ofJoiner, RoaringBitmap among, Runnable next) {
+        RoaringBitmap allocated = new RoaringBitmap();
+        ofJoiner.allocatedAmong(Request.HEAD, among, allocated, () -> {
+            joinerEmpty.or(RoaringBitmap.andNot(among, allocated));
+            next.run();
+        });
+    }
+
+    private void copy(@Nullable Base base, Runnable done) {
         if (stopped || joiner.down()) {
             return;
         }
-        totalGranules = unmatched.getLongCardinality();
-        scan = scans.create(Pace.Kind.REBUILD, unmatched.clone(), volumeBytes, this::copyRange, done);
+        long totalGranules = unmatched.getLongCardinality();
+        PacedRangeScan.Step step = (start, end, next) -> copyRange(base, start, end, () -> {
+            if (!stopped && joiner.up()) {
+                long first = start / GRANULE_BYTES;
+                long limit = Math.ceilDiv(end, GRANULE_BYTES);
+                unmatched.remove(first, limit);
+                matchedGranules += limit - first;
+                progress.accept((double) matchedGranules / totalGranules);
+                next.run();
+            }
+        });
+        scan = scans.create(Pace.Kind.REBUILD, unmatched.clone(), volumeBytes, step, done);
         scan.start();
     }
 
-    private void copyRange(long start, long end, Runnable done) {
+    private void copyRange(@Nullable Base base, long start, long end, Runnable done) {
         long first = start / GRANULE_BYTES;
         long limit = Math.ceilDiv(end, GRANULE_BYTES);
-        boolean empty = !joinerAllocated.intersects(first, limit);
-        Countdown parts = new Countdown(() -> {
-            if (!stopped && joiner.up()) {
-                unmatched.remove(first, limit);
-                progress.accept(1 - (double) unmatched.getLongCardinality() / totalGranules);
-                done.run();
-            }
-        });
+        boolean empty = joinerEmpty.contains(first, limit);
+        Countdown parts = new Countdown(done);
         long layerEnd = Math.clamp(layerBytes, start, end);
         if (start < layerEnd) {
-            repairs.copyToJoiner(layer, start, layerEnd, joiner, empty, parts.step());
+            if (empty) {
+                repairs.copyChanges(layer, ChangeQuery.NO_BASE, start, layerEnd, joiner, parts.step());
+            } else if (base != null && !base.unmatched().intersects(first, limit)) {
+                repairs.copyChanges(layer, base.serial(), start, layerEnd, joiner, parts.step());
+            } else {
+                repairs.catchUp(layer, start, layerEnd, joiner, parts.step());
+            }
         }
         // The volume has grown since this snapshot.
         if (layerEnd < end && !empty) {

@@ -2,6 +2,7 @@ package io.stowage.volume.repair;
 
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
+import io.stowage.loop.Countdown;
 import io.stowage.loop.Invariant;
 import io.stowage.loop.Scope;
 import io.stowage.memory.Budget;
@@ -128,11 +129,24 @@ public final class PacedRangeScan {
             endStep();
             return;
         }
+        Countdown runs = new Countdown(() -> scope.execute(this::endStep));
+        // A rebuild fills its step with several runs, so that scattered blocks share their round trips.
+        long room = STEP_GRANULES_MAX;
+        do {
+            long first = remaining.first();
+            long limit = takeRun(remaining, first, first + room);
+            room -= limit - first;
+            long end = Math.min(limit * GRANULE_BYTES, sizeBytes);
+            bytes += end - first * GRANULE_BYTES;
+            step.run(first * GRANULE_BYTES, end, runs.step());
+        } while (kind == Pace.Kind.REBUILD && !stopped && !remaining.isEmpty() && nextRunFits(room));
+        runs.start();
+    }
+
+    /** A long run is left whole for the next step, so that sequential data is read and written in full megabytes. */
+    private boolean nextRunFits(long room) {
         long first = remaining.first();
-        long start = first * GRANULE_BYTES;
-        long end = Math.min(takeRun(remaining, first, Long.MAX_VALUE) * GRANULE_BYTES, sizeBytes);
-        bytes += end - start;
-        step.run(start, end, () -> scope.execute(this::endStep));
+        return room > 0 && !remaining.contains(first, first + room + 1);
     }
 
     private void endStep() {

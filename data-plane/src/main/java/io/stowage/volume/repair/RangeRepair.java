@@ -6,10 +6,13 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.loop.Countdown;
 import io.stowage.replica.BlockSurvey;
+import io.stowage.replica.ByteRange;
+import io.stowage.replica.ChangeQuery;
 import io.stowage.replica.Op;
 import io.stowage.replica.Request;
 import io.stowage.store.BlockState;
 import io.stowage.volume.link.BlockSurveys;
+import io.stowage.volume.link.ChangeLists;
 import io.stowage.volume.link.Link;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.lock.RangeLocks;
@@ -21,8 +24,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes replicas equal in one locked range, moving only the blocks whose digests differ. Reconciling, rebuilding,
- * scrubbing and healing a bad block all come down to this. If a replica fails meanwhile, it starts again without it.
+ * Makes replicas equal in one locked range, moving only the blocks that differ. Reconciling, rebuilding, scrubbing and
+ * healing a bad block all come down to this. If a replica fails meanwhile, it starts again without it.
  */
 final class RangeRepair extends RangeLocks.Claim {
     /** Which replicas are compared. */
@@ -33,9 +36,12 @@ final class RangeRepair extends RangeLocks.Claim {
         VERIFY,
         /** One in-sync replica and the joiner. */
         CATCH_UP,
-        /** None: the joiner has no data in the range, so one in-sync replica's blocks are simply copied. */
-        COPY_TO_EMPTY
+        /** None: the joiner has its base, so it gets the blocks that one in-sync replica has changed since. */
+        COPY_CHANGES
     }
+
+    /** The base is what the joiner holds, as in a {@link ChangeQuery}. Only {@link Mode#COPY_CHANGES} relies on it. */
+    record Joiner(Link link, long base) {}
 
     /** Tells whether a replica had a dirty mark at an offset when the volume opened. */
     interface MarksAtOpening {
@@ -64,6 +70,7 @@ final class RangeRepair extends RangeLocks.Claim {
     private final long layer;
 
     private final @Nullable Link joiner;
+    private final long base;
     private final Consumer<RepairResult> done;
     private Mode mode;
     private int repairedBlocks;
@@ -77,7 +84,7 @@ final class RangeRepair extends RangeLocks.Claim {
             long start,
             long end,
             Mode mode,
-            @Nullable Link joiner,
+            @Nullable Joiner joiner,
             MarksAtOpening marks,
             Consumer<RepairResult> done) {
         super(start, end, true);
@@ -89,13 +96,17 @@ final class RangeRepair extends RangeLocks.Claim {
         this.counters = with.counters();
         this.layer = layer;
         this.mode = mode;
-        this.joiner = joiner;
+        this.joiner = joiner == null ? null : joiner.link();
+        this.base = joiner == null ? ChangeQuery.NO_BASE : joiner.base();
         this.marks = marks;
         this.done = done;
     }
 
     void queue() {
         layers.pin(layer);
+        if (hasBase()) {
+            layers.pin(base);
+        }
         locks.claim(this);
     }
 
@@ -110,7 +121,11 @@ final class RangeRepair extends RangeLocks.Claim {
 
     @Override
     protected void granted() {
-        slots.take(() -> replicas.whenSettled(this::attempt));
+        if (joiner == null) {
+            slots.take(() -> replicas.whenSettled(this::attempt));
+        } else {
+            replicas.whenSettled(this::attempt);
+        }
     }
 
     private void attempt() {
@@ -118,32 +133,74 @@ final class RangeRepair extends RangeLocks.Claim {
         List<Link> inSync = replicas.inSync();
         if ((joiner != null && joiner.down()) || !layers.onAllInSync(layer)) {
             finish();
-        } else if (joiner != null && mode == Mode.COPY_TO_EMPTY) {
-            fill(inSync.getFirst(), joiner);
+        } else if (joiner != null && mode == Mode.COPY_CHANGES) {
+            copyChanges(inSync.getFirst(), joiner);
         } else {
             compare(mode == Mode.CATCH_UP ? List.of(inSync.getFirst()) : inSync);
         }
     }
 
-    private void fill(Link source, Link sink) {
-        BlockSurveys.data(source, layer, start, length(), survey -> {
-            Countdown writes = new Countdown(this::endAttempt);
-            retry = survey == null;
-            for (int first = 0; survey != null && first < blocks(); ) {
+    /** A source that cannot list its changes is compared with the joiner, or read whole if the joiner has nothing. */
+    private void copyChanges(Link source, Link sink) {
+        if (source.listsChanges() && (!hasBase() || source.hasSnapshot(base))) {
+            listChanges(source, sink);
+        } else if (hasBase()) {
+            mode = Mode.CATCH_UP;
+            compare(List.of(source));
+        } else {
+            copy(source, sink, new ByteRange(start, end), this::endAttempt);
+        }
+    }
+
+    /** The lists are made under the range's lock, so no write comes between them and the copy. */
+    private void listChanges(Link source, Link sink) {
+        List<ByteRange> data = new ArrayList<>();
+        List<ByteRange> changed = hasBase() ? new ArrayList<>() : data;
+        Countdown lists = new Countdown(() -> {
+            Countdown changes = new Countdown(this::endAttempt);
+            retry = source.down();
+            if (!retry) {
+                List<ByteRange> holes = ByteRange.without(changed, data);
+                holes.forEach(hole -> unmap(sink, hole, changes));
+                ByteRange.without(changed, holes).forEach(run -> copy(source, sink, run, changes.step()));
+            }
+            changes.start();
+        });
+        new ChangeLists(source, layer, ChangeQuery.NO_BASE).blocks(start, end, data, lists.step());
+        if (hasBase()) {
+            new ChangeLists(source, layer, base).blocks(start, end, changed, lists.step());
+        }
+        lists.start();
+    }
+
+    private void copy(Link source, Link sink, ByteRange run, Runnable copied) {
+        int runBlocks = (int) (run.length() / BLOCK_BYTES);
+        int firstOfRun = blockAt(run.start());
+        BlockSurveys.data(source, layer, run.start(), (int) run.length(), survey -> {
+            Countdown writes = new Countdown(copied);
+            retry |= survey == null;
+            for (int first = 0; survey != null && first < runBlocks; ) {
                 int next = first + 1;
-                while (next < blocks() && survey.state(next) == survey.state(first)) {
+                while (next < runBlocks && survey.state(next) == survey.state(first)) {
                     next++;
                 }
                 if (survey.state(first) == BlockState.GOOD) {
                     repairedBlocks += next - first;
-                    change(sink, Op.WRITE, first, next - first, survey.data(first, next - first), writes);
+                    change(sink, Op.WRITE, firstOfRun + first, next - first, survey.data(first, next - first), writes);
                 } else if (!survey.sound(first)) {
                     retryWithAllSources();
+                } else if (hasBase()) {
+                    unmap(sink, new ByteRange(offsetOf(firstOfRun + first), offsetOf(firstOfRun + next)), writes);
                 }
                 first = next;
             }
             writes.start();
         });
+    }
+
+    private void unmap(Link sink, ByteRange hole, Countdown changes) {
+        int count = (int) (hole.length() / BLOCK_BYTES);
+        change(sink, Op.UNMAP, blockAt(hole.start()), count, Unpooled.EMPTY_BUFFER, changes);
     }
 
     /** The one source has a bad block. Another in-sync replica may have a good copy of it. */
@@ -264,9 +321,18 @@ final class RangeRepair extends RangeLocks.Claim {
 
     private void finish() {
         layers.unpin(layer);
-        slots.giveBack();
+        if (hasBase()) {
+            layers.unpin(base);
+        }
+        if (joiner == null) {
+            slots.giveBack();
+        }
         locks.release(this);
         done.accept(new RepairResult(repairedBlocks, unrecoverableBlocks));
+    }
+
+    private boolean hasBase() {
+        return base != ChangeQuery.NO_BASE;
     }
 
     private long layerOf(Link link) {
@@ -275,6 +341,10 @@ final class RangeRepair extends RangeLocks.Claim {
 
     private long offsetOf(int block) {
         return start + (long) block * BLOCK_BYTES;
+    }
+
+    private int blockAt(long offset) {
+        return (int) ((offset - start) / BLOCK_BYTES);
     }
 
     private int length() {

@@ -1,5 +1,6 @@
 package io.stowage.volume.repair;
 
+import io.stowage.replica.ChangeQuery;
 import io.stowage.replica.Request;
 import io.stowage.volume.link.Link;
 import io.stowage.volume.membership.IncarnationContext;
@@ -11,7 +12,10 @@ import java.util.function.Consumer;
  * and must fit one read. Nothing here paces the work or charges its memory: see {@link RangeScanFactory}.
  */
 public final class RangeRepairer {
-    /** Each repair moves up to 1 MiB. The limit matters because one large unmap can call for a thousand at once. */
+    /**
+     * Each repair moves up to 1 MiB. The limit matters because one large unmap can call for a thousand at once. Copies
+     * to a joiner are not counted, since their scan bounds them.
+     */
     private static final int RUNNING_MAX = 12;
 
     private final RangeRepair.Collaborators collaborators;
@@ -33,18 +37,22 @@ public final class RangeRepairer {
                 .queue();
     }
 
-    /** Makes the joiner's head equal to the layer. {@code joinerEmpty} says that it has no data in the range. */
-    void copyToJoiner(long layer, long start, long end, Link joiner, boolean joinerEmpty, Runnable done) {
-        Mode mode = joinerEmpty ? Mode.COPY_TO_EMPTY : Mode.CATCH_UP;
-        new RangeRepair(
-                        collaborators,
-                        layer,
-                        start,
-                        end,
-                        mode,
-                        joiner,
-                        RangeRepair.MarksAtOpening.NONE,
-                        _ -> done.run())
-                .queue();
+    /** Makes the joiner's head equal to the layer, whatever it holds. */
+    void catchUp(long layer, long start, long end, Link joiner, Runnable done) {
+        queueForJoiner(layer, start, end, Mode.CATCH_UP, new RangeRepair.Joiner(joiner, ChangeQuery.NO_BASE), done);
+    }
+
+    /**
+     * Makes the joiner's head equal to the layer, without reading it.
+     *
+     * @param base the snapshot that the joiner's head equals in the range, or {@link ChangeQuery#NO_BASE} for holes
+     */
+    void copyChanges(long layer, long base, long start, long end, Link joiner, Runnable done) {
+        queueForJoiner(layer, start, end, Mode.COPY_CHANGES, new RangeRepair.Joiner(joiner, base), done);
+    }
+
+    private void queueForJoiner(long layer, long start, long end, Mode mode, RangeRepair.Joiner joiner, Runnable done) {
+        RangeRepair.MarksAtOpening marks = RangeRepair.MarksAtOpening.NONE;
+        new RangeRepair(collaborators, layer, start, end, mode, joiner, marks, _ -> done.run()).queue();
     }
 }

@@ -23,7 +23,7 @@ public final class Repairs {
         ranges = new RangeRepairer(context, layers, cleaner, history.counters());
         sweep = new Sweep(context, ranges, scans);
         LayerCopy.Factory copies = (joiner, layer, layerBytes, progress) ->
-                new LayerCopy(context, ranges, scans, joiner, layer, layerBytes, progress);
+                new LayerCopy(context, layers, ranges, scans, joiner, layer, layerBytes, progress);
         rebuilds = new RebuildScheduler(
                 context,
                 connector,

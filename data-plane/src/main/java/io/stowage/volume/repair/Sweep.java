@@ -3,13 +3,16 @@ package io.stowage.volume.repair;
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
 import io.stowage.loop.Countdown;
+import io.stowage.loop.Loop;
 import io.stowage.replica.Op;
+import io.stowage.replica.Request;
 import io.stowage.volume.link.Link;
 import io.stowage.volume.link.ReplicaGranules;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.lock.RangeLocks;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.VolumeView;
+import java.time.Duration;
 import java.util.Map;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -18,6 +21,9 @@ import org.roaringbitmap.RoaringBitmap;
  * only some of them. A request that touches such a range has it reconciled first. The rest follows in the background.
  */
 public final class Sweep {
+    private static final Duration LISTING_WAIT_MAX = Duration.ofMillis(500);
+
+    private final Loop scope;
     private final VolumeView volume;
     private final ReplicaSet replicas;
     private final RangeLocks locks;
@@ -26,9 +32,11 @@ public final class Sweep {
     private final RangeScanFactory scans;
     private final RoaringBitmap unreconciled = new RoaringBitmap();
     private Map<Link, RoaringBitmap> marksByLink = Map.of();
+    private boolean requestsMayStart;
     private boolean finished;
 
     Sweep(IncarnationContext context, RangeRepairer repairs, RangeScanFactory scans) {
+        this.scope = context.scope();
         this.volume = context.volume();
         this.replicas = context.replicas();
         this.locks = context.locks();
@@ -37,25 +45,40 @@ public final class Sweep {
         this.scans = scans;
     }
 
-    /** Continues when requests may start. Where every replica has a hole they are equal, whatever the marks say. */
+    /**
+     * Continues when requests may start. Where every replica has a hole they are equal, whatever the marks say. Finding
+     * the holes among very many marks takes long, so requests wait only a moment for that.
+     */
     public void begin(Map<Link, RoaringBitmap> marksAtOpening, Runnable begun) {
         // A marked copy wins only if generations rule out that its replica went back in time.
         if (marksAtOpening.keySet().stream().allMatch(Link::hasGenerations)) {
             marksByLink = marksAtOpening;
         }
-        RoaringBitmap marks = RoaringBitmap.or(marksAtOpening.values().iterator());
         boolean checksumsUnsure = replicas.inSync().stream().anyMatch(Link::checksumsUnsure);
+        RoaringBitmap marks = checksumsUnsure || replicas.inSync().size() > 1
+                ? RoaringBitmap.or(marksAtOpening.values().iterator())
+                : new RoaringBitmap();
+        unreconciled.or(marks);
+        Loop.Timer timeout = scope.schedule(LISTING_WAIT_MAX, () -> replicas.whenSettled(() -> letRequestsStart(begun)));
+        RoaringBitmap allocated = new RoaringBitmap();
         Countdown answers = new Countdown(() -> replicas.whenSettled(() -> {
-            unreconciled.and(marks);
+            timeout.cancel();
+            unreconciled.and(allocated);
             scan(checksumsUnsure);
-            begun.run();
+            letRequestsStart(begun);
         }));
-        if (checksumsUnsure || replicas.inSync().size() > 1) {
-            for (Link link : replicas.inSync()) {
-                new ReplicaGranules(link, volume.sizeBytes()).allocatedNear(marks, unreconciled, answers.step());
-            }
+        for (Link link : replicas.inSync()) {
+            new ReplicaGranules(link, volume.sizeBytes())
+                    .allocatedAmong(Request.HEAD, marks, allocated, answers.step());
         }
         answers.start();
+    }
+
+    private void letRequestsStart(Runnable begun) {
+        if (!requestsMayStart) {
+            requestsMayStart = true;
+            begun.run();
+        }
     }
 
     private void scan(boolean checksumsUnsure) {

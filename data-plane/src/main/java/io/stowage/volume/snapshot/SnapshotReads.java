@@ -33,7 +33,12 @@ public final class SnapshotReads implements SnapshotSource {
 
     @Override
     public void changes(String snapshotId, @Nullable String baseId, ChangesDone done) {
-        queue.submit(new Changes(queue, snapshotId, baseId, done));
+        queue.submit(new Changes(queue, snapshotId, baseId, null, done));
+    }
+
+    @Override
+    public void allocatedAmong(String snapshotId, RoaringBitmap granules, ChangesDone done) {
+        queue.submit(new Changes(queue, snapshotId, null, granules, done));
     }
 
     /** It takes the range's lock, since a repair may be writing to the snapshot. */
@@ -89,12 +94,19 @@ public final class SnapshotReads implements SnapshotSource {
     private static final class Changes extends ClientRequest {
         private final String snapshotId;
         private final @Nullable String baseId;
+        private final @Nullable RoaringBitmap among;
         private final ChangesDone done;
 
-        Changes(RequestQueue queue, String snapshotId, @Nullable String baseId, ChangesDone done) {
+        Changes(
+                RequestQueue queue,
+                String snapshotId,
+                @Nullable String baseId,
+                @Nullable RoaringBitmap among,
+                ChangesDone done) {
             super(queue);
             this.snapshotId = snapshotId;
             this.baseId = baseId;
+            this.among = among;
             this.done = done;
         }
 
@@ -122,7 +134,8 @@ public final class SnapshotReads implements SnapshotSource {
                 };
                 ReplicaGranules ofSource = new ReplicaGranules(source, snapshot.getSizeBytes());
                 if (base == null) {
-                    ofSource.allocated(snapshot.getSerial(), granules, fetched);
+                    RoaringBitmap asked = among == null ? ofSource.all() : among;
+                    ofSource.allocatedAmong(snapshot.getSerial(), asked, granules, fetched);
                 } else {
                     ofSource.changed(snapshot.getSerial(), baseSerial, granules, fetched);
                 }

@@ -18,10 +18,13 @@ public interface SnapshotSource {
     void read(String snapshotId, long offset, int length, ReadDone done);
 
     /**
-     * Finds a superset of the granules ({@link io.stowage.store.StoredReplica#GRANULE_BYTES}) in which the snapshot
-     * differs from the base, or without a base, from all zeros.
+     * Finds the granules ({@link io.stowage.store.StoredReplica#GRANULE_BYTES}) in which the snapshot does not share
+     * every block with the base, or without a base, has data. A replica of version 0.1.0 gives a superset.
      */
     void changes(String snapshotId, @Nullable String baseId, ChangesDone done);
+
+    /** As {@link #changes} without a base, but looks only at these granules, which must not change meanwhile. */
+    void allocatedAmong(String snapshotId, RoaringBitmap granules, ChangesDone done);
 
     interface ReadDone {
         /** Takes the buffer, which is there exactly when the outcome is OK. */
