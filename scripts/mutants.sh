@@ -56,7 +56,7 @@ under STREAM_DELAYED POWER_CUT_ONE
 mutant NO_OWN_MARKS volume/repair/LayerCopy 'ofJoiner.marks(joinerMarks, answers.step());' ''
 # A joiner takes over its source's marks.
 under JOIN_WHILE_ONE_IS_AWAY
-mutant NO_INHERIT_MARKS volume/repair/LayerCopy 'layer == Request.HEAD ? sourceMarks :' 'false ? sourceMarks :'
+mutant NO_INHERIT_MARKS volume/repair/LayerCopy 'addMarks(sourceMarks,' 'addMarks(new RoaringBitmap(),'
 # Marks found at opening stay until their range is copied.
 under STOP_DURING_THE_SWEEP
 mutant NO_CLEAR_AFTER_SWEEP volume/repair/MarkCleaner ' && sweepFinished.getAsBoolean()' ''
@@ -174,12 +174,26 @@ mutant NO_CHECK_IN_PROBE store/ThinPool 'engine.writer.checkLogEnd(' 'engine.hos
 # Costs and timers.
 
 under DISCARD_WHILE_ONE_IS_AWAY
-mutant REBUILD_WALKS_HOLES volume/repair/LayerCopy 'unmatched.and(' 'unmatched.or('
+mutant REBUILD_WALKS_HOLES volume/repair/LayerCopy 'RoaringBitmap.andNot(among, joinerEmpty)' 'among' \
+  volume/repair/LayerCopy 'joinerEmpty.contains(first, limit)' 'false'
 under DISCARD_BEFORE_A_CRASH
-mutant SWEEP_WALKS_HOLES volume/repair/Sweep 'unreconciled.and(marks);' 'unreconciled.or(marks);'
+mutant SWEEP_WALKS_HOLES volume/repair/Sweep 'unreconciled.and(allocated);' ''
 # A hole on the source is not enough: the joiner may still have data there.
 under DEVICE_DISCARDED AGENT_KILLED
-mutant REBUILD_SKIPS_UNMAPS volume/repair/LayerCopy 'unmatched.or(joinerAllocated);' ''
+mutant REBUILD_SKIPS_UNMAPS volume/repair/LayerCopy 'unmatched.or(RoaringBitmap.andNot(among, joinerEmpty));' ''
+# A later layer costs only its changed blocks, and its new holes are among them.
+under SNAPSHOTS_WHILE_ONE_IS_AWAY
+mutant REBUILD_COMPARES_LAYERS volume/repair/RangeRepair 'source.listsChanges() &&' 'false &&'
+under SNAPSHOTS_WHILE_ONE_IS_AWAY
+mutant REBUILD_COPIES_SHARED volume/repair/RangeRepair 'ByteRange.without(changed, holes)' 'data'
+under SNAPSHOTS_WHILE_ONE_IS_AWAY
+mutant REBUILD_SKIPS_NEW_HOLES volume/repair/RangeRepair 'holes.forEach(hole -> unmap(sink, hole, changes));' ''
+# Where a snapshot has stopped a copy, the joiner does not hold that snapshot yet.
+under SNAPSHOT_ASKED AGENT_KILLED
+mutant REBUILD_TRUSTS_ITS_BASE volume/repair/LayerCopy '&& !base.unmatched().intersects(first, limit)' ''
+# A source that fails while it lists its changes is replaced by another.
+under SNAPSHOT_ASKED STREAM_BROKEN
+mutant REBUILD_TRUSTS_A_LOST_LIST volume/repair/RangeRepair 'retry = source.down();' ''
 under SCRUB_WITH_LITTLE_MEMORY
 mutant REPAIR_WITHOUT_BUDGET volume/repair/RangeScanFactory 'budgetFor(kind),' 'new Budget(1 << 30),'
 under REVERT_WHILE_ONE_IS_AWAY

@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -77,6 +78,27 @@ class RepositoryTest {
         CopyProgress followed =
                 History.restore(store, 2, new MemoryContent(history.snapshots.get(1)), Optional.of(History.name(1)));
         assertThat(followed.examinedBytes()).isEqualTo(History.CHUNK);
+    }
+
+    @Test
+    void aBackupReadsOnlyTheChangedChunksThatStillHoldData() throws IOException {
+        History history = new History();
+        byte[] content = History.noise(new Random(1), 100 * History.CHUNK);
+        history.snapshots.add(content.clone());
+        content[3 * History.CHUNK]++;
+        // Discards 40 chunks, and half of the next.
+        Arrays.fill(content, 20 * History.CHUNK, 60 * History.CHUNK + History.BLOCK, (byte) 0);
+        history.snapshots.add(content);
+        history.backUp(store, 0);
+        Set<String> before = History.neededKeys(store);
+
+        CopyProgress progress = history.backUp(store, 1);
+
+        assertThat(progress.examinedBytes()).isEqualTo(2 * History.CHUNK);
+        assertThat(History.neededKeys(store).stream().filter(key -> !before.contains(key)))
+                .as("two chunks, their pages' indexes, and the manifest")
+                .hasSize(5);
+        assertThat(history.checkAll(store)).containsExactly(0, 1);
     }
 
     @Test

@@ -61,6 +61,9 @@ public final class FramesFuzzer implements FuzzTarget {
             step(out, 0, new Request(Op.TAKE_SNAPSHOT, 1, 1, 0, 0, Unpooled.EMPTY_BUFFER), 0);
             step(out, 0, Op.WRITE, 16, new byte[0], 2);
             step(out, 0, Op.GET_CHANGED, 0, Input.of(base -> base.writeLong(1)), 0);
+            List<ByteRange> ranges = List.of(new ByteRange(0, BLOCK_BYTES), new ByteRange(1 << 16, SIZE_BYTES));
+            ByteBuf query = new ChangeQuery(1, BLOCK_BYTES, ranges).encode();
+            step(out, 0, new Request(Op.LIST_CHANGES, 1, Request.HEAD, 0, 0, query), 0);
             step(out, 0, new Request(Op.READ, 1, 1, 0, BLOCK_BYTES, Unpooled.EMPTY_BUFFER), 0);
             step(out, 0, new Request(Op.DELETE_SNAPSHOT, 1, 1, 0, 0, Unpooled.EMPTY_BUFFER), 0);
         }));

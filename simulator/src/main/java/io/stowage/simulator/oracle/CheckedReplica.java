@@ -171,6 +171,8 @@ public final class CheckedReplica implements StoredReplica {
             int[] version = versionOf.apply(block);
             if (version != null) {
                 answers.add(model.begin(block, version));
+            } else {
+                model.beginUnmapOfHole(block);
             }
         });
         return status -> {
@@ -345,6 +347,18 @@ public final class CheckedReplica implements StoredReplica {
     @Override
     public RoaringBitmap differences(UUID otherId) {
         return real.differences(otherId);
+    }
+
+    @Override
+    public void changedBlocks(@Nullable UUID otherId, long offset, long length, BlocksDone done) {
+        reached(ProtocolEvent.COMPARING, "lists changes in " + offset / BLOCK_BYTES + "+" + length / BLOCK_BYTES);
+        ChangedBlocksCheck check = new ChangedBlocksCheck(model, otherId, offset, length);
+        real.changedBlocks(otherId, offset, length, (status, blocks) -> {
+            if (status == StoreStatus.OK) {
+                check.answered(blocks);
+            }
+            done.done(status, blocks);
+        });
     }
 
     @Override

@@ -32,6 +32,7 @@ public final class ReplicaModel {
 
     private final World world;
     private final BitSet unflushed = new BitSet();
+    private final int[] changesByBlock;
     private @Nullable ReplicaModel owner;
     private long serial;
     private boolean mustExist;
@@ -52,6 +53,7 @@ public final class ReplicaModel {
         this.machine = machine;
         this.volume = volume;
         this.blocks = new BlockVersions[volume.blocksMax()];
+        this.changesByBlock = new int[blocks.length];
     }
 
     /** For a copy of a snapshot, the replica that it belongs to. Otherwise null. */
@@ -147,10 +149,21 @@ public final class ReplicaModel {
         return changes;
     }
 
+    /** How many changes to the block have begun. */
+    int changesTo(int block) {
+        return changesByBlock[block];
+    }
+
+    /** An unmap begins of a block that was never written, and so needs no version. */
+    void beginUnmapOfHole(int block) {
+        changesByBlock[block]++;
+    }
+
     /** Adds a version, and returns what to run when the store has answered it. */
     public Runnable begin(int block, int[] version) {
         BlockVersions versions = at(block);
         versions.add(version);
+        changesByBlock[block]++;
         unflushed.set(block);
         volume.touch(block);
         changes++;

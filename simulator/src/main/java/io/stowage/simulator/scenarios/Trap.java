@@ -174,6 +174,7 @@ public enum Trap {
     RESUME_THE_TARGET_AT_THE_SAME_EPOCH(EarlierCopyScripts::resumeTheTargetAtTheSameEpoch),
     RAISE_DURING_A_SLOW_COMMIT(EarlierCopyScripts::raiseDuringASlowCommit),
     DISCARD_WHILE_ONE_IS_AWAY(LimitScripts::discardWhileOneIsAway),
+    SNAPSHOTS_WHILE_ONE_IS_AWAY(RebuildScripts::snapshotsWhileOneIsAway),
     DISCARD_BEFORE_A_CRASH(LimitScripts::discardBeforeACrash),
     SCRUB_WITH_LITTLE_MEMORY(LimitScripts::scrubWithLittleMemory),
     REVERT_WHILE_ONE_IS_AWAY(LimitScripts::revertWhileOneIsAway),

@@ -33,6 +33,10 @@ public enum Invariant {
     NO_EARLIER_COPY_IS_USED,
     /** A repair reads no more than is allocated. */
     REPAIR_SKIPS_HOLES,
+    /** The store lists each block in which two layers differ, and no hole that both have. */
+    CHANGED_BLOCKS_ARE_EXACT,
+    /** A rebuild reads and writes only the blocks that each layer has changed. */
+    REBUILD_COPIES_ONLY_CHANGES,
     /** A jump of the wall clock neither hastens nor stops a timer. */
     TIMERS_IGNORE_THE_WALL_CLOCK,
     /** Each in-sync replica has each snapshot, with what the volume had when it was taken. */

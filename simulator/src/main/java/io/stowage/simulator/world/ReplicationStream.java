@@ -122,6 +122,7 @@ final class ReplicationStream {
                 return;
             }
             FrameCodec.appendChecksum(full);
+            world.countReplicationBytes(full.readableBytes());
             if (end.takeDamage()) {
                 int index = world.random.between(0, full.writerIndex() - 1);
                 full.setByte(index, full.getByte(index) ^ 1);

@@ -21,6 +21,7 @@ public final class World {
     private final List<ProtocolEvent.Listener> listeners = new ArrayList<>();
     private final @Nullable Consumer<String> trace;
     private long fingerprint;
+    private long replicationBytes;
     private @Nullable SimProcess running;
 
     public World(long seed, @Nullable Consumer<String> trace) {
@@ -39,6 +40,15 @@ public final class World {
 
     public void cover(Coverage path) {
         coverage.add(path);
+    }
+
+    void countReplicationBytes(int bytes) {
+        replicationBytes += bytes;
+    }
+
+    /** What the replication streams between nodes have carried, both ways. */
+    public long replicationBytes() {
+        return replicationBytes;
     }
 
     public void listen(ProtocolEvent.Listener listener) {
