@@ -11,6 +11,7 @@
  *   <li>Requests reach the store in stream order, and only after {@code RequestChecks}. Nothing that a peer sends can
  *       halt the agent: a bad request ends its stream.
  *   <li>Each request that enters the store leaves it once. This is checked in production.
+ *   <li>No list of changes makes a replica late: it is cut short instead, and says where ({@code ChangeScan}).
  *   <li>A copy of a snapshot is deleted before its replica, so no crash leaves one without an owner ({@code Layers}).
  * </ol>
  *

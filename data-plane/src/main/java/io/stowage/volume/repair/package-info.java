@@ -31,7 +31,7 @@
  *
  * <p>A repair compares digests, and does not trust a list of what is missing. So it can be repeated after any crash,
  * too many marks cost only time, and one piece of code serves every kind of repair. The price is that both sides read
- * the range.
+ * the range. Only a rebuild that has just made the joiner equal to a snapshot, or found holes on it, copies by a list.
  */
 @NullMarked
 package io.stowage.volume.repair;
