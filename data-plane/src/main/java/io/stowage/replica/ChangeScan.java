@@ -28,6 +28,7 @@ final class ChangeScan {
     private static final long ROUND_BYTES_MIN = 16 << 20;
     private static final int ROUND_PIECES_MAX = 16;
     private static final long QUICK_ROUND_NANOS = Duration.ofMillis(10).toNanos();
+    private static final long TURN_NANOS_MAX = Duration.ofMillis(1).toNanos();
 
     /**
      * The layers to compare.
@@ -59,6 +60,7 @@ final class ChangeScan {
     private int nextRange;
 
     private long roundBytes = ROUND_BYTES_MIN;
+    private long yieldedNanos;
     private Loop.@Nullable Timer deadline;
     private boolean answered;
 
@@ -69,6 +71,7 @@ final class ChangeScan {
         this.ranges = ranges;
         this.done = done;
         this.startNanos = loop.nanoTime();
+        this.yieldedNanos = startNanos;
         this.reached = ranges.getFirst().start();
     }
 
@@ -131,8 +134,24 @@ final class ChangeScan {
             }
             long wantedBytes = tookNanos < QUICK_ROUND_NANOS ? 2 * roundBytes : roundBytes / 2;
             roundBytes = Math.clamp(wantedBytes, ROUND_BYTES_MIN, StoredReplica.SCAN_BYTES_MAX);
-            beginRound();
+            continueSoon();
         }
+    }
+
+    /** Rounds that need no disk follow each other as tasks, and only a timer lets the loop look at its sockets. */
+    private void continueSoon() {
+        if (loop.nanoTime() - yieldedNanos < TURN_NANOS_MAX) {
+            beginRound();
+            return;
+        }
+        loop.schedule(Duration.ofNanos(1), () -> {
+            yieldedNanos = loop.nanoTime();
+            if (!pair.wanted().getAsBoolean()) {
+                answer(null);
+            } else if (!answered) {
+                beginRound();
+            }
+        });
     }
 
     /** Rounds the range out to whole units, and joins it to the last one if they touch. */

@@ -107,10 +107,10 @@ final class Layers {
     /**
      * Gives the head the copy's blocks. The store marks nothing for that, so the marks come first: to a replica that
      * misses the revert, it is then a change like any other.
+     *
+     * @param changed at least the granules in which the two differ
      */
-    void revert(StoredReplica copy, byte[] label, StoredReplica.Done done) {
-        RoaringBitmap changed = head.differences(copy.id());
-        changed.remove(Math.ceilDiv(head.sizeBytes(), StoredReplica.GRANULE_BYTES), 1L << Integer.SIZE);
+    void revert(StoredReplica copy, RoaringBitmap changed, byte[] label, StoredReplica.Done done) {
         head.addMarks(changed, status -> {
             if (status == StoreStatus.OK) {
                 pool.revertReplica(head.id(), copy.id(), label, done);

@@ -16,6 +16,7 @@ import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.store.BlockState;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -28,6 +29,8 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
     // Both limits are well above what a front end lets a target have in flight, so only a faulty peer reaches them.
     private static final int REQUESTS_MAX = 16_384;
     private static final long IN_FLIGHT_BYTES_MAX = 256 << 20;
+
+    private static final Duration PAGE_EXACT_FOR = Duration.ofSeconds(1);
 
     private sealed interface State {
         record AwaitingOpen() implements State {}
@@ -258,8 +261,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             case INSPECT -> survey(replica, request, new Call(fence, id, length), BlockSurvey::encodeData);
             case DIGEST -> survey(replica, request, new Call(fence, id, length), BlockSurvey::encodeDigests);
             case GET_MARKS -> answerSoon(fence, id, GranulePages.encode(replica.marks(), offset));
-            case GET_ALLOCATED ->
-                GranulePageScan.run(loop, pair(layers, replica, null), offset, new Call(fence, id, 0));
+            case GET_ALLOCATED -> listPage(pair(layers, replica, null), offset, new Call(fence, id, 0));
             case ADD_MARKS ->
                 replica.addMarks(GranulePages.decode(payload, offset, replica.sizeBytes()), new Call(fence, id, 0));
             case OPEN_MARK_WINDOW -> {
@@ -287,7 +289,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             case REVERT -> revert(fence, request, replica);
             case GET_CHANGED -> {
                 StoredReplica base = layers.get(payload.getLong(payload.readerIndex()));
-                GranulePageScan.run(loop, pair(layers, replica, base), offset, new Call(fence, id, 0));
+                listPage(pair(layers, replica, base), offset, new Call(fence, id, 0));
             }
             case LIST_CHANGES -> listChanges(fence, id, replica, ChangeQuery.decode(payload));
         }
@@ -306,10 +308,31 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             throw new MalformedFrameException("the label is too long");
         }
         Call call = new Call(fence, request.id(), 0);
-        fence.layers().revert(copy, label, call.onSuccess(() -> {
+        StoredReplica.Done reverted = call.onSuccess(() -> {
             fence.reverted(revert);
             call.done(StoreStatus.OK);
-        }));
+        });
+        Layers layers = fence.layers();
+        ByteRange whole = new ByteRange(0, layers.head().sizeBytes());
+        GranuleScan.run(loop, pair(layers, layers.head(), copy), whole, ChangeScan.TIME_MAX, changed -> {
+            if (changed == null) {
+                call.done(StoreStatus.FAILED);
+            } else {
+                layers.revert(copy, changed, label, reverted);
+            }
+        });
+    }
+
+    /** For a target without LIST_CHANGES, which cannot take part of a page and ask for the rest. */
+    private void listPage(ChangeScan.Pair pair, long offset, Call call) {
+        ByteRange page = new ByteRange(offset, offset + GranulePages.SPAN_BYTES);
+        GranuleScan.run(loop, pair, page, PAGE_EXACT_FOR, granules -> {
+            if (granules == null) {
+                call.done(StoreStatus.FAILED);
+            } else {
+                call.done(StoreStatus.OK, GranulePages.encode(granules, offset));
+            }
+        });
     }
 
     private void listChanges(Fence fence, int id, StoredReplica layer, ChangeQuery query)

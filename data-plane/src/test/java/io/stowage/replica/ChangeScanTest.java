@@ -6,7 +6,6 @@ import static io.stowage.store.StoredReplica.SCAN_BYTES_MAX;
 import static io.stowage.store.StoredReplica.SIZE_BYTES_MAX;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.netty.buffer.ByteBuf;
 import io.stowage.sim.SimLoop;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
@@ -98,7 +97,7 @@ class ChangeScanTest {
     }
 
     @Test
-    void anOlderTargetGetsAnExactPageIfThereIsTime() throws MalformedFrameException {
+    void anOlderTargetGetsAnExactPageIfThereIsTime() {
         changed = List.of(block(GRANULE_BYTES), block(200 * GIB), block(GranulePages.SPAN_BYTES));
         pageRead = HARD_DISK_READ;
 
@@ -106,7 +105,7 @@ class ChangeScanTest {
     }
 
     @Test
-    void anOlderTargetGetsASupersetForWhatWouldMakeTheReplicaLate() throws MalformedFrameException {
+    void anOlderTargetGetsASupersetForWhatWouldMakeTheReplicaLate() {
         changed = List.of(new ByteRange(GIB, 100 * GIB));
         pageRead = HARD_DISK_READ;
 
@@ -121,11 +120,11 @@ class ChangeScanTest {
         return new ByteRange(offset, offset + BLOCK_BYTES);
     }
 
-    private RoaringBitmap firstPage() throws MalformedFrameException {
-        List<ByteBuf> pages = new ArrayList<>();
-        GranulePageScan.run(loop, pair, 0, (_, page) -> pages.add(page));
+    private RoaringBitmap firstPage() {
+        List<RoaringBitmap> pages = new ArrayList<>();
+        GranuleScan.run(loop, pair, new ByteRange(0, GranulePages.SPAN_BYTES), Duration.ofSeconds(1), pages::add);
         loop.runUntil(() -> !pages.isEmpty());
-        return GranulePages.decode(pages.getFirst(), 0, SIZE_BYTES_MAX);
+        return pages.getFirst();
     }
 
     private List<ByteRange> listAll(int unitBytes, List<ByteRange> ranges) {
