@@ -58,16 +58,17 @@ class LinuxPoolTest {
             System.clearProperty("STOWAGE_DISK_ENGINE");
         }
         StoredReplica replica = create(pool);
+        long empty = bytesOnHost();
         for (long offset = 0; offset < 16 * MIB; offset += MIB) {
             long at = offset;
             real.succeed(done -> replica.write(at, Stamps.blocks(at / BLOCK_BYTES + 1, MIB / BLOCK_BYTES), done));
         }
-        assertThat(pool.usedBytes()).isEqualTo(16 * MIB);
-        assertThat(bytesOnHost()).isBetween(16L * MIB, 20L * MIB);
+        assertThat(pool.usedBytes()).as("with an index node").isEqualTo(16 * MIB + 2 * BLOCK_BYTES);
+        assertThat(bytesOnHost() - empty).isBetween(16L * MIB, 17L * MIB);
 
         real.succeed(done -> replica.unmap(BLOCK_BYTES, 16 * MIB, done));
-        assertThat(pool.usedBytes()).isEqualTo(MIB);
-        Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> bytesOnHost() < 5 * MIB);
+        assertThat(pool.usedBytes()).as("a block, its page and the index node").isEqualTo(5 * BLOCK_BYTES);
+        Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> bytesOnHost() - empty < 2 * MIB);
         real.close(pool);
 
         Pool reopened = real.open(file, 0);

@@ -17,8 +17,12 @@ final class RealPool implements AutoCloseable {
     private final LinuxPoolOpener opener;
 
     RealPool(Path folder, PoolSettings settings) {
+        this(folder, settings, new CacheMemory(CacheMemory.DEFAULT_BYTES));
+    }
+
+    RealPool(Path folder, PoolSettings settings, CacheMemory memory) {
         BlockDevices devices = new BlockDevices(folder.resolve("sys"), folder.resolve("dev"), folder.resolve("udev"));
-        opener = new LinuxPoolOpener(loop, folder.resolve("scratch"), folder, devices, settings, new CacheMemory(CacheMemory.DEFAULT_BYTES));
+        opener = new LinuxPoolOpener(loop, folder.resolve("scratch"), folder, devices, settings, memory);
     }
 
     /** Another process with this one's classes. */

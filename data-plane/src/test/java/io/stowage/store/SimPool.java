@@ -3,6 +3,7 @@ package io.stowage.store;
 import static io.stowage.store.ReplicaModel.require;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
+import java.time.Duration;
 import io.netty.buffer.ByteBuf;
 import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimLoop;
@@ -76,6 +77,11 @@ public final class SimPool {
 
     public void close() {
         await(done -> pool.close(() -> done.accept(true)));
+    }
+
+    /** Waits until the idle pool has written its nodes. */
+    void checkpoint() {
+        loop.runFor(Duration.ofMinutes(2));
     }
 
     void kill() {
