@@ -2,6 +2,7 @@ package io.stowage.sim;
 
 import io.stowage.disk.Scratch;
 import io.stowage.disk.ScratchSpace;
+import io.stowage.store.open.LeftScratch;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -45,6 +46,11 @@ public final class SimScratch implements ScratchSpace {
     private void replaceFiles(Map<UUID, MemorySegment> others) {
         files.clear();
         files.putAll(others);
+    }
+
+    /** What a reader finds of a pool's scratch. */
+    public LeftScratch left(UUID poolId) {
+        return new LeftScratch(bootId(), open(poolId).memory().asReadOnly());
     }
 
     public void setFull(boolean full) {

@@ -5,9 +5,11 @@ import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 import java.time.Duration;
 import io.netty.buffer.ByteBuf;
+import io.stowage.sim.SimCheck;
 import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimLoop;
 import io.stowage.sim.SimStorage;
+import io.stowage.store.check.CheckReport;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Refusal;
 import java.util.ArrayList;
@@ -92,6 +94,11 @@ public final class SimPool {
     void powerCut() {
         loop.clear();
         storage.powerCut();
+    }
+
+    /** The offline check, with data. The pool is closed, killed or cut off from power. */
+    public CheckReport check() {
+        return SimCheck.run(storage, PATH, true);
     }
 
     StoredReplica replica(int number) {

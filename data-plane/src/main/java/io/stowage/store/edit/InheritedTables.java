@@ -12,6 +12,11 @@ public interface InheritedTables {
     /** The places that are free once no map has this inherited node. */
     List<Run> freedWith(NodeRef node);
 
+    /** The places that have the checksums of this inherited page. */
+    default List<Run> tablesOf(NodeRef page) {
+        return List.of();
+    }
+
     /** How many pages in a row have their checksums in one block. */
     default int pagesPerBlock() {
         return 1;

@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,10 +45,16 @@ public final class MirroredBlocks {
 
     private final PoolDisk disk;
     private final long poolStamp;
+    private LongConsumer onDamagedCopy = _ -> {};
 
     public MirroredBlocks(PoolDisk disk, UUID poolId) {
         this.disk = disk;
         poolStamp = poolId.getLeastSignificantBits();
+    }
+
+    /** The listener hears the place of each damaged copy whose other copy is sound. */
+    public void onDamagedCopy(LongConsumer listener) {
+        onDamagedCopy = listener;
     }
 
     /** Writes both copies of each block. Neighbouring places share a write. */
@@ -132,6 +139,7 @@ public final class MirroredBlocks {
         ByteBuf sound = firstSound ? first : second;
         long place = ref.place(firstSound ? 1 : 0);
         LOG.warn("{}: the copy of metadata in block {} is damaged", disk.name(), place);
+        onDamagedCopy.accept(place);
         ByteBuf repair = disk.allocate(BLOCK_BYTES).setBytes(0, sound, 0, BLOCK_BYTES);
         disk.repair(place * BLOCK_BYTES, repair, () -> then.accept(found(sound)));
     }

@@ -74,8 +74,13 @@ public final class InheritedNodes implements NodeSource, InheritedTables {
 
     @Override
     public List<Run> freedWith(NodeRef node) {
+        return (InheritedKeys.pageOf(node) + 1) % pagesPerBlock() == 0 ? tablesOf(node) : List.of();
+    }
+
+    @Override
+    public List<Run> tablesOf(NodeRef node) {
         long page = InheritedKeys.pageOf(node);
-        if (!isPossible(node, NodeKind.PAGE) || (page + 1) % pagesPerBlock() != 0) {
+        if (!isPossible(node, NodeKind.PAGE)) {
             return List.of();
         }
         int extent = (int) (page / pagesPerExtent);

@@ -28,9 +28,16 @@ final class DiskProbe {
 
     private final PoolDisk disk;
     private final boolean wipe;
+    private final String advice;
     private boolean unreadable;
 
     DiskProbe(PoolDisk disk, boolean wipe) {
+        this(disk, wipe, "and is left as it is: use a blank disk, or set wipe to destroy that");
+    }
+
+    /** @param advice ends the refusal of foreign content */
+    DiskProbe(PoolDisk disk, boolean wipe, String advice) {
+        this.advice = advice;
         this.disk = disk;
         this.wipe = wipe;
     }
@@ -111,8 +118,7 @@ final class DiskProbe {
         return one != null && one.poolId().equals(other.poolId()) && one.sequence() > other.sequence();
     }
 
-    private static Refusal foreign(String content) {
-        return new Refusal(
-                "holds " + content + ", and is left as it is: use a blank disk, or set wipe to destroy that");
+    private Refusal foreign(String content) {
+        return new Refusal("holds " + content + ", " + advice);
     }
 }

@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 public final class StoredState {
     final Superblocks superblocks;
     final MirroredBlocks blocks;
+    final StoredNodes source;
     final NodeCache nodes;
     final Catalog catalog;
     final SpaceMap space;
@@ -57,7 +58,8 @@ public final class StoredState {
         InheritedNodes ofFormat1 = geometry.inheritance() == null ? null : new InheritedNodes(disk, loop, blocks, root);
         inheritedNodes = ofFormat1;
         inherited = ofFormat1 == null ? InheritedTables.NONE : ofFormat1;
-        nodes = new NodeCache(disk, blocks, new StoredNodes(blocks, superblocks::geometry, ofFormat1), memory);
+        source = new StoredNodes(blocks, superblocks::geometry, ofFormat1);
+        nodes = new NodeCache(disk, blocks, source, memory);
         catalog = new Catalog(nodes, geometry);
         space = new SpaceMap(nodes, geometry);
         free = new FreeSpace(space, geometry);
