@@ -4,11 +4,11 @@
 # which it finds in pool_size, and ends with a verdict. With `local site=NAME` it gets a cluster of its own.
 
 # In the order in which they run. format-1 is first, so that this build is no warmer than the others.
-readonly cases=(format-1 idle-reads space wide-volume after-snapshot first-writes rotating-snapshots deletion)
+readonly cases=(format-1 idle-reads wide-volume space after-snapshot first-writes rotating-snapshots deletion)
 readonly published_job='randrw 4k 16 no' long_reads='read 1m 4 no'
-readonly snapshot_interval_seconds=10 snapshots_kept=3 settle_seconds=5
-# About how long these take. They start during the idle time only if they would end within it.
-readonly space_seconds=110 wide_fill_seconds=60
+readonly snapshot_interval_seconds=10 snapshots_kept=3 quiet_seconds=5
+# About how long these take, without --settle. They start during the idle time only if they would end within it.
+readonly space_seconds=85 wide_fill_seconds=60
 # By case: the pool sizes in which it is still to run. By cluster: whether its JVMs are warm. By pool size: a time.
 declare -A planned warm idle_since
 
@@ -100,8 +100,10 @@ fill_and_leave_idle() {
   done
   read -r pool_size _ <<<"$(planned_sizes idle-reads)"
   local end=$((idle_since[$pool_size] + idle))
-  while [[ -n $(planned_sizes space) ]] && ((end - SECONDS > space_seconds)); do run_next space; done
-  if [[ -n $(planned_sizes wide-volume) && -z $(planned_sizes space) ]] && ((end - SECONDS > wide_fill_seconds)); then
+  while [[ -n $(planned_sizes space) ]] && ((end - SECONDS > space_seconds + 5 * settle)); do
+    run_next space
+  done
+  if [[ -n $(planned_sizes wide-volume) ]] && ((end - SECONDS > wide_fill_seconds)); then
     read -r pool_size _ <<<"$(planned_sizes wide-volume)"
     site=one-node provide uncached-1
   fi
@@ -120,10 +122,11 @@ case_idle_reads() {
 # judge_space WHAT TARGET SUBJECT BLOCKS [STRIDE] writes the blocks, and judges what that adds to the three pools.
 judge_space() {
   local pool host written=$((3 * 4096 * $4)) note
-  note="$(($4 / 256)) MiB written to $(size_of "$3") MiB"
+  note="$(($4 / 256)) MiB written to $(size_of "$3") MiB, then $settle s idle"
   pool=$(pool_bytes "$3") host=$(host_bytes "$3")
   write_once "${@:3}"
-  sleep "$settle_seconds"
+  # Pages reach the file with a checkpoint, which an idle pool starts within a minute.
+  sleep "$settle"
   verdict "Pool space, $1" "$(quotient $(($(pool_bytes "$3") - pool)) "$written")" at-most "$2" "$note"
   verdict "Host space, $1" "$(quotient $(($(host_bytes "$3") - host)) "$written")" at-most "$2" "$note"
 }
@@ -135,12 +138,12 @@ case_space() {
   require_room $((3 * 5120)) "the case space"
   create_volumes sparse-3
   create_volumes dense-3
-  sleep "$settle_seconds"
+  sleep "$quiet_seconds"
   judge_space "first writes, a block in each MiB" 4 sparse-3 "$(size_of sparse-3)" 1m
   judge_space "first writes, a tenth" 1.2 dense-3 "$tenth"
   write_in_order dense-3
   take_snapshot dense-3 first
-  sleep "$settle_seconds"
+  sleep "$settle"
   judge_space "after a snapshot, a block in each MiB" 4 dense-3 "$(size_of dense-3)" 1m
   take_snapshot dense-3 second
   judge_space "after a snapshot, a tenth" 1.2 dense-3 "$tenth"
@@ -238,7 +241,7 @@ judge_pause() {
   used=$(pool_bytes stowage-3)
   start_load stowage-3
   stowage stowage-3 "${@:3}" >/dev/null
-  await_freeing stowage-3 "$settle_seconds"
+  await_freeing stowage-3 "$quiet_seconds"
   stop_load
   freed=$(((used - $(pool_bytes stowage-3)) / 3 >> 20))
   ((freed >= $(size_of scattered-3) / 256)) || die "deleting $1 freed only $freed MiB, so there is no result"
@@ -254,7 +257,7 @@ case_deletion() {
   require_room $((size * 2 * 12 * 3 / 1024)) "the case deletion"
   provide_warm stowage-3
   before=$(signs_of_loss stowage-3)
-  load_with_steps stowage-3 $((2 * settle_seconds)) true
+  load_with_steps stowage-3 $((2 * quiet_seconds)) true
   undisturbed=$(field longest_stall_s <"$dir/load")
   create_volumes scattered-3
   write_once scattered-3 "$size" 1m
@@ -262,7 +265,7 @@ case_deletion() {
   write_once scattered-3 "$size" 1m
   stowage scattered-3 volume detach scattered-3 >/dev/null
   unset "urls[$(key_of scattered-3)]"
-  sleep "$settle_seconds"
+  sleep "$quiet_seconds"
   judge_pause "a snapshot of $((size >> 10)) GiB" "$undisturbed" snapshot delete scattered
   judge_pause "a volume of $((size >> 10)) GiB" "$undisturbed" volume delete scattered-3
   require_no_loss "$before" stowage-3
