@@ -12,14 +12,14 @@ import java.util.stream.Stream;
  * nothing in advance, and count with what they alone hold.
  */
 public final class Space {
-    /** The smallest extent. Reservations are rounded up to it. */
-    private static final long EXTENT_BYTES = 1L << 20;
+    /** What one page of a pool maps. Reservations are rounded up to it. */
+    private static final long PAGE_BYTES = 1L << 20;
 
     private Space() {}
 
     /** What one replica of a volume of this size can come to occupy. */
     public static long replicaBytes(long volumeBytes) {
-        return Math.ceilDiv(volumeBytes, EXTENT_BYTES) * EXTENT_BYTES;
+        return Math.ceilDiv(volumeBytes, PAGE_BYTES) * PAGE_BYTES;
     }
 
     /** What each replica of the volume reserves. An emptied holder is never written again, so it reserves nothing. */
@@ -73,6 +73,6 @@ public final class Space {
                 .skip(replicas - 1L)
                 .findFirst()
                 .orElse(0L);
-        return Math.min(bytes / EXTENT_BYTES * EXTENT_BYTES, Sizes.VOLUME_BYTES_MAX);
+        return Math.min(bytes / PAGE_BYTES * PAGE_BYTES, Sizes.VOLUME_BYTES_MAX);
     }
 }

@@ -16,7 +16,7 @@ import org.roaringbitmap.RoaringBitmap;
 
 /**
  * A replica's layers: the head, which has the volume's present content, and a copy of each snapshot. The store keeps
- * each layer as a {@link StoredReplica}, and they share extents.
+ * each layer as a {@link StoredReplica}, and they share blocks.
  */
 final class Layers {
     private final StoredReplica head;

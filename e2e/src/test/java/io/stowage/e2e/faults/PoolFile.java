@@ -17,10 +17,10 @@ import java.util.stream.Collectors;
 /** Damages a pool behind its agent's back, knowing only what docs/internals/pool-format.md says. */
 public record PoolFile(Path path) {
     private static final int BLOCK = Ledger.BLOCK_BYTES;
-    private static final int END_BYTES = 128 << 10;
-    private static final int EXTENT_BLOCKS_OFFSET = 36;
-    private static final int LOG_FRAMES_OFFSET = 44;
-    private static final int EXTENT_COUNT_OFFSET = 48;
+    private static final int POOL_STAMP_OFFSET = 20;
+    private static final int JOURNAL_FRAMES_OFFSET = 52;
+    private static final int JOURNAL_OFFSET = 56;
+    private static final int KEY_OFFSET = 8;
     private static final int CHUNK_BYTES = 1 << 20;
 
     /** Flips a bit in each of these blocks of a volume, which it finds by their content. */
@@ -45,19 +45,28 @@ public record PoolFile(Path path) {
         assertThat(missing).as("blocks that are not in %s", path).isEmpty();
     }
 
-    /** Overwrites the superblock, both logs and the table of sums at one end of the pool: copy 0 or copy 1. */
+    /** Overwrites copy 0 or copy 1 of the superblock, the journal, the checkpoint and every node. */
     void shredMetadata(int copy) throws IOException {
+        Random random = new Random(copy);
         try (FileChannel file = open()) {
             ByteBuffer superblock = ByteBuffer.allocate(BLOCK);
             file.read(superblock, 0);
-            int extentBlocks = superblock.getInt(EXTENT_BLOCKS_OFFSET);
-            long extents = superblock.getInt(EXTENT_COUNT_OFFSET);
-            long headBytes = END_BYTES + 2L * superblock.getInt(LOG_FRAMES_OFFSET) * BLOCK + extents * BLOCK;
-            assertThat(extentBlocks * BLOCK).as("the size of an extent").isEqualTo(CHUNK_BYTES);
-            long dataEnd = (Math.ceilDiv(headBytes, CHUNK_BYTES) + extents) * CHUNK_BYTES;
-            byte[] noise = new byte[Math.toIntExact(copy == 0 ? headBytes : file.size() - dataEnd)];
-            new Random(copy).nextBytes(noise);
-            file.write(ByteBuffer.wrap(noise), copy == 0 ? 0 : dataEnd);
+            long poolStamp = superblock.getLong(POOL_STAMP_OFFSET);
+            long headEnd = (superblock.getLong(JOURNAL_OFFSET) + superblock.getInt(JOURNAL_FRAMES_OFFSET)) * BLOCK;
+            long tailStart = superblock.getLong(JOURNAL_OFFSET + Long.BYTES) * BLOCK;
+            ByteBuffer chunk = ByteBuffer.allocate(CHUNK_BYTES);
+            byte[] noise = new byte[BLOCK];
+            for (long start = 0; file.read(chunk.clear(), start) > 0; start += CHUNK_BYTES) {
+                for (int at = 0; at + BLOCK <= chunk.position(); at += BLOCK) {
+                    long position = start + at;
+                    boolean atAnEnd = position < headEnd || position >= tailStart;
+                    boolean first = atAnEnd ? position < headEnd : chunk.getLong(at + KEY_OFFSET) * BLOCK == position;
+                    if ((atAnEnd || chunk.getLong(at) == poolStamp) && first == (copy == 0)) {
+                        random.nextBytes(noise);
+                        file.write(ByteBuffer.wrap(noise), position);
+                    }
+                }
+            }
             file.force(true);
         }
     }
