@@ -19,6 +19,7 @@ import io.stowage.protocol.UnixSockets;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.v1.WatchRequest;
 import io.stowage.store.open.LinuxPoolOpener;
+import io.stowage.store.tree.CacheMemory;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
@@ -62,12 +63,13 @@ public final class Agent implements AutoCloseable {
         ChapSecrets secrets =
                 new ChapSecrets(own(new StateDirectory(config.stateDir())).chapKey());
         NettyLoop loop = own(new NettyLoop(Agent::halt));
-        LinuxPoolOpener pools = own(new LinuxPoolOpener(loop, config.scratchDir(), config.stateDir()));
+        AgentMemory memory = memoryOfThisProcess();
+        CacheMemory caches = new CacheMemory(memory.cacheBytes());
+        LinuxPoolOpener pools = own(new LinuxPoolOpener(loop, config.scratchDir(), config.stateDir(), caches));
         Enroller enroller = config.tls() == null ? null : own(new Enroller(config, config.tls(), loop));
         Credentials tls = enroller == null ? null : enroller.credentials();
         GatewayClient gateway = new GatewayClient(loop, config.gateway(), tls, Host::disks);
         String bootId = Host.bootId();
-        AgentMemory memory = memoryOfThisProcess();
         IscsiServer iscsi = IscsiServer.start(
                 loop, new InetSocketAddress(InetAddress.ofLiteral(PORTAL_HOST), config.iscsiPort()), memory.commands());
         Node node = new Node(
@@ -98,7 +100,7 @@ public final class Agent implements AutoCloseable {
         Server local =
                 UnixSockets.serve(config.socket(), List.of(new NodeService(loop, node, secrets, portal).bindService()));
         parts.push(local::shutdownNow);
-        HttpEndpoints endpoints = new HttpEndpoints(new AgentHealth(config, loop, node, tls));
+        HttpEndpoints endpoints = new HttpEndpoints(new AgentHealth(config, loop, node, caches, tls));
         if (config.healthListen() != null) {
             own(endpoints.serveHealth(config.healthListen()));
         }

@@ -7,6 +7,7 @@ import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
 import io.stowage.node.Node;
 import io.stowage.protocol.tls.Credentials;
+import io.stowage.store.tree.CacheMemory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * The agent's liveness, readiness, metrics and checks. The methods wait for the data loop, so never call them on it.
  */
 record AgentHealth(
-        AgentConfig config, Loop loop, Node node, @Nullable Credentials tls) {
+        AgentConfig config, Loop loop, Node node, CacheMemory caches, @Nullable Credentials tls) {
     static final String STALLED = "the data loop does not answer";
     private static final int LOOP_TIMEOUT_SECONDS = 10;
 
@@ -38,7 +39,7 @@ record AgentHealth(
     }
 
     Optional<Exposition> metrics() {
-        return askLoop(node::readings).map(readings -> {
+        return askLoop(this::readingsOfLoop).map(readings -> {
             addProcess(readings);
             readings.add(Metric.AGENT_TIME_SECONDS, (double) Instant.now().getEpochSecond());
             certificate().ifPresent(term -> {
@@ -97,6 +98,13 @@ record AgentHealth(
 
     private Optional<Credentials.Term> certificate() {
         return tls == null ? Optional.empty() : tls.term();
+    }
+
+    private Readings readingsOfLoop() {
+        Readings readings = node.readings();
+        readings.add(Metric.AGENT_CACHE_LIMIT_BYTES, (double) caches.budgetBytes());
+        readings.add(Metric.AGENT_CACHE_USED_BYTES, (double) caches.usedBytes());
+        return readings;
     }
 
     private static void addProcess(Readings readings) {

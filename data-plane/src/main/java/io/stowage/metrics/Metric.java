@@ -16,6 +16,8 @@ public enum Metric {
     AGENT_BUDGET_LIMIT_BYTES("The part of the memory budget that is for this use.", "use"),
     AGENT_BUDGET_USED_BYTES("What is held of it now.", "use"),
     AGENT_BUDGET_WAITING("Requests that wait for it.", "use"),
+    AGENT_CACHE_LIMIT_BYTES("The memory budget of all pools' metadata caches."),
+    AGENT_CACHE_USED_BYTES("What those caches hold now."),
 
     VOLUME_IO_IN_FLIGHT("Requests that wait for their answer.", "volume"),
     VOLUME_IO_ERRORS_TOTAL("Requests that were answered with an error.", "volume"),

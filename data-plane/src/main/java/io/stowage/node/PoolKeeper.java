@@ -20,6 +20,8 @@ final class PoolKeeper {
     private static final Logger LOG = LoggerFactory.getLogger(PoolKeeper.class);
     private static final Duration RETRY_AFTER_REFUSAL = Duration.ofSeconds(2);
     private static final Duration PROBE_PERIOD = Duration.ofSeconds(10);
+    /** A probe also measures the disk and its host, and by then it has as a rule been answered. */
+    private static final Duration REPORT_AFTER_PROBE = Duration.ofSeconds(1);
     /** After this, a disk that hangs while its pool opens no longer keeps the whole agent unready. */
     private static final Duration OPENING_WAIT_MAX = Duration.ofMinutes(1);
 
@@ -51,6 +53,7 @@ final class PoolKeeper {
     private final ReplicaKeeper replicas;
     private final ReportTable<PoolReport> reports;
     private final HangDetector hangs = new HangDetector();
+    private final PoolGrowth growth = new PoolGrowth(this::reportUsage);
     private PoolAssignment assignment;
     private State state = new State.Opening();
     private Loop.Timer timer = Loop.Timer.NONE;
@@ -74,9 +77,12 @@ final class PoolKeeper {
         open();
     }
 
-    /** Affects only later attempts to open. An open pool stays open, since it is the same pool under any path. */
+    /** An open pool grows to a larger size. It stays open, since it is the same pool under any path. */
     void update(PoolAssignment later) {
         assignment = later;
+        if (state instanceof State.Open(Pool pool)) {
+            growth.follow(pool, assignment);
+        }
     }
 
     /** Whether readiness should wait for this pool. */
@@ -133,6 +139,7 @@ final class PoolKeeper {
         state = new State.Open(pool);
         pool.onFailure(cause -> loop.execute(() -> failed(cause)));
         probe(pool);
+        reportUsage();
     }
 
     private void refused(String reason) {
@@ -177,8 +184,11 @@ final class PoolKeeper {
 
     private void probe(Pool pool) {
         hangs.probed(pool.probe());
-        reportUsage();
-        timer = loop.schedule(PROBE_PERIOD, () -> probe(pool));
+        growth.follow(pool, assignment);
+        timer = loop.schedule(REPORT_AFTER_PROBE, () -> {
+            reportUsage();
+            timer = loop.schedule(PROBE_PERIOD.minus(REPORT_AFTER_PROBE), () -> probe(pool));
+        });
     }
 
     void measure(Readings readings) {
@@ -186,6 +196,7 @@ final class PoolKeeper {
             String name = assignment.getName();
             readings.add(Metric.POOL_CAPACITY_BYTES, (double) pool.capacityBytes(), name);
             readings.add(Metric.POOL_USED_BYTES, (double) pool.usedBytes(), name);
+            readings.add(Metric.POOL_FREE_BYTES, (double) pool.freeBytes(), name);
             readings.add(Metric.POOL_SNAPSHOT_BYTES, (double) replicas.snapshotBytes(pool), name);
             replicas.measure(readings, pool, name);
         }
@@ -208,7 +219,12 @@ final class PoolKeeper {
                     .setCapacityBytes(pool.capacityBytes())
                     .setUsedBytes(pool.usedBytes())
                     .setHung(hangs.hung())
+                    .setFileSizeBytes(growth.reachedBytes())
+                    .setGrowthError(growth.error())
                     .setSnapshotBytes(replicas.snapshotBytes(pool));
+            if (pool.freeBytes() < pool.capacityBytes() - pool.usedBytes()) {
+                report.setHostFreeBytes(Math.max(0, pool.freeBytes()));
+            }
         }
         reports.put(assignment.getName(), report.build());
     }

@@ -247,9 +247,86 @@ class RealDevicesTest {
         assertThat(lunload("mirror").check(URLS.get("mirror")).reads()).isPositive();
     }
 
+    @Test
+    @Order(9)
+    void aDeviceGrowsUnderLoadAndGetsDiscards() {
+        String device = guest.script("truncate -s 64M /growing; losetup --find --show /growing");
+        declare("growing", StoragePoolSpec.device(GuestAgent.NODE, device));
+        long capacityBytes = awaitReady("growing").capacityBytes();
+        createVolume("growing", 1);
+        lunload("growing").fill(URLS.get("growing"));
+
+        try (Lunload.Load load = lunload("growing").verify(URLS.get("growing"))) {
+            guest.script("truncate -s 128M /growing; losetup --set-capacity $1", device);
+            await("growing", status -> status.capacityBytes() > capacityBytes + (48 << 20));
+            load.finish();
+        }
+        lunload("growing").check(URLS.get("growing"));
+
+        long takenKib = takenKib("/growing");
+        cluster.remove("growing");
+        // A loop device turns a discard into a hole in its file.
+        Awaitility.await().atMost(Guest.STEP_TIMEOUT).until(() -> takenKib("/growing"), kib -> kib < takenKib - 6144);
+        assertThat(guest.script("awk '{print $14}' /sys/block/${1##*/}/stat", device))
+                .as("sectors discarded")
+                .isNotEqualTo("0");
+    }
+
+    @Test
+    @Order(10)
+    @Tag(Tags.SLOW)
+    void aFullFilesystemUnderAFileIsAFullPool() {
+        guest.script("""
+                truncate -s 96M /small.img; mkfs.ext4 -q -b 4096 -m 0 /small.img
+                mkdir /small; mount -o loop /small.img /small
+                """);
+        declare("small", StoragePoolSpec.file(GuestAgent.NODE, "/small/pool.img", 256 << 20));
+        assertThat(awaitReady("small").freeBytes()).isLessThan(96 << 20);
+        for (String volume : List.of("kept", "spare", "waiting")) {
+            createVolume(volume, List.of("small"));
+        }
+        List.of("kept", "spare").forEach(volume -> lunload(volume).fill(URLS.get(volume)));
+        guest.script("""
+                fallocate --length $(($(df --output=avail -B1 /small | tail -1) - 1048576)) /small/ballast
+                dd if=/dev/zero of=/small/rest bs=4k oflag=direct 2>/dev/null || true
+                """);
+
+        try (Exec.Running filling = lunload("waiting")
+                .command("fill", URLS.get("waiting"))
+                .args("--seconds", Guest.LONG_TIMEOUT.toSeconds())
+                .start()) {
+            await(
+                    "small",
+                    status -> status.conditions().stream()
+                            .anyMatch(condition -> String.valueOf(condition.getMessage())
+                                    .contains("the host's filesystem under /small/pool.img")));
+            agent.end("KILL");
+            agent.start();
+            lunload("kept").check(URLS.get("kept"));
+            assertThat(awaitReady("small").freeBytes()).isLessThan(1 << 20);
+            assertThat(filling.process().isAlive()).isTrue();
+
+            cluster.remove("spare");
+            guest.script("rm /small/ballast");
+
+            filling.await().ok();
+        }
+        List.of("kept", "waiting").forEach(volume -> lunload(volume).check(URLS.get(volume)));
+        assertThat(await("small", status -> status.freeBytes() > 16 << 20).phase())
+                .isEqualTo(StoragePoolStatus.Phase.READY);
+    }
+
+    private static long takenKib(String file) {
+        return Long.parseLong(guest.script("du -k $1 | cut -f1", file));
+    }
+
     /** The host's pool and this one get a label for the volume of this name. */
     private static void createVolume(String name, int replicas) {
-        for (String pool : replicas == 1 ? List.of(name) : List.of(name, "node-1")) {
+        createVolume(name, replicas == 1 ? List.of(name) : List.of(name, "node-1"));
+    }
+
+    private static void createVolume(String name, List<String> pools) {
+        for (String pool : pools) {
             local.store().pools().edit(pool, found -> {
                 StoragePool labelled = found.withSpec(found.getSpec());
                 labelled.getMetadata().getLabels().put(name, "yes");
@@ -257,7 +334,7 @@ class RealDevicesTest {
             });
         }
         local.volumes(Waiter.quiet())
-                .create(name, BlockVolumeSpec.of(8 << 20, replicas).withPoolSelector(Map.of(name, "yes")));
+                .create(name, BlockVolumeSpec.of(8 << 20, pools.size()).withPoolSelector(Map.of(name, "yes")));
         URLS.put(name, cluster.attach(name, "node-1"));
         cluster.awaitPhase(name, "Healthy");
     }

@@ -2,10 +2,14 @@ package io.stowage.e2e.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stowage.cli.local.LocalCluster;
+import io.stowage.crds.StoragePool;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
+import io.stowage.e2e.fixture.Wait;
+import io.stowage.resources.Resources;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -63,6 +67,35 @@ class RepairCommandsTest {
             load.finish();
         }
         lunload.check(url);
+    }
+
+    @Test
+    void poolsGrowUnderLoadAndKeepWhatIsWrittenToTheirNewSpace() {
+        assertThat(refusal("pool", "grow", "node-1", "--size", "128Mi")).contains("a pool cannot shrink");
+        assertThat(refusal("pool", "grow", "node-1", "--size", "1Pi")).contains("at most 128Ti");
+        Lunload large = new Lunload(dir.resolve("large-ledger"), "260m");
+
+        try (Lunload.Load load = lunload.verify(url);
+                LocalCluster local = cluster.open()) {
+            Resources<StoragePool> pools = local.store().pools();
+            String otherFile = pools.get("node-2").orElseThrow().getSpec().path();
+            Exec.of("truncate", "--size=400M", otherFile).ok();
+            assertThat(ok("pool", "grow", "node-1", "--size", "400Mi")).contains("has a capacity of 3");
+            Wait.until(
+                    "the other pool to follow its file",
+                    () -> pools.get("node-2").orElseThrow().status().capacityBytes() > 350 << 20);
+
+            cluster.create("large", "260Mi", 2);
+            large.fill(cluster.attach("large", "node-1"));
+            assertThat(load.finish().reconnects()).isZero();
+        }
+        assertThat(cluster.log("control")).contains("Grown");
+
+        cluster.kill("node-1", "node-2");
+        cluster.startStopped();
+        lunload.check(url);
+        large.check(cluster.attach("large", "node-1"));
+        assertThat(ok("volume", "scrub", "large")).endsWith(" 0 blocks repaired, 0 unrecoverable");
     }
 
     @Test

@@ -57,6 +57,8 @@ class BusyNodeTest {
         inAPod.forEach((use, budget) ->
                 assertThat(metrics.sum("agent_budget_limit_bytes", use)).isEqualTo(budget.limitBytes()));
         assertThat(metrics.sum("agent_budget_limit_bytes")).isEqualTo(AgentMemory.DEFAULT_BYTES);
+        // The budget is rounded down to whole pages.
+        assertThat(inAPod.cacheBytes() - metrics.sum("agent_cache_limit_bytes")).matches(gap -> gap >= 0 && gap < 4096);
     }
 
     @Test

@@ -3,6 +3,9 @@ package io.stowage.simulator.faults;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
+import io.stowage.crds.Sizes;
+import io.stowage.crds.StoragePool;
+import io.stowage.resources.Resources;
 import io.stowage.sim.SimDisk;
 import io.stowage.simulator.oracle.CheckedCluster;
 import io.stowage.simulator.oracle.Stamps;
@@ -10,6 +13,7 @@ import io.stowage.simulator.world.ControlPlane;
 import io.stowage.simulator.world.Fault;
 import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.Network;
+import io.stowage.simulator.world.PoolFiller;
 import io.stowage.simulator.world.SeededRandom;
 import io.stowage.simulator.world.SimProcess;
 import io.stowage.simulator.world.World;
@@ -54,6 +58,7 @@ public final class FaultInjector {
             machine.resetHungDisk();
             machine.setDiskLatency(0);
             machine.filler.set(false);
+            emptyHost(machine);
             machine.startNow();
         }
     }
@@ -127,6 +132,18 @@ public final class FaultInjector {
                 machine.filler.set(true);
                 world.scheduler.after(4 * outages.nextNanos(), () -> machine.filler.set(false));
             }
+            case HOST_FILLED -> {
+                machine.disk().setHostFreeBytes(random.oneOf(0, 0, 16, 256) * 1024L);
+                world.scheduler.after(4 * outages.nextNanos(), () -> emptyHost(machine));
+            }
+            case DISK_GROWN -> machine.disk().resize(largerSize(machine));
+            case POOL_SIZE_RAISED -> {
+                return raiseSize(machine);
+            }
+            case PASSING_DISK_ERRORS -> {
+                machine.disk().interruptNext(random.between(0, 2));
+                machine.disk().failNextReads(1);
+            }
             case DISK_STALLED -> {
                 machine.setDiskLatency(random.logUniform(20 * MILLISECOND, 3 * SECOND));
                 world.scheduler.after(outages.nextNanos(), () -> machine.setDiskLatency(0));
@@ -141,6 +158,29 @@ public final class FaultInjector {
             }
             default -> machine.replaceDisk(outages.nextNanos());
         }
+        return true;
+    }
+
+    private static void emptyHost(Machine machine) {
+        machine.disk().setHostFreeBytes(Long.MAX_VALUE);
+    }
+
+    private long largerSize(Machine machine) {
+        long bytes = machine.disk().sizeBytes();
+        return Math.max(bytes, Math.min(bytes + random.between(1, 768) * 4096L, PoolFiller.DISK_BYTES_MAX));
+    }
+
+    private boolean raiseSize(Machine machine) {
+        long bytes = largerSize(machine);
+        Resources<StoragePool> pools = cluster.api.etcd.pools();
+        if (pools.get(machine.poolName())
+                .filter(pool -> Math.max(
+                                pool.getSpec().fileSizeBytes(), pool.status().fileSizeBytes())
+                        < bytes)
+                .isEmpty()) {
+            return false;
+        }
+        pools.edit(machine.poolName(), pool -> pool.withSpec(pool.getSpec().withSize(Sizes.format(bytes))));
         return true;
     }
 

@@ -66,6 +66,16 @@ public class OpenPool implements Pool {
     }
 
     @Override
+    public long freeBytes() {
+        return real.freeBytes();
+    }
+
+    @Override
+    public void grow(long fileSizeBytes, StoredReplica.Done done) {
+        real.grow(fileSizeBytes, done);
+    }
+
+    @Override
     public boolean probe() {
         return real.probe();
     }

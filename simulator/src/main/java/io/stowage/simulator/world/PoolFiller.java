@@ -9,8 +9,10 @@ import java.util.UUID;
 
 /** Fills a machine's pool, with a replica that the oracle hides from the agent. */
 public final class PoolFiller {
+    /** A larger disk might not be filled. */
+    public static final int DISK_BYTES_MAX = 16 << 20;
+
     private static final UUID ID = new UUID(0, 1);
-    private static final int BYTES = 16 << 20;
 
     private final Machine machine;
     private boolean wanted;
@@ -53,10 +55,10 @@ public final class PoolFiller {
             pool.deleteReplica(ID, done);
             return;
         }
-        pool.createReplica(ID, ID, BYTES, new byte[0], status -> {
+        pool.createReplica(ID, ID, DISK_BYTES_MAX, new byte[0], status -> {
             if (status == StoreStatus.OK) {
                 // Poisoning allocates extents without writing data, which keeps the run fast.
-                requireNonNull(pool.replica(ID)).poison(0, BYTES, done);
+                requireNonNull(pool.replica(ID)).poison(0, DISK_BYTES_MAX, done);
             }
         });
     }

@@ -4,6 +4,7 @@ import static io.stowage.simulator.world.Scheduler.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.StoragePoolStatus;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.StoragePoolStatus;
@@ -44,6 +45,73 @@ record HealingScenariosTest(long seed) {
         scenario.await("the writes are answered", scenario.client()::idle);
         scenario.finish();
         assertThat(scenario.inSync(full)).isFalse();
+    }
+
+    @Test
+    void writesThatWaitForRoomGoOnWhenThePoolsSizeIsRaised() {
+        Scenario scenario = new Scenario(seed, 1, 1);
+        Machine full = scenario.replica(0);
+        full.filler.set(true);
+        beginWriteThatWaits(scenario);
+
+        scenario.admin.change(full, spec -> spec.withSize("40Mi"));
+
+        scenario.await("the write is answered", scenario.client()::idle);
+        scenario.finish();
+        assertThat(statusOf(scenario, full).fileSizeBytes()).isEqualTo(40 << 20);
+    }
+
+    @Test
+    void aPoolThatCannotGrowSaysSoAndTriesAgain() {
+        Scenario scenario = new Scenario(seed, 1, 1);
+        Machine machine = scenario.replica(0);
+        long capacityBytes = statusOf(scenario, machine).capacityBytes();
+        machine.disk().limitFileSize(12 << 20);
+
+        scenario.admin.change(machine, spec -> spec.withSize("16Mi"));
+
+        scenario.await(
+                "the error", () -> statusOf(scenario, machine).growthError().contains("cannot grow to 16777216 bytes"));
+        scenario.write(1);
+        machine.disk().limitFileSize(Long.MAX_VALUE);
+        scenario.await("the growth", () -> statusOf(scenario, machine).capacityBytes() > capacityBytes);
+        scenario.finish();
+        assertThat(statusOf(scenario, machine).growthError()).isEmpty();
+    }
+
+    @Test
+    void writesWaitForAFullHostAlsoAcrossARestart() {
+        Scenario scenario = new Scenario(seed, 1, 1);
+        Machine full = scenario.replica(0);
+        full.disk().setHostFreeBytes(0);
+        beginWriteThatWaits(scenario);
+        full.kill(SECOND);
+        scenario.cluster.runFor(30 * SECOND);
+        assertThat(statusOf(scenario, full).phase()).isEqualTo(StoragePoolStatus.Phase.READY);
+        assertThat(statusOf(scenario, full).freeBytes()).isZero();
+
+        full.disk().setHostFreeBytes(1L << 30);
+
+        scenario.await("the write is answered", scenario.client()::idle);
+        scenario.finish();
+        scenario.await("the report", () -> !statusOf(scenario, full).limitedByHost());
+    }
+
+    private static void beginWriteThatWaits(Scenario scenario) {
+        scenario.cluster.runFor(15 * SECOND);
+        scenario.beginWrite(5);
+        scenario.cluster.runFor(30 * SECOND);
+        assertThat(scenario.client().idle()).isFalse();
+    }
+
+    private static StoragePoolStatus statusOf(Scenario scenario, Machine machine) {
+        return scenario.cluster
+                .api
+                .etcd
+                .pools()
+                .get(machine.poolName())
+                .orElseThrow()
+                .status();
     }
 
     @Test
