@@ -1,6 +1,5 @@
 package io.stowage.store.check;
 
-import io.stowage.bench.report.Summary;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
