@@ -270,3 +270,15 @@ case_deletion() {
   judge_pause "a volume of $((size >> 10)) GiB" "$undisturbed" volume delete scattered-3
   require_no_loss "$before" stowage-3
 }
+
+# FullPoolsBenchmark makes its own pools, of one size, so this runs once.
+case_full_pools() {
+  local pool_size=12x7.68TB median least greatest peak limit
+  planned["full-pools"]=''
+  require_room 6144 "the case full-pools"
+  "$root/run-tests" --only FullPoolsBenchmark -Drounds="$rounds" -Dfigures="$dir/full-pools" >"$dir/log" 2>&1 ||
+    [[ -s $dir/full-pools ]] || die "FullPoolsBenchmark failed: $(tail -n 40 "$dir/log")"
+  read -r median least greatest peak limit <"$dir/full-pools"
+  verdict "First I/O in s after an agent's start" "$median" at-most 5 "rounds from $least to $greatest"
+  verdict "The agent's peak memory in MiB" "$peak" at-most "$limit" "resident set and scratch"
+}

@@ -48,6 +48,28 @@ public record DiskFile(Path path, int fd, long sizeBytes, long hostFreeBytes, bo
         return open(path, Libc.O_RDONLY, isBlockDevice(path));
     }
 
+    /** Opens a file or a device for reading, and keeps it from being opened as a pool. */
+    public static DiskFile claimToRead(Path path) throws IOException {
+        if (Files.notExists(path)) {
+            throw new IOException(path + " does not exist");
+        }
+        if (isBlockDevice(path)) {
+            return open(path, Libc.O_RDONLY | Libc.O_EXCL, true);
+        }
+        if (!Files.isRegularFile(path)) {
+            String what = Files.isDirectory(path) ? "a directory, not a pool's file" : "neither a file nor a block device";
+            throw new IOException(path + " is " + what);
+        }
+        DiskFile file = open(path, Libc.O_RDONLY, false);
+        try {
+            lockAndSize(path, file.fd, 0);
+            return file;
+        } catch (IOException e) {
+            file.close();
+            throw e;
+        }
+    }
+
     /** Refuses a device that something else has claimed. */
     public static void requireUnused(Path device) throws IOException {
         open(device, Libc.O_RDONLY | Libc.O_EXCL, true).close();

@@ -9,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +41,7 @@ public final class MappedScratchSpace implements ScratchSpace {
         } catch (IOException e) {
             throw new IOException("Cannot create the scratch folder " + directory + ": " + e, e);
         }
-        Path path = directory.resolve(poolId + ".scratch");
+        Path path = fileOf(poolId);
         int fd = Libc.open(path, Libc.O_RDWR | Libc.O_CREAT);
         DiskFile.check(fd, "open the scratch file", path);
         try {
@@ -52,6 +53,19 @@ public final class MappedScratchSpace implements ScratchSpace {
         } catch (IOException e) {
             Libc.close(fd);
             throw e;
+        }
+    }
+
+    private Path fileOf(UUID poolId) {
+        return directory.resolve(poolId + ".scratch");
+    }
+
+    /** What the last holder left, or nothing. The caller keeps the pool from being opened. */
+    public MemorySegment mapToRead(UUID poolId) throws IOException {
+        try (FileChannel channel = FileChannel.open(fileOf(poolId), READ)) {
+            return channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), Arena.ofAuto());
+        } catch (NoSuchFileException _) {
+            return MemorySegment.NULL;
         }
     }
 

@@ -10,6 +10,9 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
+import io.stowage.store.check.CheckReport;
+import io.stowage.store.check.FileCheck;
+import io.stowage.store.open.PoolContents;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -45,12 +48,21 @@ class KillTest {
                 } finally {
                     writer.destroyForcibly().waitFor();
                 }
+                assertSound(file, folder.resolve("scratch"), PoolContents.Left.KILLED);
+                assertSound(file, null, PoolContents.Left.POWER_CUT);
                 Pool pool = real.open(file, 0);
                 verify(real, pool.replica(REPLICA), ledger);
                 real.close(pool);
             }
         }
+        assertSound(file, null, PoolContents.Left.CLOSED);
         assertThat(Files.readString(folder.resolve("log"))).doesNotContain("Exception");
+    }
+
+    private static void assertSound(Path file, Path scratchDir, PoolContents.Left left) throws IOException {
+        CheckReport report = FileCheck.run(file, true, scratchDir);
+        assertThat(report.problems()).isEmpty();
+        assertThat(report.summary().left()).isEqualTo(left);
     }
 
     private Process start(String engine, int round) throws IOException {

@@ -3,15 +3,16 @@ package io.stowage.store;
 import static io.stowage.store.ReplicaModel.require;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
-import java.time.Duration;
 import io.netty.buffer.ByteBuf;
 import io.stowage.sim.SimCheck;
 import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimLoop;
+import io.stowage.sim.SimScratch;
 import io.stowage.sim.SimStorage;
 import io.stowage.store.check.CheckReport;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Refusal;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -94,6 +95,10 @@ public final class SimPool {
     void powerCut() {
         loop.clear();
         storage.powerCut();
+    }
+
+    SimScratch scratch() {
+        return storage.scratch();
     }
 
     /** The offline check, with data. The pool is closed, killed or cut off from power. */

@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 
 /** {@code stowage pool}. */
 @Command(
-        description = "List, grow, empty or give up the disks that hold replicas.",
+        description = "List, grow, empty, check or give up the disks that hold replicas.",
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
             PoolCommand.ListPoolsCommand.class,
@@ -25,7 +25,8 @@ import picocli.CommandLine.Parameters;
             PoolCommand.CordonPoolCommand.class,
             PoolCommand.DrainPoolCommand.class,
             PoolCommand.ForgetPoolCommand.class,
-            PoolCommand.DeletePoolCommand.class
+            PoolCommand.DeletePoolCommand.class,
+            CheckPoolCommand.class
         })
 public final class PoolCommand {
     @Command(name = "list", description = "List the pools.")

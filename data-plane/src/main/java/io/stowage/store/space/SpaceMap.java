@@ -16,6 +16,9 @@ public final class SpaceMap {
     /** Names its tree in records. */
     public static final int TREE = -1;
 
+    private static final int INDEX_NODES_AHEAD = 32;
+
+    private final NodeCache nodes;
     private final Tree tree;
     private final int chunkBlocks;
     private final PlaceSet taken = new PlaceSet();
@@ -25,6 +28,7 @@ public final class SpaceMap {
     private long ownBlocks;
 
     public SpaceMap(NodeCache nodes, Geometry geometry) {
+        this.nodes = nodes;
         tree = new Tree(nodes, TREE, NodeKind.BITMAP, geometry.fanout());
         chunkBlocks = geometry.chunkBlocks();
     }
@@ -114,8 +118,19 @@ public final class SpaceMap {
 
     /** No more places of the chunk are free than this. Does not read its bitmap. */
     int freeMax(int chunk) throws Blocked {
+        if (tree.height() > 1 && tree.cachedKeyAt(0, chunk) == Tree.ABOVE) {
+            readIndexAhead(chunk);
+        }
         Node parent = tree.nodeAt(1, chunk);
         int used = parent == null ? 0 : parent.bytes().childUsed(tree.slot(1, chunk));
         return Math.max(0, chunkBlocks - used) + released.countIn(places(chunk));
+    }
+
+    /** The first search of a pool whose start is full passes thousands of index nodes. */
+    private void readIndexAhead(int chunk) throws Blocked {
+        long end = Math.min(tree.spanEnd(2, chunk), chunk + INDEX_NODES_AHEAD * tree.span(1));
+        for (long ahead = chunk; ahead < end; ahead += tree.span(1)) {
+            nodes.prefetch(tree.refAt(1, ahead), NodeKind.INDEX);
+        }
     }
 }

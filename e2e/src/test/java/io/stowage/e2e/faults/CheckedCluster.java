@@ -1,5 +1,7 @@
 package io.stowage.e2e.faults;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.stowage.admin.PoolOperations;
 import io.stowage.admin.VolumeOperations;
 import io.stowage.admin.Waiter;
@@ -10,6 +12,8 @@ import io.stowage.crds.StoragePoolStatus;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.TestCluster;
 import io.stowage.e2e.fixture.Wait;
+import io.stowage.store.check.FileCheck;
+import io.stowage.store.check.Problem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +24,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** A cluster whose volumes all have ledgers. Closing it reads each of their replicas alone, from the stopped pools. */
+/** A cluster whose volumes all have ledgers. Closing it checks the stopped pools, and reads each replica alone. */
 final class CheckedCluster implements AutoCloseable {
     static final long VOLUME_BYTES = 16L << 20;
 
@@ -125,6 +129,13 @@ final class CheckedCluster implements AutoCloseable {
         }
     }
 
+    /** A copy of metadata that a test has damaged stays so until something reads it. */
+    private void checkOffline(String node) throws IOException {
+        assertThat(FileCheck.run(poolFile(node).path(), false, null).problems())
+                .as("the offline check of the pool of %s", node)
+                .allMatch(problem -> problem.kind() == Problem.Kind.DAMAGED_COPY);
+    }
+
     @Override
     public void close() throws IOException {
         try (processes;
@@ -132,6 +143,7 @@ final class CheckedCluster implements AutoCloseable {
             settle();
             local.down(Duration.ofMinutes(1));
             for (String node : local.nodes()) {
+                checkOffline(node);
                 try (StoppedPool pool = new StoppedPool(poolFile(node).path())) {
                     for (CheckedVolume volume : checked) {
                         volume.replicaOn(node).ifPresent(replica -> pool.check(replica, volume));

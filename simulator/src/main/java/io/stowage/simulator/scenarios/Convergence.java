@@ -7,6 +7,7 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.sim.SimCheck;
 import io.stowage.simulator.oracle.CheckedCluster;
 import io.stowage.simulator.oracle.CheckedPool;
 import io.stowage.simulator.oracle.ReplicaModel;
@@ -18,6 +19,7 @@ import io.stowage.simulator.world.Agent;
 import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.OpenPool;
+import io.stowage.store.check.Problem;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -174,6 +176,20 @@ final class Convergence {
                 throw Invariant.CONVERGES.violated(
                         "a scrub has left bad blocks that have a good copy: %s has %s",
                         layer, layer.stream().map(replica -> replica.badBlocks).toList());
+            }
+        }
+    }
+
+    /** The offline check. A copy of metadata that has rotted stays so until something reads it. */
+    void checkPools() {
+        for (Machine machine : cluster.storageMachines()) {
+            if (machine.pool() != null) {
+                List<Problem> problems = SimCheck.asIfKilled(machine.disk(), machine.storage.scratch()).problems().stream()
+                        .filter(problem -> problem.kind() != Problem.Kind.DAMAGED_COPY)
+                        .toList();
+                if (!problems.isEmpty()) {
+                    throw Invariant.EVERY_BLOCK_IS_FREE_OR_OWNED.violated("the pool of %s has %s", machine, problems);
+                }
             }
         }
     }

@@ -62,6 +62,7 @@ public final class Simulation {
         consumers.stopRequests();
         heal();
         convergence.checkData();
+        convergence.checkPools();
         convergence.checkNothingIsLeft();
     }
 

@@ -45,6 +45,8 @@ public enum Invariant {
     STORE_IS_USED_RIGHTLY,
     /** After the faults, all volumes heal, with equal replicas and no marks, and deleted volumes leave nothing. */
     CONVERGES,
+    /** The offline check finds each block of a pool free, or owned exactly as the maps say. */
+    EVERY_BLOCK_IS_FREE_OR_OWNED,
     NO_LEAKED_BUFFER,
     /** Production code throws nothing, and does not spin. */
     NO_CRASH;
