@@ -4,7 +4,8 @@
 # which it finds in pool_size, and ends with a verdict. With `local site=NAME` it gets a cluster of its own.
 
 # In the order in which they run. format-1 is first, so that this build is no warmer than the others.
-readonly cases=(format-1 idle-reads wide-volume space after-snapshot first-writes rotating-snapshots deletion)
+readonly cases=(format-1 idle-reads wide-volume space after-snapshot first-writes rotating-snapshots deletion
+  full-pools)
 readonly published_job='randrw 4k 16 no' long_reads='read 1m 4 no'
 readonly snapshot_interval_seconds=10 snapshots_kept=3 quiet_seconds=5
 # About how long these take, without --settle. They start during the idle time only if they would end within it.

@@ -45,14 +45,15 @@ public final class MirroredBlocks {
 
     private final PoolDisk disk;
     private final long poolStamp;
-    private LongConsumer onDamagedCopy = _ -> {};
+    private LongConsumer onDamagedCopy;
 
     public MirroredBlocks(PoolDisk disk, UUID poolId) {
         this.disk = disk;
         poolStamp = poolId.getLeastSignificantBits();
+        onDamagedCopy = place -> LOG.warn("{}: the copy of metadata in block {} is damaged", disk.name(), place);
     }
 
-    /** The listener hears the place of each damaged copy whose other copy is sound. */
+    /** The listener, and no longer the log, hears the place of each damaged copy whose other copy is sound. */
     public void onDamagedCopy(LongConsumer listener) {
         onDamagedCopy = listener;
     }
@@ -138,7 +139,6 @@ public final class MirroredBlocks {
         }
         ByteBuf sound = firstSound ? first : second;
         long place = ref.place(firstSound ? 1 : 0);
-        LOG.warn("{}: the copy of metadata in block {} is damaged", disk.name(), place);
         onDamagedCopy.accept(place);
         ByteBuf repair = disk.allocate(BLOCK_BYTES).setBytes(0, sound, 0, BLOCK_BYTES);
         disk.repair(place * BLOCK_BYTES, repair, () -> then.accept(found(sound)));
