@@ -141,7 +141,7 @@ under PUT_BACK_AS_MARKS_CLEAR
 mutant NO_PEER_GENERATIONS replica/LabelMerge 'merged.putMemberGenerations(id, known);' ''
 # Replicas report their generations to the control plane, and commits carry them.
 under PUT_BACK_ALL
-mutant NO_GENERATION_REPORTS node/GenerationReports 'report.accept(waiting.removeFirst());' 'waiting.clear();'
+mutant NO_GENERATION_REPORTS node/PacedReports 'report.accept(waiting.removeFirst());' 'waiting.clear();'
 under PUT_BACK_ALL_AFTER_AN_ATTACH
 mutant NO_GENERATIONS_IN_COMMIT volume/membership/Committer '.putAllMemberGenerations(generations.reached())' ''
 under PUT_BACK_ALL_AFTER_AN_ATTACH
@@ -206,3 +206,18 @@ under JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY
 mutant WALL_CLOCK_TIMERS operator/planner/PlannerDriver 'advanceTo(steadyClock.instant())' 'advanceTo(now)'
 under HANG_THE_LOCAL_DISK
 mutant NO_DEADLINE_FOR_A_DISK volume/link/Watchdog 'link.up() && oneIsPrompt ? LATE_TICKS : DEAD_TICKS' 'DEAD_TICKS'
+
+# The sizes of snapshots, and their limit.
+
+under REACH_THE_SNAPSHOT_LIMIT
+mutant NO_SNAPSHOT_LIMIT operator/planner/SnapshotSpaceLimit 'heldBytes(volume) >= limitBytes' 'heldBytes(volume) > limitBytes'
+under REACH_THE_SNAPSHOT_LIMIT
+mutant REFUSES_BY_A_STALE_COUNT operator/planner/SnapshotSpaceLimit '!staying.contains(size.serial())' 'false'
+under REACH_THE_SNAPSHOT_LIMIT
+mutant WRITES_ARE_NOT_COUNTED node/SnapshotCounts 'layer.mapVersion()' '0'
+under SHARE_AN_OLD_SNAPSHOT
+mutant CLONES_ARE_NOT_COUNTED node/SnapshotCounts 'ownSizes.remove(serial);' ''
+under SHARE_AN_OLD_SNAPSHOT
+mutant REVERTS_ARE_NOT_COUNTED node/SnapshotCounts 'ownSizes.clear();' ''
+under SHARE_AN_OLD_SNAPSHOT
+mutant ONLY_NEIGHBOURS_ARE_COUNTED node/SnapshotCounts 'poolVersion == presentPoolVersion' 'true'

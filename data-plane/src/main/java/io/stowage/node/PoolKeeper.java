@@ -184,6 +184,7 @@ final class PoolKeeper {
 
     private void probe(Pool pool) {
         hangs.probed(pool.probe());
+        replicas.checkSnapshotSizes(pool);
         growth.follow(pool, assignment);
         timer = loop.schedule(REPORT_AFTER_PROBE, () -> {
             reportUsage();

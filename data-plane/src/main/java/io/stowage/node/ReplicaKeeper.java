@@ -1,5 +1,7 @@
 package io.stowage.node;
 
+import static java.util.Objects.requireNonNull;
+
 import io.stowage.loop.Invariant;
 import io.stowage.loop.Loop;
 import io.stowage.metrics.Metric;
@@ -37,7 +39,7 @@ final class ReplicaKeeper {
     private final Loop loop;
     private final ReportTable<ReplicaReport> reports;
     private final Runnable spaceFreed;
-    private final GenerationReports generationReports;
+    private final PacedReports pacedReports;
     private final Map<String, Pool> poolsById = new LinkedHashMap<>();
     private final Map<String, ReplicaAssignment> assignments = new LinkedHashMap<>();
     /** Has no copies of snapshots, except those whose replica is missing. */
@@ -46,21 +48,23 @@ final class ReplicaKeeper {
     private final Set<String> changing = new HashSet<>();
 
     private final Map<UUID, PoolMeter> meters = new HashMap<>();
+    private final Map<UUID, SnapshotCounter> counters = new HashMap<>();
 
     ReplicaKeeper(Loop loop, ReportTable<ReplicaReport> reports, Runnable spaceFreed) {
         this.loop = loop;
         this.reports = reports;
         this.spaceFreed = spaceFreed;
-        this.generationReports = new GenerationReports(loop, this::reconcile);
+        this.pacedReports = new PacedReports(loop, this::reconcile);
         this.host = new ReplicaHost(loop, new LabelListener() {
             @Override
             public void changed(StoredReplica replica) {
+                checkSnapshotSizes(replica);
                 reconcile(replica.id().toString());
             }
 
             @Override
             public void generationRaised(StoredReplica replica) {
-                generationReports.raised(replica.id().toString());
+                pacedReports.changed(replica.id().toString());
             }
         });
     }
@@ -112,10 +116,7 @@ final class ReplicaKeeper {
                 assignment,
                 label != null,
                 meter != null && meter.openStreams() > 0,
-                label != null
-                        && label.getRecord().getMembersList().stream()
-                                .anyMatch(member -> member.getInSync()
-                                        && member.getReplicaId().equals(replicaId)));
+                replica != null && label != null && ReplicaReports.inSync(label, replica));
     }
 
     /**
@@ -125,8 +126,10 @@ final class ReplicaKeeper {
         if (poolsById.putIfAbsent(pool.id().toString(), pool) != null) {
             return false;
         }
+        counters.put(pool.id(), new SnapshotCounter(loop, pool, host::snapshotsOf, this::snapshotSizesChanged));
         for (StoredReplica replica : host.offerAll(pool)) {
             poolsByReplicaId.put(replica.id().toString(), pool);
+            checkSnapshotSizes(replica);
             reconcile(replica.id().toString());
         }
         assignedTo(pool).forEach(this::reconcile);
@@ -142,6 +145,8 @@ final class ReplicaKeeper {
         }
         poolsByReplicaId.values().removeIf(pool::equals);
         meters.remove(pool.id());
+        counterOf(pool).close();
+        counters.remove(pool.id());
         assignedTo(pool).forEach(reports::remove);
     }
 
@@ -152,18 +157,33 @@ final class ReplicaKeeper {
                 .toList();
     }
 
-    /** The space that only snapshots use. An underestimate where clones share extents, which are subtracted twice. */
     long snapshotBytes(Pool pool) {
-        long bytes = pool.usedBytes();
-        boolean anySnapshot = false;
-        for (StoredReplica replica : pool.replicas()) {
-            if (poolsByReplicaId.containsKey(replica.id().toString())) {
-                bytes -= replica.mappedBytes();
-            } else {
-                anySnapshot = true;
-            }
+        return counterOf(pool).poolSnapshotBytes();
+    }
+
+    void checkSnapshotSizes(Pool pool) {
+        counterOf(pool).checkAll();
+    }
+
+    private void checkSnapshotSizes(StoredReplica replica) {
+        Pool pool = poolsByReplicaId.get(replica.id().toString());
+        ReplicaLabel label = ReplicaHost.labelOf(replica);
+        if (pool != null && label != null) {
+            counterOf(pool).check(replica, label);
         }
-        return anySnapshot ? Math.max(0, bytes) : 0;
+    }
+
+    private SnapshotCounter counterOf(Pool pool) {
+        return requireNonNull(counters.get(pool.id()), "the pool is not open");
+    }
+
+    /** A new snapshot may be waiting for the figures after a deletion, so those are not held back. */
+    private void snapshotSizesChanged(String replicaId, boolean otherSnapshots) {
+        if (otherSnapshots) {
+            reconcile(replicaId);
+        } else {
+            pacedReports.changed(replicaId);
+        }
     }
 
     String targetNodeOf(String replicaId) {
@@ -198,7 +218,9 @@ final class ReplicaKeeper {
         if (replica != null && assignment != null && ordersDeletion(assignment, replica)) {
             delete(pool, replica, assignment);
         } else if (replica != null) {
-            reports.put(replicaId, ReplicaReports.present(pool, replica));
+            reports.put(
+                    replicaId,
+                    ReplicaReports.present(pool, replica, counterOf(pool).sizesOf(replica)));
         } else if (assignment == null) {
             reports.remove(replicaId);
         } else if (assignment.getIntent() == ReplicaAssignment.Intent.CREATE) {
@@ -245,6 +267,10 @@ final class ReplicaKeeper {
                 LOG.info("{}: created replica {}", volume.getName(), replicaId);
                 poolsByReplicaId.put(replicaId, pool);
                 host.offer(pool, replica);
+                checkSnapshotSizes(replica);
+                if (source != null) {
+                    counterOf(pool).cloned(assignment.getSource());
+                }
             }
             finish(replicaId, status);
         };
@@ -262,6 +288,7 @@ final class ReplicaKeeper {
         beginChange(replicaId);
         poolsByReplicaId.remove(replicaId);
         meterOf(pool).replicaDeleted(replicaId);
+        counterOf(pool).remove(replica);
         host.delete(pool, replica, status -> {
             if (status == StoreStatus.OK) {
                 LOG.info("{}: deleted replica {}", assignment.getVolume().getName(), replicaId);

@@ -8,6 +8,7 @@ import io.stowage.protocol.v1.SnapshotCopy;
 import io.stowage.store.Pool;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
+import java.util.Collections;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -69,6 +70,10 @@ final class Layers {
     /** False once the layer's deletion has begun. */
     boolean has(StoredReplica layer) {
         return pool.replica(layer.id()) != null;
+    }
+
+    SortedMap<Long, StoredReplica> snapshots() {
+        return Collections.unmodifiableSortedMap(snapshots);
     }
 
     List<Long> serials() {

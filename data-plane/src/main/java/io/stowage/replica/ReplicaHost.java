@@ -7,10 +7,12 @@ import io.stowage.protocol.v1.SnapshotCopy;
 import io.stowage.store.Pool;
 import io.stowage.store.StoredReplica;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -73,6 +75,12 @@ public final class ReplicaHost {
         if (label != null) {
             fences.put(replica.id().toString(), new Fence(new Layers(pool, replica), label));
         }
+    }
+
+    /** The copies of snapshots that a served replica has now, by serial. */
+    public SortedMap<Long, StoredReplica> snapshotsOf(StoredReplica replica) {
+        Fence fence = fences.get(replica.id().toString());
+        return fence == null ? Collections.emptySortedMap() : fence.layers().snapshots();
     }
 
     /** Ends the replica's stream, waits for its requests, and frees the replica with its copies of snapshots. */

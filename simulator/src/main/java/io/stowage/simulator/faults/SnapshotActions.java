@@ -39,6 +39,7 @@ final class SnapshotActions {
         return switch (action) {
             case SNAPSHOT_ASKED -> take(volume);
             case SNAPSHOT_DELETED -> deleteAny();
+            case SNAPSHOT_LIMIT_CHANGED -> switchLimit(volume);
             case CLONED -> cloneFrom(volume);
             case EXPANDED -> expand(volume);
             case REVERT_ASKED -> revert(volume);
@@ -60,6 +61,11 @@ final class SnapshotActions {
             admin.delete(random.pick(all));
         }
         return !all.isEmpty();
+    }
+
+    private boolean switchLimit(VolumeModel volume) {
+        admin.change(volume, spec -> spec.withSnapshotSpaceLimit(spec.snapshotBytesLimit() == 0 ? "1Mi" : ""));
+        return true;
     }
 
     /** A random ready snapshot of the volume, or null. */

@@ -362,6 +362,21 @@ public final class CheckedReplica implements StoredReplica {
     }
 
     @Override
+    public void bytesNotIn(UUID otherId, BytesDone done) {
+        real.bytesNotIn(otherId, done);
+    }
+
+    @Override
+    public void ownBytes(BytesDone done) {
+        real.ownBytes(done);
+    }
+
+    @Override
+    public long mapVersion() {
+        return real.mapVersion();
+    }
+
+    @Override
     public byte[] label() {
         return real.label();
     }

@@ -67,6 +67,10 @@ public final class ReplicaModel {
         return serial;
     }
 
+    public @Nullable ReplicaModel snapshotCopy(long serial) {
+        return copies.get(serial);
+    }
+
     void addSnapshotCopy(long snapshotSerial, ReplicaModel copy) {
         copy.owner = this;
         copy.serial = snapshotSerial;

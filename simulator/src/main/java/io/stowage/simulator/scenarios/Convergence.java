@@ -68,10 +68,14 @@ final class Convergence {
                 .orElse("");
     }
 
-    /** A snapshot never gets ready if its volume was deleted first, or if a restore of etcd undid its own deletion. */
+    /**
+     * A snapshot never gets ready if its volume was deleted first or was at its limit, or if a restore of etcd undid its
+     * own deletion.
+     */
     private boolean mayStayUnready(BlockSnapshot snapshot) {
         return (snapshot.status().takenAt().isEmpty()
                         && cluster.model.volumeOf(snapshot).deleted())
+                || (snapshot.failed() && snapshot.status().message().contains("snapshotSpaceLimit"))
                 || cluster.model.deletedSnapshots.contains(snapshot.name());
     }
 
@@ -117,7 +121,16 @@ final class Convergence {
                 scrub(volume);
             } while (volume.record().targetCommits() != before.targetCommits());
             checkRepaired(volume);
+            awaitSnapshotSizes(volume);
         }
+    }
+
+    private void awaitSnapshotSizes(VolumeModel volume) {
+        SnapshotSpaceCheck check = new SnapshotSpaceCheck(cluster, volume);
+        cluster.await(HEALING_NANOS_MAX, () -> {
+            String problem = healthProblem(volume);
+            return problem.isEmpty() ? check.problem() : problem;
+        });
     }
 
     private void scrub(VolumeModel volume) {

@@ -173,6 +173,8 @@ public enum Trap {
     RESUME_THE_TARGET(EarlierCopyScripts::resumeTheTarget),
     RESUME_THE_TARGET_AT_THE_SAME_EPOCH(EarlierCopyScripts::resumeTheTargetAtTheSameEpoch),
     RAISE_DURING_A_SLOW_COMMIT(EarlierCopyScripts::raiseDuringASlowCommit),
+    REACH_THE_SNAPSHOT_LIMIT(SnapshotSpaceScripts::reachTheLimit),
+    SHARE_AN_OLD_SNAPSHOT(SnapshotSpaceScripts::shareAnOldSnapshot),
     DISCARD_WHILE_ONE_IS_AWAY(LimitScripts::discardWhileOneIsAway),
     SNAPSHOTS_WHILE_ONE_IS_AWAY(RebuildScripts::snapshotsWhileOneIsAway),
     DISCARD_BEFORE_A_CRASH(LimitScripts::discardBeforeACrash),

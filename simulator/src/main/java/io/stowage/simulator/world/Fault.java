@@ -57,6 +57,7 @@ public enum Fault {
     VOLUME_DELETED(Area.ADMIN, 1),
     SNAPSHOT_ASKED(Area.ADMIN, 8),
     SNAPSHOT_DELETED(Area.ADMIN, 3),
+    SNAPSHOT_LIMIT_CHANGED(Area.ADMIN, 2),
     CLONED(Area.ADMIN, 2),
     EXPANDED(Area.ADMIN, 3),
     REVERT_ASKED(Area.ADMIN, 4),

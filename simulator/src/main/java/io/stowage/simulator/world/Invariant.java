@@ -41,6 +41,8 @@ public enum Invariant {
     TIMERS_IGNORE_THE_WALL_CLOCK,
     /** Each in-sync replica has each snapshot, with what the volume had when it was taken. */
     SNAPSHOTS_KEEP_THEIR_BYTES,
+    /** A snapshot is refused at its volume's limit on their space, and only there. */
+    SNAPSHOTS_STAY_IN_THEIR_LIMIT,
     /** No change to a block of a replica overlaps another request for that block. */
     STORE_IS_USED_RIGHTLY,
     /** After the faults, all volumes heal, with equal replicas and no marks, and deleted volumes leave nothing. */

@@ -7,10 +7,10 @@ import java.util.SequencedSet;
 import java.util.function.Consumer;
 
 /**
- * Reports raised generations at a limited rate, one replica after another. A busy replica raises its generation every
- * second, and each report is a write to the control plane.
+ * Reports what keeps changing on a busy replica, its generation and the sizes of its snapshots, at a limited rate, one
+ * replica after another. Each report is a write to the control plane.
  */
-final class GenerationReports {
+final class PacedReports {
     private static final Duration INTERVAL = Duration.ofSeconds(3);
 
     private final Loop loop;
@@ -18,13 +18,13 @@ final class GenerationReports {
     private final SequencedSet<String> waiting = new LinkedHashSet<>();
     private boolean timerRunning;
 
-    /** {@code report} takes a replica's id, and reports its present generation. */
-    GenerationReports(Loop loop, Consumer<String> report) {
+    /** {@code report} takes a replica's id, and reports its present state. */
+    PacedReports(Loop loop, Consumer<String> report) {
         this.loop = loop;
         this.report = report;
     }
 
-    void raised(String replicaId) {
+    void changed(String replicaId) {
         waiting.add(replicaId);
         if (!timerRunning) {
             reportNext();
