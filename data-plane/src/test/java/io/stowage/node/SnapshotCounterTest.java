@@ -198,7 +198,9 @@ class SnapshotCounterTest {
         assertThat(counter.sizesOf(small.head)).isEqualTo(small.trueSizes());
 
         loop.runUntil(() -> counter.sizesOf(large.head).getSerialsCount() == 250);
-        assertThat(counter.sizesOf(large.head).getOwnBytesCount()).isLessThan(2 * SnapshotCounts.OWN_SIZES_PER_ROUND_MAX);
+        assertThat(counter.sizesOf(large.head).getOwnBytesCount())
+                .as("a round for the first snapshot, and one for the others")
+                .isEqualTo(1 + SnapshotCounts.OWN_SIZES_PER_ROUND_MAX);
     }
 
     @Test

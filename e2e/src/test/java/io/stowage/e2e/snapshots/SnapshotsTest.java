@@ -134,6 +134,36 @@ class SnapshotsTest {
         cluster.awaitPhase("heir", "Healthy");
     }
 
+    @Test
+    void snapshotsShowTheirSizeAndStopAtTheirLimit() throws IOException {
+        cluster.create("bounded", "8Mi", 2);
+        assertThat(cluster.stowage("volume", "set", "bounded", "--snapshot-space-limit", "10GB")
+                        .run()
+                        .refusal())
+                .contains("'10GB' is not a size");
+        cluster.stowage("volume", "set", "bounded", "--snapshot-space-limit", "2Mi")
+                .ok();
+        String url = cluster.attach("bounded", "node-1");
+        upload(url, 8 * MIB);
+        cluster.stowage("snapshot", "create", "bounded", "heavy").ok();
+        upload(url, 3 * MIB);
+
+        Awaitility.await()
+                .atMost(Duration.ofMinutes(2))
+                .until(() -> cluster.volume("bounded").at("/status/snapshotSpace/heldBytes").asLong() == 3 * MIB);
+        assertThat(cluster.stowage("snapshot", "create", "bounded", "more").run().refusal())
+                .contains("hold 3Mi", "snapshotSpaceLimit is 2Mi");
+        assertThat(cluster.stowage("snapshot", "list", "--volume", "bounded").ok())
+                .containsPattern("OWN[^\\n]*\\nheavy .* 3Mi");
+        assertThat(cluster.stowage("snapshot", "list", "--volume", "bounded", "-o", "json")
+                        .ok())
+                .containsPattern("\"ownBytes\" ?: " + 3 * MIB);
+        upload(url, 8 * MIB);
+
+        cluster.stowage("snapshot", "delete", "heavy").ok();
+        cluster.stowage("snapshot", "create", "bounded", "more").ok();
+    }
+
     /** A slow machine can only lower the rate. How close it comes is a benchmark's matter. */
     @Test
     void aLimitSetOnALiveVolumeIsNotExceeded() {

@@ -41,6 +41,9 @@ final class BackupFixture {
     final Resources<BackupPolicy> policies = store.resources(ResourceKind.POLICY);
     final Resources<BackupRestore> restores = store.resources(ResourceKind.RESTORE);
     boolean takingSnapshots = true;
+    /** Unless it is empty, new snapshots fail with this message. */
+    String refusal = "";
+
     private PolicyClocks clocks = new PolicyClocks(() -> now);
     private long serial;
 
@@ -130,7 +133,11 @@ final class BackupFixture {
             BlockSnapshot freed = snapshot.withStatus(snapshot.status());
             freed.getMetadata().setFinalizers(List.of());
             store.snapshots().update(freed);
-        } else if (takingSnapshots && !snapshot.ready()) {
+        } else if (!refusal.isEmpty() && !snapshot.ready() && !snapshot.failed()) {
+            store.snapshots()
+                    .updateStatus(snapshot.withStatus(new BlockSnapshotStatus(
+                            BlockSnapshotStatus.Phase.FAILED, refusal, "", "", 0, "", false, 1, List.of())));
+        } else if (takingSnapshots && !snapshot.ready() && !snapshot.failed()) {
             String id = snapshot.getMetadata().getUid();
             String volume = snapshot.getSpec().volume();
             editStatus(

@@ -63,6 +63,21 @@ class PolicyTest {
     }
 
     @Test
+    void aRefusedSnapshotIsReportedAndCostsNoOlderOne() {
+        start("1h", new Retention(1, "", 0), null);
+        fixture.refusal = "the limit is reached";
+        fixture.after(HOUR);
+        fixture.after(HOUR);
+        assertThat(status().message()).isEqualTo("data: its snapshot failed: the limit is reached");
+        assertThat(sequences()).containsExactly("1", "3");
+
+        fixture.refusal = "";
+        fixture.after(HOUR);
+        assertThat(status().message()).isEmpty();
+        assertThat(sequences()).containsExactly("4");
+    }
+
+    @Test
     void ageSparesTheNewest() {
         start("1h", new Retention(0, "90m", 0), null);
         fixture.after(HOUR);
