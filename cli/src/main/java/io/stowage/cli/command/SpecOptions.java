@@ -60,7 +60,7 @@ final class SpecOptions {
     @Option(
             names = "--snapshot-space-limit",
             paramLabel = "SIZE",
-            description = "Refuse new snapshots while the existing ones hold this much, such as 10Gi, or 0 for no limit.")
+            description = "Refuse new snapshots while the existing ones hold this much, such as 10Gi. 0 for no limit.")
     @Nullable
     String snapshotSpaceLimit;
 

@@ -38,11 +38,9 @@ final class SnapshotSpaceLimit {
     }
 
     static String refusal(BlockVolume volume) {
-        return "the snapshots of volume %s hold %s, and its snapshotSpaceLimit is %s: delete snapshots, or raise the limit"
-                .formatted(
-                        volume.name(),
-                        Sizes.approximate(heldBytes(volume)),
-                        volume.getSpec().snapshotSpaceLimit());
+        return "the snapshots of volume " + volume.name() + " hold " + Sizes.approximate(heldBytes(volume))
+                + ", and its snapshotSpaceLimit is " + volume.getSpec().snapshotSpaceLimit()
+                + ": delete snapshots, or raise the limit";
     }
 
     private static long heldBytes(BlockVolume volume) {

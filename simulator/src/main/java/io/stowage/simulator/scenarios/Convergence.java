@@ -69,8 +69,8 @@ final class Convergence {
     }
 
     /**
-     * A snapshot never gets ready if its volume was deleted first or was at its limit, or if a restore of etcd undid its
-     * own deletion.
+     * A snapshot never gets ready if its volume was deleted first or was at its limit, or if a restore of etcd undid
+     * its own deletion.
      */
     private boolean mayStayUnready(BlockSnapshot snapshot) {
         return (snapshot.status().takenAt().isEmpty()

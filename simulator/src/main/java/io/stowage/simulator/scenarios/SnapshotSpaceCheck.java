@@ -54,7 +54,8 @@ final class SnapshotSpaceCheck {
                                 .mapToLong(serial -> bytesNotInNewer.getOrDefault(serial, 0L))
                                 .sum()
                 && serials.stream()
-                        .allMatch(serial -> space.ownBytes(serial).equals(Optional.of(ownBytes.getOrDefault(serial, -1L))));
+                        .allMatch(serial -> ownBytes.containsKey(serial)
+                                && space.ownBytes(serial).equals(Optional.ofNullable(ownBytes.get(serial))));
         return right
                 ? ""
                 : "%s shows %s, but its snapshots own %s and hold %s"
