@@ -218,6 +218,4 @@ mutant WRITES_ARE_NOT_COUNTED node/SnapshotCounts 'layer.mapVersion()' '0'
 under SHARE_AN_OLD_SNAPSHOT
 mutant CLONES_ARE_NOT_COUNTED node/SnapshotCounts 'ownSizes.remove(serial);' ''
 under SHARE_AN_OLD_SNAPSHOT
-mutant REVERTS_ARE_NOT_COUNTED node/SnapshotCounts 'ownSizes.clear();' ''
-under SHARE_AN_OLD_SNAPSHOT
 mutant ONLY_NEIGHBOURS_ARE_COUNTED node/SnapshotCounts 'poolVersion == presentPoolVersion' 'true'

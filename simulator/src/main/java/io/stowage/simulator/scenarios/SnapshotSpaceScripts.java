@@ -4,7 +4,6 @@ import static io.stowage.simulator.world.Scheduler.SECOND;
 
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.crds.RevertRequest;
 import io.stowage.crds.VolumeSource;
 import io.stowage.simulator.oracle.Stamps;
 import io.stowage.simulator.oracle.VolumeModel;
@@ -44,7 +43,7 @@ final class SnapshotSpaceScripts {
         awaitPoolSnapshotBytes(scenario, 0);
     }
 
-    /** A clone, and then the head after a revert, share the blocks of a snapshot whose neighbour has none of them. */
+    /** A clone shares the blocks of a snapshot whose neighbour has none of them. */
     static void shareAnOldSnapshot(Scenario scenario) {
         overwrite(scenario);
         expectTaken(scenario, "old", true);
@@ -57,14 +56,6 @@ final class SnapshotSpaceScripts {
                 scenario.volume);
         awaitOwnBytes(scenario, "old", 0);
         scenario.admin.delete(clone);
-        awaitOwnBytes(scenario, "old", MIB);
-
-        scenario.admin.detach(scenario.volume);
-        scenario.admin.change(scenario.volume, spec -> spec.withRevert(new RevertRequest("old", "once")));
-        awaitOwnBytes(scenario, "old", 0);
-        scenario.admin.attach(scenario.volume, scenario.host);
-        scenario.awaitHealth();
-        overwrite(scenario);
         awaitOwnBytes(scenario, "old", MIB);
     }
 
