@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.disk.Disk;
+import io.stowage.sim.SimCheck;
 import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimLoop;
 import io.stowage.sim.SimStorage;
@@ -110,6 +111,9 @@ final class UpgradeSimulation {
             damage();
             open();
             verify();
+        }
+        if (random.nextBoolean()) {
+            unmapAllOfOne();
         }
         close();
         open();
@@ -345,6 +349,23 @@ final class UpgradeSimulation {
                 .anyMatch(other -> !other.equals(model) && other.blocks.get(block).possible().contains(stamp));
     }
 
+    /** Also the pages of format 1 that hold nothing but holes must go. Those beyond the replica's end stay. */
+    private void unmapAllOfOne() {
+        if (work.models.isEmpty()) {
+            return;
+        }
+        ReplicaModel model = work.models.get(random.nextInt(work.models.size()));
+        StoredReplica replica = work.pool.replica(model.id);
+        int extentBytes = layout.extentBlocks() * BLOCK_BYTES;
+        int length = (int) replica.sizeBytes();
+        model.blocks.forEach(history -> history.add(ReplicaModel.HOLE));
+        replica.unmap(0, length, work.expect(() -> {
+            long beyondEnd = length % extentBytes == 0 ? 0 : extentBytes - length % extentBytes + settings.pageBlocks() * BLOCK_BYTES;
+            require(replica.mappedBytes() <= beyondEnd, "An unmap has left " + replica.mappedBytes() + " bytes");
+        }));
+        drain();
+    }
+
     private void deleteEverything() {
         while (!work.models.isEmpty()) {
             work.pool.deleteReplica(work.models.remove(random.nextInt(work.models.size())).id, work.expect(() -> {}));
@@ -359,6 +380,8 @@ final class UpgradeSimulation {
 
     private void close() {
         await(done -> work.pool.close(() -> done.accept(true)));
+        List<?> problems = SimCheck.run(storage, PATH, false).problems();
+        require(problems.isEmpty(), "The check found " + problems);
     }
 
     private <T> T await(Consumer<Consumer<T>> call) {

@@ -99,11 +99,13 @@ public final class Admission {
     /** @param added how many of the new nodes take the place of none that is released */
     public void forNodes(int count, int added, Priority priority) throws Blocked {
         long blocks = (long) Geometry.COPIES * added;
+        // Only an overwrite in a page of format 1 adds nodes. Many of them must not leave a pool that cannot be trimmed.
+        int keptForUnmaps = priority == Priority.OVERWRITE ? Capacity.WORKING_BLOCKS : 0;
         boolean fits = added == 0
                 || priority == Priority.FOLDING
                 || (priority == Priority.NEW_DATA
                         ? capacity.hasRoomForData(lentDataBlocks + blocks)
-                        : capacity.hasRoomForNodes(lentDataBlocks + blocks));
+                        : capacity.hasRoomForNodes(lentDataBlocks + blocks + keptForUnmaps));
         if (!fits) {
             throw full();
         }

@@ -1,11 +1,14 @@
 package io.stowage.store.edit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.buffer.ByteBuf;
 import io.stowage.store.catalog.BlockMap;
 import io.stowage.store.catalog.Catalog;
 import io.stowage.store.catalog.CatalogEntry;
 import io.stowage.store.catalog.RegionSet;
 import io.stowage.store.format.Geometry;
+import io.stowage.store.format.NodeRef;
 import io.stowage.store.format.Run;
 import io.stowage.store.journal.CatalogChange;
 import io.stowage.store.journal.Journal;
@@ -69,6 +72,9 @@ public final class PageEditor {
         if (node != null && node.ref().isInherited()) {
             if (page % inheritedPagesPerBlock > 0 && tree.refAt(0, page - 1).isInherited()) {
                 own(map, page - 1, priority);
+                admission.forSpaceRecords(pruneBytes(tree), priority);
+                trees.prune(tree, page - 1);
+                journal.publish();
             }
             unused = select(0, geometry.pageBlocks(), block -> !node.bytes().hasData(block));
         }
@@ -93,6 +99,22 @@ public final class PageEditor {
         journal.add(new CatalogChange.Changed(map.number(), -unused.cardinality()));
         journal.publish();
         return owned;
+    }
+
+    /** Frees the places that a page of format 1 keeps for its holes, if no other map has the page. */
+    public void releaseHoles(BlockMap map, long page) throws Blocked {
+        NodeRef ref = map.tree().refAt(0, page);
+        if (!ref.isInherited() || sharing.isShared(map, 0, page, ref.key())) {
+            return;
+        }
+        NodeBytes bytes = requireNonNull(map.tree().nodeAt(0, page)).bytes();
+        if (!IntStream.range(0, geometry.pageBlocks()).allMatch(bytes::hasData)) {
+            own(map, page, Priority.FREEING);
+        }
+    }
+
+    private static int pruneBytes(Tree tree) {
+        return (tree.height() + 1) * TreeEditor.NODE_RECORD_BYTES;
     }
 
     /** The blocks from {@code first} on that have data, and that no other map has. */
@@ -176,15 +198,17 @@ public final class PageEditor {
     /** Makes blocks holes, or poisoned. */
     public void clear(BlockMap map, long page, int first, int count, boolean poison) throws Blocked {
         Node old = map.tree().nodeAt(0, page);
-        if (!poison && (old == null || IntStream.range(first, first + count).allMatch(old.bytes()::isHole))) {
+        // A page of format 1 has places even if all its blocks are holes.
+        boolean dropsInherited = old != null && old.ref().isInherited() && count == geometry.pageBlocks();
+        boolean holes = old == null || IntStream.range(first, first + count).allMatch(old.bytes()::isHole);
+        if (!poison && holes && !dropsInherited) {
             return;
         }
         Priority priority = poison ? Priority.NEW_DATA : Priority.FREEING;
         Node node = own(map, page, priority);
         BitSet placed = select(first, first + count, node.bytes()::hasPlace);
         BitSet shared = sharing.sharedBlocks(map, page, node, placed);
-        admission.forSpaceRecords(
-                recordBytes(placed.cardinality()) + (map.tree().height() + 1) * TreeEditor.NODE_RECORD_BYTES, priority);
+        admission.forSpaceRecords(recordBytes(placed.cardinality()) + pruneBytes(map.tree()), priority);
         drop(node, placed, shared);
         journal.add(new NodeChange.Clear(node.key(), first, count, poison));
         journal.add(new CatalogChange.Changed(map.number(), -placed.cardinality()));

@@ -41,7 +41,7 @@ final class ExtentTables {
         entriesPerSector = layout.entriesPerTableBlock() / SECTORS_PER_BLOCK;
     }
 
-    /** Writes an extent's table as format 1 would have at the start of that checkpoint. */
+    /** Writes an extent's table as format 1 would have, later than all that it wrote under that checkpoint. */
     void write(int extent, int tag, int[] checksums, long checkpoint, Runnable then) {
         ByteBuf table = disk.allocateZeros(layout.tableBlocks() * BLOCK_BYTES);
         for (int sector = 0; sector < layout.tableBlocks() * SECTORS_PER_BLOCK; sector++) {
@@ -50,7 +50,8 @@ final class ExtentTables {
                     .setInt(at + EXTENT_AT, extent)
                     .setInt(at + TAG_AT, tag)
                     .setInt(at + SECTOR_AT, sector)
-                    .setLong(at + CHECKPOINT_AT, checkpoint);
+                    .setLong(at + CHECKPOINT_AT, checkpoint)
+                    .setLong(at + COMMIT_AT, Long.MAX_VALUE);
             for (int i = 0; i < entriesPerSector; i++) {
                 table.setInt(at + ENTRIES_AT + i * Integer.BYTES, checksums[sector * entriesPerSector + i]);
             }

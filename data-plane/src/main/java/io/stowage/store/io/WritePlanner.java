@@ -77,6 +77,7 @@ public final class WritePlanner {
         Priority priority = movedCount == 0 ? Priority.OVERWRITE : Priority.NEW_DATA;
         admission.forRecords(PageEditor.recordBytes(count), priority);
         if (movedCount > 0) {
+            pages.releaseHoles(map, page);
             admission.forData(movedCount);
         }
         // The page is made now, so that a write that has landed seldom waits and never lacks room.

@@ -21,7 +21,7 @@ public final class Capacity {
     private static final int UNFOLDED_RUNS_MAX = 1 << 17;
 
     /** Two paths from a root to a leaf, in both copies. */
-    private static final int WORKING_BLOCKS = 24;
+    public static final int WORKING_BLOCKS = 24;
 
     /** The last checkpoint and the next, in both copies. */
     private static final int CHECKPOINT_COPIES = 2 * Geometry.COPIES;
