@@ -1,11 +1,11 @@
 package io.stowage.e2e.faults;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus.Phase;
+import io.stowage.crds.StoragePoolStatus;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.FirstRelease;
 import io.stowage.e2e.fixture.Lunload;
@@ -17,17 +17,13 @@ import io.stowage.e2e.snapshots.LedgerHistory;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.Release;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.zip.CRC32C;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -48,7 +44,11 @@ class RollingUpgradeTest {
     Path dir;
 
     private final Set<String> upgraded = new HashSet<>();
+    private final Set<String> everUpgraded = new HashSet<>();
     private CheckedCluster cluster;
+
+    /** Of the pool whose agent went back last, from before that agent started. */
+    private String poolDigest;
 
     @BeforeAll
     static void buildTheRelease() throws IOException {
@@ -65,20 +65,45 @@ class RollingUpgradeTest {
         roll(this::exercise, CONTROL, "node-1", "node-2", "node-3");
     }
 
-    /** The agents go back and forth while the control plane remembers what only this version writes. */
+    /** The control plane goes back and forth. An agent that goes back refuses its pool, until it is upgraded again. */
     @Test
     void thereAndBackAndThereAgain() throws IOException {
         String up = "control node-1 node-2 node-3 ";
-        String wavering = "node-1 node-2 node-1 ";
-        String back = "node-3 control node-1 ";
-        String upAgain = "node-3 node-2 control node-1";
-        roll(volumes -> volumes.forEach(Busy::awaitHealth), (up + wavering + back + upAgain).split(" "));
+        String back = "control node-2 ";
+        String upAgain = "node-2 control";
+        roll(this::goOnWithoutRefusedPool, (up + back + upAgain).split(" "));
+    }
+
+    private void goOnWithoutRefusedPool(List<Busy> volumes) {
+        if (!wentBack("node-2")) {
+            volumes.forEach(Busy::awaitHealth);
+            return;
+        }
+        cluster.awaitPool(
+                "node-2",
+                "to be refused by its version",
+                status -> status.phase() == StoragePoolStatus.Phase.REFUSED
+                        && status.message().contains("format version 2")
+                        && status.message().contains("upgrade Stowage"));
+        for (Busy volume : volumes) {
+            volume.volume.awaitDropped("node-2");
+            volume.load.awaitWrites();
+        }
+        assertThat(poolOf("node-2")).as("the refused pool").hasDigest("SHA-256", poolDigest);
+    }
+
+    private boolean wentBack(String process) {
+        return !process.equals(CONTROL) && everUpgraded.contains(process) && !upgraded.contains(process);
+    }
+
+    private Path poolOf(String node) {
+        return cluster.local.dir().resolve(node).resolve("pool.img");
     }
 
     /** Each step restarts one process as the other version. */
     private void roll(Consumer<List<Busy>> afterEachStep, String... order) throws IOException {
         try (var running = new CheckedCluster(
-                TestCluster.upWith(released, dir.resolve("cluster"), 3, "1Gi", up -> up.args("--tls")))) {
+                TestCluster.upWith(released, dir.resolve("cluster"), 3, "512Mi", up -> up.args("--tls")))) {
             cluster = running;
             // One target is replaced before its other replicas, and one after them.
             try (Busy early = new Busy("early", "node-1");
@@ -106,9 +131,14 @@ class RollingUpgradeTest {
         if (!upgraded.remove(process)) {
             upgraded.add(process);
         }
-        cluster.processes
-                .stowageOf(launcherOf(process), "local", "start", process, PATIENTLY)
-                .ok();
+        everUpgraded.add(process);
+        Exec start = cluster.processes.stowageOf(launcherOf(process), "local", "start", process, PATIENTLY);
+        if (wentBack(process)) {
+            poolDigest = Exec.of("sha256sum", poolOf(process)).ok().substring(0, 64);
+            start.run(); // It reports the refusal.
+        } else {
+            start.ok();
+        }
 
         for (String node : cluster.local.nodes()) {
             String version = upgraded.contains(node) ? Release.VERSION : "";
@@ -143,48 +173,45 @@ class RollingUpgradeTest {
         cluster.processes.stowageOf(launcherOf("node-2"), args).ok();
     }
 
+    /** With one node, no other replica can hide what the pool has lost. */
     @Test
-    void theReleaseOpensAPoolOfThisVersionUnlessItNeedsAFeature() throws IOException {
-        try (TestCluster one = TestCluster.up(dir.resolve("cluster"), 1, "64Mi")) {
-            one.create("data", "8Mi", 1);
-            Lunload lunload = new Lunload(dir.resolve("ledger"), "8m");
-            String url = one.attach("data", "node-1");
-            lunload.fill(url);
-            restart(one, released);
-            lunload.check(url);
+    void aFullPoolOfTheReleaseOpensWholeAfterAKill() throws IOException {
+        try (TestCluster one = TestCluster.upWith(released, dir.resolve("cluster"), 1, "64Mi", up -> up)) {
+            long restMiB = (poolStatus(one).get("capacityBytes").asLong() >> 20) - 8;
+            Lunload shared = new Lunload(dir.resolve("shared.ledger"), "8m");
+            Lunload busy = new Lunload(dir.resolve("busy.ledger"), restMiB + "m");
+            one.create("shared", "8Mi", 1);
+            one.create("busy", restMiB + "Mi", 1);
+            String sharedUrl = one.attach("shared", "node-1");
+            String busyUrl = one.attach("busy", "node-1");
+            shared.fill(sharedUrl);
+            one.call("snapshot", "create", "shared", "before", PATIENTLY).ok();
+            busy.fill(busyUrl);
+            Wait.until(
+                    "the pool to be full",
+                    () -> poolStatus(one),
+                    status -> status.path("usedBytes").equals(status.get("capacityBytes")));
 
-            one.stowage("local", "down").ok();
-            Path pool = one.dir().resolve("node-1/pool.img");
-            need(pool, Features.GENERATIONS);
-            Path before = Files.copy(pool, dir.resolve("before.img"));
-            one.stowageOf(released, "local", "up", PATIENTLY).run();
-            JsonNode status = one.call("pool", "list", "-o", "json").json().at("/items/0/status");
-            assertThat(status.get("phase").asText()).isEqualTo("Refused");
-            assertThat(status.get("message").asText()).contains("format version 2", "upgrade Stowage");
-            assertThat(Files.mismatch(pool, before)).isEqualTo(-1);
-
-            restart(one, Repo.launcher());
-            lunload.check(url);
-        }
-    }
-
-    private static void restart(TestCluster cluster, Path launcher) {
-        cluster.stowage("local", "down").ok();
-        cluster.stowageOf(launcher, "local", "up", PATIENTLY).ok();
-    }
-
-    /** Rewrites both superblocks as docs/internals/pool-format.md gives them. */
-    private static void need(Path pool, String feature) throws IOException {
-        try (FileChannel file = FileChannel.open(pool, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-            for (long position : List.of(0L, file.size() - 4096)) {
-                ByteBuffer sector = ByteBuffer.allocate(512);
-                file.read(sector, position);
-                sector.putInt(8, 2).put(256, feature.getBytes(US_ASCII));
-                CRC32C seal = new CRC32C();
-                seal.update(sector.array(), 0, 508);
-                file.write(sector.putInt(508, (int) seal.getValue()).clear(), position);
+            try (Lunload.Load load = busy.verify(busyUrl, "--rate", IOPS)) {
+                load.awaitWrites();
+                one.kill("node-1");
+                one.stowage("local", "start", "node-1", PATIENTLY).ok();
+                load.awaitWrites();
+                load.finish();
             }
+
+            assertThat(one.log("node-1")).contains("is now a pool of format 2").doesNotContain("power cut");
+            busy.check(busyUrl);
+            shared.check(sharedUrl);
+            one.remove("busy");
+            one.call("volume", "create", "clone", "--from-snapshot", "before", PATIENTLY)
+                    .ok();
+            shared.check(one.attach("clone", "node-1"));
         }
+    }
+
+    private static JsonNode poolStatus(TestCluster cluster) {
+        return cluster.call("pool", "list", "-o", "json").json().at("/items/0/status");
     }
 
     /** A volume under checked load, with the snapshots taken of it meanwhile. */
