@@ -171,6 +171,49 @@ mutant NO_CHECK_BEFORE_APPEND store/CommitWriter 'first.add(this::checkLogEnd);'
 under PUT_BACK_UNDER_THE_AGENT
 mutant NO_CHECK_IN_PROBE store/ThinPool 'engine.writer.checkLogEnd(' 'engine.host.loop().execute('
 
+# Reverts.
+
+# A replica marks what its revert changes, and does so first.
+under REVERT_MISSED_FOR_GOOD
+mutant NO_MARKS_AT_REVERT replica/Layers 'head.addMarks(changed,' 'head.addMarks(new RoaringBitmap(),'
+under REVERT_MISSED_FOR_GOOD
+mutant MARKS_AFTER_REVERT replica/Layers 'head.addMarks(changed,' 'pool.revertReplica(head.id(), copy.id(), label,' \
+  replica/Layers 'pool.revertReplica(head.id(), copy.id(), label, done);' 'head.addMarks(changed, done);'
+# Those marks stay while a member is away, and go at once otherwise.
+under REVERT_MISSED_FOR_GOOD
+mutant REVERT_ALWAYS_CLEARS volume/repair/MarkCleaner 'openWindow(() -> round(() -> round(() -> {' \
+  'openWindow(() -> round(() -> round(() -> { replicas.sendToAll(Op.CLEAR_MARKS, () -> {});'
+under ATTACH_AFTER_A_REVERT
+mutant REVERT_KEEPS_MARKS volume/Preparation 'cleaner.clearBeforeServing(prepared)' 'prepared.run()'
+# A revert is alone in its replica's store.
+under DROP_DURING_A_REVERT
+mutant NO_REVERT_BARRIER replica/RevertBarrier 'requestsInStore > 0 &&' 'false &&'
+# No earlier change starts again after it.
+under REVERT_OVER_A_COPY
+mutant CHANGES_OUTLIVE_REVERT volume/snapshot/RevertScheduler 'requests.abandonChanges();' ''
+# Its end waits for minReplicas.
+under REVERT_BELOW_MIN_REPLICAS
+mutant REVERT_IGNORES_MINIMUM volume/snapshot/RevertScheduler ' && requests.enoughReplicas()' ''
+# A new revert makes the volume open again.
+under REVERT_OVER_A_COPY
+mutant NO_REOPEN_FOR_REVERT volume/snapshot/RevertScheduler \
+  'case State.Running(Revert revert) -> !asksFor(newer, revert);' 'case State.Running _ -> false;'
+# It takes the sweep's place, and a joiner does it too, even in a full pool.
+under CRASH_DURING_A_REVERT
+mutant SWEEP_BEFORE_REVERT volume/Preparation 'if (!reverts.tryInstantRevert(' 'if (true || !reverts.tryInstantRevert(' \
+  volume/Preparation 'sweep.begin(marks, prepared)' 'sweep.begin(marks, () -> {
+    if (!reverts.tryInstantRevert(prepared)) prepared.run();
+  })'
+under REVERT_MISSED_IN_A_FULL_POOL
+mutant JOINER_COPIES_REVERT volume/repair/ReplicaRebuild 'if (!due || !possible) {' 'if (true) {'
+under REVERT_MISSED_IN_A_FULL_POOL
+mutant JOINER_WAITS_FOR_ROOM operator/planner/SnapshotRules 'withMissedRevert(true)' 'withMissedRevert(false)'
+# Only agents with the feature are asked.
+under REVERT_ASKED SNAPSHOT_ASKED
+mutant REVERT_WITHOUT_FEATURE volume/snapshot/RevertScheduler 'allMatch(Link::canRevert)' 'allMatch(_ -> true)'
+under REVERT_ASKED SNAPSHOT_ASKED REPLICA_COUNT_CHANGED
+mutant JOINER_WITHOUT_FEATURE volume/repair/ReplicaRebuild 'joiner.canRevert()' 'true'
+
 # Costs and timers.
 
 under DISCARD_WHILE_ONE_IS_AWAY

@@ -89,9 +89,9 @@ final class Incarnation {
                 new RangeScanFactory(context, target.busyTime(), target.ports().memory());
         repairs = new Repairs(context, connector, catalog, history, scans);
         Sweep sweep = repairs.sweep();
-        preparation = new Preparation(context, sweep, this::prepared);
         snapshots = new SnapshotScheduler(context, catalog, sweep, requests, repairs::snapshotTaken);
         reverts = new RevertScheduler(context, catalog, sweep, scans, requests);
+        preparation = new Preparation(context, repairs, reverts, this::prepared);
 
         BlockReader reader = new BlockReader(context, repairs.ranges(), history.counters());
         ioPath = new IoPath(scope, replicas, locks, catalog, sweep, repairs.cleaner(), reader, this::scheduleAdvance);
@@ -178,7 +178,6 @@ final class Incarnation {
 
     private void advanceSnapshots() {
         CommitRequest.Builder commit = membership.newCommit();
-        // Snapshots go first, since a revert may be waiting for the end of one.
         boolean snapshotsChanged = snapshots.advance(commit);
         boolean reverted = reverts.advance(commit);
         if (snapshotsChanged || reverted) {

@@ -8,7 +8,10 @@ import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.VolumeView;
+import io.stowage.volume.repair.MarkCleaner;
+import io.stowage.volume.repair.Repairs;
 import io.stowage.volume.repair.Sweep;
+import io.stowage.volume.snapshot.RevertScheduler;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +19,7 @@ import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An incarnation's steps between fencing and serving: deal with power cuts, load the dirty marks, start the sweep. */
+/** An incarnation's steps between fencing and serving: deal with power cuts, then revert or start the sweep. */
 final class Preparation {
     private static final Logger LOG = LoggerFactory.getLogger(Preparation.class);
 
@@ -24,14 +27,18 @@ final class Preparation {
     private final ReplicaSet replicas;
     private final Membership membership;
     private final Sweep sweep;
+    private final MarkCleaner cleaner;
+    private final RevertScheduler reverts;
     private final Runnable prepared;
 
     /** The continuation never runs if the volume must halt, or the attachment must fail. */
-    Preparation(IncarnationContext context, Sweep sweep, Runnable prepared) {
+    Preparation(IncarnationContext context, Repairs repairs, RevertScheduler reverts, Runnable prepared) {
         this.volume = context.volume();
         this.replicas = context.replicas();
         this.membership = context.membership();
-        this.sweep = sweep;
+        this.sweep = repairs.sweep();
+        this.cleaner = repairs.cleaner();
+        this.reverts = reverts;
         this.prepared = prepared;
     }
 
@@ -46,13 +53,24 @@ final class Preparation {
         } else if (!answered.stream().allMatch(Link::lostCache)) {
             // Some replica has kept its cache, and so every acknowledged write. Those that lost theirs are dropped.
             answered.stream().filter(Link::lostCache).forEach(link -> link.fail("a power cut took its cache"));
-            replicas.whenSettled(this::loadMarks);
+            replicas.whenSettled(this::makeEqual);
         } else if (membership.consumerIsRunning()) {
             // Unflushed writes may be gone, and the consumer has not rebooted, so it still relies on them.
             membership.failAttachment();
         } else {
             LOG.warn("{}: a power cut hit every replica; writes that were not flushed may be lost", volume.name());
-            replicas.whenSettled(() -> replicas.sendToAll(Op.CLEAR_LOST_CACHE, this::loadMarks));
+            replicas.whenSettled(() -> replicas.sendToAll(Op.CLEAR_LOST_CACHE, this::makeEqual));
+        }
+    }
+
+    /**
+     * An instant revert leaves the replicas equal, so it takes the sweep's place. A sweep would copy the data of a
+     * revert that only some had done, and that needs room. The revert's own marks are cleared at once, since the next
+     * target would have to compare all that they cover.
+     */
+    private void makeEqual() {
+        if (!reverts.tryInstantRevert(() -> sweep.begin(Map.of(), () -> cleaner.clearBeforeServing(prepared)))) {
+            loadMarks();
         }
     }
 

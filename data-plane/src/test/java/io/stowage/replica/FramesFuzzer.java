@@ -65,6 +65,7 @@ public final class FramesFuzzer implements FuzzTarget {
             ByteBuf query = new ChangeQuery(1, BLOCK_BYTES, ranges).encode();
             step(out, 0, new Request(Op.LIST_CHANGES, 1, Request.HEAD, 0, 0, query), 0);
             step(out, 0, new Request(Op.READ, 1, 1, 0, BLOCK_BYTES, Unpooled.EMPTY_BUFFER), 0);
+            step(out, 0, new Request(Op.REVERT, 1, 1, 0, 0, Unpooled.copyLong(1)), 0);
             step(out, 0, new Request(Op.DELETE_SNAPSHOT, 1, 1, 0, 0, Unpooled.EMPTY_BUFFER), 0);
         }));
         return seeds;

@@ -3,6 +3,7 @@ package io.stowage.replica;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.protocol.Generations;
+import io.stowage.protocol.v1.LastRevert;
 import io.stowage.protocol.v1.ReplicaLabel;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -48,6 +49,17 @@ class LabelMergeTest {
                 label(2).addNeededFeatures("both").addNeededFeatures("new").build();
 
         assertThat(LabelMerge.of(stored, sent).getNeededFeaturesList()).containsExactlyInAnyOrder("old", "both", "new");
+    }
+
+    @Test
+    void onlyTheReplicaSetsItsLastRevert() {
+        LastRevert done = LastRevert.newBuilder().setSerial(1).build();
+        ReplicaLabel sent =
+                label(2).setLastRevert(LastRevert.newBuilder().setSerial(2)).build();
+
+        assertThat(LabelMerge.of(label(1).setLastRevert(done).build(), sent).getLastRevert())
+                .isEqualTo(done);
+        assertThat(LabelMerge.of(label(1).build(), sent).hasLastRevert()).isFalse();
     }
 
     private static ReplicaLabel.Builder label(long targetCommits) {

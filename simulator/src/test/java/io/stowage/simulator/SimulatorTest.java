@@ -3,6 +3,7 @@ package io.stowage.simulator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.simulator.scenarios.Trap;
+import io.stowage.simulator.world.Coverage;
 import io.stowage.simulator.world.Fault;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,6 +30,9 @@ class SimulatorTest {
         SeedRunner runner = runSeeds(SEEDS);
 
         assertThat(Fault.values()).as("%s", runner).allMatch(fault -> runner.faults.of(fault) > 0);
+        assertThat(List.of(Coverage.REVERTED_INSTANTLY, Coverage.REVERTED_BY_A_COPY, Coverage.JOINER_REVERTED))
+                .as("%s", runner)
+                .allMatch(path -> runner.coverage.of(path) > 0);
     }
 
     private static SeedRunner runSeeds(int count) {

@@ -79,6 +79,17 @@ public final class RequestQueue {
         }
     }
 
+    /** Fails the unanswered writes and unmaps. Only while no incarnation serves, so that none of them is running. */
+    public void abandonChanges() {
+        Invariant.check(path == null, "a running change is not abandoned");
+        for (ClientRequest request : unanswered.toList()) {
+            if (request instanceof ClientChange) {
+                remove(request);
+                request.abandon(Outcome.DETACHED);
+            }
+        }
+    }
+
     @Nullable
     public String failure() {
         return failure;
@@ -108,7 +119,8 @@ public final class RequestQueue {
         }
     }
 
-    private boolean enoughReplicas() {
+    /** Whether an incarnation serves with at least minReplicas in sync. */
+    public boolean enoughReplicas() {
         return path != null
                 && path.replicas().inSync().size()
                         >= volume.assignment().getVolume().getMinReplicas();

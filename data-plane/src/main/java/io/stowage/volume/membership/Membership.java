@@ -34,7 +34,7 @@ public final class Membership {
         /** The incarnation cannot go on. */
         void reopen(String reason);
 
-        /** Whether the record cancels or redirects a revert that is under way. */
+        /** Whether the record asks for a new revert, or cancels one that is under way. */
         boolean changesRevert(VolumeRecord newer);
 
         /** The commit that ends a revert was applied. */

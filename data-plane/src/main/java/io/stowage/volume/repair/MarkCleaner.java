@@ -136,6 +136,14 @@ public final class MarkCleaner {
         }
     }
 
+    /** For a volume that does not serve yet: runs two rounds at once, and then clears the marks if it may. */
+    public void clearBeforeServing(Runnable next) {
+        openWindow(() -> round(() -> round(() -> {
+            clear();
+            next.run();
+        })));
+    }
+
     /** For a target that is closing: runs the last two rounds at once, and none after them. */
     public void flushAndClearMarks(Runnable next) {
         closing = true;

@@ -2,14 +2,18 @@ package io.stowage.volume.repair;
 
 import io.netty.buffer.Unpooled;
 import io.stowage.loop.Invariant;
+import io.stowage.protocol.v1.LastRevert;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.Snapshot;
 import io.stowage.replica.Op;
 import io.stowage.replica.Request;
 import io.stowage.volume.link.Link;
+import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.lock.RangeLocks;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.VolumeView;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -20,7 +24,7 @@ import org.roaringbitmap.RoaringBitmap;
  *
  * <p>For each snapshot that the joiner lacks, oldest first, its head is made equal to that snapshot and then
  * snapshotted. So its snapshots share blocks as the source's do. Last, its head is made equal to the volume's while it
- * takes the live writes, and it is admitted.
+ * takes the live writes, and it is admitted. If it has missed a revert, it does that in its place among these steps.
  */
 final class ReplicaRebuild {
     interface Factory {
@@ -29,7 +33,9 @@ final class ReplicaRebuild {
     }
 
     private final VolumeView volume;
+    private final ReplicaSet replicas;
     private final Membership membership;
+    private final RangeLocks locks;
     private final VolumeLayers layers;
     private final MarkCleaner cleaner;
     private final RepairHistory history;
@@ -50,7 +56,9 @@ final class ReplicaRebuild {
             Link joiner,
             boolean wentBack) {
         this.volume = context.volume();
+        this.replicas = context.replicas();
         this.membership = context.membership();
+        this.locks = context.locks();
         this.layers = layers;
         this.cleaner = cleaner;
         this.history = history;
@@ -125,12 +133,39 @@ final class ReplicaRebuild {
                 .filter(snapshot -> !joiner.hasSnapshot(snapshot.getSerial()))
                 .toList();
         long layer = missing.isEmpty() ? Request.HEAD : missing.getFirst().getSerial();
+        if (revertsBefore(layer)) {
+            return;
+        }
         long layerBytes =
                 missing.isEmpty() ? volume.sizeBytes() : missing.getFirst().getSizeBytes();
         LayerCopy copy = copies.create(joiner, layer, layerBytes, done -> reportProgress(done, missing.size() + 1));
         state = new RebuildState.Copying(copy);
         layers.pin(layer);
         copy.start(base, needsWholeCopy(), layer == Request.HEAD ? () -> flush(copy) : () -> keepAsSnapshot(layer));
+    }
+
+    /**
+     * Reverts the joiner, if it has missed the last revert and that came before this layer. The layer is then copied
+     * only where it differs from the revert's snapshot. A joiner that cannot revert gets the same content by the marks.
+     */
+    private boolean revertsBefore(long layer) {
+        LastRevert last = replicas.inSync().stream()
+                .map(Link::lastRevert)
+                .max(Comparator.comparingLong(LastRevert::getTargetCommits))
+                .orElseThrow();
+        long serial = last.getSerial();
+        boolean due = last.getTargetCommits() > joiner.lastRevert().getTargetCommits()
+                && (layer == Request.HEAD || layer > last.getTargetCommits());
+        boolean possible = joiner.canRevert()
+                && joiner.hasSnapshot(serial)
+                && layers.liveSnapshots().stream().anyMatch(snapshot -> snapshot.getSerial() == serial);
+        if (!due || !possible) {
+            return false;
+        }
+        setBase(new LayerCopy.Base(serial, new RoaringBitmap()));
+        // Ranges of a copy that a snapshot has stopped may still be on their way to the joiner.
+        locks.afterRunningChanges(() -> joiner.revert(last, this::prepare));
+        return true;
     }
 
     /**

@@ -25,8 +25,9 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Makes the volume's content that of a snapshot, or empty. It uses ordinary replicated writes wherever the two differ,
- * so it can be repeated after any crash, and an absent replica catches up by its marks.
+ * Empties a deleted volume, or reverts one with an in-sync replica whose agent has no instant revert. It uses ordinary
+ * replicated changes wherever the content differs, so it can be repeated after any crash, and an absent replica catches
+ * up by its marks.
  */
 final class RevertCopy {
     private static final ByteBuf ZEROS =
@@ -41,12 +42,11 @@ final class RevertCopy {
     private final VolumeView volume;
     private final ReplicaSet replicas;
     private final RangeLocks locks;
-    private final Runnable scheduleAdvance;
     private final VolumeLayers layers;
     private final RangeScanFactory scans;
     private final RequestQueue requests;
+    private final SnapshotReads reads;
     private final @Nullable Snapshot snapshot;
-    private boolean finished;
 
     RevertCopy(
             IncarnationContext context,
@@ -58,40 +58,37 @@ final class RevertCopy {
         this.volume = context.volume();
         this.replicas = context.replicas();
         this.locks = context.locks();
-        this.scheduleAdvance = context.scheduleAdvance();
         this.layers = layers;
         this.scans = scans;
         this.requests = requests;
+        this.reads = new SnapshotReads(requests);
         this.snapshot = snapshot;
     }
 
-    void start() {
+    void start(Runnable done) {
         layers.pin(layer());
         // Changes that an earlier incarnation's revert submitted may still be in the queue.
-        locks.afterCurrentChanges(this::listRanges);
-    }
-
-    boolean finished() {
-        return finished;
+        locks.afterCurrentChanges(() -> listRanges(done));
     }
 
     private long layer() {
         return snapshot == null ? Request.HEAD : snapshot.getSerial();
     }
 
-    private void listRanges() {
+    private void listRanges(Runnable done) {
         Link source = replicas.reader();
         if (source == null) {
             return;
         }
         long sizeBytes = volume.sizeBytes();
         RoaringBitmap granules = new RoaringBitmap();
-        PacedRangeScan scan = scans.create(Pace.Kind.REVERT, granules, sizeBytes, this::revertRange, this::finish);
+        PacedRangeScan scan =
+                scans.create(Pace.Kind.REVERT, granules, sizeBytes, this::revertRange, () -> finish(done));
         Runnable fetched = () -> {
             if (source.up()) {
                 scan.start();
             } else {
-                listRanges();
+                listRanges(done);
             }
         };
         if (snapshot == null) {
@@ -118,7 +115,7 @@ final class RevertCopy {
      */
     private void copy(String snapshotId, long offset, int length, Countdown changes) {
         Runnable read = changes.step();
-        new SnapshotReads(requests).read(snapshotId, offset, length, (outcome, data) -> {
+        reads.read(snapshotId, offset, length, (outcome, data) -> {
             if (!scope.ended() && (data != null || outcome == SnapshotSource.Outcome.UNREADABLE)) {
                 if (data != null) {
                     write(offset, data, changes);
@@ -160,11 +157,10 @@ final class RevertCopy {
         requests.submit(new ClientChange(requests, op, offset, length, data, outcome -> scope.run(changed)));
     }
 
-    private void finish() {
+    private void finish(Runnable done) {
         replicas.sendToAll(Op.FLUSH, () -> {
-            finished = true;
             layers.unpin(layer());
-            scheduleAdvance.run();
+            done.run();
         });
     }
 }

@@ -1,28 +1,47 @@
 package io.stowage.volume.snapshot;
 
+import io.stowage.loop.Countdown;
 import io.stowage.protocol.v1.CommitRequest;
+import io.stowage.protocol.v1.LastRevert;
 import io.stowage.protocol.v1.Revert;
 import io.stowage.protocol.v1.Snapshot;
 import io.stowage.protocol.v1.VolumeRecord;
 import io.stowage.volume.io.RequestQueue;
+import io.stowage.volume.link.Link;
+import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.WaitReason;
 import io.stowage.volume.repair.RangeScanFactory;
 import io.stowage.volume.repair.Sweep;
 import io.stowage.volume.repair.VolumeLayers;
-import org.jspecify.annotations.Nullable;
 
-/** Starts the revert that the record asks for, and has its end committed. */
+/**
+ * Carries out the revert that an incarnation's opening record asks for, and has its end committed. Any other revert
+ * makes the volume open again, which stops the rebuilds and scrubs that it would disturb.
+ */
 public final class RevertScheduler {
-    private record Running(Revert revert, RevertCopy copy) {}
+    private sealed interface State {
+        record None() implements State {}
+
+        record Due(Revert revert) implements State {}
+
+        /** Instant, or a copy. */
+        record Running(Revert revert) implements State {}
+
+        /** Every in-sync replica has the new content, durably. */
+        record Done(Revert revert) implements State {}
+    }
 
     private final WaitReason waitReason;
+    private final ReplicaSet replicas;
     private final Membership membership;
+    private final Runnable scheduleAdvance;
     private final VolumeLayers layers;
     private final Sweep sweep;
+    private final RequestQueue requests;
     private final RevertCopy.Factory copies;
-    private @Nullable Running running;
+    private State state;
 
     public RevertScheduler(
             IncarnationContext context,
@@ -31,49 +50,89 @@ public final class RevertScheduler {
             RangeScanFactory scans,
             RequestQueue requests) {
         this.waitReason = context.waitReason();
+        this.replicas = context.replicas();
         this.membership = context.membership();
+        this.scheduleAdvance = context.scheduleAdvance();
         this.layers = layers;
         this.sweep = sweep;
+        this.requests = requests;
         this.copies = snapshot -> new RevertCopy(context, layers, scans, requests, snapshot);
+        VolumeRecord record = membership.record();
+        this.state = record.hasRevert() ? new State.Due(record.getRevert()) : new State.None();
     }
 
-    /** Starts a revert that is due, or adds its end to the commit. Says whether the commit should be sent. */
+    /**
+     * Has each in-sync replica take on its copy of the snapshot, whatever it holds now. Call before the volume serves.
+     * Returns false, and does nothing, unless a revert is due that all of them can do.
+     */
+    public boolean tryInstantRevert(Runnable reverted) {
+        if (!(state instanceof State.Due(Revert revert))) {
+            return false;
+        }
+        Snapshot snapshot = layers.liveSnapshot(revert.getSnapshotId());
+        if (snapshot == null || !replicas.inSync().stream().allMatch(Link::canRevert)) {
+            return false;
+        }
+        state = new State.Running(revert);
+        LastRevert order = LastRevert.newBuilder()
+                .setSerial(snapshot.getSerial())
+                .setTargetCommits(membership.record().getTargetCommits())
+                .build();
+        Countdown answers = new Countdown(() -> replicas.whenSettled(() -> {
+            // Unanswered changes, such as an earlier copy's, would otherwise start again on top of the revert.
+            requests.abandonChanges();
+            finish(revert);
+            reverted.run();
+        }));
+        replicas.inSync().forEach(link -> link.revert(order, answers.step()));
+        answers.start();
+        return true;
+    }
+
+    /** Starts a copy that is due, or adds the revert's end to the commit. Says whether the commit should be sent. */
     public boolean advance(CommitRequest.Builder commit) {
         if (!membership.record().hasRevert()) {
-            running = null;
-        } else if (running == null && sweep.finished() && !layers.snapshotPending()) {
-            start(membership.record().getRevert());
+            state = new State.None();
+        } else if (state instanceof State.Due(Revert revert) && sweep.finished()) {
+            startCopy(revert);
         }
-        commit.setReverted(running != null && running.copy().finished());
+        // The commit acknowledges the revert, so it waits for minReplicas as a write does.
+        commit.setReverted(state instanceof State.Done && sweep.finished() && requests.enoughReplicas());
         return commit.getReverted();
     }
 
-    private void start(Revert revert) {
+    private void startCopy(Revert revert) {
         Snapshot snapshot = layers.liveSnapshot(revert.getSnapshotId());
         if (snapshot == null && !revert.getSnapshotId().isEmpty()) {
             waitReason.set("the snapshot to revert to is not on the in-sync replicas");
             return;
         }
-        RevertCopy copy = copies.create(snapshot);
-        running = new Running(revert, copy);
-        copy.start();
+        state = new State.Running(revert);
+        copies.create(snapshot).start(() -> finish(revert));
         waitReason.set("");
     }
 
-    /**
-     * Whether the record cancels or redirects the running revert. That cannot be stopped, so the volume opens again.
-     */
+    private void finish(Revert revert) {
+        state = new State.Done(revert);
+        scheduleAdvance.run();
+    }
+
+    /** Whether the record asks for another revert than this incarnation's, or cancels one that is not done. */
     public boolean changedBy(VolumeRecord newer) {
-        if (running == null) {
-            return false;
-        }
-        return newer.hasRevert()
-                ? !newer.getRevert().equals(running.revert())
-                : !running.copy().finished();
+        return switch (state) {
+            case State.None _ -> newer.hasRevert();
+            case State.Due(Revert revert) -> !asksFor(newer, revert);
+            case State.Running(Revert revert) -> !asksFor(newer, revert);
+            case State.Done(Revert revert) -> newer.hasRevert() && !asksFor(newer, revert);
+        };
+    }
+
+    private static boolean asksFor(VolumeRecord record, Revert revert) {
+        return record.hasRevert() && record.getRevert().equals(revert);
     }
 
     /** The commit that ends the revert was applied. A later revert, even to the same snapshot, starts afresh. */
     public void committed() {
-        running = null;
+        state = new State.None();
     }
 }

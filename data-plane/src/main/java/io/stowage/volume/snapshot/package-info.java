@@ -9,6 +9,7 @@
  *   <li>The record names a snapshot's serial only after the replicas have it, and forgets it only after they have freed
  *       it.
  *   <li>No replica is admitted between a snapshot's barrier and its commit.
+ *   <li>A revert's end is committed only after every in-sync replica has the new content durably.
  *   <li>A pinned snapshot is not freed.
  * </ul>
  *
@@ -17,8 +18,8 @@
  * <p>The record says which snapshots should exist, and the replicas are brought in line with it. Whatever a crash
  * leaves half done, the next incarnation finishes or frees, with no log of its own.
  *
- * <p>A revert is made of ordinary replicated writes, so it needs no rules of its own for faults. It takes time and room
- * in proportion to what differs.
+ * <p>A revert is instant: each replica takes on the blocks of its own copy of the snapshot. It marks what that changes,
+ * so the rules for writes cover every fault. It runs while the volume opens, when nothing else does.
  */
 @NullMarked
 package io.stowage.volume.snapshot;

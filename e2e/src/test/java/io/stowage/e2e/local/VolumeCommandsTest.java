@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Repo;
+import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -52,6 +54,43 @@ class VolumeCommandsTest {
         assertThat(result.out()).isEmpty();
         assertThat(cluster.stowage("volume", "list", "-o", "json").run().json().get("items"))
                 .isEmpty();
+    }
+
+    @Test
+    @Tag(Tags.LIBISCSI)
+    void aSnapshotThatTakesMostOfThePoolsIsRevertedToAndRestored() {
+        cluster.create("big", "160Mi", 2);
+        String url = cluster.attach("big", "node-1");
+        qemuIo(url, "write -P 90 0 160M");
+        cluster.stowage("snapshot", "create", "big", "whole").ok();
+        qemuIo(url, "discard 0 160M");
+        qemuIo(url, "read -P 0 0 160M");
+        cluster.stowage("volume", "detach", "big").ok();
+
+        cluster.stowage("volume", "revert", "big", "--to", "whole", "--yes").ok();
+        url = cluster.attach("big", "node-2");
+        qemuIo(url, "read -P 90 0 160M");
+
+        qemuIo(url, "discard 0 160M");
+        restoreAndRead("whole", "beside");
+        cluster.remove("big");
+        restoreAndRead("whole", "heir");
+        cluster.stowage("snapshot", "delete", "whole").ok();
+    }
+
+    private static void restoreAndRead(String snapshot, String clone) {
+        cluster.stowage("volume", "create", clone, "--from-snapshot", snapshot, "--replicas", 2)
+                .ok();
+        qemuIo(cluster.attach(clone, "node-1"), "read -P 90 0 160M");
+        assertThat(cluster.volume(clone).at("/status/phase").asText()).isEqualTo("Healthy");
+        cluster.remove(clone);
+    }
+
+    private static void qemuIo(String url, String command) {
+        assertThat(Exec.of("qemu-io", "-f", "raw", "-d", "unmap", "-c", command, url)
+                        .ok())
+                .contains("167772160/167772160 bytes")
+                .doesNotContain("failed");
     }
 
     @Test

@@ -104,6 +104,7 @@ final class SnapshotActions {
     private boolean revert(VolumeModel volume) {
         BlockSnapshot snapshot = anyOf(volume);
         if (snapshot != null) {
+            cluster.machines.forEach(machine -> machine.setRevertsInstantly(random.chance(0.75)));
             admin.detach(volume);
             admin.change(volume, spec -> spec.withRevert(new RevertRequest(snapshot.name(), admin.newName())));
             volumes.attachLater(volume);

@@ -106,6 +106,12 @@ public final class CheckedPool extends OpenPool {
         real.cloneReplica(sourceId, id, volumeId, bytes, label, made(replica, done));
     }
 
+    @Override
+    public void revertReplica(UUID id, UUID sourceId, byte[] label, StoredReplica.Done done) {
+        ReplicaModel source = requireNonNull(model.replica(sourceId.toString()));
+        real.revertReplica(id, sourceId, label, requireNonNull(replica(id)).revertingTo(source, done));
+    }
+
     private static long serialIn(byte[] label) {
         try {
             return ReplicaLabel.parseFrom(label).getSnapshotCopy().getSerial();

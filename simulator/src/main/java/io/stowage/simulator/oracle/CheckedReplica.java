@@ -34,6 +34,7 @@ public final class CheckedReplica implements StoredReplica {
     private final int[] users;
 
     private boolean auditing;
+    private long storedGeneration;
 
     CheckedReplica(World world, StoredReplica real, ReplicaModel model, StoreActivity activity) {
         this.world = world;
@@ -164,6 +165,25 @@ public final class CheckedReplica implements StoredReplica {
         real.poison(offset, length, change(offset, length, poison, done));
     }
 
+    /** Follows the pool's revert of this replica, which changes every block and the label. */
+    Done revertingTo(ReplicaModel source, Done done) {
+        reached(ProtocolEvent.REVERTING, "reverts to " + source);
+        model.volume.snapshots.reverting(model);
+        int length = (int) sizeBytes();
+        enter(0, length, -1);
+        Runnable reverted = model.beginRevert(source);
+        return status -> {
+            leave(0, length, -1);
+            if (status == StoreStatus.OK) {
+                reverted.run();
+                noteLabel();
+            } else if (status == StoreStatus.NO_SPACE) {
+                throw Invariant.REVERTS_NEED_NO_ROOM.violated("%s has no room to revert", model);
+            }
+            done.done(status);
+        };
+    }
+
     private Done change(long offset, int length, IntFunction<int @Nullable []> versionOf, Done done) {
         enter(offset, length, -1);
         List<Runnable> answers = new ArrayList<>();
@@ -257,7 +277,10 @@ public final class CheckedReplica implements StoredReplica {
 
     private void noteLabel() {
         noteGeneration();
-
+        if (parsedLabel().getGeneration() < storedGeneration) {
+            throw Invariant.STORE_IS_USED_RIGHTLY.violated("%s: its label has an earlier generation again", model);
+        }
+        storedGeneration = parsedLabel().getGeneration();
         var record = parsedLabel().getRecord();
         model.labelStored(record.getEpoch(), record.getSizeBytes());
     }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What one replica may hold under the store's contract. It follows each call to the store, and checks each read. */
@@ -200,6 +201,24 @@ public final class ReplicaModel {
             BlockVersions versions = source.blocks[block];
             blocks[block] = versions == null ? null : new BlockVersions(versions);
         }
+    }
+
+    /** Each block may have the source's content from now on. Returns what to run when it durably has nothing else. */
+    Runnable beginRevert(ReplicaModel source) {
+        int[] used = IntStream.range(0, blocks.length)
+                .filter(block -> blocks[block] != null || source.blocks[block] != null)
+                .toArray();
+        for (int block : used) {
+            new BlockVersions(source.at(block)).versions().forEach(version -> begin(block, version));
+        }
+        return () -> {
+            changes++;
+            for (int block : used) {
+                blocks[block] = new BlockVersions(source.at(block));
+                badBlocks.set(block, source.badBlocks.get(block));
+                volume.touch(block);
+            }
+        };
     }
 
     /** A block with this stamp has rotted somewhere on the machine's disk, and may belong to this replica. */

@@ -28,6 +28,7 @@ public final class SnapshotHistory {
     private final List<SnapshotModel> revertGoals = new ArrayList<>();
 
     private List<SnapshotModel> live = List.of();
+    private boolean revertedInstantly;
 
     SnapshotHistory(World world, VolumeModel volume) {
         this.world = world;
@@ -89,6 +90,13 @@ public final class SnapshotHistory {
                 || bySerial.values().stream().anyMatch(each -> !each.id().isEmpty() && mayBeLost(each, block, 0));
     }
 
+    /** A replica begins an instant revert. */
+    void reverting(ReplicaModel replica) {
+        boolean inSync = volume.inSync().contains(replica);
+        revertedInstantly |= inSync;
+        world.cover(inSync ? Coverage.REVERTED_INSTANTLY : Coverage.JOINER_REVERTED);
+    }
+
     boolean revertMayBring(int sector, int value) {
         return !revertGoals.isEmpty() && revertGoals.stream().anyMatch(goal -> goal.mayHave(sector, value));
     }
@@ -110,6 +118,10 @@ public final class SnapshotHistory {
         }
         if (!revertGoals.isEmpty() && !record.hasRevert()) {
             world.cover(Coverage.REVERTED);
+            if (!revertedInstantly) {
+                world.cover(Coverage.REVERTED_BY_A_COPY);
+            }
+            revertedInstantly = false;
             volume.resetContent(revertGoals.getLast()::values);
             revertGoals.clear();
         }

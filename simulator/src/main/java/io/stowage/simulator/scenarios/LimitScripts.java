@@ -3,8 +3,6 @@ package io.stowage.simulator.scenarios;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
-import io.stowage.crds.BlockSnapshot;
-import io.stowage.crds.RevertRequest;
 import io.stowage.simulator.oracle.Stamps;
 import io.stowage.simulator.oracle.VolumeModel;
 import io.stowage.simulator.world.Invariant;
@@ -61,25 +59,6 @@ final class LimitScripts {
         if (peakBytes == 0 || peakBytes > scenario.host.commandBytes()) {
             throw Invariant.MEMORY_STAYS_IN_BUDGET.violated("a scrub read %d bytes at once", peakBytes);
         }
-    }
-
-    /** The revert's writes wait for a second replica, whose rebuild needs all the memory for repairs. */
-    static void revertWhileOneIsAway(Scenario scenario) {
-        scenario.write(1);
-        scenario.cluster.api.etcd.snapshots().create(BlockSnapshot.of("before", scenario.volume.name));
-        scenario.await("it is taken", () -> !scenario.volume.snapshots.live().isEmpty());
-        scenario.write(1);
-        scenario.replica(1).kill(20 * SECOND);
-        scenario.admin.detach(scenario.volume);
-        scenario.cluster.runFor(10 * SECOND);
-        scenario.replica(0).setRepairBytes(1100 << 10);
-        scenario.replica(0).kill(0);
-        scenario.admin.change(
-                scenario.volume, spec -> spec.withMinReplicas(2).withRevert(new RevertRequest("before", "once")));
-        scenario.await(
-                "it is reverted",
-                () -> scenario.cluster.resource(scenario.volume).revertOutcome().isPresent());
-        scenario.admin.attach(scenario.volume, scenario.host);
     }
 
     /** Writes of twice the memory budget arrive while the volume answers none. */

@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a node's agent, from start to death: the production {@link Node}, with simulated ports. */
@@ -142,8 +143,9 @@ public final class Agent implements Exports {
         if (peer == null || !peer.running()) {
             return ReplicationStream.refused(process, network.latency(), replies);
         }
-        return ReplicationStream.open(
-                environment.world(), network.connect(process, peer.agent().process), replies, peer.agent().node);
+        Function<Port<Reply>, Port<Request>> open = target -> ReplicationStream.open(
+                environment.world(), network.connect(process, peer.agent().process), target, peer.agent().node);
+        return peer.revertsInstantly() ? open.apply(replies) : new WithoutInstantRevert(replies, open);
     }
 
     @Override

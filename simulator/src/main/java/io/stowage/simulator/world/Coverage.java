@@ -23,5 +23,8 @@ public enum Coverage {
     CLONE_MADE,
     GROWN,
     REVERTED,
+    REVERTED_INSTANTLY,
+    REVERTED_BY_A_COPY,
+    JOINER_REVERTED,
     LAST_COPY_DESTROYED
 }

@@ -37,13 +37,17 @@ public enum Invariant {
     CHANGED_BLOCKS_ARE_EXACT,
     /** A rebuild reads and writes only the blocks that each layer has changed. */
     REBUILD_COPIES_ONLY_CHANGES,
+    /** An instant revert writes no data, not even to a replica that missed it. */
+    REVERTS_NEED_NO_ROOM,
+    /** An agent gets no request of a feature that it lacks. */
+    OLDER_AGENTS_UNDERSTAND,
     /** A jump of the wall clock neither hastens nor stops a timer. */
     TIMERS_IGNORE_THE_WALL_CLOCK,
     /** Each in-sync replica has each snapshot, with what the volume had when it was taken. */
     SNAPSHOTS_KEEP_THEIR_BYTES,
     /** A snapshot is refused at its volume's limit on their space, and only there. */
     SNAPSHOTS_STAY_IN_THEIR_LIMIT,
-    /** No change to a block of a replica overlaps another request for that block. */
+    /** No change to a block of a replica overlaps another request for that block, and no label goes back. */
     STORE_IS_USED_RIGHTLY,
     /** After the faults, all volumes heal, with equal replicas and no marks, and deleted volumes leave nothing. */
     CONVERGES,

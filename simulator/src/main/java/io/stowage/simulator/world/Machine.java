@@ -29,6 +29,7 @@ public final class Machine {
     private Runnable beforeGivingUp = () -> {};
     private boolean cloned;
     private boolean givenUp;
+    private boolean revertsInstantly = true;
     private long commandBytes;
     private long repairBytes;
     private int boots;
@@ -102,6 +103,15 @@ public final class Machine {
 
     public void prepareToGiveUp() {
         beforeGivingUp.run();
+    }
+
+    boolean revertsInstantly() {
+        return revertsInstantly;
+    }
+
+    /** Whether its agent announces the instant revert on the streams that other nodes open from now on. */
+    public void setRevertsInstantly(boolean revertsInstantly) {
+        this.revertsInstantly = revertsInstantly;
     }
 
     public long commandBytes() {

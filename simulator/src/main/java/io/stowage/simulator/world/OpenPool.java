@@ -46,6 +46,11 @@ public class OpenPool implements Pool {
     }
 
     @Override
+    public void revertReplica(UUID id, UUID sourceId, byte[] label, StoredReplica.Done done) {
+        real.revertReplica(id, sourceId, label, done);
+    }
+
+    @Override
     public void deleteReplica(UUID id, StoredReplica.Done done) {
         real.deleteReplica(id, done);
     }

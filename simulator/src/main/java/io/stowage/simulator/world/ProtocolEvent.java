@@ -20,6 +20,7 @@ public enum ProtocolEvent {
     REPLICA_CREATING,
     REPLICA_DELETING,
     SHARING,
+    REVERTING,
     POOL_OPENING,
     ATTACHMENT_CHANGED;
 

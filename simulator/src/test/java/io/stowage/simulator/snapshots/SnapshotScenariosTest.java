@@ -187,6 +187,40 @@ class SnapshotScenariosTest {
     }
 
     @Test
+    void aReturningAndANewReplicaRevertBetweenTheSnapshotsAroundTheRevert() {
+        ScriptedVolume volume = filled(a, b);
+        String first = volume.takeSnapshot();
+        b.kill(UNTIL_STARTED);
+        write(volume, 0, SIZE);
+        volume.takeSnapshot();
+        volume.revert(first);
+        write(volume, 0, EXTENT);
+        volume.takeSnapshot();
+        write(volume, EXTENT, EXTENT);
+        b.startNow();
+        volume.addBlankReplica(c);
+        verify(volume);
+        assertThat(extentsOn(a)).isEqualTo(34);
+        assertThat(List.of(extentsOn(b), extentsOn(c))).containsOnly(34L);
+    }
+
+    @Test
+    void aRevertIsCopiedWhileAnAgentLacksTheFeature() {
+        b.setRevertsInstantly(false);
+        ScriptedVolume volume = filled(a, b);
+        String snapshot = volume.takeSnapshot();
+        write(volume, 0, SIZE);
+        volume.revert(snapshot);
+        verify(volume);
+        assertThat(extentsOn(a)).isEqualTo(32);
+
+        b.setRevertsInstantly(true);
+        volume.revert(snapshot);
+        verify(volume);
+        assertThat(extentsOn(a)).isEqualTo(16);
+    }
+
+    @Test
     void aRevertKeepsItsSnapshotUntilItIsDone() {
         ScriptedVolume volume = filled(a, b);
         String snapshot = volume.takeSnapshot();
