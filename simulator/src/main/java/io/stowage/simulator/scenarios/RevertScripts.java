@@ -3,7 +3,6 @@ package io.stowage.simulator.scenarios;
 import static io.stowage.simulator.world.Scheduler.MICROSECOND;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static io.stowage.simulator.world.Scheduler.SECOND;
-import static java.util.Objects.requireNonNull;
 
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.RevertRequest;
@@ -121,10 +120,11 @@ final class RevertScripts {
     static void attachAfterARevert(Scenario scenario) {
         snapshotAndChange(scenario, SNAPSHOT);
         detach(scenario);
-        ask(scenario, SNAPSHOT);
-        scenario.await("it has begun", () -> reverting(scenario));
-        scenario.await("it has ended", () -> !reverting(scenario));
-        scenario.cluster.machine(targetNode(scenario)).kill(0);
+        scenario.at(ProtocolEvent.REVERTING, () -> {
+            Machine target = scenario.cluster.machine(targetNode(scenario));
+            scenario.at(ProtocolEvent.COMMIT_APPLIED, () -> target.kill(0));
+        });
+        revert(scenario, SNAPSHOT);
         attach(scenario);
         scenario.cluster.runFor(10 * SECOND);
         long bytes = scenario.cluster.model.activityOn(scenario.replica(0)).inspectedBytes();
@@ -185,10 +185,6 @@ final class RevertScripts {
 
     private static String targetNode(Scenario scenario) {
         return scenario.status().attachment().orElseThrow().node();
-    }
-
-    private static boolean reverting(Scenario scenario) {
-        return requireNonNull(scenario.status().record()).revert() != null;
     }
 
     private static void detach(Scenario scenario) {
