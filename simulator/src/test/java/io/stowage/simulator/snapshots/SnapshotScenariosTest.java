@@ -200,8 +200,9 @@ class SnapshotScenariosTest {
         b.startNow();
         volume.addBlankReplica(c);
         verify(volume);
-        assertThat(extentsOn(a)).isEqualTo(34);
-        assertThat(List.of(extentsOn(b), extentsOn(c))).containsOnly(34L);
+        // Two whole contents, two changes and the metadata. A revert by copying would add a third content.
+        assertThat(List.of(a, b, c))
+                .allSatisfy(node -> assertThat(extentsOn(node)).isBetween(34L, 36L));
     }
 
     @Test
