@@ -201,9 +201,11 @@ mutant NO_REOPEN_FOR_REVERT volume/snapshot/RevertScheduler \
 # It takes the sweep's place, and a joiner does it too, even in a full pool.
 under CRASH_DURING_A_REVERT
 mutant SWEEP_BEFORE_REVERT volume/Preparation 'if (!reverts.tryInstantRevert(' 'if (true || !reverts.tryInstantRevert(' \
-  volume/Preparation 'sweep.begin(marks, prepared)' 'sweep.begin(marks, () -> {
-    if (!reverts.tryInstantRevert(prepared)) prepared.run();
-  })'
+  volume/Preparation 'private final Sweep sweep;' 'private final Sweep sweep; io.stowage.loop.Scope scope;' \
+  volume/Preparation 'this.prepared = prepared;' 'scope = context.scope();
+    this.prepared = () -> scope.schedule(java.time.Duration.ofSeconds(1), () -> {
+      if (!reverts.tryInstantRevert(prepared)) prepared.run();
+    });'
 under REVERT_MISSED_IN_A_FULL_POOL
 mutant JOINER_COPIES_REVERT volume/repair/ReplicaRebuild 'if (!due || !possible) {' 'if (true) {'
 under REVERT_MISSED_IN_A_FULL_POOL

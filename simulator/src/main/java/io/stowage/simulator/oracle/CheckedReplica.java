@@ -34,6 +34,7 @@ public final class CheckedReplica implements StoredReplica {
     private final int[] users;
 
     private boolean auditing;
+    private boolean reverting;
     private long storedGeneration;
 
     CheckedReplica(World world, StoredReplica real, ReplicaModel model, StoreActivity activity) {
@@ -171,8 +172,10 @@ public final class CheckedReplica implements StoredReplica {
         model.volume.snapshots.reverting(model);
         int length = (int) sizeBytes();
         enter(0, length, -1);
+        reverting = true;
         Runnable reverted = model.beginRevert(source);
         return status -> {
+            reverting = false;
             leave(0, length, -1);
             if (status == StoreStatus.OK) {
                 reverted.run();
@@ -260,6 +263,9 @@ public final class CheckedReplica implements StoredReplica {
     @Override
     public void storeLabel(byte[] label, Done done) {
         reached(ProtocolEvent.LABEL_STORING, "stores a label");
+        if (reverting) {
+            throw Invariant.STORE_IS_USED_RIGHTLY.violated("%s: a label is stored during a revert", model);
+        }
         activity.labelWriteBegan();
         real.storeLabel(label, onSuccess(this::noteLabel, status -> {
             activity.labelWriteEnded(status == StoreStatus.OK);

@@ -92,10 +92,16 @@ final class RevertScripts {
     /** Either replica, or both, may have done the revert when one or both crash. */
     static void crashDuringARevert(Scenario scenario) {
         List<Machine> full = discardAndFill(scenario);
-        ProtocolEvent event = scenario.world.random.pick(
-                List.of(ProtocolEvent.MARKS_INHERITED, ProtocolEvent.REVERTING, ProtocolEvent.MARKS_CLEARED));
-        for (Machine machine : full.subList(scenario.world.random.between(0, 1), 2)) {
-            crashAt(event, scenario, machine);
+        if (scenario.world.random.chance(0.5)) {
+            // Only the target's own replica gets to revert.
+            scenario.at(ProtocolEvent.MARKS_INHERITED, () -> {
+                besideTheTarget(scenario).agent().process.freeze(2 * SECOND);
+                scenario.world.scheduler.after(SECOND, () -> full.forEach(machine -> machine.kill(0)));
+            });
+        } else {
+            ProtocolEvent event = scenario.world.random.pick(
+                    List.of(ProtocolEvent.MARKS_INHERITED, ProtocolEvent.REVERTING, ProtocolEvent.MARKS_CLEARED));
+            full.subList(scenario.world.random.between(0, 1), 2).forEach(machine -> crashAt(event, scenario, machine));
         }
         withoutWrites(scenario, () -> {
             revert(scenario, SNAPSHOT);
