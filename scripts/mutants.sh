@@ -224,7 +224,7 @@ mutant REBUILD_WALKS_HOLES volume/repair/LayerCopy 'RoaringBitmap.andNot(among, 
 under DISCARD_BEFORE_A_CRASH
 mutant SWEEP_WALKS_HOLES volume/repair/Sweep 'unreconciled.and(allocated);' ''
 # A hole on the source is not enough: the joiner may still have data there.
-under DEVICE_DISCARDED AGENT_KILLED
+under DISCARD_WHILE_ONE_IS_AWAY
 mutant REBUILD_SKIPS_UNMAPS volume/repair/LayerCopy 'unmatched.or(RoaringBitmap.andNot(among, joinerEmpty));' ''
 # A later layer costs only its changed blocks, and its new holes are among them.
 under SNAPSHOTS_WHILE_ONE_IS_AWAY
@@ -234,10 +234,10 @@ mutant REBUILD_COPIES_SHARED volume/repair/RangeRepair 'ByteRange.without(change
 under SNAPSHOTS_WHILE_ONE_IS_AWAY
 mutant REBUILD_SKIPS_NEW_HOLES volume/repair/RangeRepair 'holes.forEach(hole -> unmap(sink, hole, changes));' ''
 # Where a snapshot has stopped a copy, the joiner does not hold that snapshot yet.
-under SNAPSHOT_ASKED AGENT_KILLED
+under SNAPSHOT_DURING_A_REBUILD
 mutant REBUILD_TRUSTS_ITS_BASE volume/repair/LayerCopy '&& !base.unmatched().intersects(first, limit)' ''
 # A source that fails while it lists its changes is replaced by another.
-under SNAPSHOT_ASKED STREAM_BROKEN
+under SOURCE_DIES_WHILE_IT_LISTS
 mutant REBUILD_TRUSTS_A_LOST_LIST volume/repair/RangeRepair 'retry = source.down();' ''
 under SCRUB_WITH_LITTLE_MEMORY
 mutant REPAIR_WITHOUT_BUDGET volume/repair/RangeScanFactory 'budgetFor(kind),' 'new Budget(1 << 30),'

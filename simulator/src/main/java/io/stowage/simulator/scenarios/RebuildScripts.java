@@ -6,10 +6,13 @@ import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
 import io.stowage.crds.BlockSnapshot;
+import io.stowage.simulator.oracle.VolumeModel;
 import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.Machine;
+import io.stowage.simulator.world.ProtocolEvent;
+import java.util.stream.IntStream;
 
-/** The {@link Trap}s for a rebuild that copies snapshots. */
+/** The {@link Trap}s for a rebuild that copies by lists of changed blocks. */
 final class RebuildScripts {
     private static final int SNAPSHOTS = 4;
 
@@ -40,6 +43,37 @@ final class RebuildScripts {
             throw Invariant.REBUILD_COPIES_ONLY_CHANGES.violated(
                     "the source read %d bytes, and the joiner %d", sourceBytes, awayBytes);
         }
+    }
+
+    /** The rebuild has memory for one step at a time, and a snapshot is taken during the first. */
+    static void snapshotDuringARebuild(Scenario scenario) {
+        Machine away = scenario.replica(1);
+        scenario.host.setRepairBytes(1100 << 10);
+        scenario.host.kill(0);
+        scenario.cluster.runFor(SECOND);
+        scenario.awaitHealth();
+        scenario.write(0);
+        away.kill(3600 * SECOND);
+        IntStream.range(0, VolumeModel.SIZE_BYTES_MAX / GRANULE_BYTES).forEach(scenario::write);
+        long bytesBefore = inspectedBytes(scenario, away);
+        away.startNow();
+        scenario.await("it is compared", () -> inspectedBytes(scenario, away) > bytesBefore);
+        away.agent().process.freeze(2 * SECOND);
+        takeSnapshot(scenario, 1);
+    }
+
+    /** A new replica's source has listed its granules, and dies when it is asked for their blocks. */
+    static void sourceDiesWhileItLists(Scenario scenario) {
+        Machine source = scenario.replica(0);
+        scenario.write(1);
+        int[] lists = {0};
+        scenario.world.listen((event, node) -> {
+            if (event == ProtocolEvent.COMPARING && node.equals(source.name) && ++lists[0] == 2) {
+                scenario.world.scheduler.after(0, () -> source.kill(10 * SECOND));
+            }
+        });
+        scenario.admin.change(scenario.volume, spec -> spec.withReplicas(3));
+        scenario.await("the source is asked", () -> lists[0] >= 2);
     }
 
     private static void takeSnapshot(Scenario scenario, int count) {

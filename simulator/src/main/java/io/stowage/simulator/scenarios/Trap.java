@@ -177,6 +177,8 @@ public enum Trap {
     SHARE_AN_OLD_SNAPSHOT(SnapshotSpaceScripts::shareAnOldSnapshot),
     DISCARD_WHILE_ONE_IS_AWAY(LimitScripts::discardWhileOneIsAway),
     SNAPSHOTS_WHILE_ONE_IS_AWAY(RebuildScripts::snapshotsWhileOneIsAway),
+    SNAPSHOT_DURING_A_REBUILD(RebuildScripts::snapshotDuringARebuild),
+    SOURCE_DIES_WHILE_IT_LISTS(RebuildScripts::sourceDiesWhileItLists),
     DISCARD_BEFORE_A_CRASH(LimitScripts::discardBeforeACrash),
     SCRUB_WITH_LITTLE_MEMORY(LimitScripts::scrubWithLittleMemory),
     REVERT_WHILE_ONE_IS_AWAY(RevertScripts::copyWhileOneIsAway),
