@@ -45,20 +45,16 @@ final class RebuildScripts {
         }
     }
 
-    /** The rebuild has memory for one step at a time, and a snapshot is taken during the first. */
+    /** The rebuild's limit makes it rest after its first step, and a snapshot is taken during that rest. */
     static void snapshotDuringARebuild(Scenario scenario) {
         Machine away = scenario.replica(1);
-        scenario.host.setRepairBytes(1100 << 10);
-        scenario.host.kill(0);
-        scenario.cluster.runFor(SECOND);
-        scenario.awaitHealth();
-        scenario.write(0);
+        int granules = VolumeModel.SIZE_BYTES_MAX / GRANULE_BYTES;
+        scenario.admin.change(scenario.volume, spec -> spec.withRebuildLimit("1Mi"));
+        IntStream.range(0, granules).forEach(scenario::write);
         away.kill(3600 * SECOND);
-        IntStream.range(0, VolumeModel.SIZE_BYTES_MAX / GRANULE_BYTES).forEach(scenario::write);
-        long bytesBefore = inspectedBytes(scenario, away);
+        IntStream.range(0, granules).forEach(scenario::write);
         away.startNow();
-        scenario.await("it is compared", () -> inspectedBytes(scenario, away) > bytesBefore);
-        away.agent().process.freeze(2 * SECOND);
+        scenario.await("it is compared", () -> inspectedBytes(scenario, away) > 0);
         takeSnapshot(scenario, 1);
     }
 
