@@ -1,5 +1,6 @@
 package io.stowage.fuzz;
 
+import io.stowage.store.MetadataFuzzer;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import io.stowage.iscsi.LoginFuzzer;
@@ -25,7 +26,9 @@ public final class Fuzzers {
             "cdbs",
             CdbFuzzer::new,
             "frames",
-            FramesFuzzer::new));
+            FramesFuzzer::new,
+            "metadata",
+            MetadataFuzzer::new));
 
     private static FuzzTarget target;
 

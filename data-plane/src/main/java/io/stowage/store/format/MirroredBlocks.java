@@ -137,6 +137,7 @@ public final class MirroredBlocks {
             then.accept(firstSound ? found(first) : unreadable ? Missing.UNREADABLE : Missing.DAMAGED);
             return;
         }
+        disk.noteDamage();
         ByteBuf sound = firstSound ? first : second;
         long place = ref.place(firstSound ? 1 : 0);
         onDamagedCopy.accept(place);

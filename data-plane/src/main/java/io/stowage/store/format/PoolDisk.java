@@ -44,6 +44,7 @@ public final class PoolDisk {
     private boolean cacheLost;
     private boolean writingDurably;
     private boolean waitsForHost;
+    private boolean damaged;
     private boolean repairs = true;
 
     /** @param name what messages call the disk */
@@ -105,6 +106,15 @@ public final class PoolDisk {
     /** Metadata waits for room on the host. */
     public boolean isStalled() {
         return stalledCount > 0;
+    }
+
+    /** One copy of some metadata was damaged, so the second copies deserve a look too. */
+    public boolean hasShownDamage() {
+        return damaged;
+    }
+
+    public void noteDamage() {
+        damaged = true;
     }
 
     /** For a reader that must leave the disk as it is. */

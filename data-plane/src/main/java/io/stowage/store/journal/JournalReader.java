@@ -157,6 +157,7 @@ public final class JournalReader {
 
     private void repair(Runnable then) {
         if (!repairs.isEmpty()) {
+            disk.noteDamage();
             LOG.warn("{}: {} frames of the journal were in one copy only", disk.name(), repairs.size());
         }
         List<Consumer<Runnable>> writes = List.copyOf(repairs);

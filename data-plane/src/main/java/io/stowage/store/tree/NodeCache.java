@@ -165,7 +165,7 @@ public final class NodeCache {
         bytes.fill(0);
         Runnable ended = beginTransfer();
         // A scrub verifies pages. Nothing else would find a damaged second copy of the other kinds.
-        boolean bothCopies = (kind != NodeKind.PAGE || ref.isInherited()) && node.takeVerification();
+        boolean bothCopies = (kind != NodeKind.PAGE || ref.isInherited() || disk.hasShownDamage()) && node.takeVerification();
         source.read(ref, kind, bothCopies, bytes, missing -> {
             loaded(node, missing);
             ended.run();
