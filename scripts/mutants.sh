@@ -236,6 +236,9 @@ mutant REBUILD_SKIPS_NEW_HOLES volume/repair/RangeRepair 'holes.forEach(hole -> 
 # Where a snapshot has stopped a copy, the joiner does not hold that snapshot yet.
 under SNAPSHOT_DURING_A_REBUILD
 mutant REBUILD_TRUSTS_ITS_BASE volume/repair/LayerCopy '&& !base.unmatched().intersects(first, limit)' ''
+# An agent without the feature is never asked for a list of changes.
+under SNAPSHOT_ASKED STREAM_BROKEN
+mutant LISTS_FROM_OLDER_AGENTS volume/repair/RangeRepair 'source.listsChanges() &&' ''
 # A source that fails while it lists its changes is replaced by another.
 under SOURCE_DIES_WHILE_IT_LISTS
 mutant REBUILD_TRUSTS_A_LOST_LIST volume/repair/RangeRepair 'retry = source.down();' ''

@@ -6,6 +6,7 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.RevertRequest;
 import io.stowage.crds.VolumeSource;
+import io.stowage.protocol.Features;
 import io.stowage.resources.Resources;
 import io.stowage.simulator.oracle.CheckedCluster;
 import io.stowage.simulator.oracle.VolumeModel;
@@ -104,7 +105,7 @@ final class SnapshotActions {
     private boolean revert(VolumeModel volume) {
         BlockSnapshot snapshot = anyOf(volume);
         if (snapshot != null) {
-            cluster.machines.forEach(machine -> machine.setRevertsInstantly(random.chance(0.75)));
+            cluster.machines.forEach(machine -> machine.setAnnounces(Features.INSTANT_REVERT, random.chance(0.75)));
             admin.detach(volume);
             admin.change(volume, spec -> spec.withRevert(new RevertRequest(snapshot.name(), admin.newName())));
             volumes.attachLater(volume);

@@ -6,6 +6,7 @@ import static io.stowage.simulator.world.Scheduler.SECOND;
 
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.RevertRequest;
+import io.stowage.protocol.Features;
 import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.ProtocolEvent;
@@ -26,7 +27,7 @@ final class RevertScripts {
         scenario.replica(2).kill(20 * SECOND);
         detach(scenario);
         for (Machine machine : staying) {
-            machine.setRevertsInstantly(false);
+            machine.setAnnounces(Features.INSTANT_REVERT, false);
             machine.setRepairBytes(1100 << 10);
             machine.kill(0);
         }
@@ -40,7 +41,7 @@ final class RevertScripts {
         snapshotAndChange(scenario, "first");
         snapshotAndChange(scenario, "second");
         detach(scenario);
-        scenario.cluster.machines.forEach(machine -> machine.setRevertsInstantly(false));
+        scenario.cluster.machines.forEach(machine -> machine.setAnnounces(Features.INSTANT_REVERT, false));
         scenario.at(ProtocolEvent.WRITING, () -> {
             besideTheTarget(scenario).agent().process.freeze(20 * SECOND);
             ask(scenario, "second");

@@ -3,6 +3,7 @@ package io.stowage.simulator.scenarios;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
+import io.stowage.protocol.Features;
 import io.stowage.resources.local.MemoryStore;
 import io.stowage.simulator.faults.AdminActions;
 import io.stowage.simulator.faults.EtcdLoss;
@@ -43,6 +44,9 @@ public final class Simulation {
 
     /** Throws at the first violation. */
     public void run() {
+        if (random.chance(0.2)) {
+            cluster.machines.forEach(machine -> machine.setAnnounces(Features.CHANGED_BLOCKS, random.chance(0.5)));
+        }
         for (int count = random.oneOf(1, 1, 1, 2); count > 0; count--) {
             adminActions.volumes.createVolume();
         }

@@ -145,7 +145,8 @@ public final class Agent implements Exports {
         }
         Function<Port<Reply>, Port<Request>> open = target -> ReplicationStream.open(
                 environment.world(), network.connect(process, peer.agent().process), target, peer.agent().node);
-        return peer.revertsInstantly() ? open.apply(replies) : new WithoutInstantRevert(replies, open);
+        List<String> lacked = peer.lackedFeatures();
+        return lacked.isEmpty() ? open.apply(replies) : new OlderAgentStream(lacked, replies, open);
     }
 
     @Override

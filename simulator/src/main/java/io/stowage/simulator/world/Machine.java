@@ -9,6 +9,9 @@ import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimStorage;
 import io.stowage.store.PoolSettings;
 import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** A node: its disk, its boots, and the agent that runs on it, if one does. */
@@ -29,7 +32,7 @@ public final class Machine {
     private Runnable beforeGivingUp = () -> {};
     private boolean cloned;
     private boolean givenUp;
-    private boolean revertsInstantly = true;
+    private final Set<String> lackedFeatures = new TreeSet<>();
     private long commandBytes;
     private long repairBytes;
     private int boots;
@@ -105,13 +108,17 @@ public final class Machine {
         beforeGivingUp.run();
     }
 
-    boolean revertsInstantly() {
-        return revertsInstantly;
+    List<String> lackedFeatures() {
+        return List.copyOf(lackedFeatures);
     }
 
-    /** Whether its agent announces the instant revert on the streams that other nodes open from now on. */
-    public void setRevertsInstantly(boolean revertsInstantly) {
-        this.revertsInstantly = revertsInstantly;
+    /** Whether its agent announces the feature on the streams that other nodes open from now on. */
+    public void setAnnounces(String feature, boolean announces) {
+        if (announces) {
+            lackedFeatures.remove(feature);
+        } else {
+            lackedFeatures.add(feature);
+        }
     }
 
     public long commandBytes() {

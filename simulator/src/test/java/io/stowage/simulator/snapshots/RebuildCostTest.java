@@ -9,6 +9,7 @@ import static io.stowage.simulator.snapshots.Contents.write;
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stowage.protocol.Features;
 import io.stowage.simulator.scenarios.EngineLogOff;
 import io.stowage.simulator.world.Machine;
 import io.stowage.store.StoredReplica;
@@ -95,6 +96,20 @@ class RebuildCostTest {
         verify(volume);
 
         assertThat(copiedBytes()).isEqualTo((2 + SNAPSHOTS * 2) * BLOCK);
+        assertSameSpace();
+    }
+
+    @Test
+    void aSourceOfTheFirstReleaseIsComparedToTheSameEffect() {
+        source.setAnnounces(Features.CHANGED_BLOCKS, false);
+        ScriptedVolume volume = on(source);
+        write(volume, 0, SIZE / 2);
+        changeBetweenSnapshots(volume);
+
+        volume.addBlankReplica(joiner);
+        verify(volume);
+
+        assertThat(copiedBytes()).isEqualTo(SIZE / 2 + SNAPSHOTS * 2 * BLOCK);
         assertSameSpace();
     }
 

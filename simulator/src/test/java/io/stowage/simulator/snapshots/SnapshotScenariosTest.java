@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
+import io.stowage.protocol.Features;
 import io.stowage.simulator.scenarios.EngineLogOff;
 import io.stowage.simulator.world.Machine;
 import io.stowage.volume.snapshot.SnapshotSource;
@@ -207,7 +208,7 @@ class SnapshotScenariosTest {
 
     @Test
     void aRevertIsCopiedWhileAnAgentLacksTheFeature() {
-        b.setRevertsInstantly(false);
+        b.setAnnounces(Features.INSTANT_REVERT, false);
         ScriptedVolume volume = filled(a, b);
         String snapshot = volume.takeSnapshot();
         write(volume, 0, SIZE);
@@ -215,7 +216,7 @@ class SnapshotScenariosTest {
         verify(volume);
         assertThat(extentsOn(a)).isEqualTo(32);
 
-        b.setRevertsInstantly(true);
+        b.setAnnounces(Features.INSTANT_REVERT, true);
         volume.revert(snapshot);
         verify(volume);
         assertThat(extentsOn(a)).isEqualTo(16);

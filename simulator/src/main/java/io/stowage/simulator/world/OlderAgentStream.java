@@ -10,19 +10,25 @@ import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 
-/** A stream to a replica whose agent seems to be of a version without the instant revert. */
-final class WithoutInstantRevert implements Port<Request> {
+/** A stream to a replica whose agent seems to be of a version that lacks some features. */
+final class OlderAgentStream implements Port<Request> {
+    private static final Map<Op, String> FEATURE_OF_OP =
+            Map.of(Op.REVERT, Features.INSTANT_REVERT, Op.LIST_CHANGES, Features.CHANGED_BLOCKS);
+
+    private final List<String> lacked;
     private final Port<Request> requests;
     private int openId = -1;
 
-    WithoutInstantRevert(Port<Reply> target, Function<Port<Reply>, Port<Request>> connect) {
+    OlderAgentStream(List<String> lacked, Port<Reply> target, Function<Port<Reply>, Port<Request>> connect) {
+        this.lacked = lacked;
         requests = connect.apply(new Port<>() {
             @Override
             public void send(Reply reply) {
                 boolean opened = reply.id() == openId && reply.ok();
-                target.send(opened ? new Reply(reply.status(), reply.id(), withoutFeature(reply.payload())) : reply);
+                target.send(opened ? new Reply(reply.status(), reply.id(), withoutLacked(reply.payload())) : reply);
             }
 
             @Override
@@ -33,15 +39,15 @@ final class WithoutInstantRevert implements Port<Request> {
     }
 
     /** Takes the payload. */
-    private static ByteBuf withoutFeature(ByteBuf payload) {
+    private ByteBuf withoutLacked(ByteBuf payload) {
         try {
             OpenReply reply = OpenReply.parseFrom(payload.nioBuffer());
-            return Unpooled.wrappedBuffer(reply.toBuilder()
-                    .clearLastRevert()
-                    .clearFeatures()
-                    .addAllFeatures(Features.missing(reply.getFeaturesList(), List.of(Features.INSTANT_REVERT)))
-                    .build()
-                    .toByteArray());
+            OpenReply.Builder older =
+                    reply.toBuilder().clearFeatures().addAllFeatures(Features.missing(reply.getFeaturesList(), lacked));
+            if (lacked.contains(Features.INSTANT_REVERT)) {
+                older.clearLastRevert();
+            }
+            return Unpooled.wrappedBuffer(older.build().toByteArray());
         } catch (InvalidProtocolBufferException e) {
             throw new IllegalArgumentException(e);
         } finally {
@@ -51,8 +57,8 @@ final class WithoutInstantRevert implements Port<Request> {
 
     @Override
     public void send(Request request) {
-        if (request.op() == Op.REVERT) {
-            throw Invariant.OLDER_AGENTS_UNDERSTAND.violated("an agent without the feature is asked to revert");
+        if (lacked.contains(FEATURE_OF_OP.getOrDefault(request.op(), ""))) {
+            throw Invariant.OLDER_AGENTS_UNDERSTAND.violated("an agent without the feature gets %s", request.op());
         }
         if (request.op() == Op.OPEN) {
             openId = request.id();
