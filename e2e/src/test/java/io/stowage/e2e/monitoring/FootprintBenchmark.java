@@ -88,7 +88,7 @@ class FootprintBenchmark {
         }
     }
 
-    /** The writes are spread evenly, so that each takes an extent and a region of marks of its own. */
+    /** The writes are spread evenly, so that each takes a page and a region of marks of its own. */
     @Test
     void aThinVolumeOfTenTebibytes() {
         try (TestCluster cluster = up(1, "110Gi");

@@ -87,7 +87,7 @@ class CompatibilityTest {
             // The agent's scratch folder is gone, as after a reboot, and the volume's user with it.
             cluster.run("volume", "detach", "data", PATIENTLY);
 
-            // A write must leave alone the snapshots and clones that share its extent.
+            // A write must leave alone the snapshots and clones that share its block.
             byte[] data = cluster.read("data");
             byte[] changed = data.clone();
             Arrays.fill(changed, 0, 4096, (byte) 7);

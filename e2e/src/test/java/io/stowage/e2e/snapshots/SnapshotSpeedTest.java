@@ -66,27 +66,6 @@ class SnapshotSpeedTest {
         assertThat(median(with)).isLessThan(100);
     }
 
-    @Test
-    void firstWritesAfterASnapshotCopyTheirExtent() {
-        Bench bench = fullVolume("data", 256);
-        bench.iops("randwrite", 8);
-        // Two hundred requests a megabyte apart: one for each extent.
-        Exec oneEach = Exec.of("qemu-img", "bench", "-f", "raw", "-w", "-c", 200, "-d", 1, "-s", "4k", "-S", "1M")
-                .args(bench.url());
-        DoubleSupplier millisEach =
-                () -> Double.parseDouble(oneEach.ok().replaceAll("(?s).*completed in ([0-9.]+) seconds.*", "$1")) * 5;
-        List<Double> first = new ArrayList<>();
-        List<Double> later = new ArrayList<>();
-        for (int round = 0; round < ROUNDS; round++) {
-            snapshot("data");
-            first.add(millisEach.getAsDouble());
-            later.add(millisEach.getAsDouble());
-        }
-        System.out.printf(
-                "a 4 KiB write at depth 1: %.2f ms if first in its extent, then %.2f ms%n",
-                median(first), median(later));
-        assertThat(median(later)).isLessThan(median(first));
-    }
 
     @Test
     void aCloneOfAFullVolumeIsUsableAtOnce() {

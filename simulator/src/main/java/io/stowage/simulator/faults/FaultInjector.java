@@ -3,6 +3,11 @@ package io.stowage.simulator.faults;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.stowage.store.PoolSettings;
+import io.stowage.store.checksums.Checksums;
+import io.stowage.store.format.Geometry;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
 import io.stowage.resources.Resources;
@@ -24,8 +29,8 @@ import java.util.stream.Stream;
 
 /** Breaks processes, disks and the network, each for the length of an outage. */
 public final class FaultInjector {
-    /** A pool's first superblock, its logs and its table lie below this offset, and its data above. */
-    private static final long FIRST_METADATA_BYTES = 1 << 20;
+    /** A pool's first superblock and the first copy of its journal lie below this offset. */
+    private static final long FIRST_METADATA_BYTES = Geometry.END_BYTES + (long) PoolSettings.SMALL.journalBytesMin();
 
     private static final long KEEP_ALIVE_NANOS = 10 * SECOND;
 
@@ -210,12 +215,18 @@ public final class FaultInjector {
         List<Long> positions = machine.pool() == null
                 ? List.of()
                 : machine.disk().writtenPositions().stream()
-                        .filter(position -> position < FIRST_METADATA_BYTES)
+                        .filter(position -> position < FIRST_METADATA_BYTES || isFirstCopyOfNode(machine, position))
                         .toList();
         for (int count = random.between(1, 5); count > 0 && !positions.isEmpty(); count--) {
             machine.disk().rot(random.pick(positions));
         }
         return !positions.isEmpty();
+    }
+
+    /** Its header has its own place. */
+    private static boolean isFirstCopyOfNode(Machine machine, long position) {
+        ByteBuf block = Unpooled.wrappedBuffer(machine.disk().readBlock(position));
+        return block.getLong(Long.BYTES) * block.capacity() == position && Checksums.match(block, 0, block.capacity());
     }
 
     private boolean breakNetwork(Fault fault, Machine machine) {

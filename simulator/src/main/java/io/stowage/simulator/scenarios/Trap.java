@@ -144,7 +144,7 @@ public enum Trap {
         for (int granule = 0; granule < VolumeModel.SIZE_BYTES_MAX / StoredReplica.GRANULE_BYTES; granule += 4) {
             long nanos = scenario.world.random.logUniform(3 * MILLISECOND, 70 * MILLISECOND);
             scenario.at(ProtocolEvent.WRITING, () -> scenario.world.scheduler.after(nanos, () -> machine.cutPower(0)));
-            // With FUA, the write also makes its extent durable in the log.
+            // With FUA, the write also makes its place durable in the journal.
             scenario.client()
                     .session()
                     .write(granule * Scenario.GRANULE_SECTORS, SECTORS_PER_BLOCK, false, granule % 8 == 0);

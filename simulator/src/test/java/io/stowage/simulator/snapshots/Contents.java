@@ -20,7 +20,7 @@ import java.util.function.BiConsumer;
 final class Contents {
     static final int BLOCK = BlockDevice.BLOCK_BYTES;
     /** Of a small pool. */
-    static final int EXTENT = 64 << 10;
+    static final int PAGE = 64 << 10;
 
     private Contents() {}
 

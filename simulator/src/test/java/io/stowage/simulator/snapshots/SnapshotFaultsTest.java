@@ -2,7 +2,7 @@ package io.stowage.simulator.snapshots;
 
 import static io.stowage.simulator.snapshots.ClusterWithoutPlanner.UNTIL_STARTED;
 import static io.stowage.simulator.snapshots.Contents.BLOCK;
-import static io.stowage.simulator.snapshots.Contents.EXTENT;
+import static io.stowage.simulator.snapshots.Contents.PAGE;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -42,7 +42,7 @@ class SnapshotFaultsTest {
     void everyReplicaEndsWithEverySnapshot(long seed) {
         cluster = new ClusterWithoutPlanner(seed, 24 << 20);
         random = cluster.random;
-        volume = ScriptedVolume.create(cluster, 8 * EXTENT, cluster.machines.get(0), cluster.machines.get(1));
+        volume = ScriptedVolume.create(cluster, 8 * PAGE, cluster.machines.get(0), cluster.machines.get(1));
         int joinAt = random.nextInt(STEPS);
         for (int step = 0; step < STEPS; step++) {
             if (step == joinAt) {
@@ -95,7 +95,7 @@ class SnapshotFaultsTest {
 
     private void change() {
         int sectors = volume.content.length / SECTOR;
-        int length = SECTOR * (1 + random.nextInt(random.nextBoolean() ? 16 : 3 * EXTENT / SECTOR));
+        int length = SECTOR * (1 + random.nextInt(random.nextBoolean() ? 16 : 3 * PAGE / SECTOR));
         int offset = SECTOR * random.nextInt(sectors - length / SECTOR + 1);
         if (random.nextInt(4) == 0) {
             Contents.unmap(volume, offset, length);

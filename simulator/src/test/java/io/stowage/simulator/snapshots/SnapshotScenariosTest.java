@@ -2,7 +2,7 @@ package io.stowage.simulator.snapshots;
 
 import static io.stowage.simulator.snapshots.ClusterWithoutPlanner.UNTIL_STARTED;
 import static io.stowage.simulator.snapshots.Contents.BLOCK;
-import static io.stowage.simulator.snapshots.Contents.EXTENT;
+import static io.stowage.simulator.snapshots.Contents.PAGE;
 import static io.stowage.simulator.snapshots.Contents.rot;
 import static io.stowage.simulator.snapshots.Contents.unmap;
 import static io.stowage.simulator.snapshots.Contents.verify;
@@ -27,10 +27,10 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Snapshots, clones, reverts and growth, down to the bytes and extents in each pool. */
+/** Snapshots, clones, reverts and growth, down to the bytes and pages in each pool. */
 @ExtendWith(EngineLogOff.class)
 class SnapshotScenariosTest {
-    private static final int SIZE = 16 * EXTENT;
+    private static final int SIZE = 16 * PAGE;
 
     private final ClusterWithoutPlanner cluster = new ClusterWithoutPlanner(1, 8 << 20);
     private final Machine a = cluster.machines.get(0);
@@ -43,18 +43,23 @@ class SnapshotScenariosTest {
         return volume;
     }
 
-    /** Each is followed by a change to one more extent. */
+    /** Each is followed by a change to one more page. */
     private static List<String> takeThree(ScriptedVolume volume) {
         List<String> ids = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
             ids.add(volume.takeSnapshot());
-            write(volume, i * EXTENT + 512, BLOCK);
+            write(volume, i * PAGE + 512, BLOCK);
         }
         return ids;
     }
 
-    private static long extentsOn(Machine node) {
-        return node.pool().usedBytes() / EXTENT;
+    /** A page of 16 blocks, with the two of its node, counts as 16. */
+    private static long used(long blocks, int nodes) {
+        return Math.ceilDiv((blocks + 2L * nodes) * 16, 18) * BLOCK;
+    }
+
+    private static long pagesOn(Machine node) {
+        return node.pool().usedBytes() / PAGE;
     }
 
     @Test
@@ -62,8 +67,9 @@ class SnapshotScenariosTest {
         ScriptedVolume volume = filled(a, b, c);
         takeThree(volume);
         verify(volume);
+        // Each write touches two blocks, a page and two index nodes.
         assertThat(cluster.machines)
-                .allSatisfy(node -> assertThat(extentsOn(node)).isEqualTo(16 + 3));
+                .allSatisfy(node -> assertThat(node.pool().usedBytes()).isEqualTo(used(256 + 3 * 2, 19 + 3 * 3)));
     }
 
     @Test
@@ -92,17 +98,17 @@ class SnapshotScenariosTest {
             volume.deleteSnapshot(ids.get(digit - '0'));
             verify(volume);
         });
-        assertThat(extentsOn(b)).isEqualTo(16);
+        assertThat(pagesOn(b)).isEqualTo(16);
     }
 
     @Test
     void aNewReplicaGetsTheSnapshotsWithTheirSharing() {
         ScriptedVolume volume = filled(a);
         takeThree(volume);
-        unmap(volume, 8 * EXTENT, 2 * EXTENT);
+        unmap(volume, 8 * PAGE, 2 * PAGE);
         volume.addBlankReplica(b);
         verify(volume);
-        assertThat(extentsOn(b)).isEqualTo(extentsOn(a));
+        assertThat(pagesOn(b)).isEqualTo(pagesOn(a));
         assertThat(a.agent().node.status().getRebuildCopiedBytes()).isEqualTo(SIZE + 3 * 2 * BLOCK);
     }
 
@@ -111,7 +117,7 @@ class SnapshotScenariosTest {
     void aReturningReplicaCatchesUpWithSnapshotsDeletionsAndGrowth(boolean powerCut) {
         ScriptedVolume volume = filled(a, b);
         String old = volume.takeSnapshot();
-        write(volume, 5 * EXTENT, BLOCK);
+        write(volume, 5 * PAGE, BLOCK);
         if (powerCut) {
             b.cutPower(UNTIL_STARTED);
         } else {
@@ -123,7 +129,7 @@ class SnapshotScenariosTest {
         write(volume, 2 * SIZE - BLOCK, BLOCK);
         b.startNow();
         verify(volume);
-        assertThat(extentsOn(b)).isEqualTo(extentsOn(a));
+        assertThat(pagesOn(b)).isEqualTo(pagesOn(a));
     }
 
     @Test
@@ -131,7 +137,7 @@ class SnapshotScenariosTest {
         ScriptedVolume volume = filled(a, b);
         String snapshot = volume.takeSnapshot();
         ScriptedVolume clone = volume.cloneOn(b, snapshot, 2 * SIZE);
-        assertThat(extentsOn(b)).isEqualTo(16);
+        assertThat(pagesOn(b)).isEqualTo(16);
         write(clone, SIZE - BLOCK, 2 * BLOCK);
         write(volume, 0, BLOCK);
         clone.addBlankReplica(a);
@@ -139,7 +145,7 @@ class SnapshotScenariosTest {
         verify(volume);
         volume.delete();
         verify(clone);
-        assertThat(extentsOn(b)).isEqualTo(17);
+        assertThat(b.pool().usedBytes()).isEqualTo(used(256 + 1, 17 + 4));
     }
 
     @Test
@@ -147,7 +153,7 @@ class SnapshotScenariosTest {
         ScriptedVolume volume = filled(a);
         String snapshot = volume.takeSnapshot();
         volume.grow(2 * SIZE);
-        write(volume, SIZE, EXTENT);
+        write(volume, SIZE, PAGE);
         volume.addBlankReplica(b);
         verify(volume);
         ScriptedVolume clone = volume.cloneOn(b, snapshot, SIZE);
@@ -176,8 +182,8 @@ class SnapshotScenariosTest {
         ScriptedVolume volume = filled(a, b, c);
         String small = volume.takeSnapshot();
         volume.grow(2 * SIZE);
-        write(volume, SIZE - EXTENT, 2 * EXTENT);
-        unmap(volume, 0, EXTENT + BLOCK);
+        write(volume, SIZE - PAGE, 2 * PAGE);
+        unmap(volume, 0, PAGE + BLOCK);
         String large = volume.takeSnapshot();
         c.kill(UNTIL_STARTED);
         volume.revert(small);
@@ -195,15 +201,15 @@ class SnapshotScenariosTest {
         write(volume, 0, SIZE);
         volume.takeSnapshot();
         volume.revert(first);
-        write(volume, 0, EXTENT);
+        write(volume, 0, PAGE);
         volume.takeSnapshot();
-        write(volume, EXTENT, EXTENT);
+        write(volume, PAGE, PAGE);
         b.startNow();
         volume.addBlankReplica(c);
         verify(volume);
         // Two whole contents, two changes and the metadata. A revert by copying would add a third content.
         assertThat(List.of(a, b, c))
-                .allSatisfy(node -> assertThat(extentsOn(node)).isBetween(34L, 36L));
+                .allSatisfy(node -> assertThat(pagesOn(node)).isBetween(34L, 36L));
     }
 
     @Test
@@ -214,12 +220,12 @@ class SnapshotScenariosTest {
         write(volume, 0, SIZE);
         volume.revert(snapshot);
         verify(volume);
-        assertThat(extentsOn(a)).isEqualTo(32);
+        assertThat(pagesOn(a)).isEqualTo(32);
 
         b.setAnnounces(Features.INSTANT_REVERT, true);
         volume.revert(snapshot);
         verify(volume);
-        assertThat(extentsOn(a)).isEqualTo(16);
+        assertThat(pagesOn(a)).isEqualTo(16);
     }
 
     @Test
@@ -241,16 +247,16 @@ class SnapshotScenariosTest {
         write(volume, 0, SIZE);
         volume.revert("");
         verify(volume);
-        assertThat(extentsOn(b)).isEqualTo(16);
+        assertThat(pagesOn(b)).isEqualTo(16);
         volume.delete();
-        cluster.await("an empty pool", () -> b.pool().replicas().isEmpty() && extentsOn(b) == 0);
+        cluster.await("an empty pool", () -> b.pool().replicas().isEmpty() && pagesOn(b) == 0);
     }
 
     @Test
     void aRepairedSnapshotIsStillClonedAfterAPowerCut() {
         ScriptedVolume volume = filled(a, b);
         String snapshot = volume.takeSnapshot();
-        rot(b, volume.content, 3 * EXTENT);
+        rot(b, volume.content, 3 * PAGE);
         assertThat(volume.scrub().repairedBlocks()).isEqualTo(2);
         b.cutPower(UNTIL_STARTED);
         b.startNow();
@@ -262,10 +268,9 @@ class SnapshotScenariosTest {
     void aWaitingSnapshotDoesNotKeepAFullPoolFromBeingFreed() {
         ScriptedVolume volume = filled(a);
         String old = volume.takeSnapshot();
-        write(volume, 0, 8 * EXTENT);
-        int room = (int) (a.pool().capacityBytes() - a.pool().usedBytes());
-        ScriptedVolume ballast = ScriptedVolume.create(cluster, room, a);
-        for (int offset = 0; offset < room; offset += EXTENT) {
+        write(volume, 0, 8 * PAGE);
+        ScriptedVolume ballast = ScriptedVolume.create(cluster, (int) a.pool().capacityBytes(), a);
+        for (int offset = 0; a.pool().usedBytes() < a.pool().capacityBytes(); offset += BLOCK) {
             write(ballast, offset, BLOCK);
         }
         List<BlockDevice.Outcome> outcomes = new ArrayList<>();
@@ -277,7 +282,7 @@ class SnapshotScenariosTest {
         assertThat(outcomes).isEmpty();
         assertThat(volume.taken(waiting)).isFalse();
 
-        unmap(volume, 9 * EXTENT, EXTENT);
+        unmap(volume, 9 * PAGE, PAGE);
         volume.deleteSnapshot(old);
         volume.awaitSnapshot(waiting);
         assertThat(outcomes).containsExactly(BlockDevice.Outcome.OK);
@@ -291,7 +296,7 @@ class SnapshotScenariosTest {
         List<ScriptedVolume> ballast = new ArrayList<>();
         String last;
         do {
-            ScriptedVolume other = ScriptedVolume.create(cluster, 64 * EXTENT, b);
+            ScriptedVolume other = ScriptedVolume.create(cluster, 64 * PAGE, b);
             ballast.add(other);
             last = fillCatalog(other);
         } while (last.isEmpty());
@@ -326,18 +331,18 @@ class SnapshotScenariosTest {
     void theChangesBetweenSnapshotsAreFoundAndRead() {
         ScriptedVolume volume = filled(a, b);
         String base = volume.takeSnapshot();
-        write(volume, 3 * EXTENT, BLOCK);
-        unmap(volume, 7 * EXTENT, EXTENT);
+        write(volume, 3 * PAGE, BLOCK);
+        unmap(volume, 7 * PAGE, PAGE);
         String next = volume.takeSnapshot();
-        byte[] wanted = Arrays.copyOfRange(volume.content, 3 * EXTENT, 4 * EXTENT);
-        rot(a, volume.content, 3 * EXTENT);
+        byte[] wanted = Arrays.copyOfRange(volume.content, 3 * PAGE, 4 * PAGE);
+        rot(a, volume.content, 3 * PAGE);
         write(volume, 0, SIZE);
 
         SnapshotSource source = volume.lun().target.snapshots();
         List<Object> answers = new ArrayList<>();
         source.changes(next, base, (_, granules) -> answers.add(granules.toArray()));
         source.changes(next, "unknown", (outcome, _) -> answers.add(outcome));
-        source.read(next, 3 * EXTENT, EXTENT, (_, data) -> answers.add(ByteBufUtil.getBytes(data)));
+        source.read(next, 3 * PAGE, PAGE, (_, data) -> answers.add(ByteBufUtil.getBytes(data)));
         cluster.await("the answers", () -> answers.size() == 3);
         assertThat(answers).containsExactlyInAnyOrder(new int[] {3, 7}, SnapshotSource.Outcome.NO_SNAPSHOT, wanted);
         verify(volume);
