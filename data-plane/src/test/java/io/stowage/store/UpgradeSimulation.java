@@ -83,6 +83,25 @@ final class UpgradeSimulation {
         damagedCopy = random.nextInt(4) - 2;
     }
 
+    /** Takes the first seed and their number. Reports a failure in the form that scripts/mutate reads. */
+    public static void main(String[] arguments) {
+        runSeeds(Long.parseLong(arguments[0]), Long.parseLong(arguments[1]));
+    }
+
+    static void runSeeds(long first, long count) {
+        for (long seed = first; seed < first + count; seed++) {
+            UpgradeSimulation simulation = new UpgradeSimulation(seed);
+            try {
+                simulation.run();
+            } catch (AssertionError | RuntimeException e) {
+                long seconds = Duration.ofNanos(simulation.loop.nanoTime()).toSeconds();
+                String failure = "seed " + seed + " fails at " + seconds + " s: " + e.getMessage();
+                System.out.println(failure);
+                throw new AssertionError(failure, e);
+            }
+        }
+    }
+
     /** Returns a digest of what the seed did. */
     long run() {
         // A reused disk: none of this may ever show.

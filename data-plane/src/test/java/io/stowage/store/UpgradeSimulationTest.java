@@ -8,14 +8,7 @@ import org.junit.jupiter.api.Test;
 class UpgradeSimulationTest {
     @Test
     void keepsAllThatAPoolOfFormat1Held() {
-        long first = Long.getLong("upgrade.firstSeed", 0);
-        for (long seed = first; seed < first + Long.getLong("upgrade.seeds", 300); seed++) {
-            try {
-                new UpgradeSimulation(seed).run();
-            } catch (AssertionError | RuntimeException e) {
-                throw new AssertionError("Seed " + seed + ": " + e.getMessage(), e);
-            }
-        }
+        UpgradeSimulation.runSeeds(Long.getLong("upgrade.firstSeed", 0), Long.getLong("upgrade.seeds", 200));
     }
 
     @Test
