@@ -4,12 +4,11 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.disk.Disk;
 import io.stowage.loop.Loop;
-import io.stowage.store.PoolSettings;
+import io.stowage.store.catalog.CatalogEntry;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.MirroredBlocks;
 import io.stowage.store.format.NodeRef;
 import io.stowage.store.format.PoolDisk;
-import io.stowage.store.format.Refusal;
 import io.stowage.store.format.RootSector;
 import io.stowage.store.format.Run;
 import io.stowage.store.format.Superblock;
@@ -17,8 +16,13 @@ import io.stowage.store.journal.CatalogChange;
 import io.stowage.store.journal.CheckpointBlocks;
 import io.stowage.store.journal.NodeChange;
 import io.stowage.store.journal.SpaceChange;
+import io.stowage.store.open.LeftScratch;
+import io.stowage.store.open.PoolContents;
+import io.stowage.store.open.PoolReader;
 import io.stowage.store.space.SpaceMap;
+import io.stowage.store.tree.CacheMemory;
 import io.stowage.store.tree.NodeBytes;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -28,7 +32,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Writes a closed pool of any size that is 80% full, in a few MiB. The space map's index and the checkpoint have their
+ * Makes a pool of any size 80% full, with a few MiB of writes. The space map's index and the checkpoint have their
  * full size: the lowest four fifths of the disk are used, which is the longest search for a free place, and the
  * checkpoint has three quarters of the runs that may wait to be folded. Forty volumes with a dozen snapshots each, and
  * one with 250, account for that space. All their maps lead to one page of holes, so the offline check would object.
@@ -53,24 +57,30 @@ public final class SyntheticPool {
         nextPlace = firstNode;
     }
 
-    /** Takes a blank disk, and closes it. */
-    public static void write(Disk blank, Loop loop, Runnable then) {
-        try {
-            new SyntheticPool(Geometry.of(blank.sizeBytes(), PoolSettings.PRODUCTION))
-                    .write(new PoolDisk("synthetic", blank, loop), then);
-        } catch (Refusal e) {
-            throw new AssertionError(e);
-        }
+    /** Takes the disk of a pool that is not open, and closes it. The pool's replicas stay, and must all be blank. */
+    public static void fill(Disk raw, Loop loop, Runnable then) {
+        PoolDisk disk = new PoolDisk("synthetic", raw, loop);
+        CacheMemory cache = new CacheMemory(0, ByteBuffer::allocate);
+        new PoolReader(disk, loop, cache, _ -> LeftScratch.NONE, _ -> {}, refusal -> {
+                    throw new AssertionError(refusal);
+                })
+                .read(pool -> new SyntheticPool(pool.root().geometry()).write(disk, pool, then));
     }
 
-    private void write(PoolDisk disk, Runnable then) {
+    private void write(PoolDisk disk, PoolContents old, Runnable then) {
         addReplicas();
+        int serial = REPLICAS;
+        for (CatalogEntry entry : old.catalog().entries()) {
+            new CatalogChange.Create(serial, entry.id(), entry.volumeId(), entry.sizeBytes(), serial).write(records);
+            new CatalogChange.Label(serial++, entry.label()).write(records);
+        }
         addSpaceMap();
         List<NodeRef> chain = Stream.generate(this::nextRef)
                 .limit(CheckpointBlocks.countFor(records))
                 .toList();
         nodes.addAll(CheckpointBlocks.of(records, chain));
-        Superblock root = Superblock.first(UUID.randomUUID(), geometry, 0, chain.getFirst(), random.nextLong());
+        Superblock root = Superblock.first(
+                old.root().poolId(), geometry, old.root().sequence() + 1, chain.getFirst(), random.nextLong());
         new MirroredBlocks(disk, root.poolId())
                 .write(nodes, () -> RootSector.writeBoth(disk, root, () -> disk.stop(() -> disk.close(then))));
     }

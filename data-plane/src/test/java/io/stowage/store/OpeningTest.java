@@ -31,16 +31,19 @@ class OpeningTest {
     void aFullPoolOpensWithFewReadsAndLittleMemory(long diskBytes) {
         SimDisk disk = new SimDisk(diskBytes, new SplittableRandom(1));
         disk.setLatency(Duration.ofNanos(100_000));
-        this.<Boolean>await(done -> SyntheticPool.write(disk.open(loop), loop, () -> done.accept(true)));
         CacheMemory cache = new CacheMemory(CACHE_BYTES, ByteBuffer::allocate);
         PoolHost host = new PoolHost(loop, new SimScratch(), new SplittableRandom(1), PoolSettings.PRODUCTION, cache);
+        Pool blank = await(done -> host.open("disk", disk.open(loop), false, done, Assertions::fail));
+        this.<Boolean>await(done -> blank.close(() -> done.accept(true)));
+        this.<Boolean>await(done -> SyntheticPool.fill(disk.open(loop), loop, () -> done.accept(true)));
+        long readsBefore = disk.reads;
         long heapBefore = heapBytes();
 
         Pool pool = await(done -> host.open("disk", disk.open(loop), false, done, Assertions::fail));
 
         assertThat(pool.replicas()).hasSize(SyntheticPool.REPLICAS);
         assertThat((double) pool.usedBytes() / pool.capacityBytes()).isBetween(0.79, 0.81);
-        assertThat(disk.reads).as("reads to open").isLessThan(700);
+        assertThat(disk.reads - readsBefore).as("reads to open").isLessThan(700);
 
         long began = loop.nanoTime();
         UUID id = SimPool.id(1);

@@ -48,7 +48,7 @@ class FullPoolsBenchmark {
     private static final int POOLS = 12;
     private static final long POOL_BYTES = 7_680_000_000_000L;
     /** With a page for each MiB, twelve of these are more than the cache holds. */
-    private static final long VOLUME_BYTES = 5L << 30;
+    private static final long VOLUME_BYTES = Long.getLong("volumeMebibytes", 5120) << 20;
 
     private static final int ROUNDS = Integer.getInteger("rounds", 3);
     private static final int BLOCK_BYTES = 4096;
@@ -61,6 +61,7 @@ class FullPoolsBenchmark {
 
     private final List<String> volumes = new ArrayList<>();
     private final List<Exec.Running> restarted = new ArrayList<>();
+    private Exec start;
     private ProcessHandle agent;
     private long memoryBytesMax;
 
@@ -71,13 +72,14 @@ class FullPoolsBenchmark {
                 LocalCluster local = cluster.open()) {
             agent = ProcessHandle.of(cluster.pid(NODE)).orElseThrow();
             assertThat(commandLine()).containsAll(ChartLimits.read().javaOptions());
-            for (int number = 0; number < POOLS; number++) {
-                addPoolWithVolume(local, number);
-            }
-            volumes.forEach(volume -> Loads.bench(local, volume)
-                    .args("--rw", "randwrite", "--once", VOLUME_BYTES >> 20, "--stride", "1m", "--seconds", 3600)
-                    .ok());
+            start = Exec.of(commandLine().toArray()).in(local.dir().resolve(NODE));
+            addPoolsWithVolumes(local);
             try {
+                fillPools(local);
+                volumes.forEach(volume -> Loads.bench(local, volume)
+                        .args("--rw", "randwrite", "--once", VOLUME_BYTES >> 20, "--stride", "1m", "--depth", 64)
+                        .args("--seconds", 3600)
+                        .ok());
                 for (int round = 0; round < ROUNDS; round++) {
                     for (String volume : volumes) {
                         new SnapshotOperations(local, Waiter.quiet()).create(volume, volume + "-" + round);
@@ -107,23 +109,41 @@ class FullPoolsBenchmark {
         return dir.resolve("full-" + number + ".img");
     }
 
-    /** The pool is then cordoned, so that the next volume goes to the next. */
-    private void addPoolWithVolume(LocalCluster local, int number) throws IOException {
-        DiskFile file = DiskFile.open(poolFile(number), POOL_BYTES);
-        DiskEngine engine = DiskEngine.configured();
-        CompletableFuture<Boolean> written = new CompletableFuture<>();
-        try (NettyLoop loop = new NettyLoop(written::completeExceptionally)) {
-            loop.execute(() -> SyntheticPool.write(new LinuxDisk(loop, file, engine), loop, () -> written.complete(true)));
-            written.join();
+    /** One pool at a time is not cordoned. They are filled later, as the host then has too little room for a volume. */
+    private void addPoolsWithVolumes(LocalCluster local) {
+        for (int number = 0; number < POOLS; number++) {
+            StoragePoolSpec spec = StoragePoolSpec.file(NODE, poolFile(number).toString(), POOL_BYTES);
+            local.store().pools().create(StoragePool.of("full-" + number, spec.withCordoned(true)));
         }
-        String name = "full-" + number;
-        local.store().pools().create(StoragePool.of(name, StoragePoolSpec.file(NODE, file.path().toString(), POOL_BYTES)));
-        volumes.addAll(Loads.attach(local, name, 1, BlockVolumeSpec.of(VOLUME_BYTES, 1)));
-        local.store().pools().edit(name, pool -> pool.withSpec(pool.getSpec().withCordoned(true)));
+        for (int number = 0; number < POOLS; number++) {
+            String name = "full-" + number;
+            local.store().pools().edit(name, pool -> pool.withSpec(pool.getSpec().withCordoned(false)));
+            volumes.addAll(Loads.attach(local, name, 1, BlockVolumeSpec.of(VOLUME_BYTES, 1)));
+            local.store().pools().edit(name, pool -> pool.withSpec(pool.getSpec().withCordoned(true)));
+        }
+    }
+
+    private void fillPools(LocalCluster local) throws IOException {
+        killAgent();
+        DiskEngine engine = DiskEngine.configured();
+        for (int number = 0; number < POOLS; number++) {
+            DiskFile file = DiskFile.open(poolFile(number), 0);
+            CompletableFuture<Boolean> done = new CompletableFuture<>();
+            try (NettyLoop loop = new NettyLoop(done::completeExceptionally)) {
+                loop.execute(() -> SyntheticPool.fill(new LinuxDisk(loop, file, engine), loop, () -> done.complete(true)));
+                done.join();
+            }
+        }
+        startAgent(local);
         Wait.until(
-                name + " to be 80% full",
-                () -> local.store().pools().get(name).orElseThrow().status(),
-                status -> status.usedBytes() > POOL_BYTES * 0.78);
+                "the pools to be 80% full",
+                () -> Scrape.of(local, NODE).sum("pool_used_bytes") > 0.78 * POOLS * POOL_BYTES);
+    }
+
+    private void startAgent(LocalCluster local) {
+        restarted.add(start.start());
+        agent = restarted.getLast().process().toHandle();
+        Wait.until("the agent", () -> local.agent(NODE).status().isPresent());
     }
 
     /** Returns the seconds from the new agent's start until the last of the volumes has had an answer. */
@@ -132,7 +152,6 @@ class FullPoolsBenchmark {
         List<Exec> commands = new ArrayList<>(List.of(Loads.bench(local, volumes.getFirst())
                 .args("--size", "256m", "--rw", "randwrite", "--fua", "--seconds", 3600)));
         volumes.subList(1, POOLS).forEach(volume -> commands.add(Loads.bench(local, volume).args("--seconds", 3600)));
-        Exec start = Exec.of(commandLine().toArray()).in(local.dir().resolve(NODE));
         try (Loads loads = new Loads(commands.stream().map(Exec::start).toList())) {
             awaitWrites(local);
             Wait.until("a full journal", () -> isJournalFull(poolFile(0)));
@@ -140,9 +159,7 @@ class FullPoolsBenchmark {
             long killed = System.nanoTime();
             killAgent();
             double downSeconds = (System.nanoTime() - killed) / 1e9;
-            restarted.add(start.start());
-            agent = restarted.getLast().process().toHandle();
-            Wait.until("the agent", () -> local.agent(NODE).status().isPresent());
+            startAgent(local);
             awaitWrites(local);
             noteMemory();
             List<JsonNode> reports = loads.finish();
