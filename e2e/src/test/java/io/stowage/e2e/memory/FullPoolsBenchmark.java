@@ -5,6 +5,7 @@ import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.grpc.StatusRuntimeException;
 import io.netty.buffer.Unpooled;
 import io.stowage.admin.SnapshotOperations;
 import io.stowage.admin.Waiter;
@@ -138,6 +139,15 @@ class FullPoolsBenchmark {
         Wait.until(
                 "the pools to be 80% full",
                 () -> Scrape.of(local, NODE).sum("pool_used_bytes") > 0.78 * POOLS * POOL_BYTES);
+        volumes.forEach(volume -> Wait.until(volume + " to be served", () -> isServed(local, volume)));
+    }
+
+    private static boolean isServed(LocalCluster local, String volume) {
+        try {
+            return !Loads.url(local, volume).isEmpty();
+        } catch (StatusRuntimeException _) {
+            return false;
+        }
     }
 
     private void startAgent(LocalCluster local) {
