@@ -439,10 +439,10 @@ public final class Format1Writer {
     /** The scratch file that the process would leave if it were killed now, or during its next commit. */
     public byte[] scratch(UUID bootId) {
         int pageBytes = 32 + layout.extentBlocks() * Integer.BYTES;
-        int writeBytes = 16 + Math.min(layout.extentBlocks(), 257) * Integer.BYTES;
+        int writeBytes = 16 + Math.min(layout.extentBlocks(), 258) * Integer.BYTES;
         int markBytes = 16 + Math.ceilDiv(layout.regionGranules(), Long.SIZE) * Long.BYTES;
         int pages = dirty.size() + 4;
-        int writes = (inFlight.size() + 2) & ~1;
+        int writes = inFlight.size() + 1;
         int marks = replicas.stream().mapToInt(replica -> replica.regions.cardinality()).sum();
         int writesAt = 64 + pages * pageBytes;
         ByteBuffer out = ByteBuffer.allocate(writesAt + writes * writeBytes + marks * markBytes)

@@ -12,6 +12,7 @@ import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimLoop;
 import io.stowage.sim.SimStorage;
 import io.stowage.store.catalog.CatalogEntry;
+import io.stowage.store.check.Problem;
 import io.stowage.store.checksums.Checksums;
 import io.stowage.store.format.ExtentLayout;
 import io.stowage.store.format.Geometry;
@@ -399,7 +400,10 @@ final class UpgradeSimulation {
 
     private void close() {
         await(done -> work.pool.close(() -> done.accept(true)));
-        List<?> problems = SimCheck.run(storage, PATH, false).problems();
+        // A damaged copy is repaired only when it is read.
+        List<Problem> problems = SimCheck.run(storage, PATH, false).problems().stream()
+                .filter(problem -> damagedCopy < 0 || problem.kind() != Problem.Kind.DAMAGED_COPY)
+                .toList();
         require(problems.isEmpty(), "The check found " + problems);
     }
 
