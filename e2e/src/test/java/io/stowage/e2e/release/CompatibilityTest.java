@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.stowage.e2e.fixture.Ports;
 import io.stowage.resources.ResourceKind;
 import io.stowage.resources.local.DirectoryStore;
 import java.io.IOException;
@@ -72,17 +70,13 @@ class CompatibilityTest {
 
     static Stream<Arguments> clusters() throws IOException {
         return Fixtures.all().stream()
-                .flatMap(set -> Stream.of(Arguments.of(set, Fixtures.STOPPED), Arguments.of(set, Fixtures.KILLED)));
+                .flatMap(set -> set.states().stream().map(state -> Arguments.of(set, state)));
     }
 
     @ParameterizedTest
     @MethodSource("clusters")
     void everyVolumeSnapshotAndBackupReadsBack(Fixtures fixtures, String state) throws Exception {
-        Path folder = dir.toRealPath().resolve("cluster");
-        fixtures.unpack(state, folder);
-        Fixtures.replacePaths(folder, Fixtures.FOLDER, folder.toString());
-        moveToFreePorts(folder.resolve("cluster.json"));
-        try (OneNode cluster = new OneNode(folder)) {
+        try (OneNode cluster = fixtures.install(state, dir.toRealPath().resolve("cluster"))) {
             cluster.local("up", PATIENTLY);
             // The agent's scratch folder is gone, as after a reboot, and the volume's user with it.
             cluster.run("volume", "detach", "data", PATIENTLY);
@@ -94,7 +88,7 @@ class CompatibilityTest {
             cluster.write("data", changed, 0, 4096);
             assertThat(Arrays.mismatch(cluster.read("data"), changed)).isEqualTo(-1);
 
-            List<String> lines = Files.readAllLines(fixtures.contents());
+            List<String> lines = Files.readAllLines(fixtures.contents(state));
             assertThat(lines).map(line -> line.split(" ", -1)[0]).containsOnly("volume", "snapshot", "backup");
             for (String line : lines) {
                 String[] words = line.split(" ", -1);
@@ -123,13 +117,5 @@ class CompatibilityTest {
             }
         }
         return copy;
-    }
-
-    private static void moveToFreePorts(Path file) throws IOException {
-        int port = Ports.free(3);
-        var settings = (ObjectNode) JSON.readTree(file.toFile());
-        settings.put("gatewayPort", port + 2);
-        settings.withObject("/nodes/0").put("iscsiPort", port).put("replicationPort", port + 1);
-        JSON.writeValue(file.toFile(), settings);
     }
 }

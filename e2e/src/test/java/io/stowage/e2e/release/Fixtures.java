@@ -1,8 +1,12 @@
 package io.stowage.e2e.release;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.stowage.e2e.fixture.Exec;
+import io.stowage.e2e.fixture.Ports;
 import io.stowage.e2e.fixture.Repo;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +21,11 @@ public record Fixtures(String version) {
 
     static final String STOPPED = "stopped";
     static final String KILLED = "killed";
+
+    /** The killed cluster of the first release, after a later one has upgraded its pool and changed a page. */
+    static final String UPGRADED = "upgraded";
+
+    static final Fixtures FIRST = new Fixtures("0.1.0");
 
     private static final Path ALL = Repo.root().resolve("e2e/fixtures");
 
@@ -41,6 +50,14 @@ public record Fixtures(String version) {
         return dir().resolve(state + ".tar.gz");
     }
 
+    List<String> states() {
+        return equals(FIRST) ? List.of(STOPPED, KILLED) : List.of(STOPPED, KILLED, UPGRADED);
+    }
+
+    Path contents(String state) {
+        return state.equals(UPGRADED) ? FIRST.contents() : contents();
+    }
+
     Path contents() {
         return dir().resolve("contents.txt");
     }
@@ -52,6 +69,20 @@ public record Fixtures(String version) {
     void unpack(String state, Path into) throws IOException {
         Exec.of("tar", "-xf", cluster(state), "-C", Files.createDirectories(into))
                 .ok();
+    }
+
+    /** Unpacks a cluster, and gives it this directory's paths and free ports. */
+    OneNode install(String state, Path into) throws IOException {
+        unpack(state, into);
+        replacePaths(into, FOLDER, into.toString());
+        int port = Ports.free(3);
+        var json = new ObjectMapper();
+        File file = into.resolve("cluster.json").toFile();
+        var settings = (ObjectNode) json.readTree(file);
+        settings.put("gatewayPort", port + 2);
+        settings.withObject("/nodes/0").put("iscsiPort", port).put("replicationPort", port + 1);
+        json.writeValue(file, settings);
+        return new OneNode(into);
     }
 
     /** One JSON file for each resource. */

@@ -51,6 +51,15 @@ class NewFixtures {
             cluster.local("down");
             save(Fixtures.STOPPED);
         }
+        try (OneNode old = Fixtures.FIRST.install(Fixtures.KILLED, dir.toRealPath().resolve("old"))) {
+            cluster = old;
+            cluster.local("up", PATIENTLY);
+            cluster.run("volume", "detach", "data", PATIENTLY);
+            // The same bytes again, so that ordinary pages stand beside those of format 1.
+            cluster.write("data", cluster.read("data"), MIB - 8 * KIB, 32 * KIB);
+            cluster.local("down");
+            save(Fixtures.UPGRADED);
+        }
         Files.write(fixtures.contents(), contents);
         Files.write(fixtures.protocol(), WireProtocol.describe());
     }
