@@ -49,6 +49,20 @@ final class ReplicaModel {
         }
     }
 
+    /** Tells which blocks have surely had one value from its making until now. */
+    final class Watch {
+        private final int[] start =
+                blocks.stream().mapToInt(history -> history.answered).toArray();
+
+        boolean isSteady(int block) {
+            return start[block] == blocks.get(block).values.size() - 1 && !deleted;
+        }
+
+        long value(int block) {
+            return blocks.get(block).values.get(start[block]);
+        }
+    }
+
     final UUID id;
     final List<History<Long>> blocks = new ArrayList<>();
     final History<Boolean> exists = new History<>(false);
@@ -63,6 +77,18 @@ final class ReplicaModel {
     RoaringBitmap window;
     boolean mustHaveLostCache;
     boolean mayHaveLostCache;
+    /** Its deletion was asked for in this life. */
+    boolean deleted;
+
+    int revertsInFlight;
+    int revertsAsked;
+    /** The replica that it was cloned from, and the first of that line. */
+    ReplicaModel source;
+
+    ReplicaModel founder = this;
+    boolean wasCloned;
+    /** It has given blocks to another replica, or taken some. */
+    boolean hasRelatives;
 
     ReplicaModel(UUID id, int size) {
         this.id = id;
@@ -85,6 +111,22 @@ final class ReplicaModel {
             history.answered = 1;
             history.flushed = 1;
         }
+    }
+
+    /** Returns what to do when the revert is answered. */
+    Runnable beginRevert(ReplicaModel to) {
+        int[] places = new int[BLOCKS_MAX];
+        for (int block = 0; block < BLOCKS_MAX; block++) {
+            History<Long> history = blocks.get(block);
+            places[block] = history.values.size();
+            to.blocks.get(block).possible().forEach(history::add);
+        }
+        return () -> {
+            for (int block = 0; block < BLOCKS_MAX; block++) {
+                blocks.get(block).answered = places[block];
+                blocks.get(block).flushed = places[block];
+            }
+        };
     }
 
     void mark(RoaringBitmap granules) {
@@ -117,23 +159,32 @@ final class ReplicaModel {
     /** Checks a block that was read, and holds the replica to it from now on. */
     void see(int block, BlockState state, ByteBuf data, int index, Set<Long> rotten) {
         History<Long> history = blocks.get(block);
-        String what = "Block " + block + " of " + id + " (" + state + ")";
+        try {
+            see(block, history, state, data, index, rotten);
+        } catch (AssertionError e) {
+            throw new AssertionError("Block " + block + " of " + id + " (" + state + ")" + e.getMessage(), e);
+        }
+    }
+
+    private void see(int block, History<Long> history, BlockState state, ByteBuf data, int index, Set<Long> rotten) {
         long stamp = Stamps.ofBlock(data, index);
         switch (state) {
             case GOOD, HOLE -> {
-                history.check(stamp, what);
-                require((stamp == HOLE) == (state == BlockState.HOLE), what + " holds " + stamp);
-                history.settle(stamp);
+                history.check(stamp, "");
+                require((stamp == HOLE) == (state == BlockState.HOLE), " does not hold what its state says");
+                if (revertsInFlight == 0) {
+                    history.settle(stamp);
+                }
             }
             case BAD ->
-                require(mayBeBad(block, rotten) && stamp == HOLE, what + " should be one of " + history.possible());
+                require(mayBeBad(block, rotten) && stamp == HOLE, " should be one of " + history.possible());
             case UNSURE -> {
-                require(mayHaveLostCache, what + " has seen no power cut");
+                require(mayHaveLostCache, " has seen no power cut");
                 boolean hasRot = history.possible().stream().anyMatch(rotten::contains);
                 for (int sector = 0; sector < Stamps.SECTORS && !hasRot; sector++) {
                     long found = Stamps.ofSector(data, index, sector);
-                    require(found != HOLE, what + " shows what the disk held before");
-                    history.check(found, what);
+                    require(found != HOLE, " shows what the disk held before");
+                    history.check(found, " in one sector");
                 }
             }
         }

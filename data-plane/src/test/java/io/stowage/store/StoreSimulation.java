@@ -4,20 +4,24 @@ import static io.stowage.store.ReplicaModel.require;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimLoop;
 import io.stowage.sim.SimStorage;
-import io.netty.buffer.ByteBuf;
-import io.stowage.store.checksums.Checksums;
+import io.stowage.store.checksums.Digests;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Refusal;
 import io.stowage.store.format.Root;
-import io.stowage.store.format.RootSector;
+import io.stowage.store.format.Superblock;
+import io.stowage.store.journal.SpaceChange;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.BooleanSupplier;
 import org.roaringbitmap.RoaringBitmap;
 
 /** One seed: a pool under a random workload is crashed and damaged again and again, and checked after each opening. */
@@ -25,6 +29,9 @@ final class StoreSimulation {
     private static final String PATH = "disk";
     private static final int LIVES = 8;
     private static final long FOREIGN_STAMP = 1L << 40;
+    private static final long DISK_BYTES_MAX = 10 << 20;
+    /** Whatever takes longer than this hangs. */
+    private static final Duration PATIENCE = Duration.ofMinutes(10);
 
     private final SplittableRandom random;
     private final SimLoop loop = new SimLoop();
@@ -32,10 +39,9 @@ final class StoreSimulation {
     private final SimDisk disk;
     private final Workload work;
     private final Geometry geometry;
-    /** The copy of the metadata that this seed damages, or -1. */
-    private final int damagedCopy;
-
-    private final boolean rotsData;
+    private final DiskDamage damage;
+    private final boolean ownChecksums;
+    private final boolean grows;
 
     StoreSimulation(long seed) throws Refusal {
         random = new SplittableRandom(seed);
@@ -50,16 +56,35 @@ final class StoreSimulation {
                 random.nextBoolean() ? 3 : 64,
                 1 + random.nextInt(8));
         storage = new SimStorage(random, settings, random.nextBoolean() ? 0 : 1 << 20);
-        disk = storage.addDisk(PATH, (random.nextBoolean() ? 3L : 8L) << 20);
+        disk = storage.addDisk(PATH, (random.nextBoolean() ? 5L : random.nextBoolean() ? 7L : 16L) << 19);
         geometry = Geometry.of(disk.sizeBytes(), settings);
-        work = new Workload(random);
-        damagedCopy = random.nextInt(4) - 2;
-        rotsData = random.nextInt(4) == 0;
+        ownChecksums = random.nextInt(3) == 0;
+        grows = random.nextInt(3) == 0;
+        Layout layout = random.nextInt(3) > 0 ? Layout.DENSE : new Layout(40, random.nextInt(41, 4000));
+        work = new Workload(random, layout, random.nextInt(3) == 0 ? 14 : 4, ownChecksums);
+        damage = new DiskDamage(random, disk, geometry);
         // A reused disk: none of this may ever show.
-        byte[] old = Stamps.blocks(FOREIGN_STAMP, 1).array();
+        byte[] old = work.blocks(FOREIGN_STAMP, 1).array();
         for (long at = Geometry.END_BYTES; at < 1 << 20; at += BLOCK_BYTES) {
             disk.writeBlock(at, old);
         }
+    }
+
+    /** Takes the first seed and their number, and ends at the first that fails. */
+    public static void main(String[] arguments) throws Refusal {
+        long first = Long.parseLong(arguments[0]);
+        long count = arguments.length > 1 ? Long.parseLong(arguments[1]) : 1;
+        for (long seed = first; seed < first + count; seed++) {
+            StoreSimulation simulation = new StoreSimulation(seed);
+            try {
+                simulation.run();
+            } catch (AssertionError | RuntimeException e) {
+                System.out.println("seed " + seed + " fails at " + simulation.loop.nanoTime() / 1_000_000_000 + " s: "
+                        + e.getMessage());
+                throw e;
+            }
+        }
+        System.out.println(count + " seeds pass");
     }
 
     /** Returns a digest of what the seed did. */
@@ -67,46 +92,127 @@ final class StoreSimulation {
         for (int life = 0; life < LIVES; life++) {
             open();
             verify();
-            load(random.nextInt(150));
+            live();
             end();
+            look();
             damage();
         }
         open();
         verify();
         deleteEverything();
+        look();
         return loop.nanoTime() ^ disk.writes << 40;
+    }
+
+    Set<Reached> reached() {
+        return work.reached;
     }
 
     private void open() {
         while (true) {
+            work.forgetCalls();
             work.pool = null;
             storage.opener(loop)
                     .open(new PoolOpener.Request(PATH, 0, null, false), pool -> work.pool = pool, refusal -> {
                         throw new AssertionError(refusal);
                     });
             if (random.nextInt(3) > 0) {
-                loop.runUntil(() -> work.pool != null);
+                await(() -> work.pool != null, "The opening");
+                noteIf(disk.hostFreeBytes() < BLOCK_BYTES, Reached.OPENING_ON_A_FULL_HOST);
                 return;
             }
-            step(random.nextInt(50));
+            step(random.nextInt(80));
             crash(random.nextBoolean());
             damage();
         }
     }
 
-    private void load(int calls) {
-        int pace = 1 + random.nextInt(12);
-        for (int call = 0; call < calls; call++) {
-            work.callSomething();
-            step(random.nextInt(pace));
-            if (random.nextInt(60) == 0) {
-                goQuiet();
+    private void live() {
+        Workload.Mix[] mixes = Workload.Mix.values();
+        for (int stretch = random.nextInt(3); stretch >= 0; stretch--) {
+            work.mix = mixes[random.nextInt(mixes.length)];
+            switch (random.nextInt(16)) {
+                case 0, 1 -> loadOnShortHost();
+                case 2 -> loadWithInterruptions();
+                case 3 -> loadWithReadErrors();
+                default -> load(random.nextInt(100));
+            }
+            if (random.nextInt(8) == 0) {
+                rest();
             }
         }
     }
 
-    /** Lets coarse marks expire, and goes on at some point of the sweep that clears them. */
-    private void goQuiet() {
+    private void load(int calls) {
+        int pace = 1 + random.nextInt(random.nextBoolean() ? 6 : 24);
+        for (int call = 0; call < calls; call++) {
+            work.callSomething();
+            step(random.nextInt(pace));
+            switch (random.nextInt(160)) {
+                case 0, 1 -> letMarksExpire();
+                case 2, 3 -> letUpkeepBegin();
+                case 4, 5 -> growOrProbe();
+                default -> {}
+            }
+        }
+    }
+
+    private void loadOnShortHost() {
+        work.hostIsShort = true;
+        disk.setHostFreeBytes((long) random.nextInt(40) * BLOCK_BYTES);
+        load(random.nextInt(100));
+        if (random.nextBoolean()) {
+            emptyHost();
+        }
+    }
+
+    private void emptyHost() {
+        disk.setHostFreeBytes(Long.MAX_VALUE);
+        drain();
+        // The writes that wait for the host are tried again.
+        loop.runFor(Duration.ofMillis(300));
+        work.hostIsShort = false;
+    }
+
+    private void loadWithInterruptions() {
+        disk.interrupt(0.1);
+        load(random.nextInt(60));
+        disk.interrupt(0);
+        work.reached.add(Reached.INTERRUPTIONS);
+    }
+
+    /** A few errors must not show at all. Many may fail calls, but must leave nothing behind. */
+    private void loadWithReadErrors() {
+        if (work.hostIsShort) {
+            return;
+        }
+        drain();
+        loop.runFor(Duration.ofSeconds(1));
+        work.broken = random.nextBoolean();
+        disk.failNextReads(work.broken ? random.nextInt(100) : 3);
+        load(random.nextInt(60));
+        disk.failNextReads(0);
+        rest();
+        work.broken = false;
+        work.reached.add(Reached.READ_ERRORS);
+    }
+
+    private void growOrProbe() {
+        if (work.broken) {
+            return;
+        }
+        long bytes = disk.sizeBytes() + (grows && disk.sizeBytes() < DISK_BYTES_MAX ? random.nextInt(1 << 20) : 0);
+        long capacity = work.pool.capacityBytes();
+        if (random.nextBoolean()) {
+            disk.resize(bytes);
+            work.pool.probe();
+        } else {
+            work.pool.grow(bytes, work.expect(() -> noteIf(work.pool.capacityBytes() > capacity, Reached.GROWTH)));
+        }
+    }
+
+    /** Goes on at some point of the sweep that clears the coarse marks. */
+    private void letMarksExpire() {
         for (ReplicaModel model : work.models) {
             StoredReplica replica = work.pool.replica(model.id);
             if (replica != null && random.nextBoolean()) {
@@ -119,6 +225,26 @@ final class StoreSimulation {
         step(random.nextInt(30));
     }
 
+    /** Goes on at some point of a compaction, or of the discards. */
+    private void letUpkeepBegin() {
+        loop.runFor(Duration.ofMillis(random.nextInt(4000, 6000)));
+        step(random.nextInt(80));
+    }
+
+    /** A pool that is left alone must run out of work. Then the model knows exactly what is shared. */
+    private void rest() {
+        emptyHost();
+        await(loop::isIdle, "An idle pool");
+        work.noteRest();
+        for (ReplicaModel model : work.models) {
+            StoredReplica replica = work.pool.replica(model.id);
+            if (replica != null) {
+                work.queryMaps(model, replica);
+            }
+        }
+        drain();
+    }
+
     private void step(int steps) {
         for (int i = 0; i < steps; i++) {
             loop.step();
@@ -126,110 +252,103 @@ final class StoreSimulation {
     }
 
     private void end() {
+        if (random.nextInt(6) == 0) {
+            letUpkeepBegin();
+        }
         switch (random.nextInt(10)) {
-            case 0, 1, 2 -> crash(false);
-            case 3, 4, 5, 6 -> crash(true);
+            case 0, 1 -> crash(false);
+            case 2, 3, 4, 5, 6 -> crash(true);
             case 7 -> breakDisk();
             case 8 -> {
-                work.pool.close(() -> {});
+                beginClose(() -> {});
                 step(random.nextInt(60));
                 crash(random.nextBoolean());
             }
             default -> {
                 close();
-                require(storage.scratch().isEmpty(), "A clean close left its scratch");
-                storage.powerCut();
+                if (!work.hostIsShort) {
+                    require(storage.scratch().isEmpty(), "A clean close left its scratch");
+                    storage.powerCut();
+                }
             }
         }
+        work.broken = false;
+    }
+
+    /** Calls that wait for the host fail then. */
+    private void beginClose(Runnable closed) {
+        work.broken |= work.hostIsShort;
+        work.close(closed);
     }
 
     private void close() {
         boolean[] closed = {false};
-        work.pool.close(() -> closed[0] = true);
-        loop.runUntil(() -> closed[0]);
+        beginClose(() -> closed[0] = true);
+        await(() -> closed[0], "The close");
         require(work.inFlight == 0, "Closed with calls unanswered");
         require(loop.isIdle(), "A closed pool has left a task");
     }
 
     private void breakDisk() {
-        boolean hostFull = random.nextBoolean();
-        if (hostFull) {
-            disk.fillHost();
-        } else {
-            disk.fail();
-        }
+        disk.fail();
         work.broken = true;
         load(random.nextInt(30));
         close();
         disk.heal();
-        if (!hostFull) {
-            // The disk has lost its cache, but the node has not been restarted.
-            disk.powerCut();
-            work.models.forEach(ReplicaModel::losePower);
-        }
-        work.broken = false;
+        // The disk has lost its cache, but the node has not been restarted.
+        disk.powerCut();
+        work.models.forEach(ReplicaModel::losePower);
     }
 
     private void crash(boolean powerCut) {
         loop.clear();
-        work.inFlight = 0;
-        if (powerCut) {
-            storage.powerCut();
-            boolean mayBeClosed = isClosedOnDisk();
-            for (ReplicaModel model : work.models) {
-                boolean had = model.mustHaveLostCache;
-                model.losePower();
-                model.mustHaveLostCache = mayBeClosed ? had : model.mustHaveLostCache;
-            }
-        } else {
+        if (!powerCut) {
             storage.kill();
+            return;
+        }
+        damage.makeSuperblocksFragile();
+        storage.powerCut();
+        disk.garbleAtPowerCuts(List.of());
+        boolean mayBeClosed = isClosed(damage.superblock(0)) || isClosed(damage.superblock(1));
+        for (ReplicaModel model : work.models) {
+            boolean had = model.mustHaveLostCache;
+            model.losePower();
+            model.mustHaveLostCache = mayBeClosed ? had : model.mustHaveLostCache;
         }
     }
 
-    private boolean isClosedOnDisk() {
-        try {
-            for (long position : List.of(0L, RootSector.position(1, disk.sizeBytes()))) {
-                Root root = RootSector.decode(Unpooled.wrappedBuffer(disk.readBlock(position)));
-                if (root != null && root.session() == Root.CLOSED) {
-                    return true;
-                }
-            }
-            return false;
-        } catch (Refusal e) {
-            throw new AssertionError(e);
+    private static boolean isClosed(Root root) {
+        return root != null && root.session() == Root.CLOSED;
+    }
+
+    /** Looks at the disk as a life has left it. */
+    private void look() {
+        JournalOnDisk journal = new JournalOnDisk(disk, geometry);
+        work.reached.addAll(journal.reached());
+        noteIf(disk.discards > 0, Reached.DISCARD);
+        noteIf(damage.superblock(0) instanceof Superblock root && root.checkpoint().offset() > 1, Reached.CHECKPOINT);
+        for (SpaceChange.Digest digest : journal.lastDigests()) {
+            ByteBuf found = Unpooled.wrappedBuffer(disk.readBlock(digest.run().position()));
+            noteIf(
+                    ownChecksums
+                            && digest.run().count() == 1
+                            && Stamps.ofBlock(found, 0) > 0
+                            && !Arrays.equals(digest.digest(), Digests.of(found, 0, 1)),
+                    Reached.STALE_DATA_UNDER_A_DIGEST);
+        }
+    }
+
+    private void noteIf(boolean happened, Reached what) {
+        if (happened) {
+            work.reached.add(what);
         }
     }
 
     private void damage() {
-        if (work.models.isEmpty() || (damagedCopy < 0 && !rotsData)) {
-            return;
+        if (!work.models.isEmpty()) {
+            damage.strike(work.rotten);
+            noteIf(damage.hitsMetadata(), Reached.DAMAGED_COPY);
         }
-        double share = random.nextBoolean() ? 0.05 : 0.7;
-        for (long position : disk.writtenPositions()) {
-            int copy = copyOfMetadataAt(position);
-            if (copy < 0) {
-                long stamp = Stamps.ofBlock(Unpooled.wrappedBuffer(disk.readBlock(position)), 0);
-                if (rotsData && stamp > 0 && random.nextInt(100) == 0) {
-                    work.rotten.add(stamp);
-                    disk.rot(position);
-                }
-            } else if (copy == damagedCopy && random.nextDouble() < share) {
-                switch (random.nextInt(3)) {
-                    case 0 -> disk.rot(position);
-                    case 1 -> disk.writeBlock(position, new byte[BLOCK_BYTES]);
-                    default -> disk.makeUnreadable(position);
-                }
-            }
-        }
-    }
-
-    private int copyOfMetadataAt(long position) {
-        long place = position / BLOCK_BYTES;
-        if (place < geometry.journal(0).end() || place >= geometry.journalMirror()) {
-            return place < geometry.journalMirror() ? 0 : 1;
-        }
-        ByteBuf block = Unpooled.wrappedBuffer(disk.readBlock(position));
-        return !Checksums.match(block, 0, BLOCK_BYTES) || block.getLong(0) >= 0 ? -1 : block.getLong(8) == place ? 0 : 1;
     }
 
     private void verify() {
@@ -239,15 +358,19 @@ final class StoreSimulation {
             model.exists.settle(replica != null);
             if (replica != null) {
                 verifyMetadata(model, replica);
-                verifyAndRepairBlocks(model, replica);
             }
         }
         work.models.removeIf(model -> work.pool.replica(model.id) == null);
         require(work.pool.replicas().size() == work.models.size(), "A deleted replica is back");
+        List<Runnable> repairs = work.models.stream().map(this::verifyBlocks).toList();
+        if (work.hostIsShort) {
+            emptyHost();
+        }
+        repairs.forEach(Runnable::run);
     }
 
     private void verifyMetadata(ReplicaModel model, StoredReplica replica) {
-        int size = (int) (replica.sizeBytes() / BLOCK_BYTES);
+        int size = work.layout.blocksBefore(replica.sizeBytes());
         model.sizeBlocks.check(size, "The size");
         model.sizeBlocks.settle(size);
         String label = new String(replica.label(), UTF_8);
@@ -258,19 +381,24 @@ final class StoreSimulation {
         require(replica.lostCache() == replica.sumsUnsure(), "lostCache and sumsUnsure differ");
         model.marks = replica.marks();
         model.window = null;
-        model.reading.clear();
-        model.changing.clear();
     }
 
-    /** Does what the layer above does after a power cut. */
-    private void verifyAndRepairBlocks(ReplicaModel model, StoredReplica replica) {
-        int size = (int) (replica.sizeBytes() / BLOCK_BYTES);
+    /** Returns what the layer above would do after a power cut. */
+    private Runnable verifyBlocks(ReplicaModel model) {
+        StoredReplica replica = work.pool.replica(model.id);
+        int size = work.layout.blocksBefore(replica.sizeBytes());
         List<BlockState> states = new ArrayList<>();
-        for (int first = 0; first < size; first += 200) {
-            work.inspect(model, replica, first, Math.min(200, size - first), states::addAll);
+        while (states.size() < size) {
+            int first = states.size();
+            int count = Math.min(Math.min(200, size - first), work.layout.neighbours(first));
+            work.inspect(model, replica, first, count, states::addAll);
             drain();
         }
-        for (int block = 0; block < size; block++) {
+        return () -> repair(model, replica, states);
+    }
+
+    private void repair(ReplicaModel model, StoredReplica replica, List<BlockState> states) {
+        for (int block = 0; block < states.size(); block++) {
             if (states.get(block) == BlockState.UNSURE) {
                 work.write(model, replica, block, 1);
             }
@@ -285,13 +413,24 @@ final class StoreSimulation {
     }
 
     private void deleteEverything() {
-        work.models.forEach(model -> work.pool.deleteReplica(model.id, work.expect(() -> {})));
-        drain();
+        while (!work.models.isEmpty()) {
+            work.delete(work.models.remove(random.nextInt(work.models.size())));
+        }
+        rest();
         require(work.pool.usedBytes() == 0, "Blocks have leaked");
         close();
     }
 
     private void drain() {
-        loop.runUntil(() -> work.inFlight == 0);
+        await(() -> work.inFlight == 0, "A call");
+    }
+
+    private void await(BooleanSupplier condition, String what) {
+        long deadline = loop.nanoTime() + PATIENCE.toNanos();
+        for (int steps = 0; !condition.getAsBoolean(); steps++) {
+            if (steps > 2_000_000 || loop.nanoTime() > deadline || !loop.step()) {
+                throw new AssertionError(what + " does not come to an end");
+            }
+        }
     }
 }

@@ -7,8 +7,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.stowage.store.ReplicaModel.History;
+import io.stowage.store.ReplicaModel.Watch;
 import io.stowage.store.StoredReplica.Done;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -19,33 +21,63 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Makes random calls to a pool, as many at once as the contract allows, and checks each answer against the model. */
 final class Workload {
-    private static final int REPLICAS_MAX = 4;
+    private static final int LARGE_FAMILY = 10;
+
+    /** What a stretch of calls has most of. */
+    enum Mix {
+        EVEN,
+        LONG_WRITES,
+        SINGLE_BLOCKS,
+        SNAPSHOTS
+    }
 
     final List<ReplicaModel> models = new ArrayList<>();
     /** The stamps whose block on disk was damaged. */
     final Set<Long> rotten = new HashSet<>();
 
+    final Set<Reached> reached = EnumSet.noneOf(Reached.class);
+    final Layout layout;
+
     Pool pool;
+    Mix mix = Mix.EVEN;
     int inFlight;
     /** The disk is broken, so any call may fail. */
     boolean broken;
+    /** The host may have no room, so a change may be refused that needs none in the pool. */
+    boolean hostIsShort;
 
     private final RandomGenerator random;
+    private final int replicasMax;
+    private final boolean ownChecksums;
+    private final MapChecks checks;
+    private final Set<Long> mayBeShared = new HashSet<>();
     private long nextStamp = 1;
     private long nextId = 1;
     private boolean inCall;
+    private boolean closing;
 
     Workload(RandomGenerator random) {
+        this(random, Layout.DENSE, 4, false);
+    }
+
+    /** @param ownChecksums all blocks have one CRC32C, which then cannot tell new data from stale */
+    Workload(RandomGenerator random, Layout layout, int replicasMax, boolean ownChecksums) {
         this.random = random;
+        this.layout = layout;
+        this.replicasMax = replicasMax;
+        this.ownChecksums = ownChecksums;
+        checks = new MapChecks(layout, reached);
     }
 
     void callSomething() {
         inCall = true;
-        ReplicaModel model = models.isEmpty() ? null : models.get(random.nextInt(models.size()));
+        ReplicaModel model = anyModel();
         StoredReplica replica = model == null ? null : pool.replica(model.id);
-        if (replica == null || random.nextInt(60) == 0) {
+        if (replica == null || random.nextInt(mix == Mix.SNAPSHOTS ? 8 : 60) == 0) {
             create(replica == null ? null : model);
-        } else if (random.nextInt(4) == 0) {
+        } else if (random.nextInt(mix == Mix.SNAPSHOTS ? 20 : 100) == 0) {
+            revertOrDelete(model, replica);
+        } else if (random.nextInt(mix == Mix.EVEN ? 4 : 8) == 0) {
             callOnWhole(model, replica);
         } else {
             callOnRange(model, replica);
@@ -53,11 +85,18 @@ final class Workload {
         inCall = false;
     }
 
+    /** The oldest replica gets more calls, as a volume does than its snapshots. */
+    private ReplicaModel anyModel() {
+        return models.isEmpty() ? null : models.get(random.nextInt(4) == 0 ? 0 : random.nextInt(models.size()));
+    }
+
     private void callOnRange(ReplicaModel model, StoredReplica replica) {
-        int size = (int) (replica.sizeBytes() / BLOCK_BYTES);
-        int first = random.nextInt(random.nextBoolean() ? size : Math.min(size, 24));
-        int count = 1 + random.nextInt(Math.min(size - first, random.nextInt(4) == 0 ? 48 : 3));
-        int choice = random.nextInt(20);
+        int size = layout.blocksBefore(replica.sizeBytes());
+        boolean longWrites = mix == Mix.LONG_WRITES;
+        int first = random.nextInt(longWrites || random.nextBoolean() ? size : Math.min(size, 24));
+        int countMax = mix == Mix.SINGLE_BLOCKS ? 1 : longWrites || random.nextInt(4) == 0 ? 48 : 3;
+        int count = 1 + random.nextInt(Math.min(Math.min(size - first, layout.neighbours(first)), countMax));
+        int choice = mix != Mix.EVEN && random.nextBoolean() ? 0 : random.nextInt(20);
         if (model.changing.get(first, first + count).cardinality()
                         + model.reading.get(first, first + count).cardinality()
                 > 0) {
@@ -66,9 +105,9 @@ final class Workload {
         if (choice < 10) {
             write(model, replica, first, count);
         } else if (choice < 13) {
-            replica.unmap(bytes(first), count * BLOCK_BYTES, change(model, first, count, ReplicaModel.HOLE, 0));
+            unmap(model, replica, first, count);
         } else if (choice < 14) {
-            replica.poison(bytes(first), BLOCK_BYTES, change(model, first, 1, ReplicaModel.POISONED, 0));
+            replica.poison(layout.offset(first), BLOCK_BYTES, change(model, first, 1, ReplicaModel.POISONED, 0));
         } else if (choice < 16) {
             inspect(model, replica, first, count, _ -> {});
         } else if (choice < 19) {
@@ -88,21 +127,109 @@ final class Workload {
         } else if (choice < 29) {
             clearMarks(model, replica);
         } else if (choice < 32) {
-            String label = (nextStamp++ + " ").repeat(random.nextInt(8) == 0 ? 1500 : 1);
-            replica.storeLabel(label.getBytes(UTF_8), durably(model.label, label));
+            storeLabel(model, replica);
         } else if (choice < 34) {
-            RoaringBitmap added = ReplicaModel.granules(random.nextInt((int) (replica.sizeBytes() / BLOCK_BYTES)), 1);
+            RoaringBitmap added = layout.granules(random.nextInt(layout.blocksBefore(replica.sizeBytes())), 1);
             model.mark(added);
             replica.addMarks(added, expect(() -> model.answeredMarks.or(RoaringBitmap.and(added, model.marks))));
         } else if (choice < 35) {
             int size = Math.min(BLOCKS_MAX, model.sizeBlocks.possible().getLast() + random.nextInt(40));
-            replica.grow(bytes(size), durably(model.sizeBlocks, size));
-        } else if (choice < 36) {
-            pool.deleteReplica(model.id, durably(model.exists, false));
+            replica.grow(layout.sizeBytes(size), unlessDeleted(model, durably(model.sizeBlocks, size)));
         } else {
             require(broken || sameBits(replica.marks(), model.marks), "Marks differ");
-            checkAllocated(model, replica);
+            queryMaps(model, replica);
         }
+    }
+
+    /** All have one length, so that one can always take the place of another. */
+    private String newLabel() {
+        return Long.toString(100_000_000 + nextStamp++);
+    }
+
+    private void storeLabel(ReplicaModel model, StoredReplica replica) {
+        // A label may pass a revert that waits for requests.
+        if (model.revertsInFlight > 0) {
+            return;
+        }
+        boolean grows = random.nextInt(8) == 0;
+        String label = newLabel().repeat(grows ? 700 : 1);
+        boolean fits = !grows && !model.label.possible().contains("");
+        Done done = unlessDeleted(model, durably(model.label, label));
+        replica.storeLabel(label.getBytes(UTF_8), fits ? needsNoRoom(Reached.LABEL_IN_A_FULL_POOL, done) : done);
+    }
+
+    private void revertOrDelete(ReplicaModel model, StoredReplica replica) {
+        ReplicaModel source = anyModel();
+        if (random.nextBoolean() || source.equals(model) || pool.replica(source.id) == null) {
+            delete(model);
+            return;
+        }
+        String label = newLabel();
+        boolean fits = !model.label.possible().contains("");
+        int size = layout.blocksBefore(replica.sizeBytes());
+        Done labelled = durably(model.label, label);
+        Done done = fits ? needsNoRoom(Reached.REVERT_IN_A_FULL_POOL, labelled) : labelled;
+        Runnable reverted = model.beginRevert(source);
+        share(source, model);
+        model.revertsInFlight++;
+        model.revertsAsked++;
+        pool.revertReplica(model.id, source.id, label.getBytes(UTF_8), status -> {
+            model.revertsInFlight--;
+            if (status == StoreStatus.OK) {
+                reverted.run();
+                reached.add(Reached.REVERT);
+            }
+            if (status == StoreStatus.FAILED && source.sizeBlocks.possible().getLast() > size) {
+                labelled.done(StoreStatus.NO_SPACE);
+            } else {
+                done.done(status);
+            }
+        });
+    }
+
+    void delete(ReplicaModel model) {
+        model.deleted = true;
+        pool.deleteReplica(model.id, needsNoRoom(Reached.DELETION_IN_A_FULL_POOL, durably(model.exists, false)));
+    }
+
+    private void share(ReplicaModel source, ReplicaModel taker) {
+        source.blocks.forEach(history -> mayBeShared.addAll(history.possible()));
+        source.hasRelatives = true;
+        taker.hasRelatives = true;
+    }
+
+    /** No call is in flight, and all that was deleted has been freed. */
+    void noteRest() {
+        models.removeIf(model -> !model.exists.possible().contains(true));
+        mayBeShared.clear();
+        Set<Long> seen = new HashSet<>();
+        for (ReplicaModel model : models) {
+            for (History<Long> history : model.blocks) {
+                history.possible().stream().filter(stamp -> !seen.add(stamp)).forEach(mayBeShared::add);
+            }
+        }
+    }
+
+    private boolean isUnshared(ReplicaModel model, int first, int count) {
+        return model.blocks.subList(first, first + count).stream()
+                .flatMap(history -> history.possible().stream())
+                .allMatch(stamp -> stamp > 0 && !mayBeShared.contains(stamp));
+    }
+
+    private Done needsNoRoom(Reached ifFull, Done done) {
+        boolean full = pool.usedBytes() == pool.capacityBytes();
+        return status -> {
+            require(status != StoreStatus.NO_SPACE || broken || hostIsShort, "No room for what needs none: " + ifFull);
+            if (full && status == StoreStatus.OK) {
+                reached.add(ifFull);
+            }
+            done.done(status);
+        };
+    }
+
+    /** A deletion passes the changes that wait for the journal. */
+    private static Done unlessDeleted(ReplicaModel model, Done done) {
+        return status -> done.done(status == StoreStatus.FAILED && model.deleted ? StoreStatus.NO_SPACE : status);
     }
 
     private static boolean sameBits(RoaringBitmap one, RoaringBitmap other) {
@@ -118,55 +245,159 @@ final class Workload {
         }
     }
 
-    private void checkAllocated(ReplicaModel model, StoredReplica replica) {
-        RoaringBitmap allocated = replica.allocated();
-        for (int block = 0; block < BLOCKS_MAX; block++) {
-            if (!model.blocks.get(block).possible().contains(ReplicaModel.HOLE)) {
-                require(allocated.contains(ReplicaModel.granules(block, 1).first()), "Not allocated: block " + block);
+    /** Asks all that can be asked about a replica's map, alone and beside another's. */
+    void queryMaps(ReplicaModel model, StoredReplica replica) {
+        ReplicaModel any = anyModel();
+        ReplicaModel other = pool.replica(any.id) == null ? model : any;
+        Watch ours = model.new Watch();
+        Watch theirs = other.new Watch();
+        List<Watch> others = models.stream()
+                .filter(each -> !each.equals(model) && pool.replica(each.id) != null)
+                .map(each -> each.new Watch())
+                .toList();
+        int size = layout.blocksBefore(replica.sizeBytes());
+        checks.mappedBytes(ours, replica.mappedBytes());
+        checks.allocatedAndDifferences(ours, theirs, replica.allocated(), replica.differences(other.id), size);
+        int first = random.nextBoolean() ? 0 : random.nextInt(BLOCKS_MAX);
+        int end = random.nextBoolean() ? BLOCKS_MAX : random.nextInt(first, BLOCKS_MAX) + 1;
+        boolean alone = random.nextInt(4) == 0;
+        Query changed = query(model, other);
+        replica.changedBlocks(
+                alone ? null : other.id,
+                layout.offset(first),
+                layout.sizeBytes(end) - layout.offset(first),
+                (status, found) ->
+                        changed.ended(status, () -> checks.changedBlocks(ours, alone ? null : theirs, first, end, found)));
+        Query apart = query(model, other);
+        replica.bytesNotIn(
+                other.id, (status, bytes) -> apart.ended(status, () -> checks.bytesNotIn(ours, theirs, bytes)));
+        Query own = query(model, model);
+        replica.ownBytes((status, bytes) -> own.ended(status, () -> checks.ownBytes(ours, others, mayBeShared, bytes)));
+    }
+
+    private interface Query {
+        void ended(StoreStatus status, Runnable check);
+    }
+
+    /** A query fails if one of its replicas is deleted or reverted meanwhile, or the pool is being closed. */
+    private Query query(ReplicaModel one, ReplicaModel other) {
+        int revertsEnded = one.revertsAsked - one.revertsInFlight + other.revertsAsked - other.revertsInFlight;
+        Done done = expect(() -> {});
+        return (status, check) -> {
+            if (status == StoreStatus.OK) {
+                check.run();
             }
+            boolean excused =
+                    closing || one.deleted || other.deleted || one.revertsAsked + other.revertsAsked > revertsEnded;
+            done.done(excused ? StoreStatus.OK : status);
+        };
+    }
+
+    void close(Runnable closed) {
+        closing = true;
+        pool.close(closed);
+    }
+
+    /** The calls in flight will never be answered. */
+    void forgetCalls() {
+        inFlight = 0;
+        closing = false;
+        for (ReplicaModel model : models) {
+            model.revertsInFlight = 0;
+            model.deleted = false;
+            model.reading.clear();
+            model.changing.clear();
         }
     }
 
     private void create(ReplicaModel source) {
         models.removeIf(model -> !model.exists.possible().contains(true));
-        if (models.size() >= REPLICAS_MAX) {
+        if (models.size() >= replicasMax) {
             return;
         }
-        boolean clone = source != null && random.nextInt(3) > 0;
+        boolean clone = source != null && random.nextInt(replicasMax) > 0;
         int least = clone ? source.sizeBlocks.possible().getLast() : 1;
-        ReplicaModel model = new ReplicaModel(new UUID(0, nextId++), random.nextInt(least, BLOCKS_MAX + 1));
+        int size = clone && random.nextInt(4) > 0 ? least : random.nextInt(least, BLOCKS_MAX + 1);
+        ReplicaModel model = new ReplicaModel(new UUID(0, nextId++), size);
         models.add(model);
-        long sizeBytes = bytes(model.sizeBlocks.possible().getLast());
-        Done created = durably(model.exists, true);
-        if (clone) {
-            model.copyBlocksOf(source);
-            int size = model.sizeBlocks.possible().getLast();
-            pool.cloneReplica(source.id, model.id, model.id, sizeBytes, new byte[0], status -> {
-                boolean outgrown = status == StoreStatus.FAILED
-                        && source.sizeBlocks.possible().getLast() > size;
-                created.done(outgrown ? StoreStatus.NO_SPACE : status);
-            });
-        } else {
-            pool.createReplica(model.id, model.id, sizeBytes, new byte[0], created);
+        String text = newLabel();
+        byte[] label = text.getBytes(UTF_8);
+        model.label.answered = model.label.add(text);
+        Done durable = durably(model.exists, true);
+        Done created = status -> {
+            if (status == StoreStatus.NO_SPACE) {
+                models.remove(model);
+            }
+            durable.done(status);
+        };
+        if (!clone) {
+            pool.createReplica(model.id, model.id, layout.sizeBytes(size), label, created);
+            return;
+        }
+        model.copyBlocksOf(source);
+        share(source, model);
+        pool.cloneReplica(source.id, model.id, model.id, layout.sizeBytes(size), label, status -> {
+            if (status == StoreStatus.OK) {
+                noteClone(source, model);
+            }
+            boolean outgrown = status == StoreStatus.FAILED
+                    && !broken
+                    && source.sizeBlocks.possible().getLast() > size;
+            created.done(outgrown ? StoreStatus.NO_SPACE : status);
+        });
+    }
+
+    private void noteClone(ReplicaModel source, ReplicaModel clone) {
+        source.wasCloned = true;
+        clone.source = source;
+        clone.founder = source.founder;
+        if (source.source != null) {
+            reached.add(Reached.CLONE_OF_A_CLONE);
+        }
+        if (models.stream().filter(model -> model.founder.equals(clone.founder)).count() >= LARGE_FAMILY) {
+            reached.add(Reached.LARGE_FAMILY);
         }
     }
 
+    /** In a family, an unmap may need copies of pages, for which the reserve is limited. */
+    private void unmap(ReplicaModel model, StoredReplica replica, int first, int count) {
+        boolean needsNoCopy = !model.hasRelatives || isUnshared(model, first, count);
+        Done done = change(model, first, count, ReplicaModel.HOLE, 0);
+        replica.unmap(
+                layout.offset(first),
+                count * BLOCK_BYTES,
+                needsNoCopy ? needsNoRoom(Reached.UNMAP_IN_A_FULL_POOL, done) : done);
+    }
+
+    ByteBuf blocks(long firstStamp, int count) {
+        ByteBuf data = Stamps.blocks(firstStamp, count);
+        return ownChecksums ? Stamps.withOwnChecksums(data) : data;
+    }
+
     void write(ReplicaModel model, StoredReplica replica, int first, int count) {
-        ByteBuf data = Stamps.blocks(nextStamp, count);
-        Done done = change(model, first, count, nextStamp, 1);
+        ByteBuf data = blocks(nextStamp, count);
+        boolean overwrite = isUnshared(model, first, count);
+        Done changed = change(model, first, count, nextStamp, 1);
+        Done done = overwrite ? needsNoRoom(Reached.OVERWRITE_IN_A_FULL_POOL, changed) : changed;
         nextStamp += count;
         boolean durable = random.nextInt(4) == 0;
+        if (model.source != null && model.wasCloned) {
+            reached.add(Reached.WRITE_TO_A_CLONED_CLONE);
+        }
         Done checked = status -> {
             require(data.refCnt() == 0, "A written buffer was not released");
             done.done(status);
+            if (status == StoreStatus.NO_SPACE && hostIsShort && pool.usedBytes() < pool.capacityBytes() / 2) {
+                reached.add(Reached.WRITE_REFUSED_BY_THE_HOST);
+            }
             if (durable && status == StoreStatus.OK) {
                 model.blocks.subList(first, first + count).forEach(history -> history.flushed = history.answered);
             }
         };
         if (durable) {
-            replica.writeDurably(bytes(first), data, checked);
+            replica.writeDurably(layout.offset(first), data, checked);
         } else {
-            replica.write(bytes(first), data, checked);
+            replica.write(layout.offset(first), data, checked);
         }
     }
 
@@ -175,7 +406,7 @@ final class Workload {
         for (int i = 0; i < count; i++) {
             places[i] = model.blocks.get(first + i).add(value + (long) i * step);
         }
-        RoaringBitmap granules = ReplicaModel.granules(first, count);
+        RoaringBitmap granules = layout.granules(first, count);
         model.mark(granules);
         model.changing.set(first, first + count);
         Done done = expect(() -> {
@@ -193,7 +424,7 @@ final class Workload {
     void inspect(ReplicaModel model, StoredReplica replica, int first, int count, Consumer<List<BlockState>> then) {
         model.reading.set(first, first + count);
         Done done = expect(() -> {});
-        replica.inspect(bytes(first), count * BLOCK_BYTES, (status, data, states) -> {
+        replica.inspect(layout.offset(first), count * BLOCK_BYTES, (status, data, states) -> {
             model.reading.clear(first, first + count);
             for (int i = 0; i < states.size(); i++) {
                 if (!broken || states.get(i) != BlockState.BAD) {
@@ -208,7 +439,7 @@ final class Workload {
     private void read(ReplicaModel model, StoredReplica replica, int first, int count) {
         model.reading.set(first, first + count);
         Done done = expect(() -> {});
-        replica.read(bytes(first), count * BLOCK_BYTES, (status, data) -> {
+        replica.read(layout.offset(first), count * BLOCK_BYTES, (status, data) -> {
             model.reading.clear(first, first + count);
             boolean mayBeBad = false;
             for (int i = 0; i < count; i++) {
@@ -226,12 +457,12 @@ final class Workload {
         int[] before =
                 model.blocks.stream().mapToInt(history -> history.answered).toArray();
         Done done = expect(() -> {});
-        replica.mapping(bytes(first), (status, mapped, lengthBytes) -> {
+        replica.mapping(layout.offset(first), (status, mapped, lengthBytes) -> {
             if (status == StoreStatus.OK && !broken) {
                 require(
-                        lengthBytes > 0 && bytes(first) + lengthBytes <= replica.sizeBytes(),
+                        lengthBytes > 0 && layout.offset(first) + lengthBytes <= replica.sizeBytes(),
                         "A run of " + lengthBytes);
-                for (int block = first; block < first + lengthBytes / BLOCK_BYTES; block++) {
+                for (int block = first; block < layout.blocksBefore(layout.offset(first) + lengthBytes); block++) {
                     History<Long> history = model.blocks.get(block);
                     require(
                             history.answered != before[block]
@@ -258,9 +489,5 @@ final class Workload {
                 onSuccess.run();
             }
         };
-    }
-
-    private static long bytes(int blocks) {
-        return (long) blocks * BLOCK_BYTES;
     }
 }
