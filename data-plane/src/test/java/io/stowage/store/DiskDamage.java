@@ -5,6 +5,8 @@ import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.sim.SimDisk;
+import io.stowage.store.check.CheckReport;
+import io.stowage.store.check.Problem;
 import io.stowage.store.checksums.Checksums;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Refusal;
@@ -40,8 +42,10 @@ final class DiskDamage {
         return damagedCopy != NO_COPY;
     }
 
-    boolean hitsData() {
-        return rotsData;
+    /** Whether the report has nothing but single damaged copies. */
+    boolean explains(CheckReport report) {
+        return report.counts().keySet().equals(Set.of(Problem.Kind.DAMAGED_COPY))
+                && (hitsMetadata() || superblock(0) == null || superblock(1) == null);
     }
 
     /** Null if that copy is not sound. */

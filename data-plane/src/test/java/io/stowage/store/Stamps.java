@@ -11,8 +11,6 @@ final class Stamps {
     static final int SECTORS = 8;
     static final long GARBAGE = Long.MIN_VALUE;
     private static final int SECTOR_BYTES = BLOCK_BYTES / SECTORS;
-    /** Leaves room for a checksum. */
-    private static final int INVERSE_AT = SECTOR_BYTES - Long.BYTES - Integer.BYTES;
 
     private Stamps() {}
 
@@ -21,7 +19,7 @@ final class Stamps {
         ByteBuf data = Unpooled.wrappedBuffer(new byte[count * BLOCK_BYTES]);
         for (int sector = 0; sector < count * SECTORS; sector++) {
             long stamp = first + sector / SECTORS;
-            data.setLong(sector * SECTOR_BYTES, stamp).setLong(sector * SECTOR_BYTES + INVERSE_AT, ~stamp);
+            data.setLong(sector * SECTOR_BYTES, stamp).setLong((sector + 1) * SECTOR_BYTES - Long.BYTES, ~stamp);
         }
         return data;
     }
@@ -29,9 +27,11 @@ final class Stamps {
     /** Ends each block with its own CRC32C, as some filesystems do. All such blocks have one CRC32C. */
     static ByteBuf withOwnChecksums(ByteBuf blocks) {
         for (int at = 0; at < blocks.capacity(); at += BLOCK_BYTES) {
+            int checksumAt = at + BLOCK_BYTES - Integer.BYTES;
+            blocks.setLong(checksumAt - Long.BYTES, ~blocks.getLong(at));
             CRC32C crc = new CRC32C();
-            crc.update(blocks.nioBuffer(at, BLOCK_BYTES - Integer.BYTES));
-            blocks.setIntLE(at + BLOCK_BYTES - Integer.BYTES, (int) crc.getValue());
+            crc.update(blocks.nioBuffer(at, checksumAt - at));
+            blocks.setIntLE(checksumAt, (int) crc.getValue());
         }
         return blocks;
     }
@@ -39,7 +39,9 @@ final class Stamps {
     static long ofSector(ByteBuf data, int block, int sector) {
         int at = block * BLOCK_BYTES + sector * SECTOR_BYTES;
         long stamp = data.getLong(at);
-        return data.getLong(at + INVERSE_AT) == (stamp == 0 ? 0 : ~stamp) ? stamp : GARBAGE;
+        int inverseAt = at + SECTOR_BYTES - Long.BYTES;
+        boolean hasOwnChecksum = stamp != 0 && data.getLong(inverseAt - Integer.BYTES) == ~stamp;
+        return hasOwnChecksum || data.getLong(inverseAt) == (stamp == 0 ? 0 : ~stamp) ? stamp : GARBAGE;
     }
 
     static long ofBlock(ByteBuf data, int block) {

@@ -6,9 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.stowage.sim.SimCheck;
 import io.stowage.sim.SimDisk;
 import io.stowage.sim.SimLoop;
 import io.stowage.sim.SimStorage;
+import io.stowage.store.check.CheckReport;
 import io.stowage.store.checksums.Digests;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Refusal;
@@ -323,6 +325,9 @@ final class StoreSimulation {
 
     /** Looks at the disk as a life has left it. */
     private void look() {
+        CheckReport report = SimCheck.run(storage, PATH, false);
+        require(report.isSound() || damage.explains(report), "The offline check finds " + report.problems());
+        noteIf(report.summary().retiredMaps() > 0, Reached.DELETION_CUT_SHORT);
         JournalOnDisk journal = new JournalOnDisk(disk, geometry);
         work.reached.addAll(journal.reached());
         noteIf(disk.discards > 0, Reached.DISCARD);

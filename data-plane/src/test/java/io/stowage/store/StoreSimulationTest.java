@@ -3,19 +3,30 @@ package io.stowage.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.store.format.Refusal;
+import java.util.EnumSet;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** {@code -Dstore.seeds=N} runs more seeds, and {@code -Dstore.firstSeed=N} starts at one that failed. */
 class StoreSimulationTest {
+    private static final int SEEDS = 200;
+
     @Test
     void keepsItsPromisesUnderEveryFault() throws Refusal {
         long first = Long.getLong("store.firstSeed", 0);
-        for (long seed = first; seed < first + Long.getLong("store.seeds", 200); seed++) {
+        long count = Long.getLong("store.seeds", SEEDS);
+        Set<Reached> reached = EnumSet.noneOf(Reached.class);
+        for (long seed = first; seed < first + count; seed++) {
             try {
-                new StoreSimulation(seed).run();
+                StoreSimulation simulation = new StoreSimulation(seed);
+                simulation.run();
+                reached.addAll(simulation.reached());
             } catch (AssertionError | RuntimeException e) {
                 throw new AssertionError("Seed " + seed + ": " + e.getMessage(), e);
             }
+        }
+        if (count >= SEEDS) {
+            assertThat(reached).containsExactlyInAnyOrder(Reached.values());
         }
     }
 

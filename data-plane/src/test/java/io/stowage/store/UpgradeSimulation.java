@@ -195,7 +195,7 @@ final class UpgradeSimulation {
 
     private void crash(boolean powerCut) {
         loop.clear();
-        work.inFlight = 0;
+        work.forgetCalls();
         if (!powerCut) {
             storage.kill();
             return;

@@ -55,9 +55,12 @@ final class Workload {
     private long nextId = 1;
     private boolean inCall;
     private boolean closing;
+    private boolean knowsSharing = true;
 
+    /** For a pool that was of format 1, where equal stamps do not mean a shared block. */
     Workload(RandomGenerator random) {
         this(random, Layout.DENSE, 4, false);
+        knowsSharing = false;
     }
 
     /** @param ownChecksums all blocks have one CRC32C, which then cannot tell new data from stale */
@@ -219,7 +222,7 @@ final class Workload {
     private Done needsNoRoom(Reached ifFull, Done done) {
         boolean full = pool.usedBytes() == pool.capacityBytes();
         return status -> {
-            require(status != StoreStatus.NO_SPACE || broken || hostIsShort, "No room for what needs none: " + ifFull);
+            require(status != StoreStatus.NO_SPACE || broken || hostIsShort || !knowsSharing, "No room for what needs none: " + ifFull);
             if (full && status == StoreStatus.OK) {
                 reached.add(ifFull);
             }
@@ -256,8 +259,11 @@ final class Workload {
                 .map(each -> each.new Watch())
                 .toList();
         int size = layout.blocksBefore(replica.sizeBytes());
-        checks.mappedBytes(ours, replica.mappedBytes());
         checks.allocatedAndDifferences(ours, theirs, replica.allocated(), replica.differences(other.id), size);
+        if (!knowsSharing) {
+            return;
+        }
+        checks.mappedBytes(ours, replica.mappedBytes());
         int first = random.nextBoolean() ? 0 : random.nextInt(BLOCKS_MAX);
         int end = random.nextBoolean() ? BLOCKS_MAX : random.nextInt(first, BLOCKS_MAX) + 1;
         boolean alone = random.nextInt(4) == 0;
