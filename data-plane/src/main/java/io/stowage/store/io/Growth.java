@@ -9,7 +9,6 @@ import io.stowage.store.StoredReplica.Done;
 import io.stowage.store.edit.Admission;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.PoolDisk;
-import io.stowage.store.format.RootSector;
 import io.stowage.store.format.Superblocks;
 import io.stowage.store.space.FreeSpace;
 import org.slf4j.Logger;
@@ -49,12 +48,11 @@ public final class Growth {
         }));
     }
 
-    /** Clears other formats' signatures from the new end, and has the host give the last block its room. */
+    /** Clears other formats' signatures from the new end, and then moves the last superblock there. */
     private void writeTail(long bytes, Done done) {
         long end = bytes & -BLOCK_BYTES;
         int length = (int) Math.min(Geometry.END_BYTES, end - (superblocks.geometry().poolBytes() & -BLOCK_BYTES));
         ByteBuf tail = disk.allocateZeros(length);
-        RootSector.encode(superblocks.current(), tail.slice(length - BLOCK_BYTES, BLOCK_BYTES));
         disk.write(end - length, tail, 0, length, false, errno -> {
             tail.release();
             if (errno != 0) {
@@ -62,13 +60,13 @@ public final class Growth {
                 return;
             }
             // A record may name a new place only when the superblocks durably have room for it.
-            superblocks.update(root -> root.with(root.geometry().withPoolBytes(bytes)), () -> {
-                if (!disk.failed()) {
+            superblocks.grow(bytes, grown -> {
+                if (grown) {
                     LOG.info("{} has grown to {} bytes", disk.name(), bytes);
                     free.grow(superblocks.geometry());
                     admission.wake();
                 }
-                done.done(StoreStatus.OK);
+                done.done(grown ? StoreStatus.OK : StoreStatus.NO_SPACE);
             });
         });
     }
