@@ -30,7 +30,8 @@ mutant NO_REOPEN volume/Incarnation 'advanceScheduled = false;' '
   volume/link/Link 'state == State.UP || op == Op.OPEN' 'true'
 # "I lost my cache" is durable.
 under RESTART_AFTER_A_POWER_CUT
-mutant NO_STICKY_LOST store/Replay 'entry.flags = below(' 'entry.flags = ~Records.LOST_CACHE & below('
+mutant NO_STICKY_LOST store/journal/Applier 'entry.flags(CatalogEntry.ALL_FLAGS)' \
+  'entry.flags(replaying ? CatalogEntry.CHECKSUMS_UNSURE : CatalogEntry.ALL_FLAGS)'
 # Opening drops the replicas that lost their cache, unless all did.
 under POWER_CUT_ONE
 mutant NO_DROP_LOST volume/Preparation 'link.fail("a power cut took its cache")' '{}'
@@ -62,55 +63,125 @@ under STOP_DURING_THE_SWEEP
 mutant NO_CLEAR_AFTER_SWEEP volume/repair/MarkCleaner ' && sweepFinished.getAsBoolean()' ''
 # A mark is not cleared if its range was written after the flush.
 under WRITE_BEFORE_MARKS_CLEAR
-mutant NO_CLEAR_IN_ORDER store/Marks 'fine = window;' 'fine = new RoaringBitmap();'
+mutant NO_CLEAR_IN_ORDER store/marks/Marks 'fine = window;' 'fine = new RoaringBitmap();'
 # After etcd is restored, the record is taken from all the pools.
 under ETCD_RESTORED STREAM_BROKEN
 mutant NO_RECOVER operator/recovery/Evidence '? agreedInSync(stored)' \
   '? agreedInSync(known.record() == null ? stored : known.record())' \
   operator/recovery/Evidence 'agreed.retainAll(' 'java.util.Objects.requireNonNull('
 
-# The store's flushes of its disk.
+# The store: its journal.
 
-under POWER_CUTS_DURING_FIRST_WRITES
-mutant NO_FLUSH_AFTER_DATA store/CommitWriter 'round(first, second.isEmpty() ? end : () -> round(second, end));' \
-  'if (second.isEmpty()) round(first, end); else engine.disk.writeAll(first, () -> round(second, end));'
-under POWER_CUT_ONE POWER_CUT_ALL
-mutant NO_FLUSH_OF_DATA_ALONE store/CommitWriter 'round(first, second.isEmpty() ? end : () -> round(second, end));' \
-  'if (second.isEmpty()) engine.disk.writeAll(first, end); else round(first, () -> round(second, end));'
-under POWER_CUT_ONE POWER_CUT_ALL
-mutant NO_FLUSH_AFTER_METADATA store/CommitWriter '() -> round(second, end)' '() -> engine.disk.writeAll(second, end)'
-under SUPERBLOCKS_GARBLED_WHILE_OPENING
-mutant NO_FLUSH_AT_OPENING store/PoolLoader 'disk.flush(unlessFailed(' 'host.loop().execute(unlessFailed('
-under NEAR_SUPERBLOCK_LOST_WHILE_OPENING
-mutant NO_FLUSH_AFTER_RENEWAL store/PoolLoader 'disk.flushIfWritten(then)' 'host.loop().execute(then)'
-under SUPERBLOCKS_GARBLED_WHILE_OPENING
-mutant NO_FLUSH_BETWEEN_ROOTS store/CommitWriter '() -> disk.flushIfWritten(' '() -> engine.host.loop().execute('
+under STORE
+mutant NO_FLUSH_BEFORE_BATCH store/journal/Journal 'disk.flushIfWritten(first.step());' ''
+under STORE
+mutant NO_FLUSH_AFTER_BATCH store/journal/Journal 'disk.flushIfWritten(() -> {' 'loop.execute(() -> {'
+under STORE
+mutant NO_FLUSH_OF_DATA_ALONE store/journal/Journal 'disk.flushIfWritten(end);' 'loop.execute(end);'
+under STORE
+mutant NO_FLUSH_OF_MUCH_DATA store/journal/Journal 'blocks > DIGESTED_BLOCKS_MAX) {
+            flushBeforeNextBatch();' \
+  'blocks > DIGESTED_BLOCKS_MAX) { writeWithNextCommit();'
+# A batch that no flush came before counts only if its data is there.
+under STORE
+mutant NO_CHECK_OF_DIGESTS store/journal/JournalReader 'without == null || dataKept' 'true'
+# Such a batch has no mark, and its blocks stay as they are until it is settled.
+under STORE
+mutant NO_KEEP_OF_MARKS store/edit/CatalogEditor 'journal.keepWithNextCommit();' 'journal.writeWithNextCommit();'
+under STORE
+mutant NO_GUARD_OF_DIGESTED store/journal/Journal '!digested.contains(place)' 'true'
+under STORE
+mutant NO_GUARD_OF_NEXT_DIGESTS store/journal/Journal 'place >= run.place() && place < run.end()' 'false'
+# A power cut may give a block back to the map that has just left it.
+under STORE
+mutant NO_GUARD_OF_LEFT store/journal/Journal '!left.contains(place)' 'true'
+under STORE
+mutant NO_BATCH_FOR_UNMAP store/edit/PageEditor 'journal.writeWithNextCommit();' ''
+# A clone, a revert and the end of a mark follow a flush of the data.
+under STORE
+mutant NO_FLUSH_BEFORE_CATALOG store/edit/CatalogEditor 'journal.flushBeforeNextBatch();' \
+  'journal.keepWithNextCommit();'
+under STORE
+mutant NO_SUMS_BEFORE_UNMARK store/edit/CatalogEditor 'added ? edit : flushedFirst(edit)' 'edit'
 
-# The store's waits for one of those flushes.
+# The store: reuse of places.
 
-under POWER_CUT_ONE POWER_CUT_ALL
-mutant NO_WAIT_IN_FLUSH store/ThinReplica 'awaitDurable(engine.begin(done));' 'engine.begin(done).done(StoreStatus.OK);'
-under POWER_CUT_DURING_AN_OVERWRITE
-mutant NO_WAIT_FOR_MARK store/StoreRequest 'if (afterCommit == 0) {' 'if (true) {'
-under POWER_CUT_ONE POWER_CUT_ALL
-mutant NO_WAIT_FOR_LABEL store/ThinReplica 'showWhenDurable(() -> label = stored, answer);' \
-  'label = stored; answer.done(StoreStatus.OK);'
-under POWER_CUT_DURING_A_DELETION
-mutant NO_WAIT_BEFORE_REUSE store/Extents 'engine.commits.whenNextEnds(status -> {' \
-  '((java.util.function.Consumer<StoredReplica.Done>) now -> now.done(StoreStatus.OK)).accept(status -> {'
-under POWER_CUT_ONE POWER_CUT_ALL
-mutant NO_SUMS_BEFORE_UNMARK store/MarkSweeper 'return regions != null && regions.contains(' 'return false && regions.contains('
-under SNAPSHOT_ASKED POWER_CUT_ALL
-mutant NO_SUMS_BEFORE_CLONE store/ThinPool 'page -> source.entry.equals(page.owner)' 'page -> false'
-under AGENT_STOPPED
-mutant NO_SUMS_BEFORE_CLOSE store/ThinPool 'engine.cache.writeBack(_ -> true);' ''
+under STORE
+mutant NO_QUARANTINE_OF_DATA store/space/FreeSpace 'releasedData.paint(places, bits, true);' ''
+under STORE
+mutant NO_QUARANTINE_OF_NODES store/journal/Checkpointer 'free.releasedNodes().seal(checkpoint.offset());' \
+  'free.releasedNodes().seal(0); free.releasedNodes().expire(0, free::freed);'
+under STORE
+mutant NO_LEASE_OF_DISCARDS store/upkeep/Discarder 'free.lease(run);' '' \
+  store/upkeep/Discarder 'free.unlease(run);' ''
+# Only an unchanged map that is not being freed answers for those beyond it.
+under STORE
+mutant NO_WITNESS_BEYOND store/catalog/Family 'if (answeredFrom <= splitFromAsker) {' 'if (true) {'
+under STORE
+mutant RETIRED_WITNESS_ANSWERS store/catalog/Family 'witness.isRetired() ?' 'false ?'
+under STORE
+mutant NO_DISOWN_AT_CLONE store/catalog/Family 'source.tree().disown();' ''
+# A deletion is answered, and its blocks are freed, only once it is durable.
+under STORE
+mutant FREE_BEFORE_RETIREMENT store/edit/CatalogEditor 'journal.commit(done);' \
+  'journal.commit(priority == Priority.FREEING ? _ -> {} : done);
+  if (priority == Priority.FREEING) done.done(StoreStatus.OK);'
 
-# A write with FUA.
+# The store: checkpoints, superblocks, growth and compaction.
 
-under POWER_CUT_ONE POWER_CUT_ALL
-mutant NO_FLUSH_AFTER_FUA store/ChangeRequest 'needsFlush = durable;' ''
-under POWER_CUT_ONE POWER_CUT_ALL
-mutant NO_FUA_ON_DISK store/PoolDisk 'raw.writeDurably(' 'raw.write('
+under STORE
+mutant NO_COMMIT_IN_CHECKPOINT store/journal/Checkpointer 'journal.commit(_ -> blocks.write(' \
+  'loop.execute(() -> blocks.write('
+under STORE
+mutant NO_FLUSH_OF_CHECKPOINT store/journal/Checkpointer 'disk.flushIfWritten(' 'loop.execute('
+under STORE
+mutant NO_FLUSH_BETWEEN_ROOTS store/format/RootSector '() -> disk.flushIfWritten(then)' \
+  'position == 0 && length == BLOCK_BYTES ? then : () -> disk.flushIfWritten(then)'
+under STORE
+mutant NO_FLUSH_OF_LAST_ROOT store/format/RootSector '() -> disk.flushIfWritten(then)' \
+  'position > 0 ? then : () -> disk.flushIfWritten(then)'
+under STORE
+mutant NO_FLUSH_OF_NEW_END store/format/Superblocks 'disk.flushIfWritten(writeFirst);' 'writeFirst.run();'
+under STORE
+mutant GROWTH_BEFORE_ROOTS store/io/Growth 'superblocks.grow(bytes,' \
+  'free.grow(superblocks.geometry().withPoolBytes(bytes)); superblocks.grow(bytes,'
+under STORE
+mutant NO_FLUSH_AFTER_MOVE store/edit/PageMover 'journal.flushBeforeNextBatch();' 'journal.writeWithNextCommit();'
+under STORE
+mutant NO_ABORT_OF_MOVE store/upkeep/Compactor 'activity.calls() != callsAtStart' 'false'
+
+# The store: requests.
+
+under STORE
+mutant NO_WAIT_IN_FLUSH store/io/ThinReplica 'state.changedBeforeCommit()' '0'
+under STORE
+mutant NO_WAIT_FOR_MARK store/io/StoreRequest 'replica.marks.whenDurable(offset, length, this::admit);' 'admit();'
+under STORE
+mutant NO_WAIT_FOR_LABEL store/edit/CatalogEditor 'journal.commit(done);' \
+  'journal.commit(moreBytes > 8 ? _ -> {} : done); if (moreBytes > 8) done.done(StoreStatus.OK);'
+under STORE
+mutant NO_REST_BEFORE_CLONE store/io/RequestGate '(running == 0 || !waiting.element().exclusive)' 'true'
+under STORE
+mutant NO_FLUSH_AFTER_FUA store/io/Writes 'needsFlush |= durable && !byItself;' ''
+under STORE
+mutant NO_FUA_ON_DISK store/format/PoolDisk 'raw.writeDurably(' 'raw.write('
+under STORE
+mutant FUA_BEFORE_ITS_MAPPING store/edit/PageEditor 'page.mappedInCommit(journal.nextCommit());' ''
+under STORE
+mutant NO_WRITE_SLOTS store/io/Writes 'slot = slots.begin(replica.entry, write);' ''
+
+# The store: opening and closing.
+
+under STORE
+mutant NO_FLUSH_AT_OPENING store/format/PoolDisk 'long writesFlushed = -1;' 'long writesFlushed = 0;'
+under STORE
+mutant NO_RENEWAL_OF_ROOTS store/open/PoolLoader 'if (!stale.hasNext()) {' 'if (true) {'
+under STORE
+mutant NO_ID_OF_THE_OPENING store/journal/Frames 'frame.getLong(OPENING_AT) == opening.id()' 'true'
+under STORE
+mutant NO_COMMIT_AT_OPENING store/open/Engine 'journal.commit(_ -> then.run());' 'then.run();'
+under STORE
+mutant NO_SUMS_BEFORE_CLOSE store/io/Closer 'journal.commit(_ -> then.run());' 'then.run();'
 
 # The other flushes that a target asks for.
 
@@ -165,11 +236,15 @@ mutant CLONE_TAKES_OVER operator/gateway/PoolObserver 'if (owner.isPresent()) {'
   operator/planner/ClusterView 'PoolOwners::of' '(first, second) -> first.ready() ? first : second'
 # The store notices an earlier scratch, and a disk that is put back while it is open.
 under SCRATCH_PUT_BACK
-mutant NO_CHECK_OF_THE_SCRATCH store/ScratchMemory 'ofDisk <= planned ||' 'true ||'
+mutant NO_CHECK_OF_THE_SCRATCH store/format/ScratchMemory 'whole && continues ?' \
+  'whole && offset > found.tailEnd() && found.skipTo(offset) || whole && continues ?' \
+  store/format/ScratchMemory 'public int tailBytes() {' \
+  'boolean skipTo(long end) { memory.set(JAVA_LONG, TAIL_END_AT, end); return true; } public int tailBytes() {'
 under PUT_BACK_UNDER_THE_AGENT
-mutant NO_CHECK_BEFORE_APPEND store/CommitWriter 'first.add(this::checkLogEnd);' ''
+mutant NO_CHECK_BEFORE_APPEND store/journal/Journal 'checkEnd(first.step());' ''
 under PUT_BACK_UNDER_THE_AGENT
-mutant NO_CHECK_IN_PROBE store/ThinPool 'engine.writer.checkLogEnd(' 'engine.host.loop().execute('
+mutant NO_CHECK_IN_PROBE store/io/ThinPool 'journal.checkEnd(' \
+  '((java.util.function.Consumer<Runnable>) Runnable::run).accept('
 
 # Reverts.
 

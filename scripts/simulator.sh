@@ -15,11 +15,15 @@ build_simulator() {
   mkdir -p "$simulator_classes"
   "$JAVA_HOME/bin/javac" -J-XX:TieredStopAtLevel=1 -proc:none -nowarn -d "$simulator_classes" \
     -cp 'cli/target/stowage.jar:cli/target/lib/*' -sourcepath simulator/src/main/java:data-plane/src/test/java \
-    simulator/src/main/java/io/stowage/simulator/Simulator.java
+    simulator/src/main/java/io/stowage/simulator/Simulator.java \
+    data-plane/src/test/java/io/stowage/store/StoreSimulation.java
 }
 
 # run_simulator CLASS_PATH JVM_OPTION ARGUMENTS...
-run_simulator() {
+run_simulator() { run_main io.stowage.simulator.Simulator "$@"; }
+
+# run_main CLASS CLASS_PATH JVM_OPTION ARGUMENTS...
+run_main() {
   "$JAVA_HOME/bin/java" -XX:+UseSerialGC -Xms256m -Xmx1g --sun-misc-unsafe-memory-access=allow \
-    -Dio.netty.leakDetection.level=disabled "$2" -cp "$1" io.stowage.simulator.Simulator "${@:3}"
+    -Dio.netty.leakDetection.level=disabled "$3" -cp "$2" "$1" "${@:4}"
 }

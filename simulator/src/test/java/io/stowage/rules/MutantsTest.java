@@ -122,9 +122,11 @@ class MutantsTest {
     }
 
     private static List<String> faultsAndTraps() {
-        return Stream.concat(
+        return Stream.of(
+                        Stream.of("STORE"),
                         Stream.of(Fault.values()).map(Fault::name),
                         Stream.of(Trap.values()).map(Trap::name))
+                .flatMap(names -> names)
                 .toList();
     }
 
