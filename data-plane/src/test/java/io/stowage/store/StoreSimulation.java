@@ -29,7 +29,7 @@ import org.roaringbitmap.RoaringBitmap;
 /** One seed: a pool under a random workload is crashed and damaged again and again, and checked after each opening. */
 final class StoreSimulation {
     private static final String PATH = "disk";
-    private static final int LIVES = 8;
+    private static final int LIVES = 10;
     private static final long FOREIGN_STAMP = 1L << 40;
     private static final long DISK_BYTES_MAX = 10 << 20;
     /** Whatever takes longer than this hangs. */
@@ -57,7 +57,7 @@ final class StoreSimulation {
                 (16 << 10) << random.nextInt(3),
                 random.nextBoolean() ? 3 : 64,
                 1 + random.nextInt(8));
-        storage = new SimStorage(random, settings, random.nextBoolean() ? 0 : 1 << 20);
+        storage = new SimStorage(random, settings, random.nextInt(4) == 0 ? 0 : 1 << 20);
         disk = storage.addDisk(PATH, (random.nextBoolean() ? 5L : random.nextBoolean() ? 7L : 16L) << 19);
         geometry = Geometry.of(disk.sizeBytes(), settings);
         ownChecksums = random.nextInt(3) == 0;
@@ -123,7 +123,7 @@ final class StoreSimulation {
                 noteIf(disk.hostFreeBytes() < BLOCK_BYTES, Reached.OPENING_ON_A_FULL_HOST);
                 return;
             }
-            step(random.nextInt(80));
+            stepIntoFlush(random.nextInt(7), () -> {});
             crash(random.nextBoolean());
             damage();
         }
@@ -131,13 +131,13 @@ final class StoreSimulation {
 
     private void live() {
         Workload.Mix[] mixes = Workload.Mix.values();
-        for (int stretch = random.nextInt(3); stretch >= 0; stretch--) {
+        for (int stretch = random.nextInt(2); stretch >= 0; stretch--) {
             work.mix = mixes[random.nextInt(mixes.length)];
-            switch (random.nextInt(16)) {
+            switch (random.nextInt(24)) {
                 case 0, 1 -> loadOnShortHost();
                 case 2 -> loadWithInterruptions();
                 case 3 -> loadWithReadErrors();
-                default -> load(random.nextInt(100));
+                default -> load(random.nextInt(random.nextInt(4) == 0 ? 150 : 30));
             }
             if (random.nextInt(8) == 0) {
                 rest();
@@ -253,9 +253,33 @@ final class StoreSimulation {
         }
     }
 
+    /** Lets so many flushes pass, and stops as the next is asked for. A power cut then finds the most to take. */
+    private void stepIntoFlush(int passing, Runnable nowAndThen) {
+        long last = disk.flushes + passing;
+        for (int steps = 0; disk.flushes <= last && steps < 400; steps++) {
+            if (random.nextInt(4) == 0) {
+                nowAndThen.run();
+            }
+            loop.step();
+        }
+        step(random.nextBoolean() ? 0 : random.nextInt(8));
+    }
+
     private void end() {
-        if (random.nextInt(6) == 0) {
-            letUpkeepBegin();
+        switch (random.nextInt(8)) {
+            case 0 -> {}
+            case 1 -> {
+                letUpkeepBegin();
+                stepIntoFlush(random.nextInt(3), () -> {});
+            }
+            case 2 -> {
+                growOrProbe();
+                stepIntoFlush(random.nextInt(4), () -> {});
+            }
+            default -> {
+                work.mix = random.nextBoolean() ? Workload.Mix.SINGLE_BLOCKS : work.mix;
+                stepIntoFlush(random.nextInt(8), work::callSomething);
+            }
         }
         switch (random.nextInt(10)) {
             case 0, 1 -> crash(false);
@@ -263,7 +287,7 @@ final class StoreSimulation {
             case 7 -> breakDisk();
             case 8 -> {
                 beginClose(() -> {});
-                step(random.nextInt(60));
+                stepIntoFlush(random.nextInt(6), () -> {});
                 crash(random.nextBoolean());
             }
             default -> {

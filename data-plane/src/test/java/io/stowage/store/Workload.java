@@ -21,7 +21,7 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Makes random calls to a pool, as many at once as the contract allows, and checks each answer against the model. */
 final class Workload {
-    private static final int LARGE_FAMILY = 10;
+    private static final int LARGE_FAMILY = 8;
 
     /** What a stretch of calls has most of. */
     enum Mix {
@@ -76,7 +76,7 @@ final class Workload {
         inCall = true;
         ReplicaModel model = anyModel();
         StoredReplica replica = model == null ? null : pool.replica(model.id);
-        if (replica == null || random.nextInt(mix == Mix.SNAPSHOTS ? 8 : 60) == 0) {
+        if (replica == null || random.nextInt(mix == Mix.SNAPSHOTS ? 4 : 30) == 0) {
             create(replica == null ? null : model);
         } else if (random.nextInt(mix == Mix.SNAPSHOTS ? 20 : 100) == 0) {
             revertOrDelete(model, replica);
