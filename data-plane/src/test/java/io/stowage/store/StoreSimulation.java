@@ -130,6 +130,9 @@ final class StoreSimulation {
     }
 
     private void live() {
+        for (int clones = 0; clones < 2 && work.cloneAny(); clones++) {
+            load(random.nextInt(8));
+        }
         Workload.Mix[] mixes = Workload.Mix.values();
         for (int stretch = random.nextInt(2); stretch >= 0; stretch--) {
             work.mix = mixes[random.nextInt(mixes.length)];
@@ -357,12 +360,14 @@ final class StoreSimulation {
         noteIf(disk.discards > 0, Reached.DISCARD);
         noteIf(damage.superblock(0) instanceof Superblock root && root.checkpoint().offset() > 1, Reached.CHECKPOINT);
         for (SpaceChange.Digest digest : journal.lastDigests()) {
-            ByteBuf found = Unpooled.wrappedBuffer(disk.readBlock(digest.run().position()));
+            ByteBuf found = Unpooled.buffer();
+            for (long place = digest.run().place(); place < digest.run().end(); place++) {
+                found.writeBytes(disk.readBlock(place * BLOCK_BYTES));
+            }
             noteIf(
                     ownChecksums
-                            && digest.run().count() == 1
                             && Stamps.ofBlock(found, 0) > 0
-                            && !Arrays.equals(digest.digest(), Digests.of(found, 0, 1)),
+                            && !Arrays.equals(digest.digest(), Digests.of(found, 0, digest.run().count())),
                     Reached.STALE_DATA_UNDER_A_DIGEST);
         }
     }

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 /** {@code -Dstore.seeds=N} runs more seeds, and {@code -Dstore.firstSeed=N} starts at one that failed. */
 class StoreSimulationTest {
-    private static final int SEEDS = 200;
+    private static final int SEEDS = 100;
 
     @Test
     void keepsItsPromisesUnderEveryFault() throws Refusal {

@@ -316,6 +316,15 @@ final class Workload {
         }
     }
 
+    /** Only if the pool may have a large family. */
+    boolean cloneAny() {
+        ReplicaModel source = replicasMax > LARGE_FAMILY ? anyModel() : null;
+        if (source != null && pool.replica(source.id) != null) {
+            create(source);
+        }
+        return source != null;
+    }
+
     private void create(ReplicaModel source) {
         models.removeIf(model -> !model.exists.possible().contains(true));
         if (models.size() >= replicasMax) {
