@@ -342,3 +342,35 @@ under SHARE_AN_OLD_SNAPSHOT
 mutant CLONES_ARE_NOT_COUNTED node/SnapshotCounts 'ownSizes.remove(serial);' ''
 under SHARE_AN_OLD_SNAPSHOT
 mutant ONLY_NEIGHBOURS_ARE_COUNTED node/SnapshotCounts 'poolVersion == presentPoolVersion' 'true'
+
+# The upgrade of a pool of format 1.
+
+# The new superblock follows a flush of all that it names.
+under UPGRADE
+mutant NO_FLUSH_BEFORE_UPGRADE store/format1/Upgrade 'disk.flushIfWritten(() -> switchTo(root, then))' \
+  'switchTo(root, then)'
+# The old log stays whole until both superblocks are new.
+under UPGRADE
+mutant JOURNAL_BEFORE_UPGRADE store/format1/Upgrade 'RootSector.writeBoth(disk, root, () -> {' \
+  'Frames.reserve(disk, root.geometry(), () -> {}); RootSector.writeBoth(disk, root, () -> {'
+# Both old superblocks name the log that was read, before the other log is overwritten.
+under UPGRADE
+mutant NO_RENEWAL_BEFORE_UPGRADE store/open/PoolLoader 'settle(old, stale,' 'settle(old, List.of(),'
+# What a killed process has left in the disk's cache is flushed before its tables are written.
+under UPGRADE
+mutant NO_FLUSH_BEFORE_TABLES store/open/PoolLoader 'disk.flushIfWritten(unlessFailed(() -> renewSuperblocks(' \
+  'host.loop().execute(unlessFailed(() -> renewSuperblocks('
+# The tables in the scratch reach the disk, with the writes in flight that have landed.
+under UPGRADE
+mutant UPGRADE_DROPS_TABLES store/format1/Upgrade 'scratch.writeTables(disk, writeNew);' 'writeNew.run();'
+under UPGRADE
+mutant UPGRADE_DROPS_WRITES store/format1/ExtentScratch 'memory.set(JAVA_INT, entries + entry, found[i]);' ''
+# An upgraded pool counts as closed, so the upgrade itself flags a power cut.
+under UPGRADE
+mutant UPGRADE_HIDES_POWER_CUT store/format1/Upgrade 'replica.flags(CatalogEntry.ALL_FLAGS);' ''
+# A member that lacks an extent of both its neighbours answers for no other.
+under UPGRADE
+mutant UPGRADE_TRUSTS_NEIGHBOURS store/format1/UpgradedCatalog 'inBetween.set(earlierEnd, run.rank());' ''
+# Of the pages that share a block of a table, the earlier go first.
+under UPGRADE
+mutant NO_EARLIER_PAGE_FIRST store/edit/PageEditor 'page % inheritedPagesPerBlock > 0' 'false'
