@@ -55,6 +55,7 @@ public final class Journal {
     private final List<Run> digestedInNext = new ArrayList<>();
     private final List<Runnable> onGroup = new ArrayList<>();
     private final List<Runnable> onRoom = new ArrayList<>();
+    private Runnable onSharedFlush = () -> {};
     private @Nullable Frames frames;
     private Need need = Need.NOTHING;
     private long firstFrame;
@@ -110,6 +111,11 @@ public final class Journal {
     /** The listener runs when a commit or a checkpoint has ended. */
     public void onRoom(Runnable listener) {
         onRoom.add(listener);
+    }
+
+    /** The listener runs when a batch has shared a flush with its data. */
+    public void onSharedFlush(Runnable listener) {
+        onSharedFlush = listener;
     }
 
     public long endOffset() {
@@ -303,6 +309,9 @@ public final class Journal {
         lastFlushedFrame = batch.endFrame() - 1;
         scratch.trimTail(flushedOffset);
         settle(batch.unflushedData() ? batch.offset() : flushedOffset);
+        if (batch.unflushedData()) {
+            onSharedFlush.run();
+        }
     }
 
     private void settle(long offset) {

@@ -2,6 +2,7 @@ package io.stowage.store.open;
 
 import static io.stowage.store.format.Refusal.damagedUnless;
 
+import io.stowage.store.upkeep.Prewriter;
 import io.stowage.disk.Scratch;
 import io.stowage.loop.Loop;
 import io.stowage.store.Pool;
@@ -141,6 +142,7 @@ final class Engine {
         Closer closer = new Closer(loop, calls, disk, superblocks, journal, upkeep, replicas, nodes, scratch);
         pool = new ThinPool(superblocks, calls, disk, journal, capacity, replicas, growth, closer);
 
+        if (!Boolean.getBoolean("noprewrite")) journal.onSharedFlush(new Prewriter(disk, nodes, allocator, admission, geometry)::keepAhead);
         disk.onCacheLost(memory::invalidate);
         disk.onFailure(() -> loop.execute(admission::wake));
     }

@@ -92,12 +92,31 @@ public final class Allocator {
 
     /** So many places wherever they are free, or an empty list. */
     public List<Run> scattered(int count) throws Blocked {
-        if (!fill(scattered, count, 0)) {
-            return List.of();
+        return fill(scattered, count, 0) ? poll(scattered, count) : List.of();
+    }
+
+    public int scatteredStock() {
+        return scattered.size;
+    }
+
+    /** Up to so many of the places that {@link #scattered} would stock next. */
+    public List<Run> beyondStock(int count) throws Blocked {
+        Stock next = new Stock(0);
+        RoaringBitmap chunks = free.mayHavePlaces();
+        if (!chunks.isEmpty()) {
+            stockFrom(map.places(chunks.first()), free.free(chunks.first()), next, count);
         }
+        return poll(next, next.size);
+    }
+
+    public void restock(Run run) {
+        scattered.add(run);
+    }
+
+    private static List<Run> poll(Stock stock, int count) {
         List<Run> runs = new ArrayList<>(1);
         for (int left = count; left > 0; left -= runs.getLast().count()) {
-            runs.add(scattered.poll(left));
+            runs.add(stock.poll(left));
         }
         return runs;
     }
