@@ -29,7 +29,8 @@ import java.util.Objects;
 @ShortNames("spool")
 @JsonClassDescription("A disk or file on one node that holds replicas of block volumes.")
 @ValidationRule(value = "has(self.spec)", message = "spec is required")
-// A size that the pool never reached can be taken back. The -1 is for a fraction of a byte, which counts as a whole one.
+// A size that the pool never reached can be taken back. The -1 is for a fraction of a byte, which counts as a whole
+// one.
 @ValidationRule(
         value = "!has(self.spec) || !has(self.spec.size) || !has(oldSelf.status) || !has(oldSelf.status.fileSizeBytes)"
                 + " || self.spec.path != oldSelf.spec.path"

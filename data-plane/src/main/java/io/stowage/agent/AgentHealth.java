@@ -24,7 +24,11 @@ import org.jspecify.annotations.Nullable;
  * The agent's liveness, readiness, metrics and checks. The methods wait for the data loop, so never call them on it.
  */
 record AgentHealth(
-        AgentConfig config, Loop loop, Node node, CacheMemory caches, @Nullable Credentials tls) {
+        AgentConfig config,
+        Loop loop,
+        Node node,
+        CacheMemory caches,
+        @Nullable Credentials tls) {
     static final String STALLED = "the data loop does not answer";
     private static final int LOOP_TIMEOUT_SECONDS = 10;
 

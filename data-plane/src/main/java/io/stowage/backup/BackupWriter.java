@@ -7,9 +7,10 @@ import io.stowage.protocol.DiskContent;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -69,7 +70,7 @@ public final class BackupWriter {
             String filesystem = DiskContent.filesystemIn(snapshot.read(0, Layout.BLOCK_BYTES))
                     .map(found -> found == DiskContent.XFS ? "xfs" : "ext4")
                     .orElse("");
-            SortedMap<Integer, Blob> pages = earlier.isEmpty() ? writePages(null) : writePagesOn(earlier.getLast());
+            NavigableMap<Integer, Blob> pages = earlier.isEmpty() ? writePages(null) : writePagesOn(earlier.getLast());
             byte[] manifest = new Manifest(
                             name, new Manifest.Origin(snapshotId, filesystem, claim), moment, layout, pages)
                     .encode();
@@ -82,7 +83,7 @@ public final class BackupWriter {
         store.delete(marker);
     }
 
-    private SortedMap<Integer, Blob> writePagesOn(BackupName baseName) throws IOException {
+    private NavigableMap<Integer, Blob> writePagesOn(BackupName baseName) throws IOException {
         try {
             Manifest base = repository.manifest(baseName);
             return writePages(base.layout.sameChunking(layout) && base.sizeBytes() <= layout.sizeBytes() ? base : null);
@@ -92,7 +93,7 @@ public final class BackupWriter {
         }
     }
 
-    private SortedMap<Integer, Blob> writePages(@Nullable Manifest base) throws IOException {
+    private NavigableMap<Integer, Blob> writePages(@Nullable Manifest base) throws IOException {
         Optional<RoaringBitmap> changed = base == null
                 ? Optional.empty()
                 : snapshot.changedSince(base.origin().snapshotId());
@@ -104,7 +105,7 @@ public final class BackupWriter {
         // A chunk that has been discarded whole leaves the index without being read.
         RoaringBitmap withData =
                 changed.isPresent() ? chunksOf(snapshot.allocatedAmong(granulesOf(candidates))) : candidates;
-        SortedMap<Integer, Blob> pages = new TreeMap<>();
+        NavigableMap<Integer, Blob> pages = new TreeMap<>();
         for (int page = 0; page < layout.pages(); page++) {
             Blob before = base == null ? null : base.pages.get(page);
             int first = layout.firstChunk(page);
@@ -118,11 +119,13 @@ public final class BackupWriter {
                 continue;
             }
             // Read the index of an unchanged page too, or the new backup would inherit a damaged one.
-            SortedMap<Integer, Blob> old = base == null ? new TreeMap<>() : repository.index(base, page);
-            SortedMap<Integer, Blob> index = new ConcurrentSkipListMap<>(changed.isPresent() ? old : new TreeMap<>());
+            NavigableMap<Integer, Blob> old = new TreeMap<>(base == null ? Map.of() : repository.index(base, page));
+            NavigableMap<Integer, Blob> index =
+                    new ConcurrentSkipListMap<>(changed.isPresent() ? old : new TreeMap<>());
             slots.forEach(index::remove);
-            List<Integer> toRead =
-                    slots.stream().filter(slot -> withData.contains(first + slot)).toList();
+            List<Integer> toRead = slots.stream()
+                    .filter(slot -> withData.contains(first + slot))
+                    .toList();
             writeChunks(page, toRead, old, index);
             if (!index.isEmpty()) {
                 pages.put(page, before != null && index.equals(old) ? before : writeIndex(page, index));
@@ -132,7 +135,7 @@ public final class BackupWriter {
     }
 
     private void writeChunks(
-            int page, List<Integer> slots, SortedMap<Integer, Blob> old, SortedMap<Integer, Blob> index)
+            int page, List<Integer> slots, NavigableMap<Integer, Blob> old, NavigableMap<Integer, Blob> index)
             throws IOException {
         Set<String> uploaded = ConcurrentHashMap.newKeySet();
         if (!slots.isEmpty()) {
@@ -153,7 +156,7 @@ public final class BackupWriter {
         });
     }
 
-    private Blob writeIndex(int page, SortedMap<Integer, Blob> index) throws IOException {
+    private Blob writeIndex(int page, NavigableMap<Integer, Blob> index) throws IOException {
         byte[] content = Blob.format(index).getBytes(ISO_8859_1);
         Blob blob = new Blob(name.id(), Blob.sha256(content));
         progress.addTransferred(repository.upload(series.indexKey(page, blob), content));
@@ -171,8 +174,8 @@ public final class BackupWriter {
     /** The units of one size that overlap a set of units of another. */
     private static RoaringBitmap covering(RoaringBitmap units, long fromBytes, long toBytes) {
         RoaringBitmap covering = new RoaringBitmap();
-        units.forEach((int unit) ->
-                covering.add(unit * fromBytes / toBytes, Math.ceilDiv((unit + 1) * fromBytes, toBytes)));
+        units.forEach(
+                (int unit) -> covering.add(unit * fromBytes / toBytes, Math.ceilDiv((unit + 1) * fromBytes, toBytes)));
         return covering;
     }
 }

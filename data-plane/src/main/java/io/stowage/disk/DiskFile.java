@@ -57,7 +57,8 @@ public record DiskFile(Path path, int fd, long sizeBytes, long hostFreeBytes, bo
             return open(path, Libc.O_RDONLY | Libc.O_EXCL, true);
         }
         if (!Files.isRegularFile(path)) {
-            String what = Files.isDirectory(path) ? "a directory, not a pool's file" : "neither a file nor a block device";
+            String what =
+                    Files.isDirectory(path) ? "a directory, not a pool's file" : "neither a file nor a block device";
             throw new IOException(path + " is " + what);
         }
         DiskFile file = open(path, Libc.O_RDONLY, false);

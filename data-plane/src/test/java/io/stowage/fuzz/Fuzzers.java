@@ -1,12 +1,12 @@
 package io.stowage.fuzz;
 
-import io.stowage.store.MetadataFuzzer;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import io.stowage.iscsi.LoginFuzzer;
 import io.stowage.iscsi.PduFuzzer;
 import io.stowage.replica.FramesFuzzer;
 import io.stowage.scsi.CdbFuzzer;
+import io.stowage.store.MetadataFuzzer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

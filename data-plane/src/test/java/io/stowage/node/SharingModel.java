@@ -54,7 +54,8 @@ final class SharingModel {
         StoredReplica replica = proxy(StoredReplica.class, (self, method, arguments) -> switch (method.getName()) {
             case "id" -> id;
             case "hashCode" -> id.hashCode();
-            case "equals" -> arguments[0] instanceof StoredReplica other && other.id().equals(id);
+            case "equals" ->
+                arguments[0] instanceof StoredReplica other && other.id().equals(id);
             case "mapVersion" -> versions.getOrDefault(id, 0L);
             case "mappedBytes" -> bytesNotIn((StoredReplica) self, List.of());
             case "ownBytes" -> answer(ownBytes((StoredReplica) self), arguments[0]);

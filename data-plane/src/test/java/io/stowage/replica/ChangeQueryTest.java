@@ -46,8 +46,9 @@ class ChangeQueryTest {
                 new ChangeQuery(0, BLOCK_BYTES, tooMany).encode(),
                 QUERY.encode().writeByte(0));
 
-        assertThat(payloads).allSatisfy(payload -> assertThatExceptionOfType(MalformedFrameException.class)
-                .isThrownBy(() -> ChangeQuery.decode(payload)));
+        assertThat(payloads)
+                .allSatisfy(payload -> assertThatExceptionOfType(MalformedFrameException.class)
+                        .isThrownBy(() -> ChangeQuery.decode(payload)));
     }
 
     @Test
@@ -59,8 +60,9 @@ class ChangeQueryTest {
                 new ChangeList(2 * BLOCK_BYTES, List.of(blocks(1, 3))),
                 new ChangeList(16 * BLOCK_BYTES, List.of(blocks(3, 9))));
 
-        assertThat(answers).allSatisfy(answer -> assertThatExceptionOfType(MalformedFrameException.class)
-                .isThrownBy(() -> ChangeList.decode(answer.encode(), QUERY)));
+        assertThat(answers)
+                .allSatisfy(answer -> assertThatExceptionOfType(MalformedFrameException.class)
+                        .isThrownBy(() -> ChangeList.decode(answer.encode(), QUERY)));
     }
 
     @Test

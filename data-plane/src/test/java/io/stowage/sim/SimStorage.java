@@ -1,9 +1,9 @@
 package io.stowage.sim;
 
 import io.stowage.loop.Loop;
-import io.stowage.store.open.PoolHost;
 import io.stowage.store.PoolOpener;
 import io.stowage.store.PoolSettings;
+import io.stowage.store.open.PoolHost;
 import io.stowage.store.tree.CacheMemory;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
@@ -47,7 +47,8 @@ public final class SimStorage {
 
     /** The opener of one process. It makes a missing disk if the request has a size, and searches for none. */
     public PoolOpener opener(Loop loop) {
-        PoolHost host = new PoolHost(loop, scratch, random, settings, new CacheMemory(cacheBytes, ByteBuffer::allocate));
+        PoolHost host =
+                new PoolHost(loop, scratch, random, settings, new CacheMemory(cacheBytes, ByteBuffer::allocate));
         return (request, opened, refused) -> {
             String path = request.path();
             SimDisk disk = disks.containsKey(path) || request.fileSizeBytes() == 0

@@ -97,7 +97,8 @@ public final class SyntheticPool {
             UUID volumeId = UUID.randomUUID();
             for (int rank = 0; rank < (volume == 0 ? 251 : 13); rank++, number++) {
                 int before = rank == 0 ? -1 : number - 1;
-                new CatalogChange.RestoreMap(number, before, Math.max(0, rank - 1), rank, pages * geometry.pageBlocks(), 0)
+                new CatalogChange.RestoreMap(
+                                number, before, Math.max(0, rank - 1), rank, pages * geometry.pageBlocks(), 0)
                         .write(records);
                 new NodeChange.SetRoot(number, root, height).write(records);
                 new CatalogChange.Create(number, UUID.randomUUID(), volumeId, pages * geometry.pageBytes(), number)

@@ -3,13 +3,13 @@ package io.stowage.store;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.time.Duration;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Refusal;
 import io.stowage.store.format.RootSector;
 import io.stowage.store.format.Superblock;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -92,7 +92,9 @@ class DamagedMetadataTest {
         assertThat(sim.stampAt(2, 0)).isEqualTo(Stamps.GARBAGE);
         sim.delete(2);
         sim.delete(1);
-        assertThat(sim.pool.usedBytes()).as("only the page's blocks are lost").isLessThanOrEqualTo(geometry.pageBytes());
+        assertThat(sim.pool.usedBytes())
+                .as("only the page's blocks are lost")
+                .isLessThanOrEqualTo(geometry.pageBytes());
     }
 
     @Test

@@ -150,7 +150,7 @@ public final class Format1Writer {
         return replica.extents[index] != NONE && references[replica.extents[index]] == 1;
     }
 
-    /** @param source null for a blank replica */
+    /** Without a source, the replica is blank. */
     public Replica create(UUID id, UUID volumeId, long sizeBytes, Replica source) {
         commit();
         Replica replica = new Replica(++lastSerial, id, volumeId);
@@ -238,7 +238,9 @@ public final class Format1Writer {
         int index = (int) (block / layout.extentBlocks());
         if (!owns(replica, index)) {
             int shared = replica.extents[index];
-            int[] table = shared == NONE ? new int[layout.extentBlocks()] : tables.get(shared).clone();
+            int[] table = shared == NONE
+                    ? new int[layout.extentBlocks()]
+                    : tables.get(shared).clone();
             int extent = allocate(replica, index);
             for (int i = 0; i < table.length; i++) {
                 if (BlockChecksums.isOfData(table[i])) {
@@ -443,7 +445,9 @@ public final class Format1Writer {
         int markBytes = 16 + Math.ceilDiv(layout.regionGranules(), Long.SIZE) * Long.BYTES;
         int pages = dirty.size() + 4;
         int writes = inFlight.size() + 1;
-        int marks = replicas.stream().mapToInt(replica -> replica.regions.cardinality()).sum();
+        int marks = replicas.stream()
+                .mapToInt(replica -> replica.regions.cardinality())
+                .sum();
         int writesAt = 64 + pages * pageBytes;
         ByteBuffer out = ByteBuffer.allocate(writesAt + writes * writeBytes + marks * markBytes)
                 .order(ByteOrder.nativeOrder());

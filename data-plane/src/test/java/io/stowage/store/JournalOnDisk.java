@@ -87,10 +87,11 @@ final class JournalOnDisk {
                 boolean releaseFollows = i + 1 < batch.size() && batch.get(i + 1) instanceof SpaceChange.Release;
                 switch (batch.get(i)) {
                     case SpaceChange.Fold _ -> reached.add(Reached.FOLD);
-                    case NodeChange.SetRoot root when root.tree() != SpaceMap.TREE && root.height() >= TALL ->
-                        reached.add(Reached.TALL_TREE);
+                    case NodeChange.SetRoot root
+                    when root.tree() != SpaceMap.TREE && root.height() >= TALL -> reached.add(Reached.TALL_TREE);
                     // A write releases before it takes, and a move after.
-                    case SpaceChange.Take take when take.use() == Use.DATA && releaseFollows ->
+                    case SpaceChange.Take take
+                    when take.use() == Use.DATA && releaseFollows ->
                         reached.add(
                                 pagesGiven(take.run(), batch.subList(i, batch.size())) > 1
                                         ? Reached.COMPACTION_OF_SHARED_BLOCKS

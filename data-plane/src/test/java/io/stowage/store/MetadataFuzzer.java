@@ -3,12 +3,12 @@ package io.stowage.store;
 import static io.stowage.store.ReplicaModel.require;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
-import io.stowage.sim.SimDisk;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.stowage.fuzz.FuzzTarget;
 import io.stowage.fuzz.Input;
+import io.stowage.sim.SimDisk;
 import io.stowage.store.checksums.Checksums;
 import io.stowage.store.format.ExtentLayout;
 import io.stowage.store.format.Root;

@@ -51,7 +51,7 @@ class OpeningTest {
         succeed(done -> pool.replica(id).write(0, Stamps.blocks(1, 1), done));
 
         // The search for a free place passes an index node for each 8 GiB that are full, and reads many at a time.
-        long indexNodes = diskBytes / 5 * 4 >> 33;
+        long indexNodes = (diskBytes / 5 * 4) >> 33;
         assertThat(Duration.ofNanos(loop.nanoTime() - began))
                 .isLessThan(Duration.ofMillis(20).plusNanos(indexNodes * 100_000));
         assertThat(cache.usedBytes()).isLessThan(CACHE_BYTES + CACHE_BYTES / 4);

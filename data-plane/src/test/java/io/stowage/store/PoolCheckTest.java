@@ -128,7 +128,8 @@ class PoolCheckTest {
     @Test
     void aNodeInTwoFamilies() {
         kill();
-        plant(new NodeChange.SetRoot(tree(OTHER).number(), tree(SNAPSHOT).root(), tree(SNAPSHOT).height()));
+        plant(new NodeChange.SetRoot(
+                tree(OTHER).number(), tree(SNAPSHOT).root(), tree(SNAPSHOT).height()));
         assertThat(check().counts()).containsKey(OWNED_TWICE);
     }
 
@@ -151,7 +152,10 @@ class PoolCheckTest {
     void aBlockInTheCheckpointsChain() {
         kill();
         long place = contents.chain().getFirst().mirror();
-        plant(map(node(OTHER, 0, 0), 5, place, 7), changed(OTHER, 1), new SpaceChange.Take(Use.DATA, new Run(place, 1)));
+        plant(
+                map(node(OTHER, 0, 0), 5, place, 7),
+                changed(OTHER, 1),
+                new SpaceChange.Take(Use.DATA, new Run(place, 1)));
         assertFinds(MISPLACED);
     }
 
@@ -173,7 +177,8 @@ class PoolCheckTest {
     @Test
     void wrongCountsOfThePool() {
         kill();
-        plant(new SpaceChange.Counts(contents.space().replicaBlocks() - 1, contents.space().ownBlocks() + 2));
+        plant(new SpaceChange.Counts(
+                contents.space().replicaBlocks() - 1, contents.space().ownBlocks() + 2));
         assertThat(assertFinds(WRONG_COUNT)).contains("the replicas own", "the space map's nodes own");
     }
 
@@ -183,9 +188,11 @@ class PoolCheckTest {
         Tree space = contents.space().tree();
         Node parent = node(space, 1, 0);
         NodeRef bitmap = parent.bytes().child(0);
-        int used = node(space, 0, 0).bytes().bits(PoolSettings.SMALL.chunkBlocks()).cardinality();
+        int used =
+                node(space, 0, 0).bytes().bits(PoolSettings.SMALL.chunkBlocks()).cardinality();
         // A copy onto itself is refused, so the node is made dirty by way of a free place.
-        NodeRef spare = new NodeRef(sim.geometry().journalMirror() - 1, sim.geometry().journalMirror() - 2, 0);
+        NodeRef spare =
+                new NodeRef(sim.geometry().journalMirror() - 1, sim.geometry().journalMirror() - 2, 0);
         plant(
                 new NodeChange.Copy(NodeKind.INDEX, parent.ref(), spare),
                 new NodeChange.Copy(NodeKind.INDEX, spare, parent.ref()),
@@ -227,7 +234,8 @@ class PoolCheckTest {
 
         sim.open().close();
         assertThat(assertFinds(BAD_BLOCK)).contains("at offset 4096 fails its checksum");
-        assertThat(SimCheck.run(sim.disk, new PoolCheck.Options(false, 1 << 20, sim.scratch()::left)).problems())
+        assertThat(SimCheck.run(sim.disk, new PoolCheck.Options(false, 1 << 20, sim.scratch()::left))
+                        .problems())
                 .isEmpty();
     }
 

@@ -129,7 +129,8 @@ final class RandomFormat1Pool {
             model.copyBlocksOf(source.model);
         }
         long sizeBytes = (long) size * BLOCK_BYTES;
-        members.add(new Member(writer.create(model.id, model.id, sizeBytes, source == null ? null : source.replica), model));
+        members.add(new Member(
+                writer.create(model.id, model.id, sizeBytes, source == null ? null : source.replica), model));
         return members.getLast();
     }
 
@@ -150,7 +151,8 @@ final class RandomFormat1Pool {
         if (value > 0) {
             writer.write(member.replica, block, Stamps.blocks(value, 1));
         } else {
-            writer.set(member.replica, block, value == ReplicaModel.HOLE ? BlockChecksums.HOLE : BlockChecksums.POISONED);
+            writer.set(
+                    member.replica, block, value == ReplicaModel.HOLE ? BlockChecksums.HOLE : BlockChecksums.POISONED);
         }
         answer(member.model.blocks.get(block), value);
     }
@@ -165,7 +167,10 @@ final class RandomFormat1Pool {
     private void release(Member member, int index) {
         writer.release(member.replica, index);
         int end = Math.min(BLOCKS_MAX, (index + 1) * layout.extentBlocks());
-        member.model.blocks.subList(index * layout.extentBlocks(), end).forEach(block -> answer(block, ReplicaModel.HOLE));
+        member.model
+                .blocks
+                .subList(index * layout.extentBlocks(), end)
+                .forEach(block -> answer(block, ReplicaModel.HOLE));
         commit();
     }
 

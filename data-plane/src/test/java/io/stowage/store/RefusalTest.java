@@ -4,13 +4,13 @@ import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.stowage.protocol.Features;
 import io.stowage.store.checksums.Checksums;
 import io.stowage.store.format.Refusal;
 import io.stowage.store.format.Root;
 import io.stowage.store.format.RootSector;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.stowage.protocol.Features;
 import java.util.HexFormat;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;

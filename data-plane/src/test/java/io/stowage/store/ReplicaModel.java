@@ -176,8 +176,7 @@ final class ReplicaModel {
                     history.settle(stamp);
                 }
             }
-            case BAD ->
-                require(mayBeBad(block, rotten) && stamp == HOLE, " should be one of " + history.possible());
+            case BAD -> require(mayBeBad(block, rotten) && stamp == HOLE, " should be one of " + history.possible());
             case UNSURE -> {
                 require(mayHaveLostCache, " has seen no power cut");
                 boolean hasRot = history.possible().stream().anyMatch(rotten::contains);

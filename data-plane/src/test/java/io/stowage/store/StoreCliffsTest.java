@@ -1,12 +1,11 @@
 package io.stowage.store;
 
-import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stowage.store.tree.CacheMemory;
-import io.stowage.store.tree.NodeBytes;
 import io.stowage.disk.BareDisk;
 import io.stowage.store.StoreLoad.Job;
+import io.stowage.store.tree.CacheMemory;
+import io.stowage.store.tree.NodeBytes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;

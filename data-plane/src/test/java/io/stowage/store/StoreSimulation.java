@@ -52,7 +52,7 @@ final class StoreSimulation {
                 pageBlocks,
                 4 << random.nextInt(2),
                 pageBlocks << random.nextInt(4),
-                pageBlocks * BLOCK_BYTES << random.nextInt(3),
+                (pageBlocks * BLOCK_BYTES) << random.nextInt(3),
                 (128 << 10) << random.nextInt(2),
                 (16 << 10) << random.nextInt(3),
                 random.nextBoolean() ? 3 : 64,
@@ -358,7 +358,10 @@ final class StoreSimulation {
         JournalOnDisk journal = new JournalOnDisk(disk, geometry);
         work.reached.addAll(journal.reached());
         noteIf(disk.discards > 0, Reached.DISCARD);
-        noteIf(damage.superblock(0) instanceof Superblock root && root.checkpoint().offset() > 1, Reached.CHECKPOINT);
+        noteIf(
+                damage.superblock(0) instanceof Superblock root
+                        && root.checkpoint().offset() > 1,
+                Reached.CHECKPOINT);
         for (SpaceChange.Digest digest : journal.lastDigests()) {
             ByteBuf found = Unpooled.buffer();
             for (long place = digest.run().place(); place < digest.run().end(); place++) {
@@ -367,7 +370,9 @@ final class StoreSimulation {
             noteIf(
                     ownChecksums
                             && Stamps.ofBlock(found, 0) > 0
-                            && !Arrays.equals(digest.digest(), Digests.of(found, 0, digest.run().count())),
+                            && !Arrays.equals(
+                                    digest.digest(),
+                                    Digests.of(found, 0, digest.run().count())),
                     Reached.STALE_DATA_UNDER_A_DIGEST);
         }
     }

@@ -62,7 +62,7 @@ final class UpgradeSimulation {
         int pagesPerExtent = random.nextBoolean() ? 1 : 2 << random.nextInt(2);
         int extentBlocks = random.nextInt(16) == 0 ? 1024 : pageBlocks * pagesPerExtent;
         int extents = random.nextInt(8, 12 + 1600 / extentBlocks);
-        ExtentLayout least = new ExtentLayout(0, extentBlocks, extentBlocks / 16 << random.nextInt(3), 64, extents);
+        ExtentLayout least = new ExtentLayout(0, extentBlocks, (extentBlocks / 16) << random.nextInt(3), 64, extents);
         layout = new ExtentLayout(
                 least.neededBytes() + (long) random.nextInt(extentBlocks) * BLOCK_BYTES / 8,
                 extentBlocks,
@@ -308,7 +308,10 @@ final class UpgradeSimulation {
             if (replica != null) {
                 expect(model.sizeBlocks, (int) (replica.sizeBytes() / BLOCK_BYTES), "The size");
                 expect(model.label, new String(replica.label(), UTF_8), "The label");
-                require(RoaringBitmap.andNot(model.answeredMarks, replica.marks()).isEmpty(), "Marks were lost");
+                require(
+                        RoaringBitmap.andNot(model.answeredMarks, replica.marks())
+                                .isEmpty(),
+                        "Marks were lost");
                 require(replica.lostCache() ? model.mayHaveLostCache : !model.mustHaveLostCache, "lostCache is wrong");
                 model.marks = replica.marks();
                 model.window = null;
@@ -366,7 +369,8 @@ final class UpgradeSimulation {
     private boolean isShared(ReplicaModel model, int block) {
         long stamp = model.blocks.get(block).possible().getLast();
         return work.models.stream()
-                .anyMatch(other -> !other.equals(model) && other.blocks.get(block).possible().contains(stamp));
+                .anyMatch(other -> !other.equals(model)
+                        && other.blocks.get(block).possible().contains(stamp));
     }
 
     /** Also the pages of format 1 that hold nothing but holes must go. Those beyond the replica's end stay. */
@@ -380,7 +384,9 @@ final class UpgradeSimulation {
         int length = (int) replica.sizeBytes();
         model.blocks.forEach(history -> history.add(ReplicaModel.HOLE));
         replica.unmap(0, length, work.expect(() -> {
-            long beyondEnd = length % extentBytes == 0 ? 0 : extentBytes - length % extentBytes + settings.pageBlocks() * BLOCK_BYTES;
+            long beyondEnd = length % extentBytes == 0
+                    ? 0
+                    : extentBytes - length % extentBytes + settings.pageBlocks() * BLOCK_BYTES;
             require(replica.mappedBytes() <= beyondEnd, "An unmap has left " + replica.mappedBytes() + " bytes");
         }));
         drain();

@@ -29,7 +29,9 @@ class UpgradedPoolCheckTest {
         sim.open().close();
         CheckReport report = sim.check();
         assertThat(report.problems()).isEmpty();
-        assertThat(report.summary().dataBlocks()).as("one extent, which both replicas have").isEqualTo(256);
+        assertThat(report.summary().dataBlocks())
+                .as("one extent, which both replicas have")
+                .isEqualTo(256);
         assertThat(report.summary().verifiedBlocks()).isOne();
 
         Superblock root = (Superblock) RootSector.decode(Unpooled.wrappedBuffer(sim.disk.readBlock(0)));

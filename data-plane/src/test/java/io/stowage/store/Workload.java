@@ -222,7 +222,9 @@ final class Workload {
     private Done needsNoRoom(Reached ifFull, Done done) {
         boolean full = pool.usedBytes() == pool.capacityBytes();
         return status -> {
-            require(status != StoreStatus.NO_SPACE || broken || hostIsShort || !knowsSharing, "No room for what needs none: " + ifFull);
+            require(
+                    status != StoreStatus.NO_SPACE || broken || hostIsShort || !knowsSharing,
+                    "No room for what needs none: " + ifFull);
             if (full && status == StoreStatus.OK) {
                 reached.add(ifFull);
             }
@@ -272,8 +274,8 @@ final class Workload {
                 alone ? null : other.id,
                 layout.offset(first),
                 layout.sizeBytes(end) - layout.offset(first),
-                (status, found) ->
-                        changed.ended(status, () -> checks.changedBlocks(ours, alone ? null : theirs, first, end, found)));
+                (status, found) -> changed.ended(
+                        status, () -> checks.changedBlocks(ours, alone ? null : theirs, first, end, found)));
         Query apart = query(model, other);
         replica.bytesNotIn(
                 other.id, (status, bytes) -> apart.ended(status, () -> checks.bytesNotIn(ours, theirs, bytes)));

@@ -43,9 +43,6 @@ class ArchitectureTest {
     /** Its classes are released, so they cannot move. */
     private static final String CRDS = "io.stowage.crds";
 
-    /** One large package, which is yet to be divided. */
-    private static final String STORE = "io.stowage.store";
-
     /** The group is the path of the top-level class. */
     private static final Pattern CLASS_FILE = Pattern.compile(".*/(io/stowage/[\\w/]+)[^/]*\\.class");
 
@@ -226,8 +223,7 @@ class ArchitectureTest {
         String owner = topLevel(field.getOwner());
         return !field.getModifiers().contains(JavaModifier.FINAL)
                 && HANDWRITTEN.contains(owner)
-                && !owner.equals(topLevel(user))
-                && !user.getPackageName().equals(STORE);
+                && !owner.equals(topLevel(user));
     }
 
     /** Which top-level classes use which others of their own package. */
@@ -252,7 +248,7 @@ class ArchitectureTest {
     }
 
     private static boolean isExempt(String packageName) {
-        return packageName.equals(CRDS) || packageName.equals(STORE);
+        return packageName.equals(CRDS);
     }
 
     private static String topLevel(JavaClass type) {

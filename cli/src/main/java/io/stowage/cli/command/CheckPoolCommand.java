@@ -1,7 +1,6 @@
 package io.stowage.cli.command;
 
 import io.stowage.admin.UserError;
-import io.stowage.bench.report.Summary;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.crds.Sizes;
 import io.stowage.store.StoredReplica;
@@ -92,18 +91,19 @@ final class CheckPoolCommand implements Callable<Integer> {
                 lines.add("  and " + (count - CheckReport.LISTED_PER_KIND_MAX) + " more");
             }
         });
-        long total = report.counts().values().stream().mapToLong(Long::longValue).sum();
-        lines.add("\n" + path + (total == 0 ? " is sound." : " has " + total + (total == 1 ? " problem." : " problems.")));
+        long total =
+                report.counts().values().stream().mapToLong(Long::longValue).sum();
+        lines.add("\n" + path
+                + (total == 0 ? " is sound." : " has " + total + (total == 1 ? " problem." : " problems.")));
         return String.join("\n", lines).stripLeading() + "\n";
     }
 
     private List<String> describe(CheckReport.Summary pool) {
-        String left =
-                switch (pool.left()) {
-                    case CLOSED -> "closed cleanly";
-                    case KILLED -> "not closed; checked with its scratch";
-                    case POWER_CUT -> "not closed; checked as after a power cut";
-                };
+        String left = switch (pool.left()) {
+            case CLOSED -> "closed cleanly";
+            case KILLED -> "not closed; checked with its scratch";
+            case POWER_CUT -> "not closed; checked as after a power cut";
+        };
         String verified = data
                 ? size(pool.verifiedBlocks()) + " verified, " + pool.unsureBlocks() + " blocks unsure after a crash"
                 : "not read; add --data to verify it";

@@ -127,7 +127,8 @@ final class MapCensus implements TreeWalk.Visitor {
     void finish() {
         for (CatalogEntry entry : pool.catalog().entries()) {
             long found = mappedBlocks.getOrDefault(entry.map().tree(), 0L);
-            if (found != entry.map().mappedBlocks() && !incomplete.contains(entry.map().tree())) {
+            if (found != entry.map().mappedBlocks()
+                    && !incomplete.contains(entry.map().tree())) {
                 findings.add(
                         Problem.Kind.WRONG_COUNT,
                         Owners.describe(entry) + " maps " + found + " blocks, and counts "

@@ -48,7 +48,12 @@ public final class PoolCheck {
      * @param refused takes a sentence that says why the pool could not be checked
      */
     public PoolCheck(
-            String name, Disk disk, Loop loop, Options options, Consumer<CheckReport> checked, Consumer<String> refused) {
+            String name,
+            Disk disk,
+            Loop loop,
+            Options options,
+            Consumer<CheckReport> checked,
+            Consumer<String> refused) {
         this.disk = new PoolDisk(name, disk, loop);
         this.loop = loop;
         this.options = options;
@@ -139,7 +144,10 @@ public final class PoolCheck {
 
     private void compareCounts(PoolContents pool, MapCensus maps, SpaceCensus space) {
         if (maps.isComplete() && space.isComplete()) {
-            compare("the replicas", maps.dataBlocks() + maps.nodeBlocks(), pool.space().replicaBlocks());
+            compare(
+                    "the replicas",
+                    maps.dataBlocks() + maps.nodeBlocks(),
+                    pool.space().replicaBlocks());
             compare("the space map's nodes", space.nodeBlocks(), pool.space().ownBlocks());
         } else {
             findings.note("Some nodes could not be followed, so the pool's counts were not checked, and "

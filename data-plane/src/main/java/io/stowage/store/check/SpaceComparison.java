@@ -82,8 +82,8 @@ final class SpaceComparison {
         if (counted > set) {
             findings.add(
                     Problem.Kind.WRONG_COUNT,
-                    "the space map's index counts " + counted + " used blocks in chunk " + chunk
-                            + ", whose bitmap has " + set);
+                    "the space map's index counts " + counted + " used blocks in chunk " + chunk + ", whose bitmap has "
+                            + set);
         }
 
         BitSet owned = claims.owned(chunk);

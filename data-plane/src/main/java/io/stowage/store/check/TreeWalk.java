@@ -93,7 +93,8 @@ final class TreeWalk {
             return;
         }
         long span = trees.getFirst().span(level - 1);
-        Iterator<Consumer<Runnable>> children = IntStream.range(0, pool.root().geometry().fanout())
+        Iterator<Consumer<Runnable>> children = IntStream.range(
+                        0, pool.root().geometry().fanout())
                 .<Consumer<Runnable>>mapToObj(slot -> ended -> visit(level - 1, leaf + slot * span, found, slot, ended))
                 .iterator();
         disk.inLanes(level == 1 ? LEAF_POSITIONS_AT_ONCE : 1, children, () -> loop.execute(then));
@@ -127,7 +128,8 @@ final class TreeWalk {
                 found.add(new Found(visit, bytes));
             } else {
                 boolean damaged = missing == MirroredBlocks.Missing.DAMAGED;
-                visitor.missing(visit, Problem.Kind.LOST_NODE, damaged ? "is damaged in both copies" : "cannot be read");
+                visitor.missing(
+                        visit, Problem.Kind.LOST_NODE, damaged ? "is damaged in both copies" : "cannot be read");
             }
             then.run();
         });

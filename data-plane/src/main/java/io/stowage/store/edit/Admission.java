@@ -76,13 +76,12 @@ public final class Admission {
             journal.requestSettled();
             throw Blocked.until(waiters);
         }
-        int framesLeft =
-                switch (priority) {
-                    case NEW_DATA, OVERWRITE -> journal.ringFrames() / 4;
-                    case METADATA -> journal.ringFrames() / 8;
-                    // The last frame is kept for the record of a power cut.
-                    case FREEING, FOLDING -> 1;
-                };
+        int framesLeft = switch (priority) {
+            case NEW_DATA, OVERWRITE -> journal.ringFrames() / 4;
+            case METADATA -> journal.ringFrames() / 8;
+            // The last frame is kept for the record of a power cut.
+            case FREEING, FOLDING -> 1;
+        };
         if (!journal.hasRoom(bytes, framesLeft)) {
             throw untilCheckpoint(priority);
         }
@@ -96,10 +95,11 @@ public final class Admission {
         }
     }
 
-    /** @param added how many of the new nodes take the place of none that is released */
+    /** For so many new nodes, of which {@code added} take the place of none that is released. */
     public void forNodes(int count, int added, Priority priority) throws Blocked {
         long blocks = (long) Geometry.COPIES * added;
-        // Only an overwrite in a page of format 1 adds nodes. Many of them must not leave a pool that cannot be trimmed.
+        // Only an overwrite in a page of format 1 adds nodes. Many of them must not leave a pool that cannot be
+        // trimmed.
         int keptForUnmaps = priority == Priority.OVERWRITE ? Capacity.WORKING_BLOCKS : 0;
         boolean fits = added == 0
                 || priority == Priority.FOLDING

@@ -49,7 +49,7 @@ public final class CatalogEditor {
         edit(labelBytes, edit, () -> {}, done);
     }
 
-    /** @param applied is run, perhaps within an attempt, when the records are added or the edit has failed */
+    /** Also runs {@code applied}, perhaps within an attempt, when the records are added or the edit has failed. */
     public void edit(int labelBytes, Edit edit, Runnable applied, Done done) {
         inTurn(labelBytes, flushedFirst(edit), applied, done);
     }
@@ -88,7 +88,11 @@ public final class CatalogEditor {
                 return StoreStatus.OK;
             };
             // A mark may go only when the data and the checksums that it excuses are durable.
-            inTurn((part.last() - part.first()) / Byte.SIZE, added ? edit : flushedFirst(edit), () -> {}, first < 0 ? done : _ -> {});
+            inTurn(
+                    (part.last() - part.first()) / Byte.SIZE,
+                    added ? edit : flushedFirst(edit),
+                    () -> {},
+                    first < 0 ? done : _ -> {});
         }
     }
 

@@ -58,9 +58,7 @@ public final class PageMover {
     }
 
     private boolean canMove(List<Holder> holders) {
-        return holders.stream()
-                        .flatMap(holder -> holder.pathFromRoot.stream())
-                        .allMatch(NodeRef::isStored)
+        return holders.stream().flatMap(holder -> holder.pathFromRoot.stream()).allMatch(NodeRef::isStored)
                 && recordBytes(holders) <= journal.groupBytesMax();
     }
 

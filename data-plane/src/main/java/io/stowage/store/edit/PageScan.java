@@ -56,7 +56,7 @@ public final class PageScan {
         page = first;
     }
 
-    /** @param done may be told inside the call */
+    /** May answer inside the call. */
     public void start(Done done) {
         nodes.attempt(() -> scan(done), done);
     }

@@ -35,6 +35,11 @@ public final class Fields {
         return value;
     }
 
+    @SuppressWarnings("EnumOrdinal") // These enums say that their order is part of the format.
+    public static ByteBuf writeOneOf(ByteBuf out, Enum<?> value) {
+        return out.writeByte(value.ordinal());
+    }
+
     /** Reads a byte that picks one of the values. */
     public static <T> T readOneOf(ByteBuf in, T[] values) throws Refusal {
         int index = in.readUnsignedByte();

@@ -117,7 +117,8 @@ public record Geometry(
                                 && inheritance.extents().entriesPerTableBlock() >= pageBlocks
                                 && inheritance.runLog() >>> 1 == 0
                                 && inheritance.runBlocks() >= 0
-                                && inheritance.runBlocks() <= inheritance.extents().logFrames()));
+                                && inheritance.runBlocks()
+                                        <= inheritance.extents().logFrames()));
     }
 
     private static boolean isPowerOfTwo(int value, int min, int max) {

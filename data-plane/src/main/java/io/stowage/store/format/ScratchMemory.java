@@ -51,7 +51,7 @@ public final class ScratchMemory {
         this.markSlots = markSlots;
     }
 
-    /** @param offset where the journal ends in the stream of records */
+    /** An empty scratch, for a journal that ends at that offset in the stream of records. */
     public static ScratchMemory create(
             Scratch scratch, Geometry geometry, PoolSettings settings, UUID bootId, long session, long offset)
             throws IOException {

@@ -164,9 +164,11 @@ final class ExtentCatalog {
     }
 
     private void share(ExtentReplica replica, ExtentReplica source) throws Refusal {
-        boolean blank = family(replica).members.size() == 1 && family(replica).columns.count() == 0;
+        boolean blank =
+                family(replica).members.size() == 1 && family(replica).columns.count() == 0;
         // A checkpoint links a family before it gives the maps, and there a small snapshot follows its grown volume.
-        boolean fits = replica.sizeBytes() >= source.sizeBytes() || family(source).columns.count() == 0;
+        boolean fits = replica.sizeBytes() >= source.sizeBytes()
+                || family(source).columns.count() == 0;
         damagedUnless(blank && fits && replica.serial != source.serial, "a shared map does not fit");
         family(source).addAfter(source, replica);
         families.put(replica, family(source));

@@ -155,11 +155,11 @@ public final class InheritedNodes implements NodeSource, InheritedTables {
         long firstChild = InheritedKeys.positionOf(ref) << fanoutBits;
         int children = (int) Math.min(
                 geometry.fanout(),
-                Math.ceilDiv(geometry.pagesIn(StoredReplica.SIZE_BYTES_MAX), 1L << level * fanoutBits) - firstChild);
+                Math.ceilDiv(geometry.pagesIn(StoredReplica.SIZE_BYTES_MAX), 1L << (level * fanoutBits)) - firstChild);
         long[] from = new long[children];
         long[] to = new long[children];
-        Arrays.setAll(from, slot -> firstKey(ref, (firstChild + slot) << level * fanoutBits));
-        Arrays.setAll(to, slot -> endKey(ref, (firstChild + slot + 1) << level * fanoutBits));
+        Arrays.setAll(from, slot -> firstKey(ref, (firstChild + slot) << (level * fanoutBits)));
+        Arrays.setAll(to, slot -> endKey(ref, (firstChild + slot + 1) << (level * fanoutBits)));
         // A child whose runs would lie in several blocks has the first run of one of them.
         IntPredicate inOneBlock = slot -> blockOf(from[slot]) == blockOf(to[slot] - 1);
         TreeMap<Long, ExtentRun> runs = new TreeMap<>();
@@ -207,21 +207,26 @@ public final class InheritedNodes implements NodeSource, InheritedTables {
                     });
                 })
                 .iterator();
-        disk.inLanes(READS_AT_ONCE, reads, () -> loop.execute(() -> {
-            if (disk.failed() || missing.contains(MirroredBlocks.Missing.UNREADABLE)) {
-                then.accept(MirroredBlocks.Missing.UNREADABLE);
-            } else if (missing.isEmpty()) {
-                fill.run();
-                then.accept(null);
-            } else {
-                then.accept(MirroredBlocks.Missing.DAMAGED);
-            }
-        }));
+        disk.inLanes(
+                READS_AT_ONCE,
+                reads,
+                () -> loop.execute(() -> {
+                    if (disk.failed() || missing.contains(MirroredBlocks.Missing.UNREADABLE)) {
+                        then.accept(MirroredBlocks.Missing.UNREADABLE);
+                    } else if (missing.isEmpty()) {
+                        fill.run();
+                        then.accept(null);
+                    } else {
+                        then.accept(MirroredBlocks.Missing.DAMAGED);
+                    }
+                }));
     }
 
     private void decode(ByteBuf payload, Map<Long, ExtentRun> runs) {
         for (int count = Math.min(payload.readInt(), InheritedKeys.RUNS_PER_BLOCK); count > 0; count--) {
-            runs.put(payload.readLong(), new ExtentRun(Math.min(payload.readInt(), layout.extentCount()), payload.readInt()));
+            runs.put(
+                    payload.readLong(),
+                    new ExtentRun(Math.min(payload.readInt(), layout.extentCount()), payload.readInt()));
         }
     }
 }

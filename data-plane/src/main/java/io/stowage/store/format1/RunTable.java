@@ -26,7 +26,8 @@ final class RunTable {
         this.families = families;
         firstMembers = new int[families.size()];
         for (int family = 1; family < firstMembers.length; family++) {
-            firstMembers[family] = firstMembers[family - 1] + families.get(family - 1).members.size();
+            firstMembers[family] =
+                    firstMembers[family - 1] + families.get(family - 1).members.size();
         }
         LongStream.Builder keys = LongStream.builder();
         long[] count = {0};

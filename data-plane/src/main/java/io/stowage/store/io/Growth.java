@@ -31,27 +31,30 @@ public final class Growth {
         this.admission = admission;
     }
 
-    /** @param fileBytesMin a smaller file is extended first */
+    /** A file that is smaller than that is extended first. */
     public void grow(long fileBytesMin, Done done) {
         Done ended = status -> {
             done.done(disk.failed() ? StoreStatus.FAILED : status);
             turn.release(1);
         };
-        turn.acquire(1, () -> disk.refresh(fileBytesMin, errno -> {
-            StoreStatus status = errno == 0 ? StoreStatus.OK : StoreStatus.NO_SPACE;
-            long bytes = disk.sizeBytes();
-            if (bytes / BLOCK_BYTES > superblocks.geometry().poolBytes() / BLOCK_BYTES) {
-                writeTail(bytes, grown -> ended.done(grown == StoreStatus.OK ? status : grown));
-            } else {
-                ended.done(status);
-            }
-        }));
+        turn.acquire(
+                1,
+                () -> disk.refresh(fileBytesMin, errno -> {
+                    StoreStatus status = errno == 0 ? StoreStatus.OK : StoreStatus.NO_SPACE;
+                    long bytes = disk.sizeBytes();
+                    if (bytes / BLOCK_BYTES > superblocks.geometry().poolBytes() / BLOCK_BYTES) {
+                        writeTail(bytes, grown -> ended.done(grown == StoreStatus.OK ? status : grown));
+                    } else {
+                        ended.done(status);
+                    }
+                }));
     }
 
     /** Clears other formats' signatures from the new end, and then moves the last superblock there. */
     private void writeTail(long bytes, Done done) {
         long end = bytes & -BLOCK_BYTES;
-        int length = (int) Math.min(Geometry.END_BYTES, end - (superblocks.geometry().poolBytes() & -BLOCK_BYTES));
+        int length =
+                (int) Math.min(Geometry.END_BYTES, end - (superblocks.geometry().poolBytes() & -BLOCK_BYTES));
         ByteBuf tail = disk.allocateZeros(length);
         disk.write(end - length, tail, 0, length, false, errno -> {
             tail.release();

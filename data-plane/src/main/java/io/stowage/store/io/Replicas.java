@@ -125,11 +125,13 @@ public final class Replicas {
             answer.done(StoreStatus.CORRUPT);
         } else {
             // Later requests need not wait for the commit: they will find the blocks shared.
-            source.state().gate.exclusively(resume -> editor.edit(
-                    stored.length,
-                    () -> add(source.state().entry, id, volumeId, sizeBytes, stored),
-                    () -> calls.answer(resume),
-                    shown));
+            source.state()
+                    .gate
+                    .exclusively(resume -> editor.edit(
+                            stored.length,
+                            () -> add(source.state().entry, id, volumeId, sizeBytes, stored),
+                            () -> calls.answer(resume),
+                            shown));
         }
     }
 
@@ -222,7 +224,9 @@ public final class Replicas {
                 freeSlots.done(status);
                 calls.answer(resume);
                 // A second call for it finds it gone.
-                if (replicas.remove(id, replica) && status == StoreStatus.OK && state.entry.map().isRetired()) {
+                if (replicas.remove(id, replica)
+                        && status == StoreStatus.OK
+                        && state.entry.map().isRetired()) {
                     answerWhenFreed(state.entry.map(), answer);
                 } else {
                     answer.done(status);

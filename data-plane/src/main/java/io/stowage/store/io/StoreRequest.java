@@ -19,6 +19,8 @@ abstract class StoreRequest implements RequestGate.Passing, Runnable {
     /** Starts the part of a request that lies in one page. */
     interface PartStarter {
         /**
+         * The part ends with {@link #partEnded}.
+         *
          * @param first the part's first block within the page
          * @param before the request's blocks that come before the part
          */

@@ -55,7 +55,8 @@ public final class Writes {
 
     /** @param streakBytes of this write, and of those right before it that it continues */
     StoreRequest write(ReplicaState replica, long offset, ByteBuf data, boolean durable, long streakBytes, Done done) {
-        return new Write(replica, offset, data, durable, streakBytes / BLOCK_BYTES >= Math.max(4, pageBlocks / 16), done);
+        return new Write(
+                replica, offset, data, durable, streakBytes / BLOCK_BYTES >= Math.max(4, pageBlocks / 16), done);
     }
 
     private final class Write extends StoreRequest {
@@ -128,8 +129,9 @@ public final class Writes {
                 // An overwrite of blocks whose places are durable needs no metadata to be durable itself.
                 boolean needsNoRecord = durable
                         && write.moved().isEmpty()
-                        && journal.hasEnded(requireNonNull(replica.entry.map().tree().nodeAt(0, page))
-                                .mappedInCommit());
+                        && journal.hasEnded(
+                                requireNonNull(replica.entry.map().tree().nodeAt(0, page))
+                                        .mappedInCommit());
                 write.forEachRun((block, run) -> {
                     boolean byItself = needsNoRecord && run.count() == checksums.length && disk.takesDurableWrite();
                     needsFlush |= durable && !byItself;

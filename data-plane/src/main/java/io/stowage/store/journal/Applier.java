@@ -100,7 +100,9 @@ public final class Applier {
             }
             case NodeChange.Copy c -> {
                 damagedUnless(
-                        c.to().isStored() && nodes.isPossible(c.to(), c.kind()) && c.to().key() != c.from().key(),
+                        c.to().isStored()
+                                && nodes.isPossible(c.to(), c.kind())
+                                && c.to().key() != c.from().key(),
                         "its log has an impossible place");
                 nodes.create(c.to(), c.kind(), c.from().isNone() ? null : nodes.require(c.from(), c.kind()));
             }
@@ -109,7 +111,9 @@ public final class Applier {
                 dirty(c.parent(), NodeKind.INDEX).setChild(c.slot(), c.child(), c.used());
             }
             case NodeChange.SetRoot c -> {
-                Tree tree = c.tree() == SpaceMap.TREE ? space.tree() : catalog.map(c.tree()).tree();
+                Tree tree = c.tree() == SpaceMap.TREE
+                        ? space.tree()
+                        : catalog.map(c.tree()).tree();
                 damagedUnless(c.height() <= tree.heightFor(Integer.MAX_VALUE), "its log has an impossible height");
                 tree.setRoot(c.root(), c.height());
             }
@@ -151,7 +155,8 @@ public final class Applier {
                 damagedUnless(
                         c.first() >= 0
                                 && c.count() > 0
-                                && (end - 1) * free.geometry().pageBlocks() < free.geometry().endPlace(),
+                                && (end - 1) * free.geometry().pageBlocks()
+                                        < free.geometry().endPlace(),
                         "its log has an impossible place");
                 free.undiscarded().add(c.first(), end);
             }

@@ -75,7 +75,7 @@ public sealed interface CatalogChange extends Change {
     record Regions(int serial, RegionSet set, boolean added, RoaringBitmap regions) implements CatalogChange {
         @Override
         public void write(ByteBuf out) {
-            out.writeByte(REGIONS).writeInt(serial).writeByte(set.ordinal()).writeBoolean(added);
+            Fields.writeOneOf(out.writeByte(REGIONS).writeInt(serial), set).writeBoolean(added);
             Fields.writeNumbers(out, regions);
         }
     }

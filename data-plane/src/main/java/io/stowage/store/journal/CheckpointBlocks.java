@@ -27,7 +27,7 @@ public final class CheckpointBlocks {
         return Math.ceilDiv(records.readableBytes(), RECORD_BYTES);
     }
 
-    /** @param chain as many as {@link #countFor} asks for */
+    /** The chain has as many pointers as {@link #countFor} asks for. */
     public static List<MirroredBlocks.Block> of(ByteBuf records, List<NodeRef> chain) {
         List<MirroredBlocks.Block> blocks = new ArrayList<>();
         for (int i = 0; i < chain.size(); i++) {
@@ -44,7 +44,10 @@ public final class CheckpointBlocks {
 
     /** Hands over the records and the chain. */
     public static void read(
-            MirroredBlocks blocks, Superblock root, BiConsumer<ByteBuf, List<NodeRef>> then, Consumer<Refusal> refused) {
+            MirroredBlocks blocks,
+            Superblock root,
+            BiConsumer<ByteBuf, List<NodeRef>> then,
+            Consumer<Refusal> refused) {
         ByteBuf records = Unpooled.buffer();
         List<NodeRef> chain = new ArrayList<>();
         PlaceSet seen = new PlaceSet();

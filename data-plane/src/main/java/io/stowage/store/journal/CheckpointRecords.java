@@ -64,7 +64,12 @@ public final class CheckpointRecords {
 
     private static void writeEntry(CatalogEntry entry, ByteBuf out) {
         int serial = entry.serial();
-        new CatalogChange.Create(serial, entry.id(), entry.volumeId(), entry.sizeBytes(), entry.map().number())
+        new CatalogChange.Create(
+                        serial,
+                        entry.id(),
+                        entry.volumeId(),
+                        entry.sizeBytes(),
+                        entry.map().number())
                 .write(out);
         new CatalogChange.Label(serial, entry.label()).write(out);
         new CatalogChange.Flags(serial, entry.flags()).write(out);

@@ -146,17 +146,19 @@ public final class Checkpointer {
     }
 
     private void switchTo(Superblock.Checkpoint checkpoint, List<NodeRef> newChain) {
-        superblocks.update(root -> root.with(checkpoint), () -> nodes.afterTransfers(() -> {
-            if (disk.failed()) {
-                return;
-            }
-            forEachPlace(chain, free::abandon);
-            chain = newChain;
-            free.releasedNodes().expire(checkpoint.offset(), free::freed);
-            if (state == State.RUNNING) {
-                state = State.IDLE;
-            }
-            journal.checkpointed(checkpoint);
-        }));
+        superblocks.update(
+                root -> root.with(checkpoint),
+                () -> nodes.afterTransfers(() -> {
+                    if (disk.failed()) {
+                        return;
+                    }
+                    forEachPlace(chain, free::abandon);
+                    chain = newChain;
+                    free.releasedNodes().expire(checkpoint.offset(), free::freed);
+                    if (state == State.RUNNING) {
+                        state = State.IDLE;
+                    }
+                    journal.checkpointed(checkpoint);
+                }));
     }
 }

@@ -147,7 +147,10 @@ public final class JournalReader {
         // The checkpoint may have been taken in the middle of the first batch.
         long known = end.offset - batch.offset();
         damagedUnless(
-                known == 0 || (known > 0 && known <= batch.bytes() && batch.frame() == root.checkpoint().frame()),
+                known == 0
+                        || (known > 0
+                                && known <= batch.bytes()
+                                && batch.frame() == root.checkpoint().frame()),
                 "its journal does not follow its checkpoint");
         whole.writeBytes(partial, (int) known, batch.bytes() - (int) known);
         partial.clear();
@@ -189,7 +192,8 @@ public final class JournalReader {
             for (ByteBuf records = whole.slice(); records.isReadable(); ) {
                 if (Changes.read(records) instanceof SpaceChange.Digest digest) {
                     damagedUnless(
-                            root.geometry().holds(digest.run().place(), digest.run().count()),
+                            root.geometry()
+                                    .holds(digest.run().place(), digest.run().count()),
                             "its log has an impossible place");
                     digests.add(digest);
                 }

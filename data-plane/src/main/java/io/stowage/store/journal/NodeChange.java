@@ -20,12 +20,12 @@ public sealed interface NodeChange extends Change {
     record Copy(NodeKind kind, NodeRef from, NodeRef to) implements NodeChange {
         @Override
         public void write(ByteBuf out) {
-            from.write(out.writeByte(COPY).writeByte(kind.ordinal()));
+            from.write(Fields.writeOneOf(out.writeByte(COPY), kind));
             to.write(out);
         }
     }
 
-    /** @param used the bits that are set, if the child is a bitmap */
+    /** Sets a child. If it is a bitmap, {@code used} of its bits are set. */
     record Link(long parent, int slot, NodeRef child, int used) implements NodeChange {
         @Override
         public void write(ByteBuf out) {

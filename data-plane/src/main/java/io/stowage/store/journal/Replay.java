@@ -29,7 +29,7 @@ public final class Replay {
         this.refused = refused;
     }
 
-    /** @param offset where the readable bytes start in the stream; zero for a checkpoint's */
+    /** The readable bytes start at that offset in the stream. It is zero for a checkpoint's. */
     public void apply(ByteBuf records, long offset, Runnable then) {
         if (!records.isReadable()) {
             then.run();

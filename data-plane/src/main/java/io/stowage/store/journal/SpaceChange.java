@@ -23,14 +23,14 @@ public sealed interface SpaceChange extends Change {
     record Take(Use use, Run run) implements SpaceChange {
         @Override
         public void write(ByteBuf out) {
-            writeShortRun(out.writeByte(TAKE).writeByte(use.ordinal()), run);
+            writeShortRun(Fields.writeOneOf(out.writeByte(TAKE), use), run);
         }
     }
 
     record Release(Use use, Run run) implements SpaceChange {
         @Override
         public void write(ByteBuf out) {
-            writeShortRun(out.writeByte(RELEASE).writeByte(use.ordinal()), run);
+            writeShortRun(Fields.writeOneOf(out.writeByte(RELEASE), use), run);
         }
     }
 

@@ -89,8 +89,8 @@ final class DiskProbe {
         Root root = first == null || isLater(second, first) ? second : first;
         if (root != null) {
             if (root.poolBytes() > disk.sizeBytes()) {
-                throw new Refusal("holds a truncated pool: it has " + disk.sizeBytes() + " of "
-                        + root.poolBytes() + " bytes");
+                throw new Refusal(
+                        "holds a truncated pool: it has " + disk.sizeBytes() + " of " + root.poolBytes() + " bytes");
             }
             List<Integer> stale = new ArrayList<>();
             if (!root.equals(first) || foreign != null) {

@@ -2,7 +2,6 @@ package io.stowage.store.open;
 
 import static io.stowage.store.format.Refusal.damagedUnless;
 
-import io.stowage.store.upkeep.Prewriter;
 import io.stowage.disk.Scratch;
 import io.stowage.loop.Loop;
 import io.stowage.store.Pool;
@@ -47,6 +46,7 @@ import io.stowage.store.upkeep.Activity;
 import io.stowage.store.upkeep.Compactor;
 import io.stowage.store.upkeep.Discarder;
 import io.stowage.store.upkeep.Folder;
+import io.stowage.store.upkeep.Prewriter;
 import io.stowage.store.upkeep.Reaper;
 import io.stowage.store.upkeep.Upkeep;
 import java.util.function.Consumer;
@@ -142,7 +142,7 @@ final class Engine {
         Closer closer = new Closer(loop, calls, disk, superblocks, journal, upkeep, replicas, nodes, scratch);
         pool = new ThinPool(superblocks, calls, disk, journal, capacity, replicas, growth, closer);
 
-        if (!Boolean.getBoolean("noprewrite")) journal.onSharedFlush(new Prewriter(disk, nodes, allocator, admission, geometry)::keepAhead);
+        journal.onSharedFlush(new Prewriter(disk, nodes, allocator, admission, geometry)::keepAhead);
         disk.onCacheLost(memory::invalidate);
         disk.onFailure(() -> loop.execute(admission::wake));
     }

@@ -66,7 +66,13 @@ public final class LinuxPoolOpener implements PoolOpener, AutoCloseable {
         this(loop, scratchDir, stateDir, BlockDevices.ofThisNode(), PoolSettings.PRODUCTION, memory);
     }
 
-    public LinuxPoolOpener(NettyLoop loop, Path scratchDir, Path stateDir, BlockDevices devices, PoolSettings settings, CacheMemory memory) {
+    public LinuxPoolOpener(
+            NettyLoop loop,
+            Path scratchDir,
+            Path stateDir,
+            BlockDevices devices,
+            PoolSettings settings,
+            CacheMemory memory) {
         this.memory = memory;
         this.loop = loop;
         this.scratchDir = scratchDir;

@@ -74,8 +74,8 @@ final class PoolLoader {
             refuse(e);
             return;
         }
-        Superblock root =
-                Superblock.first(randomUuid(), geometry, 0, NodeRef.NONE, host.random().nextLong());
+        Superblock root = Superblock.first(
+                randomUuid(), geometry, 0, NodeRef.NONE, host.random().nextLong());
         long tail = (geometry.poolBytes() & -BLOCK_BYTES) - Geometry.END_BYTES;
         Countdown steps = new Countdown(unlessFailed(() -> {
             LOG.info("{} is now pool {}", disk.name(), root.poolId());

@@ -58,7 +58,15 @@ public final class PoolReader {
         StoredState state = new StoredState(disk, root, loop, memory, refused);
         state.blocks.onDamagedCopy(damagedCopy);
         Consumer<PoolContents.Left> replayed = left -> then.accept(new PoolContents(
-                root, left, state.nodes, state.source, state.catalog, state.space, state.inherited, state.chain, stale));
+                root,
+                left,
+                state.nodes,
+                state.source,
+                state.catalog,
+                state.space,
+                state.inherited,
+                state.chain,
+                stale));
         state.readSettled(end -> {
             try {
                 LeftScratch left = root.session() == Root.CLOSED ? LeftScratch.NONE : scratch.of(root.poolId());

@@ -107,7 +107,8 @@ public final class SpaceMap {
     /** A bit for each place of the chunk. */
     public BitSet used(int chunk) throws Blocked {
         Node bitmap = tree.nodeAt(0, chunk);
-        return withUnfolded(chunk, bitmap == null ? new BitSet() : bitmap.bytes().bits(chunkBlocks));
+        return withUnfolded(
+                chunk, bitmap == null ? new BitSet() : bitmap.bytes().bits(chunkBlocks));
     }
 
     private BitSet withUnfolded(int chunk, BitSet bits) {

@@ -76,7 +76,8 @@ public final class NodeCache {
                 failed.done(blocked.status());
             } else {
                 // Without pins, a small cache could evict the start of a path while its end is read, for ever.
-                List<Node> pinned = blocked.isForNode() ? List.copyOf(touched.subList(start, touched.size())) : List.of();
+                List<Node> pinned =
+                        blocked.isForNode() ? List.copyOf(touched.subList(start, touched.size())) : List.of();
                 pinned.forEach(node -> node.pin(1));
                 waiters.add(() -> {
                     attempt(attempt, failed);
@@ -165,7 +166,8 @@ public final class NodeCache {
         bytes.fill(0);
         Runnable ended = beginTransfer();
         // A scrub verifies pages. Nothing else would find a damaged second copy of the other kinds.
-        boolean bothCopies = (kind != NodeKind.PAGE || ref.isInherited() || disk.hasShownDamage()) && node.takeVerification();
+        boolean bothCopies =
+                (kind != NodeKind.PAGE || ref.isInherited() || disk.hasShownDamage()) && node.takeVerification();
         source.read(ref, kind, bothCopies, bytes, missing -> {
             loaded(node, missing);
             ended.run();

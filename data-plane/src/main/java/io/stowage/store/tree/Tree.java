@@ -71,7 +71,7 @@ public final class Tree {
 
     /** The leaves under one node of that level. */
     public long span(int level) {
-        return 1L << shift * level;
+        return 1L << (shift * level);
     }
 
     /** The first leaf after those under the node of that level that leads to this leaf. */
@@ -81,7 +81,7 @@ public final class Tree {
 
     /** Where a node of that level keeps the child that leads to the leaf. */
     public int slot(int level, long leaf) {
-        return (int) (leaf >>> shift * (level - 1)) & ((1 << shift) - 1);
+        return (int) (leaf >>> (shift * (level - 1))) & ((1 << shift) - 1);
     }
 
     /** The least height at which the tree has room for the leaf. */

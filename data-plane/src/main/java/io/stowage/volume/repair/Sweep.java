@@ -59,7 +59,8 @@ public final class Sweep {
                 ? RoaringBitmap.or(marksAtOpening.values().iterator())
                 : new RoaringBitmap();
         unreconciled.or(marks);
-        Loop.Timer timeout = scope.schedule(LISTING_WAIT_MAX, () -> replicas.whenSettled(() -> letRequestsStart(begun)));
+        Loop.Timer timeout =
+                scope.schedule(LISTING_WAIT_MAX, () -> replicas.whenSettled(() -> letRequestsStart(begun)));
         RoaringBitmap allocated = new RoaringBitmap();
         Countdown answers = new Countdown(() -> replicas.whenSettled(() -> {
             timeout.cancel();

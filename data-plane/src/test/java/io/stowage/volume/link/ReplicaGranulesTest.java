@@ -148,7 +148,8 @@ class ReplicaGranulesTest {
     private void connect(boolean listsChanges) {
         ReplicaHost host = new ReplicaHost(sim.loop, _ -> {});
         host.offerAll(sim.pool);
-        Member member = Member.newBuilder().setReplicaId(SimPool.id(1).toString()).build();
+        Member member =
+                Member.newBuilder().setReplicaId(SimPool.id(1).toString()).build();
         ReplicaConnector connector = (_, _, target) -> new Stream(host, target, listsChanges);
         link = new Link(new Scope(sim.loop), member, connector, "", new Link.Observer() {
             @Override

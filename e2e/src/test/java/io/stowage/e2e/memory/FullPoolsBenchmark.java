@@ -118,9 +118,13 @@ class FullPoolsBenchmark {
         }
         for (int number = 0; number < POOLS; number++) {
             String name = "full-" + number;
-            local.store().pools().edit(name, pool -> pool.withSpec(pool.getSpec().withCordoned(false)));
+            local.store()
+                    .pools()
+                    .edit(name, pool -> pool.withSpec(pool.getSpec().withCordoned(false)));
             volumes.addAll(Loads.attach(local, name, 1, BlockVolumeSpec.of(VOLUME_BYTES, 1)));
-            local.store().pools().edit(name, pool -> pool.withSpec(pool.getSpec().withCordoned(true)));
+            local.store()
+                    .pools()
+                    .edit(name, pool -> pool.withSpec(pool.getSpec().withCordoned(true)));
         }
     }
 
@@ -131,7 +135,8 @@ class FullPoolsBenchmark {
             DiskFile file = DiskFile.open(poolFile(number), 0);
             CompletableFuture<Boolean> done = new CompletableFuture<>();
             try (NettyLoop loop = new NettyLoop(done::completeExceptionally)) {
-                loop.execute(() -> SyntheticPool.fill(new LinuxDisk(loop, file, engine), loop, () -> done.complete(true)));
+                loop.execute(
+                        () -> SyntheticPool.fill(new LinuxDisk(loop, file, engine), loop, () -> done.complete(true)));
                 done.join();
             }
         }
@@ -161,7 +166,8 @@ class FullPoolsBenchmark {
         // The first pool's load has few pages and many commits, so that its journal fills before the cache does.
         List<Exec> commands = new ArrayList<>(List.of(Loads.bench(local, volumes.getFirst())
                 .args("--size", "256m", "--rw", "randwrite", "--fua", "--seconds", 3600)));
-        volumes.subList(1, POOLS).forEach(volume -> commands.add(Loads.bench(local, volume).args("--seconds", 3600)));
+        volumes.subList(1, POOLS)
+                .forEach(volume -> commands.add(Loads.bench(local, volume).args("--seconds", 3600)));
         try (Loads loads = new Loads(commands.stream().map(Exec::start).toList())) {
             awaitWrites(local);
             Wait.until("a full journal", () -> isJournalFull(poolFile(0)));
@@ -187,7 +193,8 @@ class FullPoolsBenchmark {
         Wait.until(
                 "writes to every volume",
                 () -> Scrape.of(local, NODE),
-                now -> volumes.stream().allMatch(volume -> now.writtenBytes(volume) > before.writtenBytes(volume) + (4 << 20)));
+                now -> volumes.stream()
+                        .allMatch(volume -> now.writtenBytes(volume) > before.writtenBytes(volume) + (4 << 20)));
     }
 
     private static boolean isJournalFull(Path pool) throws IOException, Refusal {

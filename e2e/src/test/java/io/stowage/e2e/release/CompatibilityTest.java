@@ -69,8 +69,7 @@ class CompatibilityTest {
     }
 
     static Stream<Arguments> clusters() throws IOException {
-        return Fixtures.all().stream()
-                .flatMap(set -> set.states().stream().map(state -> Arguments.of(set, state)));
+        return Fixtures.all().stream().flatMap(set -> set.states().stream().map(state -> Arguments.of(set, state)));
     }
 
     @ParameterizedTest

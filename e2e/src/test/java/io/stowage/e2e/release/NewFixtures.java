@@ -51,7 +51,8 @@ class NewFixtures {
             cluster.local("down");
             save(Fixtures.STOPPED);
         }
-        try (OneNode old = Fixtures.FIRST.install(Fixtures.KILLED, dir.toRealPath().resolve("old"))) {
+        try (OneNode old =
+                Fixtures.FIRST.install(Fixtures.KILLED, dir.toRealPath().resolve("old"))) {
             cluster = old;
             cluster.local("up", PATIENTLY);
             cluster.run("volume", "detach", "data", PATIENTLY);

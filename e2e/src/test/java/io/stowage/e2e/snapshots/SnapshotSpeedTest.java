@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.DoubleSupplier;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -65,7 +64,6 @@ class SnapshotSpeedTest {
         System.out.printf("longest gap between answers, in ms: %s with a snapshot, %s without%n", with, without);
         assertThat(median(with)).isLessThan(100);
     }
-
 
     @Test
     void aCloneOfAFullVolumeIsUsableAtOnce() {

@@ -150,8 +150,13 @@ class SnapshotsTest {
 
         Awaitility.await()
                 .atMost(Duration.ofMinutes(2))
-                .until(() -> cluster.volume("bounded").at("/status/snapshotSpace/heldBytes").asLong() == 3 * MIB);
-        assertThat(cluster.stowage("snapshot", "create", "bounded", "more").run().refusal())
+                .until(() -> cluster.volume("bounded")
+                                .at("/status/snapshotSpace/heldBytes")
+                                .asLong()
+                        == 3 * MIB);
+        assertThat(cluster.stowage("snapshot", "create", "bounded", "more")
+                        .run()
+                        .refusal())
                 .contains("hold 3Mi", "snapshotSpaceLimit is 2Mi");
         assertThat(cluster.stowage("snapshot", "list", "--volume", "bounded").ok())
                 .containsPattern("OWN[^\\n]*\\nheavy .* 3Mi");

@@ -5,9 +5,6 @@ import static io.stowage.simulator.world.Scheduler.SECOND;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.stowage.store.PoolSettings;
-import io.stowage.store.checksums.Checksums;
-import io.stowage.store.format.Geometry;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
 import io.stowage.resources.Resources;
@@ -22,6 +19,9 @@ import io.stowage.simulator.world.PoolFiller;
 import io.stowage.simulator.world.SeededRandom;
 import io.stowage.simulator.world.SimProcess;
 import io.stowage.simulator.world.World;
+import io.stowage.store.PoolSettings;
+import io.stowage.store.checksums.Checksums;
+import io.stowage.store.format.Geometry;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -179,9 +179,8 @@ public final class FaultInjector {
         long bytes = largerSize(machine);
         Resources<StoragePool> pools = cluster.api.etcd.pools();
         if (pools.get(machine.poolName())
-                .filter(pool -> Math.max(
-                                pool.getSpec().fileSizeBytes(), pool.status().fileSizeBytes())
-                        < bytes)
+                .filter(pool ->
+                        Math.max(pool.getSpec().fileSizeBytes(), pool.status().fileSizeBytes()) < bytes)
                 .isEmpty()) {
             return false;
         }

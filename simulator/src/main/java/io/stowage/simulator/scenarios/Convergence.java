@@ -197,9 +197,10 @@ final class Convergence {
     void checkPools() {
         for (Machine machine : cluster.storageMachines()) {
             if (machine.pool() != null) {
-                List<Problem> problems = SimCheck.asIfKilled(machine.disk(), machine.storage.scratch()).problems().stream()
-                        .filter(problem -> problem.kind() != Problem.Kind.DAMAGED_COPY)
-                        .toList();
+                List<Problem> problems =
+                        SimCheck.asIfKilled(machine.disk(), machine.storage.scratch()).problems().stream()
+                                .filter(problem -> problem.kind() != Problem.Kind.DAMAGED_COPY)
+                                .toList();
                 if (!problems.isEmpty()) {
                     throw Invariant.EVERY_BLOCK_IS_FREE_OR_OWNED.violated("the pool of %s has %s", machine, problems);
                 }

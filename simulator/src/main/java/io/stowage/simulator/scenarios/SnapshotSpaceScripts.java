@@ -72,7 +72,8 @@ final class SnapshotSpaceScripts {
         scenario.cluster.api.etcd.snapshots().create(BlockSnapshot.of(name, scenario.volume.name));
         scenario.await(
                 name + " is taken or refused",
-                () -> snapshot(scenario, name).ready() || snapshot(scenario, name).failed());
+                () -> snapshot(scenario, name).ready()
+                        || snapshot(scenario, name).failed());
         if (snapshot(scenario, name).ready() != expected) {
             throw Invariant.SNAPSHOTS_STAY_IN_THEIR_LIMIT.violated(
                     "%s is %s", name, snapshot(scenario, name).status());

@@ -4,7 +4,6 @@ import static io.stowage.simulator.world.Scheduler.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.crds.StoragePoolStatus;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.StoragePoolStatus;
