@@ -116,9 +116,9 @@ mutant NO_LEASE_OF_DISCARDS store/upkeep/Discarder 'free.lease(run);' '' \
   store/upkeep/Discarder 'free.unlease(run);' ''
 # Only an unchanged map that is not being freed answers for those beyond it.
 under STORE
-mutant NO_WITNESS_BEYOND store/catalog/Family 'if (answeredFrom <= splitFromAsker) {' 'if (true) {'
+mutant NO_WITNESS_BEYOND store/catalog/Family 'unchangedSince(map) <= splitFromAsker' 'true'
 under STORE
-mutant RETIRED_WITNESS_ANSWERS store/catalog/Family 'witness.isRetired() ?' 'false ?'
+mutant RETIRED_WITNESS_ANSWERS store/catalog/Family 'firstLeaf() > 0 ?' 'false ?'
 under STORE
 mutant NO_DISOWN_AT_CLONE store/catalog/Family 'source.tree().disown();' ''
 # A deletion is answered, and its blocks are freed, only once it is durable.

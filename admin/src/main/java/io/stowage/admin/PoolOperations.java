@@ -57,10 +57,10 @@ public final class PoolOperations {
                     "pool " + name + " has no size of its own; enlarge "
                             + pool.getSpec().path() + " on " + pool.getSpec().node() + ", and the pool follows");
         }
-        // Only a size that the pool has failed to reach can be taken back.
-        long reachedBytes = Math.max(
-                pool.status().fileSizeBytes(),
-                pool.status().growthError().isEmpty() ? pool.getSpec().fileSizeBytes() : 0);
+        // A size that the pool has not reached can be taken back. An agent of 0.1.0 reports none.
+        long reachedBytes = pool.status().fileSizeBytes() > 0
+                ? pool.status().fileSizeBytes()
+                : pool.getSpec().fileSizeBytes();
         if (sizeBytes < reachedBytes) {
             throw new UserError(
                     ErrorKind.INVALID,

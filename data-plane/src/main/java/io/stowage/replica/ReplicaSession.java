@@ -3,6 +3,7 @@ package io.stowage.replica;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import org.roaringbitmap.RoaringBitmap;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -327,7 +328,11 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
     private void listPage(ChangeScan.Pair pair, long offset, Call call) {
         ByteRange page = new ByteRange(offset, offset + GranulePages.SPAN_BYTES);
         GranuleScan.run(loop, pair, page, PAGE_EXACT_FOR, granules -> {
-            if (granules == null) {
+            if (granules == null && !pair.wanted().getAsBoolean()) {
+                // Such a target may delete a layer that it is listing, and would drop this replica for a failure.
+                long end = Math.ceilDiv(pair.layer().sizeBytes(), StoredReplica.GRANULE_BYTES);
+                call.done(StoreStatus.OK, GranulePages.encode(RoaringBitmap.bitmapOfRange(0, end), offset));
+            } else if (granules == null) {
                 call.done(StoreStatus.FAILED);
             } else {
                 call.done(StoreStatus.OK, GranulePages.encode(granules, offset));

@@ -33,7 +33,7 @@ import io.stowage.store.open.PoolContents;
 import io.stowage.store.open.PoolReader;
 import io.stowage.store.space.Use;
 import io.stowage.store.tree.CacheMemory;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeKind;
 import io.stowage.store.tree.Tree;
@@ -112,7 +112,7 @@ class PoolCheckTest {
     @Test
     void aBlockAtTwoOffsets() {
         kill();
-        Node page = node(OTHER, 0, 0);
+        TreeNode page = node(OTHER, 0, 0);
         plant(map(page, 5, page.bytes().place(0), page.bytes().checksum(0)), changed(OTHER, 1));
         assertFinds(OWNED_TWICE, WRONG_COUNT);
     }
@@ -186,7 +186,7 @@ class PoolCheckTest {
     void theSpaceMapsIndexMayUnderstateButNotOverstate() {
         kill();
         Tree space = contents.space().tree();
-        Node parent = node(space, 1, 0);
+        TreeNode parent = node(space, 1, 0);
         NodeRef bitmap = parent.bytes().child(0);
         int used =
                 node(space, 0, 0).bytes().bits(PoolSettings.SMALL.chunkBlocks()).cardinality();
@@ -276,12 +276,12 @@ class PoolCheckTest {
                 .tree();
     }
 
-    private Node node(int replica, int level, long leaf) {
+    private TreeNode node(int replica, int level, long leaf) {
         return node(tree(replica), level, leaf);
     }
 
-    private Node node(Tree tree, int level, long leaf) {
-        List<Node> found = new ArrayList<>();
+    private TreeNode node(Tree tree, int level, long leaf) {
+        List<TreeNode> found = new ArrayList<>();
         contents.nodes().attempt(() -> found.add(tree.nodeAt(level, leaf)), status -> {
             throw new AssertionError(status);
         });
@@ -289,7 +289,7 @@ class PoolCheckTest {
         return found.getFirst();
     }
 
-    private static Change map(Node page, int block, long place, int checksum) {
+    private static Change map(TreeNode page, int block, long place, int checksum) {
         return new NodeChange.Place(page.key(), block, place, new int[] {checksum});
     }
 

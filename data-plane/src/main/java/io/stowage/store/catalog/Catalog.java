@@ -160,7 +160,7 @@ public final class Catalog {
     public void retireUnclaimed() {
         for (BlockMap map : families.keySet()) {
             if (unclaimed.remove(map)) {
-                family(map).retire(map);
+                map.retire();
                 retired.add(map);
             }
         }
@@ -187,7 +187,7 @@ public final class Catalog {
         if (map.tree().root().isNone()) {
             remove(map);
         } else {
-            family(map).retire(map);
+            map.retire();
             retired.add(map);
         }
     }
@@ -196,7 +196,7 @@ public final class Catalog {
     public void freed(BlockMap map, long page) throws Refusal {
         Tree tree = map.tree();
         damagedUnless(map.isRetired() && page >= tree.firstLeaf(), "a map in use is freed");
-        tree.giveUpBefore(page);
+        family(map).giveUpBefore(map, page);
         if (page >= tree.span(tree.height())) {
             remove(map);
         }

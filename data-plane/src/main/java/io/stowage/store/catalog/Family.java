@@ -2,9 +2,12 @@ package io.stowage.store.catalog;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Maps that were copied from one another, in a row. A copy stands right before its source, so a volume's snapshots
@@ -48,9 +51,11 @@ public final class Family {
         map.changed(clock, moreBlocks);
     }
 
-    void retire(BlockMap map) {
-        map.retire();
-        witnesses.clear();
+    void giveUpBefore(BlockMap map, long page) {
+        if (map.tree().firstLeaf() == 0) {
+            witnesses.clear();
+        }
+        map.tree().giveUpBefore(page);
     }
 
     void remove(BlockMap map) {
@@ -75,36 +80,49 @@ public final class Family {
         if (maps.size() == 1) {
             return List.of();
         }
-        return witnesses.computeIfAbsent(map, _ -> {
-            List<BlockMap> found = new ArrayList<>(2);
-            int rank = maps.indexOf(map);
-            addWitnesses(rank, -1, found);
-            addWitnesses(rank, 1, found);
-            return found;
-        });
+        return witnesses.computeIfAbsent(map, _ -> findWitnesses(maps.indexOf(map)));
     }
 
-    /**
-     * A map that has not changed since some time shows the state that all others had that parted from it later. So it
-     * answers for those beyond it. If it parted from the asking map that late too, then what it lacks was written after
-     * that, and nothing further on can have it.
-     */
-    private void addWitnesses(int rank, int direction, List<BlockMap> found) {
+    private record Candidate(BlockMap map, long splitFromAsker) {
+        /** It shows the state in which the two parted. So the asker wrote what it lacks after that. */
+        boolean showsTheSplit() {
+            return unchangedSince(map) <= splitFromAsker;
+        }
+    }
+
+    /** No map that parted from the asker before a block was written can have it, on whichever side it stands. */
+    private List<BlockMap> findWitnesses(int rank) {
+        List<Candidate> candidates = new ArrayList<>(2);
+        addCandidates(rank, -1, candidates);
+        addCandidates(rank, 1, candidates);
+        Optional<Candidate> latest = candidates.stream()
+                .filter(Candidate::showsTheSplit)
+                .max(Comparator.comparingLong(Candidate::splitFromAsker));
+        long answeredUntil = latest.map(Candidate::splitFromAsker).orElse(-1L);
+        return Stream.concat(latest.stream(), candidates.stream().filter(next -> next.splitFromAsker > answeredUntil))
+                .map(Candidate::map)
+                .toList();
+    }
+
+    /** A map that has not changed since some time answers for those beyond it that parted from it later. */
+    private void addCandidates(int rank, int direction, List<Candidate> found) {
         long splitFromAsker = Long.MAX_VALUE;
         long answeredFrom = Long.MAX_VALUE;
         for (int next = rank + direction; next >= 0 && next < maps.size(); next += direction) {
             long split = maps.get(direction < 0 ? next + 1 : next).splitAt();
             splitFromAsker = Math.min(splitFromAsker, split);
-            if (split >= answeredFrom) {
-                continue;
-            }
-            BlockMap witness = maps.get(next);
-            found.add(witness);
-            // A retired map loses its pages without a change being recorded, so it answers for no other.
-            answeredFrom = witness.isRetired() ? Long.MAX_VALUE : witness.changedAt();
-            if (answeredFrom <= splitFromAsker) {
-                return;
+            if (split < answeredFrom) {
+                found.add(new Candidate(maps.get(next), splitFromAsker));
+                if (found.getLast().showsTheSplit()) {
+                    return;
+                }
+                answeredFrom = unchangedSince(maps.get(next));
             }
         }
+    }
+
+    /** A map that is being freed loses its pages without a change being recorded, so it answers for no other. */
+    private static long unchangedSince(BlockMap map) {
+        return map.tree().firstLeaf() > 0 ? Long.MAX_VALUE : map.changedAt();
     }
 }

@@ -7,7 +7,7 @@ import io.stowage.store.open.PoolContents;
 import io.stowage.store.space.PlaceSet;
 import io.stowage.store.tree.Attempt;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeKind;
 import io.stowage.store.tree.Tree;
 import java.util.ArrayList;
@@ -72,8 +72,8 @@ final class SpaceComparison {
 
     private void compare() throws Blocked {
         Tree tree = pool.space().tree();
-        Node parent = tree.nodeAt(1, chunk);
-        Node bitmap = tree.nodeAt(0, chunk);
+        TreeNode parent = tree.nodeAt(1, chunk);
+        TreeNode bitmap = tree.nodeAt(0, chunk);
         BitSet used = pool.space().used(chunk);
 
         int size = geometry.chunkBlocks();

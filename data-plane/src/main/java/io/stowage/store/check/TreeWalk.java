@@ -5,7 +5,7 @@ import io.stowage.store.format.MirroredBlocks;
 import io.stowage.store.format.NodeRef;
 import io.stowage.store.format.PoolDisk;
 import io.stowage.store.open.PoolContents;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeKind;
 import io.stowage.store.tree.Tree;
@@ -102,7 +102,7 @@ final class TreeWalk {
 
     private void read(Visit visit, List<Found> found, Runnable then) {
         NodeKind kind = trees.getFirst().kindAt(visit.level);
-        Node inMemory = pool.nodes().peek(visit.ref.key());
+        TreeNode inMemory = pool.nodes().peek(visit.ref.key());
         if (visit.ref.isLost()) {
             visitor.missing(visit, Problem.Kind.LOST_NODE, "was lost earlier");
         } else if (!pool.source().isPossible(visit.ref, kind)) {

@@ -95,6 +95,20 @@ public final class Admission {
         }
     }
 
+    /** Waits sooner than writes would, so that they need not. On a full host it goes on, since it makes the room. */
+    public void forBackgroundFreeing(int bytes) throws Blocked {
+        forSpaceRecords(bytes, Priority.FREEING);
+        if (disk.isStalled()) {
+            return;
+        }
+        if (!journal.hasRoom(bytes, journal.ringFrames() / 8 * 3)) {
+            throw untilCheckpoint(Priority.FREEING);
+        }
+        if (space.unfoldedRunsMax() > capacity.unfoldedRunsWanted() / 4L * 5) {
+            throw Blocked.until(waiters);
+        }
+    }
+
     /** For so many new nodes, of which {@code added} take the place of none that is released. */
     public void forNodes(int count, int added, Priority priority) throws Blocked {
         long blocks = (long) Geometry.COPIES * added;

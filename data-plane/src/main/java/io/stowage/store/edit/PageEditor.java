@@ -16,7 +16,7 @@ import io.stowage.store.journal.NodeChange;
 import io.stowage.store.journal.SpaceChange;
 import io.stowage.store.space.Use;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.Tree;
 import java.util.BitSet;
@@ -62,9 +62,9 @@ public final class PageEditor {
     }
 
     /** The page, as one that only this map has and that may be changed. */
-    public Node own(BlockMap map, long page, Priority priority) throws Blocked {
+    public TreeNode own(BlockMap map, long page, Priority priority) throws Blocked {
         Tree tree = map.tree();
-        Node node = tree.nodeAt(0, page);
+        TreeNode node = tree.nodeAt(0, page);
         if (node != null && node.isOwnedBy(tree)) {
             return node;
         }
@@ -79,7 +79,7 @@ public final class PageEditor {
             unused = select(0, geometry.pageBlocks(), block -> !node.bytes().hasData(block));
         }
         BitSet shared = node == null ? unused : sharing.sharedBlocks(map, page, node, unused);
-        Node owned = trees.own(
+        TreeNode owned = trees.own(
                 tree,
                 page,
                 (level, key) -> sharing.isShared(map, level, page, key),
@@ -119,7 +119,7 @@ public final class PageEditor {
 
     /** The blocks from {@code first} on that have data, and that no other map has. */
     public BitSet unshared(BlockMap map, long page, int first, int count) throws Blocked {
-        Node node = map.tree().nodeAt(0, page);
+        TreeNode node = map.tree().nodeAt(0, page);
         if (node == null) {
             return new BitSet(0);
         }
@@ -135,7 +135,7 @@ public final class PageEditor {
      */
     public void written(CatalogEntry entry, PageWrite write, ByteBuf data, int before) throws Blocked {
         BlockMap map = entry.map();
-        Node page = own(map, write.page(), Priority.METADATA);
+        TreeNode page = own(map, write.page(), Priority.METADATA);
         if (write.moved().isEmpty()) {
             admission.forRecords(recordBytes(0) + write.checksums().length * Integer.BYTES, Priority.METADATA);
             overwritten(map, page, write.first(), write.checksums());
@@ -163,7 +163,7 @@ public final class PageEditor {
     }
 
     /** Records the checksums of blocks that were overwritten where they are. The caller has made sure of room. */
-    public void overwritten(BlockMap map, Node page, int first, int[] checksums) {
+    public void overwritten(BlockMap map, TreeNode page, int first, int[] checksums) {
         journal.add(new NodeChange.Overwrite(page.key(), first, checksums));
         if (catalog.family(map).isUnchanged(map)) {
             journal.add(new CatalogChange.Changed(map.number(), 0));
@@ -171,7 +171,7 @@ public final class PageEditor {
         journal.publish();
     }
 
-    private void noteIfScattered(CatalogEntry entry, long page, Node node) {
+    private void noteIfScattered(CatalogEntry entry, long page, TreeNode node) {
         int region = (int) (page * geometry.pageBytes() / geometry.regionBytes());
         if (!entry.regions(RegionSet.SCATTERED).contains(region) && isScattered(node.bytes(), geometry)) {
             journal.add(new CatalogChange.Regions(
@@ -197,7 +197,7 @@ public final class PageEditor {
 
     /** Makes blocks holes, or poisoned. */
     public void clear(BlockMap map, long page, int first, int count, boolean poison) throws Blocked {
-        Node old = map.tree().nodeAt(0, page);
+        TreeNode old = map.tree().nodeAt(0, page);
         // A page of format 1 has places even if all its blocks are holes.
         boolean dropsInherited = old != null && old.ref().isInherited() && count == geometry.pageBlocks();
         boolean holes = old == null || IntStream.range(first, first + count).allMatch(old.bytes()::isHole);
@@ -205,7 +205,7 @@ public final class PageEditor {
             return;
         }
         Priority priority = poison ? Priority.NEW_DATA : Priority.FREEING;
-        Node node = own(map, page, priority);
+        TreeNode node = own(map, page, priority);
         BitSet placed = select(first, first + count, node.bytes()::hasPlace);
         BitSet shared = sharing.sharedBlocks(map, page, node, placed);
         admission.forSpaceRecords(recordBytes(placed.cardinality()) + pruneBytes(map.tree()), priority);
@@ -218,7 +218,7 @@ public final class PageEditor {
     }
 
     /** The page is about to lose these blocks. */
-    private void drop(Node page, BitSet blocks, BitSet shared) {
+    private void drop(TreeNode page, BitSet blocks, BitSet shared) {
         shared.stream().forEach(block -> journal.noteLeft(page.bytes().place(block)));
         BitSet last = (BitSet) blocks.clone();
         last.andNot(shared);
@@ -226,7 +226,7 @@ public final class PageEditor {
     }
 
     /** No map has these blocks of the page any more. */
-    public void release(Node page, BitSet blocks) {
+    public void release(TreeNode page, BitSet blocks) {
         NodeBytes bytes = page.bytes();
         for (int block = blocks.nextSetBit(0); block >= 0; ) {
             long place = bytes.place(block);

@@ -11,7 +11,7 @@ import io.stowage.store.journal.NodeChange;
 import io.stowage.store.journal.SpaceChange;
 import io.stowage.store.space.Use;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.Tree;
 import java.util.ArrayList;
@@ -63,7 +63,7 @@ public final class PageMover {
     }
 
     private List<Holder> holders(BlockMap map, long page, BitSet blocks) throws Blocked {
-        Node ours = requireNonNull(map.tree().nodeAt(0, page));
+        TreeNode ours = requireNonNull(map.tree().nodeAt(0, page));
         List<Holder> holders = new ArrayList<>();
         for (BlockMap other : catalog.family(map).maps()) {
             BitSet held = (BitSet) blocks.clone();
@@ -112,10 +112,10 @@ public final class PageMover {
         admission.forNodes((int) count, 0, Priority.NEW_DATA);
         journal.add(new SpaceChange.Take(Use.DATA, target));
         pages.release(requireNonNull(map.tree().nodeAt(0, page)), blocks);
-        Map<NodeRef, Node> changed = new HashMap<>();
+        Map<NodeRef, TreeNode> changed = new HashMap<>();
         for (Holder holder : holders) {
             boolean first = !changed.containsKey(holder.pathFromRoot.getLast());
-            Node node = makeDirty(holder, page, changed);
+            TreeNode node = makeDirty(holder, page, changed);
             if (first) {
                 place(node, holder.blocks, blocks, target);
             }
@@ -126,11 +126,11 @@ public final class PageMover {
     }
 
     /** Each map that has one of these nodes has the same page below it, and so is a holder too. */
-    private Node makeDirty(Holder holder, long page, Map<NodeRef, Node> changed) {
-        Node parent = null;
+    private TreeNode makeDirty(Holder holder, long page, Map<NodeRef, TreeNode> changed) {
+        TreeNode parent = null;
         int level = holder.tree.height();
         for (NodeRef old : holder.pathFromRoot) {
-            Node node = changed.get(old);
+            TreeNode node = changed.get(old);
             if (node == null) {
                 node = requireNonNull(nodes.peek(old.key()));
                 if (!node.isDirty()) {
@@ -151,7 +151,7 @@ public final class PageMover {
         return requireNonNull(parent);
     }
 
-    private void place(Node page, BitSet held, BitSet moved, Run target) {
+    private void place(TreeNode page, BitSet held, BitSet moved, Run target) {
         for (int first = held.nextSetBit(0); first >= 0; first = held.nextSetBit(held.nextClearBit(first))) {
             int[] checksums = IntStream.range(first, held.nextClearBit(first))
                     .map(page.bytes()::checksum)

@@ -5,7 +5,7 @@ import io.stowage.store.catalog.Catalog;
 import io.stowage.store.catalog.Family;
 import io.stowage.store.format.NodeRef;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
@@ -49,7 +49,7 @@ public final class Sharing {
     }
 
     /** Those of these blocks of the map's page that another map has too. Each has a place. */
-    public BitSet sharedBlocks(BlockMap map, long page, Node ours, BitSet blocks) throws Blocked {
+    public BitSet sharedBlocks(BlockMap map, long page, TreeNode ours, BitSet blocks) throws Blocked {
         Family family = catalog.family(map);
         List<BlockMap> witnesses = family.witnesses(map);
         if (witnesses.isEmpty() || blocks.isEmpty()) {
@@ -66,10 +66,10 @@ public final class Sharing {
     }
 
     /** Takes the blocks that one of the maps has out of the set. Returns whether one of the others is lost there. */
-    public static boolean removeShared(List<BlockMap> maps, long page, Node ours, BitSet blocks) throws Blocked {
+    public static boolean removeShared(List<BlockMap> maps, long page, TreeNode ours, BitSet blocks) throws Blocked {
         boolean lost = false;
         for (int i = 0; i < maps.size() && !blocks.isEmpty(); i++) {
-            Node theirs = maps.get(i).tree().nodeAt(0, page);
+            TreeNode theirs = maps.get(i).tree().nodeAt(0, page);
             for (int block = blocks.nextSetBit(0); theirs != null && block >= 0; block = blocks.nextSetBit(block + 1)) {
                 long place = theirs.bytes().place(block);
                 if (place == ours.bytes().place(block)) {

@@ -11,7 +11,7 @@ import io.stowage.store.space.Allocator;
 import io.stowage.store.space.SpaceMap;
 import io.stowage.store.space.Use;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
 import io.stowage.store.tree.Tree;
@@ -50,7 +50,7 @@ public final class TreeEditor {
      *
      * @param moreBytes of records that the caller will add to the group
      */
-    public Node own(Tree tree, long leaf, Others others, int moreBytes, Priority priority) throws Blocked {
+    public TreeNode own(Tree tree, long leaf, Others others, int moreBytes, Priority priority) throws Blocked {
         int oldHeight = tree.root().isNone() ? Tree.HEIGHT_MAX : tree.height();
         int height = Math.max(tree.height(), tree.heightFor(leaf));
         int newRoots = Math.max(0, height - oldHeight);
@@ -59,7 +59,7 @@ public final class TreeEditor {
         int count = newRoots;
         int added = newRoots;
         for (int level = height; level >= 0; level--) {
-            Node node = tree.nodeAt(level, leaf);
+            TreeNode node = tree.nodeAt(level, leaf);
             path[level] = tree.refAt(level, leaf);
             boolean owned = node != null && node.isOwnedBy(tree);
             shared[level] = node != null
@@ -76,7 +76,7 @@ public final class TreeEditor {
             admission.forNodes(count, added, priority);
         }
         for (int i = 0; i < newRoots; i++) {
-            Node root = copy(tree, tree.height() + 1, NodeRef.NONE);
+            TreeNode root = copy(tree, tree.height() + 1, NodeRef.NONE);
             // Whatever count a bitmap at the root has, zero only makes the allocator look.
             journal.add(new NodeChange.Link(root.key(), 0, tree.root(), 0));
             journal.add(new NodeChange.SetRoot(tree.number(), root.ref(), tree.height() + 1));
@@ -87,10 +87,10 @@ public final class TreeEditor {
         return ownPath(tree, leaf, path, shared);
     }
 
-    private Node ownPath(Tree tree, long leaf, NodeRef[] path, boolean[] shared) {
-        Node parent = null;
+    private TreeNode ownPath(Tree tree, long leaf, NodeRef[] path, boolean[] shared) {
+        TreeNode parent = null;
         for (int level = path.length - 1; level >= 0; level--) {
-            Node node = nodes.peek(path[level].key());
+            TreeNode node = nodes.peek(path[level].key());
             if (node == null || shared[level] || !node.isDirty() || node.kind() != tree.kindAt(level)) {
                 node = copy(tree, level, path[level]);
                 link(tree, level, leaf, parent, node.ref());
@@ -105,7 +105,7 @@ public final class TreeEditor {
     }
 
     /** The original is in memory, and places are stocked. */
-    Node copy(Tree tree, int level, NodeRef original) {
+    TreeNode copy(Tree tree, int level, NodeRef original) {
         NodeRef ref = allocator.node();
         journal.add(new SpaceChange.Take(use(tree), new Run(ref.key(), 1)));
         journal.add(new SpaceChange.Take(use(tree), new Run(ref.mirror(), 1)));
@@ -114,7 +114,7 @@ public final class TreeEditor {
     }
 
     /** @param parent null for the root */
-    void link(Tree tree, int level, long leaf, @Nullable Node parent, NodeRef child) {
+    void link(Tree tree, int level, long leaf, @Nullable TreeNode parent, NodeRef child) {
         journal.add(
                 parent == null
                         ? new NodeChange.SetRoot(tree.number(), child, child.isNone() ? 0 : level)
@@ -142,7 +142,7 @@ public final class TreeEditor {
     /** Takes a leaf that the tree owns out of it if it is empty, and likewise the nodes above. */
     void prune(Tree tree, long leaf) throws Blocked {
         for (int level = 0; !tree.root().isNone(); level++) {
-            Node node = requireNonNull(tree.nodeAt(level, leaf));
+            TreeNode node = requireNonNull(tree.nodeAt(level, leaf));
             if (!node.bytes().isEmpty()) {
                 return;
             }

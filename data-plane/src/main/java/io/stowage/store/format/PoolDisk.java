@@ -377,6 +377,11 @@ public final class PoolDisk {
         }
     }
 
+    /** Fails the pool, although the disk has lost nothing. */
+    public void giveUp(String cause) {
+        fail(cause, false);
+    }
+
     public void wentBack() {
         fail(name + " went back in time while it was open: it lacks what was last written to its log", true);
     }

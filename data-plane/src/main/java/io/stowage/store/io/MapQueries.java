@@ -18,7 +18,7 @@ import io.stowage.store.edit.Sharing;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.NodeRef;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.Tree;
@@ -33,12 +33,16 @@ public final class MapQueries {
     /** Bounds the look-ups of one search for the end of a hole. */
     private static final int HOLE_STEPS_MAX = 256;
 
+    /** Bounds the index nodes that a synchronous comparison looks into. What is under the others counts as different. */
+    private static final int COARSE_NODES_MAX = 256;
+
     private final Calls calls;
     private final Loop loop;
     private final NodeCache nodes;
     private final Catalog catalog;
     private final Sharing sharing;
     private final Geometry geometry;
+    private int coarseNodesLeft;
 
     public MapQueries(Calls calls, Loop loop, NodeCache nodes, Catalog catalog, Geometry geometry) {
         this.calls = calls;
@@ -64,7 +68,7 @@ public final class MapQueries {
             private void find() throws Blocked {
                 Tree tree = replica.entry.map().tree();
                 long page = offset / geometry.pageBytes();
-                Node node = tree.nodeAt(0, page);
+                TreeNode node = tree.nodeAt(0, page);
                 if (node == null) {
                     end = endOfHole(tree, page, geometry.pagesIn(sizeBytes)) * geometry.pageBytes();
                 } else {
@@ -103,6 +107,7 @@ public final class MapQueries {
     /** The granules of the range whose pages may differ between the two, as far as the cache tells. */
     RoaringBitmap coarseDifferences(Tree ours, @Nullable Tree theirs, long offset, long end) {
         RoaringBitmap granules = new RoaringBitmap();
+        coarseNodesLeft = COARSE_NODES_MAX;
         cover(ours, theirs, ours.heightFor(geometry.pagesIn(end)), 0, offset, end, granules);
         return granules;
     }
@@ -116,7 +121,7 @@ public final class MapQueries {
         if (from >= to || isSame(key, theirKey)) {
             return;
         }
-        if (level == 0 || !isKnown(ours, level, key) || (theirs != null && !isKnown(theirs, level, theirKey))) {
+        if (level == 0 || coarseNodesLeft-- <= 0 || !isKnown(ours, level, key) || (theirs != null && !isKnown(theirs, level, theirKey))) {
             granules.add(from / GRANULE_BYTES, Math.ceilDiv(to, GRANULE_BYTES));
             return;
         }
@@ -150,8 +155,8 @@ public final class MapQueries {
         long endBlock = (offset + length) / BLOCK_BYTES;
         NodeBytes holes = NodeBytes.onHeap();
         PageScan.Visitor compare = page -> {
-            Node node = tree.nodeAt(0, page);
-            Node theirNode = other == null ? null : other.nodeAt(0, page);
+            TreeNode node = tree.nodeAt(0, page);
+            TreeNode theirNode = other == null ? null : other.nodeAt(0, page);
             long start = page * geometry.pageBlocks();
             for (int block = (int) Math.max(0, firstBlock - start);
                     block < Math.min(geometry.pageBlocks(), endBlock - start);
@@ -196,7 +201,7 @@ public final class MapQueries {
                                     : other.tree().keyAt(level, page) == key));
         };
         PageScan.Visitor count = page -> {
-            Node node = requireNonNull(map.tree().nodeAt(0, page));
+            TreeNode node = requireNonNull(map.tree().nodeAt(0, page));
             BitSet own = PageEditor.select(0, geometry.pageBlocks(), node.bytes()::hasPlace);
             if (other == null) {
                 own.andNot(sharing.sharedBlocks(map, page, node, own));

@@ -14,7 +14,7 @@ import io.stowage.store.format.Geometry;
 import io.stowage.store.format.PoolDisk;
 import io.stowage.store.tree.Attempt;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import java.util.Arrays;
@@ -101,7 +101,7 @@ public final class Reads {
 
             @Override
             public void run() throws Blocked {
-                Node node = replica.entry.map().tree().nodeAt(0, page);
+                TreeNode node = replica.entry.map().tree().nodeAt(0, page);
                 if (states != null) {
                     nodes.verifyTouched();
                 }

@@ -16,7 +16,7 @@ import io.stowage.store.edit.Priority;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.PoolDisk;
 import io.stowage.store.format.ScratchMemory;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeCache;
 import java.util.BitSet;
 import java.util.stream.IntStream;
@@ -120,7 +120,7 @@ public final class WriteSlots {
         nodes.attempt(
                 () -> {
                     BitSet overwritten = pages.unshared(entry.map(), page, first, count);
-                    Node node = entry.map().tree().nodeAt(0, page);
+                    TreeNode node = entry.map().tree().nodeAt(0, page);
                     Countdown all = new Countdown(then);
                     overwritten.stream().forEach(i -> {
                         int checksum = scratch.getInt(checksumAt(at, i - first));
@@ -139,7 +139,7 @@ public final class WriteSlots {
             nodes.attempt(
                     () -> {
                         if (landed) {
-                            Node node = pages.own(entry.map(), page, Priority.FREEING);
+                            TreeNode node = pages.own(entry.map(), page, Priority.FREEING);
                             admission.forRecords(PageEditor.recordBytes(1), Priority.FREEING);
                             pages.overwritten(entry.map(), node, block, new int[] {checksum});
                         }

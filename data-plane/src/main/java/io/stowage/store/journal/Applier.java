@@ -12,7 +12,7 @@ import io.stowage.store.space.FreeSpace;
 import io.stowage.store.space.SpaceMap;
 import io.stowage.store.space.Use;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
@@ -126,7 +126,7 @@ public final class Applier {
     }
 
     private NodeBytes dirty(long key, NodeKind kind) throws Refusal {
-        Node node = nodes.peek(key);
+        TreeNode node = nodes.peek(key);
         if (node == null || !node.isDirty() || node.kind() != kind) {
             throw Refusal.damaged("its log changes a node that it has not made");
         }

@@ -13,6 +13,7 @@ import io.stowage.store.space.Allocator;
 import io.stowage.store.space.FreeSpace;
 import io.stowage.store.tree.Blocked;
 import io.stowage.store.tree.NodeCache;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -20,6 +21,9 @@ import java.util.stream.Stream;
 
 /** Writes the dirty nodes and the catalog, so that the journal before them is free again. Changes go on meanwhile. */
 public final class Checkpointer {
+    private static final int TRIES_MAX = 20;
+    private static final Duration RETRY_DELAY = Duration.ofMillis(500);
+
     private enum State {
         IDLE,
         RUNNING,
@@ -37,6 +41,8 @@ public final class Checkpointer {
     private final CheckpointRecords records;
     private final Waiters forPlaces = new Waiters();
     private List<NodeRef> chain;
+    private Loop.Timer retryTimer = Loop.Timer.NONE;
+    private int failedTries;
     private State state = State.STOPPED;
 
     /** @param chain the blocks of the last checkpoint. They are in no space map, so they stay leased. */
@@ -83,6 +89,7 @@ public final class Checkpointer {
     /** None is begun from now on. */
     public void stop() {
         state = State.STOPPED;
+        retryTimer.cancel();
     }
 
     public boolean isRunning() {
@@ -109,12 +116,19 @@ public final class Checkpointer {
     }
 
     private void begin() {
-        nodes.attempt(this::cut, _ -> {
-            // The space map could not be read, which may pass. The next to need a checkpoint asks again.
-            if (state == State.RUNNING) {
-                state = State.IDLE;
-            }
-        });
+        nodes.attempt(this::cut, _ -> retry());
+    }
+
+    /** The space map could not be read. That may pass, but without a checkpoint all changes would wait for ever. */
+    private void retry() {
+        if (state != State.RUNNING || disk.failed()) {
+            return;
+        }
+        if (++failedTries < TRIES_MAX) {
+            retryTimer = loop.schedule(RETRY_DELAY, this::begin);
+        } else {
+            disk.giveUp("Both copies of a part of the space map of " + disk.name() + " cannot be read");
+        }
     }
 
     private void cut() throws Blocked {
@@ -129,6 +143,7 @@ public final class Checkpointer {
             }
             throw Blocked.until(forPlaces);
         }
+        failedTries = 0;
         List<NodeRef> newChain = Stream.generate(allocator::node).limit(count).toList();
         Superblock.Checkpoint checkpoint =
                 new Superblock.Checkpoint(newChain.getFirst(), journal.endOffset(), journal.nextFrame());

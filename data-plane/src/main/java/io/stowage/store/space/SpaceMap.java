@@ -3,7 +3,7 @@ package io.stowage.store.space;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Run;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
@@ -106,7 +106,7 @@ public final class SpaceMap {
 
     /** A bit for each place of the chunk. */
     public BitSet used(int chunk) throws Blocked {
-        Node bitmap = tree.nodeAt(0, chunk);
+        TreeNode bitmap = tree.nodeAt(0, chunk);
         return withUnfolded(
                 chunk, bitmap == null ? new BitSet() : bitmap.bytes().bits(chunkBlocks));
     }
@@ -122,7 +122,7 @@ public final class SpaceMap {
         if (tree.height() > 1 && tree.cachedKeyAt(0, chunk) == Tree.ABOVE) {
             readIndexAhead(chunk);
         }
-        Node parent = tree.nodeAt(1, chunk);
+        TreeNode parent = tree.nodeAt(1, chunk);
         int used = parent == null ? 0 : parent.bytes().childUsed(tree.slot(1, chunk));
         return Math.max(0, chunkBlocks - used) + released.countIn(places(chunk));
     }

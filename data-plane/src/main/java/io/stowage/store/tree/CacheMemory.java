@@ -25,7 +25,7 @@ public final class CacheMemory {
 
     /** What the budget needs of a pool's cache. */
     interface User {
-        void evict(Node node);
+        void evict(TreeNode node);
 
         /** Those that a checkpoint has not taken yet. */
         int dirtyCount();
@@ -39,7 +39,7 @@ public final class CacheMemory {
     private final List<User> users = new ArrayList<>();
 
     /** In the order in which they are considered for eviction. */
-    private final LinkedHashMap<Node, User> clean = new LinkedHashMap<>();
+    private final LinkedHashMap<TreeNode, User> clean = new LinkedHashMap<>();
 
     private final Permits upgrades = new Permits(1);
     private int slotsUsed;
@@ -88,21 +88,21 @@ public final class CacheMemory {
         return free.pop();
     }
 
-    void giveBack(Node node) {
+    void giveBack(TreeNode node) {
         clean.remove(node);
         free.push(node.bytes());
         slotsUsed--;
     }
 
-    void addClean(Node node, User user) {
+    void addClean(TreeNode node, User user) {
         clean.put(node, user);
     }
 
     /** Evicts until the budget holds. A node that was used since its last turn gets another. */
     void trim() {
         for (int turns = 2 * clean.size(); slotsUsed > slotsMax && turns > 0 && !clean.isEmpty(); turns--) {
-            Map.Entry<Node, User> oldest = clean.pollFirstEntry();
-            Node node = oldest.getKey();
+            Map.Entry<TreeNode, User> oldest = clean.pollFirstEntry();
+            TreeNode node = oldest.getKey();
             if (node.isPinned() || node.takeUse()) {
                 clean.put(node, oldest.getValue());
             } else {

@@ -30,17 +30,17 @@ public final class NodeCache {
     private final NodeSource source;
     private final CacheMemory memory;
     private final Share share = new Share();
-    private final LongObjectHashMap<Node> nodes = new LongObjectHashMap<>();
-    private final Set<Node> dirty = new LinkedHashSet<>();
+    private final LongObjectHashMap<TreeNode> nodes = new LongObjectHashMap<>();
+    private final Set<TreeNode> dirty = new LinkedHashSet<>();
 
     /** What the attempts that are running have used. */
-    private final List<Node> touched = new ArrayList<>();
+    private final List<TreeNode> touched = new ArrayList<>();
 
     /** One for each read or repair under way. */
     private final Set<Waiters> transfers = new LinkedHashSet<>();
 
-    private final Node lost = new Node(NodeRef.LOST, NodeKind.INDEX, NodeBytes.onHeap(), Node.State.CLEAN);
-    private List<Node> frozen = List.of();
+    private final TreeNode lost = new TreeNode(NodeRef.LOST, NodeKind.INDEX, NodeBytes.onHeap(), TreeNode.State.CLEAN);
+    private List<TreeNode> frozen = List.of();
     private Runnable checkpointWanted = () -> {};
     private int depth;
 
@@ -76,7 +76,7 @@ public final class NodeCache {
                 failed.done(blocked.status());
             } else {
                 // Without pins, a small cache could evict the start of a path while its end is read, for ever.
-                List<Node> pinned =
+                List<TreeNode> pinned =
                         blocked.isForNode() ? List.copyOf(touched.subList(start, touched.size())) : List.of();
                 pinned.forEach(node -> node.pin(1));
                 waiters.add(() -> {
@@ -92,16 +92,16 @@ public final class NodeCache {
         }
     }
 
-    private void unpin(Node node) {
+    private void unpin(TreeNode node) {
         node.pin(-1);
-        if (!node.isPinned() && (node.state() == Node.State.UNREADABLE || node.state() == Node.State.DAMAGED)) {
+        if (!node.isPinned() && (node.state() == TreeNode.State.UNREADABLE || node.state() == TreeNode.State.DAMAGED)) {
             remove(node);
         }
     }
 
     /** Only within an attempt. The pointer is not NONE. */
-    public Node require(NodeRef ref, NodeKind kind) throws Blocked {
-        Node node = find(ref.key());
+    public TreeNode require(NodeRef ref, NodeKind kind) throws Blocked {
+        TreeNode node = find(ref.key());
         if (node == null) {
             if (ref.isLost() || !source.isPossible(ref, kind)) {
                 return lost;
@@ -112,31 +112,31 @@ public final class NodeCache {
     }
 
     /** As {@link #require}, for a child. Null if there is none. */
-    public @Nullable Node child(Node parent, int slot, NodeKind kind) throws Blocked {
+    public @Nullable TreeNode child(TreeNode parent, int slot, NodeKind kind) throws Blocked {
         long key = parent.bytes().childKey(slot);
         if (key == NodeRef.NONE.key()) {
             return null;
         }
-        Node node = find(key);
+        TreeNode node = find(key);
         return node == null ? require(parent.bytes().child(slot), kind) : ready(node, kind);
     }
 
-    private Node ready(Node node, NodeKind kind) throws Blocked {
+    private TreeNode ready(TreeNode node, NodeKind kind) throws Blocked {
         touched.add(node);
         node.use();
-        if (node.state() == Node.State.LOADING) {
+        if (node.state() == TreeNode.State.LOADING) {
             throw Blocked.untilRead(node.readers());
         }
-        if (node.state() == Node.State.UNREADABLE) {
+        if (node.state() == TreeNode.State.UNREADABLE) {
             throw Blocked.forGood(StoreStatus.CORRUPT);
         }
         return node.kind() == kind ? node : lost;
     }
 
     /** The node if it is in memory and sound. */
-    public @Nullable Node peek(long key) {
-        Node node = find(key);
-        return node == null || node.state().compareTo(Node.State.CLEAN) < 0 ? null : node;
+    public @Nullable TreeNode peek(long key) {
+        TreeNode node = find(key);
+        return node == null || node.state().compareTo(TreeNode.State.CLEAN) < 0 ? null : node;
     }
 
     /** Starts to read a node that will be needed soon. */
@@ -150,18 +150,18 @@ public final class NodeCache {
         return source.isPossible(ref, kind);
     }
 
-    private @Nullable Node find(long key) {
+    private @Nullable TreeNode find(long key) {
         return nodes.get(key * SCATTER);
     }
 
-    private Node add(NodeRef ref, NodeKind kind, Node.State state) {
-        Node node = new Node(ref, kind, memory.take(), state);
+    private TreeNode add(NodeRef ref, NodeKind kind, TreeNode.State state) {
+        TreeNode node = new TreeNode(ref, kind, memory.take(), state);
         nodes.put(ref.key() * SCATTER, node);
         return node;
     }
 
-    private Node load(NodeRef ref, NodeKind kind) {
-        Node node = add(ref, kind, Node.State.LOADING);
+    private TreeNode load(NodeRef ref, NodeKind kind) {
+        TreeNode node = add(ref, kind, TreeNode.State.LOADING);
         NodeBytes bytes = node.bytes();
         bytes.fill(0);
         Runnable ended = beginTransfer();
@@ -175,17 +175,17 @@ public final class NodeCache {
         return node;
     }
 
-    private void loaded(Node node, MirroredBlocks.@Nullable Missing missing) {
+    private void loaded(TreeNode node, MirroredBlocks.@Nullable Missing missing) {
         boolean wanted = node.equals(find(node.key()));
         if (wanted && missing == null) {
-            node.become(Node.State.CLEAN);
+            node.become(TreeNode.State.CLEAN);
             memory.addClean(node, share);
         } else if (wanted && node.isPinned()) {
             if (!disk.failed()) {
                 LOG.warn("{}: both copies of node {} are {}", disk.name(), node.key(), missing);
             }
             node.bytes().fill(-1);
-            node.become(missing == MirroredBlocks.Missing.DAMAGED ? Node.State.DAMAGED : Node.State.UNREADABLE);
+            node.become(missing == MirroredBlocks.Missing.DAMAGED ? TreeNode.State.DAMAGED : TreeNode.State.UNREADABLE);
         } else {
             remove(node);
         }
@@ -194,8 +194,8 @@ public final class NodeCache {
 
     /** Looks at both copies of the nodes that the attempt has used, unless that was done since they were read. */
     public void verifyTouched() {
-        for (Node node : touched) {
-            if (node.state() == Node.State.CLEAN && node.takeVerification()) {
+        for (TreeNode node : touched) {
+            if (node.state() == TreeNode.State.CLEAN && node.takeVerification()) {
                 Runnable ended = beginTransfer();
                 source.read(node.ref(), node.kind(), true, NodeBytes.onHeap(), _ -> ended.run());
             }
@@ -207,9 +207,9 @@ public final class NodeCache {
      * they must not come back.
      */
     public void giveUpDamaged() {
-        for (Node node : touched) {
-            if (node.state() == Node.State.DAMAGED && node.ref().isStored()) {
-                node.become(Node.State.CLEAN);
+        for (TreeNode node : touched) {
+            if (node.state() == TreeNode.State.DAMAGED && node.ref().isStored()) {
+                node.become(TreeNode.State.CLEAN);
                 memory.addClean(node, share);
                 blocks.write(List.of(new MirroredBlocks.Block(node.ref(), lost.bytes()::writeTo)), beginTransfer());
             }
@@ -233,10 +233,10 @@ public final class NodeCache {
     }
 
     /** Makes a dirty node, as a copy of another or empty. */
-    public Node create(NodeRef ref, NodeKind kind, @Nullable Node original) {
+    public TreeNode create(NodeRef ref, NodeKind kind, @Nullable TreeNode original) {
         check(original == null || original.key() != ref.key(), "a copy has places of its own");
         forget(ref.key());
-        Node node = add(ref, kind, Node.State.DIRTY);
+        TreeNode node = add(ref, kind, TreeNode.State.DIRTY);
         node.takeVerification();
         if (original == null) {
             node.bytes().fill(0);
@@ -251,12 +251,12 @@ public final class NodeCache {
 
     /** No tree has the node any more. */
     public void forget(long key) {
-        Node node = nodes.remove(key * SCATTER);
-        if (node == null || node.state() == Node.State.LOADING) {
+        TreeNode node = nodes.remove(key * SCATTER);
+        if (node == null || node.state() == TreeNode.State.LOADING) {
             return;
         }
-        if (node.state() == Node.State.FROZEN) {
-            node.become(Node.State.RELEASED);
+        if (node.state() == TreeNode.State.FROZEN) {
+            node.become(TreeNode.State.RELEASED);
             return;
         }
         if (dirty.remove(node)) {
@@ -265,12 +265,12 @@ public final class NodeCache {
         remove(node);
     }
 
-    private void remove(Node node) {
+    private void remove(TreeNode node) {
         if (node.equals(find(node.key()))) {
             nodes.remove(node.key() * SCATTER);
         }
         memory.giveBack(node);
-        node.become(Node.State.GONE);
+        node.become(TreeNode.State.GONE);
     }
 
     public boolean mayDirty() {
@@ -282,7 +282,7 @@ public final class NodeCache {
         check(frozen.isEmpty(), "checkpoints run one at a time");
         frozen = List.copyOf(dirty);
         dirty.clear();
-        frozen.forEach(node -> node.become(Node.State.FROZEN));
+        frozen.forEach(node -> node.become(TreeNode.State.FROZEN));
         return frozen.stream()
                 .map(node -> new MirroredBlocks.Block(node.ref(), node.bytes()::writeTo))
                 .toList();
@@ -290,11 +290,11 @@ public final class NodeCache {
 
     /** The frozen nodes are on the disk. */
     public void written() {
-        for (Node node : frozen) {
-            if (node.state() == Node.State.RELEASED) {
+        for (TreeNode node : frozen) {
+            if (node.state() == TreeNode.State.RELEASED) {
                 remove(node);
             } else {
-                node.become(Node.State.CLEAN);
+                node.become(TreeNode.State.CLEAN);
                 memory.addClean(node, share);
             }
         }
@@ -311,7 +311,7 @@ public final class NodeCache {
 
     private final class Share implements CacheMemory.User {
         @Override
-        public void evict(Node node) {
+        public void evict(TreeNode node) {
             remove(node);
         }
 

@@ -94,11 +94,11 @@ public final class Tree {
     }
 
     /** The node of that level that leads to the leaf, if there is one. */
-    public @Nullable Node nodeAt(int level, long leaf) throws Blocked {
+    public @Nullable TreeNode nodeAt(int level, long leaf) throws Blocked {
         if (!reaches(level, leaf)) {
             return null;
         }
-        Node node = nodes.require(root, kindAt(height));
+        TreeNode node = nodes.require(root, kindAt(height));
         for (int above = height; above > level && node != null; above--) {
             node = nodes.child(node, slot(above, leaf), kindAt(above - 1));
         }
@@ -113,7 +113,7 @@ public final class Tree {
         if (level == height) {
             return root;
         }
-        Node parent = nodeAt(level + 1, leaf);
+        TreeNode parent = nodeAt(level + 1, leaf);
         return parent == null ? NodeRef.NONE : parent.bytes().child(slot(level + 1, leaf));
     }
 
@@ -132,7 +132,7 @@ public final class Tree {
         }
         long key = reaches(level, leaf) ? root.key() : NodeRef.NONE.key();
         for (int above = height; above > level && key != NodeRef.NONE.key(); above--) {
-            Node node = nodes.peek(key);
+            TreeNode node = nodes.peek(key);
             if (node == null) {
                 return ABOVE;
             }

@@ -21,7 +21,7 @@ import io.stowage.store.format.Run;
 import io.stowage.store.space.Allocator;
 import io.stowage.store.space.FreeSpace;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import java.time.Duration;
@@ -135,7 +135,7 @@ public final class Compactor {
             return;
         }
         for (; page < (region + 1) * regionPages; page++) {
-            Node node = current.map().tree().nodeAt(0, page);
+            TreeNode node = current.map().tree().nodeAt(0, page);
             if (node != null && PageEditor.isScattered(node.bytes(), geometry) && gather(current.map(), node)) {
                 return;
             }
@@ -149,7 +149,7 @@ public final class Compactor {
     }
 
     /** Returns false if the page has to stay as it is. */
-    private boolean gather(BlockMap map, Node node) throws Blocked {
+    private boolean gather(BlockMap map, TreeNode node) throws Blocked {
         BitSet blocks = PageEditor.select(0, free.geometry().pageBlocks(), node.bytes()::hasData);
         if (blocks.isEmpty() || !admission.hasRoomForData(blocks.cardinality()) || !mover.canMove(map, page, blocks)) {
             return false;

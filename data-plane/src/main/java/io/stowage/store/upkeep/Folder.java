@@ -11,7 +11,7 @@ import io.stowage.store.journal.SpaceChange;
 import io.stowage.store.space.Capacity;
 import io.stowage.store.space.SpaceMap;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
 import io.stowage.store.tree.Tree;
@@ -105,9 +105,9 @@ public final class Folder {
 
     private void fold(int chunk) throws Blocked {
         Tree tree = space.tree();
-        Node bitmap = trees.own(tree, chunk, TreeEditor.Others.NONE, FOLD_RECORD_BYTES, Priority.FOLDING);
+        TreeNode bitmap = trees.own(tree, chunk, TreeEditor.Others.NONE, FOLD_RECORD_BYTES, Priority.FOLDING);
         journal.add(new SpaceChange.Fold(chunk, bitmap.key()));
-        Node parent = tree.nodeAt(1, chunk);
+        TreeNode parent = tree.nodeAt(1, chunk);
         if (parent != null) {
             int used = bitmap.bytes().bits(space.places(chunk).count()).cardinality();
             journal.add(new NodeChange.Link(parent.key(), tree.slot(1, chunk), bitmap.ref(), used));

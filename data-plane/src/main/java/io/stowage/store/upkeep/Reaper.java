@@ -16,7 +16,7 @@ import io.stowage.store.format.NodeRef;
 import io.stowage.store.journal.CatalogChange;
 import io.stowage.store.journal.Journal;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.Node;
+import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.Tree;
 import java.time.Duration;
@@ -133,7 +133,7 @@ public final class Reaper {
             level--;
         }
         long next = page + 1;
-        Node node = null;
+        TreeNode node = null;
         BitSet blocks = new BitSet(0);
         List<NodeRef> ended = new ArrayList<>();
         if (level < 0) {
@@ -151,9 +151,8 @@ public final class Reaper {
         for (int above = Math.max(level, 0) + 1; above <= tree.height() && tree.spanEnd(above, page) == next; above++) {
             ended.add(tree.refAt(above, page));
         }
-        admission.forSpaceRecords(
-                PageEditor.recordBytes(blocks.cardinality()) + ended.size() * TreeEditor.NODE_RECORD_BYTES,
-                Priority.FREEING);
+        admission.forBackgroundFreeing(
+                PageEditor.recordBytes(blocks.cardinality()) + ended.size() * TreeEditor.NODE_RECORD_BYTES);
         if (node != null) {
             pages.release(node, blocks);
         }

@@ -99,9 +99,8 @@ final class ReplicaRebuild {
     void snapshotTaken(long serial) {
         if (state instanceof RebuildState.WithCopy current && current.copy().layer() == Request.HEAD) {
             RoaringBitmap unmatched = current.copy().unmatched();
-            if (unmatched != null) {
-                setBase(new LayerCopy.Base(serial, unmatched));
-            }
+            // The joiner has taken live writes since, so it no longer equals an earlier base.
+            setBase(unmatched == null ? null : new LayerCopy.Base(serial, unmatched));
             endCopy(new RebuildState.WaitingToPrepare());
         }
     }

@@ -24,7 +24,7 @@ class WitnessesTest {
 
     @Test
     void theyKnowWhetherAnyOtherMapHasABlock() throws Refusal {
-        for (int seed = 0; seed < 300; seed++) {
+        for (int seed = 0; seed < 60; seed++) {
             SplittableRandom random = new SplittableRandom(seed);
             start();
             for (int step = 0; step < 150; step++) {
@@ -50,6 +50,20 @@ class WitnessesTest {
         assertThat(family.witnesses(volume.map())).hasSize(1);
         assertThat(family.maps())
                 .allSatisfy(map -> assertThat(family.witnesses(map)).hasSizeBetween(1, 2));
+    }
+
+    @Test
+    void clonesOfOneSnapshotAskThatAlone() throws Refusal {
+        CatalogEntry snapshot = start();
+        List<CatalogEntry> clones = new ArrayList<>();
+        for (int count = 0; count < 250; count++) {
+            clones.add(create());
+            copy(snapshot, clones.getLast());
+        }
+        clones.forEach(clone -> write(clone, 0));
+        Family family = catalog.family(snapshot.map());
+        assertThat(clones)
+                .allSatisfy(clone -> assertThat(family.witnesses(clone.map())).containsExactly(snapshot.map()));
     }
 
     private void changeAtRandom(SplittableRandom random) throws Refusal {

@@ -43,7 +43,7 @@ class RebuildCostTest {
 
         int dataBytes = SIZE / 2 + SNAPSHOTS * 2 * BLOCK;
         assertThat(copiedBytes()).isEqualTo(dataBytes);
-        assertThat(cluster.world.replicationBytes() - sentBefore - 2 * dataBytes)
+        assertThat(cluster.world.replicationBytes() - sentBefore - 2L * dataBytes)
                 .isBetween(0L, (long) OVERHEAD_BYTES_MAX);
         assertSameSpace();
     }

@@ -7,7 +7,7 @@ import io.stowage.store.format.NodeRef;
 import org.jspecify.annotations.Nullable;
 
 /** A node in the cache. */
-public final class Node {
+public final class TreeNode {
     enum State {
         LOADING,
         UNREADABLE,
@@ -32,7 +32,7 @@ public final class Node {
     private boolean used;
     private boolean verified;
 
-    Node(NodeRef ref, NodeKind kind, NodeBytes bytes, State state) {
+    TreeNode(NodeRef ref, NodeKind kind, NodeBytes bytes, State state) {
         this.ref = ref;
         this.kind = kind;
         this.bytes = bytes;
