@@ -352,7 +352,7 @@ mutant NO_FLUSH_BEFORE_UPGRADE store/format1/Upgrade 'disk.flushIfWritten(() -> 
 # The old log stays whole until both superblocks are new.
 under UPGRADE
 mutant JOURNAL_BEFORE_UPGRADE store/format1/Upgrade 'RootSector.writeBoth(disk, root, () -> {' \
-  'Frames.reserve(disk, root.geometry(), () -> {}); RootSector.writeBoth(disk, root, () -> {'
+  'io.stowage.store.journal.Frames.reserve(disk, root.geometry(), () -> {}); RootSector.writeBoth(disk, root, () -> {'
 # Both old superblocks name the log that was read, before the other log is overwritten.
 under UPGRADE
 mutant NO_RENEWAL_BEFORE_UPGRADE store/open/PoolLoader 'settle(old, stale,' 'settle(old, List.of(),'

@@ -87,6 +87,20 @@ class BlockSpaceTest {
         assertThat(sim.loop.isIdle()).isTrue();
     }
 
+    @Test
+    void aPoolWhoseFirstOpeningWasCutShortStillGetsRoomForItsJournal() {
+        sim = new SimPool(4 << 20, PoolSettings.SMALL);
+        sim.startOpening();
+        sim.loop.runUntil(() -> sim.disk.flushes > 1);
+        sim.kill();
+        sim.open().disk.setHostFreeBytes(0);
+        for (int number = 1; number <= 10; number++) {
+            sim.create(number, 1 << 20);
+            sim.delete(number);
+        }
+        assertThat(sim.disk.backedBytes()).isGreaterThan(2L * PoolSettings.SMALL.journalBytesMin());
+    }
+
     private void open(long poolBytes, int pages) {
         sim = new SimPool(poolBytes, PoolSettings.PRODUCTION).open();
         sim.disk.setHostFreeBytes(1 << 30);

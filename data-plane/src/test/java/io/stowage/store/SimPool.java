@@ -72,6 +72,10 @@ public final class SimPool {
         return pool == null ? (String) result : "";
     }
 
+    void startOpening() {
+        storage.opener(loop).open(new PoolOpener.Request(PATH, 0, null, false), _ -> {}, _ -> {});
+    }
+
     public SimPool open() {
         String refusal = tryOpen(false);
         require(refusal.isEmpty(), refusal);

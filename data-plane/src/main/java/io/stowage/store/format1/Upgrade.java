@@ -21,7 +21,6 @@ import io.stowage.store.format.RootSector;
 import io.stowage.store.format.Superblock;
 import io.stowage.store.journal.CatalogChange;
 import io.stowage.store.journal.CheckpointBlocks;
-import io.stowage.store.journal.Frames;
 import io.stowage.store.journal.SpaceChange;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -168,7 +167,7 @@ public final class Upgrade {
             if (!disk.failed()) {
                 LOG.info("{} is now a pool of format 2, which release 0.1.0 cannot open", disk.name());
             }
-            Frames.reserve(disk, root.geometry(), () -> then.accept(root));
+            then.accept(root);
         });
     }
 }

@@ -79,7 +79,7 @@ final class PoolLoader {
         long tail = (geometry.poolBytes() & -BLOCK_BYTES) - Geometry.END_BYTES;
         Countdown steps = new Countdown(unlessFailed(() -> {
             LOG.info("{} is now pool {}", disk.name(), root.poolId());
-            Frames.reserve(disk, geometry, unlessFailed(() -> load(root, List.of(1))));
+            load(root, List.of(1));
         }));
         RootSector.write(disk, root, 0, Geometry.END_BYTES, steps.step());
         disk.writeCopies(disk.allocateZeros(Geometry.END_BYTES), steps.step(), tail);
@@ -195,6 +195,15 @@ final class PoolLoader {
             refuse(e);
             return;
         }
+        if (end.frame() > 0) {
+            run(engine, end, session);
+        } else {
+            // The journal has never been used, so it may lack its room on the host.
+            Frames.reserve(disk, state.superblocks.geometry(), () -> run(engine, end, session));
+        }
+    }
+
+    private void run(Engine engine, JournalReader.End end, long session) {
         engine.start(new Superblock.Opening(host.random().nextLong(), end.frame(), session, 0), pool -> {
             if (disk.failed()) {
                 pool.close(() -> refused.accept(disk.failure()));
