@@ -269,10 +269,8 @@ class SnapshotScenariosTest {
         ScriptedVolume volume = filled(a);
         String old = volume.takeSnapshot();
         write(volume, 0, 8 * PAGE);
-        ScriptedVolume ballast = ScriptedVolume.create(cluster, (int) a.pool().capacityBytes(), a);
-        for (int offset = 0; a.pool().usedBytes() < a.pool().capacityBytes(); offset += BLOCK) {
-            write(ballast, offset, BLOCK);
-        }
+        a.filler.set(true);
+        cluster.runFor(5 * SECOND);
         List<BlockDevice.Outcome> outcomes = new ArrayList<>();
         volume.lun()
                 .device
