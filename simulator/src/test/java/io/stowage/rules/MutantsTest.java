@@ -123,7 +123,7 @@ class MutantsTest {
 
     private static List<String> faultsAndTraps() {
         return Stream.of(
-                        Stream.of("STORE"),
+                        Stream.of("STORE", "UPGRADE"),
                         Stream.of(Fault.values()).map(Fault::name),
                         Stream.of(Trap.values()).map(Trap::name))
                 .flatMap(names -> names)
