@@ -3,7 +3,6 @@ package io.stowage.replica;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import org.roaringbitmap.RoaringBitmap;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -24,6 +23,7 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** A replica's side of one stream: it checks each request and hands it to the store, in order. */
 final class ReplicaSession implements Port<Request>, Fence.Holder {

@@ -23,7 +23,8 @@ public final class UnknownFields {
      * The first of these fields that an object has is its identity. That matches list elements between the documents,
      * and keeps a replacement from inheriting the unknown fields of the object that it replaces.
      */
-    static final List<String> IDENTITIES = List.of("id", "replicaId", "attachmentId", "request", "type", "name", "serial");
+    static final List<String> IDENTITIES =
+            List.of("id", "replicaId", "attachmentId", "request", "type", "name", "serial");
 
     private static final ObjectMapper JSON = new ObjectMapper();
 

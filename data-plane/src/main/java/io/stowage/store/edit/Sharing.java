@@ -5,10 +5,10 @@ import io.stowage.store.catalog.Catalog;
 import io.stowage.store.catalog.Family;
 import io.stowage.store.format.NodeRef;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
+import io.stowage.store.tree.TreeNode;
 import java.util.BitSet;
 import java.util.List;
 

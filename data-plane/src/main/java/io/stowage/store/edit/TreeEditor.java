@@ -11,10 +11,10 @@ import io.stowage.store.space.Allocator;
 import io.stowage.store.space.SpaceMap;
 import io.stowage.store.space.Use;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
 import io.stowage.store.tree.Tree;
+import io.stowage.store.tree.TreeNode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

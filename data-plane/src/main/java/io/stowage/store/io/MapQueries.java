@@ -18,10 +18,10 @@ import io.stowage.store.edit.Sharing;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.NodeRef;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.Tree;
+import io.stowage.store.tree.TreeNode;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Supplier;
@@ -121,7 +121,10 @@ public final class MapQueries {
         if (from >= to || isSame(key, theirKey)) {
             return;
         }
-        if (level == 0 || coarseNodesLeft-- <= 0 || !isKnown(ours, level, key) || (theirs != null && !isKnown(theirs, level, theirKey))) {
+        if (level == 0
+                || coarseNodesLeft-- <= 0
+                || !isKnown(ours, level, key)
+                || (theirs != null && !isKnown(theirs, level, theirKey))) {
             granules.add(from / GRANULE_BYTES, Math.ceilDiv(to, GRANULE_BYTES));
             return;
         }

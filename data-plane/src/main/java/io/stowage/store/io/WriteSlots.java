@@ -16,8 +16,8 @@ import io.stowage.store.edit.Priority;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.PoolDisk;
 import io.stowage.store.format.ScratchMemory;
-import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeCache;
+import io.stowage.store.tree.TreeNode;
 import java.util.BitSet;
 import java.util.stream.IntStream;
 

@@ -12,11 +12,11 @@ import io.stowage.store.space.FreeSpace;
 import io.stowage.store.space.SpaceMap;
 import io.stowage.store.space.Use;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
 import io.stowage.store.tree.Tree;
+import io.stowage.store.tree.TreeNode;
 import java.util.function.Consumer;
 
 /** Applies records to what is in memory, as they are made and when they are replayed. It trusts none of them. */

@@ -3,11 +3,11 @@ package io.stowage.store.space;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Run;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeBytes;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
 import io.stowage.store.tree.Tree;
+import io.stowage.store.tree.TreeNode;
 import java.util.BitSet;
 import java.util.function.Consumer;
 

@@ -11,10 +11,10 @@ import io.stowage.store.journal.SpaceChange;
 import io.stowage.store.space.Capacity;
 import io.stowage.store.space.SpaceMap;
 import io.stowage.store.tree.Blocked;
-import io.stowage.store.tree.TreeNode;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.NodeKind;
 import io.stowage.store.tree.Tree;
+import io.stowage.store.tree.TreeNode;
 import java.time.Duration;
 
 /** Folds the places that were taken and released into the bitmaps, before they are too many for a checkpoint. */
