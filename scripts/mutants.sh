@@ -118,7 +118,7 @@ mutant NO_LEASE_OF_DISCARDS store/upkeep/Discarder 'free.lease(run);' '' \
 under STORE
 mutant NO_WITNESS_BEYOND store/catalog/Family 'unchangedSince(map) <= splitFromAsker' 'true'
 under STORE
-mutant RETIRED_WITNESS_ANSWERS store/catalog/Family 'firstLeaf() > 0 ?' 'false ?'
+mutant RETIRED_WITNESS_ANSWERS store/catalog/Family 'map.tree().firstLeaf() > 0 ?' 'false ?'
 under STORE
 mutant NO_DISOWN_AT_CLONE store/catalog/Family 'source.tree().disown();' ''
 # A deletion is answered, and its blocks are freed, only once it is durable.
