@@ -71,8 +71,14 @@ class OpeningTest {
         return results.getFirst();
     }
 
+    /** The serial collector leaves some dead objects in place, except in every fourth full collection. */
     private static long heapBytes() {
-        System.gc();
-        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        long least = Long.MAX_VALUE;
+        for (int collection = 0; collection < 4; collection++) {
+            System.gc();
+            long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+            least = Math.min(least, used);
+        }
+        return least;
     }
 }
