@@ -7,7 +7,6 @@ import io.netty.buffer.Unpooled;
 import io.stowage.sim.SimDisk;
 import io.stowage.store.check.CheckReport;
 import io.stowage.store.check.Problem;
-import io.stowage.store.checksums.Checksums;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Refusal;
 import io.stowage.store.format.Root;
@@ -110,11 +109,10 @@ final class DiskDamage {
         if (contains(geometry.journal(1), place) || place == disk.sizeBytes() / BLOCK_BYTES - 1) {
             return 1;
         }
-        // A node starts with the pool's stamp, which is negative, and the place of its first copy.
-        if (block.getLong(0) >= 0 || !Checksums.match(block, 0, BLOCK_BYTES)) {
+        if (!MetadataCopies.isMirrored(block)) {
             return NO_COPY;
         }
-        return block.getLong(Long.BYTES) == place ? 0 : 1;
+        return MetadataCopies.keyOf(block) == place ? 0 : 1;
     }
 
     private static boolean contains(Run run, long place) {

@@ -4,11 +4,9 @@ import static io.stowage.store.ReplicaModel.require;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.stowage.fuzz.FuzzTarget;
 import io.stowage.fuzz.Input;
-import io.stowage.sim.SimDisk;
 import io.stowage.store.checksums.Checksums;
 import io.stowage.store.format.ExtentLayout;
 import io.stowage.store.format.Root;
@@ -39,32 +37,13 @@ public final class MetadataFuzzer implements FuzzTarget {
 
     private record Image(Map<Long, byte[]> blocks, List<Unit> units) {}
 
-    private record Blocks(SimDisk disk) implements Format1Writer.Medium {
-        @Override
-        public void write(long position, ByteBuf blocks) {
-            for (int at = 0; at < blocks.capacity(); at += BLOCK_BYTES) {
-                disk.writeBlock(position + at, ByteBufUtil.getBytes(blocks, at, BLOCK_BYTES));
-            }
-        }
-
-        @Override
-        public ByteBuf readBlock(long position) {
-            return Unpooled.wrappedBuffer(disk.readBlock(position));
-        }
-
-        @Override
-        public void flush() {
-            // Each block went straight to the medium.
-        }
-    }
-
     private final List<Image> images = new ArrayList<>();
 
     public MetadataFuzzer() {
         addImagesOfALife(new SimPool(DISK_BYTES, PoolSettings.SMALL).open());
         SimPool old = new SimPool(DISK_BYTES, PoolSettings.SMALL);
         ExtentLayout layout = new ExtentLayout(DISK_BYTES, 32, 4, 64, 12);
-        Format1Writer writer = new Format1Writer(new Blocks(old.disk), layout, new SplittableRandom(1));
+        Format1Writer writer = new Format1Writer(new DirectMedium(old.disk), layout, new SplittableRandom(1));
         Format1Writer.Replica volume = writer.create(SimPool.id(11), SimPool.id(11), 1 << 20, null);
         writer.mark(volume, ReplicaModel.granules(40, 1));
         writer.write(volume, 40, Stamps.blocks(1, 1));

@@ -1,11 +1,8 @@
 package io.stowage.store;
 
-import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.stowage.store.check.CheckReport;
 import io.stowage.store.check.Problem;
@@ -42,26 +39,8 @@ class UpgradedPoolCheckTest {
     }
 
     private void writeFormat1() {
-        Format1Writer.Medium medium = new Format1Writer.Medium() {
-            @Override
-            public void write(long position, ByteBuf blocks) {
-                for (int at = 0; at < blocks.capacity(); at += BLOCK_BYTES) {
-                    sim.disk.writeBlock(position + at, ByteBufUtil.getBytes(blocks, at, BLOCK_BYTES));
-                }
-            }
-
-            @Override
-            public ByteBuf readBlock(long position) {
-                return Unpooled.wrappedBuffer(sim.disk.readBlock(position));
-            }
-
-            @Override
-            public void flush() {
-                // Each write is durable.
-            }
-        };
-        Format1Writer writer =
-                new Format1Writer(medium, Format1Writer.releasedLayout(POOL_BYTES), new SplittableRandom(1));
+        Format1Writer writer = new Format1Writer(
+                new DirectMedium(sim.disk), Format1Writer.releasedLayout(POOL_BYTES), new SplittableRandom(1));
         Format1Writer.Replica volume = writer.create(SimPool.id(1), SimPool.id(1), 4 << 20, null);
         writer.write(volume, 3, Stamps.blocks(1, 1));
         writer.create(SimPool.id(2), SimPool.id(1), 4 << 20, volume);

@@ -55,7 +55,7 @@ final class MapCensus implements TreeWalk.Visitor {
     @Override
     public boolean enter(TreeWalk.Visit visit) {
         NodeRef ref = visit.ref();
-        List<Run> places = List.of(new Run(ref.key(), 1), new Run(ref.mirror(), 1));
+        List<Run> places = ref.places();
         if (ref.isInherited()) {
             places = pool.inherited().freedWith(ref);
             places.forEach(tablesOwned::add);

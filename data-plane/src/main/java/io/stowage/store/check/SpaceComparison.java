@@ -41,10 +41,7 @@ final class SpaceComparison {
         chunk = claims.firstChunk();
         reserved = new ArrayList<>(geometry.fixedAreas());
         reserved.add(new Run(geometry.endPlace(), geometry.chunkBlocks()));
-        pool.chain().forEach(ref -> {
-            chain.add(new Run(ref.key(), 1));
-            chain.add(new Run(ref.mirror(), 1));
-        });
+        pool.chain().forEach(ref -> ref.places().forEach(chain::add));
     }
 
     /** Tells how many used places have no owner. */

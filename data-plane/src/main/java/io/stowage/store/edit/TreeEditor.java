@@ -107,8 +107,7 @@ public final class TreeEditor {
     /** The original is in memory, and places are stocked. */
     TreeNode copy(Tree tree, int level, NodeRef original) {
         NodeRef ref = allocator.node();
-        journal.add(new SpaceChange.Take(use(tree), new Run(ref.key(), 1)));
-        journal.add(new SpaceChange.Take(use(tree), new Run(ref.mirror(), 1)));
+        ref.places().forEach(run -> journal.add(new SpaceChange.Take(use(tree), run)));
         journal.add(new NodeChange.Copy(tree.kindAt(level), original, ref));
         return requireNonNull(nodes.peek(ref.key()));
     }
@@ -130,9 +129,7 @@ public final class TreeEditor {
         if (node.isInherited()) {
             return inherited.freedWith(node);
         }
-        return node.isStored() && nodes.isPossible(node, NodeKind.INDEX)
-                ? List.of(new Run(node.key(), 1), new Run(node.mirror(), 1))
-                : List.of();
+        return node.isStored() && nodes.isPossible(node, NodeKind.INDEX) ? node.places() : List.of();
     }
 
     private static Use use(Tree tree) {

@@ -3,10 +3,8 @@ package io.stowage.store.format;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 import io.netty.buffer.ByteBuf;
-import io.stowage.loop.Countdown;
 import io.stowage.store.checksums.Checksums;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.UUID;
@@ -113,28 +111,20 @@ public final class MirroredBlocks {
 
     /** Reads both copies, and repairs one from the other before it answers. */
     public void readBoth(NodeRef ref, Consumer<Result> then) {
-        ByteBuf copies = disk.allocate(Geometry.COPIES * BLOCK_BYTES);
-        BitSet unreadable = new BitSet();
-        Countdown reads = new Countdown(() -> judge(ref, copies, !unreadable.isEmpty(), result -> {
-            then.accept(result);
-            copies.release();
-        }));
-        for (int copy = 0; copy < Geometry.COPIES; copy++) {
-            Runnable ended = reads.step();
-            disk.read(ref.place(copy) * BLOCK_BYTES, copies, copy * BLOCK_BYTES, BLOCK_BYTES, bad -> {
-                unreadable.or(bad);
-                ended.run();
+        BothCopies.read(disk, copy -> ref.place(copy) * BLOCK_BYTES, 1, copies -> {
+            judge(ref, copies, result -> {
+                then.accept(result);
+                copies.release();
             });
-        }
-        reads.start();
+        });
     }
 
-    private void judge(NodeRef ref, ByteBuf copies, boolean unreadable, Consumer<Result> then) {
-        ByteBuf first = copies.slice(0, BLOCK_BYTES);
-        ByteBuf second = copies.slice(BLOCK_BYTES, BLOCK_BYTES);
+    private void judge(NodeRef ref, BothCopies copies, Consumer<Result> then) {
+        ByteBuf first = copies.block(0, 0);
+        ByteBuf second = copies.block(1, 0);
         boolean firstSound = isSound(first, ref);
         if (firstSound == isSound(second, ref)) {
-            then.accept(firstSound ? found(first) : unreadable ? Missing.UNREADABLE : Missing.DAMAGED);
+            then.accept(firstSound ? found(first) : copies.hasUnreadable() ? Missing.UNREADABLE : Missing.DAMAGED);
             return;
         }
         disk.noteDamage();

@@ -1,6 +1,7 @@
 package io.stowage.store.format;
 
 import io.netty.buffer.ByteBuf;
+import java.util.List;
 
 /**
  * Points to a node. For a node that is on the disk, the key is the place of its first copy.
@@ -36,6 +37,11 @@ public record NodeRef(long key, long mirror, int stamp) {
 
     public long place(int copy) {
         return copy == 0 ? key : mirror;
+    }
+
+    /** Of a node that is stored. */
+    public List<Run> places() {
+        return List.of(new Run(key, 1), new Run(mirror, 1));
     }
 
     public void write(ByteBuf out) {

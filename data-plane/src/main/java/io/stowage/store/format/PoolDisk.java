@@ -351,7 +351,7 @@ public final class PoolDisk {
             if (errno == 0) {
                 last.done(0);
             } else {
-                readBlock((poolBytes & -BLOCK_BYTES) - BLOCK_BYTES, block, 0, 1, last);
+                readBlock(RootSector.position(1, poolBytes), block, 0, 1, last);
             }
         });
     }

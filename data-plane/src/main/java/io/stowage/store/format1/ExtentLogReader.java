@@ -5,13 +5,11 @@ import static io.stowage.store.format.Refusal.damagedUnless;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.stowage.loop.Countdown;
 import io.stowage.store.checksums.Checksums;
+import io.stowage.store.format.BothCopies;
 import io.stowage.store.format.ExtentSuperblock;
-import io.stowage.store.format.Geometry;
 import io.stowage.store.format.PoolDisk;
 import io.stowage.store.format.Refusal;
-import java.util.BitSet;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
@@ -53,36 +51,20 @@ final class ExtentLogReader {
 
     private void readChunk(int first) {
         int count = Math.min(CHUNK_FRAMES, root.layout().logFrames() - first);
-        int length = count * BLOCK_BYTES;
-        ByteBuf copies = disk.allocate(Geometry.COPIES * length);
-        BitSet unreadable = new BitSet();
-        unreadable.set(0, count);
-        Countdown steps = new Countdown(() -> {
-            try {
-                for (int i = 0; i < count; i++) {
-                    take(
-                            first + i,
-                            copies.slice(i * BLOCK_BYTES, BLOCK_BYTES),
-                            copies.slice(length + i * BLOCK_BYTES, BLOCK_BYTES),
-                            unreadable.get(i));
-                }
-            } catch (Refusal e) {
-                refused.accept(e);
-                return;
-            } finally {
-                copies.release();
-            }
-            chunkEnded(first + count);
-        });
-        for (int copy = 0; copy < Geometry.COPIES; copy++) {
-            Runnable ended = steps.step();
-            long place = root.layout().logPlace(copy, root.log()) + first;
-            disk.read(place * BLOCK_BYTES, copies, copy * length, length, bad -> {
-                unreadable.and(bad);
-                ended.run();
-            });
-        }
-        steps.start();
+        BothCopies.read(
+                disk, copy -> (root.layout().logPlace(copy, root.log()) + first) * BLOCK_BYTES, count, copies -> {
+                    try {
+                        for (int i = 0; i < count; i++) {
+                            take(first + i, copies.block(0, i), copies.block(1, i), copies.isUnreadableInBoth(i));
+                        }
+                    } catch (Refusal e) {
+                        refused.accept(e);
+                        return;
+                    } finally {
+                        copies.release();
+                    }
+                    chunkEnded(first + count);
+                });
     }
 
     private void chunkEnded(int next) {

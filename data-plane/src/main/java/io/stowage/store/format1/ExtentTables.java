@@ -6,10 +6,10 @@ import io.netty.buffer.ByteBuf;
 import io.stowage.loop.Countdown;
 import io.stowage.store.checksums.BlockChecksums;
 import io.stowage.store.checksums.Checksums;
+import io.stowage.store.format.BothCopies;
 import io.stowage.store.format.ExtentLayout;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.PoolDisk;
-import java.util.BitSet;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -66,15 +66,14 @@ final class ExtentTables {
      * in neither copy are poisoned. Answers null if errors, which may pass, have hidden a sector.
      */
     void read(int extent, int tag, int block, Consumer<int @Nullable []> then) {
-        ByteBuf copies = disk.allocate(Geometry.COPIES * BLOCK_BYTES);
-        BitSet unreadable = new BitSet();
-        Countdown reads = new Countdown(() -> {
+        BothCopies.read(disk, copy -> position(copy, extent, block), 1, copies -> {
             ByteBuf merged = disk.allocate(BLOCK_BYTES);
             int[] checksums = new int[layout.entriesPerTableBlock()];
             boolean whole = merge(copies, extent, tag, block, merged, checksums);
-            Countdown repairs = new Countdown(() -> then.accept(whole || unreadable.isEmpty() ? checksums : null));
+            boolean hidden = !whole && copies.hasUnreadable();
+            Countdown repairs = new Countdown(() -> then.accept(hidden ? null : checksums));
             for (int copy = 0; whole && copy < Geometry.COPIES; copy++) {
-                if (!merged.equals(copies.slice(copy * BLOCK_BYTES, BLOCK_BYTES))) {
+                if (!merged.equals(copies.block(copy, 0))) {
                     disk.repair(position(copy, extent, block), merged.retain(), repairs.step());
                 }
             }
@@ -82,14 +81,6 @@ final class ExtentTables {
             copies.release();
             repairs.start();
         });
-        for (int copy = 0; copy < Geometry.COPIES; copy++) {
-            Runnable ended = reads.step();
-            disk.read(position(copy, extent, block), copies, copy * BLOCK_BYTES, BLOCK_BYTES, bad -> {
-                unreadable.or(bad);
-                ended.run();
-            });
-        }
-        reads.start();
     }
 
     private long position(int copy, int extent, int block) {
@@ -97,12 +88,12 @@ final class ExtentTables {
     }
 
     /** Takes each sector from the copy that has it later. Returns whether all were found. */
-    private boolean merge(ByteBuf copies, int extent, int tag, int block, ByteBuf merged, int[] checksums) {
+    private boolean merge(BothCopies copies, int extent, int tag, int block, ByteBuf merged, int[] checksums) {
         boolean whole = true;
         for (int i = 0; i < SECTORS_PER_BLOCK; i++) {
             int sector = block * SECTORS_PER_BLOCK + i;
-            ByteBuf first = copies.slice(i * SECTOR_BYTES, SECTOR_BYTES);
-            ByteBuf second = copies.slice(BLOCK_BYTES + i * SECTOR_BYTES, SECTOR_BYTES);
+            ByteBuf first = copies.block(0, 0).slice(i * SECTOR_BYTES, SECTOR_BYTES);
+            ByteBuf second = copies.block(1, 0).slice(i * SECTOR_BYTES, SECTOR_BYTES);
             boolean secondIsNewer = isAfter(second, first) && isValid(second, extent, tag, sector);
             ByteBuf chosen = !secondIsNewer && isValid(first, extent, tag, sector) ? first : second;
             boolean valid = isValid(chosen, extent, tag, sector);

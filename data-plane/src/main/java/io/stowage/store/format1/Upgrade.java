@@ -86,7 +86,7 @@ public final class Upgrade {
                 flagAfterPowerCut();
             }
             List<MirroredBlocks.Block> blocks = new ArrayList<>();
-            Superblock root = plan(logged, blocks);
+            Superblock root = plan(scratch == null ? logged : catalog.usedExtents(), logged, blocks);
             Runnable writeNew = () -> new MirroredBlocks(disk, old.poolId())
                     .write(blocks, () -> disk.flushIfWritten(() -> switchTo(root, then)));
             if (scratch == null) {
@@ -109,7 +109,7 @@ public final class Upgrade {
         }
     }
 
-    private Superblock plan(BitSet logged, List<MirroredBlocks.Block> blocks) throws Refusal {
+    private Superblock plan(BitSet used, BitSet logged, List<MirroredBlocks.Block> blocks) throws Refusal {
         List<ExtentFamily> families = catalog.families();
         RunTable runs = new RunTable(catalog, families);
         damagedUnless(runs.firstKeys().length <= layout.logFrames(), "it holds more than its log has room for");
@@ -131,7 +131,6 @@ public final class Upgrade {
         for (int family = 0; family < families.size(); family++) {
             replicas.writeFamily(families.get(family), runs.firstMember(family));
         }
-        BitSet used = catalog.usedExtents();
         logged.or(used);
         UpgradedSpace space = new UpgradedSpace(geometry, used, logged, random);
         space.build(records);

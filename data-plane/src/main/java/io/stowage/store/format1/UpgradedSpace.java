@@ -93,10 +93,7 @@ final class UpgradedSpace {
         new SpaceChange.Counts(usedExtents.cardinality() * blocksPerExtent, (long) Geometry.COPIES * nodes.size())
                 .write(records);
         PlaceSet own = new PlaceSet();
-        for (MirroredBlocks.Block node : nodes) {
-            own.add(new Run(node.ref().key(), 1));
-            own.add(new Run(node.ref().mirror(), 1));
-        }
+        nodes.forEach(node -> node.ref().places().forEach(own::add));
         own.forEachRun(run -> new SpaceChange.Unfolded(true, run).write(records));
     }
 

@@ -75,10 +75,7 @@ public final class Checkpointer {
     }
 
     private static void forEachPlace(List<NodeRef> refs, Consumer<Run> action) {
-        for (NodeRef ref : refs) {
-            action.accept(new Run(ref.key(), 1));
-            action.accept(new Run(ref.mirror(), 1));
-        }
+        refs.forEach(ref -> ref.places().forEach(action));
     }
 
     public void start() {

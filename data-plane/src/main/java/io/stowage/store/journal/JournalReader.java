@@ -6,16 +6,14 @@ import static io.stowage.store.format.Refusal.damagedUnless;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import io.stowage.loop.Countdown;
 import io.stowage.store.checksums.Digests;
-import io.stowage.store.format.Geometry;
+import io.stowage.store.format.BothCopies;
 import io.stowage.store.format.PoolDisk;
 import io.stowage.store.format.Refusal;
 import io.stowage.store.format.Run;
 import io.stowage.store.format.Superblock;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
@@ -78,18 +76,10 @@ public final class JournalReader {
             return;
         }
         int count = frames.contiguous(first, Math.min(CHUNK_FRAMES, limit - first));
-        int length = count * BLOCK_BYTES;
-        ByteBuf copies = disk.allocate(Geometry.COPIES * length);
-        BitSet unreadable = new BitSet();
-        unreadable.set(0, count);
-        Countdown reads = new Countdown(() -> {
+        BothCopies.read(disk, copy -> frames.position(copy, first), count, copies -> {
             try {
                 for (int i = 0; i < count; i++) {
-                    take(
-                            first + i,
-                            copies.slice(i * BLOCK_BYTES, BLOCK_BYTES),
-                            copies.slice(length + i * BLOCK_BYTES, BLOCK_BYTES),
-                            unreadable.get(i));
+                    take(first + i, copies.block(0, i), copies.block(1, i), copies.isUnreadableInBoth(i));
                 }
             } catch (Refusal e) {
                 refused.accept(e);
@@ -99,14 +89,6 @@ public final class JournalReader {
             }
             repair(() -> applyUpTo(endOfSettled == null ? end : endOfSettled, () -> readChunk(first + count, then)));
         });
-        for (int copy = 0; copy < Geometry.COPIES; copy++) {
-            Runnable ended = reads.step();
-            disk.read(frames.position(copy, first), copies, copy * length, length, bad -> {
-                unreadable.and(bad);
-                ended.run();
-            });
-        }
-        reads.start();
     }
 
     private void take(long number, ByteBuf first, ByteBuf second, boolean unreadable) throws Refusal {

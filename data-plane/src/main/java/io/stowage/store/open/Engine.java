@@ -57,13 +57,6 @@ import org.slf4j.LoggerFactory;
 final class Engine {
     private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
 
-    /** How the pool was left. */
-    enum Left {
-        CLOSED,
-        BY_PROCESS_DEATH,
-        BY_POWER_CUT
-    }
-
     private final PoolDisk disk;
     private final StoredState state;
     private final Journal journal;
@@ -148,17 +141,17 @@ final class Engine {
     }
 
     /** Sets up the marks and flags, in the scratch alone. */
-    void recover(Left left) throws Refusal {
+    void recover(PoolContents.Left left) throws Refusal {
         Catalog catalog = state.catalog;
         damagedUnless(journal.hasRoom(0, 0), "it holds more than its log has room for");
         switch (left) {
             case CLOSED ->
                 replicas.restore(taker -> catalog.savedMarks().forEach(saved -> taker.accept(saved, Marks.NO_SLOT)));
-            case BY_PROCESS_DEATH -> {
+            case KILLED -> {
                 LOG.info("{} was not closed, and resumes from its scratch", disk.name());
                 replicas.restore(markSlots::recover);
             }
-            case BY_POWER_CUT -> {
+            case POWER_CUT -> {
                 int flagged = catalog.unflaggedWithMarks().size();
                 LOG.warn(
                         "{} was not closed, and its scratch is gone, as after a power cut: {} replicas may lack"

@@ -115,13 +115,11 @@ final class PoolLoader {
         cleanUp.add(state.nodes::close);
         state.readSettled(end -> settle(root, stale, (held, bootId) -> {
             ScratchMemory resumed = ScratchMemory.resume(held.memory(), root, bootId, end.offset());
-            state.readLast(resumed != null || root.session() == Root.CLOSED, trueEnd -> {
+            state.readRest(resumed, (trueEnd, left) -> {
                 if (resumed == null) {
-                    startAnew(state, trueEnd, held, bootId);
+                    startAnew(state, trueEnd, held, bootId, left);
                 } else {
-                    state.readTail(resumed, trueEnd.offset(), () -> {
-                        start(state, trueEnd, held, resumed, Engine.Left.BY_PROCESS_DEATH, root.session());
-                    });
+                    start(state, trueEnd, held, resumed, left, root.session());
                 }
             });
         }));
@@ -165,7 +163,8 @@ final class PoolLoader {
                 unlessFailed(() -> renewSuperblocks(root, stale, then)));
     }
 
-    private void startAnew(StoredState state, JournalReader.End end, Scratch held, UUID bootId) {
+    private void startAnew(
+            StoredState state, JournalReader.End end, Scratch held, UUID bootId, PoolContents.Left left) {
         Superblock root = state.superblocks.current();
         long session = host.random().nextLong() | 1;
         ScratchMemory created;
@@ -177,7 +176,6 @@ final class PoolLoader {
             refuse(disk.name() + " cannot be opened. " + e.getMessage());
             return;
         }
-        Engine.Left left = root.session() == Root.CLOSED ? Engine.Left.CLOSED : Engine.Left.BY_POWER_CUT;
         start(state, end, held, created, left, session);
     }
 
@@ -186,7 +184,7 @@ final class PoolLoader {
             JournalReader.End end,
             Scratch held,
             ScratchMemory memory,
-            Engine.Left left,
+            PoolContents.Left left,
             long session) {
         Engine engine = new Engine(host, disk, state, end, held, memory);
         try {

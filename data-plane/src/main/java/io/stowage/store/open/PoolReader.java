@@ -1,18 +1,18 @@
 package io.stowage.store.open;
 
 import io.stowage.loop.Loop;
-import io.stowage.store.format.MirroredBlocks;
 import io.stowage.store.format.PoolDisk;
 import io.stowage.store.format.Refusal;
 import io.stowage.store.format.Root;
 import io.stowage.store.format.ScratchMemory;
 import io.stowage.store.format.Superblock;
+import io.stowage.store.journal.JournalReader;
 import io.stowage.store.tree.CacheMemory;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** Replays a pool in memory as an opening does, and leaves its disk and scratch as they are. */
 public final class PoolReader {
@@ -57,7 +57,7 @@ public final class PoolReader {
     private void replay(Superblock root, List<Integer> stale, Consumer<PoolContents> then) {
         StoredState state = new StoredState(disk, root, loop, memory, refused);
         state.blocks.onDamagedCopy(damagedCopy);
-        Consumer<PoolContents.Left> replayed = left -> then.accept(new PoolContents(
+        BiConsumer<JournalReader.End, PoolContents.Left> replayed = (_, left) -> then.accept(new PoolContents(
                 root,
                 left,
                 state.nodes,
@@ -70,23 +70,11 @@ public final class PoolReader {
         state.readSettled(end -> {
             try {
                 LeftScratch left = root.session() == Root.CLOSED ? LeftScratch.NONE : scratch.of(root.poolId());
-                replayRest(state, ScratchMemory.resume(left.memory(), root, left.bootId(), end.offset()), replayed);
+                state.readRest(ScratchMemory.resume(left.memory(), root, left.bootId(), end.offset()), replayed);
             } catch (IOException e) {
                 refused.accept(new Refusal("has a scratch file that cannot be read: " + e));
             } catch (Refusal e) {
                 refused.accept(e);
-            }
-        });
-    }
-
-    private static void replayRest(
-            StoredState state, @Nullable ScratchMemory resumed, Consumer<PoolContents.Left> then) {
-        boolean closed = state.superblocks.current().session() == Root.CLOSED;
-        state.readLast(resumed != null || closed, end -> {
-            if (resumed == null) {
-                then.accept(closed ? PoolContents.Left.CLOSED : PoolContents.Left.POWER_CUT);
-            } else {
-                state.readTail(resumed, end.offset(), () -> then.accept(PoolContents.Left.KILLED));
             }
         });
     }

@@ -85,13 +85,21 @@ public final class StoredState {
         CheckpointBlocks.read(blocks, superblocks.current(), apply, refused);
     }
 
-    /** See {@link JournalReader#readLast}. */
-    void readLast(boolean dataKept, Consumer<JournalReader.End> then) {
-        reader.readLast(dataKept, then);
-    }
-
-    /** Applies the records that only the scratch has. */
-    void readTail(ScratchMemory scratch, long offset, Runnable then) {
-        replay.apply(scratch.readTail(offset, (int) (scratch.tailEnd() - offset), Unpooled.buffer()), offset, then);
+    /**
+     * Replays the journal's last batch, and the records that only the scratch has. Tells the journal's true end.
+     *
+     * @param resumed the scratch of the last process, if it matches
+     */
+    void readRest(@Nullable ScratchMemory resumed, BiConsumer<JournalReader.End, PoolContents.Left> then) {
+        boolean closed = superblocks.current().session() == Root.CLOSED;
+        reader.readLast(resumed != null || closed, end -> {
+            if (resumed == null) {
+                then.accept(end, closed ? PoolContents.Left.CLOSED : PoolContents.Left.POWER_CUT);
+            } else {
+                ByteBuf tail =
+                        resumed.readTail(end.offset(), (int) (resumed.tailEnd() - end.offset()), Unpooled.buffer());
+                replay.apply(tail, end.offset(), () -> then.accept(end, PoolContents.Left.KILLED));
+            }
+        });
     }
 }

@@ -103,10 +103,6 @@ public final class FreeSpace {
         leasedCount += run.count();
     }
 
-    public boolean isLeased(long place) {
-        return leased.contains(place);
-    }
-
     /** Gives back leased places that were not written. */
     public void unlease(Run run) {
         endLease(run);

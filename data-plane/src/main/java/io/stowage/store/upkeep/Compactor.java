@@ -44,12 +44,11 @@ public final class Compactor {
     private final FreeSpace free;
     private final Admission admission;
     private final Activity activity;
-    private Loop.Timer timer = Loop.Timer.NONE;
+    private final StepTimer steps;
     private @Nullable CatalogEntry entry;
     private int region;
     private long page;
     private boolean running;
-    private boolean stopped;
 
     public Compactor(
             Loop loop,
@@ -72,6 +71,7 @@ public final class Compactor {
         this.free = free;
         this.admission = admission;
         this.activity = activity;
+        steps = new StepTimer(loop, nodes, this::step, this::skipPage);
     }
 
     boolean hasWork() {
@@ -88,33 +88,26 @@ public final class Compactor {
     }
 
     void start() {
-        if (!running && !stopped) {
+        if (!running && !steps.isStopped()) {
             running = true;
-            resume(Duration.ZERO);
+            steps.resume(Duration.ZERO);
         }
     }
 
     void stop() {
-        stopped = true;
-        timer.cancel();
-    }
-
-    private void resume(Duration delay) {
-        if (!stopped) {
-            timer = loop.schedule(delay, () -> nodes.attempt(this::step, this::skipPage));
-        }
+        steps.stop();
     }
 
     private void skipPage(StoreStatus status) {
         if (status != StoreStatus.FAILED) {
             page++;
-            resume(PAUSE);
+            steps.resume(PAUSE);
         }
     }
 
     /** A retired map cannot be changed, and a full host has no room for copies. */
     private boolean mayWork() {
-        return !stopped
+        return !steps.isStopped()
                 && activity.isQuietFor(Upkeep.IDLE_TICKS)
                 && !activity.hasCallsInFlight()
                 && catalog.retired().isEmpty()
@@ -143,7 +136,7 @@ public final class Compactor {
         entry = null;
         editor.setRegions(current, RegionSet.SCATTERED, false, RoaringBitmap.bitmapOf(region), status -> {
             if (status == StoreStatus.OK) {
-                resume(PAUSE);
+                steps.resume(PAUSE);
             }
         });
     }
@@ -211,9 +204,9 @@ public final class Compactor {
         }
 
         private void record() throws Blocked {
-            if (stopped || activity.calls() != callsAtStart) {
+            if (steps.isStopped() || activity.calls() != callsAtStart) {
                 giveBack();
-                resume(PAUSE);
+                steps.resume(PAUSE);
             } else if (mover.move(map, page, blocks, target)) {
                 admission.lend(-target.count());
                 skipPage(StoreStatus.OK);

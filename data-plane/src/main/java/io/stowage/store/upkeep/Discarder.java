@@ -28,15 +28,13 @@ public final class Discarder {
 
     private final Loop loop;
     private final PoolDisk disk;
-    private final NodeCache nodes;
     private final SpaceMap space;
     private final FreeSpace free;
     private final Admission admission;
     private final Activity activity;
-    private Loop.Timer timer = Loop.Timer.NONE;
+    private final StepTimer steps;
     private long nextPlace;
     private boolean running;
-    private boolean stopped;
     private boolean urgent;
 
     /** Of the segments that were partly free, those that this pass has left for a later one. */
@@ -52,11 +50,11 @@ public final class Discarder {
             Activity activity) {
         this.loop = loop;
         this.disk = disk;
-        this.nodes = nodes;
         this.space = space;
         this.free = free;
         this.admission = admission;
         this.activity = activity;
+        steps = new StepTimer(loop, nodes, this::step, this::failed);
     }
 
     boolean hasWork() {
@@ -70,26 +68,19 @@ public final class Discarder {
             free.undiscarded().or(fragmented);
             fragmented.clear();
         }
-        if (!running && !stopped) {
+        if (!running && !steps.isStopped()) {
             running = true;
             nextPlace = 0;
-            resume(0);
+            steps.resume(Duration.ZERO);
         }
     }
 
     void stop() {
-        stopped = true;
-        timer.cancel();
+        steps.stop();
     }
 
     private boolean takesFragments() {
         return urgent || activity.isQuietFor(Upkeep.IDLE_TICKS);
-    }
-
-    private void resume(long pauseNanos) {
-        if (!stopped) {
-            timer = loop.schedule(Duration.ofNanos(pauseNanos), () -> nodes.attempt(this::step, this::failed));
-        }
     }
 
     /** Without its bitmap, a segment is left as it is. */
@@ -97,7 +88,7 @@ public final class Discarder {
         long segment = nextSegment();
         if (status != StoreStatus.FAILED) {
             free.undiscarded().remove((int) segment);
-            resume(0);
+            steps.resume(Duration.ZERO);
         }
     }
 
@@ -107,7 +98,7 @@ public final class Discarder {
 
     private void step() throws Blocked {
         long segment = nextSegment();
-        if (segment < 0 || stopped) {
+        if (segment < 0 || steps.isStopped()) {
             running = false;
             urgent = false;
             return;
@@ -151,7 +142,7 @@ public final class Discarder {
 
     private void discard(Iterator<Run> runs, long pauseNanos) {
         if (!runs.hasNext()) {
-            resume(pauseNanos);
+            steps.resume(Duration.ofNanos(pauseNanos));
             return;
         }
         Run run = runs.next();

@@ -32,10 +32,9 @@ public final class Folder {
     private final TreeEditor trees;
     private final SpaceMap space;
     private final Capacity capacity;
-    private Loop.Timer timer = Loop.Timer.NONE;
+    private final StepTimer steps;
     private int nextChunk;
     private boolean running;
-    private boolean stopped;
 
     public Folder(
             Loop loop,
@@ -52,37 +51,31 @@ public final class Folder {
         this.trees = trees;
         this.space = space;
         this.capacity = capacity;
+        steps = new StepTimer(loop, nodes, this::turn, this::failed);
     }
 
     void startIfDue() {
         if (!running && space.unfoldedRunsMax() > capacity.unfoldedRunsWanted()) {
             running = true;
             nextChunk = 0;
-            resume(PAUSE);
+            steps.resume(PAUSE);
         }
     }
 
     void stop() {
-        stopped = true;
-        timer.cancel();
-    }
-
-    private void resume(Duration delay) {
-        if (!stopped) {
-            timer = loop.schedule(delay, () -> nodes.attempt(this::turn, this::failed));
-        }
+        steps.stop();
     }
 
     /** A chunk whose bitmap cannot be read or copied now waits for the next pass. */
     private void failed(StoreStatus status) {
         if (status != StoreStatus.FAILED) {
             nextChunk = Math.max(nextChunk, space.nextUnfoldedChunk(nextChunk)) + 1;
-            resume(RETRY_DELAY);
+            steps.resume(RETRY_DELAY);
         }
     }
 
     private void turn() throws Blocked {
-        if (stopped) {
+        if (steps.isStopped()) {
             return;
         }
         for (int i = 0, chunk = nextChunk; i < CHUNKS_AHEAD && (chunk = space.nextUnfoldedChunk(chunk)) >= 0; i++) {
@@ -100,7 +93,7 @@ public final class Folder {
             fold(chunk);
             nextChunk = chunk + 1;
         }
-        resume(PAUSE);
+        steps.resume(PAUSE);
     }
 
     private void fold(int chunk) throws Blocked {

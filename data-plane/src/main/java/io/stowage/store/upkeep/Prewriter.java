@@ -14,7 +14,7 @@ import java.util.List;
 
 /**
  * Writes zeros ahead of scattered writes that are flushed one by one. A file's first write to a block changes its host's
- * metadata, which makes the next flush several times as slow. This pays for that once in a segment.
+ * metadata, which the next flush must write too. This pays for that once in a segment.
  */
 public final class Prewriter {
     private final PoolDisk disk;

@@ -36,7 +36,6 @@ public final class Reaper {
     private record Job(BlockMap map, Runnable freed) {}
 
     private final Loop loop;
-    private final NodeCache nodes;
     private final Journal journal;
     private final Admission admission;
     private final Sharing sharing;
@@ -44,10 +43,9 @@ public final class Reaper {
     private final PageEditor pages;
     private final int pageBlocks;
     private final ArrayDeque<Job> jobs = new ArrayDeque<>();
-    private Loop.Timer timer = Loop.Timer.NONE;
+    private final StepTimer steps;
     private long prefetchedUntil;
     private boolean running;
-    private boolean stopped;
 
     public Reaper(
             Loop loop,
@@ -59,13 +57,13 @@ public final class Reaper {
             PageEditor pages,
             Geometry geometry) {
         this.loop = loop;
-        this.nodes = nodes;
         this.journal = journal;
         this.admission = admission;
         this.sharing = sharing;
         this.trees = trees;
         this.pages = pages;
         pageBlocks = geometry.pageBlocks();
+        steps = new StepTimer(loop, nodes, this::turn, this::failed);
     }
 
     /** The map's retirement is durable. */
@@ -79,15 +77,12 @@ public final class Reaper {
     }
 
     void stop() {
-        stopped = true;
-        timer.cancel();
+        steps.stop();
     }
 
     private void resume(Duration delay) {
         admission.setFreeing(delay.compareTo(RETRY_DELAY) < 0);
-        if (!stopped) {
-            timer = loop.schedule(delay, () -> nodes.attempt(this::turn, this::failed));
-        }
+        steps.resume(delay);
     }
 
     /** A node could not be read, which may pass. The other maps go first. */
@@ -101,7 +96,7 @@ public final class Reaper {
     }
 
     private void turn() throws Blocked {
-        if (stopped) {
+        if (steps.isStopped()) {
             return;
         }
         for (int step = 0; step < STEPS_PER_TURN && !jobs.isEmpty(); step++) {
