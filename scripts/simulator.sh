@@ -16,7 +16,7 @@ build_simulator() {
   "$JAVA_HOME/bin/javac" -J-XX:TieredStopAtLevel=1 -proc:none -nowarn -d "$simulator_classes" \
     -cp 'cli/target/stowage.jar:cli/target/lib/*' -sourcepath simulator/src/main/java:data-plane/src/test/java \
     simulator/src/main/java/io/stowage/simulator/Simulator.java \
-    data-plane/src/test/java/io/stowage/store/StoreSimulation.java
+    data-plane/src/test/java/io/stowage/store/{Store,Upgrade}Simulation.java
 }
 
 # run_simulator CLASS_PATH JVM_OPTION ARGUMENTS...
