@@ -56,6 +56,9 @@ final class RandomFormat1Pool {
     /** The process is dead once it has made so many more requests. */
     private int requestsLeft = Integer.MAX_VALUE;
 
+    /** Likewise, counted from its next write of the first superblock. That leaves the second one stale. */
+    private int requestsFromSuperblock = Integer.MAX_VALUE;
+
     RandomFormat1Pool(RandomGenerator random, SimStorage storage, SimDisk disk, ExtentLayout layout) {
         this.random = random;
         this.storage = storage;
@@ -208,7 +211,11 @@ final class RandomFormat1Pool {
             throw new UncheckedIOException(e);
         }
         BitSet extents = writer.mappedExtents();
-        requestsLeft = random.nextBoolean() ? 0 : random.nextInt(20);
+        switch (random.nextInt(3)) {
+            case 0 -> requestsLeft = 0;
+            case 1 -> requestsLeft = random.nextInt(20);
+            default -> requestsFromSuperblock = random.nextInt(1, 3);
+        }
         writer.checkpoint();
         storage.kill();
         if (way == 1) {
@@ -242,6 +249,9 @@ final class RandomFormat1Pool {
 
         @Override
         public void write(long position, ByteBuf blocks) {
+            if (position == 0) {
+                requestsLeft = Math.min(requestsLeft, requestsFromSuperblock);
+            }
             await(done -> disk.write(position, blocks, 0, blocks.capacity(), done));
         }
 

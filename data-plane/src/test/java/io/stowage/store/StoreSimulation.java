@@ -268,8 +268,23 @@ final class StoreSimulation {
         step(random.nextBoolean() ? 0 : random.nextInt(8));
     }
 
+    private void callAlone() {
+        emptyHost();
+        List<ReplicaModel> present = work.models.stream()
+                .filter(model -> work.pool.replica(model.id) != null)
+                .toList();
+        if (!present.isEmpty()) {
+            new LoneCalls(random, work, this::drain, present.get(random.nextInt(present.size()))).run();
+        }
+        if (random.nextInt(3) == 0) {
+            drain();
+        } else if (work.inFlight > 0) {
+            stepIntoFlush(0, () -> {});
+        }
+    }
+
     private void end() {
-        switch (random.nextInt(8)) {
+        switch (random.nextInt(11)) {
             case 0 -> {}
             case 1 -> {
                 letUpkeepBegin();
@@ -279,6 +294,7 @@ final class StoreSimulation {
                 growOrProbe();
                 stepIntoFlush(random.nextInt(4), () -> {});
             }
+            case 3, 4, 5 -> callAlone();
             default -> {
                 work.mix = random.nextBoolean() ? Workload.Mix.SINGLE_BLOCKS : work.mix;
                 stepIntoFlush(random.nextInt(8), work::callSomething);

@@ -154,10 +154,16 @@ final class UpgradeSimulation {
                 return;
             }
             // Most of an opening's steps are reads, and the faults are wanted between its writes.
-            long requests = disk.writes + disk.flushes + random.nextInt(random.nextBoolean() ? 12 : 40);
-            loop.runUntil(() -> work.pool != null || disk.writes + disk.flushes > requests);
-            step(random.nextInt(4));
-            crash(random.nextInt(3) == 0);
+            boolean inFlush = random.nextBoolean();
+            if (inFlush) {
+                long flushes = disk.flushes + random.nextInt(4);
+                loop.runUntil(() -> work.pool != null || disk.flushes > flushes);
+            } else {
+                long requests = disk.writes + disk.flushes + random.nextInt(random.nextBoolean() ? 12 : 40);
+                loop.runUntil(() -> work.pool != null || disk.writes + disk.flushes > requests);
+                step(random.nextInt(4));
+            }
+            crash(random.nextInt(3) < (inFlush ? 2 : 1));
             damage();
         }
     }

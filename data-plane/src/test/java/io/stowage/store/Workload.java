@@ -327,7 +327,7 @@ final class Workload {
         return source != null;
     }
 
-    private void create(ReplicaModel source) {
+    void create(ReplicaModel source) {
         models.removeIf(model -> !model.exists.possible().contains(true));
         if (models.size() >= replicasMax) {
             return;
@@ -377,7 +377,7 @@ final class Workload {
     }
 
     /** In a family, an unmap may need copies of pages, for which the reserve is limited. */
-    private void unmap(ReplicaModel model, StoredReplica replica, int first, int count) {
+    void unmap(ReplicaModel model, StoredReplica replica, int first, int count) {
         boolean needsNoCopy = !model.hasRelatives || isUnshared(model, first, count);
         Done done = change(model, first, count, ReplicaModel.HOLE, 0);
         replica.unmap(
