@@ -35,7 +35,7 @@ public final class SimDisk {
     private final SimMedium medium = new SimMedium();
     private final RandomGenerator random;
     private final Set<Long> unreadable = new HashSet<>();
-    /** The blocks that were written and not given back, which need no more room on the host. */
+    /** The numbers of the blocks that were written and not given back, which need no more room on the host. */
     private final Set<Long> backed = new HashSet<>();
 
     private List<Long> fragile = List.of();
@@ -252,7 +252,7 @@ public final class SimDisk {
 
     private boolean isBacked(long block) {
         // Content may also come behind the back of the handle, or come back when a discard is lost.
-        return backed.contains(block) || !Arrays.equals(medium.get(block), SimMedium.ZEROS);
+        return backed.contains(block / BLOCK_BYTES) || !Arrays.equals(medium.get(block), SimMedium.ZEROS);
     }
 
     private boolean hasRoomFor(long block) {
@@ -263,14 +263,14 @@ public final class SimDisk {
         if (hostFreeBytes != Long.MAX_VALUE && !isBacked(block)) {
             hostFreeBytes -= BLOCK_BYTES;
         }
-        backed.add(block);
+        backed.add(block / BLOCK_BYTES);
     }
 
     private void punchHole(long block) {
         if (hostFreeBytes != Long.MAX_VALUE && isBacked(block)) {
             hostFreeBytes += BLOCK_BYTES;
         }
-        backed.remove(block);
+        backed.remove(block / BLOCK_BYTES);
         medium.put(block, SimMedium.ZEROS);
     }
 

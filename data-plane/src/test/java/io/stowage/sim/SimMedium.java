@@ -6,8 +6,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeSet;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 
 /** The sparse content of a {@link SimDisk}: what is durable, and the versions that only its cache has. */
 final class SimMedium {
@@ -18,25 +18,29 @@ final class SimMedium {
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
     private record Version(long number, byte[] bytes) {}
 
+    /** By block number, since positions would crowd into few buckets. */
     private final Map<Long, byte[]> durable = new HashMap<>();
+
     private final Map<Long, List<Version>> cached = new LinkedHashMap<>();
     private long versions;
 
     /** The array must not be changed. */
     byte[] get(long position) {
-        List<Version> unflushed = cached.get(position);
-        return unflushed != null ? unflushed.getLast().bytes : durable.getOrDefault(position, ZEROS);
+        Long block = position / BLOCK_BYTES;
+        List<Version> unflushed = cached.get(block);
+        return unflushed != null ? unflushed.getLast().bytes : durable.getOrDefault(block, ZEROS);
     }
 
     void put(long position, byte[] bytes) {
-        if (!Arrays.equals(bytes, ZEROS) || durable.containsKey(position) || cached.containsKey(position)) {
-            cached.computeIfAbsent(position, _ -> new ArrayList<>(2)).add(new Version(++versions, bytes));
+        Long block = position / BLOCK_BYTES;
+        if (!Arrays.equals(bytes, ZEROS) || durable.containsKey(block) || cached.containsKey(block)) {
+            cached.computeIfAbsent(block, _ -> new ArrayList<>(2)).add(new Version(++versions, bytes));
         }
     }
 
     void putDurably(long position, byte[] bytes) {
-        cached.remove(position);
-        durable.put(position, bytes);
+        cached.remove(position / BLOCK_BYTES);
+        durable.put(position / BLOCK_BYTES, bytes);
     }
 
     long lastVersion() {
@@ -57,8 +61,8 @@ final class SimMedium {
     void loseCache(RandomGenerator random) {
         double keptShare = new double[] {0, 0.2, 0.5, 0.5, 0.8, 1}[random.nextInt(6)];
         int unitBytes = random.nextBoolean() ? SECTOR_BYTES : BLOCK_BYTES;
-        cached.forEach((position, unflushed) -> {
-            byte[] left = durable.getOrDefault(position, ZEROS).clone();
+        cached.forEach((block, unflushed) -> {
+            byte[] left = durable.getOrDefault(block, ZEROS).clone();
             for (Version version : unflushed) {
                 for (int at = 0; at < BLOCK_BYTES; at += unitBytes) {
                     if (random.nextDouble() < keptShare) {
@@ -66,7 +70,7 @@ final class SimMedium {
                     }
                 }
             }
-            durable.put(position, left);
+            durable.put(block, left);
         });
         cached.clear();
     }
@@ -76,18 +80,20 @@ final class SimMedium {
         durable.clear();
         durable.putAll(other.durable);
         cached.clear();
-        other.cached.forEach((position, unflushed) -> cached.put(position, new ArrayList<>(unflushed)));
+        other.cached.forEach((block, unflushed) -> cached.put(block, new ArrayList<>(unflushed)));
         versions = Math.max(versions, other.versions);
     }
 
     boolean isCached(long position) {
-        return cached.containsKey(position);
+        return cached.containsKey(position / BLOCK_BYTES);
     }
 
     List<Long> nonZeroPositions() {
-        TreeSet<Long> positions = new TreeSet<>(durable.keySet());
-        positions.addAll(cached.keySet());
-        positions.removeIf(position -> Arrays.equals(get(position), ZEROS));
-        return List.copyOf(positions);
+        return Stream.concat(durable.keySet().stream(), cached.keySet().stream())
+                .sorted()
+                .distinct()
+                .map(block -> block * BLOCK_BYTES)
+                .filter(position -> !Arrays.equals(get(position), ZEROS))
+                .toList();
     }
 }
