@@ -89,6 +89,7 @@ public interface StoredReplica {
      * Finds exactly the blocks of a range that this replica does not share with another of its pool, and those that are
      * being changed in either. A hole is shared with a hole, and all beyond a replica's size is a hole. Unlike {@link
      * #differences}, this may read the disk. The range is at most {@link #SCAN_BYTES_MAX}, and may end beyond the size.
+     * Where the map cannot be read, the answer is CORRUPT.
      *
      * @param otherId null to find the blocks that are not holes. If the other is gone, the answer is FAILED
      */

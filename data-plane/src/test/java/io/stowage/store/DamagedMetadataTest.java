@@ -76,13 +76,7 @@ class DamagedMetadataTest {
 
     @Test
     void aPageLostInBothCopiesMakesErrorsNotZeros() {
-        long firstPlace = positionOfStamp(1) / BLOCK_BYTES;
-        for (long position : sim.disk.writtenPositions()) {
-            ByteBuf block = Unpooled.wrappedBuffer(sim.disk.readBlock(position));
-            if (MetadataCopies.isMirrored(block) && block.getInt(FIRST_PLACE_AT) == firstPlace) {
-                damage(position, Damage.ZEROS);
-            }
-        }
+        damageFirstPage(Damage.ZEROS);
         sim.open();
         assertThat(sim.stampAt(1, 0)).isEqualTo(Stamps.GARBAGE);
         assertThat(sim.stampAt(1, geometry.pageBlocks())).isEqualTo(geometry.pageBlocks() + 1);
@@ -95,6 +89,25 @@ class DamagedMetadataTest {
         assertThat(sim.pool.usedBytes())
                 .as("only the page's blocks are lost")
                 .isLessThanOrEqualTo(geometry.pageBytes());
+    }
+
+    /** Above the store, FAILED takes the link down, and CORRUPT counts the range as changed. */
+    @Test
+    void changedBlocksOfAnUnreadablePageAreCorrupt() {
+        damageFirstPage(Damage.UNREADABLE);
+        sim.open();
+        assertThat(sim.call(done -> sim.replica(1).changedBlocks(null, 0, 1 << 20, (status, _) -> done.done(status))))
+                .isEqualTo(StoreStatus.CORRUPT);
+    }
+
+    private void damageFirstPage(Damage damage) {
+        long firstPlace = positionOfStamp(1) / BLOCK_BYTES;
+        for (long position : sim.disk.writtenPositions()) {
+            ByteBuf block = Unpooled.wrappedBuffer(sim.disk.readBlock(position));
+            if (MetadataCopies.isMirrored(block) && block.getInt(FIRST_PLACE_AT) == firstPlace) {
+                damage(position, damage);
+            }
+        }
     }
 
     @Test

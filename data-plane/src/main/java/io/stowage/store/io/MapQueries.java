@@ -222,7 +222,7 @@ public final class MapQueries {
                 status -> done.done(status, blocks[0] * BLOCK_BYTES));
     }
 
-    /** Fails if one of the replicas is deleted or reverted meanwhile. */
+    /** Ends FAILED if one of the replicas is deleted or reverted meanwhile, and CORRUPT at a node that is unreadable. */
     private void scan(
             List<ReplicaState> replicas,
             long first,
@@ -238,8 +238,6 @@ public final class MapQueries {
                                         && trees.contains(replica.entry.map().tree()))
                 ? trees
                 : List.of();
-        Done answer = calls.begin(done);
-        new PageScan(nodes, loop, whileThere, first, end, filter, visitor)
-                .start(status -> answer.done(status == StoreStatus.OK ? status : StoreStatus.FAILED));
+        new PageScan(nodes, loop, whileThere, first, end, filter, visitor).start(calls.begin(done));
     }
 }
