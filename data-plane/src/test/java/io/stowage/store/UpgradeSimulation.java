@@ -117,6 +117,9 @@ final class UpgradeSimulation {
             disk.resize(disk.sizeBytes() + (long) random.nextInt(1, 600) * BLOCK_BYTES);
         }
         damage();
+        if (random.nextInt(4) == 0) {
+            openOnShortHost();
+        }
         open();
         work.models.forEach(model -> compareMarksAndFlags(model, left.flags().get(model.id)));
         readEverything();
@@ -141,14 +144,31 @@ final class UpgradeSimulation {
         return loop.nanoTime() ^ disk.writes << 40;
     }
 
+    private void beginOpening(Consumer<String> refused) {
+        work.pool = null;
+        CacheMemory memory = new CacheMemory(random.nextBoolean() ? 0 : 1 << 20, ByteBuffer::allocate);
+        new PoolHost(loop, storage.scratch(), random, settings, memory)
+                .open(PATH, guard(disk.open(loop)), false, pool -> work.pool = pool, refused);
+    }
+
+    /** The upgrade may be refused, but must not hang, and must work once there is room. */
+    private void openOnShortHost() {
+        disk.setHostFreeBytes((long) random.nextInt(random.nextBoolean() ? 8 : 100) * BLOCK_BYTES);
+        List<String> refusals = new ArrayList<>();
+        beginOpening(refusals::add);
+        loop.runFor(Duration.ofSeconds(1));
+        require(
+                work.pool != null || refusals.toString().contains("no space left on the host"),
+                "On a full host, the upgrade ends with " + refusals);
+        crash(false);
+        disk.setHostFreeBytes(Long.MAX_VALUE);
+    }
+
     private void open() {
         while (true) {
-            work.pool = null;
-            CacheMemory memory = new CacheMemory(random.nextBoolean() ? 0 : 1 << 20, ByteBuffer::allocate);
-            new PoolHost(loop, storage.scratch(), random, settings, memory)
-                    .open(PATH, guard(disk.open(loop)), false, pool -> work.pool = pool, refusal -> {
-                        throw new AssertionError(refusal);
-                    });
+            beginOpening(refusal -> {
+                throw new AssertionError(refusal);
+            });
             if (random.nextInt(3) == 0) {
                 loop.runUntil(() -> work.pool != null);
                 return;

@@ -111,6 +111,7 @@ final class Workload {
             unmap(model, replica, first, count);
         } else if (choice < 14) {
             replica.poison(layout.offset(first), BLOCK_BYTES, change(model, first, 1, ReplicaModel.POISONED, 0));
+            noteMarks(model, replica, first, 1);
         } else if (choice < 16) {
             inspect(model, replica, first, count, _ -> {});
         } else if (choice < 19) {
@@ -384,6 +385,7 @@ final class Workload {
                 layout.offset(first),
                 count * BLOCK_BYTES,
                 needsNoCopy ? needsNoRoom(Reached.UNMAP_IN_A_FULL_POOL, done) : done);
+        noteMarks(model, replica, first, count);
     }
 
     ByteBuf blocks(long firstStamp, int count) {
@@ -416,6 +418,15 @@ final class Workload {
         } else {
             replica.write(layout.offset(first), data, checked);
         }
+        noteMarks(model, replica, first, count);
+    }
+
+    /** On a full host, a change may be refused before it is marked. */
+    private void noteMarks(ReplicaModel model, StoredReplica replica, int first, int count) {
+        RoaringBitmap granules = layout.granules(first, count);
+        if (!hostIsShort || replica.marks().contains(granules)) {
+            model.mark(granules);
+        }
     }
 
     private Done change(ReplicaModel model, int first, int count, long value, int step) {
@@ -424,7 +435,6 @@ final class Workload {
             places[i] = model.blocks.get(first + i).add(value + (long) i * step);
         }
         RoaringBitmap granules = layout.granules(first, count);
-        model.mark(granules);
         model.changing.set(first, first + count);
         Done done = expect(() -> {
             for (int i = 0; i < count; i++) {

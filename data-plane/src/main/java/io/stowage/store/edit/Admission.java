@@ -53,6 +53,7 @@ public final class Admission {
 
     /** There may be room now. Never within an attempt. */
     public void wake() {
+        checkpointer.placesMayBeFree();
         waiters.wake();
     }
 
@@ -76,15 +77,24 @@ public final class Admission {
             journal.requestSettled();
             throw Blocked.until(waiters);
         }
-        int framesLeft = switch (priority) {
+        if (!journal.hasRoom(bytes, framesKeptFrom(priority))) {
+            throw untilCheckpoint(priority);
+        }
+    }
+
+    private int framesKeptFrom(Priority priority) {
+        return switch (priority) {
             case NEW_DATA, OVERWRITE -> journal.ringFrames() / 4;
-            case METADATA -> journal.ringFrames() / 8;
+            case CATALOG -> journal.ringFrames() / 8;
+            case METADATA -> journal.ringFrames() / 16;
             // The last frame is kept for the record of a power cut.
             case FREEING, FOLDING -> 1;
         };
-        if (!journal.hasRoom(bytes, framesLeft)) {
-            throw untilCheckpoint(priority);
-        }
+    }
+
+    /** Whether such an edit has no room in the journal until the host has room for a checkpoint. */
+    public boolean isRefused(Priority priority) {
+        return disk.isStalled() && !journal.hasRoom(1, framesKeptFrom(priority));
     }
 
     /** For records that take or release places. */
@@ -123,7 +133,8 @@ public final class Admission {
         if (!fits) {
             throw full();
         }
-        if (!nodes.mayDirty()) {
+        // Few writes can have landed, and they must not wait for a full host.
+        if (!nodes.mayDirty() && !(priority == Priority.METADATA && disk.isStalled())) {
             throw untilCheckpoint(priority);
         }
         if (!isAvailable(Geometry.COPIES * count) || !allocator.stockNodes(count)) {
@@ -176,9 +187,9 @@ public final class Admission {
         return waitUnlessHostIsFull(priority);
     }
 
-    /** A checkpoint that waits for the host may do so for hours. To a write, that is a full pool. */
+    /** A checkpoint that waits for the host may do so for hours. To a caller, that is a full pool. */
     private Blocked waitUnlessHostIsFull(Priority priority) {
-        return disk.isStalled() && priority.compareTo(Priority.OVERWRITE) <= 0
+        return disk.isStalled() && priority.compareTo(Priority.CATALOG) <= 0
                 ? Blocked.forGood(StoreStatus.NO_SPACE)
                 : Blocked.until(waiters);
     }

@@ -51,7 +51,7 @@ public final class CatalogEditor {
 
     /** Also runs {@code applied}, perhaps within an attempt, when the records are added or the edit has failed. */
     public void edit(int labelBytes, Edit edit, Runnable applied, Done done) {
-        inTurn(labelBytes, flushedFirst(edit), applied, done);
+        inTurn(labelBytes, Priority.CATALOG, flushedFirst(edit), applied, done);
     }
 
     /** Passes the changes that wait, so that it works when they find no room. */
@@ -90,18 +90,19 @@ public final class CatalogEditor {
             // A mark may go only when the data and the checksums that it excuses are durable.
             inTurn(
                     (part.last() - part.first()) / Byte.SIZE,
+                    Priority.METADATA,
                     added ? edit : flushedFirst(edit),
                     () -> {},
                     first < 0 ? done : _ -> {});
         }
     }
 
-    private void inTurn(int moreBytes, Edit edit, Runnable applied, Done done) {
+    private void inTurn(int moreBytes, Priority priority, Edit edit, Runnable applied, Done done) {
         Runnable next = () -> {
             applied.run();
             turn.release(1);
         };
-        turn.acquire(1, () -> attempt(moreBytes, Priority.METADATA, edit, next, done));
+        turn.acquire(1, () -> attempt(moreBytes, priority, edit, next, done));
     }
 
     private void attempt(int moreBytes, Priority priority, Edit edit, Runnable applied, Done done) {

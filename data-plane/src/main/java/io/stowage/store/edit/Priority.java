@@ -6,7 +6,9 @@ public enum Priority {
     NEW_DATA,
     /** A write that has not started, and needs none. */
     OVERWRITE,
-    /** A write that has landed, and changes to the catalog. */
+    /** A caller's change to the catalog, which can be refused. */
+    CATALOG,
+    /** A write that has landed, or a mark. Neither can be refused. */
     METADATA,
     /** An unmap or a deletion. */
     FREEING,

@@ -1,6 +1,7 @@
 package io.stowage.store.io;
 
 import io.stowage.store.catalog.Catalog;
+import io.stowage.store.edit.Admission;
 import io.stowage.store.edit.CatalogEditor;
 import io.stowage.store.journal.Journal;
 import io.stowage.store.space.Capacity;
@@ -13,6 +14,7 @@ public record ReplicaServices(
         Clears clears,
         MapQueries queries,
         Journal journal,
+        Admission admission,
         CatalogEditor editor,
         Catalog catalog,
         Capacity capacity) {}

@@ -15,7 +15,9 @@ import io.stowage.store.StoredReplica.MappingDone;
 import io.stowage.store.StoredReplica.ReadDone;
 import io.stowage.store.catalog.Catalog;
 import io.stowage.store.catalog.CatalogEntry;
+import io.stowage.store.edit.Admission;
 import io.stowage.store.edit.CatalogEditor;
+import io.stowage.store.edit.Priority;
 import io.stowage.store.journal.CatalogChange;
 import io.stowage.store.journal.Change;
 import io.stowage.store.journal.Journal;
@@ -42,6 +44,7 @@ final class ThinReplica implements StoredReplica {
     private final Clears clears;
     private final MapQueries queries;
     private final Journal journal;
+    private final Admission admission;
     private final CatalogEditor editor;
     private final Catalog catalog;
     private final Capacity capacity;
@@ -62,6 +65,7 @@ final class ThinReplica implements StoredReplica {
         clears = services.clears();
         queries = services.queries();
         journal = services.journal();
+        admission = services.admission();
         editor = services.editor();
         catalog = services.catalog();
         capacity = services.capacity();
@@ -170,6 +174,12 @@ final class ThinReplica implements StoredReplica {
             return;
         }
         if (request.changes()) {
+            // A mark that waited for a full host would keep the request in flight, and so hold up a deletion.
+            if (admission.isRefused(request.fills() ? Priority.OVERWRITE : Priority.CATALOG)
+                    && state.marks.needsRecord(request.offset(), request.length())) {
+                calls.answer(() -> request.answer(StoreStatus.NO_SPACE));
+                return;
+            }
             state.marks.mark(request.offset(), request.length());
         }
         calls.begin();

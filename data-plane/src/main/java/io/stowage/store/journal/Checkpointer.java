@@ -70,7 +70,6 @@ public final class Checkpointer {
         forEachPlace(chain, free::lease);
         journal.onGroup(this::requestIfHalfFull);
         journal.onRoom(this::requestIfHalfFull);
-        journal.onRoom(forPlaces::wake);
         nodes.onCrowded(this::requestUnlessRunning);
     }
 
@@ -87,6 +86,11 @@ public final class Checkpointer {
     public void stop() {
         state = State.STOPPED;
         retryTimer.cancel();
+    }
+
+    /** Writes and discards in flight may hold the places that a checkpoint waits for. Never within an attempt. */
+    public void placesMayBeFree() {
+        forPlaces.wake();
     }
 
     public boolean isRunning() {

@@ -54,7 +54,7 @@ public final class Frames {
         opening = root.opening();
     }
 
-    /** Has the host give the journal its room now, so that a pool on a full host can still delete. */
+    /** Has the host give the journal its room now, so that a pool on a full host can still delete. No room fails it. */
     public static void reserve(PoolDisk disk, Geometry geometry, Runnable then) {
         List<Consumer<Runnable>> writes = new ArrayList<>();
         for (int copy = 0; copy < Geometry.COPIES; copy++) {
@@ -65,7 +65,7 @@ public final class Frames {
                 writes.add(ended -> {
                     byte[] ones = new byte[run.bytes()];
                     Arrays.fill(ones, (byte) -1);
-                    disk.repair(run.position(), disk.allocate(ones.length).setBytes(0, ones), ended);
+                    disk.writeCopies(disk.allocate(ones.length).setBytes(0, ones), ended, run.position());
                 });
             }
         }

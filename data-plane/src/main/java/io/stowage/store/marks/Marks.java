@@ -74,6 +74,11 @@ public final class Marks {
         return fine.contains((int) (offset / GRANULE_BYTES));
     }
 
+    /** Whether {@link #mark} would have to add a coarse mark to the journal. */
+    public boolean needsRecord(long offset, int length) {
+        return !regions.contains(offset / geometry.regionBytes(), geometry.regionsIn(offset + length));
+    }
+
     /** Marks a change, which must wait for {@link #whenDurable} before it touches the disk. */
     public void mark(long offset, int length) {
         int first = (int) (offset / GRANULE_BYTES);

@@ -127,6 +127,7 @@ final class Engine {
                 new Clears(calls, loop, nodes, journal, pages, geometry),
                 new MapQueries(calls, loop, nodes, catalog, geometry),
                 journal,
+                admission,
                 editor,
                 catalog,
                 capacity);

@@ -107,7 +107,10 @@ public final class ClientChange extends ClientRequest {
          */
         @Override
         public void done(boolean noSpace) {
-            path.cleaner().changed();
+            // Each round takes room in the journals, which a pool on a full host cannot get back.
+            if (!noSpace || !waitedForSpace) {
+                path.cleaner().changed();
+            }
             if (noSpace != waitedForSpace) {
                 waitedForSpace = noSpace;
                 queue.countWaitingForSpace(noSpace ? 1 : -1);

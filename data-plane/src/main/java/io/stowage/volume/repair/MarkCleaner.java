@@ -70,7 +70,9 @@ public final class MarkCleaner {
     }
 
     void wake() {
-        if (!running && (roundsOwed > 0 || (mayClear() && (markedSinceWindow || window != Window.NONE)))) {
+        // A write that waits for space may keep the window draining for hours.
+        boolean windowAdvances = window == Window.NONE ? markedSinceWindow : window != Window.DRAINING;
+        if (!running && (roundsOwed > 0 || (windowAdvances && mayClear()))) {
             running = true;
             scope.schedule(PERIOD, this::tick);
         }
@@ -112,7 +114,7 @@ public final class MarkCleaner {
 
     private void openWindowIfDue() {
         if (window == Window.NONE && markedSinceWindow && mayClear()) {
-            openWindow(() -> {});
+            openWindow(this::wake);
         }
     }
 

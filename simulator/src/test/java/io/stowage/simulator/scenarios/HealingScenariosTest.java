@@ -10,6 +10,7 @@ import io.stowage.crds.StoragePoolStatus;
 import io.stowage.resources.local.MemoryStore;
 import io.stowage.simulator.faults.EtcdLoss;
 import io.stowage.simulator.oracle.VolumeModel;
+import io.stowage.simulator.workload.Session;
 import io.stowage.simulator.world.ControlPlane;
 import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.ProtocolEvent;
@@ -94,6 +95,25 @@ record HealingScenariosTest(long seed) {
         scenario.await("the write is answered", scenario.client()::idle);
         scenario.finish();
         scenario.await("the report", () -> !statusOf(scenario, full).limitedByHost());
+    }
+
+    @Test
+    void aVolumeIsReadAndDeletedWhileItsHostStaysFull() {
+        Scenario scenario = new Scenario(seed, 1, 1);
+        Machine full = scenario.replica(0);
+        scenario.write(0);
+        full.disk().setHostFreeBytes(0);
+        beginWriteThatWaits(scenario);
+        // Long enough for a label each second to fill the journal many times over.
+        scenario.cluster.runFor(20 * MINUTE);
+        assertThat(scenario.status().phase()).isEqualTo(BlockVolumeStatus.Phase.HEALTHY);
+
+        Session session = scenario.client().session();
+        session.read(0, 1);
+        scenario.await("only the write is unanswered", () -> session.inFlight() == 1);
+        scenario.admin.delete(scenario.volume);
+
+        scenario.await("the pool is empty", () -> statusOf(scenario, full).usedBytes() == 0);
     }
 
     private static void beginWriteThatWaits(Scenario scenario) {
