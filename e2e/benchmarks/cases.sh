@@ -76,7 +76,8 @@ case_format_1() {
   local commit subjects=(stowage-3) subject
   for commit in ${against//,/ }; do subjects+=("$commit-3"); done
   for subject in "${subjects[@]}"; do provide_warm "$subject"; done
-  use_job "$published_job"
+  # The first cluster has been idle since, and its first checkpoint has made the JVMs compile again.
+  rehearse "$published_job" "${subjects[@]}" stowage-3
   take_turns "published/$pool_size" "${subjects[@]}"
   for subject in "${subjects[@]:1}"; do
     judge_turns "The published job, against ${subject%-*}" stowage-3 "$subject" 1
@@ -274,12 +275,13 @@ case_deletion() {
 
 # FullPoolsBenchmark makes its own pools, of one size, so this runs once.
 case_full_pools() {
-  local pool_size=12x7.68TB median least greatest peak limit
+  local pool_size=12x7.68TB median least greatest earliest peak limit
   planned["full-pools"]=''
   require_room 6144 "the case full-pools"
   "$root/run-tests" --only FullPoolsBenchmark -Drounds="$rounds" -Dfigures="$dir/full-pools" >"$dir/log" 2>&1 ||
     [[ -s $dir/full-pools ]] || die "FullPoolsBenchmark failed: $(tail -n 40 "$dir/log")"
-  read -r median least greatest peak limit <"$dir/full-pools"
-  verdict "First I/O in s after an agent's start" "$median" at-most 5 "rounds from $least to $greatest"
+  read -r median least greatest earliest peak limit <"$dir/full-pools"
+  verdict "Seconds from an agent's start until all pools serve" "$median" at-most 5 \
+    "rounds from $least to $greatest; the earliest serves after $earliest"
   verdict "The agent's peak memory in MiB" "$peak" at-most "$limit" "resident set and scratch"
 }

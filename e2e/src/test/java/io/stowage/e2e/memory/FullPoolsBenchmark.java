@@ -32,6 +32,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
@@ -69,6 +70,7 @@ class FullPoolsBenchmark {
     @Test
     void twelveFullPoolsOpenAndServe() throws Exception {
         double[] seconds = new double[ROUNDS];
+        double[] earliestSeconds = new double[ROUNDS];
         try (TestCluster cluster = TestCluster.up(dir.resolve("cluster"), 1, "64Mi");
                 LocalCluster local = cluster.open()) {
             agent = ProcessHandle.of(cluster.pid(NODE)).orElseThrow();
@@ -86,22 +88,26 @@ class FullPoolsBenchmark {
                         new SnapshotOperations(local, Waiter.quiet()).create(volume, volume + "-" + round);
                         new SnapshotOperations(local, Waiter.quiet()).awaitTaken(volume + "-" + round);
                     }
-                    seconds[round] = killUnderLoad(local);
+                    DoubleSummaryStatistics untilAnswered = killUnderLoad(local);
+                    seconds[round] = untilAnswered.getMax();
+                    earliestSeconds[round] = untilAnswered.getMin();
                 }
             } finally {
                 restarted.forEach(Exec.Running::close);
             }
         }
         Arrays.sort(seconds);
+        Arrays.sort(earliestSeconds);
         String figures = String.format(
                 Locale.ROOT,
-                "%.2f %.2f %.2f %d %d%n",
+                "%.2f %.2f %.2f %.2f %d %d%n",
                 seconds[ROUNDS / 2],
                 seconds[0],
                 seconds[ROUNDS - 1],
+                earliestSeconds[ROUNDS / 2],
                 memoryBytesMax >> 20,
                 ChartLimits.read().containerBytes() >> 20);
-        System.out.print("Seconds to the first I/O (median, least, most), and MiB (peak, limit): " + figures);
+        System.out.print("Seconds until all answer (median, least, most) and one does; MiB (peak, limit): " + figures);
         Files.writeString(Path.of(System.getProperty("figures", dir + "/figures")), figures);
         assertThat(memoryBytesMax).isLessThan(ChartLimits.read().containerBytes());
     }
@@ -161,8 +167,8 @@ class FullPoolsBenchmark {
         Wait.until("the agent", () -> local.agent(NODE).status().isPresent());
     }
 
-    /** Returns the seconds from the new agent's start until the last of the volumes has had an answer. */
-    private double killUnderLoad(LocalCluster local) throws Exception {
+    /** Returns the seconds from the new agent's start until each volume has had an answer. */
+    private DoubleSummaryStatistics killUnderLoad(LocalCluster local) throws Exception {
         // The first pool's load has few pages and many commits, so that its journal fills before the cache does.
         List<Exec> commands = new ArrayList<>(List.of(Loads.bench(local, volumes.getFirst())
                 .args("--size", "256m", "--rw", "randwrite", "--fua", "--seconds", 3600)));
@@ -181,10 +187,8 @@ class FullPoolsBenchmark {
             List<JsonNode> reports = loads.finish();
             assertThat(reports).allMatch(report -> report.get("reconnects").asInt() > 0);
             return reports.stream()
-                            .mapToDouble(report -> report.get("longest_stall_s").asDouble())
-                            .max()
-                            .orElseThrow()
-                    - downSeconds;
+                    .mapToDouble(report -> report.get("longest_stall_s").asDouble() - downSeconds)
+                    .summaryStatistics();
         }
     }
 
