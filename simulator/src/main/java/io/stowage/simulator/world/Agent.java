@@ -126,11 +126,11 @@ public final class Agent implements Exports {
             environment.observer().poolOpened(machine, real, observed -> {
                 pool = observed;
                 opened.accept(observed);
-                machine.filler.poolOpened();
+                machine.poolOpened();
             });
         };
         machine.storage.opener(process).open(request, observe, reason -> {
-            if (!machine.diskFailed()) {
+            if (!machine.mayRefusePool()) {
                 throw Invariant.STORE_KEEPS_FLUSHED_WRITES.violated("%s: %s", machine, reason);
             }
             refused.accept(reason);

@@ -37,6 +37,7 @@ public final class Machine {
     private long repairBytes;
     private int boots;
     private long startAtNanos;
+    private boolean diskIsNew = true;
     private boolean diskFailed;
     private long diskFailedStep = -1;
 
@@ -218,12 +219,23 @@ public final class Machine {
         cutPower(downNanos);
         repairDisk();
         givenUp = true;
+        diskIsNew = true;
         environment.observer().diskReplaced(this);
         storage.addDisk(DISK_PATH, environment.settings().diskBytes()).setLatency(diskLatency);
     }
 
     public boolean diskFailedSince(long step) {
         return diskFailed || diskFailedStep >= step;
+    }
+
+    void poolOpened() {
+        diskIsNew = false;
+        filler.poolOpened();
+    }
+
+    /** A new pool needs room on its host for its journal. One that has been open needs none. */
+    boolean mayRefusePool() {
+        return diskFailed || (diskIsNew && disk().hostFreeBytes() != Long.MAX_VALUE);
     }
 
     public boolean diskFailed() {
