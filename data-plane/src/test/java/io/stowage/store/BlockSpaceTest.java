@@ -76,6 +76,22 @@ class BlockSpaceTest {
     }
 
     @Test
+    void aTenthWrittenAfterASnapshotDoesNotHaveTheVolumeRewritten() {
+        open(1L << 30, 8);
+        for (int page = 0; page < 8; page++) {
+            sim.write(1, page * PAGE_BLOCKS, PAGE_BLOCKS, 1);
+        }
+        sim.clone(1, 2);
+        shuffled(8 * PAGE_BLOCKS).subList(0, 8 * PAGE_BLOCKS / 10).forEach(block -> sim.write(1, block, 1, 9999));
+        idle();
+        for (int page = 0; page < 8; page++) {
+            assertThat(diskReadsForPage(2, page))
+                    .as("the snapshot's page %d", page)
+                    .isOne();
+        }
+    }
+
+    @Test
     void aDeletedVolumeGoesBackToTheHostAndThePoolComesToRest() {
         open(1L << 30, 8);
         long backed = sim.disk.backedBytes();

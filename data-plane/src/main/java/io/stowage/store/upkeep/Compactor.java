@@ -27,6 +27,7 @@ import io.stowage.store.tree.TreeNode;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -129,7 +130,7 @@ public final class Compactor {
         }
         for (; page < (region + 1) * regionPages; page++) {
             TreeNode node = current.map().tree().nodeAt(0, page);
-            if (node != null && PageEditor.isScattered(node.bytes(), geometry) && gather(current.map(), node)) {
+            if (node != null && isWorthGathering(node.bytes(), geometry) && gather(current.map(), node)) {
                 return;
             }
         }
@@ -139,6 +140,26 @@ public final class Compactor {
                 steps.resume(PAUSE);
             }
         });
+    }
+
+    /**
+     * Not while a third of its blocks are still in runs around one place. Otherwise a few writes after each snapshot would have the
+     * whole volume rewritten, and leave its old segments full of holes.
+     */
+    private static boolean isWorthGathering(NodeBytes page, Geometry geometry) {
+        if (!PageEditor.isScattered(page, geometry)) {
+            return false;
+        }
+        long[] places = IntStream.range(0, geometry.pageBlocks())
+                .mapToLong(page::place)
+                .filter(place -> place != 0)
+                .toArray();
+        long median = Arrays.stream(places).sorted().toArray()[places.length / 2];
+        int inOrder = 0;
+        for (int i = 1; i < places.length; i++) {
+            inOrder += places[i] == places[i - 1] + 1 && Math.abs(places[i] - median) < geometry.pageBlocks() ? 1 : 0;
+        }
+        return inOrder < places.length / 3;
     }
 
     /** Returns false if the page has to stay as it is. */
