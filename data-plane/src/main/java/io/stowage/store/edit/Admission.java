@@ -86,9 +86,9 @@ public final class Admission {
         return switch (priority) {
             case NEW_DATA, OVERWRITE -> journal.ringFrames() / 4;
             case CATALOG -> journal.ringFrames() / 8;
-            case METADATA -> journal.ringFrames() / 16;
+            case MARK -> journal.ringFrames() / 16;
             // The last frame is kept for the record of a power cut.
-            case FREEING, FOLDING -> 1;
+            case LANDED, FREEING, FOLDING -> 1;
         };
     }
 
@@ -100,9 +100,15 @@ public final class Admission {
     /** For records that take or release places. */
     public void forSpaceRecords(int bytes, Priority priority) throws Blocked {
         forRecords(bytes, priority);
-        if (priority != Priority.FOLDING && space.unfoldedRunsMax() > 2L * capacity.unfoldedRunsWanted()) {
+        boolean tooManyRuns = space.unfoldedRunsMax() > 2L * capacity.unfoldedRunsWanted();
+        if (tooManyRuns && priority != Priority.FOLDING && !mustNotWait(priority)) {
             throw waitUnlessHostIsFull(priority);
         }
+    }
+
+    /** Waiting for a full host, such a write would hold up the opening or the deletion that can make room. */
+    private boolean mustNotWait(Priority priority) {
+        return priority == Priority.LANDED && disk.isStalled();
     }
 
     /** Waits sooner than writes would, so that they need not. On a full host it goes on, since it makes the room. */
@@ -133,8 +139,7 @@ public final class Admission {
         if (!fits) {
             throw full();
         }
-        // Few writes can have landed, and they must not wait for a full host.
-        if (!nodes.mayDirty() && !(priority == Priority.METADATA && disk.isStalled())) {
+        if (!nodes.mayDirty() && !mustNotWait(priority)) {
             throw untilCheckpoint(priority);
         }
         if (!isAvailable(Geometry.COPIES * count) || !allocator.stockNodes(count)) {
@@ -155,8 +160,30 @@ public final class Admission {
         }
     }
 
+    /** For a new or larger replica. */
+    public void forReplica(long moreBytes) throws Blocked {
+        forCatalog(capacity.hasRoomForReplica(moreBytes), moreBytes);
+    }
+
+    public void forLabel(long moreBytes) throws Blocked {
+        forCatalog(capacity.hasRoomForLabel(moreBytes), moreBytes);
+    }
+
+    private void forCatalog(boolean fits, long moreBytes) throws Blocked {
+        if (moreBytes <= 0) {
+            return;
+        }
+        if (!fits) {
+            throw Blocked.forGood(StoreStatus.NO_SPACE);
+        }
+        // Released nodes are free only after a checkpoint. One that needed their places would wait for ever.
+        if (allocator.availableCount() < capacity.nextCheckpointBlocks(moreBytes)) {
+            throw untilReusable(Priority.CATALOG);
+        }
+    }
+
     private boolean isAvailable(int blocks) {
-        return allocator.availableCount() - blocks >= capacity.nextCheckpointBlocks();
+        return allocator.availableCount() - blocks >= capacity.nextCheckpointBlocks(0);
     }
 
     private Blocked full() {

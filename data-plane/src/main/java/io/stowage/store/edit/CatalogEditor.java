@@ -22,9 +22,9 @@ public final class CatalogEditor {
     /** Bounds one record of regions, however far apart they are. */
     private static final int REGIONS_PER_RECORD = 1 << 16;
 
-    /** Adds the records of a change, or returns why it cannot be made. */
+    /** Adds the records of a change, or returns why it cannot be made. It blocks only before its first record. */
     public interface Edit {
-        StoreStatus apply();
+        StoreStatus apply() throws Blocked;
     }
 
     private final NodeCache nodes;
@@ -90,7 +90,7 @@ public final class CatalogEditor {
             // A mark may go only when the data and the checksums that it excuses are durable.
             inTurn(
                     (part.last() - part.first()) / Byte.SIZE,
-                    Priority.METADATA,
+                    Priority.MARK,
                     added ? edit : flushedFirst(edit),
                     () -> {},
                     first < 0 ? done : _ -> {});

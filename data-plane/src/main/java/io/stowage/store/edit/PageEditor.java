@@ -135,16 +135,16 @@ public final class PageEditor {
      */
     public void written(CatalogEntry entry, PageWrite write, ByteBuf data, int before) throws Blocked {
         BlockMap map = entry.map();
-        TreeNode page = own(map, write.page(), Priority.METADATA);
+        TreeNode page = own(map, write.page(), Priority.LANDED);
         if (write.moved().isEmpty()) {
-            admission.forRecords(recordBytes(0) + write.checksums().length * Integer.BYTES, Priority.METADATA);
+            admission.forRecords(recordBytes(0) + write.checksums().length * Integer.BYTES, Priority.LANDED);
             overwritten(map, page, write.first(), write.checksums());
             return;
         }
         BitSet replaced = (BitSet) write.moved().clone();
         replaced.and(select(write.first(), write.end(), page.bytes()::hasPlace));
         BitSet shared = sharing.sharedBlocks(map, write.page(), page, replaced);
-        admission.forSpaceRecords(recordBytes(write.checksums().length), Priority.METADATA);
+        admission.forSpaceRecords(recordBytes(write.checksums().length), Priority.LANDED);
         drop(page, replaced, shared);
         write.forEachRun((block, run) -> {
             int[] checksums = write.checksums(block, run.count());
@@ -179,7 +179,7 @@ public final class PageEditor {
         }
     }
 
-    /** Whether the page has enough data, in enough pieces, to be worth gathering. */
+    /** Whether the page has enough data, in enough pieces, for the compactor to look at it. */
     public static boolean isScattered(NodeBytes page, Geometry geometry) {
         int blocks = 0;
         int pieces = 0;

@@ -8,8 +8,10 @@ public enum Priority {
     OVERWRITE,
     /** A caller's change to the catalog, which can be refused. */
     CATALOG,
-    /** A write that has landed, or a mark. Neither can be refused. */
-    METADATA,
+    /** A change to a replica's regions, which cannot. */
+    MARK,
+    /** A write whose data is on the disk. There are no more of them than write slots. */
+    LANDED,
     /** An unmap or a deletion. */
     FREEING,
     /** A fold of the space map, for which the others may be waiting. */

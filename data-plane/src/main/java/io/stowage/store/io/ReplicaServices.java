@@ -4,7 +4,6 @@ import io.stowage.store.catalog.Catalog;
 import io.stowage.store.edit.Admission;
 import io.stowage.store.edit.CatalogEditor;
 import io.stowage.store.journal.Journal;
-import io.stowage.store.space.Capacity;
 
 /** What every replica of a pool uses. */
 public record ReplicaServices(
@@ -16,5 +15,4 @@ public record ReplicaServices(
         Journal journal,
         Admission admission,
         CatalogEditor editor,
-        Catalog catalog,
-        Capacity capacity) {}
+        Catalog catalog) {}

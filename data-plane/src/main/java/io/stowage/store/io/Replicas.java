@@ -18,6 +18,7 @@ import io.stowage.store.journal.Journal;
 import io.stowage.store.marks.MarkSlots;
 import io.stowage.store.marks.MarkSweeper;
 import io.stowage.store.marks.Marks;
+import io.stowage.store.tree.Blocked;
 import io.stowage.store.upkeep.Reaper;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -135,14 +136,15 @@ public final class Replicas {
         }
     }
 
-    private StoreStatus add(@Nullable CatalogEntry source, UUID id, UUID volumeId, long sizeBytes, byte[] label) {
+    private StoreStatus add(@Nullable CatalogEntry source, UUID id, UUID volumeId, long sizeBytes, byte[] label)
+            throws Blocked {
         if (replicas.containsKey(id) || (source != null && sizeBytes < source.sizeBytes())) {
             return StoreStatus.FAILED;
         }
-        if (replicas.size() >= Catalog.REPLICAS_MAX
-                || !services.capacity().hasRoomForReplica(catalog.bytesOf(sizeBytes, label.length))) {
+        if (replicas.size() >= Catalog.REPLICAS_MAX) {
             return StoreStatus.NO_SPACE;
         }
+        services.admission().forReplica(catalog.bytesOf(sizeBytes, label.length));
         int serial = catalog.nextNumber();
         journal.add(new CatalogChange.Create(serial, id, volumeId, sizeBytes, serial));
         journal.add(new CatalogChange.Label(serial, label));
@@ -188,11 +190,9 @@ public final class Replicas {
             if (entry.sizeBytes() < source.sizeBytes()) {
                 return StoreStatus.FAILED;
             }
-            if (!replica.hasRoomForLabel(label)) {
-                return StoreStatus.NO_SPACE;
-            }
+            Change labelRecord = replica.labelRecord(label);
             journal.add(new CatalogChange.Share(entry.serial(), source.serial(), catalog.nextNumber()));
-            journal.add(new CatalogChange.Label(entry.serial(), label));
+            journal.add(labelRecord);
             return StoreStatus.OK;
         };
         editor.edit(label.length, edit, status -> {

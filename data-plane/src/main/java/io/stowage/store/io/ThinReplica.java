@@ -21,10 +21,10 @@ import io.stowage.store.edit.Priority;
 import io.stowage.store.journal.CatalogChange;
 import io.stowage.store.journal.Change;
 import io.stowage.store.journal.Journal;
-import io.stowage.store.space.Capacity;
+import io.stowage.store.tree.Attempt;
+import io.stowage.store.tree.Blocked;
 import java.util.UUID;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -47,7 +47,6 @@ final class ThinReplica implements StoredReplica {
     private final Admission admission;
     private final CatalogEditor editor;
     private final Catalog catalog;
-    private final Capacity capacity;
     private final Function<UUID, @Nullable ThinReplica> others;
     private final ReplicaState state;
     private final CatalogEntry entry;
@@ -68,7 +67,6 @@ final class ThinReplica implements StoredReplica {
         admission = services.admission();
         editor = services.editor();
         catalog = services.catalog();
-        capacity = services.capacity();
         this.others = others;
         this.state = state;
         entry = state.entry;
@@ -278,19 +276,16 @@ final class ThinReplica implements StoredReplica {
         }
     }
 
-    boolean hasRoomForLabel(byte[] newLabel) {
-        int growth = newLabel.length - entry.label().length;
-        return growth <= 0 || capacity.hasRoomForLabel(growth);
+    /** Within an edit: the record of a new label, once there is room for it. */
+    Change labelRecord(byte[] newLabel) throws Blocked {
+        admission.forLabel(newLabel.length - entry.label().length);
+        return new CatalogChange.Label(entry.serial(), newLabel);
     }
 
     @Override
     public void storeLabel(byte[] newLabel, Done done) {
         byte[] stored = checkedCopyOfLabel(newLabel);
-        change(
-                stored.length,
-                () -> hasRoomForLabel(stored) ? new CatalogChange.Label(entry.serial(), stored) : null,
-                () -> label = stored,
-                done);
+        change(stored.length, () -> journal.add(labelRecord(stored)), () -> label = stored, done);
     }
 
     @Override
@@ -300,17 +295,14 @@ final class ThinReplica implements StoredReplica {
                 0,
                 () -> {
                     long size = Math.max(newSizeBytes, entry.sizeBytes());
-                    long growth = catalog.bytesOf(size, 0) - catalog.bytesOf(entry.sizeBytes(), 0);
-                    return growth == 0 || capacity.hasRoomForReplica(growth)
-                            ? new CatalogChange.Grow(entry.serial(), size)
-                            : null;
+                    admission.forReplica(catalog.bytesOf(size, 0) - catalog.bytesOf(entry.sizeBytes(), 0));
+                    journal.add(new CatalogChange.Grow(entry.serial(), size));
                 },
                 () -> sizeBytes = Math.max(sizeBytes, newSizeBytes),
                 done);
     }
 
-    /** @param record gives null if there is no room for the change */
-    private void change(int labelBytes, Supplier<@Nullable Change> record, Runnable show, Done done) {
+    private void change(int labelBytes, Attempt addRecord, Runnable show, Done done) {
         if (refuses(done)) {
             return;
         }
@@ -319,11 +311,7 @@ final class ThinReplica implements StoredReplica {
             if (!catalog.holds(entry)) {
                 return StoreStatus.FAILED;
             }
-            Change change = record.get();
-            if (change == null) {
-                return StoreStatus.NO_SPACE;
-            }
-            journal.add(change);
+            addRecord.run();
             return StoreStatus.OK;
         };
         editor.edit(labelBytes, edit, status -> {
@@ -389,7 +377,7 @@ final class ThinReplica implements StoredReplica {
         if (state.has(flag)) {
             change(
                     0,
-                    () -> new CatalogChange.Flags(entry.serial(), entry.flags() & ~flag),
+                    () -> journal.add(new CatalogChange.Flags(entry.serial(), entry.flags() & ~flag)),
                     () -> state.clear(flag),
                     done);
         } else if (!refuses(done)) {

@@ -139,8 +139,8 @@ public final class WriteSlots {
             nodes.attempt(
                     () -> {
                         if (landed) {
-                            TreeNode node = pages.own(entry.map(), page, Priority.FREEING);
-                            admission.forRecords(PageEditor.recordBytes(1), Priority.FREEING);
+                            TreeNode node = pages.own(entry.map(), page, Priority.LANDED);
+                            admission.forRecords(PageEditor.recordBytes(1), Priority.LANDED);
                             pages.overwritten(entry.map(), node, block, new int[] {checksum});
                         }
                         then.run();

@@ -129,8 +129,7 @@ final class Engine {
                 journal,
                 admission,
                 editor,
-                catalog,
-                capacity);
+                catalog);
         replicas = new Replicas(services, loop, reaper, markSlots, geometry);
         growth = new Growth(disk, superblocks, free, admission);
         Closer closer = new Closer(loop, calls, disk, superblocks, journal, upkeep, replicas, nodes, scratch);

@@ -66,20 +66,22 @@ public final class Capacity {
         return unfoldedRunsWanted() / 4;
     }
 
-    private long checkpointBlocks(long catalogBlocks, long unfoldedRuns) {
-        return catalogBlocks + blocksFor((unfoldedRuns + undiscardedRunsMax()) * RUN_BYTES);
+    /** A release adds runs without asking for places, so a checkpoint is always reckoned with the most. */
+    private long checkpointBlocks(long catalogBlocks) {
+        return catalogBlocks
+                + blocksFor((2L * unfoldedRunsWanted() + UNFOLDED_RUNS_MIN + undiscardedRunsMax()) * RUN_BYTES);
     }
 
-    /** What must stay free at any moment, for the next checkpoint. */
-    public long nextCheckpointBlocks() {
-        return Geometry.COPIES * checkpointBlocks(catalogBlocks(0), map.unfoldedRunsMax() + UNFOLDED_RUNS_MIN);
+    /** What must stay free at any moment for the next checkpoint, if the catalog grows by so much. */
+    public long nextCheckpointBlocks(long moreBytes) {
+        return Geometry.COPIES * checkpointBlocks(catalogBlocks(moreBytes));
     }
 
     private long hardLimit(long catalogBlocks, long spaceMapBlocks) {
         return free.placeCount()
                 - spaceMapBlocks
                 - WORKING_BLOCKS
-                - CHECKPOINT_COPIES * checkpointBlocks(catalogBlocks, 2L * unfoldedRunsWanted() + UNFOLDED_RUNS_MIN);
+                - CHECKPOINT_COPIES * checkpointBlocks(catalogBlocks);
     }
 
     private long dataLimit(long catalogBlocks) {
