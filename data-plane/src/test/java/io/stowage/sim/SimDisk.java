@@ -11,6 +11,7 @@ import io.stowage.loop.Loop;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,7 @@ public final class SimDisk {
     /** The numbers of the blocks that were written and not given back, which need no more room on the host. */
     private final Set<Long> backed = new HashSet<>();
 
+    private final IdentityHashMap<byte[], byte[]> beforeRot = new IdentityHashMap<>();
     private List<Long> fragile = List.of();
     private long sizeBytes;
     private long fileBytesMax = Long.MAX_VALUE;
@@ -247,7 +249,20 @@ public final class SimDisk {
     public void rot(long position) {
         byte[] bytes = readBlock(position);
         bytes[random.nextInt(BLOCK_BYTES)] ^= (byte) (1 << random.nextInt(Byte.SIZE));
+        beforeRot.put(bytes, beforeRot.getOrDefault(medium.get(position), medium.get(position)));
         medium.putDurably(position, bytes);
+    }
+
+    public boolean hasRotted() {
+        return !beforeRot.isEmpty();
+    }
+
+    /** Puts the flipped bits back, unless the block has been written since. */
+    public void undoRot(long position) {
+        byte[] sound = beforeRot.get(medium.get(position));
+        if (sound != null) {
+            medium.putDurably(position, sound);
+        }
     }
 
     private boolean isBacked(long block) {

@@ -12,7 +12,6 @@ import io.stowage.store.format.Refusal;
 import io.stowage.store.format.Root;
 import io.stowage.store.format.RootSector;
 import io.stowage.store.format.Run;
-import io.stowage.store.journal.SpaceChange;
 import java.util.List;
 import java.util.Set;
 import java.util.random.RandomGenerator;
@@ -49,6 +48,10 @@ final class DiskDamage {
 
     /** Null if that copy is not sound. */
     Root superblock(int copy) {
+        return superblock(disk, copy);
+    }
+
+    static Root superblock(SimDisk disk, int copy) {
         try {
             return RootSector.decode(
                     Unpooled.wrappedBuffer(disk.readBlock(RootSector.position(copy, disk.sizeBytes()))));
@@ -76,19 +79,14 @@ final class DiskDamage {
             return;
         }
         double share = random.nextBoolean() ? 0.05 : 0.7;
-        // Rot in these cannot be told from a write that a power cut took, and so has the last batch dropped.
-        List<Run> digested = new JournalOnDisk(disk, geometry)
-                .lastDigests().stream().map(SpaceChange.Digest::run).toList();
+        List<Long> digested = new JournalOnDisk(disk, geometry).digestedPositions();
         for (long position : disk.writtenPositions()) {
             long place = position / BLOCK_BYTES;
             ByteBuf block = Unpooled.wrappedBuffer(disk.readBlock(position));
             int copy = copyOfMetadata(place, block);
             if (copy == NO_COPY) {
                 long stamp = Stamps.ofBlock(block, 0);
-                if (rotsData
-                        && stamp > 0
-                        && random.nextInt(100) == 0
-                        && digested.stream().noneMatch(run -> contains(run, place))) {
+                if (rotsData && stamp > 0 && random.nextInt(100) == 0 && !digested.contains(position)) {
                     rotten.add(stamp);
                     disk.rot(position);
                 }

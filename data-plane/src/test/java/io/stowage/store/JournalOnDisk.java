@@ -5,10 +5,13 @@ import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.sim.SimDisk;
+import io.stowage.store.catalog.RegionSet;
 import io.stowage.store.checksums.Checksums;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Refusal;
 import io.stowage.store.format.Run;
+import io.stowage.store.format.Superblock;
+import io.stowage.store.journal.CatalogChange;
 import io.stowage.store.journal.Change;
 import io.stowage.store.journal.Changes;
 import io.stowage.store.journal.Frames;
@@ -22,12 +25,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 
 /** The whole batches in a simulated disk's journal. They show what the store did without being asked. */
-final class JournalOnDisk {
+public final class JournalOnDisk {
     private static final int NUMBER_AT = 16;
     private static final int BATCH_FRAME_AT = 24;
     private static final int BATCH_BYTES_AT = 40;
+    private static final int UNFLUSHED_AT = 44;
     private static final int PAYLOAD_AT = BLOCK_BYTES - Checksums.BYTES - Frames.PAYLOAD_BYTES;
     private static final int TALL = 5;
 
@@ -67,7 +72,15 @@ final class JournalOnDisk {
         } catch (Refusal e) {
             throw new AssertionError(e);
         }
+        // Such a batch is dropped if a block has rotted, and then only the marks say what has to be repaired.
+        ReplicaModel.require(
+                !frames.get(first).getBoolean(UNFLUSHED_AT) || batch.stream().noneMatch(JournalOnDisk::isMark),
+                "A batch that can be dropped has a mark");
         batches.add(batch);
+    }
+
+    private static boolean isMark(Change change) {
+        return change instanceof CatalogChange.Regions regions && regions.set() == RegionSet.MARKED && regions.added();
     }
 
     /** Those of the last batch, on which it depends whether that counts. */
@@ -78,6 +91,25 @@ final class JournalOnDisk {
                         .filter(SpaceChange.Digest.class::isInstance)
                         .map(SpaceChange.Digest.class::cast)
                         .toList();
+    }
+
+    /** The positions of their blocks. Rot there can't be told from a lost write, and so has the batch dropped. */
+    List<Long> digestedPositions() {
+        return lastDigests().stream()
+                .flatMapToLong(digest ->
+                        LongStream.range(digest.run().place(), digest.run().end()))
+                .mapToObj(place -> place * BLOCK_BYTES)
+                .toList();
+    }
+
+    /** Takes back the one kind of rot that the store cannot bear. Only an opening can tell which blocks it concerns. */
+    public static void undoRotUnderDigests(SimDisk disk) {
+        for (int copy = 0; copy < Geometry.COPIES && disk.hasRotted(); copy++) {
+            if (DiskDamage.superblock(disk, copy) instanceof Superblock root) {
+                new JournalOnDisk(disk, root.geometry()).digestedPositions().forEach(disk::undoRot);
+                return;
+            }
+        }
     }
 
     Set<Reached> reached() {

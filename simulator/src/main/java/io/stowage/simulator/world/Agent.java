@@ -12,6 +12,7 @@ import io.stowage.node.ShardPorts;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
+import io.stowage.store.JournalOnDisk;
 import io.stowage.store.Pool;
 import io.stowage.store.PoolOpener;
 import java.util.ArrayList;
@@ -118,6 +119,7 @@ public final class Agent implements Exports {
 
     private void openPool(PoolOpener.Request request, Consumer<Pool> opened, Consumer<String> refused) {
         environment.world().reached(ProtocolEvent.POOL_OPENING, machine.name);
+        JournalOnDisk.undoRotUnderDigests(machine.disk());
         Consumer<Pool> observe = real -> {
             if (machine.cloned()) {
                 opened.accept(real);
