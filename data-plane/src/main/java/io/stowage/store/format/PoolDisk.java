@@ -377,9 +377,9 @@ public final class PoolDisk {
         }
     }
 
-    /** Fails the pool, although the disk has lost nothing. */
+    /** Fails the pool. The disk counts as having lost nothing, unless it turns out to be gone altogether. */
     public void giveUp(String cause) {
-        fail(cause, false);
+        probe(raw.sizeBytes(), () -> fail(cause, false));
     }
 
     public void wentBack() {
