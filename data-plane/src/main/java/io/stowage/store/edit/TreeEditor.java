@@ -71,8 +71,10 @@ public final class TreeEditor {
                 added += shared[level] || freedWith(path[level]).isEmpty() ? 1 : 0;
             }
         }
-        admission.forSpaceRecords(count * NODE_RECORD_BYTES + moreBytes, priority);
-        if (count > 0) {
+        if (count == 0) {
+            admission.forRecords(moreBytes, priority);
+        } else {
+            admission.forSpaceRecords(count * NODE_RECORD_BYTES + moreBytes, priority);
             admission.forNodes(count, added, priority);
         }
         for (int i = 0; i < newRoots; i++) {

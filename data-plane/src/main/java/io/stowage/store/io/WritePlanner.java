@@ -77,6 +77,7 @@ public final class WritePlanner {
         Priority priority = movedCount == 0 ? Priority.OVERWRITE : Priority.NEW_DATA;
         admission.forRecords(PageEditor.recordBytes(count), priority);
         if (movedCount > 0) {
+            admission.forSpaceRecords(PageEditor.recordBytes(count), priority);
             pages.releaseHoles(map, page);
             admission.forData(movedCount);
         }

@@ -18,7 +18,10 @@ import io.stowage.store.format.PoolDisk;
 import io.stowage.store.format.ScratchMemory;
 import io.stowage.store.tree.NodeCache;
 import io.stowage.store.tree.TreeNode;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
@@ -87,26 +90,34 @@ public final class WriteSlots {
         }
     }
 
-    /** Finds out which of the last process's writes have landed. */
-    public void recover(Runnable then) {
-        Countdown all = new Countdown(then);
-        for (int slot = 0; slot < free.length; slot++) {
-            long count = scratch.writeAt(slot) + COUNT_AT;
-            if (scratch.getInt(count) != 0) {
-                Runnable ended = all.step();
-                settle(slot, () -> {
-                    if (!disk.failed()) {
-                        scratch.publish(count, 0);
-                    }
-                    ended.run();
-                });
-            }
-        }
+    /** A block of a write that was cut short, which has the write's data and still the old checksum. */
+    public record Landed(CatalogEntry entry, long page, int block, int checksum) {}
+
+    /** Finds out which blocks of the last process's writes have landed. It only reads. */
+    public void findLanded(Consumer<List<Landed>> then) {
+        List<Landed> found = new ArrayList<>();
+        Countdown all = new Countdown(() -> then.accept(found));
+        IntStream.range(0, free.length).forEach(slot -> findLanded(slot, found, all.step()));
         all.start();
     }
 
-    /** Reads the blocks of a write that may have landed in part, and gives those that have their new checksums. */
+    /** Gives those blocks their checksums, and then empties the slots. */
+    public void recover(List<Landed> blocks, Runnable then) {
+        record(blocks, () -> {
+            for (int slot = 0; slot < free.length && !disk.failed(); slot++) {
+                scratch.publish(scratch.writeAt(slot) + COUNT_AT, 0);
+            }
+            then.run();
+        });
+    }
+
+    /** Does both for a write of this process that may have landed in part. */
     void settle(int slot, Runnable then) {
+        List<Landed> found = new ArrayList<>();
+        findLanded(slot, found, () -> record(found, then));
+    }
+
+    private void findLanded(int slot, List<Landed> found, Runnable then) {
         long at = scratch.writeAt(slot);
         CatalogEntry entry = catalog.find(scratch.getInt(at + SERIAL_AT));
         long block = scratch.getLong(at + BLOCK_AT);
@@ -123,30 +134,39 @@ public final class WriteSlots {
                     TreeNode node = entry.map().tree().nodeAt(0, page);
                     Countdown all = new Countdown(then);
                     overwritten.stream().forEach(i -> {
-                        int checksum = scratch.getInt(checksumAt(at, i - first));
-                        settleBlock(entry, page, i, requireNonNull(node).bytes().place(i), checksum, all.step());
+                        Landed wanted = new Landed(entry, page, i, scratch.getInt(checksumAt(at, i - first)));
+                        addIfAt(requireNonNull(node).bytes().place(i), wanted, found, all.step());
                     });
                     all.start();
                 },
                 _ -> then.run());
     }
 
-    private void settleBlock(CatalogEntry entry, long page, int block, long place, int checksum, Runnable then) {
+    private void addIfAt(long place, Landed wanted, List<Landed> found, Runnable then) {
         ByteBuf data = disk.allocate(BLOCK_BYTES);
         disk.read(place * BLOCK_BYTES, data, 0, BLOCK_BYTES, unreadable -> {
-            boolean landed = unreadable.isEmpty() && BlockChecksums.of(data, 0, 1)[0] == checksum;
+            if (unreadable.isEmpty() && BlockChecksums.of(data, 0, 1)[0] == wanted.checksum) {
+                found.add(wanted);
+            }
             data.release();
+            then.run();
+        });
+    }
+
+    private void record(List<Landed> blocks, Runnable then) {
+        Countdown all = new Countdown(then);
+        for (Landed landed : blocks) {
+            Runnable ended = all.step();
             nodes.attempt(
                     () -> {
-                        if (landed) {
-                            TreeNode node = pages.own(entry.map(), page, Priority.LANDED);
-                            admission.forRecords(PageEditor.recordBytes(1), Priority.LANDED);
-                            pages.overwritten(entry.map(), node, block, new int[] {checksum});
-                        }
-                        then.run();
+                        TreeNode node = pages.own(landed.entry.map(), landed.page, Priority.LANDED);
+                        admission.forRecords(PageEditor.recordBytes(1), Priority.LANDED);
+                        pages.overwritten(landed.entry.map(), node, landed.block, new int[] {landed.checksum});
+                        ended.run();
                     },
-                    _ -> then.run());
-        });
+                    _ -> ended.run());
+        }
+        all.start();
     }
 
     private static long checksumAt(long at, int block) {

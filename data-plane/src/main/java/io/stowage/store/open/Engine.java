@@ -177,11 +177,12 @@ final class Engine {
                 upkeep.hostIsFull();
                 admission.wake();
             });
-            upkeep.start();
-            commitAll(() -> {
+            // The pages of those writes are mostly dirty. A checkpoint that came first would make them need copies.
+            commitAll(() -> writeSlots.findLanded(landed -> {
+                upkeep.start();
                 state.catalog.retired().forEach(map -> reaper.free(map, () -> {}));
-                writeSlots.recover(() -> commitAll(() -> growth.grow(0, _ -> then.accept(pool))));
-            });
+                writeSlots.recover(landed, () -> commitAll(() -> growth.grow(0, _ -> then.accept(pool))));
+            }));
         }));
     }
 
