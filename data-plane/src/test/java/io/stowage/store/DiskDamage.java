@@ -90,7 +90,11 @@ final class DiskDamage {
                     rotten.add(stamp);
                     disk.rot(position);
                 }
-            } else if (copy == damagedCopy && random.nextDouble() < share && (place > 0 || hasFarSuperblock())) {
+            } else if (copy == damagedCopy
+                    && random.nextDouble() < share
+                    && (place > 0 || hasFarSuperblock())
+                    // Where a power cut has taken new data, an old node still shows.
+                    && !digested.contains(position)) {
                 switch (random.nextInt(3)) {
                     case 0 -> disk.rot(position);
                     case 1 -> disk.writeBlock(position, new byte[BLOCK_BYTES]);
