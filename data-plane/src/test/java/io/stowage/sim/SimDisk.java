@@ -217,6 +217,10 @@ public final class SimDisk {
         unreadable.add(position);
     }
 
+    public boolean isUnreadable(long position) {
+        return unreadable.contains(position);
+    }
+
     /** The usual time of a request. One in sixteen takes up to twenty times as long. */
     public void setLatency(Duration latency) {
         latencyNanos = Math.max(1, latency.toNanos());

@@ -102,6 +102,8 @@ final class DiskDamage {
                 }
             }
         }
+        // A last batch that was in one copy only may be gone now, which makes the one before it the last.
+        new JournalOnDisk(disk, geometry).digestedPositions().forEach(disk::undoRot);
     }
 
     private int copyOfMetadata(long place, ByteBuf block) {

@@ -45,7 +45,7 @@ public final class JournalOnDisk {
             for (int copy = 0; copy < Geometry.COPIES; copy++) {
                 long position = geometry.journal(copy).position() + (long) index * BLOCK_BYTES;
                 ByteBuf frame = Unpooled.wrappedBuffer(disk.readBlock(position));
-                if (Checksums.match(frame, 0, BLOCK_BYTES)) {
+                if (!disk.isUnreadable(position) && Checksums.match(frame, 0, BLOCK_BYTES)) {
                     frames.putIfAbsent(frame.getLong(NUMBER_AT), frame);
                 }
             }
