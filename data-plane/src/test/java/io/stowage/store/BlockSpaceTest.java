@@ -79,7 +79,7 @@ class BlockSpaceTest {
     void aTenthWrittenAfterASnapshotDoesNotHaveTheVolumeRewritten() {
         open(1L << 30, 8);
         for (int page = 0; page < 8; page++) {
-            sim.write(1, page * PAGE_BLOCKS, PAGE_BLOCKS, 1);
+            sim.write(1, (long) page * PAGE_BLOCKS, PAGE_BLOCKS, 1);
         }
         sim.clone(1, 2);
         shuffled(8 * PAGE_BLOCKS).subList(0, 8 * PAGE_BLOCKS / 10).forEach(block -> sim.write(1, block, 1, 9999));

@@ -73,6 +73,9 @@ class NewFixtures {
         stamp("data", data, 3 * MIB + SECTOR_BYTES, 3 * SECTOR_BYTES, "part of a block");
         cluster.run("snapshot", "create", "data", "first", PATIENTLY);
         expect("snapshot first", data);
+        stamp("data", data.clone(), 2 * MIB, 8 * KIB, "reverted");
+        cluster.run("volume", "detach", "data", PATIENTLY);
+        cluster.run("volume", "revert", "data", "--to", "first", "--yes", PATIENTLY);
 
         cluster.run("volume", "create", "clone", "--from-snapshot", "first", PATIENTLY);
         byte[] clone = data.clone();
