@@ -73,8 +73,8 @@ public final class AdminActions {
                 return closePool(machine, pool -> pool.withDrain(true));
             }
             case POOL_FORGOTTEN -> {
-                machine.prepareToGiveUp();
-                return closePool(machine, pool -> pool.withForget(true));
+                // Until the control plane has noticed that a clone is gone, it would take that for the moved disk.
+                return !machine.prepareToGiveUp() && closePool(machine, pool -> pool.withForget(true));
             }
             case SCRUB -> admin.scrub(volume);
             case DEVICE_DISCARDED -> {

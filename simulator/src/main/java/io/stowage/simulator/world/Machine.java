@@ -29,7 +29,7 @@ public final class Machine {
     private final World world;
     private final Duration diskLatency;
     private @Nullable Agent agent;
-    private Runnable beforeGivingUp = () -> {};
+    private @Nullable Runnable beforeGivingUp;
     private boolean cloned;
     private boolean givenUp;
     private final Set<String> lackedFeatures = new TreeSet<>();
@@ -105,8 +105,14 @@ public final class Machine {
         beforeGivingUp = task;
     }
 
-    public void prepareToGiveUp() {
-        beforeGivingUp.run();
+    /** Returns whether there was anything to do. */
+    public boolean prepareToGiveUp() {
+        Runnable task = beforeGivingUp;
+        beforeGivingUp = null;
+        if (task != null) {
+            task.run();
+        }
+        return task != null;
     }
 
     List<String> lackedFeatures() {
@@ -215,7 +221,7 @@ public final class Machine {
     }
 
     public void replaceDisk(long downNanos) {
-        beforeGivingUp.run();
+        prepareToGiveUp();
         cutPower(downNanos);
         repairDisk();
         givenUp = true;
