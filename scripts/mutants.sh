@@ -93,7 +93,7 @@ mutant NO_GUARD_OF_DIGESTED store/journal/Journal '!digested.contains(place)' 't
 under STORE
 mutant NO_GUARD_OF_NEXT_DIGESTS store/journal/Journal 'place >= run.place() && place < run.end()' 'false'
 # A power cut may give a block back to the map that has just left it.
-under STORE
+under STORE OVERWRITE_OF_A_LEFT_BLOCK
 mutant NO_GUARD_OF_LEFT store/journal/Journal '!left.contains(place)' 'true'
 under STORE
 mutant NO_BATCH_FOR_UNMAP store/edit/PageEditor 'journal.writeWithNextCommit();' ''
@@ -101,7 +101,7 @@ mutant NO_BATCH_FOR_UNMAP store/edit/PageEditor 'journal.writeWithNextCommit();'
 under STORE
 mutant NO_FLUSH_BEFORE_CATALOG store/edit/CatalogEditor 'journal.flushBeforeNextBatch();' \
   'journal.keepWithNextCommit();'
-under STORE
+under STORE MARK_EXPIRES_UNFLUSHED
 mutant NO_SUMS_BEFORE_UNMARK store/edit/CatalogEditor 'added ? edit : flushedFirst(edit)' 'edit'
 
 # The store: reuse of places.

@@ -72,14 +72,18 @@ final class StoreSimulation {
         }
     }
 
-    /** Takes the first seed and their number, and ends at the first that fails. */
+    /** Takes the first seed, their number and perhaps a trap, and ends at the first seed that fails. */
     public static void main(String[] arguments) throws Refusal {
         long first = Long.parseLong(arguments[0]);
         long count = arguments.length > 1 ? Long.parseLong(arguments[1]) : 1;
         for (long seed = first; seed < first + count; seed++) {
             StoreSimulation simulation = new StoreSimulation(seed);
             try {
-                simulation.run();
+                if (arguments.length > 2) {
+                    simulation.run(StoreTraps.Race.valueOf(arguments[2]));
+                } else {
+                    simulation.run();
+                }
             } catch (AssertionError | RuntimeException e) {
                 System.out.println("seed " + seed + " fails at " + simulation.loop.nanoTime() / 1_000_000_000 + " s: "
                         + e.getMessage());
@@ -104,6 +108,17 @@ final class StoreSimulation {
         deleteEverything();
         look();
         return loop.nanoTime() ^ disk.writes << 40;
+    }
+
+    void run(StoreTraps.Race race) {
+        open();
+        for (int life = 0; life < LIVES; life++) {
+            new StoreTraps(loop, disk, work, this::drain).run(race);
+            crash(true);
+            look();
+            open();
+            verify();
+        }
     }
 
     Set<Reached> reached() {

@@ -6,6 +6,8 @@ import io.stowage.store.format.Refusal;
 import java.util.EnumSet;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** {@code -Dstore.seeds=N} runs more seeds, and {@code -Dstore.firstSeed=N} starts at one that failed. */
 class StoreSimulationTest {
@@ -27,6 +29,14 @@ class StoreSimulationTest {
         }
         if (count >= SEEDS) {
             assertThat(reached).containsExactlyInAnyOrder(Reached.values());
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void keepsItsPromisesInEachTrap(StoreTraps.Race race) throws Refusal {
+        for (long seed = 0; seed < 10; seed++) {
+            new StoreSimulation(seed).run(race);
         }
     }
 

@@ -1,0 +1,85 @@
+package io.stowage.store;
+
+import io.stowage.sim.SimDisk;
+import io.stowage.sim.SimLoop;
+import java.time.Duration;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Scripts of races that random calls seldom meet. Each stops where a power cut does the most harm. */
+final class StoreTraps {
+    enum Race {
+        /** One of two replicas leaves a shared block, and the other overwrites it. */
+        OVERWRITE_OF_A_LEFT_BLOCK,
+        /** A region's mark expires, and nobody has flushed what was written under it. */
+        MARK_EXPIRES_UNFLUSHED
+    }
+
+    private static final int READS_OF_A_BUSY_SECOND = 25;
+    private static final int EXPIRY_SECONDS_MAX = 200;
+
+    private final SimLoop loop;
+    private final SimDisk disk;
+    private final Workload work;
+    private final Runnable drain;
+
+    StoreTraps(SimLoop loop, SimDisk disk, Workload work, Runnable drain) {
+        this.loop = loop;
+        this.disk = disk;
+        this.work = work;
+        this.drain = drain;
+    }
+
+    void run(Race race) {
+        while (!work.models.isEmpty()) {
+            work.delete(work.models.removeLast());
+        }
+        drain.run();
+        work.create(null);
+        drain.run();
+        ReplicaModel model = work.models.getFirst();
+        writeFirstBlock(model);
+        work.pool.replica(model.id).flush(work.expect(model.beginFlush()));
+        drain.run();
+        switch (race) {
+            case OVERWRITE_OF_A_LEFT_BLOCK -> overwriteLeftBlock(model);
+            case MARK_EXPIRES_UNFLUSHED -> letMarkExpire(model);
+        }
+    }
+
+    private void overwriteLeftBlock(ReplicaModel source) {
+        work.create(source);
+        drain.run();
+        ReplicaModel clone = work.models.getLast();
+        // Marks it now, since a new mark is a commit.
+        RoaringBitmap granules = work.layout.granules(0, 1);
+        clone.mark(granules);
+        work.pool.replica(clone.id).addMarks(granules, work.expect(() -> {}));
+        drain.run();
+        writeFirstBlock(source);
+        writeFirstBlock(clone);
+    }
+
+    private void letMarkExpire(ReplicaModel model) {
+        StoredReplica replica = work.pool.replica(model.id);
+        loop.runFor(Duration.ofSeconds(2));
+        writeFirstBlock(model);
+        replica.openMarkWindow();
+        model.window = new RoaringBitmap();
+        work.clearMarks(model, replica);
+        long flushes = disk.flushes;
+        // A quiet pool would write a checkpoint first, and so flush.
+        for (int second = 0; second < EXPIRY_SECONDS_MAX && disk.flushes == flushes; second++) {
+            for (int read = 0; read < READS_OF_A_BUSY_SECOND; read++) {
+                replica.read(0, StoredReplica.BLOCK_BYTES, (_, _) -> {});
+            }
+            boolean[] passed = {false};
+            loop.schedule(Duration.ofSeconds(1), () -> passed[0] = true);
+            loop.runUntil(() -> passed[0] || disk.flushes > flushes);
+        }
+    }
+
+    private void writeFirstBlock(ReplicaModel model) {
+        work.write(model, work.pool.replica(model.id), 0, 1);
+        drain.run();
+    }
+}
