@@ -6,8 +6,8 @@ import java.time.Duration;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Scripts of races that random calls seldom meet. Each stops where a power cut does the most harm. */
-final class StoreTraps {
-    enum Race {
+public final class StoreTraps {
+    public enum Race {
         /** One of two replicas leaves a shared block, and the other overwrites it. */
         OVERWRITE_OF_A_LEFT_BLOCK,
         /** A region's mark expires, and nobody has flushed what was written under it. */

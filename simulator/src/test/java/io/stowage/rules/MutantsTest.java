@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.source.util.JavacTask;
 import io.stowage.simulator.scenarios.Trap;
 import io.stowage.simulator.world.Fault;
+import io.stowage.store.StoreTraps;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -124,6 +125,7 @@ class MutantsTest {
     private static List<String> faultsAndTraps() {
         return Stream.of(
                         Stream.of("STORE", "UPGRADE"),
+                        Stream.of(StoreTraps.Race.values()).map(StoreTraps.Race::name),
                         Stream.of(Fault.values()).map(Fault::name),
                         Stream.of(Trap.values()).map(Trap::name))
                 .flatMap(names -> names)
