@@ -117,7 +117,7 @@ mutant NO_LEASE_OF_DISCARDS store/upkeep/Discarder 'free.lease(run);' '' \
 # Only an unchanged map that is not being freed answers for those beyond it.
 under STORE
 mutant NO_WITNESS_BEYOND store/catalog/Family 'unchangedSince(map) <= splitFromAsker' 'true'
-under STORE
+under STORE WRITE_DURING_A_DELETION
 mutant RETIRED_WITNESS_ANSWERS store/catalog/Family 'map.tree().firstLeaf() > 0 ?' 'false ?'
 under STORE
 mutant NO_DISOWN_AT_CLONE store/catalog/Family 'source.tree().disown();' ''
@@ -129,10 +129,10 @@ mutant FREE_BEFORE_RETIREMENT store/edit/CatalogEditor 'journal.commit(done);' \
 
 # The store: checkpoints, superblocks, growth and compaction.
 
-under STORE
+under STORE CHECKPOINT_CUT_SHORT
 mutant NO_COMMIT_IN_CHECKPOINT store/journal/Checkpointer 'journal.commit(_ -> blocks.write(' \
   'loop.execute(() -> blocks.write('
-under STORE
+under STORE CHECKPOINT_CUT_SHORT
 mutant NO_FLUSH_OF_CHECKPOINT store/journal/Checkpointer 'disk.flushIfWritten(' 'loop.execute('
 under STORE
 mutant NO_FLUSH_BETWEEN_ROOTS store/format/RootSector '() -> disk.flushIfWritten(then)' \

@@ -113,7 +113,7 @@ final class StoreSimulation {
     void run(StoreTraps.Race race) {
         open();
         for (int life = 0; life < LIVES; life++) {
-            new StoreTraps(loop, disk, work, this::drain).run(race);
+            new StoreTraps(random, loop, disk, work, this::drain).run(race);
             crash(true);
             look();
             open();

@@ -394,12 +394,15 @@ final class Workload {
     }
 
     void write(ReplicaModel model, StoredReplica replica, int first, int count) {
+        write(model, replica, first, count, random.nextInt(4) == 0);
+    }
+
+    void write(ReplicaModel model, StoredReplica replica, int first, int count, boolean durable) {
         ByteBuf data = blocks(nextStamp, count);
         boolean overwrite = isUnshared(model, first, count);
         Done changed = change(model, first, count, nextStamp, 1);
         Done done = overwrite ? needsNoRoom(Reached.OVERWRITE_IN_A_FULL_POOL, changed) : changed;
         nextStamp += count;
-        boolean durable = random.nextInt(4) == 0;
         if (model.source != null && model.wasCloned) {
             reached.add(Reached.WRITE_TO_A_CLONED_CLONE);
         }
