@@ -90,6 +90,8 @@ public final class StoreTraps {
 
     private void cutCheckpoint(ReplicaModel model) {
         StoredReplica replica = work.pool.replica(model.id);
+        // A tree of one node would stay in the smallest cache.
+        writeAllButFirstPage(model);
         work.unmap(model, replica, 0, 1);
         loop.runFor(Duration.ofSeconds(2));
         writeFirstBlock(model);
