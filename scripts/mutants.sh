@@ -145,7 +145,7 @@ mutant NO_FLUSH_OF_NEW_END store/format/Superblocks 'disk.flushIfWritten(writeFi
 under STORE
 mutant GROWTH_BEFORE_ROOTS store/io/Growth 'superblocks.grow(bytes,' \
   'free.grow(superblocks.geometry().withPoolBytes(bytes)); superblocks.grow(bytes,'
-under STORE
+under STORE COMPACTION_CUT_SHORT
 mutant NO_FLUSH_AFTER_MOVE store/edit/PageMover 'journal.flushBeforeNextBatch();' 'journal.writeWithNextCommit();'
 under STORE
 mutant NO_ABORT_OF_MOVE store/upkeep/Compactor 'activity.calls() != callsAtStart' 'false'
@@ -172,11 +172,11 @@ mutant NO_WRITE_SLOTS store/io/Writes 'slot = slots.begin(replica.entry, write);
 
 # The store: opening and closing.
 
-under STORE
+under STORE OPENINGS_CUT_SHORT
 mutant NO_FLUSH_AT_OPENING store/format/PoolDisk 'long writesFlushed = -1;' 'long writesFlushed = 0;'
-under STORE
+under STORE OPENINGS_CUT_SHORT
 mutant NO_RENEWAL_OF_ROOTS store/open/PoolLoader 'if (!stale.hasNext()) {' 'if (true) {'
-under STORE
+under STORE FRAMES_LEFT_OVER
 mutant NO_ID_OF_THE_OPENING store/journal/Frames 'frame.getLong(OPENING_AT) == opening.id()' 'true'
 under STORE
 mutant NO_COMMIT_AT_OPENING store/open/Engine 'journal.commit(_ -> then.run());' 'then.run();'

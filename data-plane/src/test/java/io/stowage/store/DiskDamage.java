@@ -27,6 +27,7 @@ final class DiskDamage {
     private final int damagedCopy;
 
     private final boolean rotsData;
+    private boolean hasFinalSize;
 
     DiskDamage(RandomGenerator random, SimDisk disk, Geometry geometry) {
         this.random = random;
@@ -47,6 +48,11 @@ final class DiskDamage {
     }
 
     /** Null if that copy is not sound. */
+    /** The pool is formatted and will not grow. So a superblock may be garbled also while the other is. */
+    void noteFinalSize() {
+        hasFinalSize = true;
+    }
+
     Root superblock(int copy) {
         return superblock(disk, copy);
     }
@@ -68,7 +74,7 @@ final class DiskDamage {
     /** Has the next power cut leave noise in a superblock that is being written. */
     void makeSuperblocksFragile() {
         disk.garbleAtPowerCuts(
-                !hitsMetadata() && hasFarSuperblock()
+                !hitsMetadata() && (hasFinalSize || hasFarSuperblock())
                         ? List.of(0L, RootSector.position(1, disk.sizeBytes()))
                         : List.of());
     }

@@ -112,8 +112,13 @@ final class StoreSimulation {
 
     void run(StoreTraps.Race race) {
         open();
+        damage.noteFinalSize();
         for (int life = 0; life < LIVES; life++) {
-            new StoreTraps(random, loop, disk, work, this::drain).run(race);
+            StoreTraps.Restart restart = powerCut -> {
+                crash(powerCut);
+                beginOpening();
+            };
+            new StoreTraps(random, loop, disk, work, this::drain, restart).run(race);
             crash(true);
             look();
             open();
@@ -125,14 +130,17 @@ final class StoreSimulation {
         return work.reached;
     }
 
+    private void beginOpening() {
+        work.forgetCalls();
+        work.pool = null;
+        storage.opener(loop).open(new PoolOpener.Request(PATH, 0, null, false), pool -> work.pool = pool, refusal -> {
+            throw new AssertionError(refusal);
+        });
+    }
+
     private void open() {
         while (true) {
-            work.forgetCalls();
-            work.pool = null;
-            storage.opener(loop)
-                    .open(new PoolOpener.Request(PATH, 0, null, false), pool -> work.pool = pool, refusal -> {
-                        throw new AssertionError(refusal);
-                    });
+            beginOpening();
             if (random.nextInt(3) > 0) {
                 await(() -> work.pool != null, "The opening");
                 noteIf(disk.hostFreeBytes() < BLOCK_BYTES, Reached.OPENING_ON_A_FULL_HOST);

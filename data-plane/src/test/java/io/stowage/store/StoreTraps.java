@@ -16,10 +16,23 @@ public final class StoreTraps {
         /** A checkpoint takes a new block that no commit has. It is cut short, perhaps after a durable overwrite. */
         CHECKPOINT_CUT_SHORT,
         /** A volume is written while the middle one of its snapshots is being freed. */
-        WRITE_DURING_A_DELETION
+        WRITE_DURING_A_DELETION,
+        /** The commit of a gathered page comes before that of its region's end. */
+        COMPACTION_CUT_SHORT,
+        /** A commit is cut short, and so are the openings after it. */
+        OPENINGS_CUT_SHORT,
+        /** A long batch is torn, and the next opening writes fewer frames in its place. */
+        FRAMES_LEFT_OVER
+    }
+
+    interface Restart {
+        /** Crashes, and begins an opening. */
+        void after(boolean powerCut);
     }
 
     private static final int PAGE_BLOCKS_MAX = 32;
+    private static final int LABEL_REPEATS_OF_FOUR_FRAMES = 1400;
+    private static final Duration USUAL_LATENCY = Duration.ofNanos(50_000);
     private static final int READS_OF_A_BUSY_SECOND = 25;
     private static final int EXPIRY_SECONDS_MAX = 200;
 
@@ -28,13 +41,15 @@ public final class StoreTraps {
     private final SimDisk disk;
     private final Workload work;
     private final Runnable drain;
+    private final Restart restart;
 
-    StoreTraps(RandomGenerator random, SimLoop loop, SimDisk disk, Workload work, Runnable drain) {
+    StoreTraps(RandomGenerator random, SimLoop loop, SimDisk disk, Workload work, Runnable drain, Restart restart) {
         this.random = random;
         this.loop = loop;
         this.disk = disk;
         this.work = work;
         this.drain = drain;
+        this.restart = restart;
     }
 
     void run(Race race) {
@@ -53,6 +68,9 @@ public final class StoreTraps {
             case MARK_EXPIRES_UNFLUSHED -> letMarkExpire(model);
             case CHECKPOINT_CUT_SHORT -> cutCheckpoint(model);
             case WRITE_DURING_A_DELETION -> writeDuringDeletion(model);
+            case COMPACTION_CUT_SHORT -> cutCompaction(model);
+            case OPENINGS_CUT_SHORT -> cutOpenings(model);
+            case FRAMES_LEFT_OVER -> leaveFramesOver(model);
         }
     }
 
@@ -95,11 +113,8 @@ public final class StoreTraps {
         work.unmap(model, replica, 0, 1);
         loop.runFor(Duration.ofSeconds(2));
         writeFirstBlock(model);
-        long last = disk.flushes + random.nextInt(3);
         // That flush is slow, so that a write can pass it.
-        disk.setLatency(Duration.ofMillis(10));
-        loop.runUntil(() -> disk.flushes > last);
-        disk.setLatency(Duration.ofNanos(50_000));
+        runSlowlyIntoFlush(Duration.ofMillis(10), random.nextInt(3));
         if (random.nextBoolean()) {
             work.write(model, replica, 0, 1, true);
             drain.run();
@@ -121,6 +136,46 @@ public final class StoreTraps {
         loop.runUntil(() -> work.pool.usedBytes() < used || work.inFlight == 0);
         work.write(model, replica, 0, 1, true);
         drain.run();
+    }
+
+    private void cutCompaction(ReplicaModel model) {
+        StoredReplica replica = work.pool.replica(model.id);
+        int size = work.layout.blocksBefore(replica.sizeBytes());
+        for (int block = Math.min(size, 2 * PAGE_BLOCKS_MAX) - 1; block > 0; block--) {
+            work.write(model, replica, block, 1, false);
+            drain.run();
+        }
+        replica.flush(work.expect(model.beginFlush()));
+        loop.runFor(Duration.ofSeconds(3));
+        runSlowlyIntoFlush(Duration.ofMillis(200), 0);
+    }
+
+    private void cutOpenings(ReplicaModel model) {
+        work.storeLabel(model, work.pool.replica(model.id), 1);
+        runIntoFlush(0);
+        for (int openings = random.nextInt(1, 4); openings > 0; openings--) {
+            restart.after(random.nextBoolean());
+            runIntoFlush(random.nextInt(3));
+        }
+    }
+
+    private void leaveFramesOver(ReplicaModel model) {
+        work.storeLabel(model, work.pool.replica(model.id), LABEL_REPEATS_OF_FOUR_FRAMES);
+        runIntoFlush(0);
+        restart.after(true);
+        loop.runUntil(() -> work.pool != null);
+    }
+
+    /** Lets so many flushes pass, and stops as the next is asked for. */
+    private void runIntoFlush(int passing) {
+        long last = disk.flushes + passing;
+        loop.runUntil(() -> disk.flushes > last || loop.isIdle());
+    }
+
+    private void runSlowlyIntoFlush(Duration latency, int passing) {
+        disk.setLatency(latency);
+        runIntoFlush(passing);
+        disk.setLatency(USUAL_LATENCY);
     }
 
     private void writeAllButFirstPage(ReplicaModel model) {

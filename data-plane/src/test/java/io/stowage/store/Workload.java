@@ -155,9 +155,12 @@ final class Workload {
         if (model.revertsInFlight > 0) {
             return;
         }
-        boolean grows = random.nextInt(8) == 0;
-        String label = newLabel().repeat(grows ? 700 : 1);
-        boolean fits = !grows && !model.label.possible().contains("");
+        storeLabel(model, replica, random.nextInt(8) == 0 ? 700 : 1);
+    }
+
+    void storeLabel(ReplicaModel model, StoredReplica replica, int repeats) {
+        String label = newLabel().repeat(repeats);
+        boolean fits = repeats == 1 && !model.label.possible().contains("");
         Done done = unlessDeleted(model, durably(model.label, label));
         replica.storeLabel(label.getBytes(UTF_8), fits ? needsNoRoom(Reached.LABEL_IN_A_FULL_POOL, done) : done);
     }
