@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -45,5 +46,11 @@ class FuzzSeedsTest {
                     .as(() -> HexFormat.of().formatHex(input))
                     .doesNotThrowAnyException();
         }
+    }
+
+    @Test
+    void aReplicaWhoseMarksCannotFitItsPoolIsNotSound() {
+        byte[] finding = HexFormat.of().parseHex("04ff301e175d1708000100000700342e00");
+        assertThat(Fuzzers.TARGETS.get("metadata").get().run(finding)).isFalse();
     }
 }

@@ -11,6 +11,7 @@ import io.stowage.store.format.Run;
 import io.stowage.store.open.LeftScratch;
 import io.stowage.store.open.PoolContents;
 import io.stowage.store.open.PoolReader;
+import io.stowage.store.space.Capacity;
 import io.stowage.store.space.PlaceSet;
 import io.stowage.store.tree.CacheMemory;
 import io.stowage.store.tree.Tree;
@@ -93,6 +94,7 @@ public final class PoolCheck {
         pass(pool, owners, 0, data, (maps, space) -> {
             maps.finish();
             compareCounts(pool, maps, space);
+            checkCatalogFits(pool);
             CheckReport.Summary summary = new CheckReport.Summary(
                     pool.root().poolId(),
                     pool.root().poolBytes(),
@@ -152,6 +154,19 @@ public final class PoolCheck {
         } else {
             findings.note("Some nodes could not be followed, so the pool's counts were not checked, and "
                     + unownedBlocks + " used blocks have no known owner.");
+        }
+    }
+
+    private void checkCatalogFits(PoolContents pool) {
+        long needed =
+                Capacity.CHECKPOINT_COPIES * Capacity.blocksFor(pool.catalog().bytesMax());
+        long unused = pool.root().geometry().endPlace()
+                - pool.space().replicaBlocks()
+                - pool.space().ownBlocks();
+        if (needed > unused) {
+            findings.add(
+                    Problem.Kind.OVERSIZED_CATALOG,
+                    "checkpoints of its replicas may need " + needed + " blocks, and " + unused + " are unused");
         }
     }
 

@@ -13,6 +13,8 @@ public record Problem(Kind kind, String message) {
         /** In a fixed area, in the checkpoint's chain, or outside the pool. */
         MISPLACED,
         WRONG_COUNT,
+        /** The replicas' sizes and labels leave no room for checkpoints. */
+        OVERSIZED_CATALOG,
         /** One copy of a piece of metadata. The other is sound. */
         DAMAGED_COPY,
         /** Both copies of a node, now or at some earlier time. */

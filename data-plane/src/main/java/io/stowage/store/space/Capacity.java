@@ -24,7 +24,7 @@ public final class Capacity {
     public static final int WORKING_BLOCKS = 24;
 
     /** The last checkpoint and the next, in both copies. */
-    private static final int CHECKPOINT_COPIES = 2 * Geometry.COPIES;
+    public static final int CHECKPOINT_COPIES = 2 * Geometry.COPIES;
 
     private final SpaceMap map;
     private final FreeSpace free;
