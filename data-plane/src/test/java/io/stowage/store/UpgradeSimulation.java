@@ -42,6 +42,10 @@ final class UpgradeSimulation {
     private static final int LIVES = 3;
     private static final long FOREIGN_STAMP = 1L << 40;
 
+    /** The documented refusal, which the tiny logs of these pools meet in about one seed of 500. */
+    @SuppressWarnings("serial")
+    private static final class NoRoomForUpgrade extends RuntimeException {}
+
     private final SplittableRandom random;
     private final SimLoop loop = new SimLoop();
     private final PoolSettings settings;
@@ -117,10 +121,16 @@ final class UpgradeSimulation {
             disk.resize(disk.sizeBytes() + (long) random.nextInt(1, 600) * BLOCK_BYTES);
         }
         damage();
-        if (random.nextInt(4) == 0) {
-            openOnShortHost();
+        try {
+            if (random.nextInt(4) == 0) {
+                openOnShortHost();
+            }
+            open();
+        } catch (NoRoomForUpgrade _) {
+            require(left.full(), "A pool with free extents has no room for its upgrade");
+            require(roots().stream().noneMatch(Superblock.class::isInstance), "A refused pool has left format 1");
+            return loop.nanoTime();
         }
-        open();
         work.models.forEach(model -> compareMarksAndFlags(model, left.flags().get(model.id)));
         readEverything();
         guarded = new BitSet();
@@ -148,7 +158,12 @@ final class UpgradeSimulation {
         work.pool = null;
         CacheMemory memory = new CacheMemory(random.nextBoolean() ? 0 : 1 << 20, ByteBuffer::allocate);
         new PoolHost(loop, storage.scratch(), random, settings, memory)
-                .open(PATH, guard(disk.open(loop)), false, pool -> work.pool = pool, refused);
+                .open(PATH, guard(disk.open(loop)), false, pool -> work.pool = pool, refusal -> {
+                    if (refusal.contains("no room for its upgrade")) {
+                        throw new NoRoomForUpgrade();
+                    }
+                    refused.accept(refusal);
+                });
     }
 
     /** The upgrade may be refused, but must not hang, and must work once there is room. */
