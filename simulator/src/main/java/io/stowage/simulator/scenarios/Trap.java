@@ -45,7 +45,13 @@ public enum Trap {
         scenario.host.kill(0);
         // A waiting request makes the sweep go one step at a time.
         scenario.at(ProtocolEvent.COMMIT_SENT, () -> scenario.client().session().flush());
-        scenario.at(ProtocolEvent.COMPARING, () -> scenario.host.stop(SECOND));
+        // Both replicas list the blocks of each range before the sweep reads the first.
+        int[] listings = {2 * 12};
+        scenario.world.listen((event, _) -> {
+            if (event == ProtocolEvent.COMPARING && listings[0]-- == 0) {
+                scenario.world.scheduler.after(0, () -> scenario.host.stop(SECOND));
+            }
+        });
         scenario.cluster.runFor(10 * SECOND);
     }),
 
