@@ -47,12 +47,12 @@ final class DiskDamage {
                 && (hitsMetadata() || superblock(0) == null || superblock(1) == null);
     }
 
-    /** Null if that copy is not sound. */
     /** The pool is formatted and will not grow. So a superblock may be garbled also while the other is. */
     void noteFinalSize() {
         hasFinalSize = true;
     }
 
+    /** Null if that copy is not sound. */
     Root superblock(int copy) {
         return superblock(disk, copy);
     }
