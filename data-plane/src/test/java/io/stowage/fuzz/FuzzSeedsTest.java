@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs each fuzz target without Jazzer: on its seeds, and on fixed mutations of them. */
 class FuzzSeedsTest {
@@ -48,9 +48,11 @@ class FuzzSeedsTest {
         }
     }
 
-    @Test
-    void aReplicaWhoseMarksCannotFitItsPoolIsNotSound() {
-        byte[] finding = HexFormat.of().parseHex("04ff301e175d1708000100000700342e00");
+    /** A replica whose marks cannot fit its pool, and one whose map is partly freed. */
+    @ParameterizedTest
+    @ValueSource(strings = {"04ff301e175d1708000100000700342e00", "04ff5b100581010a0600000000810000"})
+    void aForgedPoolIsRefusedOrFoundUnsound(String hex) {
+        byte[] finding = HexFormat.of().parseHex(hex);
         assertThat(Fuzzers.TARGETS.get("metadata").get().run(finding)).isFalse();
     }
 }

@@ -130,6 +130,7 @@ public final class Catalog {
             family.append(map);
         } else {
             damagedUnless(unclaimed.remove(map), "two replicas have one map");
+            damagedUnless(map.tree().firstLeaf() == 0, "a replica's map is being freed");
         }
         entries.put(serial, new CatalogEntry(serial, id, volumeId, sizeBytes, map));
         entryBytes += entryBytes(sizeBytes, 0);
