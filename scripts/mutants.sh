@@ -185,10 +185,13 @@ mutant NO_SUMS_BEFORE_CLOSE store/io/Closer 'journal.commit(_ -> then.run());' '
 
 # The other flushes that a target asks for.
 
-# Storing the opening's new generation flushes too.
+# Storing the opening's label flushes too, and so does storing its new generation.
 under AGENT_KILLED FORCED_ATTACH
 mutant NO_FLUSH_AT_FENCE replica/ReplicaSession '() -> replica.flush(status -> {' \
   '() -> ((java.util.function.Consumer<StoredReplica.Done>) now -> now.done(StoreStatus.OK)).accept(status -> {' \
+  replica/ReplicaSession 'label,
+                call.onSuccess(() -> ((' 'label, _ -> {});
+  ((java.util.function.Consumer<StoredReplica.Done>) now -> now.done(StoreStatus.OK)).accept(call.onSuccess(() -> ((' \
   volume/Preparation 'membership.raiseGeneration(replicas.inSyncAndUp(), answers.step());' ''
 under AGENT_KILLED STREAM_DELAYED POWER_CUT_ALL
 mutant NO_FLUSH_AFTER_REPAIR volume/repair/RangeRepair 'replicas.sendToAll(Op.FLUSH, this::finish);' 'replicas.whenSettled(this::finish);'
