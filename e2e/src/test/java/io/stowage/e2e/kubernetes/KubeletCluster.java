@@ -1,6 +1,7 @@
 package io.stowage.e2e.kubernetes;
 
 import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.storage.CSINodeDriver;
 import io.stowage.e2e.fixture.Exec;
@@ -132,6 +133,20 @@ final class KubeletCluster implements AutoCloseable {
                 .getSpec()
                 .getDrivers()
                 .getFirst();
+    }
+
+    /** Both ask the API server to dial the guests. That node must serve a volume. */
+    void assertDoctorAndTopReachTheGuests(String servingNode) {
+        // An emulated agent may be too slow for a first request, while it loads classes.
+        Wait.on("the guests' agents to answer").untilAsserted(() -> {
+            // It also reports that operator and controller have no pods.
+            String findings = plane.stowage("doctor").run().out();
+            assertThat(guests.keySet())
+                    .allSatisfy(node -> assertThat(findings)
+                            .containsPattern(node + " .*gateway")
+                            .doesNotContainPattern("FAIL .* on " + node));
+            assertThat(plane.stowage("top", "--interval=1s").ok()).containsPattern("VOLUME .*\n\\S+ .*" + servingNode);
+        });
     }
 
     ControlPlane plane() {
