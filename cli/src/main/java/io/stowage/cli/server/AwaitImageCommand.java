@@ -22,6 +22,8 @@ import picocli.CommandLine.Spec;
         description = "Wait until the chart's upgrade hook has pulled the image onto every node.")
 final class AwaitImageCommand implements Callable<Integer> {
     private static final Duration POLL_INTERVAL = Duration.ofSeconds(2);
+    private static final int FAILURES_MAX = 5;
+    private static final String CANNOT_TELL = "cannot tell which nodes have the image: ";
 
     @Spec
     @SuppressWarnings("NullAway.Init") // picocli sets it.
@@ -30,13 +32,15 @@ final class AwaitImageCommand implements Callable<Integer> {
     @Option(names = "--namespace", paramLabel = "NAME", description = "Where the chart is. Default: ${DEFAULT-VALUE}.")
     String namespace = "stowage";
 
+    private int failuresInARow;
+
     @Override
     public Integer call() throws InterruptedException {
         PrintWriter out = spec.commandLine().getOut();
         try (KubernetesStore store = KubernetesStore.connect()) {
             List<String> printed = List.of();
             while (true) {
-                List<String> waits = ImagePull.waitsFor(store, namespace);
+                List<String> waits = look(store);
                 if (waits.isEmpty()) {
                     out.println("every ready node has the image");
                     return 0;
@@ -47,7 +51,21 @@ final class AwaitImageCommand implements Callable<Integer> {
                 Thread.sleep(POLL_INTERVAL);
             }
         } catch (StoreException | KubernetesClientException e) {
-            throw new UserError("cannot tell which nodes have the image: " + KubernetesApi.rootMessage(e), e);
+            throw new UserError(CANNOT_TELL + KubernetesApi.rootMessage(e), e);
+        }
+    }
+
+    /** A failed pod would come back only after the Job's back-off, and as slow to start as before. */
+    private List<String> look(KubernetesStore store) {
+        try {
+            List<String> waits = ImagePull.waitsFor(store, namespace);
+            failuresInARow = 0;
+            return waits;
+        } catch (StoreException | KubernetesClientException e) {
+            if (++failuresInARow == FAILURES_MAX) {
+                throw e;
+            }
+            return List.of(CANNOT_TELL + KubernetesApi.rootMessage(e));
         }
     }
 }

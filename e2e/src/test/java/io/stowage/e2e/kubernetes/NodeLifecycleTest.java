@@ -225,6 +225,13 @@ class NodeLifecycleTest {
                 Wait.on("the wait").until(() -> job.output().contains("node-2 does not run stowage:next yet"));
                 assertThat(nodeImage()).doesNotContain("next");
 
+                plane.signalApiServer("STOP");
+                try {
+                    Wait.on("a failed request").until(() -> job.output().contains("cannot tell"));
+                } finally {
+                    plane.signalApiServer("CONT");
+                }
+
                 stowage.kubelets()
                         .answerWith(pod -> FakeKubelets.usualStatus(pod).filter(status -> status.contains("Running")));
                 assertThat(job.await().ok()).contains("every ready node has the image");
