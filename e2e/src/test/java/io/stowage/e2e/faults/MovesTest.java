@@ -56,10 +56,30 @@ class MovesTest {
             }
             assertThat(nodesInSync).containsOnly(2L);
 
-            restoreIntoTheSecondDisk(busy);
             rebalanceByItself();
             // The final check reads each node's first pool.
             run("pool", "drain", SECOND);
+        }
+    }
+
+    /** Only the second pool can promise the larger size, and it does not have the snapshot. */
+    @Test
+    void aRestoreIsCopiedToThePoolThatHasRoom() throws IOException {
+        try (CheckedCluster opened = new CheckedCluster(TestCluster.up(dir.resolve("cluster"), 2, "64Mi"))) {
+            cluster = opened;
+            CheckedVolume source = cluster.volume("source", 2);
+            cluster.volume("other", 2);
+            addSecondDisk();
+            run("snapshot", "create", source.name, "monday");
+
+            run("volume", "create", "copy", "--from-snapshot", "monday", "--size", "36Mi", "--replicas", 1);
+
+            assertThat(cluster.volumes.get("copy").status().replicas())
+                    .extracting(ReplicaStatus::pool)
+                    .containsExactly(SECOND);
+            source.lunload.check(cluster.processes.attach("copy", "node-2"));
+            cluster.processes.remove("copy");
+            run("snapshot", "delete", "monday");
         }
     }
 
@@ -95,19 +115,6 @@ class MovesTest {
 
         assertThat(run("volume", "move", volume, "--from", SECOND)).endsWith("moved from pool second to pool node-1");
         assertThat(poolsOnNode1()).containsExactly("node-1", "node-1");
-    }
-
-    /** Only the second pool can promise the larger size, and it does not have the snapshot. */
-    private void restoreIntoTheSecondDisk(CheckedVolume source) {
-        run("snapshot", "create", source.name, "monday");
-        run("volume", "create", "copy", "--from-snapshot", "monday", "--size", "36Mi", "--replicas", 1);
-
-        assertThat(cluster.volumes.get("copy").status().replicas())
-                .extracting(ReplicaStatus::pool)
-                .containsExactly(SECOND);
-        source.lunload.check(cluster.processes.attach("copy", "node-2"));
-        cluster.processes.remove("copy");
-        run("snapshot", "delete", "monday");
     }
 
     private void rebalanceByItself() {
