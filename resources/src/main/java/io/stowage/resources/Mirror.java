@@ -3,6 +3,7 @@ package io.stowage.resources;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
 
@@ -24,6 +25,10 @@ public final class Mirror<T> implements AutoCloseable {
 
     public static Mirror<NodeFacts> ofNodes(ResourceStore store, Runnable onChange) {
         return new Mirror<>(store::watchNodes, NodeFacts::name, onChange);
+    }
+
+    public Optional<T> get(String name) {
+        return Optional.ofNullable(byName.get(name));
     }
 
     /** Sorted by name. */

@@ -1,37 +1,25 @@
 package io.stowage.csi.controller;
 
+import io.stowage.resources.Mirror;
 import io.stowage.resources.NodeFacts;
 import io.stowage.resources.ResourceStore;
-import io.stowage.resources.Watcher;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The labels of all nodes. Only classes with a pool selector need them, so the watch starts at the first question. */
-final class NodeLabels implements Watcher<NodeFacts> {
+final class NodeLabels {
     private final ResourceStore store;
-    private final Map<String, Map<String, String>> byNode = new ConcurrentHashMap<>();
-    private boolean watching;
+    private @Nullable Mirror<NodeFacts> nodes;
 
     NodeLabels(ResourceStore store) {
         this.store = store;
     }
 
     synchronized Map<String, String> of(String node) {
-        if (!watching) {
-            // It ends when the store is closed.
-            var _ = store.watchNodes(this);
-            watching = true;
+        if (nodes == null) {
+            // Its watch ends when the store is closed.
+            nodes = Mirror.ofNodes(store, () -> {});
         }
-        return byNode.getOrDefault(node, Map.of());
-    }
-
-    @Override
-    public void changed(NodeFacts node) {
-        byNode.put(node.name(), node.labels());
-    }
-
-    @Override
-    public void removed(String name) {
-        byNode.remove(name);
+        return nodes.get(node).map(NodeFacts::labels).orElse(Map.of());
     }
 }
