@@ -28,11 +28,21 @@ final class ControlPlane implements AutoCloseable {
 
     /** The entrance is a command that leads into a network namespace. The caller forwards {@link #port} into it. */
     ControlPlane(Path dir, List<Object> entrance) {
+        this(dir, entrance, "50s");
+    }
+
+    /** Its nodes stay ready without heartbeats. */
+    static ControlPlane trustingItsNodes(Path dir) {
+        return new ControlPlane(dir, List.of(), "24h");
+    }
+
+    private ControlPlane(Path dir, List<Object> entrance, String nodeGrace) {
         this.dir = dir;
         this.entrance = entrance;
         Exec.of(entrance.toArray())
                 .args(Repo.tool("control-plane"), "start", dir)
                 .env("CONTROL_PLANE_PORT", port)
+                .env("CONTROL_PLANE_NODE_GRACE", nodeGrace)
                 // Its state is thrown away, and tests are short of time rather than memory.
                 .env("ETCD_UNSAFE_NO_FSYNC", true)
                 .env("GOGC", 300)

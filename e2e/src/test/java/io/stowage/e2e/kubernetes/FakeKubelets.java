@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -28,15 +29,21 @@ final class FakeKubelets implements AutoCloseable {
     private final Set<String> alive = ConcurrentHashMap.newKeySet();
     private final ScheduledExecutorService heart = Executors.newSingleThreadScheduledExecutor();
 
+    private final Future<?> beats;
     private final SharedIndexInformer<Pod> pods;
     private volatile Function<Pod, Optional<String>> statusOfNew = FakeKubelets::usualStatus;
 
     FakeKubelets(ControlPlane plane) {
         this.plane = plane;
-        var _ = heart.scheduleWithFixedDelay(this::beat, 5, 5, TimeUnit.SECONDS);
+        beats = heart.scheduleWithFixedDelay(this::beat, 5, 5, TimeUnit.SECONDS);
         pods = plane.client().pods().inNamespace(ControlPlane.NAMESPACE).inform();
         var _ = heart.scheduleWithFixedDelay(
                 () -> pods.getStore().list().forEach(this::tend), 0, 200, TimeUnit.MILLISECONDS);
+    }
+
+    /** For many nodes: each beat changes a Node, which a real kubelet does only every five minutes. */
+    void stopHeartbeats() {
+        beats.cancel(false);
     }
 
     /** Sets the status, in JSON, that a pending pod of the chart's namespace gets. With none it stays pending. */

@@ -24,6 +24,7 @@ import java.util.Set;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -47,7 +48,7 @@ class ScaleBenchmark {
 
     private final SoftAssertions targets = new SoftAssertions();
 
-    @TempDir
+    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
     private Path dir;
 
     private ControlPlane plane;
@@ -59,11 +60,12 @@ class ScaleBenchmark {
         System.out.printf(
                 "%d agents, %d volumes; load average %s%n",
                 AGENTS, VOLUMES, Exec.read(Path.of("/proc/loadavg")).split(" ", 2)[0]);
-        try (var started = new ControlPlane(dir.resolve("plane"));
+        try (var started = ControlPlane.trustingItsNodes(dir.resolve("plane"));
                 var installed = new Installation(started, dir, 0, 2)) {
             plane = started;
             stowage = installed;
             stowage.useTheChartsJavaOptions();
+            stowage.kubelets().stopHeartbeats();
             cluster = new SimulatedCluster(plane, stowage, AGENTS);
             try (var _ = cluster) {
                 measureAll();
@@ -74,7 +76,6 @@ class ScaleBenchmark {
 
     private void measureAll() throws IOException, InterruptedException {
         measure("pools ready", cluster::startAgents);
-        HostProcess leader = stowage.leader();
         int terms = leaseTransitions();
         measureMemory();
         measure("all volumes Healthy", () -> cluster.createVolumes(VOLUMES));
@@ -91,8 +92,10 @@ class ScaleBenchmark {
         measure("volumes being written", () -> Thread.sleep(WRITING));
         measure("a node lost", this::loseNode);
         targets.assertThat(leaseTransitions()).as("changes of the leader").isEqualTo(terms);
-        System.out.println("late answers to agents' checks: " + cluster.agents().slowChecks());
+        measure("a scrape", stowage::metrics);
+        measureMemory();
 
+        HostProcess leader = stowage.leader();
         measure("the leader killed, and all agents on one operator", () -> {
             leader.kill();
             Wait.on("a new leader").until(() -> !stowage.leader().equals(leader));
@@ -103,6 +106,9 @@ class ScaleBenchmark {
             stowage.controller().kill();
             stowage.restartEnded();
             listVolumesAtTheController();
+            Wait.on("the operators")
+                    .ignoreExceptions()
+                    .until(() -> stowage.operatorReadiness(0) == 200 && stowage.operatorReadiness(1) == 200);
             Wait.on("metrics").ignoreExceptions().until(() -> stowage.metrics().size() > 2 * VOLUMES);
         });
         measureMemory();
@@ -149,12 +155,14 @@ class ScaleBenchmark {
     private Set<AuditLog.Request> measure(String title, Phase phase) throws IOException, InterruptedException {
         Map<Long, Duration> cpuBefore = new LinkedHashMap<>();
         pids().values().forEach(pid -> cpuBefore.put(pid, cpuTime(pid)));
+        int lateBefore = cluster.agents().slowChecks();
         Instant start = Instant.now();
         phase.run();
         System.out.printf("%s: %.1f s%n  CPU:", title, seconds(Duration.between(start, Instant.now())));
         pids().forEach((name, pid) -> System.out.printf(
                 " %s %.1f s;", name, seconds(cpuTime(pid).minus(cpuBefore.getOrDefault(pid, Duration.ZERO)))));
-        System.out.println();
+        System.out.printf(
+                "%n  late answers to agents' checks: %d%n", cluster.agents().slowChecks() - lateBefore);
         Map<AuditLog.Request, Integer> requests = cluster.requests().take();
         requests.forEach((request, count) -> System.out.printf("  %7d %s%n", count, request));
         return requests.keySet();
@@ -193,7 +201,7 @@ class ScaleBenchmark {
                 pids.put(name, process.pid());
             }
         });
-        for (String name : new String[] {"kube-apiserver", "etcd"}) {
+        for (String name : new String[] {"kube-apiserver", "etcd", "kube-controller-manager"}) {
             pids.put(
                     name,
                     Long.valueOf(Exec.read(plane.dir().resolve(name + ".pid")).strip()));

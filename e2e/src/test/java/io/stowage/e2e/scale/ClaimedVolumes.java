@@ -6,6 +6,7 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.resources.Resources;
+import io.stowage.resources.StoreException;
 import io.stowage.resources.Subscription;
 import io.stowage.resources.Watchers;
 import java.time.Duration;
@@ -29,6 +30,7 @@ public final class ClaimedVolumes implements AutoCloseable {
     /** As many as the provisioner has workers by default. */
     private static final int AT_ONCE = 100;
 
+    private static final int ATTEMPTS_MAX = 10;
     private static final Duration WAIT_MAX = Duration.ofMinutes(5);
 
     private record Waiter(Predicate<BlockVolume> test, CompletableFuture<Boolean> passed) {}
@@ -84,13 +86,30 @@ public final class ClaimedVolumes implements AutoCloseable {
     private void await(String name, Runnable change, Predicate<BlockVolume> test) {
         Waiter waiter = new Waiter(test, new CompletableFuture<>());
         waiters.put(name, waiter);
-        change.run();
+        insist(change);
         if (!waiter.passed()
                 .completeOnTimeout(false, WAIT_MAX.toSeconds(), TimeUnit.SECONDS)
                 .join()) {
             throw new AssertionError("still waiting for " + volumes.get(name));
         }
         waiters.remove(name);
+    }
+
+    /** The sidecars too repeat a request that got no answer. */
+    private static void insist(Runnable change) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                change.run();
+                return;
+            } catch (StoreException e) {
+                if (e.reason() == StoreException.Reason.EXISTS) {
+                    return;
+                }
+                if (e.reason() != StoreException.Reason.UNAVAILABLE || attempt == ATTEMPTS_MAX) {
+                    throw e;
+                }
+            }
+        }
     }
 
     private void changed(String name, Optional<BlockVolume> volume) {
