@@ -50,7 +50,7 @@ final class AdmissionChecks {
             return Check.fail(
                     "admission",
                     "OpenShift's security context constraints refuse the pods of " + name,
-                    "run 'helm upgrade' with --set openShift=true" + retry);
+                    "run 'helm upgrade' with --reuse-values --set openShift=true" + retry);
         }
         if (message.contains("violates PodSecurity")) {
             return Check.fail(

@@ -106,6 +106,6 @@ final class NetworkPolicyChecks {
         return Check.warn(
                 "network-policy",
                 "the namespace's NetworkPolicies (" + names + ") keep " + what,
-                "run 'helm upgrade' with --set networkPolicies.enabled=true");
+                "run 'helm upgrade' with --reuse-values --set networkPolicies.enabled=true");
     }
 }

@@ -38,7 +38,7 @@ class PodTroubleTest {
                 event("FailedCreate", "pods is forbidden: unable to validate against any security context constraint"));
 
         assertThat(AdmissionChecks.of(daemonSet(0), events).map(Check::fix).orElseThrow())
-                .contains("--set openShift=true");
+                .contains("--reuse-values --set openShift=true");
         assertThat(AdmissionChecks.of(daemonSet(3), events)).isEmpty();
     }
 

@@ -94,9 +94,10 @@ class DoctorTest {
                         "(deny) keep stowage-operator from reaching the API server",
                         "(deny) keep stowage-controller from reaching the API server",
                         "(deny) keep the agents from reaching stowage-operator",
-                        "--set networkPolicies.enabled=true");
+                        "--reuse-values --set networkPolicies.enabled=true");
 
-        plane.helm("upgrade", "stowage", ControlPlane.CHART, "--no-hooks", "--set", "networkPolicies.enabled=true")
+        plane.helm("upgrade", "stowage", ControlPlane.CHART, "--no-hooks")
+                .args("--reuse-values", "--set", "networkPolicies.enabled=true")
                 .ok();
 
         assertThat(doctor()).doesNotContain("network-policy");
