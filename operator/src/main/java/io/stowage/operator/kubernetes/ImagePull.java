@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.stowage.resources.NodeFacts;
+import io.stowage.resources.StoreException;
 import io.stowage.resources.kubernetes.KubernetesStore;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +30,10 @@ public final class ImagePull {
                 .daemonSets()
                 .inNamespace(namespace)
                 .withName(DAEMON_SET)
-                .require();
+                .get();
+        if (puller == null) {
+            throw new StoreException(StoreException.Reason.NOT_FOUND, "there is no DaemonSet " + DAEMON_SET);
+        }
         List<Pod> pods = store.client()
                 .pods()
                 .inNamespace(namespace)
