@@ -1,5 +1,6 @@
 package io.stowage.e2e.kubernetes;
 
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.stowage.e2e.fixture.Exec;
@@ -77,6 +78,15 @@ final class ControlPlane implements AutoCloseable {
 
     KubernetesClient client() {
         return store.client();
+    }
+
+    /** The chart's pods of one component, such as node or drain-guard. */
+    List<Pod> pods(String component) {
+        return client().pods()
+                .inNamespace(NAMESPACE)
+                .withLabel("app.kubernetes.io/component", component)
+                .list()
+                .getItems();
     }
 
     Exec kubectl(Object... args) {

@@ -198,13 +198,7 @@ class KubeletTest {
     }
 
     private static Pod nodePod() {
-        return plane.client()
-                .pods()
-                .inNamespace(NAMESPACE)
-                .withLabel("app.kubernetes.io/component", "node")
-                .list()
-                .getItems()
-                .getFirst();
+        return plane.pods("node").getFirst();
     }
 
     private static void awaitWrites() {

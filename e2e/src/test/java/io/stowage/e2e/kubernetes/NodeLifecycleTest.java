@@ -3,7 +3,6 @@ package io.stowage.e2e.kubernetes;
 import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.Pod;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.DrainObstacle;
 import io.stowage.crds.Member;
@@ -143,7 +142,7 @@ class NodeLifecycleTest {
                 .until(() -> pool("node-1").status().drainUnguarded().contains("OutOfpods"));
         user.awaitEvent("node-1", "nothing would hold its drain");
         Wait.on("the second try").until(() -> refused.size() >= 2);
-        assertThat(pods("drain-guard"))
+        assertThat(plane.pods("drain-guard"))
                 .singleElement()
                 .matches(guard -> guard.getSpec().getPriority() < 2_000_000_000, "not critical");
 
@@ -218,7 +217,7 @@ class NodeLifecycleTest {
                         "upgrade", "stowage", ControlPlane.CHART, "--reuse-values", "--set", "image.tag=next")
                 .timeout(Duration.ofMinutes(4))
                 .start()) {
-            Wait.on("the hook's pods").until(() -> pods("pre-pull").size() == 3);
+            Wait.on("the hook's pods").until(() -> plane.pods("pre-pull").size() == 3);
             try (Exec.Running job = plane.stowage("operator", "await-image", "--namespace=" + NAMESPACE)
                     .env("KUBECONFIG", plane.kubeconfigOf("stowage-pre-pull"))
                     .start()) {
@@ -240,7 +239,7 @@ class NodeLifecycleTest {
             upgrade.await().ok();
         }
         assertThat(nodeImage()).isEqualTo("stowage:next");
-        Wait.on("the hook's pods to go").until(() -> pods("pre-pull").isEmpty());
+        Wait.on("the hook's pods to go").until(() -> plane.pods("pre-pull").isEmpty());
     }
 
     @Test
@@ -263,7 +262,7 @@ class NodeLifecycleTest {
     private static void awaitControllersOn(String... nodes) {
         Wait.on("the controller's pods")
                 .atMost(Duration.ofSeconds(90))
-                .untilAsserted(() -> assertThat(pods("controller"))
+                .untilAsserted(() -> assertThat(plane.pods("controller"))
                         .filteredOn(pod -> !pod.isMarkedForDeletion()
                                 && pod.getStatus().getPhase().equals("Running"))
                         .map(pod -> pod.getSpec().getNodeName())
@@ -275,15 +274,6 @@ class NodeLifecycleTest {
                 .args("-o", "jsonpath={.spec.template.spec.containers[0].image}")
                 .ok()
                 .strip();
-    }
-
-    private static List<Pod> pods(String component) {
-        return plane.client()
-                .pods()
-                .inNamespace(NAMESPACE)
-                .withLabel("app.kubernetes.io/component", component)
-                .list()
-                .getItems();
     }
 
     private static String uid(String pod) {

@@ -1,13 +1,11 @@
 package io.stowage.e2e.kubernetes;
 
-import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
 import static io.stowage.e2e.kubernetes.KubeletCluster.PATIENCE;
 import static io.stowage.e2e.kubernetes.KubeletCluster.slowly;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Stopwatch;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ScrubStatus;
@@ -150,7 +148,7 @@ class TwoKubeletsTest {
         String address = slowly("the guard of " + second)
                 .ignoreExceptions()
                 .until(
-                        () -> pods("drain-guard").stream()
+                        () -> plane.pods("drain-guard").stream()
                                 .filter(pod -> pod.getSpec().getNodeName().equals(second))
                                 .map(pod -> pod.getStatus().getPodIP())
                                 .findFirst()
@@ -231,22 +229,15 @@ class TwoKubeletsTest {
     }
 
     private List<String> imagesOfNodePods() {
-        return pods("node").stream()
+        return plane.pods("node").stream()
                 .flatMap(pod -> pod.getSpec().getContainers().stream())
                 .map(container -> container.getImage())
                 .toList();
     }
 
     private List<String> uidsOfNodePods() {
-        return pods("node").stream().map(pod -> pod.getMetadata().getUid()).toList();
-    }
-
-    private List<Pod> pods(String component) {
-        return plane.client()
-                .pods()
-                .inNamespace(NAMESPACE)
-                .withLabel("app.kubernetes.io/component", component)
-                .list()
-                .getItems();
+        return plane.pods("node").stream()
+                .map(pod -> pod.getMetadata().getUid())
+                .toList();
     }
 }
