@@ -5,9 +5,9 @@
 
 # In the order in which they run. format-1 is first, so that this build is no warmer than the others.
 readonly cases=(format-1 idle-reads wide-volume space after-snapshot first-writes rotating-snapshots deletion
-  full-pools)
+  warm-start full-pools)
 readonly published_job='randrw 4k 16 no' long_reads='read 1m 4 no'
-readonly snapshot_interval_seconds=10 snapshots_kept=3 quiet_seconds=5
+readonly snapshot_interval_seconds=10 snapshots_kept=3 quiet_seconds=5 after_start_seconds=5
 # About how long these take, without --settle. They start during the idle time only if they would end within it.
 readonly space_seconds=85 wide_fill_seconds=60
 # By case: the pool sizes in which it is still to run. By cluster: whether its JVMs are warm. By pool size: a time.
@@ -41,20 +41,17 @@ run_cases() {
   done
 }
 
-# verdict WHAT RESULT at-least|at-most TARGET NOTE
-verdict() { judge "$1" "$pool_size" "${@:2}" | tee -a "$dir/verdicts" >&2; }
-
 quotient() { awk -v a="$1" -v b="$2" 'BEGIN { print a / b }'; }
-use_job() { read -r pattern request depth fua <<<"$1"; }
+use_job() { read -r pattern request depth durable <<<"$1"; }
 
 # Provides a subject. A new cluster then runs the published job, for --warmup seconds for each agent.
 provide_warm() {
-  local pattern request depth fua cluster
+  local pattern request depth durable cluster
   provide "$1"
   cluster=$(cluster_of "$1")
   [[ ! -v warm[$cluster] ]] || return 0
   use_job "$published_job"
-  measure "$1" $((warmup * ${1#*-})) >/dev/null
+  measure "$1" $((warmup * $(replicas_of "$1"))) >/dev/null
   warm[$cluster]=yes
 }
 
@@ -63,13 +60,6 @@ rehearse() {
   local subject
   use_job "$1"
   for subject in "${@:2}"; do measure "$subject" "$seconds" >/dev/null; done
-}
-
-# judge_turns WHAT SUBJECT BASELINE TARGET judges the median ratio of the latest turns.
-judge_turns() {
-  local median least greatest
-  read -r median least greatest < <(summarize - "$3" "$2" <"$dir/results" | tail -n 1 | cut -d ' ' -f 18-20)
-  verdict "$1" "$median" at-least "$4" "$(printf 'rounds from %.2f to %.2f' "$least" "$greatest")"
 }
 
 case_format_1() {
@@ -170,7 +160,7 @@ case_after_snapshot() {
   rehearse 'randwrite 4k 16 no' stowage-3 snapped-3 snapped-3
   take_turns "after-snapshot/$pool_size" stowage-3 snapped-3
   judge_turns "Writes after a snapshot, depth 16" snapped-3 stowage-3 0.6
-  rehearse 'randwrite 4k 1 yes' stowage-3 snapped-3
+  rehearse 'randwrite 4k 1 fua' stowage-3 snapped-3
   take_turns "snapshot-fua/$pool_size" stowage-3 snapped-3
   judge_turns "Writes after a snapshot, depth 1 with FUA" snapped-3 stowage-3 0.6
   retire snapped-3
@@ -271,6 +261,39 @@ case_deletion() {
   judge_pause "a snapshot of $((size >> 10)) GiB" "$undisturbed" snapshot delete scattered
   judge_pause "a volume of $((size >> 10)) GiB" "$undisturbed" volume delete scattered-3
   require_no_loss "$before" stowage-3
+}
+
+# judge_restarts SUBJECT takes turns between the warm agent and the one that has just started.
+judge_restarts() {
+  local job=warm-start/$pool_size replicas round before starter
+  replicas=$(replicas_of "$1")
+  provide "$1"
+  : >"$dir/results"
+  for ((round = 1; round <= rounds; round++)); do
+    before=$(signs_of_loss "$1")
+    measure "$1" $((warmup * replicas)) >/dev/null
+    take_turn "$job" "warm-$replicas" "$round" "$1" "$after_start_seconds"
+    require_no_loss "$before" "$1"
+    # A restart may raise the epoch, so only the logs tell of a loss.
+    before=$(count_drops "$1")
+    restart_target "$1"
+    starter=$!
+    take_turn "$job" "started-$replicas" "$round" "$1" "$after_start_seconds"
+    wait "$starter"
+    [[ $(count_drops "$1") == "$before" ]] || die "$1 lost a replica in the restart, so there is no result"
+  done
+  summarize "$job" "warm-$replicas" "started-$replicas" <"$dir/results" >>"$dir/summary"
+  judge_turns "The first $after_start_seconds s after a restart, $1" "started-$replicas" "warm-$replicas" 0.7
+}
+
+# Each volume has a cluster to itself, where the kill takes no replica from another.
+case_warm_start() {
+  local site=restarts subject
+  use_job "$published_job"
+  for subject in stowage-1 stowage-3; do
+    judge_restarts "$subject"
+    destroy_cluster "$subject"
+  done
 }
 
 # FullPoolsBenchmark makes its own pools, of one size, so this runs once.

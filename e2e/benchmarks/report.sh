@@ -52,25 +52,27 @@ print_verdicts() {
     { printf row, $1, $2, $3, $4, $6, $5 }'
 }
 
-# A bar for each ratio, with a line for its range. The raw disk is left out where it would dwarf the others.
+# draw_chart OURS OLDER draws a bar for each ratio, with a line for its range. The arguments list the subjects of this
+# build and of other commits. The raw disk is left out where it would dwarf the others.
 draw_chart() {
-  awk '
+  awk -v ours=" $1 " -v older=" $2 " '
     function text(x, words, more) { body = body sprintf("<text x=\"%d\" y=\"%d\"%s>%s</text>\n", x, y + 12, more, words) }
-    BEGIN { left = 100; scale = 130; y = -4 }
-    $1 != job { job = $1; y += 14; text(10, job ": times the speed of " $2, " font-weight=\"bold\""); y += 22; first = $2 }
-    $2 == "disk" && first != "disk" { next }
-    {
+    function draw() {
+      if ($1 != job) { job = $1; y += 14; text(10, job ": times the speed of " $2, " font-weight=\"bold\""); y += 22 }
       text(left - 8, $2, " text-anchor=\"end\"")
       body = body sprintf("<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"15\" fill=\"%s\"/>\n", left, y, $18 * scale,
-        $2 ~ /-/ ? "#3b82c4" : "#aaa")
+        index(ours, " " $2 " ") ? "#3b82c4" : index(older, " " $2 " ") ? "#a9cbe8" : "#aaa")
       body = body sprintf("<path d=\"M%d %d.5H%d\" stroke=\"#222\"/>\n", left + $19 * scale, y + 7, left + $20 * scale)
       text(left + $20 * scale + 6, sprintf("%.2f", $18), "")
-      if ($20 > widest) widest = $20
       y += 19
     }
+    $2 != "disk" || $1 != previous { rows[++count] = $0; if ($20 > widest) widest = $20 }
+    { previous = $1 }
     END {
+      left = 110; bars = 400; scale = bars / widest; y = -4
+      for (row = 1; row <= count; row++) { $0 = rows[row]; draw() }
       printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" font-family=\"sans-serif\" font-size=\"13\">\n",
-        left + (widest > 2 ? widest : 2) * scale + 50, y + 8
+        left + bars + 50, y + 8
       printf "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n%s</svg>\n", body
     }'
 }

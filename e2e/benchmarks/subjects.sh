@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # compare sets root, dir, pool_size, site and the job.
-# What compare measures. A name that ends in a number is Stowage with that many replicas:
+# What compare measures: disk, tgt, istgt, Ceph as in ceph-3, the LUNs of --lun, and Stowage as in stowage-3.
+# The number is that of the replicas. Stowage comes in these families:
 #   stowage   800 MiB          tls    the same with TLS       large      8 GiB
 #   many      20 of 40 MiB     thin   8 GiB, never written    uncached   32 GiB
 #   snapped   800 MiB, with a new snapshot before each turn   shuffled   800 MiB, filled in random order
@@ -10,18 +11,44 @@ readonly tools=$root/e2e/tools port=${STOWAGE_COMPARE_PORT:-25800}
 declare -A mebibytes=([large]=8192 [many]=40 [thin]=8192 [uncached]=32768 [snapped]=800 [shuffled]=800)
 # By a subject's key: its LUNs, and the node that has their target. By commit: its launcher. By cluster: its first port.
 declare -A urls target launchers ports
+# By name: the URL of a LUN that somebody else runs.
+declare -A luns=()
+readonly commit_pattern='[0-9a-f]{7,40}' families='stowage|tls|large|many|thin|uncached|snapped|shuffled'
+
+# Prints nothing for a name that is no subject.
+kind_of() {
+  if [[ $1 =~ ^($families|$commit_pattern)-[123]$ ]]; then
+    echo stowage
+  elif [[ $1 == @(disk|tgt|istgt|ceph-[123]) ]]; then
+    echo "${1%-*}"
+  elif [[ " ${!luns[*]} " == *" $1 "* ]]; then
+    echo lun
+  fi
+}
+
+is_stowage() { [[ $(kind_of "$1") == stowage ]]; }
+is_commit() { [[ $1 =~ ^$commit_pattern-[123]$ ]]; }
+replicas_of() { if [[ $(kind_of "$1") == @(stowage|ceph) ]]; then echo "${1#*-}"; else echo 1; fi; }
+
+# add_lun NAME=URL fails if the name is too long for the table, or could be taken for another subject's.
+add_lun() {
+  local name=${1%%=*}
+  [[ $1 =~ ^[a-z][a-z0-9-]{0,10}=iscsi://[^[:space:]]+$ && -z $(kind_of "$name") ]] || return
+  [[ ! ${name%%-*} =~ ^(disk|tgt|istgt|ceph|$families|$commit_pattern)$ ]] || return
+  luns[$name]=${1#*=}
+}
 
 field() { sed -nE "s/.*\"$1\" ?: ?\"?([^\",}]*).*/\1/p" | head -n 1; }
 size_of() { echo "${mebibytes[${1%-*}]:-800}"; }
 key_of() { echo "$site/$pool_size/$1"; }
 urls_of() { echo "${urls[$(key_of "$1")]}"; }
 is_provided() { [[ -v urls[$(key_of "$1")] ]]; }
-volumes_of() { if [[ $1 == many-* ]]; then seq -f "$1-%g" 20; elif [[ $1 == *-* ]]; then echo "$1"; fi; }
+volumes_of() { if [[ $1 == many-* ]]; then seq -f "$1-%g" 20; elif is_stowage "$1"; then echo "$1"; fi; }
 stowage() { "${launchers[${1%-*}]:-$root/stowage}" --local "$(cluster_of "$1")" "${@:2}"; }
 
 cluster_of() {
   local name=$site
-  [[ $1 != tls-* && ! -v launchers[${1%-*}] ]] || name=${1%-*}
+  if [[ $1 == tls-* ]] || is_commit "$1"; then name=${1%-*}; fi
   echo "$dir/$name-$pool_size"
 }
 
@@ -64,6 +91,8 @@ start_cluster() {
   [[ -v ports[$cluster] ]] || ports[$cluster]=$((port + 10 * $(wc -w <<<"${ports[*]}") + 10))
   [[ $1 != tls-* ]] || options+=(--tls)
   [[ $site != one-node ]] || options+=(--nodes 1)
+  # Other commits may not know these.
+  is_commit "$1" || options+=(${loops:+--loops "$loops"} ${polling:+--polling "$polling"})
   stowage "$1" local up --pool-size "$pool_size" --port "${ports[$cluster]}" --timeout 4m "${options[@]}" >/dev/null
 }
 
@@ -83,7 +112,7 @@ create_volumes() {
   key=$(key_of "$1")
   start_cluster "$1"
   for name in $(volumes_of "$1"); do
-    stowage "$1" volume create "$name" --size "$(size_of "$1")Mi" --replicas "${1#*-}" >/dev/null
+    stowage "$1" volume create "$name" --size "$(size_of "$1")Mi" --replicas "$(replicas_of "$1")" >/dev/null
     # Three replicas are on every node, so many such volumes can share one agent as their target.
     target[$key]=node-1
     [[ $1 == *-3 ]] || target[$key]=$(stowage "$1" volume get "$name" -o json | field node)
@@ -109,21 +138,32 @@ write_in_order() {
 
 take_snapshot() { stowage "$1" snapshot create "$1" "$2" >/dev/null; }
 
+# With their control sockets here, the tgt daemons need no root.
+start_peer() { TGT_IPC_SOCKET=$dir/tgt.socket "$tools/$1" start "${@:2}"; }
+
+stop_ceph() {
+  "$tools/ceph-peer" stop "$dir/ceph"
+  rm -rf "$dir/ceph" "$dir/ceph-urls"
+}
+
 provide() {
-  local key copies=1
+  local key
   key=$(key_of "$1")
   [[ ! -v urls[$key] && $1 != thin-* ]] || return 0
-  [[ $1 != *-* ]] || copies=${1#*-}
-  require_room $((copies * $(size_of "$1"))) "$1"
-  case $1 in
+  [[ $(kind_of "$1") == lun ]] || require_room $(($(replicas_of "$1") * $(size_of "$1"))) "$1"
+  case $(kind_of "$1") in
     disk)
       urls[$key]=''
       fio --name=fill --filename="$dir/disk" --size=800m --rw=write --bs=1m --direct=1 >/dev/null
       ;;
-    # With its control socket here, tgt needs no root.
-    tgt) urls[$key]=$(TGT_IPC_SOCKET=$dir/tgt.socket "$tools/peer" start tgt-direct "$dir/tgt" "$port") ;;
-    istgt) urls[$key]=$("$tools/peer" start istgt "$dir/istgt" $((port + 1))) ;;
-    *) create_volumes "$1" ;;
+    tgt) urls[$key]=$(start_peer peer tgt-direct "$dir/tgt" "$port") ;;
+    istgt) urls[$key]=$(start_peer peer istgt "$dir/istgt" $((port + 1))) ;;
+    ceph)
+      [[ -d $dir/ceph ]] || start_peer ceph-peer "$dir/ceph" $((port + 3)) >"$dir/ceph-urls"
+      urls[$key]=$(sed -n "$(replicas_of "$1")p" "$dir/ceph-urls")
+      ;;
+    lun) urls[$key]=${luns[$1]} ;;
+    stowage) create_volumes "$1" ;;
   esac
   if [[ $1 == shuffled-* ]]; then write_once "$1" $((256 * $(size_of "$1"))); else write_in_order "$1"; fi
 }
@@ -168,12 +208,15 @@ retire() {
   await_freeing "$1" 1
 }
 
+count_drops() { cat "$(cluster_of "$1")"/node-*/log | grep -c ': dropping ' || true; }
+
 # A dropped replica would make a volume look fast. Even one that came back has raised the volume's epoch, and is in
 # its target's log. Only the log tells where snapshots raise the epoch too, or where the volume is gone by now.
 signs_of_loss() {
   local subject name json
   for subject; do
-    [[ $subject != *-* ]] || cat "$(cluster_of "$subject")"/node-*/log | grep -c ': dropping ' || true
+    is_stowage "$subject" || continue
+    count_drops "$subject"
     is_provided "$subject" || continue
     for name in $(volumes_of "$subject"); do
       json=$(stowage "$subject" volume get "$name" -o json)
@@ -188,6 +231,23 @@ require_no_loss() {
   [[ $(signs_of_loss "${@:2}") == "$1" ]] || die "a volume lost a replica meanwhile, so there is no result"
 }
 
+target_pid_file() { echo "$(cluster_of "$1")/${target[$(key_of "$1")]}/pid"; }
+
+# Kills the agent with a subject's target and starts it again. Returns at the volume's first answer, which may come
+# before the command that starts it has ended: that is left in the background, as $!.
+restart_target() {
+  local pid deadline=$((SECONDS + 60))
+  pid=$(<"$(target_pid_file "$1")")
+  kill -9 "$pid"
+  # Its ports and its pool are free once it has no other thread, even if nobody reaps it.
+  while (($(compgen -G "/proc/$pid/task/*" | wc -l) > 1)); do sleep 0.05; done
+  stowage "$1" local start "${target[$(key_of "$1")]}" >/dev/null &
+  until (exec_lunload bench "$(urls_of "$1")" --rw randwrite --once 1 --size 1m) &>"$dir/log"; do
+    ((SECONDS < deadline)) || die "$1 does not answer after its restart: $(<"$dir/log")"
+    sleep 0.05
+  done
+}
+
 ticks_of() {
   local file stat total=0
   for file; do
@@ -199,25 +259,32 @@ ticks_of() {
 
 # The CPU time of all of a subject's processes, and of the one with its target.
 ticks() {
-  case $1 in
-    *-*) echo "$(ticks_of "$(cluster_of "$1")"/*/pid) $(ticks_of "$(cluster_of "$1")/${target[$(key_of "$1")]}/pid")" ;;
+  local of_target=0
+  case $(kind_of "$1") in
+    stowage)
+      # With fewer than three replicas, many volumes have no common target.
+      [[ $1 == many-[12] ]] || of_target=$(ticks_of "$(target_pid_file "$1")")
+      echo "$(ticks_of "$(cluster_of "$1")"/*/pid) $of_target"
+      ;;
+    ceph) echo "$(ticks_of "$dir"/ceph/*/pid) 0" ;;
+    lun) echo 0 0 ;;
     *) echo "$(ticks_of "$dir/$1/pid") 0" ;;
   esac
 }
 
 measure_disk() {
   local json engine=(--ioengine=libaio --iodepth="$depth")
-  [[ $fua == no ]] || engine=(--fdatasync=1)
+  [[ $durable == no ]] || engine=(--fdatasync=1)
   json=$(fio --name=disk --filename="$dir/disk" --size=800m --direct=1 --rw="$pattern" --bs="$request" "${engine[@]}" \
     --norandommap --time_based --runtime="$1" --unified_rw_reporting=1 --percentile_list=99 --output-format=json)
-  awk -v iops="$(field iops <<<"$json")" -v p99="$(field 99.000000 <<<"$json")" -v fua="$fua" \
+  awk -v iops="$(field iops <<<"$json")" -v p99="$(field 99.000000 <<<"$json")" -v durable="$durable" \
     -v user="$(field usr_cpu <<<"$json")" -v kernel="$(field sys_cpu <<<"$json")" \
-    'BEGIN { printf "%.0f %.0f %.1f 0 0\n", iops, fua == "no" ? p99 / 1000 : 0, (user + kernel) * 1e4 / iops }'
+    'BEGIN { printf "%.0f %.0f %.1f 0 0\n", iops, durable == "no" ? p99 / 1000 : 0, (user + kernel) * 1e4 / iops }'
 }
 
 measure_luns() {
   local url client clients=() before after options=(--rw "$pattern" --bs "$request" --depth "$depth")
-  [[ $fua == no ]] || options+=(--fua)
+  [[ $durable == no ]] || options+=("--$durable")
   # A second write to a block would be an overwrite.
   [[ $1 != @(thin|snapped)-* || $pattern$request != randwrite4k ]] || options+=(--once $((256 * $(size_of "$1"))))
   before=$(ticks "$1")
@@ -229,13 +296,12 @@ measure_luns() {
   for client in "${clients[@]}"; do wait "$client"; done
   after=$(ticks "$1")
   ! grep -qv '"reconnects":0' "$dir/clients" || die "the connection to $1 was lost, so there is no result"
-  awk -F '[{}":,]+' -v ticks="$before $after" -v hz="$(getconf CLK_TCK)" -v subject="$1" '
+  awk -F '[{}":,]+' -v ticks="$before $after" -v hz="$(getconf CLK_TCK)" -v others=$(($(replicas_of "$1") - 1)) '
     { for (i = 2; i < NF; i += 2) { sum[$i] += $(i + 1); if ($i == "p99_us" && $(i + 1) > p99) p99 = $(i + 1) } }
     END {
       split(ticks, t, " "); unit = 1e6 / hz / (sum["reads"] + sum["writes"])
       all = (t[3] - t[1]) * unit; target = (t[4] - t[2]) * unit
-      others = subject ~ /^(stowage|tls)-[23]$/ ? substr(subject, length(subject)) - 1 : 0
-      printf "%d %d %.1f %.1f %.1f\n", sum["iops"], p99, all, others ? target : 0, others ? (all - target) / others : 0
+      printf "%d %d %.1f %.1f %.1f\n", sum["iops"], p99, all, target, target && others ? (all - target) / others : 0
     }' "$dir/clients"
 }
 
@@ -264,6 +330,7 @@ stop_subjects() {
   for name in tgt istgt; do
     [[ ! -f $dir/$name/pid ]] || "$tools/peer" stop "$dir/$name" || true
   done
+  stop_ceph
   for name in "${!ports[@]}"; do
     [[ ! -f $name/cluster.json ]] || "$root/stowage" --local "$name" local destroy --yes >/dev/null || return
   done
