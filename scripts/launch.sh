@@ -12,6 +12,14 @@ verb_of() {
   verb=${1:-}
 }
 
+# The JVM would not start with these options beside the agent's cache.
+names_a_cache() {
+  case "${STOWAGE_JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" in
+    *-Xshare* | *-XX:SharedArchiveFile* | *ClassList* | *-XX:AOT*) ;;
+    *) return 1 ;;
+  esac
+}
+
 # launch JAVA OPTIONS_FILE JAR_FOLDER ARGUMENT...
 # STOWAGE_JAVA_OPTS comes last, so that it overrides the rest.
 launch() {
@@ -29,7 +37,11 @@ launch() {
     *) set -- -XX:TieredStopAtLevel=1 "$@" ;; # The other commands end before the better compiler pays.
   esac
   # Naming a cache that isn't there would also turn off the JDK's own.
-  if [ -n "${create_cache:-}" ]; then
+  if [ "$verb" = agent ] && names_a_cache; then
+    :
+  elif [ "$verb" = agent ] && [ -r "$folder/agent.aot" ]; then
+    set -- "-XX:AOTCache=$folder/agent.aot" "$@"
+  elif [ -n "${create_cache:-}" ]; then
     set -- -XX:+AutoCreateSharedArchive "-XX:SharedArchiveFile=$folder/stowage.jsa" "$@"
   elif [ -r "$folder/stowage.jsa" ]; then
     set -- "-XX:SharedArchiveFile=$folder/stowage.jsa" "$@"

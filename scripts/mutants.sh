@@ -16,8 +16,8 @@ mutant NO_CLOSE_OLD replica/Fence 'evict("a newer stream opened the replica");' 
 under FORCED_ATTACH ASSIGNMENTS_DELAYED COMMIT_DELAYED
 mutant NO_ATTACH_WAITS volume/Target 'private boolean everServed;' 'private boolean everServed = true;'
 # A read waits for an overlapping write to be acknowledged.
-mutant NO_READ_WAITS volume/lock/RangeLocks '(exclusive || other.exclusive)' \
-  '(exclusive || (other.exclusive && !getClass().getSimpleName().equals("Reading")))'
+mutant NO_READ_WAITS volume/lock/RangeLocks 'exclusive || overlapping.exclusive' \
+  'exclusive || (overlapping.exclusive && !getClass().getSimpleName().equals("Reading"))'
 # A broken stream never resumes.
 under STREAM_BROKEN STREAM_DELAYED
 mutant NO_REOPEN volume/Incarnation 'advanceScheduled = false;' '
@@ -45,10 +45,10 @@ mutant NO_JOINER_COUNTS volume/link/ReplicaSet \
   'return joiner == null || !admissionPending || joiner.up();' 'return true;'
 # A rebuild's copy excludes writes to its range.
 under STREAM_BROKEN
-mutant NO_COPY_LOCK volume/lock/RangeLocks 'return start < other.end' \
-  'return !(copiesToJoiner() && other.getClass().getSimpleName().equals("Changing"))
-      && !(other.copiesToJoiner() && getClass().getSimpleName().equals("Changing"))
-      && start < other.end' \
+mutant NO_COPY_LOCK volume/lock/RangeLocks 'return exclusive || overlapping.exclusive' \
+  'return !(copiesToJoiner() && overlapping.getClass().getSimpleName().equals("Changing"))
+      && !(overlapping.copiesToJoiner() && getClass().getSimpleName().equals("Changing"))
+      && (exclusive || overlapping.exclusive)' \
   volume/lock/RangeLocks 'protected abstract void granted();' \
   'protected abstract void granted(); protected boolean copiesToJoiner() { return false; }' \
   volume/repair/RangeRepair 'void queue() {' 'protected boolean copiesToJoiner() { return joiner != null; } void queue() {'
@@ -394,3 +394,22 @@ mutant UPGRADE_TRUSTS_NEIGHBOURS store/format1/UpgradedCatalog 'inBetween.set(ea
 # Of the pages that share a block of a table, the earlier go first.
 under UPGRADE
 mutant NO_EARLIER_PAGE_FIRST store/edit/PageEditor 'page % inheritedPagesPerBlock > 0' 'false'
+
+# Flushes that find nothing to do, carried checksums, and several loops.
+
+# A replica that has answered a write or an unmap gets the next flush.
+mutant NO_FLUSH_OF_WRITES volume/link/Link 'case WRITE, UNMAP, POISON ->' 'case UNMAP, POISON ->'
+mutant NO_FLUSH_OF_UNMAPS volume/link/Link 'case WRITE, UNMAP, POISON ->' 'case WRITE, POISON ->'
+# A flush covers only what was answered before it was sent.
+mutant FLUSH_COVERS_LATER volume/link/Link 'request.changesBefore' 'changesAnswered'
+# A replica verifies the checksums that a write carries, since the batch's own leaves the data out.
+under FRAME_DAMAGED
+mutant NO_CHECK_OF_CARRIED replica/FrameCodec ' || !checksums.match(batch, at + HEADER_BYTES)' ''
+# Each page of a write gets its own part of them.
+mutant CARRIED_FROM_THE_START store/io/Writes 'carried.copyOf(before, count)' 'carried.copyOf(0, count)'
+# An agent that cannot take them gets none.
+mutant CARRIED_TO_OLDER_AGENTS volume/link/Link 'takesChecksums ? checksums : null' 'checksums'
+# A stream reaches another loop's pool only by messages, and those keep their order.
+mutant NO_CROSSING node/routing/StreamRouter 'far.equals(StreamRouter.this)' 'true' \
+  node/routing/StreamRouter '? ownReplicas.apply(replies)' '? far.ownReplicas.apply(replies)'
+mutant NO_HANDOFF_ORDER loop/Handoff 'batch.forEach(' 'batch.reversed().forEach('

@@ -11,7 +11,7 @@ readonly simulator_path="$simulator_classes:cli/target/stowage.jar:cli/target/li
 # Builds the program if it is stale, and the simulator beside it.
 build_simulator() {
   use_jdk
-  ./stowage help >/dev/null
+  STOWAGE_TRAIN=no ./stowage help >/dev/null
   mkdir -p "$simulator_classes"
   "$JAVA_HOME/bin/javac" -J-XX:TieredStopAtLevel=1 -proc:none -nowarn -d "$simulator_classes" \
     -cp 'cli/target/stowage.jar:cli/target/lib/*' -sourcepath simulator/src/main/java:data-plane/src/test/java \

@@ -5,7 +5,7 @@
 
 readonly debian_packages=(
   shellcheck gcc libc6-dev libiscsi-dev libiscsi-bin qemu-utils qemu-block-extra tgt fio
-  qemu-system-x86 mmdebstrap cpio e2fsprogs xfsprogs systemd openssh-client openssl perl iproute2 iptables util-linux
+  qemu-system-x86 mmdebstrap cpio e2fsprogs xfsprogs systemd openssh-client openssl perl iproute2 iptables util-linux procps
   skopeo docker-registry libfaketime
 )
 readonly kubernetes_version=1.34.3

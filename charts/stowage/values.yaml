@@ -119,6 +119,10 @@ node:
     pluginHealth: 9462
     metrics: 9463
   agent:
+    # The most data loops, from 1 to 32. auto is one for each core, up to 8. A loop starts when it gets work.
+    loops: auto
+    # auto, never or always: whether a loop polls for a moment before it sleeps.
+    polling: auto
     javaOptions: -Xms32m -Xmx256m -XX:MaxDirectMemorySize=512m
     resources:
       requests: {cpu: 100m, memory: 256Mi}

@@ -51,6 +51,12 @@ spec:
             - --scratch-dir={{ $runDir }}/scratch
             - --socket={{ $runDir }}/agent.sock
             - --backup-root=/backups
+            {{- /* An image of 0.1.0 does not know these two, so their default is not passed. */}}
+            {{- range $name, $value := pick $node.agent "loops" "polling" }}
+            {{- if ne (toString $value) "auto" }}
+            - --{{ $name }}={{ $value }}
+            {{- end }}
+            {{- end }}
             - --iscsi-port={{ $node.ports.iscsi }}
             - --replication-listen=$(NODE_IP):{{ $node.ports.replication }}
             {{- with $node.replicationNetwork }}

@@ -1,5 +1,12 @@
 package io.stowage.agent;
 
+import io.stowage.agent.grpc.GrpcServer;
+import io.stowage.loop.Polling;
+import io.stowage.store.tree.CacheSlots;
+import java.util.ArrayList;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 import com.sun.management.OperatingSystemMXBean;
 import io.grpc.Server;
 import io.netty.util.internal.PlatformDependent;
@@ -63,51 +70,49 @@ public final class Agent implements AutoCloseable {
     private void startParts(AgentConfig config) throws IOException {
         ChapSecrets secrets =
                 new ChapSecrets(own(new StateDirectory(config.stateDir())).chapKey());
-        NettyLoop loop = own(new NettyLoop(Agent::halt));
+        NettyLoop loop = own(new NettyLoop("control-loop", Polling.NEVER, Agent::halt));
+        List<NettyLoop> dataLoops = IntStream.range(0, config.loops())
+                .mapToObj(index -> own(new NettyLoop("data-loop-" + index, config.polling(), Agent::halt)))
+                .toList();
         AgentMemory memory = memoryOfThisProcess();
-        CacheMemory caches = new CacheMemory(memory.cacheBytes());
-        LinuxPoolOpener pools = own(new LinuxPoolOpener(loop, config.scratchDir(), config.stateDir(), caches));
+        CacheSlots caches = new CacheSlots(memory.cacheBytes());
+        List<LinuxPoolOpener> pools = dataLoops.stream()
+                .map(each -> new LinuxPoolOpener(each, config.scratchDir(), config.stateDir(), new CacheMemory(caches, each)))
+                .toList();
+        parts.push(() -> LinuxPoolOpener.closeAll(pools));
         Enroller enroller = config.tls() == null ? null : own(new Enroller(config, config.tls(), loop));
         Credentials tls = enroller == null ? null : enroller.credentials();
         GatewayClient gateway = new GatewayClient(loop, config.node(), config.gateway(), tls, Host::disks);
         String bootId = Host.bootId();
         IscsiServer iscsi = IscsiServer.start(
-                loop, new InetSocketAddress(InetAddress.ofLiteral(PORTAL_HOST), config.iscsiPort()), memory.commands());
-        Node node = new Node(
-                new NodePorts(config.node(), bootId, iscsi.exports(), gateway, secrets, UUID::randomUUID),
-                new ShardPorts(loop, pools, new ReplicationClient(loop, tls, memory.sending()), memory));
+                loop, dataLoops, new InetSocketAddress(InetAddress.ofLiteral(PORTAL_HOST), config.iscsiPort()), memory.commands());
+        List<ShardPorts> shards = new ArrayList<>();
+        for (NettyLoop each : dataLoops) {
+            shards.add(new ShardPorts(
+                    each,
+                    pools.get(shards.size()),
+                    new ReplicationClient(each, tls, memory.sending()),
+                    iscsi.exports(shards.size()),
+                    () -> each.load().busyShare(System.nanoTime())));
+        }
+        Node node = new Node(new NodePorts(config.node(), bootId, loop, iscsi, gateway, secrets, UUID::randomUUID, memory), shards);
         parts.push(() -> stop(loop, node, gateway));
         CopyTasks copies = new CopyTasks(new CopyPorts(
-                config.node(),
-                loop,
-                gateway::channel,
+                config.node(), gateway::channel,
                 config.backupSecretsDir(),
                 config.backupRoot(),
                 new KnownDirectories(config.stateDir())));
-        parts.push(() -> loop.execute(() -> copies.follow(List.of())));
+        parts.push(() -> loop.execute(() -> node.afterEveryLoop(() -> copies.follow(List.of()))));
         // iSCSI closes before the node, so that initiators see a lost connection and wait, instead of I/O errors.
         own(iscsi);
 
-        Server replication;
-        try {
-            replication = ReplicationServer.start(
-                    loop,
-                    config.replicationListen(),
-                    tls,
-                    memory,
-                    new NodeReplicas(loop, node, tls != null),
-                    PathProbe.service(config.node()));
-        } catch (IOException e) {
-            throw new IOException(
-                    "cannot listen for replication on " + config.replicationListen() + ": " + cause(e), e);
-        }
-        parts.push(replication::shutdown);
+        own(serveReplicas(config, loop, dataLoops, node, tls, memory));
         String portal = PORTAL_HOST + ":" + iscsi.address().getPort();
         Server local =
                 UnixSockets.serve(config.socket(), List.of(new NodeService(loop, node, secrets, portal).bindService()));
         parts.push(local::shutdownNow);
         HttpEndpoints endpoints = new HttpEndpoints(
-                new AgentHealth(config, loop, node, caches, tls),
+                new AgentHealth(config, loop, node, caches, dataLoops.stream().map(NettyLoop::load).toList(), tls),
                 new PathSurvey(config.node(), gateway::channel, new PathProbe(loop, tls)));
         if (config.healthListen() != null) {
             own(endpoints.serveHealth(config.healthListen()));
@@ -119,7 +124,7 @@ public final class Agent implements AutoCloseable {
                 .setNode(config.node())
                 .setAddress(config.advertise())
                 .build();
-        Runnable connect = () -> loop.execute(() -> gateway.watch(watch, node, () -> copies.follow(node.targets())));
+        Runnable connect = () -> loop.execute(() -> gateway.watch(watch, node, () -> node.targets(copies::follow)));
         if (enroller == null) {
             connect.run();
         } else {
@@ -128,15 +133,27 @@ public final class Agent implements AutoCloseable {
         LOG.info("agent of {}: iSCSI on {}, replication on {}", config.node(), portal, config.advertise());
     }
 
+    private static GrpcServer serveReplicas(
+            AgentConfig config, NettyLoop control, List<NettyLoop> dataLoops, Node node, @Nullable Credentials tls, AgentMemory memory)
+            throws IOException {
+        try {
+            return ReplicationServer.start(control, config.node(), config.replicationListen(), tls, memory, () -> {
+                Node.Seat seat = node.seatConnection();
+                NodeReplicas replicas = new NodeReplicas(seat.shard(), node.directory(), tls != null);
+                return new ReplicationServer.Seat(dataLoops.get(seat.loop()), replicas, seat.closed());
+            });
+        } catch (IOException e) {
+            throw new IOException("cannot listen for replication on " + config.replicationListen() + ": " + e.getMessage(), e);
+        }
+    }
+
     private static AgentMemory memoryOfThisProcess() {
         OperatingSystemMXBean container = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
         return AgentMemory.within(
                 PlatformDependent.maxDirectMemory(), Runtime.getRuntime().maxMemory(), container.getTotalMemorySize());
     }
 
-    private static String cause(IOException error) {
-        return String.valueOf((error.getCause() == null ? error : error.getCause()).getMessage());
-    }
+    
 
     private <T extends AutoCloseable> T own(T part) {
         parts.push(part);

@@ -1,5 +1,10 @@
 package io.stowage.agent;
 
+import io.stowage.loop.LoopLoad;
+import io.stowage.protocol.v1.AgentStatus;
+import io.stowage.store.tree.CacheSlots;
+import java.util.function.Consumer;
+
 import io.netty.util.internal.PlatformDependent;
 import io.stowage.loop.Loop;
 import io.stowage.metrics.Exposition;
@@ -21,29 +26,31 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The agent's liveness, readiness, metrics and checks. The methods wait for the data loop, so never call them on it.
+ * The agent's liveness, readiness, metrics and checks. The methods wait for the loops, so never call them on one.
  */
 record AgentHealth(
         AgentConfig config,
         Loop loop,
         Node node,
-        CacheMemory caches,
+        CacheSlots caches,
+ List<LoopLoad> loads,
         @Nullable Credentials tls) {
     static final String STALLED = "the data loop does not answer";
     private static final int LOOP_TIMEOUT_SECONDS = 10;
 
-    /** Empty while the data loop turns. */
+    /** Empty while every loop turns. */
     String notLiveReason() {
-        return askLoop(() -> "").orElse(STALLED);
+        return this.<String>askLoop(answer -> node.afterEveryLoop(() -> answer.accept(""))).orElse(STALLED);
     }
 
     /** Empty when the agent is ready. */
     String notReadyReason() {
-        return askLoop(node::notReadyReason).orElse(STALLED);
+        return this.<String>askLoop(node::notReadyReason).orElse(STALLED);
     }
 
     Optional<Exposition> metrics() {
-        return askLoop(this::readingsOfLoop).map(readings -> {
+        return this.<Readings>askLoop(node::readings).map(readings -> {
+ addLoops(readings);
             addProcess(readings);
             readings.add(Metric.AGENT_TIME_SECONDS, (double) Instant.now().getEpochSecond());
             certificate().ifPresent(term -> {
@@ -69,7 +76,7 @@ record AgentHealth(
                             "see 'no certificate' in the agent's log, and check the node's clock")));
         }
         checks.add(
-                askLoop(() -> node.status().getGatewayConnected()).orElse(false)
+                this.<AgentStatus>askLoop(node::status).map(AgentStatus::getGatewayConnected).orElse(false)
                         ? Check.ok("gateway", "connected")
                         : Check.fail(
                                 "gateway",
@@ -104,11 +111,14 @@ record AgentHealth(
         return tls == null ? Optional.empty() : tls.term();
     }
 
-    private Readings readingsOfLoop() {
-        Readings readings = node.readings();
+    private void addLoops(Readings readings) {
+        for (int loop = 0; loop < loads.size(); loop++) {
+            String label = Integer.toString(loop);
+            readings.add(Metric.AGENT_LOOP_BUSY_SECONDS_TOTAL, loads.get(loop).busySeconds(), label);
+            readings.add(Metric.AGENT_LOOP_POLLING_SECONDS_TOTAL, loads.get(loop).pollingSeconds(), label);
+        }
         readings.add(Metric.AGENT_CACHE_LIMIT_BYTES, (double) caches.budgetBytes());
         readings.add(Metric.AGENT_CACHE_USED_BYTES, (double) caches.usedBytes());
-        return readings;
     }
 
     private static void addProcess(Readings readings) {
@@ -129,8 +139,10 @@ record AgentHealth(
         }
     }
 
-    private <T> Optional<T> askLoop(Supplier<T> question) {
-        return CompletableFuture.supplyAsync(() -> Optional.of(question.get()), loop::execute)
+    private <T> Optional<T> askLoop(Consumer<Consumer<T>> question) {
+        CompletableFuture<Optional<T>> answer = new CompletableFuture<>();
+        loop.execute(() -> question.accept(value -> answer.complete(Optional.of(value))));
+        return answer
                 .completeOnTimeout(Optional.empty(), LOOP_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .join();
     }

@@ -1,5 +1,7 @@
 package io.stowage.agent;
 
+import org.jspecify.annotations.Nullable;
+
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import io.stowage.loop.Loop;
@@ -30,16 +32,23 @@ final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
 
     @Override
     public void getLun(GetLunRequest request, StreamObserver<Lun> response) {
+        String name = request.getVolumeName();
         loop.execute(() -> {
-            String name = request.getVolumeName();
-            Target target = node.exportedTarget(name);
-            Status status = target == null ? absent(name) : statusOf(target.report());
-            if (target != null && status.isOk()) {
-                answer(response, lunOf(name, target));
-            } else {
-                response.onError(status.asException());
-            }
+            Status absent = absent(name);
+            node.shardOfExport(name)
+                    .ifPresentOrElse(
+                            shard -> shard.loop().execute(() -> describe(name, shard.exportedTarget(name), absent, response)),
+                            () -> response.onError(absent.asException()));
         });
+    }
+
+    private void describe(String name, @Nullable Target target, Status absent, StreamObserver<Lun> response) {
+        Status status = target == null ? absent : statusOf(target.report());
+        if (target != null && status.isOk()) {
+            answer(response, lunOf(name, target));
+        } else {
+            response.onError(status.asException());
+        }
     }
 
     private Status absent(String name) {
@@ -72,7 +81,7 @@ final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
 
     @Override
     public void getAgentStatus(GetAgentStatusRequest request, StreamObserver<AgentStatus> response) {
-        loop.execute(() -> answer(response, node.status()));
+        loop.execute(() -> node.status(status -> answer(response, status)));
     }
 
     private static <T> void answer(StreamObserver<T> response, T message) {

@@ -1,6 +1,7 @@
 package io.stowage.disk;
 
 import static io.stowage.loop.Invariant.check;
+import static io.stowage.loop.Workers.threads;
 
 import io.netty.buffer.ByteBuf;
 import io.stowage.block.AlignedBuffers;
@@ -18,15 +19,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A {@link DiskFile} on the data loop. Flushes always run on threads, as they would in the kernel. Discards and refreshes
- * have a thread each, so that a slow one holds up no flush.
+ * A {@link DiskFile} on the data loop. Discards and refreshes have a thread each, so that a slow one holds up no flush.
  */
 public final class LinuxDisk implements Disk {
     private static final Logger LOG = LoggerFactory.getLogger(LinuxDisk.class);
 
     private static final int THREADS_WITH_AIO = 2;
     private static final int THREADS_WITHOUT_AIO = 16;
-    private static final int THREAD_IDLE_SECONDS = 30;
+    
 
     private final NettyLoop loop;
     private final DiskFile file;
@@ -40,7 +40,8 @@ public final class LinuxDisk implements Disk {
     private long hostFreeBytes;
     private long hostSizeBytes;
     private boolean discardsSupported = true;
-    private boolean releasing;
+    private boolean flushesByAio = !Boolean.getBoolean("threadflush");
+ private boolean releasing;
 
     /** Runs on the loop, and takes the file. */
     public LinuxDisk(NettyLoop loop, DiskFile file, DiskEngine engine) {
@@ -55,17 +56,7 @@ public final class LinuxDisk implements Disk {
         threads = threads("disk-", aio == null ? THREADS_WITHOUT_AIO : THREADS_WITH_AIO);
     }
 
-    private static ExecutorService threads(String name, int count) {
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                count,
-                count,
-                THREAD_IDLE_SECONDS,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                Thread.ofPlatform().name(name, 0).daemon().factory());
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
-    }
+    
 
     private static @Nullable AioQueue startAio(NettyLoop loop, DiskFile file, Executor submitter) {
         try {
@@ -181,7 +172,19 @@ public final class LinuxDisk implements Disk {
 
     @Override
     public void flush(Done done) {
-        onThread(threads, () -> -Libc.fdatasync(file.fd()), done);
+        if (aio == null || !flushesByAio) {
+            onThread(threads, () -> -Libc.fdatasync(file.fd()), done);
+            return;
+        }
+        aio.add(new Transfer(Transfer.Kind.FLUSH, 0, 0, 0, errno -> {
+            // Linux before 4.18 refuses the request.
+            if (errno == Errno.EINVAL) {
+                flushesByAio = false;
+                flush(done);
+            } else {
+                done.done(errno);
+            }
+        }));
     }
 
     @Override

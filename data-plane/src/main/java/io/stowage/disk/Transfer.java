@@ -1,12 +1,13 @@
 package io.stowage.disk;
 
-/** What is left of one read or write. */
+/** What is left of one read or write, or a flush. */
 final class Transfer {
     enum Kind {
         READ,
         WRITE,
-        DURABLE_WRITE
-    }
+        DURABLE_WRITE,
+ FLUSH
+ }
 
     final Kind kind;
     final Disk.Done done;
@@ -36,7 +37,10 @@ final class Transfer {
 
     /** Advances by the kernel's result, and returns its error number or zero. A short transfer has length left. */
     int advance(long result) {
-        if (result <= 0) {
+        if (kind == Kind.FLUSH) {
+ return (int) -result;
+ }
+ if (result <= 0) {
             return result == 0 ? Errno.EIO : (int) -result;
         }
         position += result;

@@ -1,5 +1,10 @@
 package io.stowage.iscsi;
 
+import io.stowage.loop.SocketReads;
+
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.unix.UnixChannel;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -11,7 +16,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One socket, from its accept to its close. */
+/** One socket on one loop: from its accept or its arrival, to its close or its move to its volume's loop. */
 final class Connection extends ChannelInboundHandlerAdapter implements Login.Outcomes {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     /** With this much unsent, the socket is not read until the initiator has caught up. */
@@ -23,7 +28,8 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
     private final Portal portal;
     private final PduWriter writer;
     private final Channel channel;
-    private final PduDecoder decoder;
+    private final Login login;
+ private final PduDecoder decoder;
     private final SocketReads reads;
     private final Runnable closer = this::close;
     private Loop.Timer deadline = Loop.Timer.NONE;
@@ -34,11 +40,12 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
         this.channel = channel;
         this.portal = portal;
         writer = new PduWriter(channel, portal.loop);
-        decoder = new PduDecoder(channel.alloc(), new Login(this, portal, writer));
+        login = new Login(this, portal, writer);
+ decoder = new PduDecoder(channel.alloc(), login);
         reads = new SocketReads(decoder);
     }
 
-    static void serve(Channel channel, Portal portal) {
+    static Connection serve(Channel channel, Portal portal) {
         Connection connection = new Connection(channel, portal);
         channel.config()
                 .setRecvByteBufAllocator(connection.reads)
@@ -46,6 +53,38 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
         channel.pipeline().addLast(connection);
         connection.closeAfter(Limits.LOGIN_TIME);
         portal.addUnauthenticated(connection.closer);
+        return connection;
+    }
+
+    /** An initiator waits for each answer of a login, so no input is lost on the way. */
+    @Override
+    public void moveTo(Portal.Door door, Login.Begun begun) {
+        leavePortal();
+        channel.config().setAutoRead(false);
+        channel.pipeline().remove(this);
+        // Netty deregisters in a later task, after the writer's for this turn.
+        channel.deregister().addListener(_ -> {
+            if (channel.isOpen()) {
+                // A channel keeps state of its first loop, so only the socket moves.
+                Channel moved = new EpollSocketChannel(((UnixChannel) channel).fd().intValue());
+                moved.config().setAllocator(channel.alloc());
+                door.sockets().register(moved).addListener(_ -> arrive(moved, door.portal(), begun));
+            }
+        });
+    }
+
+    private static void arrive(Channel channel, Portal portal, Login.Begun begun) {
+        Connection connection = serve(channel, portal);
+        try {
+            if (portal.isClosed() || !channel.isActive()) {
+                connection.close();
+            } else {
+                portal.setAddress(channel);
+                connection.login.resume(begun);
+            }
+        } catch (RuntimeException e) {
+            channel.pipeline().fireExceptionCaught(e);
+        }
     }
 
     @Override
@@ -77,7 +116,11 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
     public void channelRead(ChannelHandlerContext context, Object message) {
         ByteBuf in = (ByteBuf) message;
         try {
-            reads.deliver(in);
+            if (reads.filledGap()) {
+ decoder.gapFilled(in.readableBytes());
+ } else {
+ decoder.feed(in);
+ }
         } catch (ProtocolViolation violation) {
             if (volume.isEmpty()) {
                 portal.warnRateLimited("ended an iSCSI connection: " + violation.getMessage());
@@ -119,11 +162,15 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
     @Override
     public void close() {
         if (!closed) {
-            closed = true;
-            deadline.cancel();
-            portal.removeUnauthenticated(closer);
-            decoder.close();
+            leavePortal();
             writer.close();
         }
+    }
+
+    private void leavePortal() {
+        closed = true;
+        deadline.cancel();
+        portal.removeUnauthenticated(closer);
+        decoder.close();
     }
 }

@@ -18,8 +18,8 @@ final class ExportedVolume {
 
     final VolumeMemory memory;
 
-    ExportedVolume(Budget budget, String targetName, Export export) {
-        memory = new VolumeMemory(budget);
+    ExportedVolume(VolumeMemory memory, String targetName, Export export) {
+        this.memory = memory;
         this.targetName = targetName;
         this.export = export;
         unit = new LogicalUnit(targetName, export.volumeId(), export.device());

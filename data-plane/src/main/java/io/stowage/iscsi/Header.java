@@ -41,7 +41,13 @@ final class Header {
     final byte[] bytes = new byte[BYTES];
     private final ByteBuffer view = ByteBuffer.wrap(bytes);
 
-    int opcode() {
+    Header copy() {
+ Header copy = new Header();
+ copy.view.put(0, bytes);
+ return copy;
+ }
+
+ int opcode() {
         return bytes[0] & 0x3F;
     }
 

@@ -1,39 +1,41 @@
 package io.stowage.iscsi;
 
 import io.netty.bootstrap.ServerBootstrap;
-import io.netty.buffer.PooledByteBufAllocator;
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.util.NetUtil;
+
+import io.netty.channel.ChannelFuture;
+
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
+import io.stowage.block.ExportRoutes;
 import io.stowage.block.Exports;
 import io.stowage.loop.NettyLoop;
-import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 
-/** The listening socket. It is started and closed from outside the data loop. */
-public final class IscsiServer implements AutoCloseable {
+/** The listening socket, and a portal for each data loop. It is started and closed from outside the loops. */
+public final class IscsiServer implements ExportRoutes, AutoCloseable {
     private final Channel listener;
-    private final Portal portal;
+    private final Portal entrance;
+    private final List<Portal.Door> doors;
 
-    private IscsiServer(Channel listener, Portal portal) {
+    private IscsiServer(Channel listener, Portal entrance, List<Portal.Door> doors) {
         this.listener = listener;
-        this.portal = portal;
+        this.entrance = entrance;
+        this.doors = doors;
     }
 
-    /** With the memory that the chart gives an agent. */
-    public static IscsiServer start(NettyLoop loop, InetSocketAddress address) throws IOException {
-        return start(loop, address, AgentMemory.of(AgentMemory.DEFAULT_BYTES).commands());
-    }
-
-    public static IscsiServer start(NettyLoop loop, InetSocketAddress address, Budget memory) throws IOException {
-        Portal portal = new Portal(loop, memory, loop::fail);
+    /** @param control accepts connections, and serves discovery */
+    public static IscsiServer start(NettyLoop control, List<NettyLoop> loops, InetSocketAddress address, Budget memory)
+            throws IOException {
+        Portal entrance = new Portal(control, memory, control::fail);
         ChannelFuture bound = new ServerBootstrap()
-                .group(loop.eventLoop())
+                .group(control.eventLoop())
                 .channel(EpollServerSocketChannel.class)
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .childOption(ChannelOption.TCP_NODELAY, true)
@@ -42,8 +44,8 @@ public final class IscsiServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        portal.setAddress(NetUtil.toSocketAddressString((InetSocketAddress) channel.localAddress()));
-                        Connection.serve(channel, portal);
+                        entrance.setAddress(channel);
+                        Connection.serve(channel, entrance);
                     }
                 })
                 .bind(address)
@@ -53,11 +55,29 @@ public final class IscsiServer implements AutoCloseable {
             throw new IOException(
                     "cannot listen for iSCSI on " + where + ": " + bound.cause().getMessage(), bound.cause());
         }
-        return new IscsiServer(bound.channel(), portal);
+        List<Portal.Door> doors = loops.stream()
+                .map(loop -> new Portal.Door(new Portal(loop, memory, loop::fail), loop.eventLoop()))
+                .toList();
+        return new IscsiServer(bound.channel(), entrance, doors);
     }
 
-    public Exports exports() {
-        return portal;
+    public Exports exports(int loop) {
+        return doors.get(loop).portal();
+    }
+
+    @Override
+    public void route(String volumeName, int loop) {
+        entrance.route(volumeName, doors.get(loop));
+    }
+
+    @Override
+    public void unroute(String volumeName) {
+        entrance.unroute(volumeName);
+    }
+
+    @Override
+    public void markComplete() {
+        entrance.markComplete();
     }
 
     public InetSocketAddress address() {
@@ -67,6 +87,7 @@ public final class IscsiServer implements AutoCloseable {
     @Override
     public void close() {
         listener.close().awaitUninterruptibly();
-        listener.eventLoop().submit(portal::close).awaitUninterruptibly();
+        listener.eventLoop().submit(entrance::close).awaitUninterruptibly();
+        doors.forEach(door -> door.sockets().submit(door.portal()::close).awaitUninterruptibly());
     }
 }

@@ -31,8 +31,14 @@ final class Login implements Phase {
 
         void beginSession(Phase session, Parameters agreed, String volumeName);
 
+        /** The volume is on another loop, where a new login must {@link Login#resume} this one. */
+        void moveTo(Portal.Door door, Begun begun);
+
         void close();
     }
+
+    /** A login up to its first keys, which have not been answered. */
+    record Begun(Header header, Map<String, String> keys, SequenceNumbers numbers, long isidAndTsih) {}
 
     private final Outcomes connection;
     private final Portal portal;
@@ -61,8 +67,34 @@ final class Login implements Phase {
     @Override
     public void handle(Header header, ByteBuf data) throws ProtocolViolation {
         ProtocolViolation.rejectIf(header.opcode() != Opcode.LOGIN_REQUEST, "it did not begin with a login");
+        refuseOnFailure(header, () -> step(header, data));
+    }
+
+    void resume(Begun begun) {
+        stage = currentStage(begun.header);
+        isidAndTsih = begun.isidAndTsih;
+        numbers = begun.numbers;
+        refuseOnFailure(begun.header, () -> {
+            negotiate(begun.keys);
+            answer(begun.header);
+        });
+    }
+
+    private interface Step {
+        void run() throws LoginFailure, ProtocolViolation;
+    }
+
+    private static int currentStage(Header header) {
+        return header.flags() >> 2 & 3;
+    }
+
+    private static int nextStage(Header header) {
+        return header.flags() & 3;
+    }
+
+    private void refuseOnFailure(Header header, Step step) {
         try {
-            step(header, data);
+            step.run();
         } catch (LoginFailure failure) {
             refuse(header, failure.status, String.valueOf(failure.getMessage()));
         } catch (ProtocolViolation violation) {
@@ -71,8 +103,8 @@ final class Login implements Phase {
     }
 
     private void step(Header header, ByteBuf data) throws LoginFailure, ProtocolViolation {
-        int current = header.flags() >> 2 & 3;
-        int next = header.flags() & 3;
+        int current = currentStage(header);
+ int next = nextStage(header);
         if (stage < 0) {
             stage = current;
             isidAndTsih = header.getLong(Header.ISID_AND_TSIH);
@@ -85,9 +117,27 @@ final class Login implements Phase {
         failIf(current != stage || stage > OPERATIONAL || (transit && !validTransit), INITIATOR_ERROR, "wrong stage");
         request.append(data);
         if (!header.has(Header.CONTINUE)) {
-            negotiate(request.takePairs());
+            Map<String, String> keys = request.takePairs();
+            Portal.Door door = initiatorPort.isEmpty() ? doorFor(keys) : null;
+            if (door != null) {
+                connection.moveTo(door, new Begun(header.copy(), keys, numbers, isidAndTsih));
+                return;
+            }
+            negotiate(keys);
         }
-        if (!transit || !mayLeaveSecurity()) {
+        answer(header);
+    }
+
+    private Portal.@Nullable Door doorFor(Map<String, String> keys) {
+        return keys.getOrDefault("SessionType", "Normal").equals("Normal")
+                ? portal.doorTo(keys.getOrDefault("TargetName", "").toLowerCase(Locale.ROOT))
+                : null;
+    }
+
+    private void answer(Header header) throws LoginFailure {
+        int current = currentStage(header);
+        int next = nextStage(header);
+        if (!header.has(TRANSIT) || !mayLeaveSecurity()) {
             respond(header, current << 2, isidAndTsih);
         } else if (next == FULL_FEATURE) {
             finish(header, TRANSIT | current << 2 | next);

@@ -1,5 +1,7 @@
 package io.stowage.iscsi;
 
+import io.stowage.loop.SocketReads;
+
 import static io.stowage.iscsi.ProtocolViolation.rejectIf;
 
 import io.netty.buffer.ByteBuf;
@@ -11,7 +13,7 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a byte stream into PDUs. It holds at most one, and checks a length before it allocates. */
-final class PduDecoder {
+final class PduDecoder implements SocketReads.Gaps {
     static final int DIGEST_BYTES = 4;
 
     private enum Part {
@@ -89,8 +91,8 @@ final class PduDecoder {
     }
 
     /** The buffer for the rest of a long data segment, so that the socket can be read into it without a copy. */
-    @Nullable
-    ByteBuf gap(int bytesMin) {
+    @Override
+ public @Nullable ByteBuf gap(int bytesMin) {
         return part == Part.DATA && hasDestination() && missingBytes >= bytesMin
                 ? data.retainedSlice(data.writerIndex(), missingBytes).clear()
                 : null;

@@ -1,5 +1,14 @@
 package io.stowage.iscsi;
 
+import io.netty.util.NetUtil;
+
+import com.google.common.collect.Sets;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
+import io.stowage.memory.VolumeMemory;
+import java.net.InetSocketAddress;
+import java.util.Set;
+
 import io.stowage.block.Exports;
 import io.stowage.loop.Loop;
 import io.stowage.memory.Budget;
@@ -16,12 +25,18 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the connections of one listening socket share. */
+/**
+ * What the connections of one loop share. A connection begins at the portal of the listening socket, and moves to that
+ * of its volume's loop once it has named the volume.
+ */
 final class Portal implements Exports {
     static final int GROUP_TAG = 1;
 
     private static final Logger LOG = LoggerFactory.getLogger(Portal.class);
     private static final Duration WARNING_INTERVAL = Duration.ofSeconds(1);
+
+    /** Another loop's portal, and the loop that its sockets are registered with. */
+    record Door(Portal portal, EventLoop sockets) {}
 
     final Loop loop;
     final Consumer<Throwable> onBug;
@@ -34,7 +49,12 @@ final class Portal implements Exports {
     /** What closes each connection that has not passed CHAP, oldest first. */
     private final SequencedSet<Runnable> unauthenticated = new LinkedHashSet<>();
 
-    private boolean complete;
+    
+/** The volumes of other loops, by their targets' names. */
+private final Map<String, Door> elsewhere = new TreeMap<>();
+
+ private boolean complete;
+ private boolean closed;
     private int lastSessionHandle;
     private long nextWarningNanos;
 
@@ -49,7 +69,7 @@ final class Portal implements Exports {
     public void add(Export export) {
         remove(export.volumeName());
         String name = LunIdentity.targetIqn(export.volumeName());
-        byTargetName.put(name, new ExportedVolume(memory, name, export));
+        byTargetName.put(name, new ExportedVolume(new VolumeMemory(memory, loop), name, export));
     }
 
     @Override
@@ -60,8 +80,21 @@ final class Portal implements Exports {
         }
     }
 
-    @Override
-    public void markComplete() {
+    void route(String volumeName, Door door) {
+        elsewhere.put(LunIdentity.targetIqn(volumeName), door);
+    }
+
+    void unroute(String volumeName) {
+        elsewhere.remove(LunIdentity.targetIqn(volumeName));
+    }
+
+    @Nullable
+    Door doorTo(String targetName) {
+        return elsewhere.get(targetName);
+    }
+
+    /** Until this is called, a login to an unknown volume is told to retry. */
+    void markComplete() {
         complete = true;
     }
 
@@ -69,8 +102,8 @@ final class Portal implements Exports {
         return address;
     }
 
-    void setAddress(String address) {
-        this.address = address;
+    void setAddress(Channel connection) {
+ address = NetUtil.toSocketAddressString((InetSocketAddress) connection.localAddress());
     }
 
     boolean isComplete() {
@@ -82,9 +115,9 @@ final class Portal implements Exports {
         return byTargetName.get(targetName);
     }
 
-    Collection<String> targetNames() {
-        return byTargetName.keySet();
-    }
+    Set<String> targetNames() {
+ return Sets.union(byTargetName.keySet(), elsewhere.keySet());
+ }
 
     /** A TSIH, which is never zero. */
     int newSessionHandle() {
@@ -111,7 +144,12 @@ final class Portal implements Exports {
         }
     }
 
-    void close() {
+    boolean isClosed() {
+ return closed;
+ }
+
+ void close() {
+ closed = true;
         List.copyOf(unauthenticated).forEach(Runnable::run);
         byTargetName.values().forEach(ExportedVolume::endSessions);
     }

@@ -1,31 +1,47 @@
 package io.stowage.loop;
 
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
+
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import java.util.concurrent.ThreadFactory;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** The data loop on epoll, which sockets and disk completions share. */
+/** A loop on epoll, which sockets and disk completions share. Its thread starts with its first task. */
 public final class NettyLoop implements Loop, AutoCloseable {
-    private final MultiThreadIoEventLoopGroup group =
-            new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("data-loop"), EpollIoHandler.newFactory()) {
-                @Override
-                protected IoEventLoop newChild(Executor threads, IoHandlerFactory handlers, Object... unused) {
-                    return new WatchedEventLoop(this, threads, handlers, NettyLoop.this::guard);
-                }
-            };
-    private final WatchedEventLoop eventLoop = (WatchedEventLoop) group.next();
+    private final LoopLoad load = new LoopLoad(System.nanoTime());
+    private final MultiThreadIoEventLoopGroup group;
+    private final WatchedEventLoop eventLoop;
     private final Consumer<Throwable> onBug;
 
-    /** @param onBug gets what a task throws. Netty would log it and go on with a half-changed engine. */
+    /** A loop that never polls. */
     public NettyLoop(Consumer<Throwable> onBug) {
+        this("loop", Polling.NEVER, onBug);
+    }
+
+    /** @param onBug gets what a task throws. Netty would log it and go on with a half-changed engine. */
+    public NettyLoop(String name, Polling polling, Consumer<Throwable> onBug) {
         this.onBug = onBug;
+        ThreadFactory named = task -> new FastThreadLocalThread(task, name);
+        group = new MultiThreadIoEventLoopGroup(1, named, EpollIoHandler.newFactory()) {
+            @Override
+            protected IoEventLoop newChild(Executor threads, IoHandlerFactory handlers, Object... unused) {
+                return new WatchedEventLoop(this, threads, handlers, NettyLoop.this::guard, polling, load);
+            }
+        };
+        eventLoop = (WatchedEventLoop) group.next();
+    }
+
+    public LoopLoad load() {
+        return load;
     }
 
     public IoEventLoop eventLoop() {
@@ -58,7 +74,19 @@ public final class NettyLoop implements Loop, AutoCloseable {
 
     @Override
     public void execute(Runnable task) {
-        eventLoop.execute(() -> guard(task));
+        try {
+            eventLoop.execute(() -> guard(task));
+        } catch (RejectedExecutionException _) {
+            // The loop has closed. Loops close one by one, and the others may still answer it.
+        }
+    }
+
+    @Override
+    public <T> void offload(Supplier<T> work, Consumer<T> then) {
+        Workers.SHARED.execute(() -> guard(() -> {
+            T result = work.get();
+            execute(() -> then.accept(result));
+        }));
     }
 
     @Override

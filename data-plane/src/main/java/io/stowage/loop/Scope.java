@@ -1,5 +1,8 @@
 package io.stowage.loop;
 
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -46,6 +49,11 @@ public final class Scope implements Loop {
     @Override
     public Timer schedule(Duration delay, Runnable task) {
         return loop.schedule(delay, () -> run(task));
+    }
+
+    @Override
+    public <T> void offload(Supplier<T> work, Consumer<T> then) {
+        loop.offload(work, result -> run(() -> then.accept(result)));
     }
 
     /** Runs the task at once, unless the scope has ended. */

@@ -35,6 +35,7 @@ final class WatchedEventLoop extends SingleThreadIoEventLoop {
 
     private final Executor threads;
     private final Consumer<Runnable> guard;
+    private final IoWait wait;
     private final ArrayDeque<BlockingCall> calls = new ArrayDeque<>();
     /** Rises at the start and at the end of each call, so it is odd during one. */
     private final AtomicLong callEdges = new AtomicLong();
@@ -44,10 +45,11 @@ final class WatchedEventLoop extends SingleThreadIoEventLoop {
     private volatile boolean ended;
 
     /** @param guard runs a step of a call, and deals with what it throws */
-    WatchedEventLoop(IoEventLoopGroup group, Executor threads, IoHandlerFactory handlers, Consumer<Runnable> guard) {
+    WatchedEventLoop(IoEventLoopGroup group, Executor threads, IoHandlerFactory handlers, Consumer<Runnable> guard, Polling polling, LoopLoad load) {
         super(group, threads, handlers);
         this.threads = threads;
         this.guard = guard;
+        wait = new IoWait(ioHandler(), new DueWork(), polling, load);
     }
 
     @Override
@@ -82,6 +84,7 @@ final class WatchedEventLoop extends SingleThreadIoEventLoop {
             }
         }
         owner = Thread.currentThread();
+        wait.close();
     }
 
     private void waitOnePeriod() {
@@ -108,7 +111,7 @@ final class WatchedEventLoop extends SingleThreadIoEventLoop {
         owner = Thread.currentThread();
         try {
             while (makeCalls() && !confirmShutdown()) {
-                runIo();
+                wait.run();
                 if (isShuttingDown()) {
                     ioHandler().prepareToDestroy();
                 }
@@ -149,6 +152,23 @@ final class WatchedEventLoop extends SingleThreadIoEventLoop {
         }
         if (!isShutdown()) {
             execute(() -> guard.accept(call::finish));
+        }
+    }
+
+    private final class DueWork implements IoWait.Work {
+        @Override
+        public boolean isDue() {
+            return hasTasks() || hasScheduledTasks();
+        }
+
+        @Override
+        public long nextTimerNanos() {
+            return deadlineNanos();
+        }
+
+        @Override
+        public long nanosUntilTimer(long nowNanos) {
+            return delayNanos(nowNanos);
         }
     }
 }

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  *     reverts
  * @param repair the data of targets' rebuilds and sweeps
  * @param receiving other nodes' writes to this node's replicas
- * @param sending gRPC's copies of writes that the socket has not taken
+ * @param sending writes to other nodes that the socket has not taken
  * @param serving other nodes' reads of this node's replicas; apart from {@code sending}, since a hung disk keeps them
  */
 public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending, Budget serving) {

@@ -1,5 +1,7 @@
 package io.stowage.memory;
 
+import java.util.concurrent.Executor;
+
 import static io.stowage.loop.Invariant.check;
 
 import java.util.ArrayDeque;
@@ -18,6 +20,8 @@ import java.util.SequencedSet;
  *   <li>The last sixteenth is reserved for accounts that hold very little, and they skip the queue.
  *   <li>Accounts that can get stuck together form a {@link Group}, which takes no more once it holds half.
  * </ul>
+ *
+ * <p>All loops share a budget, under its lock. An account is used on one loop, where it is told of its grants.
  */
 public final class Budget {
     private static final long SHARE_BYTES_MAX = 16 << 20;
@@ -32,7 +36,7 @@ public final class Budget {
     private final SequencedSet<Account> queue = new LinkedHashSet<>();
 
     private final Queue<Account> toExamine = new ArrayDeque<>();
-    private boolean granting;
+    
     private long usedBytes;
     private long peakBytes;
     private long returns;
@@ -47,9 +51,9 @@ public final class Budget {
     }
 
     /** An account that holds nothing and waits for nothing need not be closed. */
-    public Account newAccount() {
-        return new Group().newAccount();
-    }
+    public Account newAccount(Executor loop) {
+ return new Group().newAccount(loop);
+ }
 
     public Group newGroup() {
         return new Group();
@@ -59,24 +63,19 @@ public final class Budget {
         return limitBytes;
     }
 
-    public long usedBytes() {
+    public synchronized long usedBytes() {
         return usedBytes;
     }
 
-    public long peakBytes() {
+    public synchronized long peakBytes() {
         return peakBytes;
     }
 
-    public int waitingRequests() {
+    public synchronized int waitingRequests() {
         return waitingRequests;
     }
 
-    /** Grants what now fits. A callback may call back into the budget; the outer loop then does that work too. */
     private void grantWaiting() {
-        if (granting) {
-            return;
-        }
-        granting = true;
         while (true) {
             if (!queue.isEmpty() && queue.getFirst().group.isFull()) {
                 toExamine.add(queue.removeFirst());
@@ -90,14 +89,14 @@ public final class Budget {
                 break;
             }
         }
-        granting = false;
+        
     }
 
     /** A request that may still be waiting. */
     public interface Ticket {
         Ticket NONE = () -> {};
 
-        /** Does nothing once the request has been granted. */
+        /** Does nothing once the callback has run. */
         void cancel();
     }
 
@@ -111,9 +110,9 @@ public final class Budget {
 
         private Group() {}
 
-        public Account newAccount() {
-            return new Account(this);
-        }
+        public Account newAccount(Executor loop) {
+ return new Account(this, loop);
+ }
 
         private boolean isFull() {
             return heldBytes >= limitBytes / 2;
@@ -132,73 +131,95 @@ public final class Budget {
     public final class Account {
         private final SequencedSet<Waiting> waiting = new LinkedHashSet<>();
         private final Group group;
+ private final Executor loop;
         private long heldBytes;
         private long ownReturns;
+        
+        /** Requests that are granted, and whose callbacks have not run yet. Later ones must not pass them. */
+        private int untold;
+
         private boolean closed;
 
-        private Account(Group group) {
+        private Account(Group group, Executor loop) {
             this.group = group;
+            this.loop = loop;
         }
 
         /** Takes the bytes if that needs no waiting. */
         public boolean tryTake(int bytes) {
-            if (closed || !waiting.isEmpty() || !mayTake(bytes)) {
-                return false;
+            synchronized (Budget.this) {
+                if (closed || untold > 0 || !waiting.isEmpty() || !mayTake(bytes)) {
+                    return false;
+                }
+                charge(bytes);
+                return true;
             }
-            charge(bytes);
-            return true;
         }
 
         /**
-         * Runs the callback once the bytes are taken: inside this call, or inside any later call on this budget. Never
-         * wait here while holding memory of this budget that only the grant would free.
+         * Runs the callback once the bytes are taken: inside this call, or as a task of the account's loop. Never wait
+         * here while holding memory of this budget that only the grant would free.
          */
         public Ticket take(int bytes, Runnable granted) {
-            if (closed) {
+            if (tryTake(bytes)) {
+                granted.run();
                 return Ticket.NONE;
             }
-            Waiting request = new Waiting(bytes, granted);
-            waiting.add(request);
-            waitingRequests++;
-            reconsider();
-            return request;
+            synchronized (Budget.this) {
+                if (closed) {
+                    return Ticket.NONE;
+                }
+                Waiting request = new Waiting(bytes, granted);
+                waiting.add(request);
+                waitingRequests++;
+                reconsider();
+                return request;
+            }
         }
 
         public void giveBack(long bytes) {
-            if (closed || bytes == 0) {
-                return;
+            synchronized (Budget.this) {
+                if (closed || bytes == 0) {
+                    return;
+                }
+                check(bytes > 0 && bytes <= heldBytes, "an account gives back only what it holds");
+                heldBytes -= bytes;
+                usedBytes -= bytes;
+                group.giveBack(bytes);
+                ownReturns++;
+                returns++;
+                reconsider();
             }
-            check(bytes > 0 && bytes <= heldBytes, "an account gives back only what it holds");
-            heldBytes -= bytes;
-            usedBytes -= bytes;
-            group.giveBack(bytes);
-            ownReturns++;
-            returns++;
-            reconsider();
         }
 
         /** Forgets what waits, and gives back all that is held. Later calls do nothing. */
         public void close() {
-            waitingRequests -= waiting.size();
-            waiting.clear();
-            queue.remove(this);
-            usedBytes -= heldBytes;
-            group.giveBack(heldBytes);
-            heldBytes = 0;
-            closed = true;
-            grantWaiting();
+            synchronized (Budget.this) {
+                waitingRequests -= waiting.size();
+                waiting.clear();
+                queue.remove(this);
+                usedBytes -= heldBytes;
+                group.giveBack(heldBytes);
+                heldBytes = 0;
+                closed = true;
+                grantWaiting();
+            }
         }
 
         public long heldBytes() {
-            return heldBytes;
+            synchronized (Budget.this) {
+                return heldBytes;
+            }
         }
 
         /** A number that changes whenever memory that this account would wait for is given back. */
         public long progress() {
-            if (group.isFull()) {
-                return group.returns;
+            synchronized (Budget.this) {
+                if (group.isFull()) {
+                    return group.returns;
+                }
+                return heldBytes >= floorBytes ? ownReturns : returns;
             }
-            return heldBytes >= floorBytes ? ownReturns : returns;
         }
 
         private boolean mayTake(int bytes) {
@@ -259,26 +280,49 @@ public final class Budget {
             Waiting next = waiting.removeFirst();
             waitingRequests--;
             charge(next.bytes);
-            next.granted.run();
+            untold++;
+            next.untoldGrant = true;
+            loop.execute(next::tell);
         }
 
         private final class Waiting implements Ticket {
             final int bytes;
             final Runnable granted;
+ boolean untoldGrant;
 
-            Waiting(int bytes, Runnable granted) {
+ Waiting(int bytes, Runnable granted) {
                 this.bytes = bytes;
                 this.granted = granted;
             }
 
+            void tell() {
+                synchronized (Budget.this) {
+                    if (!takeGrant() || closed) {
+                        return;
+                    }
+                }
+                granted.run();
+            }
+
+            private boolean takeGrant() {
+                boolean was = untoldGrant;
+                untoldGrant = false;
+                untold -= was ? 1 : 0;
+                return was;
+            }
+
             @Override
             public void cancel() {
-                if (waiting.remove(this)) {
-                    waitingRequests--;
-                    if (waiting.isEmpty()) {
-                        queue.remove(Account.this);
+                synchronized (Budget.this) {
+                    if (takeGrant()) {
+                        giveBack(bytes);
+                    } else if (waiting.remove(this)) {
+                        waitingRequests--;
+                        if (waiting.isEmpty()) {
+                            queue.remove(Account.this);
+                        }
+                        reconsider();
                     }
-                    reconsider();
                 }
             }
         }

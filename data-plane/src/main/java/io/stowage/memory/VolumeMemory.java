@@ -1,5 +1,7 @@
 package io.stowage.memory;
 
+import java.util.concurrent.Executor;
+
 import static io.stowage.block.BlockDevice.BLOCK_BYTES;
 
 import java.util.ArrayList;
@@ -26,10 +28,12 @@ public final class VolumeMemory {
     }
 
     private final Budget budget;
+ private final Executor loop;
     private final List<Accounts> ofEndedSessions = new ArrayList<>();
 
-    public VolumeMemory(Budget budget) {
-        this.budget = budget;
+    public VolumeMemory(Budget budget, Executor loop) {
+ this.budget = budget;
+ this.loop = loop;
     }
 
     /** The memory that a buffer takes, with one extra block for its alignment. */
@@ -48,7 +52,7 @@ public final class VolumeMemory {
      */
     public Accounts beginSession() {
         if (ofEndedSessions.isEmpty()) {
-            return new Accounts(budget.newAccount(), budget.newAccount(), budget.newAccount());
+            return new Accounts(budget.newAccount(loop), budget.newAccount(loop), budget.newAccount(loop));
         }
         Accounts fullest = Collections.max(ofEndedSessions, Comparator.comparingLong(Accounts::heldBytes));
         ofEndedSessions.remove(fullest);

@@ -1,5 +1,5 @@
 /**
- * Decides who may hold data in memory. It runs on the data loop.
+ * Decides who may hold data in memory. All loops share the budgets, each under its own lock.
  *
  * <h2>Invariants</h2>
  *

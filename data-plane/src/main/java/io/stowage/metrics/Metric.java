@@ -16,6 +16,8 @@ public enum Metric {
     AGENT_BUDGET_LIMIT_BYTES("The part of the memory budget that is for this use.", "use"),
     AGENT_BUDGET_USED_BYTES("What is held of it now.", "use"),
     AGENT_BUDGET_WAITING("Requests that wait for it.", "use"),
+    AGENT_LOOP_BUSY_SECONDS_TOTAL("Time that this data loop has spent on work.", "loop"),
+    AGENT_LOOP_POLLING_SECONDS_TOTAL("Time that it has spent polling for work.", "loop"),
     AGENT_CACHE_LIMIT_BYTES("The memory budget of all pools' metadata caches."),
     AGENT_CACHE_USED_BYTES("What those caches hold now."),
 

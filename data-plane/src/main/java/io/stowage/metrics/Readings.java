@@ -3,7 +3,7 @@ package io.stowage.metrics;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The metrics of one moment. The data loop only copies numbers here; another thread formats them. */
+/** The metrics of one moment. A loop only copies numbers here; another thread formats them. */
 public final class Readings {
     record Value(Metric metric, double value, List<String> labels) {}
 
@@ -20,7 +20,12 @@ public final class Readings {
         add(metric, value ? 1 : 0, labels);
     }
 
-    public void add(Metric.Io level, IoMeter meter, String... labels) {
+    public void addAll(Readings other) {
+ values.addAll(other.values);
+ traffic.addAll(other.traffic);
+ }
+
+ public void add(Metric.Io level, IoMeter meter, String... labels) {
         traffic.add(new Traffic(level, meter.copy(), List.of(labels)));
     }
 }

@@ -1,50 +1,85 @@
 package io.stowage.node;
 
+import io.stowage.node.routing.AssignmentIndex;
+
+import io.stowage.loop.Countdown;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
+import io.stowage.node.routing.LoopPlacement;
+import io.stowage.node.routing.ReplicaDirectory;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.Release;
 import io.stowage.protocol.v1.AgentStatus;
 import io.stowage.protocol.v1.Assignments;
-import io.stowage.replica.Port;
-import io.stowage.replica.Reply;
-import io.stowage.replica.Request;
-import io.stowage.volume.Target;
+import io.stowage.volume.RunningTarget;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.UUID;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
- * A node's data plane, as the agent sees it. It passes assignments to the {@link Shard}, which does all I/O, and
- * gathers the shard's reports, metrics and readiness. While the control plane is unreachable, the last assignments stay
- * in force.
+ * A node's data plane, as the agent sees it. It passes assignments to the {@link Shard}s, which do all I/O, and gathers
+ * their reports, metrics and readiness. While the control plane is unreachable, the last assignments stay in force.
  *
- * <p>There is one shard, and this class runs on that shard's loop.
+ * <p>It runs on the control loop, and so do the callbacks that its methods take.
  */
 public final class Node {
+    /** Where a connection from another node is served. Run {@code closed} on any loop, when it has ended. */
+    public record Seat(int loop, Shard shard, Runnable closed) {}
+
     private final NodePorts ports;
     private final AssignmentIndex assignments = new AssignmentIndex();
+    private final ReplicaDirectory directory = new ReplicaDirectory();
+    private final LoopPlacement placement;
     private final Reporter reporter;
-    private final Shard shard;
     private final Readiness readiness;
+    private final List<Shard> shards = new ArrayList<>();
+
+    /** The others are sent nothing, so their threads never start. */
+    private final SortedSet<Integer> loopsInUse = new TreeSet<>();
+
+    private long watchChanges;
     private boolean assigned;
     private boolean closing;
 
-    public Node(NodePorts ports, ShardPorts shardPorts) {
+    public Node(NodePorts ports, List<ShardPorts> loops) {
         this.ports = ports;
-        this.reporter = new Reporter(ports.name(), shardPorts.loop());
-        this.shard = new Shard(ports, shardPorts, reporter.shardReports());
-        this.readiness = new Readiness(shardPorts.loop(), shard::replicaProgress, shard::openingVolumeNames);
+        this.placement = new LoopPlacement(loops.stream().map(ShardPorts::busyShare).toList(), ports.routes());
+        this.reporter = new Reporter(ports.name(), ports.control());
+        this.readiness = new Readiness(ports.control());
+        loops.forEach(loop -> shards.add(new Shard(ports, loop, directory, reportsOf(shards.size()))));
     }
 
-    /** Starts reporting to a new watch. Give the watch's first message to {@link #assign} before this. */
+    private Shard.Reports reportsOf(int loop) {
+        return new Shard.Reports(
+                new ReportTable<>(ports.control(), reporter.pools, name -> placement.hasPool(loop, name)),
+                new ReportTable<>(ports.control(), reporter.replicas, _ -> true),
+                new ReportTable<>(ports.control(), reporter.targets, id -> placement.hasTarget(loop, id)));
+    }
+
+    /**
+     * Starts reporting to a new watch. Give the watch's first message to {@link #assign} before this. The first report
+     * is complete, so it waits until the shards have applied that message.
+     */
     public void watchBegan(ReportSink sink) {
-        if (!closing) {
-            reporter.watchBegan(sink);
-        }
+        long change = ++watchChanges;
+        afterEveryLoop(() -> {
+            if (change == watchChanges && !closing) {
+                reporter.watchBegan(sink);
+            }
+        });
     }
 
     public void watchEnded() {
+        watchChanges++;
         reporter.watchEnded();
     }
 
@@ -52,36 +87,46 @@ public final class Node {
         if (closing) {
             return;
         }
-        shard.apply(assignments.apply(message));
+        Assignments changes = assignments.apply(message);
+        directory.follow(changes);
+        placement.split(changes).forEach((loop, part) -> {
+            Shard shard = use(loop);
+            shard.loop().execute(() -> shard.apply(part));
+        });
         if (message.getComplete() && !assigned) {
             assigned = true;
-            ports.exports().markComplete();
+            ports.routes().markComplete();
         }
     }
 
-    /** Serves a replication stream from another node. */
-    public Port<Request> accept(Port<Reply> replies) {
-        return shard.accept(replies);
+    private Shard use(int loop) {
+        loopsInUse.add(loop);
+        return shards.get(loop);
     }
 
-    /** The node that runs the target of that replica's volume; empty if there is none, or the replica is not here. */
-    public String targetNodeOf(String replicaId) {
-        return shard.targetNodeOf(replicaId);
+    public Seat seatConnection() {
+        LoopPlacement.Connection place = placement.placeConnection();
+        return new Seat(place.loop(), use(place.loop()), () -> ports.control().execute(place.leave()));
     }
 
-    /** Null unless the replica is in an open pool of this node. */
-    public @Nullable UUID poolIdOf(String replicaId) {
-        return shard.poolIdOf(replicaId);
+    /** Any loop may ask. */
+    public ReplicaDirectory directory() {
+        return directory;
     }
 
-    /** The target behind the LUN of that volume, if this node has it. */
-    public @Nullable Target exportedTarget(String volumeName) {
-        return shard.exportedTarget(volumeName);
+    /** Any loop may ask. */
+    public Shard shard(int loop) {
+        return shards.get(loop);
     }
 
-    /** All targets, with or without a LUN. */
-    public List<Target> targets() {
-        return shard.targets();
+    /** The shard with the LUN of that volume, if this node has it. */
+    public Optional<Shard> shardOfExport(String volumeName) {
+        return placement.loopOfExport(volumeName).stream().mapToObj(shards::get).findFirst();
+    }
+
+    /** All targets, with or without a LUN, after the assignments so far. */
+    public void targets(Consumer<List<RunningTarget>> then) {
+        ask(Shard::targets, lists -> then.accept(lists.stream().flatMap(List::stream).toList()));
     }
 
     /** Whether the node has had a complete list of its assignments, and so knows which volumes it should have. */
@@ -90,40 +135,92 @@ public final class Node {
     }
 
     /** Why a rolling upgrade must not restart the next node yet; empty when it may. */
-    public String notReadyReason() {
+    public void notReadyReason(Consumer<String> then) {
         if (closing) {
-            return "the agent is stopping";
+            then.accept("the agent is stopping");
+        } else if (!assigned) {
+            then.accept("the agent has not heard from the control plane");
+        } else if (readiness.reached()) {
+            afterEveryLoop(() -> then.accept(""));
+        } else {
+            ask(Shard::progress, progress -> then.accept(notReadyReason(progress)));
         }
-        if (!assigned) {
-            return "the agent has not heard from the control plane";
-        }
-        return !readiness.reached() && shard.anyPoolOpening() ? "a pool is opening" : readiness.notReadyReason();
     }
 
-    public Readings readings() {
-        Readings readings = new Readings();
-        readings.add(Metric.AGENT_READY, notReadyReason().isEmpty());
-        readings.add(Metric.AGENT_GATEWAY_CONNECTED, reporter.watching());
-        shard.measure(readings);
-        return readings;
+    private String notReadyReason(List<Shard.Progress> progress) {
+        if (progress.stream().anyMatch(Shard.Progress::anyPoolOpening)) {
+            return "a pool is opening";
+        }
+        Map<String, Readiness.Replica> replicas = new LinkedHashMap<>();
+        placement.replicas().forEach(each -> replicas.put(each.getReplicaId(), new Readiness.Replica(each, false, false, false)));
+        List<String> opening = new ArrayList<>();
+        for (Shard.Progress part : progress) {
+            part.replicas().forEach(each -> replicas.replace(each.assignment().getReplicaId(), each));
+            opening.addAll(part.openingVolumeNames());
+        }
+        return readiness.notReadyReason(List.copyOf(replicas.values()), opening);
     }
 
-    public AgentStatus status() {
-        return AgentStatus.newBuilder()
+    public void readings(Consumer<Readings> then) {
+        notReadyReason(reason -> ask(Shard::readings, parts -> {
+            Readings readings = new Readings();
+            readings.add(Metric.AGENT_READY, reason.isEmpty());
+            readings.add(Metric.AGENT_GATEWAY_CONNECTED, reporter.watching());
+            ports.memory().forEach((use, budget) -> {
+                readings.add(Metric.AGENT_BUDGET_LIMIT_BYTES, (double) budget.limitBytes(), use);
+                readings.add(Metric.AGENT_BUDGET_USED_BYTES, (double) budget.usedBytes(), use);
+                readings.add(Metric.AGENT_BUDGET_WAITING, budget.waitingRequests(), use);
+            });
+            parts.forEach(readings::addAll);
+            then.accept(readings);
+        }));
+    }
+
+    public void status(Consumer<AgentStatus> then) {
+        boolean wasAssigned = assigned;
+        ask(Shard::status, parts -> then.accept(AgentStatus.newBuilder()
                 .setNode(ports.name())
-                .setReady(assigned && !closing && !shard.anyPoolOpening())
+                .setReady(wasAssigned && !closing && parts.stream().allMatch(AgentStatus::getReady))
                 .setGatewayConnected(reporter.watching())
-                .addAllAttachedVolumeNames(shard.exportedVolumeNames())
-                .setRebuildCopiedBytes(shard.rebuildCopiedBytes())
+                .addAllAttachedVolumeNames(parts.stream().flatMap(part -> part.getAttachedVolumeNamesList().stream()).toList())
+                .setRebuildCopiedBytes(parts.stream().mapToLong(AgentStatus::getRebuildCopiedBytes).sum())
                 .addAllFeatures(Features.OURS)
                 .setVersion(Release.VERSION)
-                .build();
+                .build()));
     }
 
-    /** Stops the targets and then the pools. End the initiators' sessions first, or their requests will fail. */
+    /** Continues once every loop in use has run what it was sent so far. */
+    public void afterEveryLoop(Runnable then) {
+        onEveryLoop((_, done) -> done.run(), then);
+    }
+
+    /**
+     * Stops all targets and then the pools, which targets of any loop use until they have closed. End the initiators'
+     * sessions first, or their requests will fail.
+     */
     public void close(Runnable closed) {
         closing = true;
-        reporter.watchEnded();
-        shard.close(closed);
+        watchEnded();
+        onEveryLoop(Shard::closeTargets, () -> onEveryLoop(Shard::closePools, closed));
+    }
+
+    private <T> void ask(Function<Shard, T> question, Consumer<List<T>> then) {
+        Queue<T> answers = new ConcurrentLinkedQueue<>();
+        onEveryLoop(
+                (shard, done) -> {
+                    answers.add(question.apply(shard));
+                    done.run();
+                },
+                () -> then.accept(List.copyOf(answers)));
+    }
+
+    private void onEveryLoop(BiConsumer<Shard, Runnable> step, Runnable then) {
+        Countdown all = new Countdown(then);
+        for (int loop : loopsInUse) {
+            Shard shard = shards.get(loop);
+            Runnable done = all.step();
+            shard.loop().execute(() -> step.accept(shard, () -> ports.control().execute(done)));
+        }
+        all.start();
     }
 }

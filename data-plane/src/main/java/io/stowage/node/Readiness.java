@@ -36,14 +36,11 @@ final class Readiness {
     }
 
     private final Loop loop;
-    private final Supplier<List<Replica>> replicas;
-    private final Supplier<List<String>> openingVolumes;
+    
     private State state = new State.NotAsked();
 
-    Readiness(Loop loop, Supplier<List<Replica>> replicas, Supplier<List<String>> openingVolumes) {
-        this.loop = loop;
-        this.replicas = replicas;
-        this.openingVolumes = openingVolumes;
+    Readiness(Loop loop) {
+ this.loop = loop;
     }
 
     boolean reached() {
@@ -51,7 +48,7 @@ final class Readiness {
     }
 
     /** Empty when ready. Ask only once the node has its assignments, and has tried to open its pools. */
-    String notReadyReason() {
+    String notReadyReason(List<Replica> replicas, List<String> openingVolumes) {
         long now = loop.nanoTime();
         if (state instanceof State.NotAsked) {
             state = new State.CatchingUp(now, now);
@@ -59,7 +56,7 @@ final class Readiness {
         if (!(state instanceof State.CatchingUp(long sinceNanos, long loggedNanos))) {
             return "";
         }
-        List<String> reasons = reasons(now - sinceNanos < TARGET_WAIT_MAX.toNanos());
+        List<String> reasons = reasons(replicas, openingVolumes, now - sinceNanos < TARGET_WAIT_MAX.toNanos());
         if (reasons.isEmpty()) {
             state = new State.Ready();
             LOG.info("ready: no replica has to catch up");
@@ -75,16 +72,16 @@ final class Readiness {
         return summary;
     }
 
-    private List<String> reasons(boolean waitForTargets) {
+    private static List<String> reasons(List<Replica> replicas, List<String> openingVolumes, boolean waitForTargets) {
         List<String> reasons = new ArrayList<>();
-        for (Replica replica : replicas.get()) {
+        for (Replica replica : replicas) {
             String reason = reason(replica, waitForTargets);
             if (!reason.isEmpty()) {
                 reasons.add("the replica of " + replica.assignment().getVolume().getName() + " " + reason);
             }
         }
         if (waitForTargets) {
-            openingVolumes.get().forEach(volume -> reasons.add("volume " + volume + " is opening"));
+            openingVolumes.forEach(volume -> reasons.add("volume " + volume + " is opening"));
         }
         return reasons;
     }

@@ -1,5 +1,8 @@
 package io.stowage.node;
 
+import io.stowage.node.routing.ReplicaDirectory;
+import io.stowage.node.routing.StreamRouter;
+
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.loop.Invariant;
@@ -37,6 +40,8 @@ final class ReplicaKeeper {
 
     private final ReplicaHost host;
     private final Loop loop;
+ private final ReplicaDirectory directory;
+ private final StreamRouter router;
     private final ReportTable<ReplicaReport> reports;
     private final Runnable spaceFreed;
     private final PacedReports pacedReports;
@@ -50,8 +55,9 @@ final class ReplicaKeeper {
     private final Map<UUID, PoolMeter> meters = new HashMap<>();
     private final Map<UUID, SnapshotCounter> counters = new HashMap<>();
 
-    ReplicaKeeper(Loop loop, ReportTable<ReplicaReport> reports, Runnable spaceFreed) {
-        this.loop = loop;
+    ReplicaKeeper(Loop loop, ReplicaDirectory directory, ReportTable<ReplicaReport> reports, Runnable spaceFreed) {
+ this.loop = loop;
+ this.directory = directory;
         this.reports = reports;
         this.spaceFreed = spaceFreed;
         this.pacedReports = new PacedReports(loop, this::reconcile);
@@ -67,16 +73,16 @@ final class ReplicaKeeper {
                 pacedReports.changed(replica.id().toString());
             }
         });
+        this.router = new StreamRouter(loop, directory, replies -> new MeteredStream(loop, this::meterOf, host::accept, replies));
     }
 
     Port<Request> accept(Port<Reply> replies) {
-        return new MeteredStream(loop, this::meterOf, host::accept, replies);
+        return router.accept(replies);
     }
 
-    @Nullable
-    UUID poolIdOf(String replicaId) {
-        Pool pool = poolsByReplicaId.get(replicaId);
-        return pool == null ? null : pool.id();
+    private void list(String replicaId, Pool pool) {
+        poolsByReplicaId.put(replicaId, pool);
+        directory.add(replicaId, pool.id(), router);
     }
 
     private @Nullable ReplicaMeter meterOf(String replicaId) {
@@ -103,7 +109,7 @@ final class ReplicaKeeper {
     }
 
     List<Readiness.Replica> progress() {
-        return assignments.values().stream().map(this::progressOf).toList();
+        return assignments.values().stream().map(this::progressOf).filter(Readiness.Replica::inOpenPool).toList();
     }
 
     private Readiness.Replica progressOf(ReplicaAssignment assignment) {
@@ -123,12 +129,13 @@ final class ReplicaKeeper {
      * Serves and reports the pool's replicas. Returns false, and does nothing, if a pool with that id is open already.
      */
     boolean poolOpened(Pool pool) {
-        if (poolsById.putIfAbsent(pool.id().toString(), pool) != null) {
-            return false;
-        }
+        if (!directory.claimPool(pool.id())) {
+ return false;
+ }
+ poolsById.put(pool.id().toString(), pool);
         counters.put(pool.id(), new SnapshotCounter(loop, pool, host::snapshotsOf, this::snapshotSizesChanged));
         for (StoredReplica replica : host.offerAll(pool)) {
-            poolsByReplicaId.put(replica.id().toString(), pool);
+            list(replica.id().toString(), pool);
             checkSnapshotSizes(replica);
             reconcile(replica.id().toString());
         }
@@ -148,6 +155,7 @@ final class ReplicaKeeper {
         counterOf(pool).close();
         counters.remove(pool.id());
         assignedTo(pool).forEach(reports::remove);
+ directory.releasePool(pool.id());
     }
 
     private List<String> assignedTo(Pool pool) {
@@ -186,11 +194,7 @@ final class ReplicaKeeper {
         }
     }
 
-    String targetNodeOf(String replicaId) {
-        return assignments
-                .getOrDefault(replicaId, ReplicaAssignment.getDefaultInstance())
-                .getTargetNode();
-    }
+    
 
     void assign(ReplicaAssignment assignment) {
         assignments.put(assignment.getReplicaId(), assignment);
@@ -265,8 +269,8 @@ final class ReplicaKeeper {
             }
             if (replica != null && isOpen(pool)) {
                 LOG.info("{}: created replica {}", volume.getName(), replicaId);
-                poolsByReplicaId.put(replicaId, pool);
-                host.offer(pool, replica);
+ list(replicaId, pool);
+ host.offer(pool, replica);
                 checkSnapshotSizes(replica);
                 if (source != null) {
                     counterOf(pool).cloned(assignment.getSource());
@@ -287,6 +291,7 @@ final class ReplicaKeeper {
         String replicaId = assignment.getReplicaId();
         beginChange(replicaId);
         poolsByReplicaId.remove(replicaId);
+ directory.remove(replicaId);
         meterOf(pool).replicaDeleted(replicaId);
         counterOf(pool).remove(replica);
         host.delete(pool, replica, status -> {

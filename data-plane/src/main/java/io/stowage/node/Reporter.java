@@ -1,5 +1,7 @@
 package io.stowage.node;
 
+import java.util.HashMap;
+
 import io.stowage.loop.Loop;
 import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.PoolReport;
@@ -28,9 +30,9 @@ final class Reporter {
         record Sending(long messageNumber) implements State {}
     }
 
-    private final LatestReports<PoolReport> pools = new LatestReports<>(this::scheduleSend);
-    private final LatestReports<ReplicaReport> replicas = new LatestReports<>(this::scheduleSend);
-    private final LatestReports<TargetReport> targets = new LatestReports<>(this::scheduleSend);
+    final Latest<PoolReport> pools = new Latest<>(this::scheduleSend);
+    final Latest<ReplicaReport> replicas = new Latest<>(this::scheduleSend);
+    final Latest<TargetReport> targets = new Latest<>(this::scheduleSend);
     private final String node;
     private final Loop loop;
     private State state = new State.NoWatch();
@@ -42,9 +44,7 @@ final class Reporter {
         this.loop = loop;
     }
 
-    ShardReports shardReports() {
-        return new ShardReports(pools, replicas, targets);
-    }
+    
 
     void watchBegan(ReportSink sink) {
         state = new State.NewWatch(sink);
@@ -99,28 +99,28 @@ final class Reporter {
     }
 
     /** The latest reports of one kind, and which of them the gateway has not had yet. */
-    private static final class LatestReports<R> implements ReportTable<R> {
+    static final class Latest<R> {
+private final Map<String, Object> authors = new HashMap<>();
         private final Map<String, R> latest = new LinkedHashMap<>();
         private final Set<String> unsent = new LinkedHashSet<>();
         private final Runnable changed;
 
-        LatestReports(Runnable changed) {
+        Latest(Runnable changed) {
             this.changed = changed;
         }
 
-        @Override
-        public void put(String key, R report) {
+        void put(String key, R report, Object author) {
+ authors.put(key, author);
             if (!report.equals(latest.put(key, report))) {
                 unsent.add(key);
                 changed.run();
             }
         }
 
-        @Override
-        public void remove(String key) {
-            latest.remove(key);
-            unsent.remove(key);
-        }
+        /** Does nothing if another shard has reported on the key since. */
+void remove(String key, Object author) {
+ if (authors.remove(key, author)) {
+ latest.remove(key); unsent.remove(key); } }
 
         boolean anyUnsent() {
             return !unsent.isEmpty();

@@ -1,5 +1,14 @@
 package io.stowage.node;
 
+import io.stowage.loop.Loop;
+import io.stowage.node.routing.ReplicaDirectory;
+import io.stowage.protocol.v1.AgentStatus;
+import io.stowage.protocol.v1.PoolReport;
+import io.stowage.protocol.v1.ReplicaReport;
+import io.stowage.protocol.v1.TargetReport;
+import io.stowage.volume.RunningTarget;
+import io.stowage.volume.membership.CommitPort;
+
 import io.stowage.loop.Countdown;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
@@ -17,31 +26,52 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One loop with its own pools, their replicas, targets, connections and memory. All I/O of a node happens in a shard.
- * Every method must be called on the shard's loop.
+ * One data loop with its own pools, their replicas, targets and connections. All I/O of a node happens in a shard. Every
+ * method must be called on the shard's loop.
  */
-final class Shard {
+public final class Shard {
+    /**
+     * @param pools by the pool's name
+     * @param replicas by the replica's id
+     * @param targets by the volume's id
+     */
+    record Reports(ReportTable<PoolReport> pools, ReportTable<ReplicaReport> replicas, ReportTable<TargetReport> targets) {}
+
     private final ShardPorts ports;
-    private final ShardReports reports;
+    private final Reports reports;
     private final Map<String, PoolKeeper> pools = new LinkedHashMap<>();
     private final ReplicaKeeper replicas;
     private final TargetKeeper targets;
 
-    Shard(NodePorts node, ShardPorts ports, ShardReports reports) {
+    Shard(NodePorts node, ShardPorts ports, ReplicaDirectory directory, Reports reports) {
         this.ports = ports;
         this.reports = reports;
         this.replicas = new ReplicaKeeper(
-                ports.loop(), reports.replicas(), () -> pools.values().forEach(PoolKeeper::reportUsage));
+                ports.loop(), directory, reports.replicas(), () -> pools.values().forEach(PoolKeeper::reportUsage));
         TargetPorts targetPorts = new TargetPorts(
                 node.name(),
                 node.bootId(),
                 ports.loop(),
-                node.records(),
+                throughControlLoop(node, ports.loop()),
                 (_, _, replies) -> replicas.accept(replies),
                 ports.network(),
                 node.newId(),
-                ports.memory());
-        this.targets = new TargetKeeper(targetPorts, node.exports(), node.secrets(), reports.targets());
+                node.memory());
+        this.targets = new TargetKeeper(targetPorts, ports.exports(), node.secrets(), reports.targets());
+    }
+
+    private static CommitPort throughControlLoop(NodePorts node, Loop loop) {
+        return (request, answered, unanswered) -> node.control()
+                .execute(() -> node.records()
+                        .commit(
+                                request,
+                                reply -> loop.execute(() -> answered.accept(reply)),
+                                reason -> loop.execute(() -> unanswered.accept(reason))));
+    }
+
+    /** Any thread may ask. */
+    public Loop loop() {
+        return ports.loop();
     }
 
     /** Targets use replicas, and replicas use pools. So targets are removed first, and pools are added first. */
@@ -72,64 +102,52 @@ final class Shard {
         }
     }
 
-    Port<Request> accept(Port<Reply> replies) {
+    /** Serves a replication stream from another node, to a replica on any loop. */
+    public Port<Request> accept(Port<Reply> replies) {
         return replicas.accept(replies);
     }
 
-    String targetNodeOf(String replicaId) {
-        return replicas.targetNodeOf(replicaId);
-    }
-
-    @Nullable
-    UUID poolIdOf(String replicaId) {
-        return replicas.poolIdOf(replicaId);
-    }
-
-    @Nullable
-    Target exportedTarget(String volumeName) {
+    /** The target behind the LUN of that volume, if this shard has it. */
+    public @Nullable Target exportedTarget(String volumeName) {
         return targets.exported(volumeName);
     }
 
-    List<Target> targets() {
-        return targets.all();
+    List<RunningTarget> targets() {
+ return targets.all().stream().map(target -> new RunningTarget(target.assignment(), ports.loop(), target.device(), target.snapshots())).toList();
+ }
+
+    /** @param replicas those that are assigned, and in an open pool of the shard */
+    record Progress(boolean anyPoolOpening, List<Readiness.Replica> replicas, List<String> openingVolumeNames) {}
+
+    Progress progress() {
+        return new Progress(anyPoolOpening(), replicas.progress(), targets.openingNames());
     }
 
-    boolean anyPoolOpening() {
+    /** This shard's part of the agent's status. */
+    AgentStatus status() {
+        return AgentStatus.newBuilder()
+                .setReady(!anyPoolOpening())
+                .addAllAttachedVolumeNames(targets.exportedNames())
+                .setRebuildCopiedBytes(targets.rebuildCopiedBytes())
+                .build();
+    }
+
+    private boolean anyPoolOpening() {
         return pools.values().stream().anyMatch(PoolKeeper::opening);
     }
 
-    List<Readiness.Replica> replicaProgress() {
-        return replicas.progress();
-    }
-
-    List<String> openingVolumeNames() {
-        return targets.openingNames();
-    }
-
-    List<String> exportedVolumeNames() {
-        return targets.exportedNames();
-    }
-
-    long rebuildCopiedBytes() {
-        return targets.rebuildCopiedBytes();
-    }
-
-    void measure(Readings readings) {
+    Readings readings() {
+        Readings readings = new Readings();
         pools.values().forEach(pool -> pool.measure(readings));
         targets.measure(readings);
-        ports.memory().forEach((use, budget) -> {
-            readings.add(Metric.AGENT_BUDGET_LIMIT_BYTES, (double) budget.limitBytes(), use);
-            readings.add(Metric.AGENT_BUDGET_USED_BYTES, (double) budget.usedBytes(), use);
-            readings.add(Metric.AGENT_BUDGET_WAITING, budget.waitingRequests(), use);
-        });
+        return readings;
     }
 
-    /** Closes the targets first, since they use their replicas until they have closed. */
-    void close(Runnable closed) {
-        targets.closeAll(() -> closePools(closed));
+    void closeTargets(Runnable closed) {
+        targets.closeAll(closed);
     }
 
-    private void closePools(Runnable closed) {
+    void closePools(Runnable closed) {
         Countdown countdown = new Countdown(closed);
         List.copyOf(pools.values()).forEach(pool -> pool.close(countdown.step()));
         countdown.start();

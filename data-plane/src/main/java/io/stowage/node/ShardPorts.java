@@ -1,13 +1,15 @@
 package io.stowage.node;
 
+import io.stowage.block.Exports;
 import io.stowage.loop.Loop;
-import io.stowage.memory.AgentMemory;
 import io.stowage.replica.ReplicaConnector;
 import io.stowage.store.PoolOpener;
+import java.util.function.DoubleSupplier;
 
 /**
- * What one {@link Shard} has to itself. None of it is thread-safe, so all of it is used on the given loop only.
+ * What one {@link Shard} has to itself, and uses on its loop only.
  *
  * @param network the shard's connections to other nodes
+ * @param busyShare the share of the loop's recent time that went into work; the control loop asks
  */
-public record ShardPorts(Loop loop, PoolOpener pools, ReplicaConnector network, AgentMemory memory) {}
+public record ShardPorts(Loop loop, PoolOpener pools, ReplicaConnector network, Exports exports, DoubleSupplier busyShare) {}

@@ -2,7 +2,7 @@
  * A node's pools, replicas and targets, kept as its assignments say.
  *
  * <p>{@link io.stowage.node.Node} takes assignments, and gives reports, readiness and metrics. A
- * {@code Shard} does the work, with a {@code PoolKeeper} for each pool, a {@code ReplicaKeeper} and a
+ * {@code Shard} on each data loop does the work, with a {@code PoolKeeper} for each pool, a {@code ReplicaKeeper} and a
  * {@code TargetKeeper}.
  *
  * <h2>Invariants</h2>
@@ -23,9 +23,9 @@
  * <p>Assignments and reports describe states, not events. After a restart or a lost connection, one complete message
  * each way makes up for all that was missed. Nothing here waits for the control plane.
  *
- * <p>A shard has its own loop, pools, connections and memory ({@link io.stowage.node.ShardPorts}), so that several
- * could run without locks. It gets changes of assignments, and reaches {@code Node} only through {@code ShardReports}.
- * There is one shard, and {@code Node} runs on its loop, so the calls between the two are direct.
+ * <p>A shard has its own loop, pools and connections ({@link io.stowage.node.ShardPorts}), so several run without
+ * locks. {@code Node} runs on the control loop, which does no I/O of volumes. It sends each shard its part of the
+ * assignments as a task, and gets reports and answers as tasks.
  *
  * <p>The package has no socket, thread or clock of its own. They come in through the ports, so the simulator runs this
  * very code.

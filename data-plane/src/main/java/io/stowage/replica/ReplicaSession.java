@@ -242,8 +242,8 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
         switch (request.op()) {
             case OPEN -> throw new MalformedFrameException("the replica is open already");
             case READ -> replica.read(offset, length, new Call(fence, id, length));
-            case WRITE -> replica.write(offset, payload.retain(), afterChange(replica, new Call(fence, id, length)));
-            case WRITE_DURABLE -> replica.writeDurably(offset, payload.retain(), new Call(fence, id, length));
+            case WRITE -> write(replica, request, afterChange(replica, new Call(fence, id, length)));
+            case WRITE_DURABLE -> write(replica, request, new Call(fence, id, length));
             case UNMAP -> replica.unmap(offset, length, afterChange(replica, new Call(fence, id, 0)));
             case POISON -> replica.poison(offset, length, afterChange(replica, new Call(fence, id, 0)));
             case FLUSH -> replica.flush(new Call(fence, id, 0));
@@ -259,8 +259,8 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
                                                 .writeLong(runBytes)
                                         : null));
             }
-            case INSPECT -> survey(replica, request, new Call(fence, id, length), BlockSurvey::encodeData);
-            case DIGEST -> survey(replica, request, new Call(fence, id, length), BlockSurvey::encodeDigests);
+            case INSPECT -> inspect(replica, request, new Call(fence, id, length));
+            case DIGEST -> digest(replica, request, new Call(fence, id, length));
             case GET_MARKS -> answerSoon(fence, id, GranulePages.encode(replica.marks(), offset));
             case GET_ALLOCATED -> listPage(pair(layers, replica, null), offset, new Call(fence, id, 0));
             case ADD_MARKS ->
@@ -361,12 +361,34 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
                 () -> state instanceof State.Open && layers.has(layer) && (base == null || layers.has(base)));
     }
 
-    private static void survey(
-            StoredReplica layer, Request request, Call call, BiFunction<List<BlockState>, ByteBuf, ByteBuf> encode) {
+    private static void write(StoredReplica layer, Request request, StoredReplica.Done done) {
+        ByteBuf data = request.payload().retain();
+        boolean durable = request.op() == Op.WRITE_DURABLE;
+        if (request.checksums() != null) {
+            layer.write(request.offset(), data, request.checksums(), durable, done);
+        } else if (durable) {
+            layer.writeDurably(request.offset(), data, done);
+        } else {
+            layer.write(request.offset(), data, done);
+        }
+    }
+
+    private static void inspect(StoredReplica layer, Request request, Call call) {
         layer.inspect(
                 request.offset(),
                 request.length(),
-                (status, data, states) -> call.done(status, data == null ? null : encode.apply(states, data)));
+                (status, data, states) -> call.done(status, data == null ? null : BlockSurvey.encodeData(states, data)));
+    }
+
+    /** The digests of a mebibyte take about a millisecond, for which the loop would answer nobody. */
+    private void digest(StoredReplica layer, Request request, Call call) {
+        layer.inspect(request.offset(), request.length(), (status, data, states) -> {
+            if (data == null) {
+                call.done(status);
+            } else {
+                loop.offload(() -> BlockSurvey.encodeDigests(states, data), digests -> call.done(status, digests));
+            }
+        });
     }
 
     /** A repair's change to a snapshot's copy is answered only once it is durable. */

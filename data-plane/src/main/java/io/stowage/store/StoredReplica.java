@@ -60,6 +60,15 @@ public interface StoredReplica {
         });
     }
 
+    /** Either kind of write, with the checksums that its blocks had at the target. They are stored unchecked. */
+    default void write(long offset, ByteBuf data, CarriedChecksums checksums, boolean durable, Done done) {
+        if (durable) {
+            writeDurably(offset, data, done);
+        } else {
+            write(offset, data, done);
+        }
+    }
+
     void unmap(long offset, int length, Done done);
 
     /** Makes the blocks bad until they are written or unmapped: the copy of a block that has no good copy. */

@@ -21,7 +21,7 @@ class BudgetTest {
     private final Budget budget = new Budget(128 * MIB);
 
     private Account filled(int requestBytes) {
-        Account account = budget.newAccount();
+        Account account = budget.newAccount(Runnable::run);
         while (account.tryTake(requestBytes)) {}
         return account;
     }
@@ -56,7 +56,7 @@ class BudgetTest {
         Queue<Runnable> inFlight = new ArrayDeque<>();
         int[] served = new int[count];
         for (int i = 0; i < count; i++) {
-            Account account = budget.newAccount();
+            Account account = budget.newAccount(Runnable::run);
             int index = i;
             int bytes = new int[] {8192, MIB / 4, MIB}[i % 3];
             Runnable granted = new Runnable() {
@@ -89,7 +89,7 @@ class BudgetTest {
         List<Budget.Ticket> tickets = new ArrayList<>(List.of(Budget.Ticket.NONE));
         List<Runnable> inFlight = new ArrayList<>();
         for (int i = 0; i < 40; i++) {
-            accounts.add(small.newAccount());
+            accounts.add(small.newAccount(Runnable::run));
         }
         for (int step = 0; step < 50_000; step++) {
             int at = random.nextInt(accounts.size());
@@ -102,7 +102,7 @@ class BudgetTest {
                 tickets.get(Math.max(0, tickets.size() - 1 - random.nextInt(50)))
                         .cancel();
             } else if (dice < 61) {
-                accounts.set(at, small.newAccount()).close();
+                accounts.set(at, small.newAccount(Runnable::run)).close();
             } else if (!inFlight.isEmpty()) {
                 inFlight.remove(random.nextInt(inFlight.size())).run();
             }
@@ -119,7 +119,7 @@ class BudgetTest {
     @Test
     void givingBackTooMuchIsABug() {
         assertThatExceptionOfType(AssertionError.class)
-                .isThrownBy(() -> budget.newAccount().giveBack(1));
+                .isThrownBy(() -> budget.newAccount(Runnable::run).giveBack(1));
     }
 
     @ParameterizedTest

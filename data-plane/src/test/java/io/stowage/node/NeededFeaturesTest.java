@@ -54,16 +54,11 @@ class NeededFeaturesTest {
     private final Node node = new Node(
             new NodePorts(
                     "here",
-                    "boot",
-                    null,
+                    "boot", loop, new NoExports(),
                     (request, answered, _) -> commit(request, answered),
                     new ChapSecrets(new byte[32]),
-                    UUID::randomUUID),
-            new ShardPorts(
-                    loop,
-                    this::openPool,
-                    (_, _, replies) -> peerOfTheFirstRelease(replies),
-                    AgentMemory.of(AgentMemory.DEFAULT_BYTES)));
+                    UUID::randomUUID, AgentMemory.of(AgentMemory.DEFAULT_BYTES)),
+            List.of(new ShardPorts(loop, this::openPool, (_, _, replies) -> peerOfTheFirstRelease(replies), null, () -> 0)));
 
     private VolumeRecord record;
     private Pool pool;
@@ -254,7 +249,7 @@ class NeededFeaturesTest {
     /** A target's end of a stream to the node. */
     private final class Stream implements Port<Reply> {
         final List<Reply> replies = new ArrayList<>();
-        private final Port<Request> requests = node.accept(this);
+        private final Port<Request> requests = node.shard(0).accept(this);
 
         void ask(Op op, Message payload) {
             requests.send(new Request(op, 1, Request.HEAD, 0, 0, Unpooled.wrappedBuffer(payload.toByteArray())));

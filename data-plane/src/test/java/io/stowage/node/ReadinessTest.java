@@ -17,7 +17,7 @@ class ReadinessTest {
     private final HandClock clock = new HandClock();
     private List<Readiness.Replica> replicas = List.of();
     private List<String> opening = List.of();
-    private final Readiness readiness = new Readiness(clock, () -> replicas, () -> opening);
+    private final Readiness readiness = new Readiness(clock);
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
@@ -64,13 +64,13 @@ class ReadinessTest {
     @Test
     void namesOnlyTheFirstOfManyReplicas() {
         replicas = Collections.nCopies(500, behind());
-        assertThat(readiness.notReadyReason())
+        assertThat(readiness.notReadyReason(replicas, opening))
                 .startsWith("the replica of data ")
                 .endsWith("and 495 more");
     }
 
     private void assertNotReadyReason(String expected) {
-        assertThat(readiness.notReadyReason()).contains(expected).matches(text -> text.isEmpty() == expected.isEmpty());
+        assertThat(readiness.notReadyReason(replicas, opening)).contains(expected).matches(text -> text.isEmpty() == expected.isEmpty());
     }
 
     private static Readiness.Replica behind() {

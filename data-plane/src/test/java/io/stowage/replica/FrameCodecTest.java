@@ -1,5 +1,7 @@
 package io.stowage.replica;
 
+import io.stowage.store.CarriedChecksums;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -45,15 +47,56 @@ class FrameCodecTest {
         assertThat(batch.refCnt()).isOne();
     }
 
+    @Property(seed = "5", tries = 400)
+    void aFlippedBitInAWriteThatCarriesChecksumsDeliversNothing(@ForAll @IntRange(max = 8 * (32 + 8192 + 8 + 4) - 1) int bit) {
+        ByteBuf batch = Unpooled.buffer();
+        FrameCodec.append(batch, writeWithChecksums(Unpooled.wrappedBuffer(new byte[8192])));
+        FrameCodec.appendChecksum(batch);
+        batch.setByte(bit / 8, batch.getByte(bit / 8) ^ (1 << (bit % 8)));
+
+        List<Request> received = new ArrayList<>();
+        assertThatThrownBy(() -> FrameCodec.readRequests(batch, received::add)).hasMessageContaining("checksum");
+        assertThat(received).isEmpty();
+    }
+
     @Example
-    void aBatchThatLinksToItsPayloadHasTheSameBytesAndFreesIt() {
-        ByteBuf payload = Unpooled.directBuffer().writeLong(42);
+    void dataThatIsDamagedBeforeItIsEncodedIsRefusedToo() {
+        Request write = writeWithChecksums(Unpooled.wrappedBuffer(new byte[8192]));
+        write.payload().setByte(5000, 1);
+        ByteBuf batch = Unpooled.buffer();
+        FrameCodec.append(batch, write);
+        FrameCodec.appendChecksum(batch);
+
+        assertThatThrownBy(() -> FrameCodec.readRequests(batch, _ -> {})).hasMessage("a write does not match its checksums");
+    }
+
+    @Example
+    void carriedChecksumsFollowThePayloadAndComeBack() throws Exception {
+        ByteBuf batch = Unpooled.buffer();
+        FrameCodec.append(batch, writeWithChecksums(Unpooled.wrappedBuffer(new byte[4096])));
+        FrameCodec.appendChecksum(batch);
+        CRC32C ofZeros = new CRC32C();
+        ofZeros.update(new byte[4096]);
+
+        assertThat(batch.getInt(0)).isEqualTo(0x103);
+        assertThat(batch.getInt(32 + 4096)).isEqualTo((int) ofZeros.getValue());
+        List<Request> received = new ArrayList<>();
+        FrameCodec.readRequests(batch, received::add);
+        assertThat(received.getFirst().checksums().copyOf(0, 1)).containsExactly((int) ofZeros.getValue());
+    }
+
+    private static Request writeWithChecksums(ByteBuf data) {
+        return new Request(Op.WRITE, 7, 9, 0x1000, data.readableBytes(), data, CarriedChecksums.of(data));
+    }
+
+    @Property
+    void aBatchThatLinksToItsPayloadHasTheSameBytesAndFreesIt(@ForAll boolean carried) {
+        ByteBuf payload = Unpooled.directBuffer().writeLong(42).writeZero(4088);
+        Request write = carried ? writeWithChecksums(payload) : new Request(Op.WRITE, 7, 9, 0x1000, 4096, payload);
         ByteBuf copied = Unpooled.buffer();
-        ByteBuf linked = Unpooled.compositeBuffer();
-        for (ByteBuf batch : List.of(copied, linked)) {
-            FrameCodec.append(batch, new Request(Op.WRITE, 7, 9, 0x1000, 8, payload.retainedDuplicate()));
-            FrameCodec.appendChecksum(batch);
-        }
+        FrameCodec.append(copied, write.withPayload(payload.retainedDuplicate()));
+        FrameCodec.appendChecksum(copied);
+        ByteBuf linked = FrameCodec.linked(Unpooled.buffer().setIndex(5, 5), write.withPayload(payload.retainedDuplicate()));
 
         assertThat(ByteBufUtil.hexDump(linked)).isEqualTo(ByteBufUtil.hexDump(copied));
         linked.release();

@@ -1,5 +1,7 @@
 package io.stowage.replica;
 
+import io.stowage.store.CarriedChecksums;
+
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 import io.netty.buffer.ByteBuf;
@@ -67,6 +69,11 @@ public final class FramesFuzzer implements FuzzTarget {
             step(out, 0, new Request(Op.READ, 1, 1, 0, BLOCK_BYTES, Unpooled.EMPTY_BUFFER), 0);
             step(out, 0, new Request(Op.REVERT, 1, 1, 0, 0, Unpooled.copyLong(1)), 0);
             step(out, 0, new Request(Op.DELETE_SNAPSHOT, 1, 1, 0, 0, Unpooled.EMPTY_BUFFER), 0);
+        }));
+        seeds.add(Input.of(out -> {
+            open(out, 0);
+            ByteBuf block = Unpooled.wrappedBuffer(new byte[BLOCK_BYTES]);
+            step(out, 0, new Request(Op.WRITE, 1, Request.HEAD, 0, BLOCK_BYTES, block, CarriedChecksums.of(block)), 0);
         }));
         return seeds;
     }

@@ -32,6 +32,7 @@ public final class SimDisk {
     public long flushes;
     public long discards;
     public long discardedBytes;
+ private Duration flushDelay = Duration.ZERO;
 
     private final SimMedium medium = new SimMedium();
     private final RandomGenerator random;
@@ -222,7 +223,12 @@ public final class SimDisk {
     }
 
     /** The usual time of a request. One in sixteen takes up to twenty times as long. */
-    public void setLatency(Duration latency) {
+    /** Flushes are answered this much later, and hold up nothing else. */
+ public void delayFlushes(Duration delay) {
+ flushDelay = delay;
+ }
+
+ public void setLatency(Duration latency) {
         latencyNanos = Math.max(1, latency.toNanos());
     }
 
@@ -440,6 +446,14 @@ public final class SimDisk {
 
         @Override
         public void flush(Done done) {
+            if (flushDelay.isZero()) {
+                flushNow(done);
+            } else {
+                flushNow(errno -> loop.schedule(flushDelay, () -> done.done(errno)));
+            }
+        }
+
+        private void flushNow(Done done) {
             flushes++;
             long covered = medium.lastVersion();
             later(done, () -> {

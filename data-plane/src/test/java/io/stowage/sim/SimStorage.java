@@ -1,5 +1,7 @@
 package io.stowage.sim;
 
+import io.stowage.store.tree.CacheSlots;
+
 import io.stowage.loop.Loop;
 import io.stowage.store.PoolOpener;
 import io.stowage.store.PoolSettings;
@@ -47,8 +49,17 @@ public final class SimStorage {
 
     /** The opener of one process. It makes a missing disk if the request has a size, and searches for none. */
     public PoolOpener opener(Loop loop) {
-        PoolHost host =
-                new PoolHost(loop, scratch, random, settings, new CacheMemory(cacheBytes, ByteBuffer::allocate));
+        return opener(loop, new CacheMemory(newCaches(), loop));
+    }
+
+    /** For the loops of one process to share. */
+    public CacheSlots newCaches() {
+        return new CacheSlots(cacheBytes, ByteBuffer::allocate);
+    }
+
+    /** The opener of one of its loops. */
+    public PoolOpener opener(Loop loop, CacheMemory cache) {
+        PoolHost host = new PoolHost(loop, scratch, random, settings, cache);
         return (request, opened, refused) -> {
             String path = request.path();
             SimDisk disk = disks.containsKey(path) || request.fileSizeBytes() == 0

@@ -14,6 +14,9 @@ import java.util.stream.Stream;
  * every part that it touches has announced it. A released name never changes its meaning.
  */
 public final class Features {
+    /** A write may carry its blocks' checksums, which the replica verifies and stores. Nothing stored needs it. */
+    public static final String CARRIED_CHECKSUMS = "carried-checksums";
+
     /** A replica lists exactly the blocks in which two of its layers differ. Nothing that is stored needs it. */
     public static final String CHANGED_BLOCKS = "changed-blocks";
 
@@ -27,7 +30,7 @@ public final class Features {
     public static final String REPLICAS_SHARE_NODES = "replicas-share-nodes";
 
     /** What this build has, in alphabetical order. */
-    public static final List<String> OURS = List.of(CHANGED_BLOCKS, GENERATIONS, INSTANT_REVERT, REPLICAS_SHARE_NODES);
+    public static final List<String> OURS = List.of(CARRIED_CHECKSUMS, CHANGED_BLOCKS, GENERATIONS, INSTANT_REVERT, REPLICAS_SHARE_NODES);
 
     private Features() {}
 

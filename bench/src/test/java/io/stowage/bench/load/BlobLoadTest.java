@@ -1,5 +1,8 @@
 package io.stowage.bench.load;
 
+import io.stowage.memory.AgentMemory;
+import java.util.List;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -38,9 +41,12 @@ class BlobLoadTest {
 
     @BeforeEach
     void connect() throws Exception {
-        server = IscsiServer.start(loop, new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
+        server = IscsiServer.start(loop, List.of(loop), new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), AgentMemory.of(AgentMemory.DEFAULT_BYTES).commands());
         var export = new Exports.Export("blobs", UUID.randomUUID(), "me", "a-secret-for-a-test", new NotingDevice());
-        loop.eventLoop().submit(() -> server.exports().add(export)).sync();
+        loop.eventLoop().submit(() -> {
+ server.exports(0).add(export);
+ server.route("blobs", 0);
+ }).sync();
         String url = "iscsi://me%a-secret-for-a-test@127.0.0.1:"
                 + server.address().getPort() + "/iqn.2026-12.io.stowage:blobs/0";
         initiator = Initiator.connect(LunUrl.parse(url, Map.of()), Duration.ofMinutes(2));

@@ -1,5 +1,8 @@
 package io.stowage.cli.command;
 
+import io.stowage.cli.option.LoopsConverter;
+import io.stowage.loop.Polling;
+
 import io.stowage.admin.UserError;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.local.Settings;
@@ -68,6 +71,21 @@ public final class LocalCommand {
         @Nullable
         RebalanceMode rebalance;
 
+        @Option(
+                names = "--loops",
+                paramLabel = "N",
+                converter = LoopsConverter.class,
+                description = "The most data loops of each agent. A change restarts the agents. Default: auto, which shares the cores among the nodes.")
+        @Nullable
+        Integer loops;
+
+        @Option(
+                names = "--polling",
+                paramLabel = "MODE",
+                description = "Whether a loop polls before it sleeps: auto, never or always. A change restarts the agents. Default: auto.")
+        @Nullable
+        Polling polling;
+
         @Override
         void run() throws IOException {
             boolean isNew = !LocalCluster.existsIn(localDir());
@@ -77,6 +95,10 @@ public final class LocalCommand {
                 if (rebalance != null) {
                     cluster.setAutoRebalance(rebalance == RebalanceMode.AUTO, timeout());
                 }
+                cluster.setLoops(
+                        Objects.requireNonNullElse(loops, cluster.settings().loops()),
+                        Objects.requireNonNullElse(polling, cluster.settings().polling()),
+                        timeout());
                 cluster.up(waiter()).forEach(this::warn);
                 out().println("The local cluster in " + cluster.dir() + " is up: "
                         + String.join(", ", cluster.processes()));

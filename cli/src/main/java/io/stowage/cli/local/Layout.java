@@ -1,5 +1,7 @@
 package io.stowage.cli.local;
 
+import java.util.Locale;
+
 import io.stowage.admin.AgentClient;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.ProcessCluster;
@@ -98,7 +100,9 @@ record Layout(Path dir, Settings settings) {
                 "--scratch-dir=" + scratch(process).dir(),
                 "--metrics-listen=" + metricsAddress(process),
                 "--health-listen=" + healthAddress(process),
-                "--iscsi-port=" + node(process).iscsiPort(),
+                "--loops=" + settings.loopsOfAgent(),
+ "--polling=" + settings.polling().name().toLowerCase(Locale.ROOT),
+ "--iscsi-port=" + node(process).iscsiPort(),
                 "--replication-listen=" + HOST + ":" + node(process).replicationPort());
     }
 

@@ -1,5 +1,7 @@
 package io.stowage.cli.local;
 
+import io.stowage.loop.Polling;
+
 import io.stowage.admin.AgentClient;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.ProcessCluster;
@@ -132,6 +134,19 @@ public final class LocalCluster implements ProcessCluster {
         try (var _ = ClusterLock.all(dir())) {
             stop(List.of(CONTROL), stopTimeout);
             layout = new Layout(dir(), settings().withAutoRebalance(auto));
+            settings().write(dir().resolve(Layout.SETTINGS_FILE));
+        }
+    }
+
+    /** Stops the agents if this is a change, so that the next {@link #up} starts them with the new settings. */
+    public void setLoops(int loops, Polling polling, Duration stopTimeout) throws IOException {
+        Settings changed = settings().withLoops(loops, polling);
+        if (changed.equals(settings())) {
+            return;
+        }
+        try (var _ = ClusterLock.all(dir())) {
+            stop(nodes(), stopTimeout);
+            layout = new Layout(dir(), changed);
             settings().write(dir().resolve(Layout.SETTINGS_FILE));
         }
     }

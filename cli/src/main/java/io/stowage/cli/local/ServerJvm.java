@@ -1,5 +1,7 @@
 package io.stowage.cli.local;
 
+import java.util.regex.Pattern;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -32,12 +34,18 @@ final class ServerJvm {
      */
     private static final String CLASS_ARCHIVE = "stowage.jsa";
 
+    /** The same for an agent, with profiles of its methods that shorten its warm-up too. */
+    private static final String AGENT_CACHE = "agent.aot";
+
+    /** The JVM would not start with these options beside the agent's cache. scripts/launch.sh has the same list. */
+    private static final Pattern NAMES_A_CACHE = Pattern.compile("-Xshare|-XX:SharedArchiveFile|ClassList|-XX:AOT");
+
     private static final String NATIVE_LIBRARIES = "native";
 
     private ServerJvm() {}
 
     /** The command line up to, but without, the subcommand. */
-    static List<String> prefix(Path copiesDir) throws IOException {
+    static List<String> prefix(Path copiesDir, boolean agent) throws IOException {
         List<Path> classPath = Arrays.stream(
                         System.getProperty("java.class.path").split(File.pathSeparator, -1))
                 .filter(entry -> !entry.isEmpty())
@@ -52,7 +60,10 @@ final class ServerJvm {
         command.addAll(MEMORY_FLAGS);
         command.add("-Djava.library.path=" + copies.resolve(NATIVE_LIBRARIES));
         // Naming an archive that isn't there would also turn off the JDK's own.
-        if (Files.exists(copiesDir.resolve(copies.getFileName()).resolve(CLASS_ARCHIVE))) {
+        Path copied = copiesDir.resolve(copies.getFileName());
+        if (agent && Files.exists(copied.resolve(AGENT_CACHE)) && !userNamesACache()) {
+            command.add("-XX:AOTCache=" + copies.resolve(AGENT_CACHE));
+        } else if (Files.exists(copied.resolve(CLASS_ARCHIVE))) {
             command.add("-XX:SharedArchiveFile=" + copies.resolve(CLASS_ARCHIVE));
         }
         command.addAll(words(System.getenv("STOWAGE_JAVA_OPTS")));
@@ -62,6 +73,12 @@ final class ServerJvm {
                 .collect(Collectors.joining(File.pathSeparator)));
         command.add("io.stowage.cli.Main");
         return command;
+    }
+
+    private static boolean userNamesACache() {
+        return Stream.of("STOWAGE_JAVA_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
+                .map(name -> System.getenv().getOrDefault(name, ""))
+                .anyMatch(NAMES_A_CACHE.asPredicate());
     }
 
     private static List<String> commonFlags() throws IOException {
@@ -122,8 +139,9 @@ final class ServerJvm {
                 Files.copy(jar.getValue(), copy, StandardCopyOption.COPY_ATTRIBUTES);
             }
             if (!jars.isEmpty()) {
-                Files.createSymbolicLink(
-                        partial.resolve(CLASS_ARCHIVE), jars.getFirst().resolveSibling(CLASS_ARCHIVE));
+                for (String cache : List.of(CLASS_ARCHIVE, AGENT_CACHE)) {
+                    Files.createSymbolicLink(partial.resolve(cache), jars.getFirst().resolveSibling(cache));
+                }
             }
             Files.move(partial, copies, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {

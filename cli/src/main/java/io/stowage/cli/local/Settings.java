@@ -1,5 +1,9 @@
 package io.stowage.cli.local;
 
+import io.stowage.agent.AgentConfig;
+import io.stowage.loop.Polling;
+import java.util.Objects;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
@@ -17,7 +21,11 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
-/** The settings that a local cluster keeps in {@code cluster.json}. */
+/**
+ * The settings that a local cluster keeps in {@code cluster.json}.
+ *
+ * @param loops of each agent; zero to share the cores among the nodes
+ */
 public record Settings(
         int version,
         String id,
@@ -25,11 +33,16 @@ public record Settings(
         int gatewayPort,
         List<NodePorts> nodes,
         boolean tls,
-        boolean autoRebalance) {
+        boolean autoRebalance, int loops, Polling polling) {
     public static final int NODES_MAX = 16;
     public static final long POOL_BYTES_MIN = 64L << 20;
     private static final int VERSION = 1;
     private static final int PORT_MAX = 65_535;
+
+    /** A file of 0.1.0 has no polling. */
+    public Settings {
+        polling = Objects.requireNonNullElse(polling, Polling.AUTO);
+    }
 
     public record NodePorts(String name, int iscsiPort, int replicationPort) {}
 
@@ -51,8 +64,7 @@ public record Settings(
                 IntStream.range(0, nodes)
                         .mapToObj(i -> new NodePorts(nodeName(i + 1), firstPort + i, firstPort + nodes + i))
                         .toList(),
-                tls,
-                false);
+                tls, false, 0, Polling.AUTO);
     }
 
     public int firstPort() {
@@ -71,11 +83,19 @@ public record Settings(
             int port = firstPort() + 2 * grown.size() + 1;
             grown.add(new NodePorts(nodeName(grown.size() + 1), port, port + 1));
         }
-        return new Settings(version, id, poolSizeBytes, gatewayPort, List.copyOf(grown), tls, autoRebalance);
+        return new Settings(version, id, poolSizeBytes, gatewayPort, List.copyOf(grown), tls, autoRebalance, loops, polling);
     }
 
     Settings withAutoRebalance(boolean auto) {
-        return new Settings(version, id, poolSizeBytes, gatewayPort, nodes, tls, auto);
+        return new Settings(version, id, poolSizeBytes, gatewayPort, nodes, tls, auto, loops, polling);
+    }
+
+    Settings withLoops(int count, Polling mode) {
+        return new Settings(version, id, poolSizeBytes, gatewayPort, nodes, tls, autoRebalance, count, mode);
+    }
+
+    int loopsOfAgent() {
+        return loops == 0 ? AgentConfig.defaultLoops(nodes.size()) : loops;
     }
 
     static Settings read(Path file) throws IOException {

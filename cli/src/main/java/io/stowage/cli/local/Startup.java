@@ -104,14 +104,14 @@ final class Startup {
             return;
         }
         requireFreePorts(layout, processes, "a cluster keeps its ports, so stop the program that has this one");
-        List<String> prefix = ServerJvm.prefix(layout.jars());
+        
         for (String process : processes) {
             Daemon daemon = layout.daemon(process);
             Directories.createPrivate(daemon.dir());
             if (!process.equals(Layout.CONTROL)) {
                 layout.scratch(process).create();
             }
-            List<String> command = new ArrayList<>(prefix);
+            List<String> command = new ArrayList<>(ServerJvm.prefix(layout.jars(), !process.equals(Layout.CONTROL)));
             command.addAll(layout.arguments(process));
             if (layout.settings().tls()) {
                 if (!process.equals(Layout.CONTROL)) {

@@ -1,5 +1,8 @@
 package io.stowage.cli.server;
 
+import io.stowage.cli.option.LoopsConverter;
+import io.stowage.loop.Polling;
+
 import com.google.common.net.InetAddresses;
 import io.stowage.admin.UserError;
 import io.stowage.agent.Agent;
@@ -86,6 +89,19 @@ public final class AgentCommand implements Callable<Integer> {
             description = "Where to serve /metrics, and /checks and /paths for 'stowage doctor'.")
     private @Nullable String metricsListen;
 
+    @Option(
+            names = "--loops",
+            paramLabel = "N",
+            converter = LoopsConverter.class,
+            description = "The most data loops. Each starts when it gets work. Default: auto, one for each core, up to 8.")
+    private int loops = LoopsConverter.AUTO;
+
+    @Option(
+            names = "--polling",
+            paramLabel = "MODE",
+            description = "Whether a loop polls before it sleeps: never, always, or auto, which does while that pays off and a core is free. Default: auto.")
+    private Polling polling = Polling.AUTO;
+
     @ArgGroup(exclusive = false)
     private @Nullable TlsFiles tls;
 
@@ -133,7 +149,8 @@ public final class AgentCommand implements Callable<Integer> {
                         .toString(),
                 healthListen == null ? null : Addresses.resolve("--health-listen", healthListen),
                 metricsListen == null ? null : Addresses.resolve("--metrics-listen", metricsListen),
-                tls == null ? null : new AgentConfig.Tls(tls.authorities, tls.token)));
+                tls == null ? null : new AgentConfig.Tls(tls.authorities, tls.token),
+ loops == LoopsConverter.AUTO ? AgentConfig.defaultLoops(1) : loops, polling));
         Runtime.getRuntime().addShutdownHook(new Thread(agent::close, "stop"));
         Thread.currentThread().join();
         return 0;

@@ -13,12 +13,12 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the agent's gRPC channels. They run on the data loop, and notice a dead peer by keep-alive pings. */
+/** Builds the agent's grpc-java channels. They run on the control loop, and notice a dead peer by keep-alive pings. */
 public final class Channels {
     /** The shortest that gRPC allows. */
-    static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
+    private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
 
-    static final Duration KEEP_ALIVE_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration KEEP_ALIVE_TIMEOUT = Duration.ofSeconds(5);
     private static final int CONNECT_TIMEOUT_MILLIS = 3000;
 
     private Channels() {}

@@ -1,26 +1,23 @@
 package io.stowage.agent.transport;
 
-import io.grpc.Grpc;
-import io.grpc.Metadata;
-import io.grpc.ServerCall;
 import io.grpc.Status;
 import io.netty.buffer.ByteBuf;
-import io.stowage.loop.NettyLoop;
-import io.stowage.protocol.tls.Identities;
+import io.stowage.agent.grpc.GrpcCall;
+import io.stowage.agent.grpc.GrpcServer;
+import io.stowage.loop.Loop;
 import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.OpenRequests;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
+import java.net.SocketAddress;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
-/**
- * A replica's end of one gRPC stream. It decodes requests, admits them as memory allows, and sends the replies.
- *
- * <p>gRPC would answer an exception in a listener by closing the stream, and go on. So each listener method runs under
- * {@link NettyLoop#guard}, which halts the agent.
- */
-final class IncomingStream extends ServerCall.Listener<ByteBuf> implements Port<Reply>, RequestAdmission.Sender {
+/** A replica's end of one gRPC stream. It decodes requests, admits them as memory allows, and sends the replies. */
+final class IncomingStream implements GrpcCall.Listener, Port<Reply>, RequestAdmission.Sender {
     /** A stream takes no more requests while this much of its answers is unsent. */
     private static final int UNSENT_BYTES_MAX = 8 << 20;
 
@@ -30,111 +27,99 @@ final class IncomingStream extends ServerCall.Listener<ByteBuf> implements Port<
 
         record Running(RequestAdmission admission) implements State {}
 
-        record Ended() implements State {}
+        /** @param admission still takes back the memory of replies that leave */
+        record Ended(@Nullable RequestAdmission admission) implements State {}
     }
 
-    private final NettyLoop loop;
-    private final ServerCall<ByteBuf, ByteBuf> call;
+    private final Loop loop;
+    private final GrpcCall call;
+    private final SocketAddress peerAddress;
     private final ServedReplicas replicas;
     private final PeerAccounts accounts;
     private final Outbox outbox;
     private final Port<Request> requests;
     private State state = new State.AwaitingFirstRequest();
-    /** gRPC has delivered a message, and has not been asked for the next. */
-    private boolean paused;
+    private boolean reserves;
 
-    IncomingStream(NettyLoop loop, ServerCall<ByteBuf, ByteBuf> call, ServedReplicas replicas, PeerAccounts accounts) {
+    IncomingStream(Loop loop, GrpcCall call, GrpcServer.Peer peer, ServedReplicas replicas, PeerAccounts accounts) {
         this.loop = loop;
         this.call = call;
+        this.peerAddress = peer.address();
         this.replicas = replicas;
         this.accounts = accounts;
-        outbox = new Outbox(loop, call::sendMessage, call::isReady, this::sent);
-        requests = replicas.accept(Identities.ofPeer(call.getAttributes()).orElse("a stranger"), this);
-    }
-
-    IncomingStream start() {
-        Metadata headers = new Metadata();
-        headers.put(Reservation.ALLOWANCE, Integer.toString(Reservation.ALLOWANCE_BYTES));
-        call.sendHeaders(headers);
-        call.request(1);
-        return this;
+        outbox = new Outbox(loop, call, this::sent);
+        requests = replicas.accept(peer.identity().orElse("a stranger"), this);
+        call.respond(Map.of(Reservation.ALLOWANCE, Integer.toString(Reservation.ALLOWANCE_BYTES)));
     }
 
     @Override
     public void onMessage(ByteBuf message) {
-        loop.guard(() -> {
-            try {
-                read(message);
-            } catch (MalformedFrameException e) {
-                end("bad request: " + e.getMessage());
-            } finally {
-                message.release();
+        try {
+            if (state instanceof State.Running(RequestAdmission admission) && Reservation.is(message)) {
+                reserve(admission, Reservation.bytesIn(message));
+            } else {
+                FrameCodec.readRequests(message, this::receive);
             }
-            paused = true;
-            askForMore();
-        });
+        } catch (MalformedFrameException e) {
+            end("bad request: " + e.getMessage());
+        }
+        if (!wantsMore()) {
+            call.pause();
+        }
     }
 
-    private void read(ByteBuf message) throws MalformedFrameException {
-        if (state instanceof State.Running(RequestAdmission admission) && Reservation.is(message)) {
-            admission.reserve(Reservation.bytesIn(message));
-        } else if (!ended()) {
-            FrameCodec.readRequests(message, this::receive);
+    private void reserve(RequestAdmission admission, int bytes) throws MalformedFrameException {
+        if (!reserves) {
+            reserves = true;
+            call.widenWindow(ReplicationMethod.RESERVING_WINDOW_BYTES - ReplicationMethod.REPLICA_LIMITS.windowBytes());
         }
+        admission.reserve(bytes);
     }
 
     private void receive(Request request) {
         if (state instanceof State.AwaitingFirstRequest) {
-            state = new State.Running(new RequestAdmission(loop, accountsFor(request), requests, this));
+            UUID poolId = replicas.poolIdOf(OpenRequests.replicaIdOrEmpty(request));
+            state = new State.Running(new RequestAdmission(loop, accounts.of(loop, peerAddress, poolId), requests, this));
         }
         if (!(state instanceof State.Running(RequestAdmission admission))) {
             request.payload().release();
             return;
         }
         try {
-            admission.receive(request);
+            admission.receive(request.withPayload(ReplicationMethod.keep(request.payload())));
         } catch (MalformedFrameException e) {
             end("bad request: " + e.getMessage());
         }
     }
 
-    private PeerAccounts.Pair accountsFor(Request opening) {
-        return accounts.of(
-                call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR),
-                replicas.poolIdOf(OpenRequests.replicaIdOrEmpty(opening)));
-    }
-
-    private void askForMore() {
-        boolean wanted = switch (state) {
-            case State.AwaitingFirstRequest _ -> true;
-            case State.Running(RequestAdmission admission) -> admission.wantsMore();
-            case State.Ended _ -> false;
-        };
-        if (paused && wanted && outbox.unsentBytes() < UNSENT_BYTES_MAX) {
-            paused = false;
-            call.request(1);
-        }
+    private boolean wantsMore() {
+        return outbox.unsentBytes() < UNSENT_BYTES_MAX
+                && !(state instanceof State.Running(RequestAdmission admission) && !admission.wantsMore());
     }
 
     @Override
     public void resumeReading() {
-        if (paused) {
-            loop.execute(this::askForMore);
+        if (wantsMore()) {
+            call.resume();
         }
     }
 
     @Override
     public void send(Reply reply) {
         if (state instanceof State.Running(RequestAdmission admission)) {
-            int heldBytes = admission.answered(reply.id());
-            FrameCodec.append(outbox.batchFor(reply.payload(), heldBytes), reply);
+            outbox.add(reply, admission.answered(reply.id()));
         } else {
             reply.payload().release();
         }
     }
 
     private void sent(long heldBytes) {
-        if (state instanceof State.Running(RequestAdmission admission)) {
+        RequestAdmission admission = switch (state) {
+            case State.AwaitingFirstRequest _ -> null;
+            case State.Running running -> running.admission();
+            case State.Ended ended -> ended.admission();
+        };
+        if (admission != null) {
             admission.sent(heldBytes);
         }
         resumeReading();
@@ -147,54 +132,34 @@ final class IncomingStream extends ServerCall.Listener<ByteBuf> implements Port<
 
     @Override
     public void queued() {
-        if (!ended()) {
+        if (!(state instanceof State.Ended)) {
             outbox.sendAlone(ReplicationMethod.queuedNotice());
         }
     }
 
     @Override
-    public void onReady() {
-        loop.guard(outbox::checkDrained);
-    }
-
-    @Override
     public void end(String reason) {
-        if (!ended()) {
-            outbox.flush();
-            stop(reason);
-            call.close(Status.ABORTED.withDescription(reason), new Metadata());
-        }
+        outbox.flush();
+        onEnd(reason);
+        call.finish(Status.Code.ABORTED, reason);
     }
 
     @Override
     public void onHalfClose() {
-        loop.guard(() -> end("the target has finished"));
+        end("the target has finished");
     }
 
     @Override
-    public void onCancel() {
-        loop.guard(() -> stop("the stream broke"));
-    }
-
-    @Override
-    public void onComplete() {
-        onCancel();
-    }
-
-    private void stop(String reason) {
-        if (ended()) {
+    public void onEnd(String reason) {
+        if (state instanceof State.Ended) {
             return;
         }
-        State before = state;
-        state = new State.Ended();
+        RequestAdmission admission = state instanceof State.Running running ? running.admission() : null;
+        state = new State.Ended(admission);
         outbox.discard();
         requests.end(reason);
-        if (before instanceof State.Running(RequestAdmission admission)) {
-            admission.close();
+        if (admission != null) {
+            admission.close(outbox::heldForUnsent);
         }
-    }
-
-    private boolean ended() {
-        return state instanceof State.Ended;
     }
 }

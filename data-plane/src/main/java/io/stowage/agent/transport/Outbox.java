@@ -1,77 +1,111 @@
 package io.stowage.agent.transport;
 
 import io.netty.buffer.ByteBuf;
+import io.stowage.agent.grpc.GrpcCall;
 import io.stowage.loop.Loop;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
+import io.stowage.replica.Frame;
+import io.stowage.replica.FrameCodec;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.LongConsumer;
 
-/** Hands a stream's frames to gRPC, which copies them, and gives their memory back once the socket has the copies. */
+/** Gathers a stream's frames of one turn of the loop into one message, and frees their memory once the socket has it. */
 final class Outbox {
-    private final Consumer<ByteBuf> call;
-    private final BooleanSupplier drained;
+    /** What a message counts as at least, for the objects that carry it. */
+    private static final int MESSAGE_BYTES_MIN = 1 << 10;
+
+    private final Loop loop;
+    private final GrpcCall call;
     private final LongConsumer giveBack;
-    private final Batcher batcher;
+    private final Runnable endOfTurn = this::endOfTurn;
+    private final List<Frame> batch = new ArrayList<>();
+    private int batchBytes;
     private long heldForBatch;
     private long heldForUnsent;
     private long unsentBytes;
+    private boolean scheduled;
 
-    /**
-     * @param call takes each message
-     * @param drained gRPC's readiness, which says that less than 32 KiB of the stream is unsent
-     * @param giveBack is told how much memory the frames held that have now left
-     */
-    Outbox(Loop loop, Consumer<ByteBuf> call, BooleanSupplier drained, LongConsumer giveBack) {
+    /** @param giveBack is told, for each message that has left or never will, how much memory its frames held */
+    Outbox(Loop loop, GrpcCall call, LongConsumer giveBack) {
+        this.loop = loop;
         this.call = call;
-        this.drained = drained;
         this.giveBack = giveBack;
-        this.batcher = new Batcher(loop, this::sendBatch);
     }
 
-    /** The batch to append one frame to, for which the caller holds that much memory. */
-    ByteBuf batchFor(ByteBuf payload, int heldBytes) {
-        ByteBuf batch = batcher.batchFor(payload);
+    /** Takes a frame, for which the caller holds that much memory. */
+    void add(Frame frame, int heldBytes) {
+        if (frame.payload().readableBytes() >= ReplicationMethod.LONG_PAYLOAD_BYTES) {
+            flush();
+            send(FrameCodec.linked(GrpcCall.newMessage(FrameCodec.HEADER_BYTES), frame), heldBytes);
+            return;
+        }
+        int frameBytes = FrameCodec.bytesOf(frame);
+        if (batchBytes + frameBytes + FrameCodec.CHECKSUM_BYTES > ReplicationMethod.BATCH_BYTES) {
+            flush();
+        }
+        batch.add(frame);
+        batchBytes += frameBytes;
         heldForBatch += heldBytes;
-        return batch;
+        if (!scheduled) {
+            scheduled = true;
+            loop.execute(endOfTurn);
+        }
     }
 
     /** Takes a whole message, and sends it after the frames so far. */
     void sendAlone(ByteBuf message) {
-        batcher.flush();
-        sendBatch(message);
+        flush();
+        send(message, 0);
     }
 
-    private void sendBatch(ByteBuf batch) {
-        heldForUnsent += heldForBatch;
-        heldForBatch = 0;
-        unsentBytes += batch.readableBytes();
-        call.accept(batch);
-        checkDrained();
+    private void endOfTurn() {
+        scheduled = false;
+        flush();
     }
 
-    /** Gives back the memory of all batches so far, if they have left. Call it whenever gRPC says that it is ready. */
-    void checkDrained() {
-        if (unsentBytes > 0 && drained.getAsBoolean()) {
-            long held = heldForUnsent;
-            heldForUnsent = 0;
-            unsentBytes = 0;
-            giveBack.accept(held);
+    void flush() {
+        if (batch.isEmpty()) {
+            return;
         }
+        ByteBuf message = GrpcCall.newMessage(batchBytes + FrameCodec.CHECKSUM_BYTES);
+        for (int i = 0; i < batch.size(); i++) {
+            FrameCodec.append(message, batch.get(i));
+        }
+        FrameCodec.appendChecksum(message);
+        long held = heldForBatch;
+        clearBatch();
+        send(message, held);
     }
 
-    /** An upper bound, since gRPC says only when nearly everything has left. */
+    private void send(ByteBuf message, long held) {
+        int bytes = Math.max(MESSAGE_BYTES_MIN, message.readableBytes());
+        unsentBytes += bytes;
+        heldForUnsent += held;
+        call.send(message, () -> {
+            unsentBytes -= bytes;
+            heldForUnsent -= held;
+            giveBack.accept(held);
+        });
+    }
+
     long unsentBytes() {
         return unsentBytes;
     }
 
-    void flush() {
-        batcher.flush();
+    /** The memory that will still be given back, also after {@link #discard}. */
+    long heldForUnsent() {
+        return heldForUnsent;
     }
 
-    /** Drops the unsent batch and forgets all held memory, which the caller must give back itself. */
+    /** Drops the batch that has not been sent. The caller must give back its memory itself. */
     void discard() {
-        batcher.discard();
+        batch.forEach(frame -> frame.payload().release());
+        clearBatch();
+    }
+
+    private void clearBatch() {
+        batch.clear();
+        batchBytes = 0;
         heldForBatch = 0;
-        heldForUnsent = 0;
     }
 }

@@ -21,25 +21,16 @@ import java.security.cert.CertificateException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Tries the path to another agent's replication port, over a new connection that is made as a target makes its own. */
+/** Tries the path to another agent's replication port, over a new connection with the credentials that a target has. */
 public record PathProbe(NettyLoop loop, @Nullable Credentials tls) {
     /** Longer than the timeout of connecting, so that the two can be told apart. */
     private static final Duration CALL_TIMEOUT = Duration.ofSeconds(5);
     /** Fills several packets at any MTU. */
     private static final int LONG_MESSAGE_BYTES = 128 << 10;
 
-    /** What answers the probes of other agents. */
-    public static BindableService service(String node) {
-        return new PathsGrpc.PathsImplBase() {
-            @Override
-            public void probe(ProbeRequest request, StreamObserver<ProbeReply> reply) {
-                reply.onNext(ProbeReply.newBuilder().setNode(node).build());
-                reply.onCompleted();
-            }
-        };
-    }
+    
 
-    /** Blocks for up to ten seconds, so never call it on the data loop. */
+    /** Blocks for up to ten seconds, so never call it on a loop. */
     public PathResult probe(String node, String address) {
         ManagedChannel channel;
         try {

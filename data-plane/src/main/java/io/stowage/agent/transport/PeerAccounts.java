@@ -1,5 +1,7 @@
 package io.stowage.agent.transport;
 
+import io.stowage.loop.Loop;
+
 import com.google.common.collect.MapMaker;
 import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
@@ -11,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The memory accounts of incoming streams: a pair for each peer and pool, so that a frozen peer or a hung disk holds
- * only its own share. The maps are weak, so a pair lasts for as long as a stream refers to it.
+ * only its own share. The maps are weak, so a pair lasts for as long as a stream refers to it. All loops share them.
  */
 final class PeerAccounts {
     /**
@@ -20,7 +22,7 @@ final class PeerAccounts {
      */
     record Pair(Budget.Account receiving, Budget.Account serving) {}
 
-    private record Key(@Nullable SocketAddress peer, Optional<UUID> poolId) {}
+    private record Key(Loop loop, SocketAddress peer, Optional<UUID> poolId) {}
 
     private final AgentMemory memory;
     private final Map<Key, Pair> pairs = new MapMaker().weakValues().makeMap();
@@ -35,16 +37,15 @@ final class PeerAccounts {
     }
 
     /** The pool's id is null for a stream that names no replica that this node has yet. All those share one group. */
-    Pair of(@Nullable SocketAddress peer, @Nullable UUID poolId) {
+    Pair of(Loop loop, SocketAddress peer, @Nullable UUID poolId) {
         Optional<UUID> pool = Optional.ofNullable(poolId);
         return pairs.computeIfAbsent(
-                new Key(peer, pool),
+                new Key(loop, peer, pool),
                 _ -> new Pair(
                         receivingByPool
                                 .computeIfAbsent(pool, _ -> memory.receiving().newGroup())
-                                .newAccount(),
-                        servingByPool
+                                .newAccount(loop), servingByPool
                                 .computeIfAbsent(pool, _ -> memory.serving().newGroup())
-                                .newAccount()));
+                                .newAccount(loop)));
     }
 }

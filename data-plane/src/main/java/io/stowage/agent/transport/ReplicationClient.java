@@ -1,5 +1,8 @@
 package io.stowage.agent.transport;
 
+import com.google.common.net.HostAndPort;
+import io.stowage.agent.grpc.GrpcClient;
+
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import io.grpc.ManagedChannel;
@@ -16,18 +19,18 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Opens replication streams to other agents, over one connection to each that lasts while it has streams. */
+/** Opens one loop's replication streams to other agents, over one connection to each that lasts while it has streams. */
 public final class ReplicationClient implements ReplicaConnector {
     private record Peer(String address, String node) {}
 
     /** @param sending shared by the streams, so that a frozen peer holds one share however many replicas it has */
-    private record Connection(ManagedChannel channel, Budget.Account sending) {}
+    private record Connection(GrpcClient client, Budget.Account sending) {}
 
     private final NettyLoop loop;
     private final @Nullable Credentials tls;
     private final Budget sending;
     private final Map<Peer, Connection> connections = new HashMap<>();
-    private final Multiset<Peer> streams = HashMultiset.create();
+    private final Multiset<Connection> streams = HashMultiset.create();
 
     public ReplicationClient(NettyLoop loop, @Nullable Credentials tls, Budget sending) {
         this.loop = loop;
@@ -47,31 +50,29 @@ public final class ReplicationClient implements ReplicaConnector {
     }
 
     private OutgoingStream startStream(Peer peer, Port<Reply> replies) {
-        Connection connection = connections.computeIfAbsent(peer, this::open);
-        OutgoingStream stream = new OutgoingStream(
-                loop, connection.channel(), connection.sending(), replies, () -> streamEnded(peer, connection));
-        streams.add(peer);
-        // Targets pace their own attempts. gRPC's backoff would ignore an agent for minutes after it has come back.
-        connection.channel().resetConnectBackoff();
-        stream.start();
+        Connection connection = connections.compute(peer, (_, last) -> last == null || last.client.isClosed() ? open(peer) : last);
+        OutgoingStream stream = new OutgoingStream(loop, connection.sending, replies, () -> streamEnded(peer, connection));
+        streams.add(connection);
+        connection.client.call(ReplicationMethod.NAME, stream);
         return stream;
     }
 
     private void streamEnded(Peer peer, Connection connection) {
-        Invariant.check(streams.remove(peer), "a stream left its connection twice");
-        if (!streams.contains(peer)) {
-            connections.remove(peer);
-            connection.channel().shutdownNow();
+        Invariant.check(streams.remove(connection), "a stream left its connection twice");
+        if (!streams.contains(connection)) {
+            connections.remove(peer, connection);
+            connection.client.close("its last stream has ended");
         }
     }
 
     private Connection open(Peer peer) {
+        HostAndPort server = HostAndPort.fromString(peer.address).requireBracketsForIPv6();
+        if (!server.hasPort() || server.getHost().isEmpty()) {
+            throw new IllegalArgumentException(peer.address);
+        }
         return new Connection(
-                Channels.to(peer.address(), Identities.ofNode(peer.node()), tls, loop)
-                        .flowControlWindow(ReplicationMethod.REPLY_WINDOW_BYTES)
-                        .maxInboundMessageSize(ReplicationMethod.MESSAGE_BYTES_MAX)
-                        .build(),
-                sending.newAccount());
+                new GrpcClient(loop, server, Identities.ofNode(peer.node), tls, ReplicationMethod.TARGET_LIMITS),
+                sending.newAccount(loop));
     }
 
     private static final class Unconnected implements Port<Request> {

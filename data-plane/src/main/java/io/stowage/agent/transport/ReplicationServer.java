@@ -1,62 +1,68 @@
 package io.stowage.agent.transport;
 
-import io.grpc.BindableService;
-import io.grpc.InsecureServerCredentials;
-import io.grpc.Server;
-import io.grpc.ServerCallHandler;
-import io.grpc.ServerCredentials;
-import io.grpc.ServerServiceDefinition;
-import io.grpc.TlsServerCredentials.ClientAuth;
-import io.grpc.netty.NettyServerBuilder;
+import io.grpc.Status;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.stowage.agent.grpc.GrpcCall;
+import io.stowage.agent.grpc.GrpcServer;
 import io.stowage.loop.NettyLoop;
 import io.stowage.memory.AgentMemory;
 import io.stowage.protocol.tls.Credentials;
+import io.stowage.protocol.v1.PathsGrpc;
+import io.stowage.protocol.v1.ProbeReply;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Serves this node's replicas to other agents, with an {@link IncomingStream} for each gRPC call. */
+/** Serves this node's replicas to other agents, with an {@link IncomingStream} for each call. Also answers path checks. */
 public final class ReplicationServer {
-    private static final int STREAMS_PER_CONNECTION_MAX = 16_384;
+    /** Where one connection is served. {@code closed} runs when it has ended. */
+    public record Seat(NettyLoop loop, ServedReplicas replicas, Runnable closed) {}
 
     private ReplicationServer() {}
 
-    public static Server start(
-            NettyLoop loop,
-            InetSocketAddress listen,
-            @Nullable Credentials tls,
-            AgentMemory memory,
-            ServedReplicas replicas,
-            BindableService... others)
+    /** @param seats is asked on the control loop, once for each connection */
+    public static GrpcServer start(NettyLoop control, String node, InetSocketAddress listen, @Nullable Credentials tls, AgentMemory memory, Supplier<Seat> seats)
             throws IOException {
-        ServerCredentials credentials =
-                tls == null ? InsecureServerCredentials.create() : tls.forServer(ClientAuth.REQUIRE);
         PeerAccounts accounts = new PeerAccounts(memory);
-        ServerCallHandler<ByteBuf, ByteBuf> handler =
-                (call, _) -> new IncomingStream(loop, call, replicas, accounts).start();
-        return NettyServerBuilder.forAddress(listen, credentials)
-                .channelType(EpollServerSocketChannel.class)
-                .withOption(ChannelOption.SO_REUSEADDR, true)
-                .bossEventLoopGroup(loop.eventLoop())
-                .workerEventLoopGroup(loop.eventLoop())
-                .directExecutor()
-                .flowControlWindow(ReplicationMethod.REQUEST_WINDOW_BYTES)
-                .maxInboundMessageSize(ReplicationMethod.MESSAGE_BYTES_MAX)
-                .maxConcurrentCallsPerConnection(STREAMS_PER_CONNECTION_MAX)
-                .permitKeepAliveTime(1, TimeUnit.SECONDS)
-                .permitKeepAliveWithoutCalls(true)
-                .keepAliveTime(Channels.KEEP_ALIVE.multipliedBy(3).toMillis(), TimeUnit.MILLISECONDS)
-                .keepAliveTimeout(Channels.KEEP_ALIVE.toMillis(), TimeUnit.MILLISECONDS)
-                .addService(ServerServiceDefinition.builder(ReplicationMethod.SERVICE)
-                        .addMethod(ReplicationMethod.STREAM, handler)
-                        .build())
-                .addServices(Stream.of(others).map(BindableService::bindService).toList())
-                .build()
-                .start();
+        return GrpcServer.start(control, listen, tls, ReplicationMethod.REPLICA_LIMITS, () -> new Methods(node, seats.get(), accounts));
+    }
+
+    private record Methods(String node, Seat seat, PeerAccounts accounts) implements GrpcServer.Service {
+        @Override
+        public NettyLoop loop() {
+            return seat.loop;
+        }
+
+        @Override
+        public GrpcCall.@Nullable Listener accept(GrpcCall call, String method, GrpcServer.Peer peer) {
+            if (method.equals(ReplicationMethod.NAME)) {
+                return new IncomingStream(seat.loop, call, peer, seat.replicas, accounts);
+            }
+            return method.equals(PathsGrpc.getProbeMethod().getFullMethodName()) ? new Probed(node, call) : null;
+        }
+
+        @Override
+        public void closed() {
+            seat.closed.run();
+        }
+    }
+
+    /** The answer to a {@link PathProbe}, whose request is only padding. */
+    private record Probed(String node, GrpcCall call) implements GrpcCall.Listener {
+        @Override
+        public void onMessage(ByteBuf request) {}
+
+        @Override
+        public void onHalfClose() {
+            byte[] reply = ProbeReply.newBuilder().setNode(node).build().toByteArray();
+            call.respond(Map.of());
+            call.send(GrpcCall.newMessage(reply.length).writeBytes(reply), () -> {});
+            call.finish(Status.Code.OK, "");
+        }
+
+        @Override
+        public void onEnd(String reason) {}
     }
 }

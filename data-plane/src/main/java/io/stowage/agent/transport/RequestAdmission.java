@@ -1,5 +1,7 @@
 package io.stowage.agent.transport;
 
+import java.util.function.LongSupplier;
+
 import io.netty.buffer.Unpooled;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
@@ -132,15 +134,15 @@ final class RequestAdmission {
 
     /**
      * Call this after the replica's port has ended. Requests that are still at the disk keep their memory until it
-     * answers, which a hung disk may never do.
+     * answers, which a hung disk may never do, and replies keep theirs until they are {@link #sent}.
      */
-    void close() {
+    void close(LongSupplier heldForUnsent) {
         steps.close();
         receiving.stopWaiting();
         serving.stopWaiting();
         replica.afterDraining(() -> {
-            receiving.giveBackAll();
-            serving.giveBackAll();
+            receiving.giveBackAllBut(0);
+ serving.giveBackAllBut(heldForUnsent.getAsLong());
         });
     }
 }

@@ -1,5 +1,7 @@
 package io.stowage.agent.transport;
 
+import io.stowage.agent.grpc.GrpcCall;
+
 import io.grpc.Metadata;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -9,16 +11,15 @@ import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Request;
 
 /**
- * The wire form of reserving a replica's memory. HTTP/2's windows cannot bound that memory: grpc-java buffers a whole
- * window and a part of a message for each stream, and always refills the connection's window.
+ * The wire form of reserving a replica's memory. HTTP/2's windows cannot bound that memory: each stream may fill a whole
+ * window and a part of a message, and a shared window would let one stream stop the others.
  *
  * <p>The replica's response header gives an allowance: what the stream's unanswered requests may cost without a
  * reservation. For more, the target sends a message with a number of bytes, and the replica repeats it once it has set
  * them aside. They pay for the next requests that have a payload. A replica that sends no header is never asked.
  */
 final class Reservation {
-    static final Metadata.Key<String> ALLOWANCE =
-            Metadata.Key.of("stowage-allowance", Metadata.ASCII_STRING_MARSHALLER);
+    static final String ALLOWANCE = "stowage-allowance";
     /** Enough for 24 writes of a block, so that such a load never waits for a reservation's round trip. */
     static final int ALLOWANCE_BYTES = 192 << 10;
 
@@ -36,7 +37,7 @@ final class Reservation {
 
     static ByteBuf message(int bytes) {
         ByteBuf message =
-                Unpooled.wrappedBuffer(new byte[MESSAGE_BYTES]).clear().writeInt(bytes);
+                GrpcCall.newMessage(MESSAGE_BYTES).writeInt(bytes);
         FrameCodec.appendChecksum(message);
         return message;
     }
@@ -48,7 +49,10 @@ final class Reservation {
     /** Borrows the message. */
     static int bytesIn(ByteBuf message) throws MalformedFrameException {
         int bytes = message.getInt(message.readerIndex());
-        if (bytes <= 0 || bytes > BYTES_MAX || !message.equals(message(bytes))) {
+        ByteBuf expected = message(bytes);
+ boolean sound = message.equals(expected);
+ expected.release();
+ if (bytes <= 0 || bytes > BYTES_MAX || !sound) {
             throw new MalformedFrameException("a reservation is damaged or too large");
         }
         return bytes;

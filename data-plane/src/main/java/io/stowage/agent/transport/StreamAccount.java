@@ -78,9 +78,9 @@ final class StreamAccount {
         }
     }
 
-    void giveBackAll() {
-        giveBack(heldBytes);
-    }
+    void giveBackAllBut(long keptBytes) {
+ giveBack(heldBytes - keptBytes);
+ }
 
     private boolean isWaiting() {
         return expectingData || !waits.isEmpty();

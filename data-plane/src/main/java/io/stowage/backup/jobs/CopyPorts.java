@@ -16,7 +16,7 @@ import java.util.function.Supplier;
  */
 public record CopyPorts(
         String node,
-        Loop loop,
+        
         Supplier<Optional<Channel>> gateway,
         Path secretsDir,
         Path directoriesRoot,

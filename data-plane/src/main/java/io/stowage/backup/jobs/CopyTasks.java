@@ -1,5 +1,7 @@
 package io.stowage.backup.jobs;
 
+import io.stowage.volume.RunningTarget;
+
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.stowage.protocol.v1.CopyTask;
 import io.stowage.protocol.v1.VolumeDescription;
@@ -15,7 +17,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a worker for each task of each target, on the data loop. A task is written NAME/TOKEN, with the name of a
+ * Keeps a worker for each task of each target, on the control loop. A task is written NAME/TOKEN, with the name of a
  * backup policy or of the restore. A new token replaces the name's worker, and starts only once that has ended.
  */
 public final class CopyTasks {
@@ -37,9 +39,9 @@ public final class CopyTasks {
     }
 
     /** Starts and stops workers to match these targets, which must be all that the node has. */
-    public void follow(Collection<Target> targets) {
+    public void follow(Collection<RunningTarget> targets) {
         Set<TaskKey> wanted = new HashSet<>();
-        for (Target target : targets) {
+        for (RunningTarget target : targets) {
             VolumeDescription volume = target.assignment().getVolume();
             for (String text : target.assignment().getCopyTasksList()) {
                 TaskKey key = new TaskKey(volume.getId(), text.substring(0, text.indexOf('/') + 1));
@@ -49,7 +51,7 @@ public final class CopyTasks {
                             target,
                             CopyTask.newBuilder()
                                     .setVolumeName(volume.getName())
-                                    .setAttachmentId(target.attachmentId())
+                                    .setAttachmentId(target.assignment().getRecord().getAttachment().getId())
                                     .setTask(text)
                                     .setNode(ports.node())
                                     .build());
@@ -68,13 +70,13 @@ public final class CopyTasks {
         });
     }
 
-    private void run(TaskKey key, Target target, CopyTask task) {
+    private void run(TaskKey key, RunningTarget target, CopyTask task) {
         Running earlier = running.get(key);
         if (earlier != null && Objects.equals(task, earlier.task())) {
             return;
         }
         CopyWorker worker =
-                new CopyWorker(ports, task, target.device(), target.snapshots(), backupPermits, restorePermits);
+                new CopyWorker(ports, task, target, backupPermits, restorePermits);
         // A finished worker must not stay reachable from its successor, or a standby's would pile up.
         AtomicReference<@Nullable Thread> before = new AtomicReference<>(earlier == null ? null : earlier.thread());
         Thread thread = Thread.ofVirtual().name("copy-" + task.getVolumeName()).start(() -> {

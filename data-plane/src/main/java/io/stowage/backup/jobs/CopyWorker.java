@@ -1,5 +1,7 @@
 package io.stowage.backup.jobs;
 
+import io.stowage.volume.RunningTarget;
+
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
@@ -53,8 +55,7 @@ final class CopyWorker {
 
     private final CopyPorts ports;
     private final CopyTask task;
-    private final BlockDevice device;
-    private final SnapshotSource snapshots;
+    private final RunningTarget target;
     private final Semaphore backupPermits;
     private final Semaphore restorePermits;
 
@@ -65,14 +66,12 @@ final class CopyWorker {
     CopyWorker(
             CopyPorts ports,
             CopyTask task,
-            BlockDevice device,
-            SnapshotSource snapshots,
+            RunningTarget target,
             Semaphore backupPermits,
             Semaphore restorePermits) {
         this.ports = ports;
         this.task = task;
-        this.device = device;
-        this.snapshots = snapshots;
+        this.target = target;
         this.backupPermits = backupPermits;
         this.restorePermits = restorePermits;
     }
@@ -121,7 +120,7 @@ final class CopyWorker {
                 Instant.ofEpochMilli(job.getTakenUnixMillis()),
                 job.getSnapshotSerial(),
                 job.hasPolicyUptimeMillis() ? OptionalLong.of(job.getPolicyUptimeMillis()) : OptionalLong.empty());
-        SnapshotContent snapshot = new TargetSnapshot(ports.loop(), snapshots, job.getSnapshotId());
+        SnapshotContent snapshot = new TargetSnapshot(target.loop(), target.snapshots(), job.getSnapshotId());
         long fetchedAtNanos = System.nanoTime();
         Instant fetchedAt = job.getNowUnixMillis() == 0 ? Instant.now() : Instant.ofEpochMilli(job.getNowUnixMillis());
         CopyResult.Builder result = CopyResult.newBuilder()
@@ -182,7 +181,7 @@ final class CopyWorker {
                         .setSourceVolumeId(manifest.name().series().volumeId())
                         .setSizeBytes(manifest.sizeBytes())
                         .setFilesystem(manifest.origin().filesystem())));
-        VolumeContent volume = new TargetVolume(ports.loop(), device);
+        VolumeContent volume = new TargetVolume(target.loop(), target.device());
         while (volume.sizeBytes() < manifest.sizeBytes()) {
             Thread.sleep(GROWTH_POLL);
         }

@@ -19,7 +19,12 @@ public final class BlockChecksums {
 
     /** The checksums of so many blocks of the buffer, from its block {@code first} on. */
     public static int[] of(ByteBuf data, int first, int count) {
-        ByteBuffer blocks = data.nioBuffer(first * BLOCK_BYTES, count * BLOCK_BYTES);
+        return at(data, first * BLOCK_BYTES, count);
+    }
+
+    /** The same from a byte's index on. */
+    public static int[] at(ByteBuf data, int index, int count) {
+        ByteBuffer blocks = data.nioBuffer(index, count * BLOCK_BYTES);
         int start = blocks.position();
         CRC32C crc = new CRC32C();
         int[] checksums = new int[count];

@@ -1,7 +1,10 @@
 package io.stowage.store.io;
 
+import io.stowage.store.CarriedChecksums;
+
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
+import static io.stowage.loop.Invariant.check;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
@@ -129,19 +132,25 @@ final class ThinReplica implements StoredReplica {
 
     @Override
     public void write(long offset, ByteBuf data, Done done) {
-        write(offset, data, false, done);
+        submitWrite(offset, data, null, false, done);
     }
 
     @Override
     public void writeDurably(long offset, ByteBuf data, Done done) {
-        write(offset, data, true, done);
+        submitWrite(offset, data, null, true, done);
     }
 
-    private void write(long offset, ByteBuf data, boolean durable, Done done) {
+    @Override
+    public void write(long offset, ByteBuf data, CarriedChecksums checksums, boolean durable, Done done) {
+        check(checksums.blocks() * BLOCK_BYTES == data.readableBytes(), "a write carries a checksum for each block");
+        submitWrite(offset, data, checksums, durable, done);
+    }
+
+    private void submitWrite(long offset, ByteBuf data, @Nullable CarriedChecksums checksums, boolean durable, Done done) {
         checkRange(offset, data.readableBytes(), TRANSFER_BYTES_MAX, sizeBytes);
         streakStart = offset == streakEnd ? streakStart : offset;
         streakEnd = offset + data.readableBytes();
-        submit(writes.write(state, offset, data, durable, streakEnd - streakStart, done));
+        submit(writes.write(state, offset, data, checksums, durable, streakEnd - streakStart, done));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.stowage.store.open;
 
+import java.util.ArrayList;
+
 import io.stowage.disk.BlockDevices;
 import io.stowage.disk.DiskEngine;
 import io.stowage.disk.DiskFile;
@@ -215,10 +217,16 @@ public final class LinuxPoolOpener implements PoolOpener, AutoCloseable {
      */
     @Override
     public void close() {
-        closed = true;
-        List<CompletableFuture<Void>> releases = held.entrySet().stream()
-                .map(pool -> release(pool.getKey(), pool.getValue()))
-                .toList();
+        closeAll(List.of(this));
+    }
+
+    /** Closes them side by side, so that disks that hang cost their timeout once. */
+    public static void closeAll(List<LinuxPoolOpener> openers) {
+        List<CompletableFuture<Void>> releases = new ArrayList<>();
+        for (LinuxPoolOpener opener : openers) {
+            opener.closed = true;
+            opener.held.forEach((disk, pool) -> releases.add(opener.release(disk, pool)));
+        }
         releases.forEach(CompletableFuture::join);
     }
 

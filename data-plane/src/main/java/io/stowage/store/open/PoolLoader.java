@@ -1,5 +1,7 @@
 package io.stowage.store.open;
 
+import io.stowage.loop.SharedTurn;
+
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 import io.stowage.disk.Scratch;
@@ -95,11 +97,11 @@ final class PoolLoader {
 
     private void upgrade(ExtentSuperblock old, List<Integer> stale) {
         poolId = old.poolId();
-        Permits turn = old.layout().extentCount() > EXTENTS_OF_SMALL_POOL
+        SharedTurn turn = old.layout().extentCount() > EXTENTS_OF_SMALL_POOL
                 ? host.memory().upgrades()
-                : new Permits(1);
-        turn.acquire(1, () -> {
-            cleanUp.add(() -> turn.release(1));
+                : new SharedTurn();
+        turn.acquire(host.loop(), () -> {
+            cleanUp.add(turn::release);
             Upgrade upgrade = new Upgrade(disk, old, host.settings(), host.random(), this::refuse);
             Consumer<Superblock> load = root -> {
                 cleanUp.wake();

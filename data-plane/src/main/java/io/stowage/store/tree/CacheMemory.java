@@ -1,5 +1,10 @@
 package io.stowage.store.tree;
 
+import io.stowage.loop.Loop;
+import io.stowage.loop.SharedTurn;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+
 import io.stowage.loop.Permits;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -12,13 +17,14 @@ import java.util.Map;
 import java.util.function.IntFunction;
 
 /**
- * The one budget for the nodes of all pools of a data loop. Nodes that are in use or dirty cannot be evicted, so it may
- * be overdrawn for a moment.
+ * The cached nodes of one loop's pools. A loop may use what the others leave of the agent's {@link CacheSlots}, and
+ * evicts down to its pools' share when those are overdrawn. Nodes that are in use or dirty cannot be evicted, so they
+ * may be overdrawn for a moment.
  */
 public final class CacheMemory {
     public static final long DEFAULT_BYTES = 128 << 20;
 
-    private static final int SLAB_SLOTS_MAX = 448;
+    
 
     /** Enough for the longest path of a tree and of the space map. */
     private static final int DIRTY_SHARE_MIN = 16;
@@ -33,65 +39,75 @@ public final class CacheMemory {
         void requestCheckpoint();
     }
 
-    private final int slotsMax;
-    private final IntFunction<ByteBuffer> slabs;
-    private final ArrayDeque<NodeBytes> free = new ArrayDeque<>();
+    private final CacheSlots slots;
     private final List<User> users = new ArrayList<>();
 
     /** In the order in which they are considered for eviction. */
     private final LinkedHashMap<TreeNode, User> clean = new LinkedHashMap<>();
 
-    private final Permits upgrades = new Permits(1);
-    private int slotsUsed;
+    private final AtomicBoolean trimAsked = new AtomicBoolean();
+    
+// Other loops read these two.
+private final AtomicInteger pools = new AtomicInteger();
+private final AtomicInteger slotsUsed = new AtomicInteger();
+
     private int unwritten;
 
-    /** Takes direct memory as it is needed, and keeps it. */
+    /** For a process with one loop. */
     public CacheMemory(long budgetBytes) {
-        this(budgetBytes, ByteBuffer::allocateDirect);
+        slots = new CacheSlots(budgetBytes);
     }
 
     public CacheMemory(long budgetBytes, IntFunction<ByteBuffer> slabs) {
-        this.slabs = slabs;
-        slotsMax = Math.clamp(budgetBytes / NodeBytes.BYTES, 1, Integer.MAX_VALUE);
+        slots = new CacheSlots(budgetBytes, slabs);
     }
 
-    public long budgetBytes() {
-        return (long) slotsMax * NodeBytes.BYTES;
+    /** For one of several loops. */
+    public CacheMemory(CacheSlots slots, Loop loop) {
+        this.slots = slots;
+        // An idle loop makes no attempt, and would keep what it has borrowed.
+        slots.onOverdraft(() -> {
+            if (isAboveShare() && trimAsked.compareAndSet(false, true)) {
+                loop.execute(() -> {
+                    trimAsked.set(false);
+                    trim();
+                });
+            }
+        });
     }
 
+    /** This loop's part. */
     public long usedBytes() {
-        return (long) slotsUsed * NodeBytes.BYTES;
+        return (long) slotsUsed.get() * NodeBytes.BYTES;
     }
 
     /** A large pool of format 1 is read onto the heap to be upgraded, so those take turns. */
-    public Permits upgrades() {
-        return upgrades;
+    public SharedTurn upgrades() {
+        return slots.upgrades();
     }
 
     void join(User user) {
         users.add(user);
+ pools.incrementAndGet();
+ slots.countPools(1);
     }
 
     void leave(User user) {
-        users.remove(user);
+        if (users.remove(user)) {
+ pools.decrementAndGet();
+ slots.countPools(-1);
+ }
     }
 
     NodeBytes take() {
-        if (free.isEmpty()) {
-            int count = Math.clamp(slotsUsed, 8, SLAB_SLOTS_MAX);
-            ByteBuffer slab = slabs.apply(count * NodeBytes.BYTES);
-            for (int slot = 0; slot < count; slot++) {
-                free.add(new NodeBytes(slab, slot * NodeBytes.BYTES));
-            }
-        }
-        slotsUsed++;
-        return free.pop();
+        slotsUsed.incrementAndGet();
+ return slots.take();
     }
 
     void giveBack(TreeNode node) {
         clean.remove(node);
-        free.push(node.bytes());
-        slotsUsed--;
+        slots.giveBack(node.bytes());
+        slotsUsed.decrementAndGet();
     }
 
     void addClean(TreeNode node, User user) {
@@ -100,7 +116,8 @@ public final class CacheMemory {
 
     /** Evicts until the budget holds. A node that was used since its last turn gets another. */
     void trim() {
-        for (int turns = 2 * clean.size(); slotsUsed > slotsMax && turns > 0 && !clean.isEmpty(); turns--) {
+        for (int turns = 2 * clean.size();
+ slots.isOverdrawn() && isAboveShare() && turns > 0 && !clean.isEmpty(); turns--) {
             Map.Entry<TreeNode, User> oldest = clean.pollFirstEntry();
             TreeNode node = oldest.getKey();
             if (node.isPinned() || node.takeUse()) {
@@ -113,7 +130,7 @@ public final class CacheMemory {
 
     void countUnwritten(int change) {
         unwritten += change;
-        if (change > 0 && unwritten > slotsMax - slotsMax / 4) {
+        if (change > 0 && unwritten > share() - share() / 4) {
             User largest = Collections.max(users, Comparator.comparingInt(User::dirtyCount));
             if (largest.dirtyCount() > dirtyShare() / 2) {
                 largest.requestCheckpoint();
@@ -123,10 +140,18 @@ public final class CacheMemory {
 
     /** A pool always has a small share, so that a neighbour whose disk hangs does not stop it. */
     boolean mayDirty(int unwrittenOfPool) {
-        return unwritten < slotsMax - slotsMax / 16 || unwrittenOfPool < dirtyShare();
+        return unwritten < share() - share() / 16 || unwrittenOfPool < dirtyShare();
     }
 
     private int dirtyShare() {
-        return Math.max(DIRTY_SHARE_MIN, slotsMax / 64);
-    }
+        return Math.max(DIRTY_SHARE_MIN, share() / 64);
+ }
+
+ private int share() {
+ return slots.shareOf(pools.get());
+ }
+
+ private boolean isAboveShare() {
+ return slotsUsed.get() > share();
+ }
 }

@@ -1,5 +1,8 @@
 package io.stowage.volume.io;
 
+import io.stowage.replica.Request;
+import io.stowage.volume.link.ReadTimes;
+
 import static io.stowage.block.BlockDevice.BLOCK_BYTES;
 
 import io.netty.buffer.ByteBuf;
@@ -64,6 +67,7 @@ public final class BlockReader {
         private final int length;
         private final Receiver receiver;
         private @Nullable Link source;
+ private ReadTimes.@Nullable Read timed;
 
         Read(long layer, long offset, int length, Receiver receiver) {
             this.layer = layer;
@@ -74,14 +78,19 @@ public final class BlockReader {
 
         /** If no replica is up, nothing happens: the volume is about to open again, and the request will start anew. */
         void start() {
-            source = replicas.reader();
+            long now = scope.nanoTime();
+            source = layer == Request.HEAD ? replicas.quickestReader(length, now) : replicas.reader();
             if (source != null) {
+                timed = source.readTimes().started(length, now);
                 source.call(Op.READ, layer, offset, length, this);
             }
         }
 
         @Override
         public void on(Reply reply) {
+            if (source != null && timed != null) {
+                source.readTimes().answered(timed, scope.nanoTime());
+            }
             if (reply.ok() && reply.payload().readableBytes() == length) {
                 receiver.on(reply.payload());
             } else if (reply.status() == ReplyStatus.CORRUPT) {

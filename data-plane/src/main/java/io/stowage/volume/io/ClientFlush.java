@@ -14,10 +14,11 @@ final class ClientFlush extends ClientRequest {
 
     @Override
     protected void start(IoPath path) {
-        path.replicas().sendToAll(Op.FLUSH, () -> {
+        // In a later task, since no replica may have anything to flush.
+        path.scope().execute(() -> path.replicas().flushChanged(() -> {
             queue.remove(this);
             queue.acknowledge(done);
-        });
+        }));
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.stowage.volume.membership.VolumeView;
 public final class TargetDevice implements BlockDevice {
     private final VolumeView volume;
     private final RequestQueue queue;
+ private final FlushForecast flushes = new FlushForecast();
 
     public TargetDevice(VolumeView volume, RequestQueue queue) {
         this.volume = volume;
@@ -30,8 +31,8 @@ public final class TargetDevice implements BlockDevice {
     @Override
     public void write(long offset, ByteBuf data, boolean durable, Done done) {
         checkRange(offset, data.readableBytes(), TRANSFER_BYTES_MAX);
-        queue.submit(new ClientChange(
-                queue, durable ? Op.WRITE_DURABLE : Op.WRITE, offset, data.readableBytes(), data, done));
+        Op op = durable || flushes.write() ? Op.WRITE_DURABLE : Op.WRITE;
+ queue.submit(new ClientChange(queue, op, offset, data.readableBytes(), data, done));
     }
 
     /** The whole blocks are unmapped, and zeros are written to what is left at each end. */
@@ -57,7 +58,8 @@ public final class TargetDevice implements BlockDevice {
 
     @Override
     public void flush(Done done) {
-        queue.submit(new ClientFlush(queue, done));
+        flushes.flush();
+ queue.submit(new ClientFlush(queue, done));
     }
 
     @Override

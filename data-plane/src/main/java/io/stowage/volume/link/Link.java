@@ -1,5 +1,8 @@
 package io.stowage.volume.link;
 
+import io.stowage.store.CarriedChecksums;
+import org.jspecify.annotations.Nullable;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -63,7 +66,8 @@ public final class Link implements Port<Reply> {
         void requestSent();
     }
 
-    private record Pending(Handler handler, int sentTick) {}
+    /** @param changesBefore the changes that had been answered when it was sent */
+ private record Pending(Op op, Handler handler, int sentTick, long changesBefore) {}
 
     private final Member member;
     /** The serials of the snapshots that the replica has. */
@@ -73,12 +77,16 @@ public final class Link implements Port<Reply> {
     private final Observer observer;
     private final Port<Request> requests;
     private final IntObjectHashMap<Pending> pending = new IntObjectHashMap<>();
-    private State state = State.FENCING;
+    private final ReadTimes readTimes = new ReadTimes();
+ private State state = State.FENCING;
     private OpenReply opened = OpenReply.getDefaultInstance();
     private LastRevert lastRevert = LastRevert.getDefaultInstance();
     private Fault fault = Fault.BROKEN;
     private String reason = "it has not answered";
-    private int lastId;
+    private boolean takesChecksums;
+ private long changesAnswered;
+ private long changesFlushed;
+ private int lastId;
     private int tick;
     private int lastQueuedTick;
 
@@ -115,6 +123,7 @@ public final class Link implements Port<Reply> {
             }
             snapshots.addAll(opened.getSnapshotSerialsList());
             lastRevert = opened.getLastRevert();
+ takesChecksums = opened.getFeaturesList().contains(Features.CARRIED_CHECKSUMS);
             state = State.UP;
             observer.changed(this);
         } catch (InvalidProtocolBufferException e) {
@@ -124,15 +133,20 @@ public final class Link implements Port<Reply> {
 
     /** Takes the payload. */
     public void call(Op op, long layer, long offset, int length, ByteBuf payload, Handler handler) {
+        call(op, layer, offset, length, payload, null, handler);
+    }
+
+    /** The same for a write whose checksums are made. A replica that cannot take them makes its own. */
+    void call(Op op, long layer, long offset, int length, ByteBuf payload, @Nullable CarriedChecksums checksums, Handler handler) {
         if (state == State.DOWN) {
             payload.release();
             scope.execute(() -> handler.on(BROKEN));
             return;
         }
         Invariant.check(state == State.UP || op == Op.OPEN, "a link sends nothing before its fence is answered");
-        pending.put(++lastId, new Pending(handler, tick));
+        pending.put(++lastId, new Pending(op, handler, tick, changesAnswered));
         observer.requestSent();
-        requests.send(new Request(op, lastId, layer, offset, length, payload));
+        requests.send(new Request(op, lastId, layer, offset, length, payload, takesChecksums ? checksums : null));
     }
 
     public void call(Op op, long layer, long offset, int length, Handler handler) {
@@ -206,11 +220,30 @@ public final class Link implements Port<Reply> {
             if (request == null) {
                 fail("it answered a request that was not sent");
             } else {
-                request.handler().on(reply);
-            }
+                countChanges(request, reply);
+ request.handler().on(reply); }
         } finally {
             reply.payload().release();
         }
+    }
+
+    private void countChanges(Pending request, Reply reply) {
+        switch (request.op) {
+            case WRITE, UNMAP, POISON -> changesAnswered++;
+            // One that found no room may have landed in part, and was not flushed.
+            case WRITE_DURABLE -> changesAnswered += reply.ok() ? 0 : 1;
+            case FLUSH -> changesFlushed = reply.ok() ? Math.max(changesFlushed, request.changesBefore) : changesFlushed;
+            default -> {}
+        }
+    }
+
+    /** Whether a flush would make anything durable. The replica flushed when the stream opened. */
+    boolean hasUnflushed() {
+        return changesAnswered > changesFlushed;
+    }
+
+    public ReadTimes readTimes() {
+        return readTimes;
     }
 
     private static String reasonIn(ByteBuf payload) {

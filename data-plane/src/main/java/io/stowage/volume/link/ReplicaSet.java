@@ -1,5 +1,9 @@
 package io.stowage.volume.link;
 
+import java.util.function.Predicate;
+
+import io.stowage.store.CarriedChecksums;
+
 import io.netty.buffer.ByteBuf;
 import io.stowage.loop.Countdown;
 import io.stowage.loop.Invariant;
@@ -26,7 +30,8 @@ public final class ReplicaSet {
 
     private final Queue<Runnable> waitingToSettle = new ArrayDeque<>();
     private List<Link> inSync = List.of();
-    private int inSyncNodes;
+    private List<ReadTimes> readTimes = List.of();
+ private int inSyncNodes;
     private @Nullable Link joiner;
     private boolean admissionPending;
 
@@ -61,6 +66,13 @@ public final class ReplicaSet {
         return null;
     }
 
+    /** The replica that is expected to answer a read of the head soonest. Null as for {@link #reader}. */
+    @Nullable
+    public Link quickestReader(int bytes, long nowNanos) {
+        Link quickest = inSync.get(ReadChoice.among(readTimes, bytes, nowNanos));
+        return quickest.up() ? quickest : reader();
+    }
+
     @Nullable
     public Link joiner() {
         return joiner;
@@ -89,6 +101,7 @@ public final class ReplicaSet {
     public void settle(List<Link> links) {
         Invariant.check(!links.isEmpty(), "a volume keeps at least one replica in sync");
         inSync = List.copyOf(links);
+ readTimes = links.stream().map(Link::readTimes).toList();
         inSyncNodes = countNodes(links);
         admissionPending = false;
         if (joiner != null && inSync.contains(joiner)) {
@@ -128,41 +141,55 @@ public final class ReplicaSet {
 
     /** Borrows the payload. Continues when every replica that still counts has applied the change. */
     public void sendToAll(Op op, long layer, long offset, int length, ByteBuf payload, Sent sent) {
-        Broadcast broadcast = new Broadcast(sent);
-        for (int i = 0; i < inSync.size(); i++) {
-            broadcast.send(inSync.get(i), op, layer, offset, length, payload);
-        }
+        Broadcast broadcast = new Broadcast(sent, payload.isReadable() ? CarriedChecksums.of(payload) : null);
         if (joiner != null && joiner.up()) {
             broadcast.send(joiner, op, layer, offset, length, payload);
+        }
+        // The local replica goes last, since the others have further to go.
+        for (int i = inSync.size() - 1; i >= 0; i--) {
+            broadcast.send(inSync.get(i), op, layer, offset, length, payload);
         }
     }
 
     /** The same for an operation without a range, which cannot fail for lack of room. */
     public void sendToAll(Op op, Runnable next) {
+        sendTo(_ -> true, op, next);
+    }
+
+    /** Flushes the replicas that have answered a change which is not durable yet. May continue inside the call. */
+    public void flushChanged(Runnable next) {
+        sendTo(Link::hasUnflushed, Op.FLUSH, next);
+    }
+
+    private void sendTo(Predicate<Link> wanted, Op op, Runnable next) {
         Countdown answers = new Countdown(() -> whenSettled(next));
         List<Link> links = new ArrayList<>(inSync);
         if (joiner != null && joiner.up()) {
             links.add(joiner);
         }
         for (Link link : links) {
-            link.require(op, answers.step());
+            if (wanted.test(link)) {
+ link.require(op, answers.step());
+ }
         }
         answers.start();
     }
 
     private final class Broadcast implements Runnable {
         private final Sent sent;
+ private final @Nullable CarriedChecksums checksums;
         private List<Link> full = List.of();
         private final List<Link> applied = new ArrayList<>(inSync.size() + 1);
         private int unanswered;
 
-        Broadcast(Sent sent) {
-            this.sent = sent;
+        Broadcast(Sent sent, @Nullable CarriedChecksums checksums) {
+ this.sent = sent;
+ this.checksums = checksums;
         }
 
         void send(Link link, Op op, long layer, long offset, int length, ByteBuf payload) {
             unanswered++;
-            link.call(op, layer, offset, length, payload.retainedDuplicate(), reply -> answered(link, reply));
+            link.call(op, layer, offset, length, payload.retainedDuplicate(), checksums, reply -> answered(link, reply));
         }
 
         private void answered(Link link, Reply reply) {

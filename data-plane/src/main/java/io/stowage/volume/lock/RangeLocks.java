@@ -1,5 +1,9 @@
 package io.stowage.volume.lock;
 
+import java.util.Comparator;
+
+import static java.util.Objects.requireNonNull;
+
 import io.stowage.loop.Countdown;
 import io.stowage.loop.Invariant;
 import java.util.ArrayDeque;
@@ -9,10 +13,9 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Orders work on overlapping ranges, first come first served. Only reads share a range. A list is enough, since a front
- * end keeps few requests in flight.
+ * Orders work on overlapping ranges, first come first served. Only reads share a range. 
  *
- * <p>A write that finds every pool full <em>pauses</em>: it moves to a second list. Later work that overlaps it queues
+ * <p>A write that finds every pool full <em>pauses</em>: it moves to a second set of locks. Later work that overlaps it queues
  * behind it there, so the order is kept. Only a snapshot's barrier passes it, and work that may bring room, such
  * as a rebuild onto another pool.
  */
@@ -22,9 +25,7 @@ public final class RangeLocks {
         protected final long start;
         protected final long end;
         private final boolean exclusive;
-        private @Nullable Claim previous;
-        private @Nullable Claim next;
-        private boolean listed;
+        private IntervalTree.@Nullable Entry<Claim> entry;
         private int blockers;
         private @Nullable List<Runnable> barriers;
         private @Nullable Placeholder placeholder;
@@ -43,12 +44,16 @@ public final class RangeLocks {
             return false;
         }
 
-        private boolean conflicts(Claim other) {
-            return start < other.end && other.start < end && (exclusive || other.exclusive);
+        private boolean excludes(Claim overlapping) {
+            return exclusive || overlapping.exclusive;
+        }
+
+        private long arrival() {
+            return requireNonNull(entry).number();
         }
     }
 
-    /** Stands for a claim in the list of paused ones. */
+    /** Stands for a claim among the paused ones. */
     private static final class Placeholder extends Claim {
         private final Runnable atTheFront;
 
@@ -65,20 +70,15 @@ public final class RangeLocks {
 
     private @Nullable RangeLocks paused;
     private final Queue<Claim> grantable = new ArrayDeque<>();
-    private @Nullable Claim last;
+    private final IntervalTree<Claim> claims = new IntervalTree<>();
+ private final List<Claim> overlaps = new ArrayList<>();
     private int blocked;
     private boolean granting;
 
     public void claim(Claim claim) {
-        Invariant.check(!claim.listed, "a claim is queued once at a time");
-        claim.listed = true;
+        Invariant.check(claim.entry == null, "a claim is queued once at a time");
         claim.blockers = countConflicts(claim);
-        claim.previous = last;
-        claim.next = null;
-        if (last != null) {
-            last.next = claim;
-        }
-        last = claim;
+        claim.entry = claims.add(claim.start, claim.end, claim);
         if (claim.blockers == 0) {
             grant(claim);
         } else {
@@ -87,9 +87,10 @@ public final class RangeLocks {
     }
 
     private int countConflicts(Claim claim) {
+        claims.findOverlaps(claim.start, claim.end, overlaps);
         int count = 0;
-        for (Claim earlier = last; earlier != null; earlier = earlier.previous) {
-            count += claim.conflicts(earlier) ? 1 : 0;
+        while (!overlaps.isEmpty()) {
+            count += claim.excludes(overlaps.removeLast()) ? 1 : 0;
         }
         return count;
     }
@@ -126,21 +127,11 @@ public final class RangeLocks {
     }
 
     private void leave(Claim claim) {
-        Invariant.check(claim.listed && claim.blockers == 0, "only a granted claim is released, and only once");
-        claim.listed = false;
-        for (Claim later = claim.next; later != null && blocked > 0; later = later.next) {
-            if (later.conflicts(claim) && --later.blockers == 0) {
-                blocked--;
-                grantable.add(later);
-            }
-        }
-        if (claim.previous != null) {
-            claim.previous.next = claim.next;
-        }
-        if (claim.next != null) {
-            claim.next.previous = claim.previous;
-        } else {
-            last = claim.previous;
+        Invariant.check(claim.entry != null && claim.blockers == 0, "only a granted claim is released, and only once");
+        claims.remove(requireNonNull(claim.entry));
+        claim.entry = null;
+        if (blocked > 0) {
+            unblockAfter(claim);
         }
         List<Runnable> barriers = claim.barriers;
         if (barriers != null) {
@@ -148,6 +139,16 @@ public final class RangeLocks {
             barriers.forEach(Runnable::run);
         }
         grantWaiting();
+    }
+
+    /** All that conflict with a granted claim came after it. */
+    private void unblockAfter(Claim claim) {
+        claims.findOverlaps(claim.start, claim.end, overlaps);
+        overlaps.removeIf(later -> !later.excludes(claim) || --later.blockers > 0);
+        overlaps.sort(Comparator.comparingLong(Claim::arrival));
+        blocked -= overlaps.size();
+        grantable.addAll(overlaps);
+        overlaps.clear();
     }
 
     /** A loop, not recursion: a claim may be released inside its own grant. */
@@ -176,7 +177,9 @@ public final class RangeLocks {
     /** Continues when every exclusive claim that exists now has been released, or has paused. */
     public void afterRunningChanges(Runnable next) {
         Countdown barrier = new Countdown(next);
-        for (Claim claim = last; claim != null; claim = claim.previous) {
+        List<Claim> all = new ArrayList<>();
+ claims.findOverlaps(Long.MIN_VALUE, Long.MAX_VALUE, all);
+ for (Claim claim : all) {
             if (claim.exclusive) {
                 if (claim.barriers == null) {
                     claim.barriers = new ArrayList<>(1);

@@ -60,7 +60,7 @@ public final class PacedRangeScan {
         this.scope = scope;
         this.application = application;
         this.limits = limits;
-        this.memory = budget.newAccount();
+        this.memory = budget.newAccount(scope);
         this.releaseMemory = memory::close;
         this.kind = kind;
         this.pace = new Pace(application.busy() && kind != Pace.Kind.REVERT);

@@ -1,5 +1,7 @@
 package io.stowage.agent.transport;
 
+import io.grpc.Status;
+
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
@@ -18,7 +20,7 @@ record FirstReleaseClient(NettyLoop loop) implements ReplicaConnector {
     @Override
     public Port<Request> connect(String node, String address, Port<Reply> replies) {
         ManagedChannel channel = Channels.to(address, node, null, loop).build();
-        ClientCall<ByteBuf, ByteBuf> call = channel.newCall(ReplicationMethod.STREAM, CallOptions.DEFAULT);
+        ClientCall<ByteBuf, ByteBuf> call = channel.newCall(FirstReleaseMethod.STREAM, CallOptions.DEFAULT);
         call.start(
                 new ClientCall.Listener<>() {
                     @Override
@@ -28,22 +30,24 @@ record FirstReleaseClient(NettyLoop loop) implements ReplicaConnector {
                         } catch (MalformedFrameException e) {
                             loop.fail(e);
                         } finally {
-                            batch.release();
-                        }
-                    }
-                },
+                            batch.release(); } }
+
+ @Override
+ public void onClose(Status status, Metadata trailers) {
+ replies.end(Channels.describe(status));
+ } },
                 new Metadata());
         call.request(Integer.MAX_VALUE);
-        Batcher batcher = new Batcher(loop, call::sendMessage);
+        
         return new Port<>() {
             @Override
             public void send(Request request) {
-                FrameCodec.append(batcher.batchFor(request.payload()), request);
+                call.sendMessage(FirstReleaseMethod.batchOf(request));
             }
 
             @Override
             public void end(String reason) {
-                batcher.discard();
+                
                 channel.shutdownNow();
             }
         };

@@ -1,5 +1,7 @@
 package io.stowage.agent.transport;
 
+import io.stowage.replica.Frame;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
@@ -139,31 +141,32 @@ public class ReplicationBenchmark {
     }
 
     private Port<Request> connect(ReplicaHost host, Port<Reply> replies) {
-        Port<Request> session = host.accept(wire(Reply::payload, FrameCodec::append, FrameCodec::readReplies, replies));
-        return wire(Request::payload, FrameCodec::append, FrameCodec::readRequests, session);
+        Port<Request> session = host.accept(wire( FrameCodec::readReplies, replies));
+        return wire( FrameCodec::readRequests, session);
     }
 
     private interface Decoder<T> {
         void decode(ByteBuf batch, Consumer<T> receiver) throws MalformedFrameException;
     }
 
-    private <T> Port<T> wire(
-            Function<T, ByteBuf> payload, BiConsumer<ByteBuf, T> encoder, Decoder<T> decoder, Port<T> receiver) {
-        Batcher batcher = new Batcher(
-                loop,
-                batch -> loop.execute(() -> {
-                    try {
-                        decoder.decode(batch, receiver::send);
-                    } catch (MalformedFrameException e) {
-                        throw new IllegalStateException(e);
-                    } finally {
-                        batch.release();
-                    }
-                }));
+    private <T extends Frame> Port<T> wire(Decoder<T> decoder, Port<T> receiver) {
+        ByteBuf batch = Unpooled.directBuffer();
+        Runnable deliver = () -> {
+            try {
+                FrameCodec.appendChecksum(batch);
+                decoder.decode(batch, receiver::send);
+                batch.clear();
+            } catch (MalformedFrameException e) {
+                throw new IllegalStateException(e);
+            }
+        };
         return new Port<>() {
             @Override
             public void send(T message) {
-                encoder.accept(batcher.batchFor(payload.apply(message)), message);
+                if (!batch.isReadable()) {
+                    loop.execute(deliver);
+                }
+                FrameCodec.append(batch, message);
             }
 
             @Override

@@ -1,5 +1,7 @@
 package io.stowage.agent.transport;
 
+import io.stowage.agent.grpc.GrpcServer;
+
 import static io.stowage.agent.transport.ScriptedPools.SLOW;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -41,7 +43,7 @@ class ReplicationMemoryTest {
     private final List<Stream> streams = new ArrayList<>();
 
     @AfterEach
-    void nothingStaysCharged() throws InterruptedException {
+    void nothingStaysCharged() {
         try {
             streams.forEach(Stream::close);
             for (Peer peer : peers) {
@@ -51,7 +53,7 @@ class ReplicationMemoryTest {
             }
         } finally {
             for (Peer peer : peers) {
-                peer.server.shutdownNow().awaitTermination();
+                peer.server.close();
             }
             peers.forEach(peer -> peer.loop.close());
         }
@@ -197,12 +199,12 @@ class ReplicationMemoryTest {
         final AgentMemory memory = AgentMemory.of(64 * MIB);
         final ScriptedPools pools = new ScriptedPools(loop);
         final ReplicationClient client = new ReplicationClient(loop, null, memory.sending());
-        final Server server;
+        final GrpcServer server;
 
         Peer() {
             try {
                 InetSocketAddress listen = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
-                server = ReplicationServer.start(loop, listen, null, memory, pools);
+                server = ReplicationServer.start(loop, "node", listen, null, memory, () -> new ReplicationServer.Seat(loop, pools, () -> {}));
             } catch (IOException e) {
                 throw new AssertionError(e);
             }
@@ -239,7 +241,7 @@ class ReplicationMemoryTest {
             ByteBuf opening = Unpooled.wrappedBuffer(
                     OpenRequest.newBuilder().setReplicaId(pool).build().toByteArray());
             from.loop.execute(() -> {
-                requests = client.connect("node", "127.0.0.1:" + to.server.getPort(), this);
+                requests = client.connect("node", "127.0.0.1:" + to.server.port(), this);
                 requests.send(new Request(Op.OPEN, ++lastId, Request.HEAD, 0, 0, opening));
             });
             streams.add(this);

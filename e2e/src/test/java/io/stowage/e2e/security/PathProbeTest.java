@@ -1,5 +1,23 @@
 package io.stowage.e2e.security;
 
+import io.grpc.stub.StreamObserver;
+import io.stowage.agent.grpc.GrpcServer;
+import io.stowage.agent.transport.ReplicationClient;
+import io.stowage.agent.transport.ReplicationServer;
+import io.stowage.agent.transport.ServedReplicas;
+import io.stowage.memory.AgentMemory;
+import io.stowage.memory.Budget;
+import io.stowage.protocol.v1.PathsGrpc;
+import io.stowage.protocol.v1.ProbeReply;
+import io.stowage.protocol.v1.ProbeRequest;
+import io.stowage.replica.Port;
+import io.stowage.replica.Reply;
+import io.stowage.replica.Request;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.grpc.InsecureServerCredentials;
@@ -58,6 +76,75 @@ class PathProbeTest {
     }
 
     @Test
+    void aTargetAndAReplicaEachRefuseAWrongCertificate() throws Exception {
+        Authority ours = Authority.create(Instant.now());
+        Credentials target = credentials(ours, "a");
+        Credentials foreign = credentials(Authority.create(Instant.now()), "a");
+        foreign.trust(List.of(ours.certificate()));
+        Credentials anonymous = new Credentials();
+        anonymous.trust(List.of(ours.certificate()));
+        List<String> peers = new CopyOnWriteArrayList<>();
+        AgentMemory memory = AgentMemory.of(AgentMemory.DEFAULT_BYTES);
+        try (GrpcServer server = ReplicationServer.start(loop, "b", new InetSocketAddress(HOST, 0), credentials(ours, "b"), memory,
+                () -> new ReplicationServer.Seat(loop, new Greeting(peers), () -> {}))) {
+            String address = "[::1]:" + server.port();
+
+            assertThat(reasonOfStream(target, "c", address)).contains("c.node.stowage");
+            assertThat(reasonOfStream(credentials(Authority.create(Instant.now()), "a"), "b", address)).isNotEqualTo("hello");
+            assertThat(reasonOfStream(foreign, "b", address)).isNotEqualTo("hello");
+            assertThat(reasonOfStream(anonymous, "b", address)).isNotEqualTo("hello");
+            assertThat(reasonOfStream(null, "b", address)).isNotEqualTo("hello");
+            assertThat(peers).isEmpty();
+
+            assertThat(reasonOfStream(target, "b", address)).isEqualTo("hello");
+            assertThat(peers).containsExactly(Identities.ofNode("a"));
+            assertThat(new PathProbe(loop, target).probe("b", address).outcome()).isEqualTo(Outcome.OK);
+        }
+    }
+
+    private String reasonOfStream(Credentials tls, String node, String address) throws Exception {
+        CompletableFuture<String> reason = new CompletableFuture<>();
+        Budget sending = new Budget(1 << 20);
+        loop.execute(() -> new ReplicationClient(loop, tls, sending).connect(node, address, new Port<>() {
+            @Override
+            public void send(Reply reply) {}
+
+            @Override
+            public void end(String why) {
+                reason.complete(why);
+            }
+        }));
+        return reason.get(1, TimeUnit.MINUTES);
+    }
+
+    /** Notes each peer, and ends its stream with a greeting. */
+    private final class Greeting implements ServedReplicas {
+        private final List<String> peers;
+
+        Greeting(List<String> peers) {
+            this.peers = peers;
+        }
+
+        @Override
+        public Port<Request> accept(String peer, Port<Reply> replies) {
+            peers.add(peer);
+            loop.execute(() -> replies.end("hello"));
+            return new Port<>() {
+                @Override
+                public void send(Request request) {}
+
+                @Override
+                public void end(String reason) {}
+            };
+        }
+
+        @Override
+        public UUID poolIdOf(String replicaId) {
+            return null;
+        }
+    }
+
+    @Test
     void withoutTlsEachFailureHasItsOwnOutcome() throws IOException {
         PathProbe probe = new PathProbe(loop, null);
         try (ServerSocket frozen = new ServerSocket(0, 1, HOST)) {
@@ -73,7 +160,13 @@ class PathProbeTest {
 
     private String serve(String node, ServerCredentials credentials) throws IOException {
         Server server = NettyServerBuilder.forAddress(new InetSocketAddress(HOST, 0), credentials)
-                .addService(PathProbe.service(node))
+                .addService(new PathsGrpc.PathsImplBase() {
+                    @Override
+                    public void probe(ProbeRequest request, StreamObserver<ProbeReply> reply) {
+                        reply.onNext(ProbeReply.newBuilder().setNode(node).build());
+                        reply.onCompleted();
+                    }
+                })
                 .build();
         servers.add(server.start());
         return "[::1]:" + server.getPort();

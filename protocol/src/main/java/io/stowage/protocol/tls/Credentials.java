@@ -1,5 +1,10 @@
 package io.stowage.protocol.tls;
 
+import io.grpc.netty.GrpcSslContexts;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import javax.net.ssl.SSLException;
+
 import io.grpc.ChannelCredentials;
 import io.grpc.ServerCredentials;
 import io.grpc.TlsChannelCredentials;
@@ -59,6 +64,23 @@ public final class Credentials {
     /** For enrolling, which must work with an expired certificate too. */
     public ChannelCredentials forAnonymousClient() {
         return TlsChannelCredentials.newBuilder().trustManager(trusted).build();
+    }
+
+    /** As {@link #forClient}, for a Netty channel. The peer's host must be the identity that it should have. */
+    public SslContext newClientContext() throws SSLException {
+        return GrpcSslContexts.forClient()
+                .keyManager(own)
+                .trustManager(trusted)
+                .endpointIdentificationAlgorithm("HTTPS")
+                .build();
+    }
+
+    /** For a Netty channel, whose clients must show a certificate. */
+    public SslContext newServerContext() throws SSLException {
+        return GrpcSslContexts.configure(SslContextBuilder.forServer(own))
+                .trustManager(trusted)
+                .clientAuth(io.netty.handler.ssl.ClientAuth.REQUIRE)
+                .build();
     }
 
     public ServerCredentials forServer(ClientAuth clients) {

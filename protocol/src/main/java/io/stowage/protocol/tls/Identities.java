@@ -1,5 +1,7 @@
 package io.stowage.protocol.tls;
 
+import org.jspecify.annotations.Nullable;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
@@ -34,7 +36,11 @@ public final class Identities {
 
     /** The name in the certificate that the other end of a call has shown. */
     public static Optional<String> ofPeer(Attributes call) {
-        SSLSession session = call.get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
+        return ofPeer(call.get(Grpc.TRANSPORT_ATTR_SSL_SESSION));
+ }
+
+ /** The same for a connection, whose session is null without TLS. */
+ public static Optional<String> ofPeer(@Nullable SSLSession session) {
         try {
             Collection<List<?>> names = session == null
                     ? null

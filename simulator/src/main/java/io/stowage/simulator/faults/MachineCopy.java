@@ -162,7 +162,7 @@ public final class MachineCopy {
         }
         cluster.world.scheduler.after(0, () -> {
             agent.process.resume();
-            agent.process.execute(machine.filler::poolOpened);
+            machine.filler.poolOpened();
         });
         return attached;
     }

@@ -1,5 +1,7 @@
 package io.stowage.simulator.oracle;
 
+import io.stowage.store.CarriedChecksums;
+
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
@@ -134,19 +136,25 @@ public final class CheckedReplica implements StoredReplica {
 
     @Override
     public void write(long offset, ByteBuf data, Done done) {
-        int first = (int) (offset / BLOCK_BYTES);
-        reached(ProtocolEvent.WRITING, "writes " + first + "+" + data.readableBytes() / BLOCK_BYTES);
-        real.write(
-                offset, data, change(offset, data.readableBytes(), block -> values(data, first, block - first), done));
+        real.write(offset, data, writing(offset, data, false, done));
     }
 
     @Override
     public void writeDurably(long offset, ByteBuf data, Done done) {
+        real.writeDurably(offset, data, writing(offset, data, true, done));
+    }
+
+    @Override
+    public void write(long offset, ByteBuf data, CarriedChecksums checksums, boolean durable, Done done) {
+        real.write(offset, data, checksums, durable, writing(offset, data, durable, done));
+    }
+
+    private Done writing(long offset, ByteBuf data, boolean durable, Done done) {
         int first = (int) (offset / BLOCK_BYTES);
         int length = data.readableBytes();
-        reached(ProtocolEvent.WRITING, "durably writes " + first + "+" + length / BLOCK_BYTES);
-        Done durable = onSuccess(() -> blocksOf(offset, length).forEach(model::madeDurable), done);
-        real.writeDurably(offset, data, change(offset, length, block -> values(data, first, block - first), durable));
+        reached(ProtocolEvent.WRITING, (durable ? "durably writes " : "writes ") + first + "+" + length / BLOCK_BYTES);
+        Done next = durable ? onSuccess(() -> blocksOf(offset, length).forEach(model::madeDurable), done) : done;
+        return change(offset, length, block -> values(data, first, block - first), next);
     }
 
     @Override

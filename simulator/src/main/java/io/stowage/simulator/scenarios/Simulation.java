@@ -49,7 +49,10 @@ public final class Simulation {
             cluster.storageMachines().stream().filter(_ -> random.chance(0.7)).forEach(cluster::addSecondDisk);
         }
         if (random.chance(0.2)) {
-            cluster.machines.forEach(machine -> machine.setAnnounces(Features.CHANGED_BLOCKS, random.chance(0.5)));
+            cluster.machines.forEach(machine -> {
+                machine.setAnnounces(Features.CHANGED_BLOCKS, random.chance(0.5));
+                machine.setAnnounces(Features.CARRIED_CHECKSUMS, random.chance(0.5));
+            });
         }
         for (int count = random.oneOf(1, 1, 1, 2); count > 0; count--) {
             adminActions.volumes.createVolume();

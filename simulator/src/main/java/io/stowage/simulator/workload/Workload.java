@@ -22,6 +22,14 @@ final class Workload {
         SNAPSHOT_READ
     }
 
+    private enum Style {
+        MIXED,
+        /** Mostly a flush after each write, so that the target learns to expect it. */
+        LOG,
+        /** Enough reads for the target to judge its replicas, and to spread them. */
+        READER
+    }
+
     private static final List<Kind> KINDS = List.of(Kind.values());
     private static final int GRANULE_SECTORS = StoredReplica.GRANULE_BYTES / Stamps.SECTOR;
     private static final int TRANSFER_SECTORS_MAX = BlockDevice.TRANSFER_BYTES_MAX / Stamps.SECTOR;
@@ -36,6 +44,8 @@ final class Workload {
     private final double unaligned;
     private final double large;
     private final int burstMax;
+ private final Style style;
+ private Kind last = Kind.FLUSH;
     private final long pauseNanosMax;
 
     /** Adds its own hot ranges to the list, in which a clone already has those of its origin. */
@@ -43,20 +53,21 @@ final class Workload {
         this.hotRanges = hotRanges;
         this.random = random;
         this.sectors = sectors;
-        depth = random.oneOf(1, 2, 4, 8, 16);
+        style = List.of(Style.values()).get(random.weighted(new int[] {6, 1, 1}));
+ depth = style == Style.LOG ? random.oneOf(1, 1, 2) : random.oneOf(1, 2, 4, 8, 16);
         weights = new int[] {
             20,
             random.oneOf(0, 0, 2, 10),
             random.oneOf(0, 1),
             random.oneOf(0, 2, 8),
             random.oneOf(0, 0, 1, 5),
-            random.oneOf(3, 10, 25),
+            style == Style.READER ? 100 : random.oneOf(3, 10, 25),
             random.oneOf(0, 1),
             random.oneOf(0, 3)
         };
         unaligned = random.oneOf(0, 10, 50) / 100.0;
         large = random.oneOf(0, 0, 1, 3) / 100.0;
-        burstMax = random.oneOf(2, 6, 20);
+        burstMax = style == Style.MIXED ? random.oneOf(2, 6, 20) : 40;
         pauseNanosMax = random.oneOf(1, 3, 8) * SECOND;
         for (int i = random.between(1, hotRanges.isEmpty() ? 8 : 2); i > 0; i--) {
             int count = random.oneOf(1, 2, 4, 12) * Stamps.SECTORS_PER_BLOCK;
@@ -68,7 +79,12 @@ final class Workload {
     }
 
     Kind kind() {
-        return KINDS.get(random.weighted(weights));
+        if (style == Style.LOG && random.chance(0.9)) {
+            last = last == Kind.FLUSH ? Kind.WRITE : Kind.FLUSH;
+        } else {
+            last = KINDS.get(random.weighted(weights));
+        }
+        return last;
     }
 
     SectorRange range(Kind kind) {

@@ -1,5 +1,11 @@
 package io.stowage.simulator.world;
 
+import io.stowage.block.ExportRoutes;
+import io.stowage.store.tree.CacheMemory;
+import io.stowage.store.tree.CacheSlots;
+import io.stowage.volume.Target;
+import java.util.HashMap;
+
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.block.Exports;
@@ -24,16 +30,23 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a node's agent, from start to death: the production {@link Node}, with simulated ports. */
-public final class Agent implements Exports {
+public final class Agent implements ExportRoutes {
     private static final ChapSecrets SECRETS = new ChapSecrets(new byte[32]);
 
-    public final SimProcess process;
+    private static final int LOOPS_MAX = 3;
+
+/** Its control loop. */
+ public final SimProcess process;
+
     public final Node node;
     public final AgentMemory memory;
     private final Environment environment;
     private final Machine machine;
     private final SimGatewayClient gateway;
-    private final Map<String, Lun> luns = new LinkedHashMap<>();
+    private final List<SimProcess> loops = new ArrayList<>();
+ private final List<Map<String, Lun>> lunsByLoop = new ArrayList<>();
+ private final Map<String, Integer> routes = new HashMap<>();
+ private final Map<Machine, SimProcess> poolLoops = new HashMap<>();
     private final List<Lun> everyLun = new ArrayList<>();
     private final List<Runnable> stopWaiters = new ArrayList<>();
     private final Map<Machine, OpenPool> pools = new LinkedHashMap<>();
@@ -41,7 +54,8 @@ public final class Agent implements Exports {
     Agent(Environment environment, Machine machine) {
         this.environment = environment;
         this.machine = machine;
-        process = new SimProcess(environment.world(), machine.name);
+        SeededRandom random = environment.world().random;
+ process = new SimProcess(environment.world(), machine.name, environment.network().threadNanosMax());
         gateway = new SimGatewayClient(environment, process);
         // The other three budgets belong to gRPC's streams, which are not simulated.
         memory = new AgentMemory(
@@ -50,10 +64,33 @@ public final class Agent implements Exports {
                 new Budget(1),
                 new Budget(1),
                 new Budget(1));
-        node = new Node(
-                new NodePorts(machine.name, machine.bootId(), this, gateway, SECRETS, environment.world().random::uuid),
-                new ShardPorts(process, this::openPool, (_, address, replies) -> connect(address, replies), memory));
+        CacheSlots caches = machine.storage.newCaches();
+        List<ShardPorts> shards = new ArrayList<>();
+        for (int count = random.between(1, LOOPS_MAX); count > 0; count--) {
+            shards.add(newShard(caches, random));
+        }
+        node = new Node(new NodePorts(machine.name, machine.bootId(), process, this, gateway, SECRETS, random::uuid, memory), shards);
         process.execute(() -> gateway.watch(node));
+    }
+
+    /** A loop that claims to be busy now and then gets targets and connections away from their pools. */
+    private ShardPorts newShard(CacheSlots caches, SeededRandom random) {
+        SimProcess loop = process.newLoop();
+        CacheMemory cache = new CacheMemory(caches, loop);
+        Exports exports = new LoopExports(loops.size());
+        loops.add(loop);
+        lunsByLoop.add(new LinkedHashMap<>());
+        return new ShardPorts(
+                loop,
+                (request, opened, refused) -> openPool(loop, cache, request, opened, refused),
+                (_, address, replies) -> connect(loop, address, replies),
+                exports,
+                () -> random.chance(0.5) ? 1 : 0);
+    }
+
+    /** The loop that has that disk's pool, or had it last. */
+    SimProcess loopOf(Machine disk) {
+        return poolLoops.getOrDefault(disk, process);
     }
 
     /** Null unless the pool is open. */
@@ -66,8 +103,9 @@ public final class Agent implements Exports {
     /** Null unless that attachment is exported. */
     @Nullable
     public Lun lun(String volumeName, String attachmentId) {
-        Lun lun = luns.get(volumeName);
-        return lun != null && lun.open() && lun.target.attachmentId().equals(attachmentId) ? lun : null;
+        Integer loop = routes.get(volumeName);
+ Lun lun = loop == null ? null : lunsByLoop.get(loop).get(volumeName);
+ return lun != null && lun.open() && lun.target.attachmentId().equals(attachmentId) ? lun : null;
     }
 
     public int unansweredRequests() {
@@ -101,7 +139,7 @@ public final class Agent implements Exports {
 
     /** Ends the consumers' sessions for good. */
     public void closeLuns() {
-        luns.values().forEach(Lun::close);
+        everyLun.forEach(Lun::close);
     }
 
     /** Stops in order. Each caller is told when the agent has stopped. */
@@ -118,13 +156,14 @@ public final class Agent implements Exports {
         });
     }
 
-    private void openPool(PoolOpener.Request request, Consumer<Pool> opened, Consumer<String> refused) {
+    private void openPool(SimProcess loop, CacheMemory cache, PoolOpener.Request request, Consumer<Pool> opened, Consumer<String> refused) {
         environment.world().reached(ProtocolEvent.POOL_OPENING, machine.name);
         Machine disk = machine.withSecondDisk().stream()
                 .filter(each -> each.diskPath.equals(request.path()))
                 .findFirst()
                 .orElseThrow();
-        JournalOnDisk.undoRotUnderDigests(disk.disk());
+        poolLoops.put(disk, loop);
+ JournalOnDisk.undoRotUnderDigests(disk.disk());
         Consumer<Pool> observe = real -> {
             if (disk.cloned()) {
                 opened.accept(real);
@@ -136,7 +175,7 @@ public final class Agent implements Exports {
                 disk.poolOpened();
             });
         };
-        disk.storage.opener(process).open(request, observe, reason -> {
+        disk.storage.opener(loop, cache).open(request, observe, reason -> {
             if (!disk.mayRefusePool()) {
                 throw Invariant.STORE_KEEPS_FLUSHED_WRITES.violated("%s: %s", disk, reason);
             }
@@ -144,32 +183,65 @@ public final class Agent implements Exports {
         });
     }
 
-    private Port<Request> connect(String address, Port<Reply> replies) {
+    private Port<Request> connect(SimProcess loop, String address, Port<Reply> replies) {
         Network network = environment.network();
         Machine peer = address.isEmpty() ? null : environment.machineNamed().apply(address);
         if (peer == null || !peer.running()) {
-            return ReplicationStream.refused(process, network.latency(), replies);
+            return ReplicationStream.refused(loop, network.latency(), replies);
         }
+        Node.Seat seat = peer.agent().node.seatConnection();
         Function<Port<Reply>, Port<Request>> open = target -> ReplicationStream.open(
-                environment.world(), network.connect(process, peer.agent().process), target, peer.agent().node);
+                environment.world(), network.connect(loop, peer.agent().loops.get(seat.loop())), target, seat);
         List<String> lacked = peer.lackedFeatures();
         return lacked.isEmpty() ? open.apply(replies) : new OlderAgentStream(lacked, replies, open);
     }
 
-    @Override
-    public void add(Export export) {
-        remove(export.volumeName());
-        Lun lun = new Lun(this, export.device(), requireNonNull(node.exportedTarget(export.volumeName())));
-        luns.put(export.volumeName(), lun);
-        everyLun.add(lun);
+    private final class LoopExports implements Exports {
+        private final int loop;
+
+        LoopExports(int loop) {
+            this.loop = loop;
+        }
+
+        @Override
+        public void add(Export export) {
+            remove(export.volumeName());
+            Target target = requireNonNull(node.shard(loop).exportedTarget(export.volumeName()));
+            Lun lun = new Lun(Agent.this, loops.get(loop), export.device(), target);
+            if (stopping()) {
+                lun.close();
+            }
+            lunsByLoop.get(loop).put(export.volumeName(), lun);
+            everyLun.add(lun);
+        }
+
+        @Override
+        public void remove(String volumeName) {
+            Lun lun = lunsByLoop.get(loop).remove(volumeName);
+            if (lun != null) {
+                lun.close();
+            }
+        }
     }
 
     @Override
-    public void remove(String volumeName) {
-        Lun lun = luns.remove(volumeName);
-        if (lun != null) {
-            lun.close();
+    public void route(String volumeName, int loop) {
+        routes.put(volumeName, loop);
+    }
+
+    @Override
+    public void unroute(String volumeName) {
+        routes.remove(volumeName);
+    }
+
+    /** As the agent's status has it. This runs the world until the loops have answered. */
+    public long rebuildCopiedBytes() {
+        List<Long> answer = new ArrayList<>();
+        process.execute(() -> node.status(status -> answer.add(status.getRebuildCopiedBytes())));
+        while (answer.isEmpty()) {
+            environment.world().scheduler.step(Long.MAX_VALUE);
         }
+        return answer.getFirst();
     }
 
     @Override

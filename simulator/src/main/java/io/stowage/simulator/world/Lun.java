@@ -18,10 +18,10 @@ public final class Lun {
 
     private boolean closed;
 
-    Lun(Agent agent, BlockDevice device, Target target) {
+    Lun(Agent agent, SimProcess loop, BlockDevice device, Target target) {
         this.agent = agent;
-        this.process = agent.process;
-        this.memory = new VolumeMemory(agent.memory.commands());
+        this.process = loop;
+        this.memory = new VolumeMemory(agent.memory.commands(), loop);
         this.device = device;
         this.target = target;
     }

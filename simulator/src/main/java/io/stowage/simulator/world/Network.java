@@ -65,7 +65,7 @@ public final class Network {
     void died(SimProcess process, boolean silently) {
         for (Connection connection : connections) {
             for (End end : List.of(connection.client, connection.server)) {
-                if (end.process.equals(process) && !end.closed) {
+                if (end.process.isSameProcess(process) && !end.closed) {
                     if (world.random.chance(0.5)) {
                         end.loseFrom(world.now() + latency());
                     }
@@ -76,7 +76,12 @@ public final class Network {
         }
     }
 
-    long latency() {
+    /** A thread that the scheduler keeps waiting can be as late as the network. */
+ long threadNanosMax() {
+ return latencyNanosMax;
+ }
+
+ long latency() {
         return world.random.logUniform(GRID_NANOS, latencyNanosMax);
     }
 

@@ -60,6 +60,9 @@ final class OlderAgentStream implements Port<Request> {
         if (lacked.contains(FEATURE_OF_OP.getOrDefault(request.op(), ""))) {
             throw Invariant.OLDER_AGENTS_UNDERSTAND.violated("an agent without the feature gets %s", request.op());
         }
+        if (request.checksums() != null && lacked.contains(Features.CARRIED_CHECKSUMS)) {
+            throw Invariant.OLDER_AGENTS_UNDERSTAND.violated("an agent without the feature gets checksums");
+        }
         if (request.op() == Op.OPEN) {
             openId = request.id();
         }

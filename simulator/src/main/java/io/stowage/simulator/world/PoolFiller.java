@@ -33,16 +33,16 @@ public final class PoolFiller {
     public void set(boolean full) {
         wanted = full;
         if (machine.running()) {
-            machine.agent().process.execute(this::adjust);
+            machine.agent().loopOf(machine).execute(this::adjust);
         }
     }
 
     public void poolOpened() {
         busy = false;
-        adjust();
-    }
+ set(wanted);
+ }
 
-    private void adjust() {
+ private void adjust() {
         OpenPool open = machine.pool();
         if (busy || open == null || wanted == (open.real.replica(ID) != null)) {
             return;

@@ -1,5 +1,7 @@
 package io.stowage.simulator.world;
 
+import io.stowage.node.Shard;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.node.Node;
@@ -25,21 +27,31 @@ final class ReplicationStream {
     private final BatchingPort<Request> requests;
     private final BatchingPort<Reply> replies;
     private final Port<Reply> target;
-    private final Node server;
+    private final Shard server;
+ private @Nullable Runnable leaveSeat;
     private @Nullable Port<Request> session;
 
-    private ReplicationStream(World world, Network.Connection connection, Port<Reply> target, Node server) {
-        this.world = world;
+    private ReplicationStream(World world, Network.Connection connection, Port<Reply> target, Node.Seat seat) { this.world = world;
         this.target = target;
-        this.server = server;
+        this.server = seat.shard();
+ this.leaveSeat = seat.closed();
         this.requests = new BatchingPort<>(connection.client, FrameCodec::append, this::readRequests);
         this.replies = new BatchingPort<>(connection.server, FrameCodec::append, this::readReplies);
         connection.client.onEnd(target::end);
-        connection.server.onEnd(reason -> session().end(reason));
+        connection.server.onEnd(reason -> {
+            session().end(reason);
+            leaveSeat();
+        });
     }
 
-    static Port<Request> open(World world, Network.Connection connection, Port<Reply> target, Node server) {
-        return new ReplicationStream(world, connection, target, server).requests;
+    private void leaveSeat() {
+        if (leaveSeat != null) {
+            leaveSeat.run();
+            leaveSeat = null;
+        }
+    }
+
+    static Port<Request> open(World world, Network.Connection connection, Port<Reply> target, Node.Seat seat) { return new ReplicationStream(world, connection, target, seat).requests;
     }
 
     /** A stream to an address where no agent listens. */
@@ -113,6 +125,9 @@ final class ReplicationStream {
         public void end(String reason) {
             flush();
             end.close(reason);
+ if (equals(replies)) {
+ leaveSeat();
+ }
         }
 
         private void flush() {

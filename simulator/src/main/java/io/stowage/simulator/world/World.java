@@ -84,7 +84,12 @@ public final class World {
         return fingerprint;
     }
 
-    void setRunning(@Nullable SimProcess process) {
+    @Nullable
+ SimProcess running() {
+ return running;
+ }
+
+ void setRunning(@Nullable SimProcess process) {
         running = process;
     }
 }

@@ -206,7 +206,7 @@ record ScenariosTest(long seed) {
         scenario.await("the joiner is in sync", () -> scenario.inSync(joiner));
 
         assertThat(written[0]).isEqualTo(blocks);
-        assertThat(scenario.host.agent().node.status().getRebuildCopiedBytes()).isBetween(1L, blocks / 2L * BLOCK);
+        assertThat(scenario.host.agent().rebuildCopiedBytes()).isBetween(1L, blocks / 2L * BLOCK);
         scenario.finish();
     }
 

@@ -148,7 +148,7 @@ class RebuildCostTest {
     }
 
     private static long copiedBytes(Machine node) {
-        return node.agent().node.status().getRebuildCopiedBytes();
+        return node.agent().rebuildCopiedBytes();
     }
 
     private void assertSameSpace() {

@@ -109,7 +109,7 @@ class SnapshotScenariosTest {
         volume.addBlankReplica(b);
         verify(volume);
         assertThat(pagesOn(b)).isEqualTo(pagesOn(a));
-        assertThat(a.agent().node.status().getRebuildCopiedBytes()).isEqualTo(SIZE + 3 * 2 * BLOCK);
+        assertThat(a.agent().rebuildCopiedBytes()).isEqualTo(SIZE + 3 * 2 * BLOCK);
     }
 
     @ParameterizedTest

@@ -1,4 +1,4 @@
-package io.stowage.node;
+package io.stowage.node.routing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

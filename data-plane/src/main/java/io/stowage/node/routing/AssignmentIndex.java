@@ -1,4 +1,4 @@
-package io.stowage.node;
+package io.stowage.node.routing;
 
 import io.stowage.protocol.v1.Assignments;
 import io.stowage.protocol.v1.PoolAssignment;
@@ -16,14 +16,14 @@ import java.util.stream.Collectors;
  * Remembers what is assigned to the node. A watch begins with a complete message, which removes things by leaving them
  * out. The index makes those removals explicit, so that a shard only ever sees changes.
  */
-final class AssignmentIndex {
+public final class AssignmentIndex {
     private final Set<String> poolNames = new LinkedHashSet<>();
     private final Set<String> replicaIds = new LinkedHashSet<>();
     /** Oldest attachment first. */
     private final Map<String, String> attachmentIdsByVolumeId = new LinkedHashMap<>();
 
     /** Records the message, and returns it with all that it removes listed. */
-    Assignments apply(Assignments message) {
+    public Assignments apply(Assignments message) {
         Assignments changes = message.getComplete() ? listRemovals(message) : message;
         changes.getRemovedPoolNamesList().forEach(poolNames::remove);
         changes.getRemovedReplicaIdsList().forEach(replicaIds::remove);

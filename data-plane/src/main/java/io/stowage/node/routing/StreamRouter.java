@@ -1,0 +1,73 @@
+package io.stowage.node.routing;
+
+import io.stowage.loop.Handoff;
+import io.stowage.loop.Loop;
+import io.stowage.replica.Op;
+import io.stowage.replica.OpenRequests;
+import io.stowage.replica.Port;
+import io.stowage.replica.Reply;
+import io.stowage.replica.Request;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+import static java.util.Objects.requireNonNull;
+
+/** Joins the streams that begin on one loop to their replicas: directly if that loop has the pool, or else across. */
+public final class StreamRouter {
+    private final Loop loop;
+    private final ReplicaDirectory directory;
+    private final Function<Port<Reply>, Port<Request>> ownReplicas;
+    private final Map<StreamRouter, Handoff> handoffs = new HashMap<>();
+
+    /** @param ownReplicas serves a stream from the pools of this loop */
+    public StreamRouter(Loop loop, ReplicaDirectory directory, Function<Port<Reply>, Port<Request>> ownReplicas) {
+        this.loop = loop;
+        this.directory = directory;
+        this.ownReplicas = ownReplicas;
+    }
+
+    public Port<Request> accept(Port<Reply> replies) {
+        return new Routed(replies);
+    }
+
+    private Handoff handoffTo(StreamRouter other) {
+        return handoffs.computeIfAbsent(other, _ -> new Handoff(loop, other.loop));
+    }
+
+    /** A stream's first request names the replica. Whatever is wrong with it, this loop's replicas will refuse it. */
+    private final class Routed implements Port<Request> {
+        private final Port<Reply> replies;
+        private @Nullable Port<Request> session;
+
+        Routed(Port<Reply> replies) {
+            this.replies = replies;
+        }
+
+        @Override
+        public void send(Request request) {
+            if (session == null) {
+                String replicaId = request.op() == Op.OPEN ? OpenRequests.replicaIdOrEmpty(request) : "";
+                StreamRouter far = directory.routerOf(replicaId).orElse(StreamRouter.this);
+                session = far.equals(StreamRouter.this)
+                        ? ownReplicas.apply(replies)
+                        : new CrossingStream(handoffTo(far), () -> far.handoffTo(StreamRouter.this), far.ownReplicas, replies);
+            }
+            session.send(request);
+        }
+
+        @Override
+        public void end(String reason) {
+            if (session == null) {
+                session = ownReplicas.apply(replies);
+            }
+            session.end(reason);
+        }
+
+        @Override
+        public void afterDraining(Runnable drained) {
+            requireNonNull(session, "a stream drains after its end").afterDraining(drained);
+        }
+    }
+}
