@@ -52,10 +52,14 @@ spec:
             - --socket={{ $runDir }}/agent.sock
             - --backup-root=/backups
             {{- /* An image of 0.1.0 does not know these two, so their default is not passed. */}}
-            {{- range $name, $value := pick $node.agent "loops" "polling" }}
-            {{- if ne (toString $value) "auto" }}
-            - --{{ $name }}={{ $value }}
+            {{- if ne (toString ($node.agent.loops | default "auto")) "auto" }}
+            - --loops={{ $node.agent.loops }}
             {{- end }}
+            {{- if ne ($node.agent.polling | default "auto") "auto" }}
+            - --polling={{ $node.agent.polling }}
+            {{- else if dig "limits" "cpu" "" ($node.agent.resources | default dict) }}
+            {{- /* Polling would use up the quota, and the kernel would then stop the agent for the rest of its period. */}}
+            - --polling=never
             {{- end }}
             - --iscsi-port={{ $node.ports.iscsi }}
             - --replication-listen=$(NODE_IP):{{ $node.ports.replication }}

@@ -1,23 +1,19 @@
 package io.stowage.agent;
 
-import io.stowage.agent.grpc.GrpcServer;
-import io.stowage.loop.Polling;
-import io.stowage.store.tree.CacheSlots;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
-
 import com.sun.management.OperatingSystemMXBean;
 import io.grpc.Server;
 import io.netty.util.internal.PlatformDependent;
+import io.stowage.agent.grpc.GrpcServer;
 import io.stowage.agent.transport.PathProbe;
 import io.stowage.agent.transport.ReplicationClient;
 import io.stowage.agent.transport.ReplicationServer;
+import io.stowage.agent.transport.SendingAccounts;
 import io.stowage.backup.jobs.CopyPorts;
 import io.stowage.backup.jobs.CopyTasks;
 import io.stowage.backup.objects.KnownDirectories;
 import io.stowage.iscsi.IscsiServer;
 import io.stowage.loop.NettyLoop;
+import io.stowage.loop.Polling;
 import io.stowage.memory.AgentMemory;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
@@ -28,17 +24,21 @@ import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.v1.WatchRequest;
 import io.stowage.store.open.LinuxPoolOpener;
 import io.stowage.store.tree.CacheMemory;
+import io.stowage.store.tree.CacheSlots;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -72,12 +72,14 @@ public final class Agent implements AutoCloseable {
                 new ChapSecrets(own(new StateDirectory(config.stateDir())).chapKey());
         NettyLoop loop = own(new NettyLoop("control-loop", Polling.NEVER, Agent::halt));
         List<NettyLoop> dataLoops = IntStream.range(0, config.loops())
-                .mapToObj(index -> own(new NettyLoop("data-loop-" + index, config.polling(), Agent::halt)))
+                .mapToObj(index -> new NettyLoop("data-loop-" + index, config.polling(), Agent::halt))
                 .toList();
+        parts.push(() -> NettyLoop.closeAll(dataLoops));
         AgentMemory memory = memoryOfThisProcess();
         CacheSlots caches = new CacheSlots(memory.cacheBytes());
         List<LinuxPoolOpener> pools = dataLoops.stream()
-                .map(each -> new LinuxPoolOpener(each, config.scratchDir(), config.stateDir(), new CacheMemory(caches, each)))
+                .map(each -> new LinuxPoolOpener(
+                        each, config.scratchDir(), config.stateDir(), new CacheMemory(caches, each)))
                 .toList();
         parts.push(() -> LinuxPoolOpener.closeAll(pools));
         Enroller enroller = config.tls() == null ? null : own(new Enroller(config, config.tls(), loop));
@@ -85,24 +87,30 @@ public final class Agent implements AutoCloseable {
         GatewayClient gateway = new GatewayClient(loop, config.node(), config.gateway(), tls, Host::disks);
         String bootId = Host.bootId();
         IscsiServer iscsi = IscsiServer.start(
-                loop, dataLoops, new InetSocketAddress(InetAddress.ofLiteral(PORTAL_HOST), config.iscsiPort()), memory.commands());
+                loop,
+                dataLoops,
+                new InetSocketAddress(InetAddress.ofLiteral(PORTAL_HOST), config.iscsiPort()),
+                memory.commands());
+        SendingAccounts sending = new SendingAccounts(memory.sending());
         List<ShardPorts> shards = new ArrayList<>();
         for (NettyLoop each : dataLoops) {
             shards.add(new ShardPorts(
                     each,
                     pools.get(shards.size()),
-                    new ReplicationClient(each, tls, memory.sending()),
+                    new ReplicationClient(each, tls, sending),
                     iscsi.exports(shards.size()),
                     () -> each.load().busyShare(System.nanoTime())));
         }
-        Node node = new Node(new NodePorts(config.node(), bootId, loop, iscsi, gateway, secrets, UUID::randomUUID, memory), shards);
+        Node node = new Node(
+                new NodePorts(config.node(), bootId, loop, iscsi, gateway, secrets, UUID::randomUUID, memory), shards);
         parts.push(() -> stop(loop, node, gateway));
         CopyTasks copies = new CopyTasks(new CopyPorts(
-                config.node(), gateway::channel,
+                config.node(),
+                gateway::channel,
                 config.backupSecretsDir(),
                 config.backupRoot(),
                 new KnownDirectories(config.stateDir())));
-        parts.push(() -> loop.execute(() -> node.afterEveryLoop(() -> copies.follow(List.of()))));
+        parts.push(() -> loop.execute(copies::close));
         // iSCSI closes before the node, so that initiators see a lost connection and wait, instead of I/O errors.
         own(iscsi);
 
@@ -112,7 +120,13 @@ public final class Agent implements AutoCloseable {
                 UnixSockets.serve(config.socket(), List.of(new NodeService(loop, node, secrets, portal).bindService()));
         parts.push(local::shutdownNow);
         HttpEndpoints endpoints = new HttpEndpoints(
-                new AgentHealth(config, loop, node, caches, dataLoops.stream().map(NettyLoop::load).toList(), tls),
+                new AgentHealth(
+                        config,
+                        loop,
+                        node,
+                        caches,
+                        dataLoops.stream().map(NettyLoop::load).toList(),
+                        tls),
                 new PathSurvey(config.node(), gateway::channel, new PathProbe(loop, tls)));
         if (config.healthListen() != null) {
             own(endpoints.serveHealth(config.healthListen()));
@@ -134,7 +148,12 @@ public final class Agent implements AutoCloseable {
     }
 
     private static GrpcServer serveReplicas(
-            AgentConfig config, NettyLoop control, List<NettyLoop> dataLoops, Node node, @Nullable Credentials tls, AgentMemory memory)
+            AgentConfig config,
+            NettyLoop control,
+            List<NettyLoop> dataLoops,
+            Node node,
+            @Nullable Credentials tls,
+            AgentMemory memory)
             throws IOException {
         try {
             return ReplicationServer.start(control, config.node(), config.replicationListen(), tls, memory, () -> {
@@ -143,7 +162,8 @@ public final class Agent implements AutoCloseable {
                 return new ReplicationServer.Seat(dataLoops.get(seat.loop()), replicas, seat.closed());
             });
         } catch (IOException e) {
-            throw new IOException("cannot listen for replication on " + config.replicationListen() + ": " + e.getMessage(), e);
+            throw new IOException(
+                    "cannot listen for replication on " + config.replicationListen() + ": " + e.getMessage(), e);
         }
     }
 
@@ -152,8 +172,6 @@ public final class Agent implements AutoCloseable {
         return AgentMemory.within(
                 PlatformDependent.maxDirectMemory(), Runtime.getRuntime().maxMemory(), container.getTotalMemorySize());
     }
-
-    
 
     private <T extends AutoCloseable> T own(T part) {
         parts.push(part);

@@ -1,7 +1,6 @@
 package io.stowage.agent;
 
 import io.stowage.loop.Polling;
-
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

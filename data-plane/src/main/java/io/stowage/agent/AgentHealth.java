@@ -1,18 +1,15 @@
 package io.stowage.agent;
 
-import io.stowage.loop.LoopLoad;
-import io.stowage.protocol.v1.AgentStatus;
-import io.stowage.store.tree.CacheSlots;
-import java.util.function.Consumer;
-
 import io.netty.util.internal.PlatformDependent;
 import io.stowage.loop.Loop;
+import io.stowage.loop.LoopLoad;
 import io.stowage.metrics.Exposition;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
 import io.stowage.node.Node;
 import io.stowage.protocol.tls.Credentials;
-import io.stowage.store.tree.CacheMemory;
+import io.stowage.protocol.v1.AgentStatus;
+import io.stowage.store.tree.CacheSlots;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,14 +30,15 @@ record AgentHealth(
         Loop loop,
         Node node,
         CacheSlots caches,
- List<LoopLoad> loads,
+        List<LoopLoad> loads,
         @Nullable Credentials tls) {
     static final String STALLED = "the data loop does not answer";
     private static final int LOOP_TIMEOUT_SECONDS = 10;
 
     /** Empty while every loop turns. */
     String notLiveReason() {
-        return this.<String>askLoop(answer -> node.afterEveryLoop(() -> answer.accept(""))).orElse(STALLED);
+        return this.<String>askLoop(answer -> node.afterEveryLoop(() -> answer.accept("")))
+                .orElse(STALLED);
     }
 
     /** Empty when the agent is ready. */
@@ -50,7 +48,7 @@ record AgentHealth(
 
     Optional<Exposition> metrics() {
         return this.<Readings>askLoop(node::readings).map(readings -> {
- addLoops(readings);
+            addLoops(readings);
             addProcess(readings);
             readings.add(Metric.AGENT_TIME_SECONDS, (double) Instant.now().getEpochSecond());
             certificate().ifPresent(term -> {
@@ -76,7 +74,9 @@ record AgentHealth(
                             "see 'no certificate' in the agent's log, and check the node's clock")));
         }
         checks.add(
-                this.<AgentStatus>askLoop(node::status).map(AgentStatus::getGatewayConnected).orElse(false)
+                this.<AgentStatus>askLoop(node::status)
+                                .map(AgentStatus::getGatewayConnected)
+                                .orElse(false)
                         ? Check.ok("gateway", "connected")
                         : Check.fail(
                                 "gateway",
@@ -115,7 +115,8 @@ record AgentHealth(
         for (int loop = 0; loop < loads.size(); loop++) {
             String label = Integer.toString(loop);
             readings.add(Metric.AGENT_LOOP_BUSY_SECONDS_TOTAL, loads.get(loop).busySeconds(), label);
-            readings.add(Metric.AGENT_LOOP_POLLING_SECONDS_TOTAL, loads.get(loop).pollingSeconds(), label);
+            readings.add(
+                    Metric.AGENT_LOOP_POLLING_SECONDS_TOTAL, loads.get(loop).pollingSeconds(), label);
         }
         readings.add(Metric.AGENT_CACHE_LIMIT_BYTES, (double) caches.budgetBytes());
         readings.add(Metric.AGENT_CACHE_USED_BYTES, (double) caches.usedBytes());
@@ -142,8 +143,7 @@ record AgentHealth(
     private <T> Optional<T> askLoop(Consumer<Consumer<T>> question) {
         CompletableFuture<Optional<T>> answer = new CompletableFuture<>();
         loop.execute(() -> question.accept(value -> answer.complete(Optional.of(value))));
-        return answer
-                .completeOnTimeout(Optional.empty(), LOOP_TIMEOUT_SECONDS, TimeUnit.SECONDS)
+        return answer.completeOnTimeout(Optional.empty(), LOOP_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .join();
     }
 }

@@ -18,7 +18,9 @@ record NodeReplicas(Shard shard, ReplicaDirectory directory, boolean checkPeers)
     @Override
     public Port<Request> accept(String peer, Port<Reply> replies) {
         Port<Request> replica = shard.accept(replies);
-        return checkPeers ? new TargetAuthorization(shard.loop(), peer, directory::targetNodeOf, replica, replies) : replica;
+        return checkPeers
+                ? new TargetAuthorization(shard.loop(), peer, directory::targetNodeOf, replica, replies)
+                : replica;
     }
 
     @Override

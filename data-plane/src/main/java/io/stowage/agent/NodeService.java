@@ -1,7 +1,5 @@
 package io.stowage.agent;
 
-import org.jspecify.annotations.Nullable;
-
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import io.stowage.loop.Loop;
@@ -15,6 +13,7 @@ import io.stowage.protocol.v1.Lun;
 import io.stowage.protocol.v1.NodeAgentGrpc;
 import io.stowage.protocol.v1.TargetReport;
 import io.stowage.volume.Target;
+import org.jspecify.annotations.Nullable;
 
 /** What the agent answers on its Unix socket. */
 final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
@@ -37,7 +36,8 @@ final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
             Status absent = absent(name);
             node.shardOfExport(name)
                     .ifPresentOrElse(
-                            shard -> shard.loop().execute(() -> describe(name, shard.exportedTarget(name), absent, response)),
+                            shard -> shard.loop()
+                                    .execute(() -> describe(name, shard.exportedTarget(name), absent, response)),
                             () -> response.onError(absent.asException()));
         });
     }

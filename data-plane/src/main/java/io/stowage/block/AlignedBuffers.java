@@ -19,14 +19,14 @@ public final class AlignedBuffers {
             CHUNK_ORDER,
             PooledByteBufAllocator.defaultSmallCacheSize(),
             PooledByteBufAllocator.defaultNormalCacheSize(),
-            false);
+            false,
+            ALIGNMENT);
 
     private AlignedBuffers() {}
 
     /** A buffer with exactly that many readable bytes, of undefined content. */
     public static ByteBuf allocate(int bytes) {
-        ByteBuf padded = POOL.directBuffer(bytes + ALIGNMENT, bytes + ALIGNMENT);
-        return padded.slice((int) (-address(padded) & (ALIGNMENT - 1)), bytes);
+        return POOL.directBuffer(bytes, bytes).writerIndex(bytes);
     }
 
     /** Whether the readable bytes are one aligned piece of native memory. */

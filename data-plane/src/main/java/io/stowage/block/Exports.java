@@ -8,7 +8,7 @@ public interface Exports {
     void add(Export export);
 
     /** Ends the volume's sessions. An unknown name is ignored. */
- void remove(String volumeName);
+    void remove(String volumeName);
 
     /** One attachment. Its device pauses requests while the volume opens. */
     record Export(String volumeName, UUID volumeId, String chapUser, String chapSecret, BlockDevice device) {

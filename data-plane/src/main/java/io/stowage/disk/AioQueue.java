@@ -42,8 +42,7 @@ final class AioQueue {
     private static final int IOCB_EVENT_FD = 60;
     private static final short OPCODE_READ = 0;
     private static final short OPCODE_WRITE = 1;
-    private static final short OPCODE_FLUSH_DATA = 3;
- private static final int FLAG_EVENT_FD = 1;
+    private static final int FLAG_EVENT_FD = 1;
     private static final int RWF_DSYNC = 2;
     private static final long EVENT_BYTES = 32;
     private static final int EVENT_DATA = 0;
@@ -142,12 +141,7 @@ final class AioQueue {
         check(inFlight[slot] == null, "an AIO slot holds one request");
         inFlight[slot] = transfer;
         long iocb = slot * IOCB_BYTES;
-        short opcode = switch (transfer.kind) {
-            case READ -> OPCODE_READ;
-            case WRITE, DURABLE_WRITE -> OPCODE_WRITE;
-            case FLUSH -> OPCODE_FLUSH_DATA;
-        };
-        iocbs.set(JAVA_SHORT, iocb + IOCB_OPCODE, opcode);
+        iocbs.set(JAVA_SHORT, iocb + IOCB_OPCODE, transfer.kind == Transfer.Kind.READ ? OPCODE_READ : OPCODE_WRITE);
         iocbs.set(JAVA_INT, iocb + IOCB_RW_FLAGS, transfer.kind == Transfer.Kind.DURABLE_WRITE ? RWF_DSYNC : 0);
         iocbs.set(JAVA_LONG, iocb + IOCB_BUFFER, transfer.address());
         iocbs.set(JAVA_LONG, iocb + IOCB_LENGTH, transfer.length());

@@ -10,23 +10,19 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A {@link DiskFile} on the data loop. Discards and refreshes have a thread each, so that a slow one holds up no flush.
+ * A {@link DiskFile} on the data loop. Flushes run on threads: AIO would hand them to a thread too, and the kernel's lacks {@link IoFlusher}'s flag. Discards and refreshes have a thread each, so that a slow one holds up no flush.
  */
 public final class LinuxDisk implements Disk {
     private static final Logger LOG = LoggerFactory.getLogger(LinuxDisk.class);
 
     private static final int THREADS_WITH_AIO = 2;
     private static final int THREADS_WITHOUT_AIO = 16;
-    
 
     private final NettyLoop loop;
     private final DiskFile file;
@@ -40,8 +36,8 @@ public final class LinuxDisk implements Disk {
     private long hostFreeBytes;
     private long hostSizeBytes;
     private boolean discardsSupported = true;
-    private boolean flushesByAio = !Boolean.getBoolean("threadflush");
- private boolean releasing;
+
+    private boolean releasing;
 
     /** Runs on the loop, and takes the file. */
     public LinuxDisk(NettyLoop loop, DiskFile file, DiskEngine engine) {
@@ -55,8 +51,6 @@ public final class LinuxDisk implements Disk {
         }
         threads = threads("disk-", aio == null ? THREADS_WITHOUT_AIO : THREADS_WITH_AIO);
     }
-
-    
 
     private static @Nullable AioQueue startAio(NettyLoop loop, DiskFile file, Executor submitter) {
         try {
@@ -172,19 +166,7 @@ public final class LinuxDisk implements Disk {
 
     @Override
     public void flush(Done done) {
-        if (aio == null || !flushesByAio) {
-            onThread(threads, () -> -Libc.fdatasync(file.fd()), done);
-            return;
-        }
-        aio.add(new Transfer(Transfer.Kind.FLUSH, 0, 0, 0, errno -> {
-            // Linux before 4.18 refuses the request.
-            if (errno == Errno.EINVAL) {
-                flushesByAio = false;
-                flush(done);
-            } else {
-                done.done(errno);
-            }
-        }));
+        onThread(threads, () -> -Libc.fdatasync(file.fd()), done);
     }
 
     @Override

@@ -1,13 +1,12 @@
 package io.stowage.disk;
 
-/** What is left of one read or write, or a flush. */
+/** What is left of one read or write. */
 final class Transfer {
     enum Kind {
         READ,
         WRITE,
-        DURABLE_WRITE,
- FLUSH
- }
+        DURABLE_WRITE
+    }
 
     final Kind kind;
     final Disk.Done done;
@@ -37,10 +36,7 @@ final class Transfer {
 
     /** Advances by the kernel's result, and returns its error number or zero. A short transfer has length left. */
     int advance(long result) {
-        if (kind == Kind.FLUSH) {
- return (int) -result;
- }
- if (result <= 0) {
+        if (result <= 0) {
             return result == 0 ? Errno.EIO : (int) -result;
         }
         position += result;

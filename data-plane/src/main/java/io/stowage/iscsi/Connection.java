@@ -1,16 +1,14 @@
 package io.stowage.iscsi;
 
-import io.stowage.loop.SocketReads;
-
-import io.netty.channel.epoll.EpollSocketChannel;
-import io.netty.channel.unix.UnixChannel;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.unix.UnixChannel;
 import io.stowage.loop.Loop;
+import io.stowage.loop.SocketReads;
 import java.io.IOException;
 import java.time.Duration;
 import org.slf4j.Logger;
@@ -29,7 +27,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
     private final PduWriter writer;
     private final Channel channel;
     private final Login login;
- private final PduDecoder decoder;
+    private final PduDecoder decoder;
     private final SocketReads reads;
     private final Runnable closer = this::close;
     private Loop.Timer deadline = Loop.Timer.NONE;
@@ -41,7 +39,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
         this.portal = portal;
         writer = new PduWriter(channel, portal.loop);
         login = new Login(this, portal, writer);
- decoder = new PduDecoder(channel.alloc(), login);
+        decoder = new PduDecoder(channel.alloc(), login);
         reads = new SocketReads(decoder);
     }
 
@@ -56,7 +54,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
         return connection;
     }
 
-    /** An initiator waits for each answer of a login, so no input is lost on the way. */
+    /** An initiator waits for each answer of a login, so nothing is on its way in either direction. */
     @Override
     public void moveTo(Portal.Door door, Login.Begun begun) {
         leavePortal();
@@ -64,9 +62,12 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
         channel.pipeline().remove(this);
         // Netty deregisters in a later task, after the writer's for this turn.
         channel.deregister().addListener(_ -> {
-            if (channel.isOpen()) {
+            if (writer.hasUnsent()) {
+                writer.close();
+            } else if (channel.isOpen()) {
                 // A channel keeps state of its first loop, so only the socket moves.
-                Channel moved = new EpollSocketChannel(((UnixChannel) channel).fd().intValue());
+                Channel moved =
+                        new EpollSocketChannel(((UnixChannel) channel).fd().intValue());
                 moved.config().setAllocator(channel.alloc());
                 door.sockets().register(moved).addListener(_ -> arrive(moved, door.portal(), begun));
             }
@@ -117,10 +118,10 @@ final class Connection extends ChannelInboundHandlerAdapter implements Login.Out
         ByteBuf in = (ByteBuf) message;
         try {
             if (reads.filledGap()) {
- decoder.gapFilled(in.readableBytes());
- } else {
- decoder.feed(in);
- }
+                decoder.gapFilled(in.readableBytes());
+            } else {
+                decoder.feed(in);
+            }
         } catch (ProtocolViolation violation) {
             if (volume.isEmpty()) {
                 portal.warnRateLimited("ended an iSCSI connection: " + violation.getMessage());

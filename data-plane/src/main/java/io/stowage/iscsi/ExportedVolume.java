@@ -1,7 +1,6 @@
 package io.stowage.iscsi;
 
 import io.stowage.block.Exports.Export;
-import io.stowage.memory.Budget;
 import io.stowage.memory.VolumeMemory;
 import io.stowage.scsi.LogicalUnit;
 import java.util.HashMap;

@@ -42,12 +42,12 @@ final class Header {
     private final ByteBuffer view = ByteBuffer.wrap(bytes);
 
     Header copy() {
- Header copy = new Header();
- copy.view.put(0, bytes);
- return copy;
- }
+        Header copy = new Header();
+        copy.view.put(0, bytes);
+        return copy;
+    }
 
- int opcode() {
+    int opcode() {
         return bytes[0] & 0x3F;
     }
 

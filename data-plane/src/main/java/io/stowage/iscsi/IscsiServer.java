@@ -1,15 +1,13 @@
 package io.stowage.iscsi;
 
 import io.netty.bootstrap.ServerBootstrap;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.util.NetUtil;
-
-import io.netty.channel.ChannelFuture;
-
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.util.NetUtil;
 import io.stowage.block.ExportRoutes;
 import io.stowage.block.Exports;
 import io.stowage.loop.NettyLoop;
@@ -30,7 +28,7 @@ public final class IscsiServer implements ExportRoutes, AutoCloseable {
         this.doors = doors;
     }
 
-    /** @param control accepts connections, and serves discovery */
+    /** The control loop accepts connections, and serves discovery. */
     public static IscsiServer start(NettyLoop control, List<NettyLoop> loops, InetSocketAddress address, Budget memory)
             throws IOException {
         Portal entrance = new Portal(control, memory, control::fail);

@@ -104,7 +104,7 @@ final class Login implements Phase {
 
     private void step(Header header, ByteBuf data) throws LoginFailure, ProtocolViolation {
         int current = currentStage(header);
- int next = nextStage(header);
+        int next = nextStage(header);
         if (stage < 0) {
             stage = current;
             isidAndTsih = header.getLong(Header.ISID_AND_TSIH);

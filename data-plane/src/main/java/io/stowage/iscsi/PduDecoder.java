@@ -1,12 +1,11 @@
 package io.stowage.iscsi;
 
-import io.stowage.loop.SocketReads;
-
 import static io.stowage.iscsi.ProtocolViolation.rejectIf;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
+import io.stowage.loop.SocketReads;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.zip.CRC32C;
@@ -92,7 +91,7 @@ final class PduDecoder implements SocketReads.Gaps {
 
     /** The buffer for the rest of a long data segment, so that the socket can be read into it without a copy. */
     @Override
- public @Nullable ByteBuf gap(int bytesMin) {
+    public @Nullable ByteBuf gap(int bytesMin) {
         return part == Part.DATA && hasDestination() && missingBytes >= bytesMin
                 ? data.retainedSlice(data.writerIndex(), missingBytes).clear()
                 : null;

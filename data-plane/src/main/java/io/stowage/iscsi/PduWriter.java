@@ -111,7 +111,7 @@ final class PduWriter {
         return hasUnsent() ? bytes : bytes > FRAMING_BYTES_MAX ? BATCH_BYTES : HEADERS_BATCH_BYTES;
     }
 
-    private boolean hasUnsent() {
+    boolean hasUnsent() {
         return channel.bytesBeforeUnwritable() <= channel.config().getWriteBufferHighWaterMark();
     }
 

@@ -1,24 +1,21 @@
 package io.stowage.iscsi;
 
-import io.netty.util.NetUtil;
-
 import com.google.common.collect.Sets;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
-import io.stowage.memory.VolumeMemory;
-import java.net.InetSocketAddress;
-import java.util.Set;
-
+import io.netty.util.NetUtil;
 import io.stowage.block.Exports;
 import io.stowage.loop.Loop;
 import io.stowage.memory.Budget;
+import io.stowage.memory.VolumeMemory;
 import io.stowage.protocol.LunIdentity;
+import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedSet;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -49,12 +46,11 @@ final class Portal implements Exports {
     /** What closes each connection that has not passed CHAP, oldest first. */
     private final SequencedSet<Runnable> unauthenticated = new LinkedHashSet<>();
 
-    
-/** The volumes of other loops, by their targets' names. */
-private final Map<String, Door> elsewhere = new TreeMap<>();
+    /** The volumes of other loops, by their targets' names. */
+    private final Map<String, Door> elsewhere = new TreeMap<>();
 
- private boolean complete;
- private boolean closed;
+    private boolean complete;
+    private boolean closed;
     private int lastSessionHandle;
     private long nextWarningNanos;
 
@@ -103,7 +99,7 @@ private final Map<String, Door> elsewhere = new TreeMap<>();
     }
 
     void setAddress(Channel connection) {
- address = NetUtil.toSocketAddressString((InetSocketAddress) connection.localAddress());
+        address = NetUtil.toSocketAddressString((InetSocketAddress) connection.localAddress());
     }
 
     boolean isComplete() {
@@ -116,8 +112,8 @@ private final Map<String, Door> elsewhere = new TreeMap<>();
     }
 
     Set<String> targetNames() {
- return Sets.union(byTargetName.keySet(), elsewhere.keySet());
- }
+        return Sets.union(byTargetName.keySet(), elsewhere.keySet());
+    }
 
     /** A TSIH, which is never zero. */
     int newSessionHandle() {
@@ -145,11 +141,11 @@ private final Map<String, Door> elsewhere = new TreeMap<>();
     }
 
     boolean isClosed() {
- return closed;
- }
+        return closed;
+    }
 
- void close() {
- closed = true;
+    void close() {
+        closed = true;
         List.copyOf(unauthenticated).forEach(Runnable::run);
         byTargetName.values().forEach(ExportedVolume::endSessions);
     }

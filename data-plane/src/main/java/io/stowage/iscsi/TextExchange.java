@@ -62,6 +62,8 @@ final class TextExchange {
         if (targetName != null) {
             return wanted.isEmpty() || wanted.equals(targetName) ? List.of(targetName) : List.of();
         }
-        return wanted.equals("All") ? portal.targetNames() : portal.targetNames().contains(wanted) ? List.of(wanted) : List.of();
+        return wanted.equals("All")
+                ? portal.targetNames()
+                : portal.targetNames().contains(wanted) ? List.of(wanted) : List.of();
     }
 }

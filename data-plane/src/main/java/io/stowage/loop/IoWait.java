@@ -1,7 +1,6 @@
 package io.stowage.loop;
 
 import io.netty.channel.IoHandler;
-
 import io.netty.channel.IoHandlerContext;
 
 /** A loop's wait for I/O, a task or a timer. It polls for as long as its {@link Poller} says, and then sleeps. */
@@ -16,7 +15,6 @@ final class IoWait implements IoHandlerContext, AutoCloseable {
         long nanosUntilTimer(long nowNanos);
     }
 
-    
     private final IoHandler handler;
     private final Work work;
     private final RunQueue runQueue = new RunQueue();
@@ -34,6 +32,7 @@ final class IoWait implements IoHandlerContext, AutoCloseable {
     }
 
     /** Returns when it has handled I/O events, or a task or a timer is due. */
+    @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
     void run() {
         long start = System.nanoTime();
         load.worked(start - busySinceNanos, start);

@@ -1,10 +1,9 @@
 package io.stowage.loop;
 
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-
-import java.time.Duration;
 
 /** One thread and its clock. What belongs to a loop is touched from that thread only, and never blocks it. */
 public interface Loop extends Executor {

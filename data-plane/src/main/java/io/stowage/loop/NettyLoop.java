@@ -1,19 +1,19 @@
 package io.stowage.loop;
 
-import java.util.concurrent.RejectedExecutionException;
-import java.util.function.Supplier;
-
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.util.concurrent.FastThreadLocalThread;
-import java.util.concurrent.ThreadFactory;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** A loop on epoll, which sockets and disk completions share. Its thread starts with its first task. */
 public final class NettyLoop implements Loop, AutoCloseable {
@@ -97,6 +97,14 @@ public final class NettyLoop implements Loop, AutoCloseable {
 
     @Override
     public void close() {
-        group.shutdownGracefully(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();
+        closeAll(List.of(this));
+    }
+
+    /** Closes them side by side. */
+    public static void closeAll(List<NettyLoop> loops) {
+        loops.stream()
+                .map(loop -> loop.group.shutdownGracefully(0, 2, TimeUnit.SECONDS))
+                .toList()
+                .forEach(closing -> closing.awaitUninterruptibly());
     }
 }

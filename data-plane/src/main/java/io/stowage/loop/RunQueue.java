@@ -16,12 +16,12 @@ final class RunQueue implements AutoCloseable {
     /** The kernel visits every core to count, so an answer serves for this long. */
     private static final long FRESH_NANOS = 20_000;
 
-    private final int cores = Runtime.getRuntime().availableProcessors() ;
+    private final int cores = Runtime.getRuntime().availableProcessors();
     private final byte[] line = new byte[64];
     private @Nullable RandomAccessFile file;
     private boolean unreadable;
- private boolean fitted;
- private long readNanos = System.nanoTime() - FRESH_NANOS;
+    private boolean fitted;
+    private long readNanos = System.nanoTime() - FRESH_NANOS;
 
     /** The caller counts as one of the threads. Without the figure, no core counts as free. */
     boolean fitsCores() {

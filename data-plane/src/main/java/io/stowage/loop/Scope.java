@@ -1,11 +1,10 @@
 package io.stowage.loop;
 
-import java.util.function.Consumer;
-import java.util.function.Supplier;
-
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** A loop for work that can be abandoned: once the scope has ended, none of its tasks runs. */
 public final class Scope implements Loop {

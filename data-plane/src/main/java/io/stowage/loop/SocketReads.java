@@ -1,11 +1,9 @@
 package io.stowage.loop;
 
-import io.netty.buffer.PooledByteBufAllocator;
-
-import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import io.netty.util.concurrent.FastThreadLocal;
 import org.jspecify.annotations.Nullable;
 

@@ -30,8 +30,8 @@ final class WatchedEventLoop extends SingleThreadIoEventLoop {
     private static final Duration WATCH_PERIOD = Duration.ofMillis(20);
 
     private static final int QUIET_PERIODS_BEFORE_SLEEP = 50;
-    /** As in Netty's own loop. */
-    private static final long TASKS_NANOS_MAX = Duration.ofSeconds(1).toNanos();
+    /** Other loops can keep the queue of tasks filled, and the sockets and disks must still get their turn. */
+    private static final long TASKS_NANOS_MAX = Duration.ofMillis(1).toNanos();
 
     private final Executor threads;
     private final Consumer<Runnable> guard;
@@ -45,7 +45,13 @@ final class WatchedEventLoop extends SingleThreadIoEventLoop {
     private volatile boolean ended;
 
     /** @param guard runs a step of a call, and deals with what it throws */
-    WatchedEventLoop(IoEventLoopGroup group, Executor threads, IoHandlerFactory handlers, Consumer<Runnable> guard, Polling polling, LoopLoad load) {
+    WatchedEventLoop(
+            IoEventLoopGroup group,
+            Executor threads,
+            IoHandlerFactory handlers,
+            Consumer<Runnable> guard,
+            Polling polling,
+            LoopLoad load) {
         super(group, threads, handlers);
         this.threads = threads;
         this.guard = guard;

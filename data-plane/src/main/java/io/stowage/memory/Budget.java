@@ -1,13 +1,12 @@
 package io.stowage.memory;
 
-import java.util.concurrent.Executor;
-
 import static io.stowage.loop.Invariant.check;
 
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.Queue;
 import java.util.SequencedSet;
+import java.util.concurrent.Executor;
 
 /**
  * A number of bytes that accounts share. An account may hold its bytes for any time, as when its volume is paused, so
@@ -21,7 +20,7 @@ import java.util.SequencedSet;
  *   <li>Accounts that can get stuck together form a {@link Group}, which takes no more once it holds half.
  * </ul>
  *
- * <p>All loops share a budget, under its lock. An account is used on one loop, where it is told of its grants.
+ * <p>All loops share a budget, under its lock. A request that has waited is told of its grant on its own loop.
  */
 public final class Budget {
     private static final long SHARE_BYTES_MAX = 16 << 20;
@@ -36,7 +35,7 @@ public final class Budget {
     private final SequencedSet<Account> queue = new LinkedHashSet<>();
 
     private final Queue<Account> toExamine = new ArrayDeque<>();
-    
+
     private long usedBytes;
     private long peakBytes;
     private long returns;
@@ -52,8 +51,8 @@ public final class Budget {
 
     /** An account that holds nothing and waits for nothing need not be closed. */
     public Account newAccount(Executor loop) {
- return new Group().newAccount(loop);
- }
+        return new Group().newAccount(loop);
+    }
 
     public Group newGroup() {
         return new Group();
@@ -89,7 +88,6 @@ public final class Budget {
                 break;
             }
         }
-        
     }
 
     /** A request that may still be waiting. */
@@ -111,8 +109,8 @@ public final class Budget {
         private Group() {}
 
         public Account newAccount(Executor loop) {
- return new Account(this, loop);
- }
+            return new Account(this, loop);
+        }
 
         private boolean isFull() {
             return heldBytes >= limitBytes / 2;
@@ -131,10 +129,10 @@ public final class Budget {
     public final class Account {
         private final SequencedSet<Waiting> waiting = new LinkedHashSet<>();
         private final Group group;
- private final Executor loop;
+        private final Executor loop;
         private long heldBytes;
         private long ownReturns;
-        
+
         /** Requests that are granted, and whose callbacks have not run yet. Later ones must not pass them. */
         private int untold;
 
@@ -161,6 +159,11 @@ public final class Budget {
          * here while holding memory of this budget that only the grant would free.
          */
         public Ticket take(int bytes, Runnable granted) {
+            return take(bytes, loop, granted);
+        }
+
+        /** The same for a user on another loop. */
+        public Ticket take(int bytes, Executor userLoop, Runnable granted) {
             if (tryTake(bytes)) {
                 granted.run();
                 return Ticket.NONE;
@@ -169,7 +172,7 @@ public final class Budget {
                 if (closed) {
                     return Ticket.NONE;
                 }
-                Waiting request = new Waiting(bytes, granted);
+                Waiting request = new Waiting(bytes, userLoop, granted);
                 waiting.add(request);
                 waitingRequests++;
                 reconsider();
@@ -282,15 +285,17 @@ public final class Budget {
             charge(next.bytes);
             untold++;
             next.untoldGrant = true;
-            loop.execute(next::tell);
+            next.userLoop.execute(next::tell);
         }
 
         private final class Waiting implements Ticket {
             final int bytes;
+            final Executor userLoop;
             final Runnable granted;
- boolean untoldGrant;
+            boolean untoldGrant;
 
- Waiting(int bytes, Runnable granted) {
+            Waiting(int bytes, Executor userLoop, Runnable granted) {
+                this.userLoop = userLoop;
                 this.bytes = bytes;
                 this.granted = granted;
             }

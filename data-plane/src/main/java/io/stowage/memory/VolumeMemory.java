@@ -1,13 +1,12 @@
 package io.stowage.memory;
 
-import java.util.concurrent.Executor;
-
 import static io.stowage.block.BlockDevice.BLOCK_BYTES;
 
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.Executor;
 
 /**
  * The memory of one export's commands. A front end takes a command's cost before it accepts the data, and gives it back
@@ -28,12 +27,12 @@ public final class VolumeMemory {
     }
 
     private final Budget budget;
- private final Executor loop;
+    private final Executor loop;
     private final List<Accounts> ofEndedSessions = new ArrayList<>();
 
     public VolumeMemory(Budget budget, Executor loop) {
- this.budget = budget;
- this.loop = loop;
+        this.budget = budget;
+        this.loop = loop;
     }
 
     /** The memory that a buffer takes, with one extra block for its alignment. */

@@ -21,11 +21,11 @@ public final class Readings {
     }
 
     public void addAll(Readings other) {
- values.addAll(other.values);
- traffic.addAll(other.traffic);
- }
+        values.addAll(other.values);
+        traffic.addAll(other.traffic);
+    }
 
- public void add(Metric.Io level, IoMeter meter, String... labels) {
+    public void add(Metric.Io level, IoMeter meter, String... labels) {
         traffic.add(new Traffic(level, meter.copy(), List.of(labels)));
     }
 }

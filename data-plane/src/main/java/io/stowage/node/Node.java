@@ -1,10 +1,9 @@
 package io.stowage.node;
 
-import io.stowage.node.routing.AssignmentIndex;
-
 import io.stowage.loop.Countdown;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
+import io.stowage.node.routing.AssignmentIndex;
 import io.stowage.node.routing.LoopPlacement;
 import io.stowage.node.routing.ReplicaDirectory;
 import io.stowage.protocol.Features;
@@ -52,7 +51,8 @@ public final class Node {
 
     public Node(NodePorts ports, List<ShardPorts> loops) {
         this.ports = ports;
-        this.placement = new LoopPlacement(loops.stream().map(ShardPorts::busyShare).toList(), ports.routes());
+        this.placement =
+                new LoopPlacement(loops.stream().map(ShardPorts::busyShare).toList(), ports.routes());
         this.reporter = new Reporter(ports.name(), ports.control());
         this.readiness = new Readiness(ports.control());
         loops.forEach(loop -> shards.add(new Shard(ports, loop, directory, reportsOf(shards.size()))));
@@ -126,7 +126,9 @@ public final class Node {
 
     /** All targets, with or without a LUN, after the assignments so far. */
     public void targets(Consumer<List<RunningTarget>> then) {
-        ask(Shard::targets, lists -> then.accept(lists.stream().flatMap(List::stream).toList()));
+        ask(
+                Shard::targets,
+                lists -> then.accept(lists.stream().flatMap(List::stream).toList()));
     }
 
     /** Whether the node has had a complete list of its assignments, and so knows which volumes it should have. */
@@ -152,7 +154,9 @@ public final class Node {
             return "a pool is opening";
         }
         Map<String, Readiness.Replica> replicas = new LinkedHashMap<>();
-        placement.replicas().forEach(each -> replicas.put(each.getReplicaId(), new Readiness.Replica(each, false, false, false)));
+        placement
+                .replicas()
+                .forEach(each -> replicas.put(each.getReplicaId(), new Readiness.Replica(each, false, false, false)));
         List<String> opening = new ArrayList<>();
         for (Shard.Progress part : progress) {
             part.replicas().forEach(each -> replicas.replace(each.assignment().getReplicaId(), each));
@@ -178,15 +182,21 @@ public final class Node {
 
     public void status(Consumer<AgentStatus> then) {
         boolean wasAssigned = assigned;
-        ask(Shard::status, parts -> then.accept(AgentStatus.newBuilder()
-                .setNode(ports.name())
-                .setReady(wasAssigned && !closing && parts.stream().allMatch(AgentStatus::getReady))
-                .setGatewayConnected(reporter.watching())
-                .addAllAttachedVolumeNames(parts.stream().flatMap(part -> part.getAttachedVolumeNamesList().stream()).toList())
-                .setRebuildCopiedBytes(parts.stream().mapToLong(AgentStatus::getRebuildCopiedBytes).sum())
-                .addAllFeatures(Features.OURS)
-                .setVersion(Release.VERSION)
-                .build()));
+        ask(
+                Shard::status,
+                parts -> then.accept(AgentStatus.newBuilder()
+                        .setNode(ports.name())
+                        .setReady(wasAssigned && !closing && parts.stream().allMatch(AgentStatus::getReady))
+                        .setGatewayConnected(reporter.watching())
+                        .addAllAttachedVolumeNames(parts.stream()
+                                .flatMap(part -> part.getAttachedVolumeNamesList().stream())
+                                .toList())
+                        .setRebuildCopiedBytes(parts.stream()
+                                .mapToLong(AgentStatus::getRebuildCopiedBytes)
+                                .sum())
+                        .addAllFeatures(Features.OURS)
+                        .setVersion(Release.VERSION)
+                        .build()));
     }
 
     /** Continues once every loop in use has run what it was sent so far. */

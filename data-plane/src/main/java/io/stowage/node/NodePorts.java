@@ -15,4 +15,11 @@ import java.util.function.Supplier;
  * @see ShardPorts
  */
 public record NodePorts(
-        String name, String bootId, Loop control, ExportRoutes routes, CommitPort records, ChapSecrets secrets, Supplier<UUID> newId, AgentMemory memory) {}
+        String name,
+        String bootId,
+        Loop control,
+        ExportRoutes routes,
+        CommitPort records,
+        ChapSecrets secrets,
+        Supplier<UUID> newId,
+        AgentMemory memory) {}

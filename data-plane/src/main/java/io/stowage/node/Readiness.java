@@ -5,7 +5,6 @@ import io.stowage.protocol.v1.ReplicaAssignment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,11 +35,11 @@ final class Readiness {
     }
 
     private final Loop loop;
-    
+
     private State state = new State.NotAsked();
 
     Readiness(Loop loop) {
- this.loop = loop;
+        this.loop = loop;
     }
 
     boolean reached() {

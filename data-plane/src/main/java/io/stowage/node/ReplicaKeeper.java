@@ -1,14 +1,13 @@
 package io.stowage.node;
 
-import io.stowage.node.routing.ReplicaDirectory;
-import io.stowage.node.routing.StreamRouter;
-
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.loop.Invariant;
 import io.stowage.loop.Loop;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
+import io.stowage.node.routing.ReplicaDirectory;
+import io.stowage.node.routing.StreamRouter;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.ReplicaReport;
@@ -40,8 +39,8 @@ final class ReplicaKeeper {
 
     private final ReplicaHost host;
     private final Loop loop;
- private final ReplicaDirectory directory;
- private final StreamRouter router;
+    private final ReplicaDirectory directory;
+    private final StreamRouter router;
     private final ReportTable<ReplicaReport> reports;
     private final Runnable spaceFreed;
     private final PacedReports pacedReports;
@@ -56,8 +55,8 @@ final class ReplicaKeeper {
     private final Map<UUID, SnapshotCounter> counters = new HashMap<>();
 
     ReplicaKeeper(Loop loop, ReplicaDirectory directory, ReportTable<ReplicaReport> reports, Runnable spaceFreed) {
- this.loop = loop;
- this.directory = directory;
+        this.loop = loop;
+        this.directory = directory;
         this.reports = reports;
         this.spaceFreed = spaceFreed;
         this.pacedReports = new PacedReports(loop, this::reconcile);
@@ -73,7 +72,8 @@ final class ReplicaKeeper {
                 pacedReports.changed(replica.id().toString());
             }
         });
-        this.router = new StreamRouter(loop, directory, replies -> new MeteredStream(loop, this::meterOf, host::accept, replies));
+        this.router = new StreamRouter(
+                loop, directory, replies -> new MeteredStream(loop, this::meterOf, host::accept, replies));
     }
 
     Port<Request> accept(Port<Reply> replies) {
@@ -109,7 +109,10 @@ final class ReplicaKeeper {
     }
 
     List<Readiness.Replica> progress() {
-        return assignments.values().stream().map(this::progressOf).filter(Readiness.Replica::inOpenPool).toList();
+        return assignments.values().stream()
+                .map(this::progressOf)
+                .filter(Readiness.Replica::inOpenPool)
+                .toList();
     }
 
     private Readiness.Replica progressOf(ReplicaAssignment assignment) {
@@ -130,9 +133,9 @@ final class ReplicaKeeper {
      */
     boolean poolOpened(Pool pool) {
         if (!directory.claimPool(pool.id())) {
- return false;
- }
- poolsById.put(pool.id().toString(), pool);
+            return false;
+        }
+        poolsById.put(pool.id().toString(), pool);
         counters.put(pool.id(), new SnapshotCounter(loop, pool, host::snapshotsOf, this::snapshotSizesChanged));
         for (StoredReplica replica : host.offerAll(pool)) {
             list(replica.id().toString(), pool);
@@ -155,7 +158,7 @@ final class ReplicaKeeper {
         counterOf(pool).close();
         counters.remove(pool.id());
         assignedTo(pool).forEach(reports::remove);
- directory.releasePool(pool.id());
+        directory.releasePool(pool.id());
     }
 
     private List<String> assignedTo(Pool pool) {
@@ -193,8 +196,6 @@ final class ReplicaKeeper {
             pacedReports.changed(replicaId);
         }
     }
-
-    
 
     void assign(ReplicaAssignment assignment) {
         assignments.put(assignment.getReplicaId(), assignment);
@@ -269,8 +270,8 @@ final class ReplicaKeeper {
             }
             if (replica != null && isOpen(pool)) {
                 LOG.info("{}: created replica {}", volume.getName(), replicaId);
- list(replicaId, pool);
- host.offer(pool, replica);
+                list(replicaId, pool);
+                host.offer(pool, replica);
                 checkSnapshotSizes(replica);
                 if (source != null) {
                     counterOf(pool).cloned(assignment.getSource());
@@ -291,7 +292,7 @@ final class ReplicaKeeper {
         String replicaId = assignment.getReplicaId();
         beginChange(replicaId);
         poolsByReplicaId.remove(replicaId);
- directory.remove(replicaId);
+        directory.remove(replicaId);
         meterOf(pool).replicaDeleted(replicaId);
         counterOf(pool).remove(replica);
         host.delete(pool, replica, status -> {

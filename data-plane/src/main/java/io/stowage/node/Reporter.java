@@ -1,12 +1,11 @@
 package io.stowage.node;
 
-import java.util.HashMap;
-
 import io.stowage.loop.Loop;
 import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.PoolReport;
 import io.stowage.protocol.v1.ReplicaReport;
 import io.stowage.protocol.v1.TargetReport;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -43,8 +42,6 @@ final class Reporter {
         this.node = node;
         this.loop = loop;
     }
-
-    
 
     void watchBegan(ReportSink sink) {
         state = new State.NewWatch(sink);
@@ -100,7 +97,7 @@ final class Reporter {
 
     /** The latest reports of one kind, and which of them the gateway has not had yet. */
     static final class Latest<R> {
-private final Map<String, Object> authors = new HashMap<>();
+        private final Map<String, Object> authors = new HashMap<>();
         private final Map<String, R> latest = new LinkedHashMap<>();
         private final Set<String> unsent = new LinkedHashSet<>();
         private final Runnable changed;
@@ -110,7 +107,7 @@ private final Map<String, Object> authors = new HashMap<>();
         }
 
         void put(String key, R report, Object author) {
- authors.put(key, author);
+            authors.put(key, author);
             if (!report.equals(latest.put(key, report))) {
                 unsent.add(key);
                 changed.run();
@@ -118,9 +115,12 @@ private final Map<String, Object> authors = new HashMap<>();
         }
 
         /** Does nothing if another shard has reported on the key since. */
-void remove(String key, Object author) {
- if (authors.remove(key, author)) {
- latest.remove(key); unsent.remove(key); } }
+        void remove(String key, Object author) {
+            if (authors.remove(key, author)) {
+                latest.remove(key);
+                unsent.remove(key);
+            }
+        }
 
         boolean anyUnsent() {
             return !unsent.isEmpty();

@@ -1,28 +1,25 @@
 package io.stowage.node;
 
+import io.stowage.loop.Countdown;
 import io.stowage.loop.Loop;
+import io.stowage.metrics.Readings;
 import io.stowage.node.routing.ReplicaDirectory;
 import io.stowage.protocol.v1.AgentStatus;
+import io.stowage.protocol.v1.Assignments;
+import io.stowage.protocol.v1.PoolAssignment;
 import io.stowage.protocol.v1.PoolReport;
 import io.stowage.protocol.v1.ReplicaReport;
 import io.stowage.protocol.v1.TargetReport;
-import io.stowage.volume.RunningTarget;
-import io.stowage.volume.membership.CommitPort;
-
-import io.stowage.loop.Countdown;
-import io.stowage.metrics.Metric;
-import io.stowage.metrics.Readings;
-import io.stowage.protocol.v1.Assignments;
-import io.stowage.protocol.v1.PoolAssignment;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
+import io.stowage.volume.RunningTarget;
 import io.stowage.volume.Target;
 import io.stowage.volume.TargetPorts;
+import io.stowage.volume.membership.CommitPort;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +32,8 @@ public final class Shard {
      * @param replicas by the replica's id
      * @param targets by the volume's id
      */
-    record Reports(ReportTable<PoolReport> pools, ReportTable<ReplicaReport> replicas, ReportTable<TargetReport> targets) {}
+    record Reports(
+            ReportTable<PoolReport> pools, ReportTable<ReplicaReport> replicas, ReportTable<TargetReport> targets) {}
 
     private final ShardPorts ports;
     private final Reports reports;
@@ -47,7 +45,10 @@ public final class Shard {
         this.ports = ports;
         this.reports = reports;
         this.replicas = new ReplicaKeeper(
-                ports.loop(), directory, reports.replicas(), () -> pools.values().forEach(PoolKeeper::reportUsage));
+                ports.loop(),
+                directory,
+                reports.replicas(),
+                () -> pools.values().forEach(PoolKeeper::reportUsage));
         TargetPorts targetPorts = new TargetPorts(
                 node.name(),
                 node.bootId(),
@@ -113,8 +114,11 @@ public final class Shard {
     }
 
     List<RunningTarget> targets() {
- return targets.all().stream().map(target -> new RunningTarget(target.assignment(), ports.loop(), target.device(), target.snapshots())).toList();
- }
+        return targets.all().stream()
+                .map(target ->
+                        new RunningTarget(target.assignment(), ports.loop(), target.device(), target.snapshots()))
+                .toList();
+    }
 
     /** @param replicas those that are assigned, and in an open pool of the shard */
     record Progress(boolean anyPoolOpening, List<Readiness.Replica> replicas, List<String> openingVolumeNames) {}

@@ -12,4 +12,5 @@ import java.util.function.DoubleSupplier;
  * @param network the shard's connections to other nodes
  * @param busyShare the share of the loop's recent time that went into work; the control loop asks
  */
-public record ShardPorts(Loop loop, PoolOpener pools, ReplicaConnector network, Exports exports, DoubleSupplier busyShare) {}
+public record ShardPorts(
+        Loop loop, PoolOpener pools, ReplicaConnector network, Exports exports, DoubleSupplier busyShare) {}

@@ -1,5 +1,7 @@
 package io.stowage.replica;
 
+import static io.stowage.store.StoredReplica.BLOCK_BYTES;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.store.CarriedChecksums;
@@ -8,8 +10,6 @@ import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
-
-import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 /**
  * The wire form of requests and replies. A batch is frames followed by their CRC32C, since TCP's checksum is too weak
@@ -74,19 +74,23 @@ public final class FrameCodec {
         update(crc, covered, covered.readerIndex(), covered.writerIndex());
         end.writeInt((int) crc.getValue());
         return start.alloc()
-                .compositeDirectBuffer()
+
+                // Netty appends to it while the window is shut, and would copy it all at its limit of parts.
+                .compositeDirectBuffer(Integer.MAX_VALUE)
                 .addComponents(true, start.readerIndex(0), frame.payload(), end)
                 .readerIndex(index);
     }
 
     private static void writeHeader(ByteBuf batch, Frame frame) {
         switch (frame) {
-            case Request request -> batch.writeInt(request.op().code | (request.checksums() == null ? 0 : CARRIES_CHECKSUMS))
-                    .writeInt(request.id())
-                    .writeLong(request.layer())
-                    .writeLong(request.offset())
-                    .writeInt(request.length());
-            case Reply reply -> batch.writeInt(reply.status().code).writeInt(reply.id()).writeZero(PAYLOAD_BYTES_OFFSET - LAYER_OFFSET);
+            case Request request ->
+                batch.writeInt(request.op().code | (request.checksums() == null ? 0 : CARRIES_CHECKSUMS))
+                        .writeInt(request.id())
+                        .writeLong(request.layer())
+                        .writeLong(request.offset())
+                        .writeInt(request.length());
+            case Reply reply ->
+                batch.writeInt(reply.status().code).writeInt(reply.id()).writeZero(PAYLOAD_BYTES_OFFSET - LAYER_OFFSET);
         }
         batch.writeInt(frame.payload().readableBytes());
     }
@@ -128,7 +132,8 @@ public final class FrameCodec {
 
     private static CarriedChecksums verifiedChecksums(ByteBuf batch, int at) throws MalformedFrameException {
         int payloadBytes = batch.getInt(at + PAYLOAD_BYTES_OFFSET);
-        CarriedChecksums checksums = CarriedChecksums.read(batch, at + HEADER_BYTES + payloadBytes, payloadBytes / BLOCK_BYTES);
+        CarriedChecksums checksums =
+                CarriedChecksums.read(batch, at + HEADER_BYTES + payloadBytes, payloadBytes / BLOCK_BYTES);
         if (payloadBytes % BLOCK_BYTES != 0 || !checksums.match(batch, at + HEADER_BYTES)) {
             throw new MalformedFrameException("a write does not match its checksums");
         }

@@ -13,14 +13,11 @@ import io.stowage.protocol.v1.LastRevert;
 import io.stowage.protocol.v1.OpenReply;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.protocol.v1.ReplicaLabel;
-import io.stowage.store.BlockState;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -377,7 +374,8 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
         layer.inspect(
                 request.offset(),
                 request.length(),
-                (status, data, states) -> call.done(status, data == null ? null : BlockSurvey.encodeData(states, data)));
+                (status, data, states) ->
+                        call.done(status, data == null ? null : BlockSurvey.encodeData(states, data)));
     }
 
     /** The digests of a mebibyte take about a millisecond, for which the loop would answer nobody. */

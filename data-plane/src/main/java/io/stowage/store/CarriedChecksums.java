@@ -1,10 +1,10 @@
 package io.stowage.store;
 
+import static io.stowage.store.StoredReplica.BLOCK_BYTES;
+
 import io.netty.buffer.ByteBuf;
 import io.stowage.store.checksums.BlockChecksums;
 import java.util.Arrays;
-
-import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 /**
  * The checksums of a write's blocks. The target makes them once, and every replica stores them. So a block that is

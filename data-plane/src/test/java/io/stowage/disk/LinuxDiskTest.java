@@ -113,7 +113,7 @@ class LinuxDiskTest {
     }
 
     private <T> T onLoop(Supplier<T> call) {
-        return CompletableFuture.supplyAsync(call, loop::execute).join();
+        return CompletableFuture.supplyAsync(call, loop).join();
     }
 
     private int await(Consumer<Disk.Done> request) {

@@ -75,7 +75,7 @@ class WatchedEventLoopTest {
                 LockSupport.parkNanos(50_000);
             }
         }
-        CompletableFuture.runAsync(() -> {}, loop::execute).join();
+        CompletableFuture.runAsync(() -> {}, loop).join();
 
         assertThat(ran).isEqualTo(IntStream.range(0, tasks).boxed().toList());
     }

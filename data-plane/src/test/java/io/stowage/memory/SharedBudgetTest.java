@@ -1,5 +1,7 @@
 package io.stowage.memory;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.stowage.loop.NettyLoop;
 import io.stowage.sim.SimLoop;
 import java.time.Duration;
@@ -9,8 +11,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-
-import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -54,7 +54,8 @@ class SharedBudgetTest {
     @Test
     void realLoopsThatCompeteAreEachToldOnTheirOwnThreadAndAllFinish() throws InterruptedException {
         List<Throwable> bugs = new CopyOnWriteArrayList<>();
-        List<NettyLoop> loops = IntStream.range(0, 4).mapToObj(_ -> new NettyLoop(bugs::add)).toList();
+        List<NettyLoop> loops =
+                IntStream.range(0, 4).mapToObj(_ -> new NettyLoop(bugs::add)).toList();
         CountDownLatch finished = new CountDownLatch(64);
         for (int i = 0; i < 64; i++) {
             NettyLoop own = loops.get(i % loops.size());

@@ -43,24 +43,33 @@ final class FreeDisk implements Disk {
     @Override
     public void read(long position, ByteBuf buffer, int index, int length, Done done) {
         for (int at = 0; at < length; at += BLOCK_BYTES) {
-            byte[] block = blocks.get((position + at) / BLOCK_BYTES);
-            if (block == null) {
-                buffer.setZero(index + at, BLOCK_BYTES);
-            } else {
+            byte[] block = blocks.get(keyOf(position + at));
+            if (block != null) {
                 buffer.setBytes(index + at, block);
+            } else if (!isZeros(buffer, index + at)) {
+                buffer.setZero(index + at, BLOCK_BYTES);
             }
         }
         end(done);
     }
 
     /** Metadata begins with a stamp or ends with a checksum, so a block's two ends tell it from zeros. */
+    private static boolean isZeros(ByteBuf buffer, int index) {
+        return (buffer.getLong(index) | buffer.getLong(index + BLOCK_BYTES - Long.BYTES)) == 0;
+    }
+
+    /** The table takes consecutive keys badly. */
+    private static long keyOf(long position) {
+        return position / BLOCK_BYTES * 0x9E37_79B9_7F4A_7C15L;
+    }
+
     @Override
     public void write(long position, ByteBuf buffer, int index, int length, Done done) {
         for (int at = 0; at < length; at += BLOCK_BYTES) {
-            if ((buffer.getLong(index + at) | buffer.getLong(index + at + BLOCK_BYTES - Long.BYTES)) == 0) {
-                blocks.remove((position + at) / BLOCK_BYTES);
+            if (isZeros(buffer, index + at)) {
+                blocks.remove(keyOf(position + at));
             } else {
-                blocks.put((position + at) / BLOCK_BYTES, ByteBufUtil.getBytes(buffer, index + at, BLOCK_BYTES));
+                blocks.put(keyOf(position + at), ByteBufUtil.getBytes(buffer, index + at, BLOCK_BYTES));
             }
         }
         end(done);

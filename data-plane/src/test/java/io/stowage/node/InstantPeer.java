@@ -38,7 +38,11 @@ final class InstantPeer implements Port<Request> {
 
     private static ByteBuf answerTo(Request request) {
         return switch (request.op()) {
-            case OPEN -> Unpooled.wrappedBuffer(OpenReply.newBuilder().addAllFeatures(Features.OURS).build().toByteArray());
+            case OPEN ->
+                Unpooled.wrappedBuffer(OpenReply.newBuilder()
+                        .addAllFeatures(Features.OURS)
+                        .build()
+                        .toByteArray());
             case GET_MARKS -> GranulePages.encode(new RoaringBitmap(), request.offset());
             case READ -> Unpooled.wrappedBuffer(new byte[request.length()]);
             default -> Unpooled.EMPTY_BUFFER;

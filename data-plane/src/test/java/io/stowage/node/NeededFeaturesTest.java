@@ -54,11 +54,15 @@ class NeededFeaturesTest {
     private final Node node = new Node(
             new NodePorts(
                     "here",
-                    "boot", loop, new NoExports(),
+                    "boot",
+                    loop,
+                    new NoExports(),
                     (request, answered, _) -> commit(request, answered),
                     new ChapSecrets(new byte[32]),
-                    UUID::randomUUID, AgentMemory.of(AgentMemory.DEFAULT_BYTES)),
-            List.of(new ShardPorts(loop, this::openPool, (_, _, replies) -> peerOfTheFirstRelease(replies), null, () -> 0)));
+                    UUID::randomUUID,
+                    AgentMemory.of(AgentMemory.DEFAULT_BYTES)),
+            List.of(new ShardPorts(
+                    loop, this::openPool, (_, _, replies) -> peerOfTheFirstRelease(replies), null, () -> 0)));
 
     private VolumeRecord record;
     private Pool pool;

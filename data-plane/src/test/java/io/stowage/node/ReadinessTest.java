@@ -70,7 +70,9 @@ class ReadinessTest {
     }
 
     private void assertNotReadyReason(String expected) {
-        assertThat(readiness.notReadyReason(replicas, opening)).contains(expected).matches(text -> text.isEmpty() == expected.isEmpty());
+        assertThat(readiness.notReadyReason(replicas, opening))
+                .contains(expected)
+                .matches(text -> text.isEmpty() == expected.isEmpty());
     }
 
     private static Readiness.Replica behind() {

@@ -1,5 +1,8 @@
 package io.stowage.node;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
 import io.stowage.loop.Loop;
 import io.stowage.memory.AgentMemory;
 import io.stowage.protocol.v1.Assignments;
@@ -14,10 +17,6 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.stream.Stream;
-
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
-
 import org.junit.jupiter.api.Test;
 
 /** What a node must get right across its shards, when one of their loops is late. */
@@ -29,8 +28,18 @@ class SeveralLoopsTest {
     private final SimStorage storage = new SimStorage(new SplittableRandom(1), PoolSettings.SMALL);
     private final List<NodeReport> reports = new ArrayList<>();
     private final Node node = new Node(
-            new NodePorts("here", "boot", loop, new NoExports(), (_, _, _) -> {}, new ChapSecrets(new byte[32]), UUID::randomUUID, AgentMemory.of(AgentMemory.DEFAULT_BYTES)),
-            Stream.of(late, loop).map(each -> new ShardPorts(each, storage.opener(each), null, null, () -> 0)).toList());
+            new NodePorts(
+                    "here",
+                    "boot",
+                    loop,
+                    new NoExports(),
+                    (_, _, _) -> {},
+                    new ChapSecrets(new byte[32]),
+                    UUID::randomUUID,
+                    AgentMemory.of(AgentMemory.DEFAULT_BYTES)),
+            Stream.of(late, loop)
+                    .map(each -> new ShardPorts(each, storage.opener(each), null, null, () -> 0))
+                    .toList());
 
     @Test
     void aCopyOfAnOpenPoolIsRefusedOnAnotherLoopToo() {
@@ -55,7 +64,9 @@ class SeveralLoopsTest {
 
         late.catchUp();
 
-        assertThat(reports.getFirst().getPoolsList()).extracting(PoolReport::getName).containsExactlyInAnyOrder("a", "b");
+        assertThat(reports.getFirst().getPoolsList())
+                .extracting(PoolReport::getName)
+                .containsExactlyInAnyOrder("a", "b");
     }
 
     @Test
@@ -75,7 +86,10 @@ class SeveralLoopsTest {
     private void assign(String... namesAndPaths) {
         Assignments.Builder all = Assignments.newBuilder().setComplete(true);
         for (int i = 0; i < namesAndPaths.length; i += 2) {
-            all.addPoolsBuilder().setName(namesAndPaths[i]).setPath(namesAndPaths[i + 1]).setFileSizeBytes(DISK_BYTES);
+            all.addPoolsBuilder()
+                    .setName(namesAndPaths[i])
+                    .setPath(namesAndPaths[i + 1])
+                    .setFileSizeBytes(DISK_BYTES);
         }
         node.assign(all.build());
         loop.runFor(Duration.ofMillis(500));

@@ -14,10 +14,13 @@ import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
 import io.stowage.memory.VolumeMemory;
 import io.stowage.protocol.v1.Assignments;
+import io.stowage.protocol.v1.Attachment;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
+import io.stowage.protocol.v1.Member;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.VolumeDescription;
+import io.stowage.protocol.v1.VolumeRecord;
 import io.stowage.sim.SimScratch;
 import io.stowage.store.PoolOpener;
 import io.stowage.store.PoolSettings;
@@ -34,7 +37,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Measurement;
@@ -45,9 +47,6 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
-import io.stowage.protocol.v1.Attachment;
-import io.stowage.protocol.v1.Member;
-import io.stowage.protocol.v1.VolumeRecord;
 
 /**
  * The requests per second of a real node, with real loops, targets and pools, over disks that cost nothing. Sixteen
@@ -93,9 +92,18 @@ public class ShardBenchmark {
     public void start() throws InterruptedException {
         control = newLoop(Polling.NEVER);
         CacheSlots caches = new CacheSlots(memory.cacheBytes());
-        List<ShardPorts> shards = IntStream.range(0, loops).mapToObj(_ -> newShard(caches)).toList();
+        List<ShardPorts> shards =
+                IntStream.range(0, loops).mapToObj(_ -> newShard(caches)).toList();
         node = new Node(
-                new NodePorts("here", "boot", control, new NoExports(), this::commit, new ChapSecrets(new byte[32]), UUID::randomUUID, memory),
+                new NodePorts(
+                        "here",
+                        "boot",
+                        control,
+                        new NoExports(),
+                        this::commit,
+                        new ChapSecrets(new byte[32]),
+                        UUID::randomUUID,
+                        memory),
                 shards);
         control.execute(() -> node.assign(poolAssignments().build()));
         opened.acquire(pools);
@@ -128,7 +136,8 @@ public class ShardBenchmark {
 
     private ShardPorts newShard(CacheSlots caches) {
         NettyLoop loop = newLoop(Polling.AUTO);
-        PoolHost host = new PoolHost(loop, new SimScratch(), new SplittableRandom(), PoolSettings.PRODUCTION, new CacheMemory(caches, loop));
+        PoolHost host = new PoolHost(
+                loop, new SimScratch(), new SplittableRandom(), PoolSettings.PRODUCTION, new CacheMemory(caches, loop));
         PoolOpener opener = (request, open, refused) -> host.open(
                 request.path(),
                 new FreeDisk(loop, DISK_BYTES),
@@ -163,15 +172,23 @@ public class ShardBenchmark {
 
     private void addVolume(Assignments.Builder assignments, int number) {
         String id = new UUID(1, number).toString();
-        VolumeDescription volume = VolumeDescription.newBuilder().setId(id).setName("v" + number).setSizeBytes((long) VOLUME_BLOCKS * BLOCK_BYTES).build();
+        VolumeDescription volume = VolumeDescription.newBuilder()
+                .setId(id)
+                .setName("v" + number)
+                .setSizeBytes((long) VOLUME_BLOCKS * BLOCK_BYTES)
+                .build();
         VolumeRecord.Builder record = VolumeRecord.newBuilder()
                 .setVolumeId(id)
                 .setAttachment(Attachment.newBuilder().setId(id).setNode("here").setExported(true));
         for (int i = 0; i < replicas; i++) {
-            record.addMembers(Member.newBuilder().setReplicaId(new UUID(2 + i, number).toString()).setNode(i == 0 ? "here" : "peer-" + i).setInSync(true));
+            record.addMembers(Member.newBuilder()
+                    .setReplicaId(new UUID(2 + i, number).toString())
+                    .setNode(i == 0 ? "here" : "peer-" + i)
+                    .setInSync(true));
         }
         records.put(id, record);
-        assignments.addReplicasBuilder()
+        assignments
+                .addReplicasBuilder()
                 .setReplicaId(record.getMembers(0).getReplicaId())
                 .setPoolId(poolIds.get("pool-" + number % pools))
                 .setVolume(volume)
@@ -181,10 +198,12 @@ public class ShardBenchmark {
 
     private void commit(CommitRequest request, Consumer<CommitReply> answered, Consumer<String> unanswered) {
         VolumeRecord.Builder record = records.get(request.getVolumeId());
-        record.setEpoch(record.getEpoch() + 1).setTargetCommits(record.getTargetCommits() + 1).setIncarnation(request.getIncarnation());
+        record.setEpoch(record.getEpoch() + 1)
+                .setTargetCommits(record.getTargetCommits() + 1)
+                .setIncarnation(request.getIncarnation());
         if (!request.getServedBootId().isEmpty()) {
- record.getAttachmentBuilder().setServedBootId(request.getServedBootId());
- }
+            record.getAttachmentBuilder().setServedBootId(request.getServedBootId());
+        }
         CommitReply reply = CommitReply.newBuilder().setRecord(record).build();
         control.execute(() -> answered.accept(reply));
     }
@@ -206,7 +225,8 @@ public class ShardBenchmark {
             boolean filling = sent < VOLUME_BLOCKS;
             long offset = (filling ? sent : random.nextInt(VOLUME_BLOCKS)) * BLOCK_BYTES;
             if (filling || random.nextBoolean()) {
-                device.write(offset, AlignedBuffers.allocate(BLOCK_BYTES).setBytes(0, socket, 0, BLOCK_BYTES), false, this);
+                device.write(
+                        offset, AlignedBuffers.allocate(BLOCK_BYTES).setBytes(0, socket, 0, BLOCK_BYTES), false, this);
             } else {
                 device.read(offset, BLOCK_BYTES, this);
             }

@@ -1,7 +1,5 @@
 package io.stowage.replica;
 
-import io.stowage.store.CarriedChecksums;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +7,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.stowage.store.BlockState;
+import io.stowage.store.CarriedChecksums;
 import io.stowage.store.StoredReplica;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -48,7 +47,8 @@ class FrameCodecTest {
     }
 
     @Property(seed = "5", tries = 400)
-    void aFlippedBitInAWriteThatCarriesChecksumsDeliversNothing(@ForAll @IntRange(max = 8 * (32 + 8192 + 8 + 4) - 1) int bit) {
+    void aFlippedBitInAWriteThatCarriesChecksumsDeliversNothing(
+            @ForAll @IntRange(max = 8 * (32 + 8192 + 8 + 4) - 1) int bit) {
         ByteBuf batch = Unpooled.buffer();
         FrameCodec.append(batch, writeWithChecksums(Unpooled.wrappedBuffer(new byte[8192])));
         FrameCodec.appendChecksum(batch);
@@ -67,7 +67,8 @@ class FrameCodecTest {
         FrameCodec.append(batch, write);
         FrameCodec.appendChecksum(batch);
 
-        assertThatThrownBy(() -> FrameCodec.readRequests(batch, _ -> {})).hasMessage("a write does not match its checksums");
+        assertThatThrownBy(() -> FrameCodec.readRequests(batch, _ -> {}))
+                .hasMessage("a write does not match its checksums");
     }
 
     @Example
@@ -96,7 +97,8 @@ class FrameCodecTest {
         ByteBuf copied = Unpooled.buffer();
         FrameCodec.append(copied, write.withPayload(payload.retainedDuplicate()));
         FrameCodec.appendChecksum(copied);
-        ByteBuf linked = FrameCodec.linked(Unpooled.buffer().setIndex(5, 5), write.withPayload(payload.retainedDuplicate()));
+        ByteBuf linked =
+                FrameCodec.linked(Unpooled.buffer().setIndex(5, 5), write.withPayload(payload.retainedDuplicate()));
 
         assertThat(ByteBufUtil.hexDump(linked)).isEqualTo(ByteBufUtil.hexDump(copied));
         linked.release();

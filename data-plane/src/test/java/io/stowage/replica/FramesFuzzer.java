@@ -1,7 +1,5 @@
 package io.stowage.replica;
 
-import io.stowage.store.CarriedChecksums;
-
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 import io.netty.buffer.ByteBuf;
@@ -12,6 +10,7 @@ import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.VolumeDescription;
 import io.stowage.protocol.v1.VolumeRecord;
+import io.stowage.store.CarriedChecksums;
 import io.stowage.store.PoolSettings;
 import io.stowage.store.SimPool;
 import java.time.Duration;

@@ -32,7 +32,7 @@ public final class SimDisk {
     public long flushes;
     public long discards;
     public long discardedBytes;
- private Duration flushDelay = Duration.ZERO;
+    private Duration flushDelay = Duration.ZERO;
 
     private final SimMedium medium = new SimMedium();
     private final RandomGenerator random;
@@ -222,16 +222,16 @@ public final class SimDisk {
         return unreadable.contains(position);
     }
 
-    /** The usual time of a request. One in sixteen takes up to twenty times as long. */
     /** Flushes are answered this much later, and hold up nothing else. */
- public void delayFlushes(Duration delay) {
- flushDelay = delay;
- }
+    public void delayFlushes(Duration delay) {
+        flushDelay = delay;
+    }
 
- public void setLatency(Duration latency) {
+    public void setLatency(Duration latency) {
         latencyNanos = Math.max(1, latency.toNanos());
     }
 
+    /** The usual time of a request. One in sixteen takes up to twenty times as long. */
     public long sizeBytes() {
         return sizeBytes;
     }

@@ -1,12 +1,11 @@
 package io.stowage.sim;
 
-import io.stowage.store.tree.CacheSlots;
-
 import io.stowage.loop.Loop;
 import io.stowage.store.PoolOpener;
 import io.stowage.store.PoolSettings;
 import io.stowage.store.open.PoolHost;
 import io.stowage.store.tree.CacheMemory;
+import io.stowage.store.tree.CacheSlots;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;

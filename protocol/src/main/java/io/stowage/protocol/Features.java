@@ -30,7 +30,8 @@ public final class Features {
     public static final String REPLICAS_SHARE_NODES = "replicas-share-nodes";
 
     /** What this build has, in alphabetical order. */
-    public static final List<String> OURS = List.of(CARRIED_CHECKSUMS, CHANGED_BLOCKS, GENERATIONS, INSTANT_REVERT, REPLICAS_SHARE_NODES);
+    public static final List<String> OURS =
+            List.of(CARRIED_CHECKSUMS, CHANGED_BLOCKS, GENERATIONS, INSTANT_REVERT, REPLICAS_SHARE_NODES);
 
     private Features() {}
 

@@ -1,8 +1,5 @@
 package io.stowage.bench.load;
 
-import io.stowage.memory.AgentMemory;
-import java.util.List;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,10 +13,12 @@ import io.stowage.block.BlockDevice;
 import io.stowage.block.Exports;
 import io.stowage.iscsi.IscsiServer;
 import io.stowage.loop.NettyLoop;
+import io.stowage.memory.AgentMemory;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterEach;
@@ -41,12 +40,18 @@ class BlobLoadTest {
 
     @BeforeEach
     void connect() throws Exception {
-        server = IscsiServer.start(loop, List.of(loop), new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), AgentMemory.of(AgentMemory.DEFAULT_BYTES).commands());
+        server = IscsiServer.start(
+                loop,
+                List.of(loop),
+                new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
+                AgentMemory.of(AgentMemory.DEFAULT_BYTES).commands());
         var export = new Exports.Export("blobs", UUID.randomUUID(), "me", "a-secret-for-a-test", new NotingDevice());
-        loop.eventLoop().submit(() -> {
- server.exports(0).add(export);
- server.route("blobs", 0);
- }).sync();
+        loop.eventLoop()
+                .submit(() -> {
+                    server.exports(0).add(export);
+                    server.route("blobs", 0);
+                })
+                .sync();
         String url = "iscsi://me%a-secret-for-a-test@127.0.0.1:"
                 + server.address().getPort() + "/iqn.2026-12.io.stowage:blobs/0";
         initiator = Initiator.connect(LunUrl.parse(url, Map.of()), Duration.ofMinutes(2));

@@ -1,13 +1,12 @@
 package io.stowage.cli.command;
 
-import io.stowage.cli.option.LoopsConverter;
-import io.stowage.loop.Polling;
-
 import io.stowage.admin.UserError;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.local.Settings;
+import io.stowage.cli.option.LoopsConverter;
 import io.stowage.cli.option.SizeConverter;
 import io.stowage.crds.Sizes;
+import io.stowage.loop.Polling;
 import io.stowage.operator.rebalance.RebalanceMode;
 import java.io.IOException;
 import java.util.Objects;
@@ -75,14 +74,16 @@ public final class LocalCommand {
                 names = "--loops",
                 paramLabel = "N",
                 converter = LoopsConverter.class,
-                description = "The most data loops of each agent. A change restarts the agents. Default: auto, which shares the cores among the nodes.")
+                description =
+                        "The most data loops of each agent. A change restarts the agents. Default: auto, which shares the cores among the nodes.")
         @Nullable
         Integer loops;
 
         @Option(
                 names = "--polling",
                 paramLabel = "MODE",
-                description = "Whether a loop polls before it sleeps: auto, never or always. A change restarts the agents. Default: auto.")
+                description =
+                        "Whether a loop polls before it sleeps: auto, never or always. A change restarts the agents. Default: auto.")
         @Nullable
         Polling polling;
 

@@ -1,7 +1,5 @@
 package io.stowage.cli.local;
 
-import java.util.Locale;
-
 import io.stowage.admin.AgentClient;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.ProcessCluster;
@@ -10,6 +8,7 @@ import io.stowage.operator.tls.DirectoryTrust;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 
 /** Where a local cluster's files are, and how each of its processes is run. */
@@ -101,8 +100,8 @@ record Layout(Path dir, Settings settings) {
                 "--metrics-listen=" + metricsAddress(process),
                 "--health-listen=" + healthAddress(process),
                 "--loops=" + settings.loopsOfAgent(),
- "--polling=" + settings.polling().name().toLowerCase(Locale.ROOT),
- "--iscsi-port=" + node(process).iscsiPort(),
+                "--polling=" + settings.polling().name().toLowerCase(Locale.ROOT),
+                "--iscsi-port=" + node(process).iscsiPort(),
                 "--replication-listen=" + HOST + ":" + node(process).replicationPort());
     }
 

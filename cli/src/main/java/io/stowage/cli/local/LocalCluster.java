@@ -1,12 +1,11 @@
 package io.stowage.cli.local;
 
-import io.stowage.loop.Polling;
-
 import io.stowage.admin.AgentClient;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.ProcessCluster;
 import io.stowage.admin.UserError;
 import io.stowage.admin.Waiter;
+import io.stowage.loop.Polling;
 import io.stowage.resources.ResourceStore;
 import io.stowage.resources.local.DirectoryStore;
 import java.io.IOException;

@@ -1,7 +1,5 @@
 package io.stowage.cli.local;
 
-import java.util.regex.Pattern;
-
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,6 +17,7 @@ import java.util.TreeMap;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -61,9 +60,10 @@ final class ServerJvm {
         command.add("-Djava.library.path=" + copies.resolve(NATIVE_LIBRARIES));
         // Naming an archive that isn't there would also turn off the JDK's own.
         Path copied = copiesDir.resolve(copies.getFileName());
-        if (agent && Files.exists(copied.resolve(AGENT_CACHE)) && !userNamesACache()) {
+        boolean ourCaches = !agent || !userNamesACache();
+        if (ourCaches && agent && Files.exists(copied.resolve(AGENT_CACHE))) {
             command.add("-XX:AOTCache=" + copies.resolve(AGENT_CACHE));
-        } else if (Files.exists(copied.resolve(CLASS_ARCHIVE))) {
+        } else if (ourCaches && Files.exists(copied.resolve(CLASS_ARCHIVE))) {
             command.add("-XX:SharedArchiveFile=" + copies.resolve(CLASS_ARCHIVE));
         }
         command.addAll(words(System.getenv("STOWAGE_JAVA_OPTS")));
@@ -140,7 +140,8 @@ final class ServerJvm {
             }
             if (!jars.isEmpty()) {
                 for (String cache : List.of(CLASS_ARCHIVE, AGENT_CACHE)) {
-                    Files.createSymbolicLink(partial.resolve(cache), jars.getFirst().resolveSibling(cache));
+                    Files.createSymbolicLink(
+                            partial.resolve(cache), jars.getFirst().resolveSibling(cache));
                 }
             }
             Files.move(partial, copies, StandardCopyOption.ATOMIC_MOVE);

@@ -1,14 +1,12 @@
 package io.stowage.cli.local;
 
-import io.stowage.agent.AgentConfig;
-import io.stowage.loop.Polling;
-import java.util.Objects;
-
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
 import io.stowage.admin.text.Json;
+import io.stowage.agent.AgentConfig;
 import io.stowage.crds.Sizes;
+import io.stowage.loop.Polling;
 import io.stowage.resources.local.JsonErrors;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -18,6 +16,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
@@ -33,7 +32,9 @@ public record Settings(
         int gatewayPort,
         List<NodePorts> nodes,
         boolean tls,
-        boolean autoRebalance, int loops, Polling polling) {
+        boolean autoRebalance,
+        int loops,
+        Polling polling) {
     public static final int NODES_MAX = 16;
     public static final long POOL_BYTES_MIN = 64L << 20;
     private static final int VERSION = 1;
@@ -64,7 +65,10 @@ public record Settings(
                 IntStream.range(0, nodes)
                         .mapToObj(i -> new NodePorts(nodeName(i + 1), firstPort + i, firstPort + nodes + i))
                         .toList(),
-                tls, false, 0, Polling.AUTO);
+                tls,
+                false,
+                0,
+                Polling.AUTO);
     }
 
     public int firstPort() {
@@ -83,7 +87,8 @@ public record Settings(
             int port = firstPort() + 2 * grown.size() + 1;
             grown.add(new NodePorts(nodeName(grown.size() + 1), port, port + 1));
         }
-        return new Settings(version, id, poolSizeBytes, gatewayPort, List.copyOf(grown), tls, autoRebalance, loops, polling);
+        return new Settings(
+                version, id, poolSizeBytes, gatewayPort, List.copyOf(grown), tls, autoRebalance, loops, polling);
     }
 
     Settings withAutoRebalance(boolean auto) {

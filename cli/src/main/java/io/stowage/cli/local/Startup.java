@@ -104,7 +104,7 @@ final class Startup {
             return;
         }
         requireFreePorts(layout, processes, "a cluster keeps its ports, so stop the program that has this one");
-        
+
         for (String process : processes) {
             Daemon daemon = layout.daemon(process);
             Directories.createPrivate(daemon.dir());

@@ -2,7 +2,6 @@ package io.stowage.cli.option;
 
 import com.google.common.primitives.Ints;
 import io.stowage.agent.AgentConfig;
-
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -17,7 +16,8 @@ public final class LoopsConverter implements ITypeConverter<Integer> {
         }
         Integer loops = Ints.tryParse(text);
         if (loops == null || loops < 1 || loops > AgentConfig.LOOPS_MAX) {
-            throw new TypeConversionException("'" + text + "' is neither auto nor a number from 1 to " + AgentConfig.LOOPS_MAX);
+            throw new TypeConversionException(
+                    "'" + text + "' is neither auto nor a number from 1 to " + AgentConfig.LOOPS_MAX);
         }
         return loops;
     }

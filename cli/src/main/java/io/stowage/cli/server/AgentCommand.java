@@ -1,12 +1,11 @@
 package io.stowage.cli.server;
 
-import io.stowage.cli.option.LoopsConverter;
-import io.stowage.loop.Polling;
-
 import com.google.common.net.InetAddresses;
 import io.stowage.admin.UserError;
 import io.stowage.agent.Agent;
 import io.stowage.agent.AgentConfig;
+import io.stowage.cli.option.LoopsConverter;
+import io.stowage.loop.Polling;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -93,13 +92,15 @@ public final class AgentCommand implements Callable<Integer> {
             names = "--loops",
             paramLabel = "N",
             converter = LoopsConverter.class,
-            description = "The most data loops. Each starts when it gets work. Default: auto, one for each core, up to 8.")
+            description =
+                    "The most data loops. Each starts when it gets work. Default: auto, one for each core, up to 8.")
     private int loops = LoopsConverter.AUTO;
 
     @Option(
             names = "--polling",
             paramLabel = "MODE",
-            description = "Whether a loop polls before it sleeps: never, always, or auto, which does while that pays off and a core is free. Default: auto.")
+            description =
+                    "Whether a loop polls before it sleeps: never, always, or auto, which does while that pays off and a core is free. Default: auto.")
     private Polling polling = Polling.AUTO;
 
     @ArgGroup(exclusive = false)
@@ -150,7 +151,8 @@ public final class AgentCommand implements Callable<Integer> {
                 healthListen == null ? null : Addresses.resolve("--health-listen", healthListen),
                 metricsListen == null ? null : Addresses.resolve("--metrics-listen", metricsListen),
                 tls == null ? null : new AgentConfig.Tls(tls.authorities, tls.token),
- loops == LoopsConverter.AUTO ? AgentConfig.defaultLoops(1) : loops, polling));
+                loops == LoopsConverter.AUTO ? AgentConfig.defaultLoops(1) : loops,
+                polling));
         Runtime.getRuntime().addShutdownHook(new Thread(agent::close, "stop"));
         Thread.currentThread().join();
         return 0;

@@ -19,7 +19,8 @@ final class FrameAssembler extends ChannelInboundHandlerAdapter implements Socke
     private static final int HEADER_BYTES = Http2CodecUtil.FRAME_HEADER_LENGTH;
 
     private final SocketReads reads = new SocketReads(this);
-    private final ByteBuf header = Unpooled.wrappedBuffer(new byte[HEADER_BYTES]).clear();
+    private final ByteBuf header =
+            Unpooled.wrappedBuffer(new byte[HEADER_BYTES]).clear();
     private final int payloadBytesMax;
     private final int paddingBytes;
     private int prefaceBytesLeft;
@@ -41,7 +42,8 @@ final class FrameAssembler extends ChannelInboundHandlerAdapter implements Socke
     public @Nullable ByteBuf gap(int bytesMin) {
         return partial == null || partial.writableBytes() < bytesMin
                 ? null
-                : partial.retainedSlice(partial.writerIndex(), partial.writableBytes()).clear();
+                : partial.retainedSlice(partial.writerIndex(), partial.writableBytes())
+                        .clear();
     }
 
     @Override
@@ -68,7 +70,8 @@ final class FrameAssembler extends ChannelInboundHandlerAdapter implements Socke
         int wholeBytes = header.isReadable() ? 0 : countWholeBytes(in);
         if (wholeBytes > 0) {
             context.fireChannelRead(in.readRetainedSlice(wholeBytes));
-        } else if (!header.writeBytes(in, Math.min(in.readableBytes(), header.writableBytes())).isWritable()) {
+        } else if (!header.writeBytes(in, Math.min(in.readableBytes(), header.writableBytes()))
+                .isWritable()) {
             beginFrame(context);
         }
     }

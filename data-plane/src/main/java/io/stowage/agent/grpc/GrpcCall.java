@@ -138,19 +138,30 @@ public final class GrpcCall {
 
     private void deliverBacklog() {
         ByteBuf data = backlog;
-        if (data == null) {
+        if (data == null || paused) {
             return;
         }
         int bytes = data.retain().readableBytes();
         deliver(data);
         if (!ended) {
-            // A copy, since the listener may keep parts of the old buffer, and more is appended to this one.
-            backlog = data.isReadable() ? data.copy() : null;
-            data.release();
             link.consumed(streamId, bytes - data.readableBytes());
+        }
+        if (!ended) {
+            backlog = restOf(data);
             tellHalfClose();
         }
         data.release();
+    }
+
+    /** Takes the backlog. More is appended to what this returns, which may move its bytes. */
+    private static @Nullable ByteBuf restOf(ByteBuf data) {
+        boolean partsAreKept = data.refCnt() > 2;
+        if (data.isReadable() && !partsAreKept) {
+            return data.discardSomeReadBytes();
+        }
+        ByteBuf rest = data.isReadable() ? data.copy() : null;
+        data.release();
+        return rest;
     }
 
     private void deliver(ByteBuf data) {

@@ -1,14 +1,14 @@
 package io.stowage.agent.grpc;
 
-import io.netty.channel.ChannelInitializer;
-
 import com.google.common.net.HostAndPort;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollChannelOption;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.ssl.SslHandler;
 import io.stowage.loop.NettyLoop;
 import io.stowage.loop.Workers;
@@ -18,12 +18,19 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
 /** A connection to one server, which begins when it is made and is never made again. */
 public final class GrpcClient {
     private static final int CONNECT_TIMEOUT_MILLIS = 3000;
+
+    /** Not the shared workers, which a resolver that hangs would take from all digests and handshakes. */
+    private static final Executor PREPARERS = Executors.newCachedThreadPool(
+            Thread.ofPlatform().name("connect-", 0).daemon().factory());
 
     /** What becomes of a call that was asked for. */
     public interface Caller extends GrpcCall.Listener {
@@ -40,7 +47,8 @@ public final class GrpcClient {
     }
 
     /** @param problem why there is no address */
-    private record Route(@Nullable InetSocketAddress address, @Nullable SslHandler tls, String problem) {}
+    private record Route(
+            @Nullable InetSocketAddress address, @Nullable SslHandler tls, String problem) {}
 
     private final NettyLoop loop;
     private final GrpcLimits limits;
@@ -49,21 +57,27 @@ public final class GrpcClient {
     private State state = new State.Connecting(new ArrayList<>());
 
     /** @param identity the name that the server's certificate must have */
-    public GrpcClient(NettyLoop loop, HostAndPort server, String identity, @Nullable Credentials tls, GrpcLimits limits) {
+    public GrpcClient(
+            NettyLoop loop, HostAndPort server, String identity, @Nullable Credentials tls, GrpcLimits limits) {
         this.loop = loop;
         this.limits = limits;
         secure = tls != null;
         authority = secure ? identity : server.toString();
-        loop.offload(() -> prepare(server, identity, tls), this::connect);
+        PREPARERS.execute(() -> loop.guard(() -> {
+            Route route = prepare(server, identity, tls);
+            loop.execute(() -> connect(route));
+        }));
     }
 
     private static Route prepare(HostAndPort server, String identity, @Nullable Credentials tls) {
         try {
-            InetSocketAddress address = new InetSocketAddress(InetAddress.getByName(server.getHost()), server.getPort());
+            InetSocketAddress address =
+                    new InetSocketAddress(InetAddress.getByName(server.getHost()), server.getPort());
             // A context for each connection, since a resumed session would skip the check of certificates.
             SslHandler handler = tls == null
                     ? null
-                    : tls.newClientContext().newHandler(PooledByteBufAllocator.DEFAULT, identity, server.getPort(), Workers.SHARED);
+                    : tls.newClientContext()
+                            .newHandler(PooledByteBufAllocator.DEFAULT, identity, server.getPort(), Workers.SHARED);
             return new Route(address, handler, "");
         } catch (IOException e) {
             return new Route(null, null, String.valueOf(e.getMessage()));
@@ -79,7 +93,8 @@ public final class GrpcClient {
                 .group(loop.eventLoop())
                 .channel(EpollSocketChannel.class)
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS)
-                .option(EpollChannelOption.TCP_USER_TIMEOUT, (int) limits.silence().toMillis())
+                .option(EpollChannelOption.TCP_USER_TIMEOUT, (int)
+                        limits.silence().toMillis())
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
@@ -89,20 +104,22 @@ public final class GrpcClient {
                 .connect(route.address)
                 .addListener(connected -> {
                     if (!connected.isSuccess()) {
-                        loop.execute(() -> close(Objects.requireNonNullElse(connected.cause().getMessage(), "cannot connect")));
+                        loop.execute(() -> close(
+                                Objects.requireNonNullElse(connected.cause().getMessage(), "cannot connect")));
                     }
                 });
     }
 
-    public void call(String method, Caller caller) {
-        loop.execute(() -> start(method, caller));
+    public void call(String method, Map<String, String> headers, Caller caller) {
+        Http2Headers request = GrpcHeaders.request(secure, authority, method);
+        headers.forEach(request::set);
+        loop.execute(() -> start(request, caller));
     }
 
-    private void start(String method, Caller caller) {
+    private void start(Http2Headers request, Caller caller) {
         switch (state) {
-            case State.Connecting(List<Runnable> waiting) -> waiting.add(() -> start(method, caller));
-            case State.Open(GrpcConnection connection) ->
-                caller.onStart(connection.start(GrpcHeaders.request(secure, authority, method), caller));
+            case State.Connecting(List<Runnable> waiting) -> waiting.add(() -> start(request, caller));
+            case State.Open(GrpcConnection connection) -> caller.onStart(connection.start(request, caller));
             case State.Closed(String reason) -> caller.onEnd(reason);
         }
     }

@@ -1,5 +1,7 @@
 package io.stowage.agent.grpc;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Throwables;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
@@ -27,10 +29,9 @@ import io.netty.handler.timeout.IdleStateEvent;
 import io.netty.handler.timeout.IdleStateHandler;
 import io.stowage.loop.NettyLoop;
 import io.stowage.loop.SocketReads;
+import java.nio.charset.StandardCharsets;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-
-import static java.util.Objects.requireNonNull;
 
 /** One HTTP/2 connection, of a client or a server. It hands each frame to its call, and notices a silent peer. */
 final class GrpcConnection extends ChannelInboundHandlerAdapter {
@@ -41,13 +42,14 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
     private static final WriteBufferWaterMark UNSENT_BYTES = new WriteBufferWaterMark(32 << 20, 64 << 20);
 
     private static final int SILENCES_BEFORE_PING = 2;
+    private static final int REASON_BYTES_MAX = 200;
 
     interface Owner {
         /** Calls may be started. */
         default void opened(GrpcConnection connection) {}
 
         /** For a server: gives a new call its listener. */
-        default GrpcCall.Listener accept(GrpcCall call, String method) {
+        default GrpcCall.Listener accept(GrpcCall call, Http2Headers request) {
             throw new IllegalStateException("only a server is called");
         }
 
@@ -74,9 +76,11 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
     }
 
     /** Call it on the loop, before the channel is active. */
-    static void install(NettyLoop loop, Channel channel, boolean server, @Nullable SslHandler tls, GrpcLimits limits, Owner owner) {
+    static void install(
+            NettyLoop loop, Channel channel, boolean server, @Nullable SslHandler tls, GrpcLimits limits, Owner owner) {
         int frameBytesMax = MessageReader.PREFIX_BYTES + limits.messageBytesMax();
-        FrameAssembler frames = new FrameAssembler(server, frameBytesMax, MessageReader.PREFIX_BYTES + limits.alignedAt());
+        FrameAssembler frames =
+                new FrameAssembler(server, frameBytesMax, MessageReader.PREFIX_BYTES + limits.alignedAt());
         channel.config()
                 .setAllocator(PooledByteBufAllocator.DEFAULT)
                 .setRecvByteBufAllocator(tls == null ? frames.reads() : new SocketReads(_ -> null))
@@ -94,7 +98,9 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
 
     private Http2ConnectionHandler newCodec(int frameBytesMax) {
         // The connection's window is always refilled, so that a paused call stops no other.
-        state.local().flowController(new DefaultHttp2LocalFlowController(state, DefaultHttp2LocalFlowController.DEFAULT_WINDOW_UPDATE_RATIO, true));
+        state.local()
+                .flowController(new DefaultHttp2LocalFlowController(
+                        state, DefaultHttp2LocalFlowController.DEFAULT_WINDOW_UPDATE_RATIO, true));
         UniformStreamByteDistributor turns = new UniformStreamByteDistributor(state);
         turns.minAllocationChunk(frameBytesMax);
         state.remote().flowController(new DefaultHttp2RemoteFlowController(state, turns));
@@ -190,7 +196,15 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
         }
 
         @Override
-        public void onHeadersRead(ChannelHandlerContext context, int streamId, Http2Headers headers, int dependency, short weight, boolean exclusive, int padding, boolean last) {
+        public void onHeadersRead(
+                ChannelHandlerContext context,
+                int streamId,
+                Http2Headers headers,
+                int dependency,
+                short weight,
+                boolean exclusive,
+                int padding,
+                boolean last) {
             GrpcCall call = callOf(streamId);
             if (state.isServer()) {
                 call = call == null ? accept(streamId, headers) : call;
@@ -208,7 +222,7 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
         private GrpcCall accept(int streamId, Http2Headers request) {
             GrpcCall call = new GrpcCall(loop, link(), streamId, limits.messageBytesMax());
             state.stream(streamId).setProperty(callKey, call);
-            loop.guard(() -> call.listen(owner.accept(call, GrpcHeaders.methodOf(request))));
+            loop.guard(() -> call.listen(owner.accept(call, request)));
             return call;
         }
 
@@ -223,6 +237,20 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
                 link().reset(streamId, Http2Error.CANCEL);
             }
             return doneBytes + padding;
+        }
+
+        /** The codec deals with its own errors, and tells them only in this way. */
+        @Override
+        public void onGoAwaySent(int lastStreamId, long errorCode, ByteBuf text) {
+            if (failure == null && errorCode != Http2Error.NO_ERROR.code()) {
+                int bytes = Math.min(text.readableBytes(), REASON_BYTES_MAX);
+                failure = "HTTP/2 failed: " + text.toString(text.readerIndex(), bytes, StandardCharsets.UTF_8);
+            }
+        }
+
+        @Override
+        public void onGoAwayReceived(int lastStreamId, long errorCode, ByteBuf text) {
+            onGoAwaySent(lastStreamId, errorCode, text);
         }
 
         @Override

@@ -1,12 +1,12 @@
 package io.stowage.agent.grpc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.net.PercentEscaper;
 import io.grpc.Status;
 import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.net.URLDecoder;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** The headers and trailers of gRPC over HTTP/2. */
 final class GrpcHeaders {
@@ -50,7 +50,8 @@ final class GrpcHeaders {
     static String reasonIn(Http2Headers trailers) {
         CharSequence message = trailers.get(MESSAGE);
         if (message == null || message.isEmpty()) {
-            return "the stream ended: " + Status.fromCodeValue(trailers.getInt(STATUS, -1)).getCode();
+            return "the stream ended: "
+                    + Status.fromCodeValue(trailers.getInt(STATUS, -1)).getCode();
         }
         try {
             // Here a plus stands for itself.

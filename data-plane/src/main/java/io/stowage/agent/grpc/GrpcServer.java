@@ -1,17 +1,16 @@
 package io.stowage.agent.grpc;
 
-import io.netty.bootstrap.ServerBootstrap;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-
-import io.netty.channel.ChannelFuture;
-
 import io.grpc.Status;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslHandler;
 import io.stowage.loop.NettyLoop;
@@ -30,8 +29,13 @@ import org.jspecify.annotations.Nullable;
 public final class GrpcServer implements AutoCloseable {
     private static final Duration HANDSHAKE_TIME = Duration.ofSeconds(30);
 
-    /** @param identity the name in the peer's certificate, if it has shown one */
-    public record Peer(SocketAddress address, Optional<String> identity) {}
+    /**
+     * Who makes a call.
+     *
+     * @param identity the name in the peer's certificate, if it has shown one
+     * @param headers of its call
+     */
+    public record Peer(SocketAddress address, Optional<String> identity, Http2Headers headers) {}
 
     /** Serves the calls of one connection. */
     public interface Service {
@@ -50,8 +54,14 @@ public final class GrpcServer implements AutoCloseable {
         this.listener = listener;
     }
 
-    /** @param services is asked on the accepting loop, once for each connection */
-    public static GrpcServer start(NettyLoop accepting, InetSocketAddress address, @Nullable Credentials tls, GrpcLimits limits, Supplier<Service> services) throws IOException {
+    /** The services are asked for on the accepting loop, one for each connection. */
+    public static GrpcServer start(
+            NettyLoop accepting,
+            InetSocketAddress address,
+            @Nullable Credentials tls,
+            GrpcLimits limits,
+            Supplier<Service> services)
+            throws IOException {
         SslContext context = tls == null ? null : tls.newServerContext();
         ChannelFuture bound = new ServerBootstrap()
                 .group(accepting.eventLoop())
@@ -83,17 +93,23 @@ public final class GrpcServer implements AutoCloseable {
         channel.pipeline().addLast(new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel registered) {
-                GrpcConnection.install(service.loop(), channel, true, tls, limits, new Calls(service, channel.remoteAddress(), tls));
+                GrpcConnection.install(
+                        service.loop(), channel, true, tls, limits, new Calls(service, channel.remoteAddress(), tls));
             }
         });
         service.loop().eventLoop().register(channel);
     }
 
-    private record Calls(Service service, SocketAddress address, @Nullable SslHandler tls) implements GrpcConnection.Owner {
+    private record Calls(
+            Service service,
+            SocketAddress address,
+            @Nullable SslHandler tls) implements GrpcConnection.Owner {
         @Override
-        public GrpcCall.Listener accept(GrpcCall call, String method) {
-            Optional<String> identity = Identities.ofPeer(tls == null ? null : tls.engine().getSession());
-            GrpcCall.Listener listener = service.accept(call, method, new Peer(address, identity));
+        public GrpcCall.Listener accept(GrpcCall call, Http2Headers request) {
+            Optional<String> identity =
+                    Identities.ofPeer(tls == null ? null : tls.engine().getSession());
+            GrpcCall.Listener listener =
+                    service.accept(call, GrpcHeaders.methodOf(request), new Peer(address, identity, request));
             if (listener == null) {
                 call.finish(Status.Code.UNIMPLEMENTED, "no such method");
                 return new GrpcCall.Unheard();

@@ -1,8 +1,7 @@
 package io.stowage.agent.grpc;
 
-import io.netty.channel.ChannelFuture;
-
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Error;

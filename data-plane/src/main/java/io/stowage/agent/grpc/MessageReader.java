@@ -12,7 +12,8 @@ final class MessageReader {
     static final int PREFIX_BYTES = 5;
 
     private final int messageBytesMax;
-    private final ByteBuf prefix = Unpooled.wrappedBuffer(new byte[PREFIX_BYTES]).clear();
+    private final ByteBuf prefix =
+            Unpooled.wrappedBuffer(new byte[PREFIX_BYTES]).clear();
     private @Nullable ByteBuf partial;
 
     MessageReader(int messageBytesMax) {
@@ -23,7 +24,8 @@ final class MessageReader {
     @Nullable
     ByteBuf next(ByteBuf data) throws IOException {
         if (partial == null) {
-            if (prefix.writeBytes(data, Math.min(data.readableBytes(), prefix.writableBytes())).isWritable()) {
+            if (prefix.writeBytes(data, Math.min(data.readableBytes(), prefix.writableBytes()))
+                    .isWritable()) {
                 return null;
             }
             boolean compressed = prefix.readBoolean();

@@ -11,7 +11,6 @@ import io.stowage.replica.OpenRequests;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
-import java.net.SocketAddress;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +32,7 @@ final class IncomingStream implements GrpcCall.Listener, Port<Reply>, RequestAdm
 
     private final Loop loop;
     private final GrpcCall call;
-    private final SocketAddress peerAddress;
+    private final String peerKey;
     private final ServedReplicas replicas;
     private final PeerAccounts accounts;
     private final Outbox outbox;
@@ -44,7 +43,7 @@ final class IncomingStream implements GrpcCall.Listener, Port<Reply>, RequestAdm
     IncomingStream(Loop loop, GrpcCall call, GrpcServer.Peer peer, ServedReplicas replicas, PeerAccounts accounts) {
         this.loop = loop;
         this.call = call;
-        this.peerAddress = peer.address();
+        this.peerKey = PeerAccounts.keyOf(peer);
         this.replicas = replicas;
         this.accounts = accounts;
         outbox = new Outbox(loop, call, this::sent);
@@ -79,7 +78,7 @@ final class IncomingStream implements GrpcCall.Listener, Port<Reply>, RequestAdm
     private void receive(Request request) {
         if (state instanceof State.AwaitingFirstRequest) {
             UUID poolId = replicas.poolIdOf(OpenRequests.replicaIdOrEmpty(request));
-            state = new State.Running(new RequestAdmission(loop, accounts.of(loop, peerAddress, poolId), requests, this));
+            state = new State.Running(new RequestAdmission(loop, accounts.of(loop, peerKey, poolId), requests, this));
         }
         if (!(state instanceof State.Running(RequestAdmission admission))) {
             request.payload().release();

@@ -36,7 +36,7 @@ final class MemoryQueue {
     }
 
     /**
-     * Resumes in a new task, since the grant comes inside another stream's call and a step could re-enter that code.
+     * Resumes in a new task, since the grant may come inside a call of this queue.
      */
     private void awaitFirst() {
         Step first = steps.element();

@@ -86,7 +86,8 @@ final class OutgoingStream implements GrpcClient.Caller, Port<Request> {
         State before = state;
         state = new State.Ended();
         switch (before) {
-            case State.Connecting(List<Request> early) -> early.forEach(request -> request.payload().release());
+            case State.Connecting(List<Request> early) ->
+                early.forEach(request -> request.payload().release());
             case State.Running(GrpcCall call, Outbox outbox) -> {
                 reservations.close();
                 steps.close();

@@ -2,18 +2,15 @@ package io.stowage.agent.transport;
 
 import com.google.common.base.Throwables;
 import com.google.protobuf.ByteString;
-import io.grpc.BindableService;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import io.grpc.stub.StreamObserver;
 import io.netty.channel.ConnectTimeoutException;
 import io.stowage.agent.transport.PathResult.Outcome;
 import io.stowage.loop.NettyLoop;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.tls.Identities;
 import io.stowage.protocol.v1.PathsGrpc;
-import io.stowage.protocol.v1.ProbeReply;
 import io.stowage.protocol.v1.ProbeRequest;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
@@ -27,8 +24,6 @@ public record PathProbe(NettyLoop loop, @Nullable Credentials tls) {
     private static final Duration CALL_TIMEOUT = Duration.ofSeconds(5);
     /** Fills several packets at any MTU. */
     private static final int LONG_MESSAGE_BYTES = 128 << 10;
-
-    
 
     /** Blocks for up to ten seconds, so never call it on a loop. */
     public PathResult probe(String node, String address) {

@@ -1,12 +1,12 @@
 package io.stowage.agent.transport;
 
-import io.stowage.loop.Loop;
-
 import com.google.common.collect.MapMaker;
+import io.stowage.agent.grpc.GrpcServer;
+import io.stowage.loop.Loop;
 import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
-import java.net.SocketAddress;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,9 @@ final class PeerAccounts {
      */
     record Pair(Budget.Account receiving, Budget.Account serving) {}
 
-    private record Key(Loop loop, SocketAddress peer, Optional<UUID> poolId) {}
+    static final String AGENT_HEADER = "stowage-agent";
+
+    private record Key(String peer, Optional<UUID> poolId) {}
 
     private final AgentMemory memory;
     private final Map<Key, Pair> pairs = new MapMaker().weakValues().makeMap();
@@ -36,15 +38,22 @@ final class PeerAccounts {
         this.memory = memory;
     }
 
+    /** An agent of 0.1.0 sends no id, and has only one connection. */
+    static String keyOf(GrpcServer.Peer peer) {
+        return peer.identity().orElse("") + " "
+                + Objects.requireNonNullElse(peer.headers().get(AGENT_HEADER), peer.address());
+    }
+
     /** The pool's id is null for a stream that names no replica that this node has yet. All those share one group. */
-    Pair of(Loop loop, SocketAddress peer, @Nullable UUID poolId) {
+    Pair of(Loop loop, String peer, @Nullable UUID poolId) {
         Optional<UUID> pool = Optional.ofNullable(poolId);
         return pairs.computeIfAbsent(
-                new Key(loop, peer, pool),
+                new Key(peer, pool),
                 _ -> new Pair(
                         receivingByPool
                                 .computeIfAbsent(pool, _ -> memory.receiving().newGroup())
-                                .newAccount(loop), servingByPool
+                                .newAccount(loop),
+                        servingByPool
                                 .computeIfAbsent(pool, _ -> memory.serving().newGroup())
                                 .newAccount(loop)));
     }

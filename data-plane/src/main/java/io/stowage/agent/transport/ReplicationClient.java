@@ -1,11 +1,9 @@
 package io.stowage.agent.transport;
 
-import com.google.common.net.HostAndPort;
-import io.stowage.agent.grpc.GrpcClient;
-
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
-import io.grpc.ManagedChannel;
+import com.google.common.net.HostAndPort;
+import io.stowage.agent.grpc.GrpcClient;
 import io.stowage.loop.Invariant;
 import io.stowage.loop.NettyLoop;
 import io.stowage.memory.Budget;
@@ -23,16 +21,15 @@ import org.jspecify.annotations.Nullable;
 public final class ReplicationClient implements ReplicaConnector {
     private record Peer(String address, String node) {}
 
-    /** @param sending shared by the streams, so that a frozen peer holds one share however many replicas it has */
     private record Connection(GrpcClient client, Budget.Account sending) {}
 
     private final NettyLoop loop;
     private final @Nullable Credentials tls;
-    private final Budget sending;
+    private final SendingAccounts sending;
     private final Map<Peer, Connection> connections = new HashMap<>();
     private final Multiset<Connection> streams = HashMultiset.create();
 
-    public ReplicationClient(NettyLoop loop, @Nullable Credentials tls, Budget sending) {
+    public ReplicationClient(NettyLoop loop, @Nullable Credentials tls, SendingAccounts sending) {
         this.loop = loop;
         this.tls = tls;
         this.sending = sending;
@@ -50,10 +47,12 @@ public final class ReplicationClient implements ReplicaConnector {
     }
 
     private OutgoingStream startStream(Peer peer, Port<Reply> replies) {
-        Connection connection = connections.compute(peer, (_, last) -> last == null || last.client.isClosed() ? open(peer) : last);
-        OutgoingStream stream = new OutgoingStream(loop, connection.sending, replies, () -> streamEnded(peer, connection));
+        Connection connection =
+                connections.compute(peer, (_, last) -> last == null || last.client.isClosed() ? open(peer) : last);
+        OutgoingStream stream =
+                new OutgoingStream(loop, connection.sending, replies, () -> streamEnded(peer, connection));
         streams.add(connection);
-        connection.client.call(ReplicationMethod.NAME, stream);
+        connection.client.call(ReplicationMethod.NAME, sending.headers(), stream);
         return stream;
     }
 
@@ -72,7 +71,7 @@ public final class ReplicationClient implements ReplicaConnector {
         }
         return new Connection(
                 new GrpcClient(loop, server, Identities.ofNode(peer.node), tls, ReplicationMethod.TARGET_LIMITS),
-                sending.newAccount(loop));
+                sending.of(loop, peer.node, peer.address));
     }
 
     private static final class Unconnected implements Port<Request> {

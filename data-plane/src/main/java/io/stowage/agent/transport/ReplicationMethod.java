@@ -20,10 +20,12 @@ final class ReplicationMethod {
     static final int MESSAGE_BYTES_MAX =
             BATCH_BYTES + FrameCodec.HEADER_BYTES + FrameCodec.PAYLOAD_BYTES_MAX + FrameCodec.CHECKSUM_BYTES;
 
-    static final GrpcLimits TARGET_LIMITS = new GrpcLimits(MESSAGE_BYTES_MAX, FrameCodec.HEADER_BYTES, 32 << 20, Duration.ofSeconds(5));
+    static final GrpcLimits TARGET_LIMITS =
+            new GrpcLimits(MESSAGE_BYTES_MAX, FrameCodec.HEADER_BYTES, 32 << 20, Duration.ofSeconds(5));
 
     /** The window is small, since it is buffered outside any budget when a stream without reservations is paused. */
-    static final GrpcLimits REPLICA_LIMITS = new GrpcLimits(MESSAGE_BYTES_MAX, FrameCodec.HEADER_BYTES, 4 << 20, Duration.ofSeconds(15));
+    static final GrpcLimits REPLICA_LIMITS =
+            new GrpcLimits(MESSAGE_BYTES_MAX, FrameCodec.HEADER_BYTES, 4 << 20, Duration.ofSeconds(15));
 
     /** For a stream whose {@link Reservation}s bound it. A message that the window cuts in two has to be copied. */
     static final int RESERVING_WINDOW_BYTES = 32 << 20;

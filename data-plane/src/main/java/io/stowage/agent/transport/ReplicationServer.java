@@ -22,11 +22,18 @@ public final class ReplicationServer {
 
     private ReplicationServer() {}
 
-    /** @param seats is asked on the control loop, once for each connection */
-    public static GrpcServer start(NettyLoop control, String node, InetSocketAddress listen, @Nullable Credentials tls, AgentMemory memory, Supplier<Seat> seats)
+    /** The seats are asked for on the control loop, one for each connection. */
+    public static GrpcServer start(
+            NettyLoop control,
+            String node,
+            InetSocketAddress listen,
+            @Nullable Credentials tls,
+            AgentMemory memory,
+            Supplier<Seat> seats)
             throws IOException {
         PeerAccounts accounts = new PeerAccounts(memory);
-        return GrpcServer.start(control, listen, tls, ReplicationMethod.REPLICA_LIMITS, () -> new Methods(node, seats.get(), accounts));
+        return GrpcServer.start(
+                control, listen, tls, ReplicationMethod.REPLICA_LIMITS, () -> new Methods(node, seats.get(), accounts));
     }
 
     private record Methods(String node, Seat seat, PeerAccounts accounts) implements GrpcServer.Service {

@@ -1,7 +1,5 @@
 package io.stowage.agent.transport;
 
-import java.util.function.LongSupplier;
-
 import io.netty.buffer.Unpooled;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
@@ -12,6 +10,7 @@ import io.stowage.replica.Port;
 import io.stowage.replica.Request;
 import io.stowage.store.StoredReplica;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 
 /** A replica's side of {@link Reservation}s. It lets one stream's requests through, in order, as memory allows. */
 final class RequestAdmission {
@@ -142,7 +141,7 @@ final class RequestAdmission {
         serving.stopWaiting();
         replica.afterDraining(() -> {
             receiving.giveBackAllBut(0);
- serving.giveBackAllBut(heldForUnsent.getAsLong());
+            serving.giveBackAllBut(heldForUnsent.getAsLong());
         });
     }
 }

@@ -1,10 +1,7 @@
 package io.stowage.agent.transport;
 
-import io.stowage.agent.grpc.GrpcCall;
-
-import io.grpc.Metadata;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
+import io.stowage.agent.grpc.GrpcCall;
 import io.stowage.block.BlockDevice;
 import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
@@ -36,8 +33,7 @@ final class Reservation {
     }
 
     static ByteBuf message(int bytes) {
-        ByteBuf message =
-                GrpcCall.newMessage(MESSAGE_BYTES).writeInt(bytes);
+        ByteBuf message = GrpcCall.newMessage(MESSAGE_BYTES).writeInt(bytes);
         FrameCodec.appendChecksum(message);
         return message;
     }
@@ -50,9 +46,9 @@ final class Reservation {
     static int bytesIn(ByteBuf message) throws MalformedFrameException {
         int bytes = message.getInt(message.readerIndex());
         ByteBuf expected = message(bytes);
- boolean sound = message.equals(expected);
- expected.release();
- if (bytes <= 0 || bytes > BYTES_MAX || !sound) {
+        boolean sound = message.equals(expected);
+        expected.release();
+        if (bytes <= 0 || bytes > BYTES_MAX || !sound) {
             throw new MalformedFrameException("a reservation is damaged or too large");
         }
         return bytes;

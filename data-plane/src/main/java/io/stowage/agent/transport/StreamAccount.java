@@ -39,11 +39,11 @@ final class StreamAccount {
         return taken;
     }
 
-    /** The callback may run inside this call, or inside any call on the budget. */
+    /** The callback may run inside this call. */
     void take(int bytes, Runnable granted) {
         Wait wait = new Wait();
         waits.add(wait);
-        wait.ticket = shared.take(bytes, () -> {
+        wait.ticket = shared.take(bytes, loop, () -> {
             waits.remove(wait);
             heldBytes += bytes;
             granted.run();
@@ -79,8 +79,8 @@ final class StreamAccount {
     }
 
     void giveBackAllBut(long keptBytes) {
- giveBack(heldBytes - keptBytes);
- }
+        giveBack(heldBytes - keptBytes);
+    }
 
     private boolean isWaiting() {
         return expectingData || !waits.isEmpty();

@@ -2,7 +2,6 @@ package io.stowage.backup.jobs;
 
 import io.grpc.Channel;
 import io.stowage.backup.objects.KnownDirectories;
-import io.stowage.loop.Loop;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -16,7 +15,7 @@ import java.util.function.Supplier;
  */
 public record CopyPorts(
         String node,
-        
+
         Supplier<Optional<Channel>> gateway,
         Path secretsDir,
         Path directoriesRoot,

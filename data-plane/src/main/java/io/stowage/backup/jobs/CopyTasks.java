@@ -1,14 +1,13 @@
 package io.stowage.backup.jobs;
 
-import io.stowage.volume.RunningTarget;
-
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.stowage.protocol.v1.CopyTask;
 import io.stowage.protocol.v1.VolumeDescription;
-import io.stowage.volume.Target;
+import io.stowage.volume.RunningTarget;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -28,6 +27,7 @@ public final class CopyTasks {
     private final Semaphore backupPermits = new Semaphore(JOBS_AT_ONCE, true);
     private final Semaphore restorePermits = new Semaphore(JOBS_AT_ONCE, true);
     private final Map<TaskKey, Running> running = new HashMap<>();
+    private boolean closed;
 
     private record TaskKey(String volumeId, String name) {}
 
@@ -40,6 +40,18 @@ public final class CopyTasks {
 
     /** Starts and stops workers to match these targets, which must be all that the node has. */
     public void follow(Collection<RunningTarget> targets) {
+        if (!closed) {
+            match(targets);
+        }
+    }
+
+    /** Stops all workers, before their targets close and they take that for a failure. */
+    public void close() {
+        closed = true;
+        match(List.of());
+    }
+
+    private void match(Collection<RunningTarget> targets) {
         Set<TaskKey> wanted = new HashSet<>();
         for (RunningTarget target : targets) {
             VolumeDescription volume = target.assignment().getVolume();
@@ -51,7 +63,10 @@ public final class CopyTasks {
                             target,
                             CopyTask.newBuilder()
                                     .setVolumeName(volume.getName())
-                                    .setAttachmentId(target.assignment().getRecord().getAttachment().getId())
+                                    .setAttachmentId(target.assignment()
+                                            .getRecord()
+                                            .getAttachment()
+                                            .getId())
                                     .setTask(text)
                                     .setNode(ports.node())
                                     .build());
@@ -75,8 +90,7 @@ public final class CopyTasks {
         if (earlier != null && Objects.equals(task, earlier.task())) {
             return;
         }
-        CopyWorker worker =
-                new CopyWorker(ports, task, target, backupPermits, restorePermits);
+        CopyWorker worker = new CopyWorker(ports, task, target, backupPermits, restorePermits);
         // A finished worker must not stay reachable from its successor, or a standby's would pile up.
         AtomicReference<@Nullable Thread> before = new AtomicReference<>(earlier == null ? null : earlier.thread());
         Thread thread = Thread.ofVirtual().name("copy-" + task.getVolumeName()).start(() -> {

@@ -1,7 +1,5 @@
 package io.stowage.backup.jobs;
 
-import io.stowage.volume.RunningTarget;
-
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
@@ -19,7 +17,6 @@ import io.stowage.backup.SnapshotContent;
 import io.stowage.backup.VolumeContent;
 import io.stowage.backup.objects.Credentials;
 import io.stowage.backup.objects.ObjectStores;
-import io.stowage.block.BlockDevice;
 import io.stowage.protocol.v1.BackupJob;
 import io.stowage.protocol.v1.CopiesGrpc;
 import io.stowage.protocol.v1.CopyJob;
@@ -30,7 +27,7 @@ import io.stowage.protocol.v1.CopyResult;
 import io.stowage.protocol.v1.CopyTask;
 import io.stowage.protocol.v1.RestoreBegin;
 import io.stowage.protocol.v1.RestoreJob;
-import io.stowage.volume.snapshot.SnapshotSource;
+import io.stowage.volume.RunningTarget;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
@@ -64,11 +61,7 @@ final class CopyWorker {
     }
 
     CopyWorker(
-            CopyPorts ports,
-            CopyTask task,
-            RunningTarget target,
-            Semaphore backupPermits,
-            Semaphore restorePermits) {
+            CopyPorts ports, CopyTask task, RunningTarget target, Semaphore backupPermits, Semaphore restorePermits) {
         this.ports = ports;
         this.task = task;
         this.target = target;

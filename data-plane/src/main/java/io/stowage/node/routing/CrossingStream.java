@@ -1,5 +1,7 @@
 package io.stowage.node.routing;
 
+import static java.util.Objects.requireNonNull;
+
 import io.stowage.loop.Handoff;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
@@ -7,8 +9,6 @@ import io.stowage.replica.Request;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-
-import static java.util.Objects.requireNonNull;
 
 /** A stream to a replica whose pool is on another loop. Each message and its payload change loops together. */
 final class CrossingStream implements Port<Request> {
@@ -18,7 +18,8 @@ final class CrossingStream implements Port<Request> {
     private @Nullable FarEnd far;
 
     /** The supplier and the function run on the pool's loop. */
-    CrossingStream(Handoff there, Supplier<Handoff> back, Function<Port<Reply>, Port<Request>> replicas, Port<Reply> replies) {
+    CrossingStream(
+            Handoff there, Supplier<Handoff> back, Function<Port<Reply>, Port<Request>> replicas, Port<Reply> replies) {
         this.there = there;
         there.send(() -> far = new FarEnd(back.get(), replicas, replies));
     }

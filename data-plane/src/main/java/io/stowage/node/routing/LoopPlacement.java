@@ -1,7 +1,5 @@
 package io.stowage.node.routing;
 
-import java.util.OptionalInt;
-
 import com.google.common.collect.Maps;
 import io.stowage.block.ExportRoutes;
 import io.stowage.protocol.v1.Assignments;
@@ -16,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -116,7 +115,8 @@ public final class LoopPlacement {
         return target.getRecord().getMembersList().stream()
                 .map(member -> replicas.get(member.getReplicaId()))
                 .filter(Objects::nonNull)
-                .flatMap(replica -> poolsByName.values().stream().filter(pool -> pool.poolId.equals(replica.getPoolId())))
+                .flatMap(replica ->
+                        poolsByName.values().stream().filter(pool -> pool.poolId.equals(replica.getPoolId())))
                 .map(pool -> pool.seat.loop())
                 .findFirst()
                 .orElse(LoopChooser.NO_HOME);

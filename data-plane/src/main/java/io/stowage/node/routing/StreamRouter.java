@@ -1,5 +1,7 @@
 package io.stowage.node.routing;
 
+import static java.util.Objects.requireNonNull;
+
 import io.stowage.loop.Handoff;
 import io.stowage.loop.Loop;
 import io.stowage.replica.Op;
@@ -11,8 +13,6 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-
-import static java.util.Objects.requireNonNull;
 
 /** Joins the streams that begin on one loop to their replicas: directly if that loop has the pool, or else across. */
 public final class StreamRouter {
@@ -52,7 +52,8 @@ public final class StreamRouter {
                 StreamRouter far = directory.routerOf(replicaId).orElse(StreamRouter.this);
                 session = far.equals(StreamRouter.this)
                         ? ownReplicas.apply(replies)
-                        : new CrossingStream(handoffTo(far), () -> far.handoffTo(StreamRouter.this), far.ownReplicas, replies);
+                        : new CrossingStream(
+                                handoffTo(far), () -> far.handoffTo(StreamRouter.this), far.ownReplicas, replies);
             }
             session.send(request);
         }

@@ -1,13 +1,12 @@
 package io.stowage.store.io;
 
-import io.stowage.store.CarriedChecksums;
-
+import static io.stowage.loop.Invariant.check;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
-import static io.stowage.loop.Invariant.check;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
+import io.stowage.store.CarriedChecksums;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
 import io.stowage.store.StoredReplica.BlocksDone;
@@ -146,7 +145,8 @@ final class ThinReplica implements StoredReplica {
         submitWrite(offset, data, checksums, durable, done);
     }
 
-    private void submitWrite(long offset, ByteBuf data, @Nullable CarriedChecksums checksums, boolean durable, Done done) {
+    private void submitWrite(
+            long offset, ByteBuf data, @Nullable CarriedChecksums checksums, boolean durable, Done done) {
         checkRange(offset, data.readableBytes(), TRANSFER_BYTES_MAX, sizeBytes);
         streakStart = offset == streakEnd ? streakStart : offset;
         streakEnd = offset + data.readableBytes();

@@ -1,12 +1,11 @@
 package io.stowage.store.io;
 
-import io.stowage.store.CarriedChecksums;
-
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.stowage.disk.Disk;
+import io.stowage.store.CarriedChecksums;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica.Done;
 import io.stowage.store.checksums.BlockChecksums;
@@ -56,24 +55,44 @@ public final class Writes {
     }
 
     /** @param streakBytes of this write, and of those right before it that it continues */
-    StoreRequest write(ReplicaState replica, long offset, ByteBuf data, @Nullable CarriedChecksums carried, boolean durable, long streakBytes, Done done) {
+    StoreRequest write(
+            ReplicaState replica,
+            long offset,
+            ByteBuf data,
+            @Nullable CarriedChecksums carried,
+            boolean durable,
+            long streakBytes,
+            Done done) {
         return new Write(
-                replica, offset, data, carried, durable, streakBytes / BLOCK_BYTES >= Math.max(4, pageBlocks / 16), done);
+                replica,
+                offset,
+                data,
+                carried,
+                durable,
+                streakBytes / BLOCK_BYTES >= Math.max(4, pageBlocks / 16),
+                done);
     }
 
     private final class Write extends StoreRequest {
         private final @Nullable CarriedChecksums carried;
- private final boolean durable;
+        private final boolean durable;
         private final boolean inOrder;
         private final Done done;
         private ByteBuf data;
         private boolean needsFlush;
 
-        Write(ReplicaState replica, long offset, ByteBuf data, @Nullable CarriedChecksums carried, boolean durable, boolean inOrder, Done done) {
+        Write(
+                ReplicaState replica,
+                long offset,
+                ByteBuf data,
+                @Nullable CarriedChecksums carried,
+                boolean durable,
+                boolean inOrder,
+                Done done) {
             super(Writes.this.calls, replica, offset, data.readableBytes(), data.readableBytes());
             this.data = data;
             this.carried = carried;
- this.durable = durable;
+            this.durable = durable;
             this.inOrder = inOrder;
             this.done = done;
         }
@@ -92,8 +111,9 @@ public final class Writes {
         void execute() {
             data = disk.aligned(data);
             forEachPage(pageBlocks, (page, first, count, before) -> {
-                int[] checksums = carried == null ? BlockChecksums.of(data, before, count) : carried.copyOf(before, count);
- Part part = new Part(page, first, checksums, before);
+                int[] checksums =
+                        carried == null ? BlockChecksums.of(data, before, count) : carried.copyOf(before, count);
+                Part part = new Part(page, first, checksums, before);
                 slots.permits().acquire(1, () -> nodes.attempt(part::start, part));
             });
         }

@@ -1,7 +1,5 @@
 package io.stowage.store.open;
 
-import java.util.ArrayList;
-
 import io.stowage.disk.BlockDevices;
 import io.stowage.disk.DiskEngine;
 import io.stowage.disk.DiskFile;
@@ -23,6 +21,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -233,7 +232,7 @@ public final class LinuxPoolOpener implements PoolOpener, AutoCloseable {
     private CompletableFuture<Void> release(LinuxDisk disk, Held pool) {
         loop.execute(disk::release);
         return disk.released()
-                .thenRunAsync(pool.scratch::unlock, loop::execute)
+                .thenRunAsync(pool.scratch::unlock, loop)
                 .orTimeout(RELEASE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .exceptionally(_ -> {
                     LOG.error("{} hangs. This process cannot end until that disk answers or fails", pool.path);

@@ -1,12 +1,10 @@
 package io.stowage.store.open;
 
-import io.stowage.loop.SharedTurn;
-
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 
 import io.stowage.disk.Scratch;
 import io.stowage.loop.Countdown;
-import io.stowage.loop.Permits;
+import io.stowage.loop.SharedTurn;
 import io.stowage.loop.Waiters;
 import io.stowage.store.Pool;
 import io.stowage.store.format.ExtentSuperblock;

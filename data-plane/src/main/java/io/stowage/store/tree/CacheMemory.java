@@ -2,18 +2,15 @@ package io.stowage.store.tree;
 
 import io.stowage.loop.Loop;
 import io.stowage.loop.SharedTurn;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-
-import io.stowage.loop.Permits;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 
 /**
@@ -23,8 +20,6 @@ import java.util.function.IntFunction;
  */
 public final class CacheMemory {
     public static final long DEFAULT_BYTES = 128 << 20;
-
-    
 
     /** Enough for the longest path of a tree and of the space map. */
     private static final int DIRTY_SHARE_MIN = 16;
@@ -46,10 +41,10 @@ public final class CacheMemory {
     private final LinkedHashMap<TreeNode, User> clean = new LinkedHashMap<>();
 
     private final AtomicBoolean trimAsked = new AtomicBoolean();
-    
-// Other loops read these two.
-private final AtomicInteger pools = new AtomicInteger();
-private final AtomicInteger slotsUsed = new AtomicInteger();
+
+    // Other loops read these two.
+    private final AtomicInteger pools = new AtomicInteger();
+    private final AtomicInteger slotsUsed = new AtomicInteger();
 
     private int unwritten;
 
@@ -88,20 +83,20 @@ private final AtomicInteger slotsUsed = new AtomicInteger();
 
     void join(User user) {
         users.add(user);
- pools.incrementAndGet();
- slots.countPools(1);
+        pools.incrementAndGet();
+        slots.countPools(1);
     }
 
     void leave(User user) {
         if (users.remove(user)) {
- pools.decrementAndGet();
- slots.countPools(-1);
- }
+            pools.decrementAndGet();
+            slots.countPools(-1);
+        }
     }
 
     NodeBytes take() {
         slotsUsed.incrementAndGet();
- return slots.take();
+        return slots.take();
     }
 
     void giveBack(TreeNode node) {
@@ -117,7 +112,8 @@ private final AtomicInteger slotsUsed = new AtomicInteger();
     /** Evicts until the budget holds. A node that was used since its last turn gets another. */
     void trim() {
         for (int turns = 2 * clean.size();
- slots.isOverdrawn() && isAboveShare() && turns > 0 && !clean.isEmpty(); turns--) {
+                slots.isOverdrawn() && isAboveShare() && turns > 0 && !clean.isEmpty();
+                turns--) {
             Map.Entry<TreeNode, User> oldest = clean.pollFirstEntry();
             TreeNode node = oldest.getKey();
             if (node.isPinned() || node.takeUse()) {
@@ -145,13 +141,13 @@ private final AtomicInteger slotsUsed = new AtomicInteger();
 
     private int dirtyShare() {
         return Math.max(DIRTY_SHARE_MIN, share() / 64);
- }
+    }
 
- private int share() {
- return slots.shareOf(pools.get());
- }
+    private int share() {
+        return slots.shareOf(pools.get());
+    }
 
- private boolean isAboveShare() {
- return slotsUsed.get() > share();
- }
+    private boolean isAboveShare() {
+        return slotsUsed.get() > share();
+    }
 }

@@ -1,8 +1,5 @@
 package io.stowage.volume.io;
 
-import io.stowage.replica.Request;
-import io.stowage.volume.link.ReadTimes;
-
 import static io.stowage.block.BlockDevice.BLOCK_BYTES;
 
 import io.netty.buffer.ByteBuf;
@@ -11,8 +8,10 @@ import io.stowage.loop.Scope;
 import io.stowage.replica.Op;
 import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
+import io.stowage.replica.Request;
 import io.stowage.volume.link.BlockSurveys;
 import io.stowage.volume.link.Link;
+import io.stowage.volume.link.ReadTimes;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.VolumeView;
@@ -67,7 +66,7 @@ public final class BlockReader {
         private final int length;
         private final Receiver receiver;
         private @Nullable Link source;
- private ReadTimes.@Nullable Read timed;
+        private ReadTimes.@Nullable Read timed;
 
         Read(long layer, long offset, int length, Receiver receiver) {
             this.layer = layer;

@@ -1,7 +1,6 @@
 package io.stowage.volume.io;
 
 import io.stowage.block.BlockDevice;
-import io.stowage.replica.Op;
 
 /** A flush. It takes no lock: what was acknowledged before it is on the replicas already. */
 final class ClientFlush extends ClientRequest {
@@ -15,10 +14,11 @@ final class ClientFlush extends ClientRequest {
     @Override
     protected void start(IoPath path) {
         // In a later task, since no replica may have anything to flush.
-        path.scope().execute(() -> path.replicas().flushChanged(() -> {
-            queue.remove(this);
-            queue.acknowledge(done);
-        }));
+        path.scope()
+                .execute(() -> path.replicas().flushChanged(() -> {
+                    queue.remove(this);
+                    queue.acknowledge(done);
+                }));
     }
 
     @Override

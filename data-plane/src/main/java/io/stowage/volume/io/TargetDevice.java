@@ -10,7 +10,7 @@ import io.stowage.volume.membership.VolumeView;
 public final class TargetDevice implements BlockDevice {
     private final VolumeView volume;
     private final RequestQueue queue;
- private final FlushForecast flushes = new FlushForecast();
+    private final FlushForecast flushes = new FlushForecast();
 
     public TargetDevice(VolumeView volume, RequestQueue queue) {
         this.volume = volume;
@@ -32,7 +32,7 @@ public final class TargetDevice implements BlockDevice {
     public void write(long offset, ByteBuf data, boolean durable, Done done) {
         checkRange(offset, data.readableBytes(), TRANSFER_BYTES_MAX);
         Op op = durable || flushes.write() ? Op.WRITE_DURABLE : Op.WRITE;
- queue.submit(new ClientChange(queue, op, offset, data.readableBytes(), data, done));
+        queue.submit(new ClientChange(queue, op, offset, data.readableBytes(), data, done));
     }
 
     /** The whole blocks are unmapped, and zeros are written to what is left at each end. */
@@ -59,7 +59,7 @@ public final class TargetDevice implements BlockDevice {
     @Override
     public void flush(Done done) {
         flushes.flush();
- queue.submit(new ClientFlush(queue, done));
+        queue.submit(new ClientFlush(queue, done));
     }
 
     @Override

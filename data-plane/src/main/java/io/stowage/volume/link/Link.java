@@ -1,8 +1,5 @@
 package io.stowage.volume.link;
 
-import io.stowage.store.CarriedChecksums;
-import org.jspecify.annotations.Nullable;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -23,11 +20,13 @@ import io.stowage.replica.ReplicaConnector;
 import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
 import io.stowage.replica.Request;
+import io.stowage.store.CarriedChecksums;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** A target's side of one stream to one replica. Once down it stays down. */
 public final class Link implements Port<Reply> {
@@ -67,7 +66,7 @@ public final class Link implements Port<Reply> {
     }
 
     /** @param changesBefore the changes that had been answered when it was sent */
- private record Pending(Op op, Handler handler, int sentTick, long changesBefore) {}
+    private record Pending(Op op, Handler handler, int sentTick, long changesBefore) {}
 
     private final Member member;
     /** The serials of the snapshots that the replica has. */
@@ -78,15 +77,15 @@ public final class Link implements Port<Reply> {
     private final Port<Request> requests;
     private final IntObjectHashMap<Pending> pending = new IntObjectHashMap<>();
     private final ReadTimes readTimes = new ReadTimes();
- private State state = State.FENCING;
+    private State state = State.FENCING;
     private OpenReply opened = OpenReply.getDefaultInstance();
     private LastRevert lastRevert = LastRevert.getDefaultInstance();
     private Fault fault = Fault.BROKEN;
     private String reason = "it has not answered";
     private boolean takesChecksums;
- private long changesAnswered;
- private long changesFlushed;
- private int lastId;
+    private long changesAnswered;
+    private long changesFlushed;
+    private int lastId;
     private int tick;
     private int lastQueuedTick;
 
@@ -123,7 +122,7 @@ public final class Link implements Port<Reply> {
             }
             snapshots.addAll(opened.getSnapshotSerialsList());
             lastRevert = opened.getLastRevert();
- takesChecksums = opened.getFeaturesList().contains(Features.CARRIED_CHECKSUMS);
+            takesChecksums = opened.getFeaturesList().contains(Features.CARRIED_CHECKSUMS);
             state = State.UP;
             observer.changed(this);
         } catch (InvalidProtocolBufferException e) {
@@ -137,7 +136,14 @@ public final class Link implements Port<Reply> {
     }
 
     /** The same for a write whose checksums are made. A replica that cannot take them makes its own. */
-    void call(Op op, long layer, long offset, int length, ByteBuf payload, @Nullable CarriedChecksums checksums, Handler handler) {
+    void call(
+            Op op,
+            long layer,
+            long offset,
+            int length,
+            ByteBuf payload,
+            @Nullable CarriedChecksums checksums,
+            Handler handler) {
         if (state == State.DOWN) {
             payload.release();
             scope.execute(() -> handler.on(BROKEN));
@@ -221,7 +227,8 @@ public final class Link implements Port<Reply> {
                 fail("it answered a request that was not sent");
             } else {
                 countChanges(request, reply);
- request.handler().on(reply); }
+                request.handler().on(reply);
+            }
         } finally {
             reply.payload().release();
         }
@@ -232,7 +239,8 @@ public final class Link implements Port<Reply> {
             case WRITE, UNMAP, POISON -> changesAnswered++;
             // One that found no room may have landed in part, and was not flushed.
             case WRITE_DURABLE -> changesAnswered += reply.ok() ? 0 : 1;
-            case FLUSH -> changesFlushed = reply.ok() ? Math.max(changesFlushed, request.changesBefore) : changesFlushed;
+            case FLUSH ->
+                changesFlushed = reply.ok() ? Math.max(changesFlushed, request.changesBefore) : changesFlushed;
             default -> {}
         }
     }

@@ -11,7 +11,7 @@ public final class ReadTimes {
     /** One stall says little, so an answer counts as at most this many times the average. */
     private static final int OUTLIER_FACTOR = 4;
 
-    /** @param unitsAhead what the replica had unanswered, with this read */
+    /** A read in flight. {@code unitsAhead} is what the replica had unanswered, with this read. */
     public record Read(long startNanos, int units, int unitsAhead) {}
 
     private long nanosPerUnit;

@@ -1,19 +1,17 @@
 package io.stowage.volume.link;
 
-import java.util.function.Predicate;
-
-import io.stowage.store.CarriedChecksums;
-
 import io.netty.buffer.ByteBuf;
 import io.stowage.loop.Countdown;
 import io.stowage.loop.Invariant;
 import io.stowage.replica.Op;
 import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
+import io.stowage.store.CarriedChecksums;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +29,7 @@ public final class ReplicaSet {
     private final Queue<Runnable> waitingToSettle = new ArrayDeque<>();
     private List<Link> inSync = List.of();
     private List<ReadTimes> readTimes = List.of();
- private int inSyncNodes;
+    private int inSyncNodes;
     private @Nullable Link joiner;
     private boolean admissionPending;
 
@@ -101,7 +99,7 @@ public final class ReplicaSet {
     public void settle(List<Link> links) {
         Invariant.check(!links.isEmpty(), "a volume keeps at least one replica in sync");
         inSync = List.copyOf(links);
- readTimes = links.stream().map(Link::readTimes).toList();
+        readTimes = links.stream().map(Link::readTimes).toList();
         inSyncNodes = countNodes(links);
         admissionPending = false;
         if (joiner != null && inSync.contains(joiner)) {
@@ -169,27 +167,28 @@ public final class ReplicaSet {
         }
         for (Link link : links) {
             if (wanted.test(link)) {
- link.require(op, answers.step());
- }
+                link.require(op, answers.step());
+            }
         }
         answers.start();
     }
 
     private final class Broadcast implements Runnable {
         private final Sent sent;
- private final @Nullable CarriedChecksums checksums;
+        private final @Nullable CarriedChecksums checksums;
         private List<Link> full = List.of();
         private final List<Link> applied = new ArrayList<>(inSync.size() + 1);
         private int unanswered;
 
         Broadcast(Sent sent, @Nullable CarriedChecksums checksums) {
- this.sent = sent;
- this.checksums = checksums;
+            this.sent = sent;
+            this.checksums = checksums;
         }
 
         void send(Link link, Op op, long layer, long offset, int length, ByteBuf payload) {
             unanswered++;
-            link.call(op, layer, offset, length, payload.retainedDuplicate(), checksums, reply -> answered(link, reply));
+            link.call(
+                    op, layer, offset, length, payload.duplicate().retain(), checksums, reply -> answered(link, reply));
         }
 
         private void answered(Link link, Reply reply) {

@@ -1,19 +1,18 @@
 package io.stowage.volume.lock;
 
-import java.util.Comparator;
-
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.loop.Countdown;
 import io.stowage.loop.Invariant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Orders work on overlapping ranges, first come first served. Only reads share a range. 
+ * Orders work on overlapping ranges, first come first served. Only reads share a range.
  *
  * <p>A write that finds every pool full <em>pauses</em>: it moves to a second set of locks. Later work that overlaps it queues
  * behind it there, so the order is kept. Only a snapshot's barrier passes it, and work that may bring room, such
@@ -71,7 +70,7 @@ public final class RangeLocks {
     private @Nullable RangeLocks paused;
     private final Queue<Claim> grantable = new ArrayDeque<>();
     private final IntervalTree<Claim> claims = new IntervalTree<>();
- private final List<Claim> overlaps = new ArrayList<>();
+    private final List<Claim> overlaps = new ArrayList<>();
     private int blocked;
     private boolean granting;
 
@@ -178,8 +177,8 @@ public final class RangeLocks {
     public void afterRunningChanges(Runnable next) {
         Countdown barrier = new Countdown(next);
         List<Claim> all = new ArrayList<>();
- claims.findOverlaps(Long.MIN_VALUE, Long.MAX_VALUE, all);
- for (Claim claim : all) {
+        claims.findOverlaps(Long.MIN_VALUE, Long.MAX_VALUE, all);
+        for (Claim claim : all) {
             if (claim.exclusive) {
                 if (claim.barriers == null) {
                     claim.barriers = new ArrayList<>(1);

@@ -1,7 +1,11 @@
 package io.stowage.agent.grpc;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.embedded.EmbeddedChannel;
 import io.stowage.block.AlignedBuffers;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -10,13 +14,9 @@ import java.util.Queue;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
-
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
-import io.netty.channel.embedded.EmbeddedChannel;
 
 class FramingTest {
     private static final int BYTES_MAX = 1 << 17;
@@ -25,10 +25,14 @@ class FramingTest {
     void howeverTheBytesArriveTheCodecGetsWholeFrames(@ForAll long seed, @ForAll boolean server) {
         Random random = new Random(seed);
         ByteBuf wire = Unpooled.buffer().writeZero(server ? 24 : 0);
-        Set<Integer> ends = new HashSet<>(IntStream.rangeClosed(1, wire.writerIndex()).boxed().toList());
+        Set<Integer> ends = new HashSet<>(
+                IntStream.rangeClosed(1, wire.writerIndex()).boxed().toList());
         for (int i = 0; i < 12; i++) {
             byte[] payload = bytes(random);
-            ends.add(wire.writeMedium(payload.length).writeZero(6).writeBytes(payload).writerIndex());
+            ends.add(wire.writeMedium(payload.length)
+                    .writeZero(6)
+                    .writeBytes(payload)
+                    .writerIndex());
         }
         EmbeddedChannel channel = new EmbeddedChannel(new FrameAssembler(server, BYTES_MAX, 37));
 
@@ -47,7 +51,8 @@ class FramingTest {
     @Example
     void aLongFrameIsAssembledWithItsDataAtTheStartOfABlock() {
         EmbeddedChannel channel = new EmbeddedChannel(new FrameAssembler(false, BYTES_MAX, 37));
-        channel.writeInbound(Unpooled.buffer().writeMedium(BYTES_MAX).writeZero(6), Unpooled.wrappedBuffer(new byte[BYTES_MAX]));
+        channel.writeInbound(
+                Unpooled.buffer().writeMedium(BYTES_MAX).writeZero(6), Unpooled.wrappedBuffer(new byte[BYTES_MAX]));
 
         ByteBuf frame = channel.readInbound();
         assertThat(AlignedBuffers.isAligned(frame.skipBytes(9 + 37))).isTrue();
@@ -57,9 +62,15 @@ class FramingTest {
     @Example
     void lengthsAreCheckedBeforeAnythingIsAllocated() {
         EmbeddedChannel channel = new EmbeddedChannel(new FrameAssembler(false, BYTES_MAX, 37));
-        assertThatThrownBy(() -> channel.writeInbound(Unpooled.buffer().writeMedium(BYTES_MAX + 1).writeZero(6))).hasMessageContaining("too long");
-        assertThatThrownBy(() -> new MessageReader(BYTES_MAX).next(Unpooled.buffer().writeByte(0).writeInt(-1))).hasMessageContaining("longer than");
-        assertThatThrownBy(() -> new MessageReader(BYTES_MAX).next(Unpooled.buffer().writeByte(1).writeInt(0))).hasMessageContaining("compressed");
+        assertThatThrownBy(() -> channel.writeInbound(
+                        Unpooled.buffer().writeMedium(BYTES_MAX + 1).writeZero(6)))
+                .hasMessageContaining("too long");
+        assertThatThrownBy(() -> new MessageReader(BYTES_MAX)
+                        .next(Unpooled.buffer().writeByte(0).writeInt(-1)))
+                .hasMessageContaining("longer than");
+        assertThatThrownBy(() -> new MessageReader(BYTES_MAX)
+                        .next(Unpooled.buffer().writeByte(1).writeInt(0)))
+                .hasMessageContaining("compressed");
     }
 
     @Property(seed = "2", tries = 200)
@@ -79,7 +90,8 @@ class FramingTest {
             while (frame.isReadable()) {
                 ByteBuf message = reader.next(frame);
                 if (message != null) {
-                    assertThat(message.equals(Unpooled.wrappedBuffer(sent.remove()))).isTrue();
+                    assertThat(message.equals(Unpooled.wrappedBuffer(sent.remove())))
+                            .isTrue();
                     message.release();
                 }
             }

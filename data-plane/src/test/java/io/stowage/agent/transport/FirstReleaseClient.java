@@ -1,11 +1,10 @@
 package io.stowage.agent.transport;
 
-import io.grpc.Status;
-
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
+import io.grpc.Status;
 import io.netty.buffer.ByteBuf;
 import io.stowage.loop.NettyLoop;
 import io.stowage.replica.FrameCodec;
@@ -30,15 +29,18 @@ record FirstReleaseClient(NettyLoop loop) implements ReplicaConnector {
                         } catch (MalformedFrameException e) {
                             loop.fail(e);
                         } finally {
-                            batch.release(); } }
+                            batch.release();
+                        }
+                    }
 
- @Override
- public void onClose(Status status, Metadata trailers) {
- replies.end(Channels.describe(status));
- } },
+                    @Override
+                    public void onClose(Status status, Metadata trailers) {
+                        replies.end(Channels.describe(status));
+                    }
+                },
                 new Metadata());
         call.request(Integer.MAX_VALUE);
-        
+
         return new Port<>() {
             @Override
             public void send(Request request) {
@@ -47,7 +49,7 @@ record FirstReleaseClient(NettyLoop loop) implements ReplicaConnector {
 
             @Override
             public void end(String reason) {
-                
+
                 channel.shutdownNow();
             }
         };

@@ -1,6 +1,8 @@
 package io.stowage.agent.transport;
 
+import io.grpc.MethodDescriptor;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufInputStream;
 import io.netty.buffer.Unpooled;
 import io.stowage.replica.Frame;
 import io.stowage.replica.FrameCodec;
@@ -8,12 +10,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 
-import io.netty.buffer.ByteBufInputStream;
-import io.grpc.MethodDescriptor;
-
 /** The replication method for grpc-java, which carries it in version 0.1.0. */
 final class FirstReleaseMethod implements MethodDescriptor.Marshaller<ByteBuf> {
-    static final MethodDescriptor<ByteBuf, ByteBuf> STREAM = MethodDescriptor.newBuilder(new FirstReleaseMethod(), new FirstReleaseMethod())
+    static final MethodDescriptor<ByteBuf, ByteBuf> STREAM = MethodDescriptor.newBuilder(
+                    new FirstReleaseMethod(), new FirstReleaseMethod())
             .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
             .setFullMethodName("stowage.v1.Replication/Stream")
             .build();

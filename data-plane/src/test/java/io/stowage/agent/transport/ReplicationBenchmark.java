@@ -1,7 +1,5 @@
 package io.stowage.agent.transport;
 
-import io.stowage.replica.Frame;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
@@ -14,6 +12,7 @@ import io.stowage.protocol.v1.TargetAssignment;
 import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.VolumeDescription;
 import io.stowage.protocol.v1.VolumeRecord;
+import io.stowage.replica.Frame;
 import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Port;
@@ -27,9 +26,7 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -141,8 +138,8 @@ public class ReplicationBenchmark {
     }
 
     private Port<Request> connect(ReplicaHost host, Port<Reply> replies) {
-        Port<Request> session = host.accept(wire( FrameCodec::readReplies, replies));
-        return wire( FrameCodec::readRequests, session);
+        Port<Request> session = host.accept(wire(FrameCodec::readReplies, replies));
+        return wire(FrameCodec::readRequests, session);
     }
 
     private interface Decoder<T> {

@@ -1,14 +1,12 @@
 package io.stowage.agent.transport;
 
-import io.stowage.agent.grpc.GrpcServer;
-
 import static io.stowage.agent.transport.ScriptedPools.SLOW;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.grpc.Server;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.util.internal.PlatformDependent;
+import io.stowage.agent.grpc.GrpcServer;
 import io.stowage.loop.NettyLoop;
 import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
@@ -181,6 +179,23 @@ class ReplicationMemoryTest {
     }
 
     @Test
+    void anAgentsConnectionsHoldOneShareBetweenThem() {
+        Peer target = new Peer();
+        Peer replica = new Peer();
+        List<Stream> stuck = IntStream.range(0, 8)
+                .mapToObj(_ ->
+                        new Stream(target, replica, SLOW, new ReplicationClient(target.loop, null, target.sending)))
+                .toList();
+        stuck.forEach(stream -> stream.send(Op.WRITE, 4, MIB));
+
+        Budget receiving = replica.memory.receiving();
+        replica.await(
+                "every write to be announced",
+                () -> receiving.usedBytes() / MIB + receiving.waitingRequests() == 8 * 4);
+        assertThat(receiving.peakBytes() / MIB).isEqualTo(4);
+    }
+
+    @Test
     void aTargetThatReservesNothingIsHeldBackAndLosesNothing() {
         Peer target = new Peer();
         Peer replica = new Peer();
@@ -198,13 +213,15 @@ class ReplicationMemoryTest {
         final NettyLoop loop = new NettyLoop(bugs::add);
         final AgentMemory memory = AgentMemory.of(64 * MIB);
         final ScriptedPools pools = new ScriptedPools(loop);
-        final ReplicationClient client = new ReplicationClient(loop, null, memory.sending());
+        final SendingAccounts sending = new SendingAccounts(memory.sending());
+        final ReplicationClient client = new ReplicationClient(loop, null, sending);
         final GrpcServer server;
 
         Peer() {
             try {
                 InetSocketAddress listen = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
-                server = ReplicationServer.start(loop, "node", listen, null, memory, () -> new ReplicationServer.Seat(loop, pools, () -> {}));
+                server = ReplicationServer.start(
+                        loop, "node", listen, null, memory, () -> new ReplicationServer.Seat(loop, pools, () -> {}));
             } catch (IOException e) {
                 throw new AssertionError(e);
             }
@@ -213,7 +230,7 @@ class ReplicationMemoryTest {
 
         /** Tries the condition on the node's loop. */
         void await(String what, BooleanSupplier condition) {
-            var later = CompletableFuture.delayedExecutor(20, TimeUnit.MILLISECONDS, loop::execute);
+            var later = CompletableFuture.delayedExecutor(20, TimeUnit.MILLISECONDS, loop);
             for (int tries = 0;
                     !CompletableFuture.supplyAsync(condition::getAsBoolean, later)
                             .join();

@@ -1,8 +1,12 @@
 package io.stowage.agent.transport;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -22,6 +26,7 @@ import io.stowage.replica.Request;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -34,14 +39,9 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.params.ParameterizedTest;
-
-import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
-import io.grpc.Server;
-import io.grpc.stub.ServerCalls;
-import java.net.Socket;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Our two ends of a stream with each other, and each with grpc-java, over real sockets. */
@@ -60,7 +60,7 @@ class WireTest {
     private final NettyLoop target = new NettyLoop(bugs::add);
     private final NettyLoop replica = new NettyLoop(bugs::add);
     private final AgentMemory memory = AgentMemory.of(AgentMemory.DEFAULT_BYTES);
-    private final ReplicationClient client = new ReplicationClient(target, null, memory.sending());
+    private final ReplicationClient client = new ReplicationClient(target, null, new SendingAccounts(memory.sending()));
     private final List<AutoCloseable> servers = new ArrayList<>();
     private final List<Boolean> aligned = new CopyOnWriteArrayList<>();
 
@@ -77,7 +77,8 @@ class WireTest {
     @ParameterizedTest
     @EnumSource
     void payloadsOfEverySizeComeBackWholeAndInOrderAndThenTheReason(Ends ends) throws Exception {
-        Stream stream = new Stream(ends == Ends.OLD_TARGET ? new FirstReleaseClient(target) : client, "127.0.0.1:" + serve(ends));
+        Stream stream = new Stream(
+                ends == Ends.OLD_TARGET ? new FirstReleaseClient(target) : client, "127.0.0.1:" + serve(ends));
         Random random = new Random(1);
         List<byte[]> sent = new ArrayList<>();
         for (int i = 0; i < 200; i++) {
@@ -102,7 +103,9 @@ class WireTest {
     void aThousandStreamsThatEndAtOnceLeaveTheirConnectionToTheLastOne() throws Exception {
         String address = "127.0.0.1:" + serve(Ends.OURS);
         Stream survivor = new Stream(client, address);
-        List<Stream> others = IntStream.range(0, 1000).mapToObj(_ -> new Stream(client, address)).toList();
+        List<Stream> others = IntStream.range(0, 1000)
+                .mapToObj(_ -> new Stream(client, address))
+                .toList();
         for (Stream other : others) {
             other.send(Op.WRITE, new byte[1]);
             other.answers.take();
@@ -131,8 +134,10 @@ class WireTest {
     void aPeerThatSpeaksSomethingElseLosesOnlyItsConnection() throws Exception {
         int port = serve(Ends.OURS);
         try (Socket socket = new Socket(ANY_PORT.getAddress(), port)) {
-            socket.getOutputStream().write("GET /metrics HTTP/1.1\r\nHost: node\r\n\r\n".getBytes(StandardCharsets.UTF_8));
-            assertThat(new String(socket.getInputStream().readAllBytes(), StandardCharsets.ISO_8859_1)).contains("HTTP/1");
+            socket.getOutputStream()
+                    .write("GET /metrics HTTP/1.1\r\nHost: node\r\n\r\n".getBytes(StandardCharsets.UTF_8));
+            assertThat(new String(socket.getInputStream().readAllBytes(), StandardCharsets.ISO_8859_1))
+                    .contains("HTTP/1");
         }
         Stream stream = new Stream(client, "127.0.0.1:" + port);
         stream.send(Op.WRITE, new byte[] {7});
@@ -141,7 +146,9 @@ class WireTest {
 
     @Test
     void thePathCheckIsAnswered() throws IOException {
-        assertThat(new PathProbe(target, null).probe("b", "127.0.0.1:" + serve(Ends.OURS)).outcome())
+        assertThat(new PathProbe(target, null)
+                        .probe("b", "127.0.0.1:" + serve(Ends.OURS))
+                        .outcome())
                 .isEqualTo(PathResult.Outcome.OK);
     }
 
@@ -156,7 +163,8 @@ class WireTest {
             servers.add(server::shutdownNow);
             return server.getPort();
         }
-        GrpcServer server = ReplicationServer.start(replica, "b", ANY_PORT, null, memory, () -> new ReplicationServer.Seat(replica, new Echo(), () -> {}));
+        GrpcServer server = ReplicationServer.start(
+                replica, "b", ANY_PORT, null, memory, () -> new ReplicationServer.Seat(replica, new Echo(), () -> {}));
         servers.add(server);
         return server.port();
     }
@@ -197,7 +205,8 @@ class WireTest {
                     if (request.op() == Op.FLUSH) {
                         replies.onError(Status.ABORTED.withDescription(FAREWELL).asException());
                     } else {
-                        replies.onNext(FirstReleaseMethod.batchOf(new Reply(ReplyStatus.OK, request.id(), request.payload())));
+                        replies.onNext(
+                                FirstReleaseMethod.batchOf(new Reply(ReplyStatus.OK, request.id(), request.payload())));
                     }
                 });
             } catch (MalformedFrameException e) {
@@ -223,7 +232,8 @@ class WireTest {
         }
 
         void send(Op op, byte[] payload) {
-            target.execute(() -> requests.send(new Request(op, ++lastId, Request.HEAD, 0, payload.length, Unpooled.wrappedBuffer(payload))));
+            target.execute(() -> requests.send(
+                    new Request(op, ++lastId, Request.HEAD, 0, payload.length, Unpooled.wrappedBuffer(payload))));
         }
 
         @Override

@@ -1,28 +1,31 @@
 package io.stowage.node.routing;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.stowage.block.ExportRoutes;
 import io.stowage.protocol.v1.Assignments;
+import io.stowage.protocol.v1.Attachment;
+import io.stowage.protocol.v1.Member;
 import io.stowage.protocol.v1.PoolAssignment;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.TargetAssignment;
 import io.stowage.protocol.v1.VolumeDescription;
+import io.stowage.protocol.v1.VolumeRecord;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
-
-import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
-import io.stowage.protocol.v1.Attachment;
-import io.stowage.protocol.v1.Member;
-import io.stowage.protocol.v1.VolumeRecord;
 
 class LoopPlacementTest implements ExportRoutes {
     private final double[] busy = new double[4];
     private final Map<String, Integer> routes = new HashMap<>();
     private final LoopPlacement placement = new LoopPlacement(
-            IntStream.range(0, busy.length).<DoubleSupplier>mapToObj(loop -> () -> busy[loop]).toList(), this);
+            IntStream.range(0, busy.length)
+                    .<DoubleSupplier>mapToObj(loop -> () -> busy[loop])
+                    .toList(),
+            this);
 
     @Test
     void oneVolumeAndOnePeerShareTheirPoolsLoopAndStartNoOther() {
@@ -75,13 +78,21 @@ class LoopPlacementTest implements ExportRoutes {
 
         Map<Integer, Assignments> parts = placement.split(pool("b"));
 
-        assertThat(parts.values()).singleElement().satisfies(part -> assertThat(part.getReplicasList()).extracting(ReplicaAssignment::getReplicaId).containsExactly("v"));
+        assertThat(parts.values())
+                .singleElement()
+                .satisfies(part -> assertThat(part.getReplicasList())
+                        .extracting(ReplicaAssignment::getReplicaId)
+                        .containsExactly("v"));
     }
 
     @Test
     void theEndOfAVolumeLeavesTheRouteOfAnotherWithItsName() {
-        placement.split(Assignments.newBuilder().addTargets(target("old", "data")).addTargets(target("new", "data")).build());
-        placement.split(Assignments.newBuilder().addRemovedTargetVolumeIds("old").build());
+        placement.split(Assignments.newBuilder()
+                .addTargets(target("old", "data"))
+                .addTargets(target("new", "data"))
+                .build());
+        placement.split(
+                Assignments.newBuilder().addRemovedTargetVolumeIds("old").build());
 
         assertThat(routes).containsExactly(Map.entry("data", 1));
         assertThat(placement.loopOfExport("data")).hasValue(1);
@@ -92,7 +103,9 @@ class LoopPlacementTest implements ExportRoutes {
     }
 
     private static Assignments pool(String name) {
-        return Assignments.newBuilder().addPools(PoolAssignment.newBuilder().setName(name).setPoolId(name)).build();
+        return Assignments.newBuilder()
+                .addPools(PoolAssignment.newBuilder().setName(name).setPoolId(name))
+                .build();
     }
 
     private int attach(String volume, String pool) {

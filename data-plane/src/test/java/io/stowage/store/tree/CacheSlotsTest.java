@@ -1,12 +1,12 @@
 package io.stowage.store.tree;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.stowage.sim.SimLoop;
 import io.stowage.store.format.NodeRef;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
-
-import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 /** The caches of two loops within one budget. */

@@ -1,14 +1,14 @@
 package io.stowage.volume.link;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
 import io.stowage.sim.SimLoop;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
-
-import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.withinPercentage;
 
 /** Three replicas with model disks, of which the first is local. */
 class ReadChoiceTest {
@@ -27,7 +27,9 @@ class ReadChoiceTest {
     @Test
     void aQuickLocalDiskGetsEveryRead() {
         startReaders(32);
-        assertThat(readsInASecond()).satisfies(counts -> assertThat(counts[0]).isPositive()).endsWith(0, 0);
+        assertThat(readsInASecond())
+                .satisfies(counts -> assertThat(counts[0]).isPositive())
+                .endsWith(0, 0);
     }
 
     @Test
@@ -55,7 +57,9 @@ class ReadChoiceTest {
         readsInASecond();
         latencyMicros[0] = 20_000;
         readsInASecond();
-        assertThat(Arrays.stream(readsInASecond()).sum()).as("where the local disk does 50").isGreaterThan(2500);
+        assertThat(Arrays.stream(readsInASecond()).sum())
+                .as("where the local disk does 50")
+                .isGreaterThan(2500);
 
         latencyMicros[0] = 100;
         readsInASecond();
@@ -80,10 +84,11 @@ class ReadChoiceTest {
         ReadTimes.Read read = times.get(at).started(4096, now);
         long start = Math.max(now, freeAtNanos[at]);
         freeAtNanos[at] = start + 1000 * intervalMicros[at];
-        loop.schedule(Duration.ofNanos(start - now + 1000 * (latencyMicros[at] + (at == 0 ? 0 : NETWORK_MICROS))), () -> {
-            times.get(at).answered(read, loop.nanoTime());
-            reads[at]++;
-            read();
-        });
+        loop.schedule(
+                Duration.ofNanos(start - now + 1000 * (latencyMicros[at] + (at == 0 ? 0 : NETWORK_MICROS))), () -> {
+                    times.get(at).answered(read, loop.nanoTime());
+                    reads[at]++;
+                    read();
+                });
     }
 }

@@ -1,5 +1,7 @@
 package io.stowage.volume.lock;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -7,8 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
-
-import static org.assertj.core.api.Assertions.assertThat;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
@@ -27,8 +27,12 @@ class IntervalTreeTest {
             List<Range> found = new ArrayList<>();
             tree.findOverlaps(range.start, range.end, found);
 
-            assertThat(found.stream().sorted(Comparator.comparingInt(Range::number)).toList())
-                    .isEqualTo(ranges.stream().filter(other -> other.start < range.end && range.start < other.end).toList());
+            assertThat(found.stream()
+                            .sorted(Comparator.comparingInt(Range::number))
+                            .toList())
+                    .isEqualTo(ranges.stream()
+                            .filter(other -> other.start < range.end && range.start < other.end)
+                            .toList());
             if (ranges.isEmpty() || random.nextInt(3) > 0) {
                 ranges.add(range);
                 entries.put(range, tree.add(range.start, range.end, range));

@@ -70,6 +70,19 @@ class ChartPodsTest {
     }
 
     @Test
+    void theAgentGetsItsLoopsAndPollingAndDoesNotPollUnderACpuLimit() throws IOException {
+        assertThat(agentWith("{}")).doesNotContain("--loops", "--polling");
+        assertThat(agentWith("{loops: 4, polling: always}")).contains("\"--loops=4\"", "\"--polling=always\"");
+        assertThat(agentWith("{resources: {limits: {cpu: 2}}}")).contains("\"--polling=never\"");
+        assertThat(render("node: {agent: {loops: 0}}").run().refusal()).contains("loops");
+        assertThat(render("node: {agent: {polling: true}}").run().refusal()).contains("polling");
+    }
+
+    private String agentWith(String values) throws IOException {
+        return pods(render("node: {agent: " + values + "}")).get("node").toString();
+    }
+
+    @Test
     void theGuardTakesThoseThatItsPolicyAllows() throws IOException {
         assertHasPodValues(pods(render("guard: " + YAML.readTree(POD_VALUES))).get("drain-guard"));
         assertThat(render("guard: {extraVolumes: [{name: a}]}").run().refusal()).contains("'extraVolumes' not allowed");

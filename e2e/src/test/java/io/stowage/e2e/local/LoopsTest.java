@@ -1,5 +1,9 @@
 package io.stowage.e2e.local;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.stowage.cli.local.LocalCluster;
+import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.MetricsPage;
 import io.stowage.e2e.fixture.Repo;
@@ -7,6 +11,7 @@ import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,14 +23,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.stowage.e2e.fixture.Exec;
-import io.stowage.e2e.fixture.Wait;
-import io.stowage.cli.local.LocalCluster;
-import java.net.URI;
-import java.util.stream.Stream;
 
 /** Agents with several data loops, under libiscsi's checked load. */
 @Tag(Tags.LIBISCSI)
@@ -39,7 +36,12 @@ class LoopsTest {
 
     @BeforeAll
     static void up() {
-        cluster = TestCluster.upWith(Repo.launcher(), dir.resolve("cluster"), 2, "512Mi", up -> up.args("--tls", "--loops=3", "--polling=always"));
+        cluster = TestCluster.upWith(
+                Repo.launcher(),
+                dir.resolve("cluster"),
+                2,
+                "512Mi",
+                up -> up.args("--tls", "--loops=3", "--polling=always"));
     }
 
     @AfterAll
@@ -61,23 +63,32 @@ class LoopsTest {
                 loads.add(ledgers.get(i).verify(urls.get(i), "--rate", 1500));
             }
             assertThat(dataLoopsOf("node-1")).containsExactly("data-loop-0", "data-loop-1", "data-loop-2");
-            assertThat(dataLoopsOf("node-2")).as("for the connections from those").hasSizeGreaterThan(1);
-            assertThat(Exec.of("iscsi-ls", "iscsi://127.0.0.1:" + cluster.iscsiPort(1)).ok().lines()).hasSize(VOLUMES);
+            assertThat(dataLoopsOf("node-2"))
+                    .as("for the connections from those")
+                    .hasSizeGreaterThan(1);
+            assertThat(Exec.of("iscsi-ls", "iscsi://127.0.0.1:" + cluster.iscsiPort(1))
+                            .ok()
+                            .lines())
+                    .hasSize(VOLUMES);
             MetricsPage metrics = metricsOf("node-1");
             for (int loop = 0; loop < 3; loop++) {
                 String label = "loop=\"" + loop + "\"";
-                assertThat(metrics.sum("stowage_agent_loop_busy_seconds_total", label)).isPositive();
-                assertThat(metrics.sum("stowage_agent_loop_polling_seconds_total", label)).isPositive();
+                assertThat(metrics.sum("stowage_agent_loop_busy_seconds_total", label))
+                        .isPositive();
+                assertThat(metrics.sum("stowage_agent_loop_polling_seconds_total", label))
+                        .isPositive();
             }
 
             cluster.kill("node-1");
             cluster.start("node-1");
             loads.forEach(Lunload.Load::awaitWrites);
 
-            cluster.stowage("local", "up", "--loops=1", "--polling=never", "--timeout=4m").ok();
+            cluster.stowage("local", "up", "--loops=1", "--polling=never", "--timeout=4m")
+                    .ok();
             loads.forEach(Lunload.Load::awaitWrites);
             assertThat(dataLoopsOf("node-1")).containsExactly("data-loop-0");
-            assertThat(metricsOf("node-1").sum("stowage_agent_loop_polling_seconds_total")).isZero();
+            assertThat(metricsOf("node-1").sum("stowage_agent_loop_polling_seconds_total"))
+                    .isZero();
             loads.forEach(Lunload.Load::finish);
         } finally {
             loads.forEach(Lunload.Load::close);
@@ -104,12 +115,20 @@ class LoopsTest {
     }
 
     private static List<String> dataLoopsOf(String node) {
-        return Exec.of("ps", "-L", "-o", "comm=", "-p", cluster.pid(node)).ok().lines().filter(name -> name.startsWith("data-loop")).distinct().sorted().toList();
+        return Exec.of("ps", "-L", "-o", "comm=", "-p", cluster.pid(node))
+                .ok()
+                .lines()
+                .filter(name -> name.startsWith("data-loop"))
+                .distinct()
+                .sorted()
+                .toList();
     }
 
     private static MetricsPage metricsOf(String node) throws IOException {
         try (LocalCluster local = cluster.open();
-                InputStream body = URI.create("http://" + local.metricsAddress(node) + "/metrics").toURL().openStream()) {
+                InputStream body = URI.create("http://" + local.metricsAddress(node) + "/metrics")
+                        .toURL()
+                        .openStream()) {
             return new MetricsPage(new String(body.readAllBytes(), StandardCharsets.UTF_8));
         }
     }

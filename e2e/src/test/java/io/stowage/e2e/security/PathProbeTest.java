@@ -1,23 +1,5 @@
 package io.stowage.e2e.security;
 
-import io.grpc.stub.StreamObserver;
-import io.stowage.agent.grpc.GrpcServer;
-import io.stowage.agent.transport.ReplicationClient;
-import io.stowage.agent.transport.ReplicationServer;
-import io.stowage.agent.transport.ServedReplicas;
-import io.stowage.memory.AgentMemory;
-import io.stowage.memory.Budget;
-import io.stowage.protocol.v1.PathsGrpc;
-import io.stowage.protocol.v1.ProbeReply;
-import io.stowage.protocol.v1.ProbeRequest;
-import io.stowage.replica.Port;
-import io.stowage.replica.Reply;
-import io.stowage.replica.Request;
-import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.TimeUnit;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.grpc.InsecureServerCredentials;
@@ -25,14 +7,28 @@ import io.grpc.Server;
 import io.grpc.ServerCredentials;
 import io.grpc.TlsServerCredentials.ClientAuth;
 import io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.StreamObserver;
+import io.stowage.agent.grpc.GrpcServer;
 import io.stowage.agent.transport.PathProbe;
 import io.stowage.agent.transport.PathResult.Outcome;
+import io.stowage.agent.transport.ReplicationClient;
+import io.stowage.agent.transport.ReplicationServer;
+import io.stowage.agent.transport.SendingAccounts;
+import io.stowage.agent.transport.ServedReplicas;
 import io.stowage.e2e.fixture.Ports;
 import io.stowage.loop.NettyLoop;
+import io.stowage.memory.AgentMemory;
+import io.stowage.memory.Budget;
 import io.stowage.operator.tls.Authority;
 import io.stowage.protocol.tls.Certificates;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.tls.Identities;
+import io.stowage.protocol.v1.PathsGrpc;
+import io.stowage.protocol.v1.ProbeReply;
+import io.stowage.protocol.v1.ProbeRequest;
+import io.stowage.replica.Port;
+import io.stowage.replica.Reply;
+import io.stowage.replica.Request;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -43,6 +39,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -85,12 +85,18 @@ class PathProbeTest {
         anonymous.trust(List.of(ours.certificate()));
         List<String> peers = new CopyOnWriteArrayList<>();
         AgentMemory memory = AgentMemory.of(AgentMemory.DEFAULT_BYTES);
-        try (GrpcServer server = ReplicationServer.start(loop, "b", new InetSocketAddress(HOST, 0), credentials(ours, "b"), memory,
+        try (GrpcServer server = ReplicationServer.start(
+                loop,
+                "b",
+                new InetSocketAddress(HOST, 0),
+                credentials(ours, "b"),
+                memory,
                 () -> new ReplicationServer.Seat(loop, new Greeting(peers), () -> {}))) {
             String address = "[::1]:" + server.port();
 
             assertThat(reasonOfStream(target, "c", address)).contains("c.node.stowage");
-            assertThat(reasonOfStream(credentials(Authority.create(Instant.now()), "a"), "b", address)).isNotEqualTo("hello");
+            assertThat(reasonOfStream(credentials(Authority.create(Instant.now()), "a"), "b", address))
+                    .isNotEqualTo("hello");
             assertThat(reasonOfStream(foreign, "b", address)).isNotEqualTo("hello");
             assertThat(reasonOfStream(anonymous, "b", address)).isNotEqualTo("hello");
             assertThat(reasonOfStream(null, "b", address)).isNotEqualTo("hello");
@@ -98,13 +104,14 @@ class PathProbeTest {
 
             assertThat(reasonOfStream(target, "b", address)).isEqualTo("hello");
             assertThat(peers).containsExactly(Identities.ofNode("a"));
-            assertThat(new PathProbe(loop, target).probe("b", address).outcome()).isEqualTo(Outcome.OK);
+            assertThat(new PathProbe(loop, target).probe("b", address).outcome())
+                    .isEqualTo(Outcome.OK);
         }
     }
 
     private String reasonOfStream(Credentials tls, String node, String address) throws Exception {
         CompletableFuture<String> reason = new CompletableFuture<>();
-        Budget sending = new Budget(1 << 20);
+        SendingAccounts sending = new SendingAccounts(new Budget(1 << 20));
         loop.execute(() -> new ReplicationClient(loop, tls, sending).connect(node, address, new Port<>() {
             @Override
             public void send(Reply reply) {}

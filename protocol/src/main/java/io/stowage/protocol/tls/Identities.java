@@ -1,7 +1,5 @@
 package io.stowage.protocol.tls;
 
-import org.jspecify.annotations.Nullable;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
@@ -15,6 +13,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
 
 /** Who a certificate belongs to. Each has one DNS name, which is never looked up. */
 public final class Identities {
@@ -37,10 +36,10 @@ public final class Identities {
     /** The name in the certificate that the other end of a call has shown. */
     public static Optional<String> ofPeer(Attributes call) {
         return ofPeer(call.get(Grpc.TRANSPORT_ATTR_SSL_SESSION));
- }
+    }
 
- /** The same for a connection, whose session is null without TLS. */
- public static Optional<String> ofPeer(@Nullable SSLSession session) {
+    /** The same for a connection, whose session is null without TLS. */
+    public static Optional<String> ofPeer(@Nullable SSLSession session) {
         try {
             Collection<List<?>> names = session == null
                     ? null

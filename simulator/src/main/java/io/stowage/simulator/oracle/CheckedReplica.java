@@ -1,7 +1,5 @@
 package io.stowage.simulator.oracle;
 
-import io.stowage.store.CarriedChecksums;
-
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
@@ -14,6 +12,7 @@ import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.ProtocolEvent;
 import io.stowage.simulator.world.World;
 import io.stowage.store.BlockState;
+import io.stowage.store.CarriedChecksums;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
 import java.util.ArrayList;

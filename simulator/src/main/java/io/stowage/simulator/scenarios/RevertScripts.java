@@ -30,10 +30,10 @@ final class RevertScripts {
             machine.setAnnounces(Features.INSTANT_REVERT, false);
             machine.setRepairBytes(1100 << 10);
             machine.kill(0);
- }
- // A revert that is asked for before they are back is refused.
- scenario.cluster.runFor(3 * SECOND);
- scenario.admin.change(scenario.volume, spec -> spec.withMinReplicas(3));
+        }
+        // A revert that is asked for before they are back is refused.
+        scenario.cluster.runFor(3 * SECOND);
+        scenario.admin.change(scenario.volume, spec -> spec.withMinReplicas(3));
         revert(scenario, SNAPSHOT);
         attach(scenario);
     }

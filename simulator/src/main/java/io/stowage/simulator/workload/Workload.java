@@ -44,8 +44,8 @@ final class Workload {
     private final double unaligned;
     private final double large;
     private final int burstMax;
- private final Style style;
- private Kind last = Kind.FLUSH;
+    private final Style style;
+    private Kind last = Kind.FLUSH;
     private final long pauseNanosMax;
 
     /** Adds its own hot ranges to the list, in which a clone already has those of its origin. */
@@ -54,7 +54,7 @@ final class Workload {
         this.random = random;
         this.sectors = sectors;
         style = List.of(Style.values()).get(random.weighted(new int[] {6, 1, 1}));
- depth = style == Style.LOG ? random.oneOf(1, 1, 2) : random.oneOf(1, 2, 4, 8, 16);
+        depth = style == Style.LOG ? random.oneOf(1, 1, 2) : random.oneOf(1, 2, 4, 8, 16);
         weights = new int[] {
             20,
             random.oneOf(0, 0, 2, 10),

@@ -1,13 +1,8 @@
 package io.stowage.simulator.world;
 
-import io.stowage.block.ExportRoutes;
-import io.stowage.store.tree.CacheMemory;
-import io.stowage.store.tree.CacheSlots;
-import io.stowage.volume.Target;
-import java.util.HashMap;
-
 import static java.util.Objects.requireNonNull;
 
+import io.stowage.block.ExportRoutes;
 import io.stowage.block.Exports;
 import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
@@ -21,7 +16,11 @@ import io.stowage.replica.Request;
 import io.stowage.store.JournalOnDisk;
 import io.stowage.store.Pool;
 import io.stowage.store.PoolOpener;
+import io.stowage.store.tree.CacheMemory;
+import io.stowage.store.tree.CacheSlots;
+import io.stowage.volume.Target;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +34,8 @@ public final class Agent implements ExportRoutes {
 
     private static final int LOOPS_MAX = 3;
 
-/** Its control loop. */
- public final SimProcess process;
+    /** Its control loop. */
+    public final SimProcess process;
 
     public final Node node;
     public final AgentMemory memory;
@@ -44,9 +43,9 @@ public final class Agent implements ExportRoutes {
     private final Machine machine;
     private final SimGatewayClient gateway;
     private final List<SimProcess> loops = new ArrayList<>();
- private final List<Map<String, Lun>> lunsByLoop = new ArrayList<>();
- private final Map<String, Integer> routes = new HashMap<>();
- private final Map<Machine, SimProcess> poolLoops = new HashMap<>();
+    private final List<Map<String, Lun>> lunsByLoop = new ArrayList<>();
+    private final Map<String, Integer> routes = new HashMap<>();
+    private final Map<Machine, SimProcess> poolLoops = new HashMap<>();
     private final List<Lun> everyLun = new ArrayList<>();
     private final List<Runnable> stopWaiters = new ArrayList<>();
     private final Map<Machine, OpenPool> pools = new LinkedHashMap<>();
@@ -55,7 +54,8 @@ public final class Agent implements ExportRoutes {
         this.environment = environment;
         this.machine = machine;
         SeededRandom random = environment.world().random;
- process = new SimProcess(environment.world(), machine.name, environment.network().threadNanosMax());
+        process = new SimProcess(
+                environment.world(), machine.name, environment.network().threadNanosMax());
         gateway = new SimGatewayClient(environment, process);
         // The other three budgets belong to gRPC's streams, which are not simulated.
         memory = new AgentMemory(
@@ -69,7 +69,9 @@ public final class Agent implements ExportRoutes {
         for (int count = random.between(1, LOOPS_MAX); count > 0; count--) {
             shards.add(newShard(caches, random));
         }
-        node = new Node(new NodePorts(machine.name, machine.bootId(), process, this, gateway, SECRETS, random::uuid, memory), shards);
+        node = new Node(
+                new NodePorts(machine.name, machine.bootId(), process, this, gateway, SECRETS, random::uuid, memory),
+                shards);
         process.execute(() -> gateway.watch(node));
     }
 
@@ -104,8 +106,8 @@ public final class Agent implements ExportRoutes {
     @Nullable
     public Lun lun(String volumeName, String attachmentId) {
         Integer loop = routes.get(volumeName);
- Lun lun = loop == null ? null : lunsByLoop.get(loop).get(volumeName);
- return lun != null && lun.open() && lun.target.attachmentId().equals(attachmentId) ? lun : null;
+        Lun lun = loop == null ? null : lunsByLoop.get(loop).get(volumeName);
+        return lun != null && lun.open() && lun.target.attachmentId().equals(attachmentId) ? lun : null;
     }
 
     public int unansweredRequests() {
@@ -156,14 +158,19 @@ public final class Agent implements ExportRoutes {
         });
     }
 
-    private void openPool(SimProcess loop, CacheMemory cache, PoolOpener.Request request, Consumer<Pool> opened, Consumer<String> refused) {
+    private void openPool(
+            SimProcess loop,
+            CacheMemory cache,
+            PoolOpener.Request request,
+            Consumer<Pool> opened,
+            Consumer<String> refused) {
         environment.world().reached(ProtocolEvent.POOL_OPENING, machine.name);
         Machine disk = machine.withSecondDisk().stream()
                 .filter(each -> each.diskPath.equals(request.path()))
                 .findFirst()
                 .orElseThrow();
         poolLoops.put(disk, loop);
- JournalOnDisk.undoRotUnderDigests(disk.disk());
+        JournalOnDisk.undoRotUnderDigests(disk.disk());
         Consumer<Pool> observe = real -> {
             if (disk.cloned()) {
                 opened.accept(real);

@@ -56,8 +56,8 @@ public enum Invariant {
     /** The offline check finds each block of a pool free, or owned exactly as the maps say. */
     EVERY_BLOCK_IS_FREE_OR_OWNED,
     NO_LEAKED_BUFFER,
- /** What belongs to one of an agent's loops is not run by another. */
- STATE_STAYS_ON_ITS_LOOP,
+    /** What belongs to one of an agent's loops is not run by another. */
+    STATE_STAYS_ON_ITS_LOOP,
     /** Production code throws nothing, and does not spin. */
     NO_CRASH;
 

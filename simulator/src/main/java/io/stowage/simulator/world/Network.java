@@ -77,11 +77,11 @@ public final class Network {
     }
 
     /** A thread that the scheduler keeps waiting can be as late as the network. */
- long threadNanosMax() {
- return latencyNanosMax;
- }
+    long threadNanosMax() {
+        return latencyNanosMax;
+    }
 
- long latency() {
+    long latency() {
         return world.random.logUniform(GRID_NANOS, latencyNanosMax);
     }
 

@@ -39,10 +39,10 @@ public final class PoolFiller {
 
     public void poolOpened() {
         busy = false;
- set(wanted);
- }
+        set(wanted);
+    }
 
- private void adjust() {
+    private void adjust() {
         OpenPool open = machine.pool();
         if (busy || open == null || wanted == (open.real.replica(ID) != null)) {
             return;

@@ -1,10 +1,9 @@
 package io.stowage.simulator.world;
 
-import io.stowage.node.Shard;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.node.Node;
+import io.stowage.node.Shard;
 import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Port;
@@ -28,13 +27,14 @@ final class ReplicationStream {
     private final BatchingPort<Reply> replies;
     private final Port<Reply> target;
     private final Shard server;
- private @Nullable Runnable leaveSeat;
+    private @Nullable Runnable leaveSeat;
     private @Nullable Port<Request> session;
 
-    private ReplicationStream(World world, Network.Connection connection, Port<Reply> target, Node.Seat seat) { this.world = world;
+    private ReplicationStream(World world, Network.Connection connection, Port<Reply> target, Node.Seat seat) {
+        this.world = world;
         this.target = target;
         this.server = seat.shard();
- this.leaveSeat = seat.closed();
+        this.leaveSeat = seat.closed();
         this.requests = new BatchingPort<>(connection.client, FrameCodec::append, this::readRequests);
         this.replies = new BatchingPort<>(connection.server, FrameCodec::append, this::readReplies);
         connection.client.onEnd(target::end);
@@ -51,7 +51,8 @@ final class ReplicationStream {
         }
     }
 
-    static Port<Request> open(World world, Network.Connection connection, Port<Reply> target, Node.Seat seat) { return new ReplicationStream(world, connection, target, seat).requests;
+    static Port<Request> open(World world, Network.Connection connection, Port<Reply> target, Node.Seat seat) {
+        return new ReplicationStream(world, connection, target, seat).requests;
     }
 
     /** A stream to an address where no agent listens. */
@@ -125,9 +126,9 @@ final class ReplicationStream {
         public void end(String reason) {
             flush();
             end.close(reason);
- if (equals(replies)) {
- leaveSeat();
- }
+            if (equals(replies)) {
+                leaveSeat();
+            }
         }
 
         private void flush() {

@@ -85,11 +85,11 @@ public final class World {
     }
 
     @Nullable
- SimProcess running() {
- return running;
- }
+    SimProcess running() {
+        return running;
+    }
 
- void setRunning(@Nullable SimProcess process) {
+    void setRunning(@Nullable SimProcess process) {
         running = process;
     }
 }

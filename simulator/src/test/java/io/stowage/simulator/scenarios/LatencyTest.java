@@ -1,12 +1,5 @@
 package io.stowage.simulator.scenarios;
 
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
-
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static io.stowage.simulator.world.Scheduler.SECOND;
@@ -14,6 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.simulator.workload.Session;
 import io.stowage.simulator.world.Machine;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -29,13 +28,19 @@ record LatencyTest(long seed) {
     @Test
     void theFlushOfEachSecondHoldsUpNoReadOrOverwrite() {
         Scenario scenario = written();
-        scenario.cluster.machines.subList(0, 3).forEach(machine -> machine.disk().delayFlushes(Duration.ofNanos(SLOW_NANOS)));
+        scenario.cluster
+                .machines
+                .subList(0, 3)
+                .forEach(machine -> machine.disk().delayFlushes(Duration.ofNanos(SLOW_NANOS)));
         long flushes = scenario.replica(0).disk().flushes;
 
         for (long end = scenario.world.now() + 10 * SECOND; scenario.world.now() < end; ) {
-            assertThat(time(scenario, session -> session.write(0, SECTORS_PER_BLOCK, false, false))).isLessThan(SLOW_NANOS / 4);
-            assertThat(time(scenario, session -> session.write(0, SECTORS_PER_BLOCK, false, true))).isLessThan(SLOW_NANOS / 4);
-            assertThat(time(scenario, session -> session.read(0, SECTORS_PER_BLOCK))).isLessThan(SLOW_NANOS / 4);
+            assertThat(time(scenario, session -> session.write(0, SECTORS_PER_BLOCK, false, false)))
+                    .isLessThan(SLOW_NANOS / 4);
+            assertThat(time(scenario, session -> session.write(0, SECTORS_PER_BLOCK, false, true)))
+                    .isLessThan(SLOW_NANOS / 4);
+            assertThat(time(scenario, session -> session.read(0, SECTORS_PER_BLOCK)))
+                    .isLessThan(SLOW_NANOS / 4);
         }
 
         assertThat(scenario.replica(0).disk().flushes).isGreaterThan(flushes + 2);
@@ -60,7 +65,10 @@ record LatencyTest(long seed) {
     void readsLeaveAReplicaThatHasTurnedSlow() {
         Scenario scenario = written();
         IntStream.range(0, 50).forEach(_ -> time(scenario, session -> session.read(0, SECTORS_PER_BLOCK)));
-        Machine first = scenario.cluster.machines.stream().filter(scenario::inSync).max(Comparator.comparingLong(machine -> readsOf(scenario, machine))).orElseThrow();
+        Machine first = scenario.cluster.machines.stream()
+                .filter(scenario::inSync)
+                .max(Comparator.comparingLong(machine -> readsOf(scenario, machine)))
+                .orElseThrow();
         first.disk().setLatency(Duration.ofNanos(SLOW_NANOS));
 
         assertThat(readsOf(scenario, first)).as("of 100 reads").isLessThan(20);
