@@ -32,7 +32,7 @@ record AgentHealth(
         CacheSlots caches,
         List<LoopLoad> loads,
         @Nullable Credentials tls) {
-    static final String STALLED = "the data loop does not answer";
+    static final String STALLED = "a loop of the agent does not answer";
     private static final int LOOP_TIMEOUT_SECONDS = 10;
 
     /** Empty while every loop turns. */

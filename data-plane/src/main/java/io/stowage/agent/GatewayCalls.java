@@ -10,7 +10,7 @@ import io.stowage.protocol.v1.GatewayHealth;
 import java.util.function.Consumer;
 
 /**
- * Makes the answers to calls tasks of the data loop. gRPC may call back from another thread, and would swallow an
+ * Makes the answers to calls tasks of the control loop. gRPC may call back from another thread, and would swallow an
  * exception.
  */
 record GatewayCalls(Loop loop, String node) {

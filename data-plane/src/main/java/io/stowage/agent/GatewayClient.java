@@ -51,7 +51,7 @@ final class GatewayClient implements CommitPort {
     private final Supplier<List<String>> devices;
     private final GatewayCalls calls;
     private final GatewaySearch search;
-    /** Written on the data loop only. Volatile for {@link #channel}. */
+    /** Written on the control loop only. Volatile for {@link #channel}. */
     private volatile State state = new State.New();
 
     private String lastProblem = "";

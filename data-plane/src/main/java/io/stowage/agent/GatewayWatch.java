@@ -24,7 +24,7 @@ final class GatewayWatch {
     private static final Duration REPORT_TIMEOUT = Duration.ofMinutes(2);
     private static final Duration DEVICES_PERIOD = Duration.ofSeconds(30);
 
-    /** Called on the data loop. */
+    /** Called on the control loop. */
     interface Listener extends GatewayMonitor.Listener {
         void assigned(Assignments assignments);
 

@@ -27,7 +27,7 @@ final class HttpEndpoints {
         this.paths = paths;
     }
 
-    /** The agent is live while its data loop turns, whatever the control plane does. */
+    /** The agent is live while its loops turn, whatever the control plane does. */
     AutoCloseable serveHealth(InetSocketAddress listen) throws IOException {
         return HttpEndpoint.forProbes(
                 listen,

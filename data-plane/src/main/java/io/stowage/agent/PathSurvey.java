@@ -39,7 +39,7 @@ final class PathSurvey {
     }
 
     /**
-     * Blocks, so never call it on the data loop.
+     * Blocks, so never call it on the control loop.
      *
      * @throws IOException if the gateway does not list the agents
      */

@@ -1,10 +1,10 @@
 /**
- * The one thread and clock that the data plane runs on.
+ * The threads and clocks that the data plane runs on.
  *
  * <h2>Invariants</h2>
  *
  * <ul>
- *   <li>Engine state is touched only on the loop. Other threads queue tasks with {@code Loop.execute}, which run in
+ *   <li>Each part of the engine is touched only on its own loop. Other threads queue tasks with {@code Loop.execute}, which run in
  *       call order.
  *   <li>No task blocks. A system call that might is a {@code BlockingCall}. Only the loop may queue one, which is
  *       checked.
@@ -14,10 +14,10 @@
  *
  * <h2>Why it is built so</h2>
  *
- * <p>With one thread the engine needs no locks, and a request crosses no thread between its socket and its disk. The
+ * <p>With one owner for each part the engine needs no locks, and only messages cross between loops ({@code Handoff}). The
  * engine gets time and scheduling only from {@code Loop}, so the simulator can run the same code from a seed.
  *
- * <p>The price is that one blocked call would stall every volume of the node. {@code WatchedEventLoop} says how that is
+ * <p>The price is that one blocked call would stall every volume of the loop. {@code WatchedEventLoop} says how that is
  * prevented.
  */
 @NullMarked

@@ -12,12 +12,12 @@
  *       or until the disk has answered. That also holds after its stream has ended.
  *   <li>A stream never gives back more memory than it took, and leaves its connection once.
  *   <li>A peer that breaks the protocol loses its stream, and cannot halt the agent.
- *   <li>All state is touched on the data loop only.
+ *   <li>A stream is touched on its connection's loop only. The accounts are shared.
  * </ol>
  *
  * <h2>Why it is built so</h2>
  *
- * <p>gRPC brings TLS, keep-alive and many streams on one connection. Its cost for each message is high, so one message
+ * <p>gRPC brings TLS, keep-alive and many streams on one connection. Each message has a cost, so one message
  * carries all frames of a turn of the loop. Its flow control cannot bound a replica's memory, so a target reserves
  * memory before it sends; {@code Reservation} explains how. Accounts are kept for each peer and pool, so that a frozen
  * peer or a hung disk stalls only its own streams.

@@ -7,7 +7,7 @@ import java.util.function.Consumer;
 /** The control plane, as a target sees it. */
 public interface CommitPort {
     /**
-     * Runs one of the two callbacks later, on the data loop. An unanswered commit may have been applied, or may yet be.
+     * Runs one of the two callbacks later, on the caller's loop. An unanswered commit may have been applied, or may yet be.
      */
     void commit(CommitRequest request, Consumer<CommitReply> answered, Consumer<String> unanswered);
 }
