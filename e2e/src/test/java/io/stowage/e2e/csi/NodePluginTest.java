@@ -142,6 +142,7 @@ class NodePluginTest {
     /** As on Talos. Like the first test, it needs a node without sessions. */
     @Test
     @Order(2)
+    @Tag(Tags.SLOW)
     void runsIscsiadmInTheContainerOfTheNodesDaemon() {
         Claim claim = attach("contained", 16 * MI, rawForOnePod());
         guest.script("""

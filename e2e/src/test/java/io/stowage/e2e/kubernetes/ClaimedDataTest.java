@@ -86,17 +86,11 @@ class ClaimedDataTest {
 
         assertThat(stowage("volume", "get", "default/ledger").ok()).containsPattern("present .* default/ledger");
         assertThat(stowage("volume", "get", "default/rival").refusal()).contains("is not bound to it");
-        assertThat(Exec.of(
-                                Repo.launcher(),
-                                "__complete",
-                                "--kubeconfig",
-                                plane.kubeconfig(),
-                                "volume",
-                                "get",
-                                "default/l")
-                        .ok()
-                        .lines())
-                .containsExactly("default/ledger", ":4");
+        Exec completion = Exec.of(
+                Repo.launcher(), "__complete", "--kubeconfig", plane.kubeconfig(), "volume", "get", "default/l");
+        // Completion offers nothing after ten seconds, which a new JVM can need on a busy machine.
+        Wait.on("completion to offer the claim")
+                .untilAsserted(() -> assertThat(completion.ok().lines()).containsExactly("default/ledger", ":4"));
     }
 
     @Test

@@ -100,6 +100,7 @@ class ClusterTest {
     }
 
     @Test
+    @Tag(Tags.SLOW)
     void killingOperatorAndControllerMidwayLeaksNothing() {
         plane.apply(storageClass("at-once", "replicas: \"3\""));
         // Without operators, every CreateVolume is sure to be under way when the controller dies.
@@ -137,6 +138,7 @@ class ClusterTest {
     }
 
     @Test
+    @Tag(Tags.SLOW)
     void uninstallingAndInstallingAgainKeepsTheData() {
         String volume = user.run("kept", "stowage-3", "node-1");
         Lunload data = stowage.write(volume, "node-1");

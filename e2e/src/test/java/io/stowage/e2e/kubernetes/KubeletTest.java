@@ -28,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.GUEST)
 @Tag(Tags.ROOT)
+@Tag(Tags.SLOW)
 class KubeletTest {
     private static final String NODE = "guest-1";
     private static final int PROGRESS_WRITES = 100;
@@ -132,7 +133,6 @@ class KubeletTest {
 
     /** The other pods run from files that the host has unpacked. */
     @Test
-    @Tag(Tags.SLOW)
     void theKubeletPullsThePushedImage() {
         plane.kubectl(
                         "run",

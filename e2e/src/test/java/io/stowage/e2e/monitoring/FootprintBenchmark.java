@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The processor time and memory of node-1's agent, which has every target, with TLS and the chart's JVM options. */
+/** The processor time and memory of node-1's agent, which has every target, with TLS, 8 loops and the chart's JVM options. */
 @Tag(Tags.BENCHMARK)
 @Tag(Tags.LIBISCSI)
 class FootprintBenchmark {
@@ -107,11 +107,12 @@ class FootprintBenchmark {
 
     /** The options come after the local cluster's own, and -Xms0 gives the first heap back to the JVM's choice. */
     private TestCluster up(int nodes, String poolSize) {
-        return TestCluster.up(
+        return TestCluster.upWith(
+                Repo.launcher(),
                 dir.resolve("cluster"),
                 nodes,
                 poolSize,
-                up -> up.args("--tls").env("STOWAGE_JAVA_OPTS", "-Xms0 " + javaOptions));
+                up -> up.args("--tls", "--loops=8").env("STOWAGE_JAVA_OPTS", "-Xms0 " + javaOptions));
     }
 
     private static List<String> attach(LocalCluster local, int count, long sizeBytes, int replicas) {
