@@ -91,9 +91,9 @@ final class WireProtocol {
     /** Each field of a frame has a value of its own, so that two cannot change places unseen. */
     private void addReplication() throws ReflectiveOperationException, MalformedFrameException {
         var stream =
-                Class.forName("io.stowage.agent.transport.ReplicationMethod").getDeclaredField("STREAM");
+                Class.forName("io.stowage.agent.transport.ReplicationMethod").getDeclaredField("NAME");
         stream.setAccessible(true);
-        lines.add("rpc " + ((io.grpc.MethodDescriptor<?, ?>) stream.get(null)).getFullMethodName());
+        lines.add("rpc " + stream.get(null));
         for (Op op : Op.values()) {
             var request = new Request(op, 0x11, 0x22, 0x33000, 0x4000, payload());
             lines.add("request " + op + " " + batch(batch -> FrameCodec.append(batch, request)));
