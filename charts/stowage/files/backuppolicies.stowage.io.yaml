@@ -40,15 +40,33 @@ spec:
               destination:
                 description: Where to copy the snapshots. Without it they only stay in the cluster.
                 properties:
+                  bandwidthLimit:
+                    description: "The most bytes that each node transfers in a second, such as 50Mi. Zero for no limit."
+                    maxLength: 32
+                    pattern: "^([0-9]{1,19}(\\.[0-9]{1,9})?)(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
+                    type: string
                   credentialsFile:
                     description: "For a local cluster: the absolute path of a file that sets AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
                     maxLength: 4096
                     minLength: 1
+                    pattern: ^/
                     type: string
                   endpoint:
                     description: "The S3 server, such as https://minio.example.com:9000. The default is Amazon's."
                     maxLength: 512
-                    pattern: "^https?://([a-zA-Z0-9][-.a-zA-Z0-9]*|\\[[0-9a-fA-F:]+\\])(:[0-9]{1,5})?/?$"
+                    pattern: "^(https?://)?([a-zA-Z0-9][-.a-zA-Z0-9]*|\\[[0-9a-fA-F:]+\\])(:[0-9]{1,5})?/?$"
+                    type: string
+                  keyFile:
+                    description: "For a local cluster: the absolute path of a file with the key, as 64 hex digits or a passphrase."
+                    maxLength: 4096
+                    minLength: 1
+                    pattern: ^/
+                    type: string
+                  keySecretName:
+                    description: "A Secret whose entry named key encrypts the backups, listed in the chart's backup.secrets."
+                    maxLength: 253
+                    minLength: 1
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                     type: string
                   region:
                     description: The bucket's region. The default is us-east-1.
@@ -58,11 +76,12 @@ spec:
                     description: "A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, listed in the chart's backup.secrets."
                     maxLength: 253
                     minLength: 1
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                     type: string
                   url:
                     description: "s3://BUCKET/PREFIX, or the absolute path of a folder that every agent sees."
                     maxLength: 512
-                    pattern: "^(s3://[a-z0-9][-.a-z0-9]{1,61}[a-z0-9](/[-_a-zA-Z0-9][-_.=a-zA-Z0-9]*)*/?|/.*)$"
+                    pattern: "^(s3://[a-z0-9][-.a-z0-9]{1,61}[a-z0-9](@[-_a-zA-Z0-9]{1,63})?(/[-_a-zA-Z0-9][-_.=a-zA-Z0-9]*)*/?|/.*)$"
                     type: string
                 required:
                 - url
@@ -70,6 +89,21 @@ spec:
                 x-kubernetes-validations:
                 - message: a bucket needs either secretName or credentialsFile
                   rule: '!self.url.startsWith(''s3://'') || has(self.secretName) != has(self.credentialsFile)'
+                - message: "a folder takes no endpoint, region or credentials"
+                  rule: self.url.startsWith('s3://') || !(has(self.endpoint) || has(self.region) || has(self.secretName) || has(self.credentialsFile))
+                - message: "give keySecretName or keyFile, not both"
+                  rule: '!has(self.keySecretName) || !has(self.keyFile)'
+                - message: "bandwidthLimit must be 0, or at least 64Ki"
+                  rule: '!has(self.bandwidthLimit) || self.bandwidthLimit == ''0'' || !quantity(self.bandwidthLimit).isLessThan(quantity(''64Ki''))'
+              freeze:
+                description: Freeze mounted filesystems while their snapshots are taken.
+                type: boolean
+              groupBy:
+                description: "Takes snapshots at one instant: Pod for the chosen claims of each pod, Policy for all chosen volumes."
+                enum:
+                - Pod
+                - Policy
+                type: string
               request:
                 description: "Each new value takes one more snapshot of every chosen volume, and copies it."
                 maxLength: 64
@@ -78,8 +112,8 @@ spec:
                 description: "What is past either limit is removed, but never a volume's newest backup or snapshot."
                 properties:
                   age:
-                    description: "Remove what is older than this, such as 36h or 30d. Only time in which an operator runs counts."
-                    pattern: "^([1-9][0-9]{0,5}[smhd]|never)$"
+                    description: "Remove what is older than this, such as 36h, 30d or 720h0m0s. Only time in which an operator runs counts."
+                    pattern: "^((0{1,6}[smhdw]){0,3}[1-9][0-9]{0,5}[smhdw]([0-9]{1,6}[smhdw]){0,3}|never)$"
                     type: string
                   count:
                     description: "How many to keep of each volume. The default is 7, or with an age, no limit."
@@ -93,37 +127,84 @@ spec:
                     type: integer
                 type: object
               schedule:
-                description: "A period such as 15m or 1d, five cron fields in UTC, or never. A volume gets its first snapshot at once."
+                description: "A period such as 15m or 1d, five cron fields, or never. A volume gets its first snapshot at once."
                 maxLength: 200
                 minLength: 1
                 type: string
+                x-kubernetes-validations:
+                - message: "must be a period such as 15m, 6h, 1d or @every 24h, five cron fields such as '30 2 * * *', or never"
+                  rule: "self.matches(r'(?i)^\\s*((cron_)?tz=\\S+\\s+)?(never|(@every\\s+)?(0{1,6}[smhdw]){0,3}[1-9][0-9]{0,5}[smhdw]([0-9]{1,6}[smhdw]){0,3}|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?(,([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?)*\\s+([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?(,([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?)*\\s+([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?(,([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?)*\\s+([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?(,([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?)*\\s+([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?(,([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?)*)\\s*$')"
+                - message: that day never comes
+                  rule: "!self.matches(r'(?i)\\s((30|31|30,31|30-31)\\s+(0?2|feb)|31\\s+(0?[2469]|11|feb|apr|jun|sep|nov)(,(0?[2469]|11|feb|apr|jun|sep|nov))*)\\s+[*?]\\s*$')"
+                - message: the time zone must be a name such as Europe/Berlin
+                  rule: '!self.contains(''='') || timestamp(''2000-01-01T00:00:00Z'').getHours(self.find(r''=\S+'').substring(1)) >= 0'
+                - message: "must be a period such as 15m, 6h, 1d or @every 24h, five cron fields such as '30 2 * * *', or never"
+                  rule: "self.matches(r'(?i)^\\s*((cron_)?tz=\\S+\\s+)?(never|(@every\\s+)?(0{1,6}[smhdw]){0,3}[1-9][0-9]{0,5}[smhdw]([0-9]{1,6}[smhdw]){0,3}|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?(,([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?)*\\s+([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?(,([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?)*\\s+([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?(,([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?)*\\s+([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?(,([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?)*\\s+([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?(,([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?)*)\\s*$')"
+                - message: that day never comes
+                  rule: "!self.matches(r'(?i)\\s((30|31|30,31|30-31)\\s+(0?2|feb)|31\\s+(0?[2469]|11|feb|apr|jun|sep|nov)(,(0?[2469]|11|feb|apr|jun|sep|nov))*)\\s+[*?]\\s*$')"
+                - message: the time zone must be a name such as Europe/Berlin
+                  rule: '!self.contains(''='') || timestamp(''2000-01-01T00:00:00Z'').getHours(self.find(r''=\S+'').substring(1)) >= 0'
               selector:
                 description: "A volume must meet each part that is set. Without any, all volumes are chosen."
                 properties:
                   claims:
                     description: "Claims, as NAMESPACE/NAME."
                     items:
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                       type: string
                     type: array
                   matchLabels:
                     additionalProperties:
                       type: string
-                    description: Labels that the BlockVolume must have.
+                    description: "Labels that the volume's claim, or the BlockVolume, must have."
                     type: object
                   namespaces:
                     description: The namespaces of the volumes' claims.
                     items:
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                       type: string
                     type: array
                   volumes:
                     description: Names of BlockVolumes.
                     items:
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                       type: string
                     type: array
                 type: object
+              timeZone:
+                description: "The zone of cron fields, such as Europe/Berlin. The default is UTC."
+                maxLength: 64
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: the time zone must be a name such as Europe/Berlin
+                  rule: timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
+                - message: the time zone must be a name such as Europe/Berlin
+                  rule: timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
+              verifySchedule:
+                description: "When to read and check every backup that is kept, written as the schedule is. The default is never."
+                maxLength: 200
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: "must be a period such as 15m, 6h, 1d or @every 24h, five cron fields such as '30 2 * * *', or never"
+                  rule: "self.matches(r'(?i)^\\s*((cron_)?tz=\\S+\\s+)?(never|(@every\\s+)?(0{1,6}[smhdw]){0,3}[1-9][0-9]{0,5}[smhdw]([0-9]{1,6}[smhdw]){0,3}|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?(,([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?)*\\s+([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?(,([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?)*\\s+([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?(,([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?)*\\s+([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?(,([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?)*\\s+([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?(,([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?)*)\\s*$')"
+                - message: that day never comes
+                  rule: "!self.matches(r'(?i)\\s((30|31|30,31|30-31)\\s+(0?2|feb)|31\\s+(0?[2469]|11|feb|apr|jun|sep|nov)(,(0?[2469]|11|feb|apr|jun|sep|nov))*)\\s+[*?]\\s*$')"
+                - message: the time zone must be a name such as Europe/Berlin
+                  rule: '!self.contains(''='') || timestamp(''2000-01-01T00:00:00Z'').getHours(self.find(r''=\S+'').substring(1)) >= 0'
+                - message: "must be a period such as 15m, 6h, 1d or @every 24h, five cron fields such as '30 2 * * *', or never"
+                  rule: "self.matches(r'(?i)^\\s*((cron_)?tz=\\S+\\s+)?(never|(@every\\s+)?(0{1,6}[smhdw]){0,3}[1-9][0-9]{0,5}[smhdw]([0-9]{1,6}[smhdw]){0,3}|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?(,([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?)*\\s+([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?(,([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?)*\\s+([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?(,([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?)*\\s+([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?(,([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?)*\\s+([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?(,([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?)*)\\s*$')"
+                - message: that day never comes
+                  rule: "!self.matches(r'(?i)\\s((30|31|30,31|30-31)\\s+(0?2|feb)|31\\s+(0?[2469]|11|feb|apr|jun|sep|nov)(,(0?[2469]|11|feb|apr|jun|sep|nov))*)\\s+[*?]\\s*$')"
+                - message: the time zone must be a name such as Europe/Berlin
+                  rule: '!self.contains(''='') || timestamp(''2000-01-01T00:00:00Z'').getHours(self.find(r''=\S+'').substring(1)) >= 0'
             required:
             - schedule
             type: object
+            x-kubernetes-validations:
+            - message: a policy without a destination has no backups to verify
+              rule: '!has(self.verifySchedule) || has(self.destination)'
           status:
             properties:
               clock:
@@ -148,6 +229,9 @@ spec:
               lastCopyAt:
                 description: When the volume that has waited longest last got a backup. Absent while any has none.
                 type: string
+              leftSnapshots:
+                description: Its snapshots of deleted volumes that no age limit will remove.
+                type: integer
               message:
                 description: "The first problem, if there is any."
                 type: string
@@ -178,6 +262,9 @@ spec:
                       type: string
                     lastSnapshotAt:
                       description: When its newest snapshot was taken.
+                      type: string
+                    lastVerifiedAt:
+                      description: When its backups were last read and checked.
                       type: string
                     name:
                       description: The BlockVolume.

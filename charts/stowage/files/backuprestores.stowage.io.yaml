@@ -42,8 +42,13 @@ spec:
                 description: How often a standby looks for a newer backup. The default is 1m.
                 pattern: "^[1-9][0-9]{0,5}[smhd]$"
                 type: string
+              overwrite:
+                description: "The UUID of an existing, detached volume of this name, whose content is replaced. Without it, no volume is overwritten."
+                maxLength: 36
+                minLength: 36
+                type: string
               promote:
-                description: "Ends a standby. Newest first applies the newest backup. Now needs no access to the backups, and keeps the last that was applied whole."
+                description: "Ends a standby. Newest first applies the newest backup. Now needs no access to the backups, and keeps the last that was applied whole. With overwrite, Now gives the volume its earlier content back."
                 enum:
                 - Newest
                 - Now
@@ -61,15 +66,33 @@ spec:
               source:
                 description: Where the backups are. Read-only access is enough.
                 properties:
+                  bandwidthLimit:
+                    description: "The most bytes that each node transfers in a second, such as 50Mi. Zero for no limit."
+                    maxLength: 32
+                    pattern: "^([0-9]{1,19}(\\.[0-9]{1,9})?)(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
+                    type: string
                   credentialsFile:
                     description: "For a local cluster: the absolute path of a file that sets AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
                     maxLength: 4096
                     minLength: 1
+                    pattern: ^/
                     type: string
                   endpoint:
                     description: "The S3 server, such as https://minio.example.com:9000. The default is Amazon's."
                     maxLength: 512
-                    pattern: "^https?://([a-zA-Z0-9][-.a-zA-Z0-9]*|\\[[0-9a-fA-F:]+\\])(:[0-9]{1,5})?/?$"
+                    pattern: "^(https?://)?([a-zA-Z0-9][-.a-zA-Z0-9]*|\\[[0-9a-fA-F:]+\\])(:[0-9]{1,5})?/?$"
+                    type: string
+                  keyFile:
+                    description: "For a local cluster: the absolute path of a file with the key, as 64 hex digits or a passphrase."
+                    maxLength: 4096
+                    minLength: 1
+                    pattern: ^/
+                    type: string
+                  keySecretName:
+                    description: "A Secret whose entry named key encrypts the backups, listed in the chart's backup.secrets."
+                    maxLength: 253
+                    minLength: 1
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                     type: string
                   region:
                     description: The bucket's region. The default is us-east-1.
@@ -79,11 +102,12 @@ spec:
                     description: "A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, listed in the chart's backup.secrets."
                     maxLength: 253
                     minLength: 1
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                     type: string
                   url:
                     description: "s3://BUCKET/PREFIX, or the absolute path of a folder that every agent sees."
                     maxLength: 512
-                    pattern: "^(s3://[a-z0-9][-.a-z0-9]{1,61}[a-z0-9](/[-_a-zA-Z0-9][-_.=a-zA-Z0-9]*)*/?|/.*)$"
+                    pattern: "^(s3://[a-z0-9][-.a-z0-9]{1,61}[a-z0-9](@[-_a-zA-Z0-9]{1,63})?(/[-_a-zA-Z0-9][-_.=a-zA-Z0-9]*)*/?|/.*)$"
                     type: string
                 required:
                 - url
@@ -91,6 +115,12 @@ spec:
                 x-kubernetes-validations:
                 - message: a bucket needs either secretName or credentialsFile
                   rule: '!self.url.startsWith(''s3://'') || has(self.secretName) != has(self.credentialsFile)'
+                - message: "a folder takes no endpoint, region or credentials"
+                  rule: self.url.startsWith('s3://') || !(has(self.endpoint) || has(self.region) || has(self.secretName) || has(self.credentialsFile))
+                - message: "give keySecretName or keyFile, not both"
+                  rule: '!has(self.keySecretName) || !has(self.keyFile)'
+                - message: "bandwidthLimit must be 0, or at least 64Ki"
+                  rule: '!has(self.bandwidthLimit) || self.bandwidthLimit == ''0'' || !quantity(self.bandwidthLimit).isLessThan(quantity(''64Ki''))'
               standby:
                 default: false
                 description: Follow the newest backup until promote is set. Until then the volume cannot be attached.
@@ -114,6 +144,10 @@ spec:
               rule: self.volume == oldSelf.volume && self.standby == oldSelf.standby
             - message: "a standby follows the newest backup, so it names none"
               rule: '!self.standby || !has(self.backup)'
+            - message: overwrite cannot be changed
+              rule: has(self.overwrite) == has(oldSelf.overwrite) && (!has(self.overwrite) || self.overwrite == oldSelf.overwrite)
+            - message: a standby overwrites no volume
+              rule: '!self.standby || !has(self.overwrite)'
           status:
             properties:
               applied:

@@ -40,6 +40,29 @@ spec:
         properties:
           spec:
             properties:
+              freeze:
+                description: Freeze the volume's mounted filesystem while the snapshot is taken.
+                type: boolean
+              group:
+                description: The snapshots of other volumes that are taken at the same instant.
+                properties:
+                  name:
+                    description: The name of the group.
+                    maxLength: 128
+                    minLength: 1
+                    type: string
+                  snapshots:
+                    description: "The names of all its BlockSnapshots, this one included. Each is of another volume."
+                    items:
+                      maxLength: 128
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                required:
+                - name
+                - snapshots
+                type: object
               volume:
                 description: The name of the BlockVolume.
                 maxLength: 128
@@ -71,6 +94,9 @@ spec:
                       type: string
                   type: object
                 type: array
+              encrypted:
+                description: "The volume is encrypted, so a clone must be too."
+                type: boolean
               formatted:
                 description: The volume had spec.formatted set when the snapshot was requested.
                 type: boolean

@@ -12,6 +12,11 @@ rules:
   - {apiGroups: [stowage.io], resources: [blockvolumes/status, blocksnapshots/status, storagepools/status], verbs: [update]}
   - {apiGroups: [stowage.io], resources: [backuppolicies, backuprestores], verbs: [get, list, watch]}
   - {apiGroups: [stowage.io], resources: [backuppolicies/status, backuprestores/status], verbs: [update]}
+  - {apiGroups: [stowage.io], resources: [rangequeries], verbs: [get, list, watch, delete]}
+  - {apiGroups: [stowage.io], resources: [rangequeries/status], verbs: [update]}
+  # Backup policies choose volumes by their claims, and group those of one pod.
+  - {apiGroups: [""], resources: [persistentvolumeclaims, persistentvolumes], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   {{- if .Values.tls.enabled }}

@@ -10,6 +10,9 @@ import java.util.TreeMap;
 public final class BackupMarks {
     /** On a volume: NAMESPACE/NAME of its claim. */
     public static final String CLAIM = "stowage.io/claim";
+    /** On a volume: the labels of its claim, as KEY=VALUE with commas between. */
+    public static final String CLAIM_LABELS = "stowage.io/claim-labels";
+
     /** On a volume that a restore is filling, or that is a standby. It is not exported while it has this. */
     public static final String RESTORING = "stowage.io/restoring";
     /** On a volume: what its target has to copy, as LANE/TOKEN with commas between. */
@@ -23,10 +26,19 @@ public final class BackupMarks {
      */
     public static final String PROMOTION_REQUEST = "promotion-";
 
+    /** The prefix of the name in {@link #snapshotBeforeRestore}. */
+    public static final String BEFORE_RESTORE = "before-restore-";
+
     private BackupMarks() {}
 
     public static boolean restoring(BlockVolume volume) {
         return !Names.annotation(volume, RESTORING).isEmpty();
+    }
+
+    /** The snapshot of what a volume held before a restore began to overwrite it. Empty for any other volume. */
+    public static String snapshotBeforeRestore(BlockVolume volume) {
+        String mark = Names.annotation(volume, RESTORING);
+        return mark.startsWith(BEFORE_RESTORE) ? mark : "";
     }
 
     public static List<String> tasks(BlockVolume volume) {

@@ -32,7 +32,11 @@ public record BackupPolicyStatus(
         String clockProblem,
 
         @JsonPropertyDescription("The policy's own count of time.") @Nullable
-        PolicyClock clock)
+        PolicyClock clock,
+
+        @JsonPropertyDescription("Its snapshots of deleted volumes that no age limit will remove.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        int leftSnapshots)
         implements BackupPolicyStatusBuilder.With {
 
     public static final int VOLUMES_MAX = 500;
@@ -47,6 +51,6 @@ public record BackupPolicyStatus(
 
     public BackupPolicyStatus(
             long observedGeneration, int selected, String lastCopyAt, String message, List<VolumeCopies> volumes) {
-        this(observedGeneration, selected, lastCopyAt, message, volumes, "", null);
+        this(observedGeneration, selected, lastCopyAt, message, volumes, "", null, 0);
     }
 }

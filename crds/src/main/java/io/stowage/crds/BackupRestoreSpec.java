@@ -24,6 +24,11 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
         value = "!self.standby || !has(self.backup)",
         message = "a standby follows the newest backup, so it names none")
+@ValidationRule(
+        value =
+                "has(self.overwrite) == has(oldSelf.overwrite) && (!has(self.overwrite) || self.overwrite == oldSelf.overwrite)",
+        message = "overwrite cannot be changed")
+@ValidationRule(value = "!self.standby || !has(self.overwrite)", message = "a standby overwrites no volume")
 @Withers
 public record BackupRestoreSpec(
         @JsonPropertyDescription("Where the backups are. Read-only access is enough.") @Required
@@ -62,10 +67,15 @@ public record BackupRestoreSpec(
         String interval,
 
         @JsonPropertyDescription(
-                "Ends a standby. Newest first applies the newest backup. Now needs no access to the backups, and keeps the last that was applied whole.")
+                "Ends a standby. Newest first applies the newest backup. Now needs no access to the backups, and keeps the last that was applied whole. With overwrite, Now gives the volume its earlier content back.")
         @Nullable
         @OpenEnum
-        Promotion promote)
+        Promotion promote,
+
+        @JsonPropertyDescription(
+                "The UUID of an existing, detached volume of this name, whose content is replaced. Without it, no volume is overwritten.")
+        @Size(min = 36, max = 36)
+        String overwrite)
         implements BackupRestoreSpecBuilder.With {
 
     static final String BACKUP_ID = "^[0-9]{8}-[0-9]{6}-[0-9]{3}$";
@@ -79,6 +89,21 @@ public record BackupRestoreSpec(
         backup = Objects.requireNonNullElse(backup, "");
         size = Objects.requireNonNullElse(size, "");
         interval = Objects.requireNonNullElse(interval, "");
+        overwrite = Objects.requireNonNullElse(overwrite, "");
+    }
+
+    /** The fields of version 0.1.0. */
+    public BackupRestoreSpec(
+            BackupPlace source,
+            String volume,
+            String volumeId,
+            String backup,
+            String size,
+            int replicas,
+            boolean standby,
+            String interval,
+            @Nullable Promotion promote) {
+        this(source, volume, volumeId, backup, size, replicas, standby, interval, promote, "");
     }
 
     /** The ways to end a standby. */
@@ -114,6 +139,9 @@ public record BackupRestoreSpec(
         source.validate();
         Names.checkVolume(volume);
         volumeSpec().validate();
+        if (standby && !overwrite.isEmpty()) {
+            throw new IllegalArgumentException("a standby overwrites no volume");
+        }
         if (!backup.isEmpty() && (standby || !backup.matches(BACKUP_ID))) {
             throw new IllegalArgumentException(
                     standby

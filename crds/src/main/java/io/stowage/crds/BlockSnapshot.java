@@ -44,14 +44,19 @@ public final class BlockSnapshot extends CustomResource<BlockSnapshotSpec, Block
 
     /** A snapshot to create. Throws an {@link IllegalArgumentException} if a name is invalid. */
     public static BlockSnapshot of(String name, String volume) {
+        return of(name, new BlockSnapshotSpec(volume));
+    }
+
+    /** The same, in a group or with a freeze. */
+    public static BlockSnapshot of(String name, BlockSnapshotSpec spec) {
         Names.checkSnapshot(name);
-        Names.checkVolume(volume);
+        Names.checkVolume(spec.volume());
         BlockSnapshot snapshot = new BlockSnapshot();
         snapshot.setMetadata(new ObjectMetaBuilder()
                 .withName(name)
                 .withFinalizers(Names.FINALIZER)
                 .build());
-        snapshot.setSpec(new BlockSnapshotSpec(volume));
+        snapshot.setSpec(spec);
         return snapshot;
     }
 

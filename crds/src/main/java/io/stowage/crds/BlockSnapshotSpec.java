@@ -7,6 +7,7 @@ import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** What to take a snapshot of. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
@@ -14,9 +15,21 @@ import java.util.Objects;
 @ValidationRule(value = "self.volume == oldSelf.volume", message = "volume cannot be changed")
 public record BlockSnapshotSpec(
         @JsonPropertyDescription("The name of the BlockVolume.") @Required @Size(min = 1, max = Names.VOLUME_LENGTH_MAX)
-        String volume) {
+        String volume,
+
+        @JsonPropertyDescription("The snapshots of other volumes that are taken at the same instant.") @Nullable
+        SnapshotGroup group,
+
+        @JsonPropertyDescription("Freeze the volume's mounted filesystem while the snapshot is taken.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        boolean freeze) {
 
     public BlockSnapshotSpec {
         volume = Objects.requireNonNullElse(volume, "");
+    }
+
+    /** The fields of version 0.1.0. */
+    public BlockSnapshotSpec(String volume) {
+        this(volume, null, false);
     }
 }

@@ -43,7 +43,11 @@ public record BlockSnapshotStatus(
 
         @JsonPropertyDescription("What deleting it alone would free on each replica. Absent until it is counted.")
         @Nullable
-        Long ownBytes) {
+        Long ownBytes,
+
+        @JsonPropertyDescription("The volume is encrypted, so a clone must be too.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        boolean encrypted) {
 
     public BlockSnapshotStatus {
         message = Objects.requireNonNullElse(message, "");
@@ -54,7 +58,7 @@ public record BlockSnapshotStatus(
         conditions = conditions == null ? List.of() : List.copyOf(conditions);
     }
 
-    /** A status without an own size. */
+    /** The fields of version 0.1.0. */
     public BlockSnapshotStatus(
             Phase phase,
             String message,
@@ -65,7 +69,18 @@ public record BlockSnapshotStatus(
             boolean formatted,
             long observedGeneration,
             List<Condition> conditions) {
-        this(phase, message, snapshotId, volumeId, sizeBytes, takenAt, formatted, observedGeneration, conditions, null);
+        this(
+                phase,
+                message,
+                snapshotId,
+                volumeId,
+                sizeBytes,
+                takenAt,
+                formatted,
+                observedGeneration,
+                conditions,
+                null,
+                false);
     }
 
     /** The state of a snapshot. */

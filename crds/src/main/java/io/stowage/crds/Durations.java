@@ -9,8 +9,14 @@ import java.util.regex.Pattern;
 public final class Durations {
     static final String PATTERN = "^([1-9][0-9]{0,5}[smhd]|never)$";
 
+    /** Also weeks, and several units, as in Go's {@code 720h0m0s}. */
+    static final String COMPOUND = "(0{1,6}[smhdw]){0,3}[1-9][0-9]{0,5}[smhdw]([0-9]{1,6}[smhdw]){0,3}";
+
+    static final String COMPOUND_PATTERN = "^(" + COMPOUND + "|never)$";
+
+    private static final Pattern PART = Pattern.compile("([0-9]+)([smhdw])");
     private static final Pattern DURATION = Pattern.compile(PATTERN);
-    private static final Pattern COUNT_AND_UNIT = Pattern.compile("([0-9]{1,6})(ms|s|m|h|d|)");
+    private static final Pattern COUNT_AND_UNIT = Pattern.compile("([0-9]{1,6})(ms|s|m|h|d|w|)");
 
     private Durations() {}
 
@@ -47,7 +53,16 @@ public final class Durations {
                     case "m" -> Duration.ofMinutes(count);
                     case "h" -> Duration.ofHours(count);
                     case "d" -> Duration.ofDays(count);
+                    case "w" -> Duration.ofDays(7 * count);
                     default -> Duration.ofSeconds(count);
                 });
+    }
+
+    /** The text must match {@link #COMPOUND_PATTERN}. Empty for {@code never}. */
+    static Optional<Duration> parseCompound(String text) {
+        return PART.matcher(text)
+                .results()
+                .flatMap(part -> tryParse(part.group()).stream())
+                .reduce(Duration::plus);
     }
 }

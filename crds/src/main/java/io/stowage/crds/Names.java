@@ -24,8 +24,10 @@ public final class Names {
     public static final int VOLUME_LENGTH_MAX = 128;
 
     private static final int LENGTH_MAX = 253;
-    private static final Pattern DNS_NAME =
-            Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
+    private static final String DNS = "[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*";
+    static final String DNS_PATTERN = "^" + DNS + "$";
+    static final String CLAIM_PATTERN = "^" + DNS + "/" + DNS + "$";
+    private static final Pattern DNS_NAME = Pattern.compile(DNS);
 
     private static final String HOLDER_PREFIX = "deleted-";
     private static final Pattern HOLDER =

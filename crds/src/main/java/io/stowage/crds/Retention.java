@@ -21,8 +21,8 @@ public record Retention(
         int count,
 
         @JsonPropertyDescription(
-                "Remove what is older than this, such as 36h or 30d. Only time in which an operator runs counts.")
-        @Pattern(Durations.PATTERN)
+                "Remove what is older than this, such as 36h, 30d or 720h0m0s. Only time in which an operator runs counts.")
+        @Pattern(Durations.COMPOUND_PATTERN)
         String age,
 
         @JsonPropertyDescription(
@@ -53,11 +53,14 @@ public record Retention(
     }
 
     public Optional<Duration> ageLimit() {
-        return age.isEmpty() ? Optional.empty() : Durations.parse(age, Duration.ZERO);
+        return Durations.parseCompound(age);
     }
 
     void validate() {
-        Durations.check("the age to keep", age);
+        if (!age.isEmpty() && !age.matches(Durations.COMPOUND_PATTERN)) {
+            throw new IllegalArgumentException(
+                    "the age to keep must be a time such as 90s, 12h, 7d, 4w or 720h0m0s, or never, not '" + age + "'");
+        }
         if (count < 0 || count > COUNT_MAX || snapshots < 0 || snapshots > SNAPSHOTS_MAX) {
             throw new IllegalArgumentException("a policy keeps from 1 to " + COUNT_MAX + " backups, and from 1 to "
                     + SNAPSHOTS_MAX + " snapshots");

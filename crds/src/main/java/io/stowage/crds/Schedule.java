@@ -4,17 +4,46 @@ import com.cronutils.model.CronType;
 import com.cronutils.model.definition.CronDefinitionBuilder;
 import com.cronutils.model.time.ExecutionTime;
 import com.cronutils.parser.CronParser;
+import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
-/** When a policy takes snapshots: a period such as {@code 1h}, five cron fields in UTC, or {@code never}. */
+/** When a policy takes snapshots: a period such as {@code 1h}, five cron fields, or {@code never}. */
 public final class Schedule {
+    private static final String MINUTE = "[0-5]?[0-9]";
+    private static final String HOUR = "([01]?[0-9]|2[0-3])";
+    private static final String DAY = "(0?[1-9]|[12][0-9]|3[01])";
+    private static final String MONTH = "(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)";
+    private static final String WEEKDAY = "(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)";
+    private static final String MINUTES = "([*?]|" + MINUTE + "(-" + MINUTE + ")?)(/(0?[1-9]|[1-5][0-9]))?";
+    private static final String HOURS = "([*?]|" + HOUR + "(-" + HOUR + ")?)(/(0?[1-9]|1[0-9]|2[0-3]))?";
+    private static final String DAYS = "([*?]|" + DAY + "(-" + DAY + ")?)(/" + DAY + ")?";
+    private static final String MONTHS = "([*?]|" + MONTH + "(-" + MONTH + ")?)(/(0?[1-9]|1[0-2]))?";
+    private static final String WEEKDAYS = "([*?]|" + WEEKDAY + "(-" + WEEKDAY + ")?)(/0?[1-7])?";
+    private static final String CRON = MINUTES + "(," + MINUTES + ")*\\s+" + HOURS + "(," + HOURS + ")*\\s+" + DAYS
+            + "(," + DAYS + ")*\\s+" + MONTHS + "(," + MONTHS + ")*\\s+" + WEEKDAYS + "(," + WEEKDAYS + ")*";
+
+    // With these, the API server refuses what parse() would.
+    static final String FORM_RULE = "self.matches(r'(?i)^\\s*((cron_)?tz=\\S+\\s+)?(never|(@every\\s+)?"
+            + Durations.COMPOUND + "|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|" + CRON + ")\\s*$')";
+    static final String FORM =
+            "must be a period such as 15m, 6h, 1d or @every 24h, five cron fields such as '30 2 * * *', or never";
+    static final String DATE_RULE =
+            "!self.matches(r'(?i)\\s((30|31|30,31|30-31)\\s+(0?2|feb)|31\\s+(0?[2469]|11|feb|apr|jun|sep|nov)(,(0?[2469]|11|feb|apr|jun|sep|nov))*)\\s+[*?]\\s*$')";
+    static final String ZONE_RULE =
+            "!self.contains('=') || timestamp('2000-01-01T00:00:00Z').getHours(self.find(r'=\\S+').substring(1)) >= 0";
+    static final String ZONE = "the time zone must be a name such as Europe/Berlin";
+
+    private static final Pattern ZONE_PREFIX = Pattern.compile("(?i)(?:cron_)?tz=(\\S+)\\s+(.*)");
     private static final Map<String, String> NICKNAMES = Map.of(
             "@hourly",
             "0 * * * *",
@@ -39,9 +68,19 @@ public final class Schedule {
 
     /** Throws an {@link IllegalArgumentException} that says what is allowed. */
     public static Schedule parse(String text) {
-        String plain = text.strip().toLowerCase(Locale.ROOT);
-        if (plain.matches(Durations.PATTERN)) {
-            Optional<Long> period = Durations.parse(plain, Duration.ZERO).map(Duration::toSeconds);
+        return parse(text, "");
+    }
+
+    /** Cron fields are read in the zone of a prefix such as {@code CRON_TZ=Asia/Tokyo}, else in the given one, else in UTC. */
+    public static Schedule parse(String text, String timeZone) {
+        Matcher prefix = ZONE_PREFIX.matcher(text.strip());
+        ZoneId zone = zone(prefix.matches() ? prefix.group(1) : timeZone);
+        String plain = (prefix.matches() ? prefix.group(2) : text.strip())
+                .toLowerCase(Locale.ROOT)
+                .replaceFirst("^@every\\s+", "")
+                .replace('?', '*');
+        if (plain.matches(Durations.COMPOUND_PATTERN)) {
+            Optional<Long> period = Durations.parseCompound(plain).map(Duration::toSeconds);
             // Multiples of the period, so that the times do not drift.
             return new Schedule(last ->
                     period.map(seconds -> Instant.ofEpochSecond((last.getEpochSecond() / seconds + 1) * seconds)));
@@ -50,17 +89,22 @@ public final class Schedule {
             CronParser parser = new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX));
             ExecutionTime times = ExecutionTime.forCron(
                     parser.parse(NICKNAMES.getOrDefault(plain, plain)).validate());
-            Schedule schedule = new Schedule(
-                    last -> times.nextExecution(last.atZone(ZoneOffset.UTC)).map(ZonedDateTime::toInstant));
+            Schedule schedule =
+                    new Schedule(last -> times.nextExecution(last.atZone(zone)).map(ZonedDateTime::toInstant));
             if (schedule.after(Instant.EPOCH).isEmpty()) {
                 throw new IllegalArgumentException("that time never comes");
             }
             return schedule;
         } catch (RuntimeException e) {
-            throw new IllegalArgumentException(
-                    "the schedule must be a period such as 15m, 6h or 1d, five cron fields such as '30 2 * * *', or never, not '"
-                            + text + "'",
-                    e);
+            throw new IllegalArgumentException("the schedule " + FORM + ", not '" + text + "'", e);
+        }
+    }
+
+    private static ZoneId zone(String name) {
+        try {
+            return name.isEmpty() ? ZoneOffset.UTC : ZoneId.of(name);
+        } catch (DateTimeException e) {
+            throw new IllegalArgumentException(ZONE + ", not '" + name + "'", e);
         }
     }
 

@@ -33,7 +33,10 @@ public record VolumeCopies(
         String activity,
 
         @JsonPropertyDescription("What went wrong in the last attempt, if anything.")
-        String problem) {
+        String problem,
+
+        @JsonPropertyDescription("When its backups were last read and checked.")
+        String lastVerifiedAt) {
 
     public VolumeCopies {
         name = Objects.requireNonNullElse(name, "");
@@ -44,5 +47,20 @@ public record VolumeCopies(
         answered = Objects.requireNonNullElse(answered, "");
         activity = Objects.requireNonNullElse(activity, "");
         problem = Objects.requireNonNullElse(problem, "");
+        lastVerifiedAt = Objects.requireNonNullElse(lastVerifiedAt, "");
+    }
+
+    /** The fields of version 0.1.0. */
+    public VolumeCopies(
+            String name,
+            String lastSnapshotAt,
+            String lastBackup,
+            String lastCopyOf,
+            String lastCopyAt,
+            long uploadedBytes,
+            String answered,
+            String activity,
+            String problem) {
+        this(name, lastSnapshotAt, lastBackup, lastCopyOf, lastCopyAt, uploadedBytes, answered, activity, problem, "");
     }
 }

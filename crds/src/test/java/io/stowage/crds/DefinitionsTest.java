@@ -35,6 +35,7 @@ class DefinitionsTest {
                 BackupRestore.class,
                 BlockVolume.class,
                 BlockSnapshot.class,
+                RangeQuery.class,
                 StoragePool.class
             })
     void theYamlMatchesTheClass(Class<? extends HasMetadata> kind, @TempDir Path scratch) throws IOException {

@@ -14,6 +14,9 @@ import java.util.stream.Stream;
  * every part that it touches has announced it. A released name never changes its meaning.
  */
 public final class Features {
+    /** An agent writes backups of format 2, heeds their keys and limits, and verifies, cleans up and lists ranges. */
+    public static final String BACKUP_FORMAT_2 = "backup-format-2";
+
     /** A write may carry its blocks' checksums, which the replica verifies and stores. Nothing stored needs it. */
     public static final String CARRIED_CHECKSUMS = "carried-checksums";
 
@@ -29,9 +32,18 @@ public final class Features {
     /** A target counts two replicas on one node as one, as during a move between its pools. Nothing stored needs it. */
     public static final String REPLICAS_SHARE_NODES = "replicas-share-nodes";
 
+    /** A target holds writes for a group of snapshots, and has its filesystem frozen. Nothing stored needs it. */
+    public static final String SNAPSHOT_GROUPS = "snapshot-groups";
+
     /** What this build has, in alphabetical order. */
-    public static final List<String> OURS =
-            List.of(CARRIED_CHECKSUMS, CHANGED_BLOCKS, GENERATIONS, INSTANT_REVERT, REPLICAS_SHARE_NODES);
+    public static final List<String> OURS = List.of(
+            BACKUP_FORMAT_2,
+            CARRIED_CHECKSUMS,
+            CHANGED_BLOCKS,
+            GENERATIONS,
+            INSTANT_REVERT,
+            REPLICAS_SHARE_NODES,
+            SNAPSHOT_GROUPS);
 
     private Features() {}
 

@@ -14,6 +14,9 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Names;
+import io.stowage.crds.RangeQuery;
+import io.stowage.crds.RangeQuerySpec;
+import io.stowage.crds.RangeQueryStatus;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.StoragePoolStatus;
@@ -90,9 +93,21 @@ public record ResourceKind<S, U, T extends CustomResource<S, U>>(
                                 "standby",
                                 before.getSpec().standby(),
                                 after.getSpec().standby());
+                        fixed(
+                                "overwrite",
+                                before.getSpec().overwrite(),
+                                after.getSpec().overwrite());
                     });
 
-    public static final List<ResourceKind<?, ?, ?>> ALL = List.of(POOL, VOLUME, SNAPSHOT, POLICY, RESTORE);
+    public static final ResourceKind<RangeQuerySpec, RangeQueryStatus, RangeQuery> RANGE_QUERY = new ResourceKind<>(
+            "range query",
+            "range-queries",
+            RangeQuery.class,
+            RangeQuery::new,
+            query -> query.getSpec().validate(),
+            (_, _) -> {});
+
+    public static final List<ResourceKind<?, ?, ?>> ALL = List.of(POOL, VOLUME, SNAPSHOT, POLICY, RESTORE, RANGE_QUERY);
 
     /** Takes this kind's entry from a store's map of all kinds. */
     @SuppressWarnings("unchecked") // Each store fills its map from ALL, kind by kind.

@@ -56,7 +56,7 @@ final class PolicyPlanner {
                 .reduce(0L, Math::max);
         PolicyClock clock = clocks.read(policy, snapshotsUptimeMillis, pass.now);
         BackupPolicyStatus status = whyInvalid(policy)
-                .map(why -> new BackupPolicyStatus(generation, 0, "", why, List.of(), "", clock))
+                .map(why -> new BackupPolicyStatus(generation, 0, "", why, List.of(), "", clock, 0))
                 .orElseGet(() -> {
                     PolicyPlanner planner = new PolicyPlanner(pass, policy, clock);
                     return planner.summary(generation, planner.planVolumes(own));
@@ -285,6 +285,6 @@ final class PolicyPlanner {
                 .map(VolumeCopies::lastCopyAt)
                 .min(Comparator.naturalOrder())
                 .orElse("");
-        return new BackupPolicyStatus(generation, states.size(), lastCopyAt, message, listed, clockProblem, clock);
+        return new BackupPolicyStatus(generation, states.size(), lastCopyAt, message, listed, clockProblem, clock, 0);
     }
 }

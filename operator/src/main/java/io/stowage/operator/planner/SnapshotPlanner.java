@@ -5,6 +5,7 @@ import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.BlockSnapshotStatus.Phase;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Member;
 import io.stowage.crds.Names;
 import io.stowage.crds.Revert;
@@ -35,6 +36,7 @@ final class SnapshotPlanner {
     private long sizeBytes;
     private String takenAt;
     private boolean formatted;
+    private boolean encrypted;
     private @Nullable Long ownBytes;
 
     private SnapshotPlanner(BlockSnapshot snapshot, ClusterView cluster, Instant now) {
@@ -47,6 +49,7 @@ final class SnapshotPlanner {
         sizeBytes = status.sizeBytes();
         takenAt = status.takenAt();
         formatted = status.formatted();
+        encrypted = status.encrypted();
         ownBytes = status.ownBytes();
     }
 
@@ -120,6 +123,7 @@ final class SnapshotPlanner {
         snapshotId = orphan.map(Snapshot::id).orElseGet(() -> ids.get().toString());
         volumeId = volume.volumeId();
         formatted = volume.getSpec().formatted();
+        encrypted = Encryption.of(volume);
         return follow();
     }
 
@@ -219,7 +223,8 @@ final class SnapshotPlanner {
                         formatted,
                         generation,
                         conditions.list(),
-                        phase == Phase.FAILED ? null : ownBytes),
+                        phase == Phase.FAILED ? null : ownBytes,
+                        encrypted),
                 news && phase == Phase.FAILED ? List.of(Event.warning("Failed", message)) : List.of());
     }
 }

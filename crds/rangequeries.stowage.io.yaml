@@ -1,0 +1,1 @@
+../charts/stowage/files/rangequeries.stowage.io.yaml
