@@ -74,6 +74,10 @@ spec:
             x-kubernetes-validations:
             - message: volume cannot be changed
               rule: self.volume == oldSelf.volume
+            - message: group cannot be changed
+              rule: "has(self.group) == has(oldSelf.group) && (!has(self.group) || (self.group.name == oldSelf.group.name && self.group.snapshots.all(s, s in oldSelf.group.snapshots) && oldSelf.group.snapshots.all(s, s in self.group.snapshots)))"
+            - message: freeze cannot be changed
+              rule: (has(self.freeze) && self.freeze) == (has(oldSelf.freeze) && oldSelf.freeze)
           status:
             properties:
               conditions:

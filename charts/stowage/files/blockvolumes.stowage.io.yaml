@@ -474,6 +474,19 @@ spec:
                         name:
                           description: The name of its BlockSnapshot.
                           type: string
+                        outcome:
+                          description: Takes the place of the terms.
+                          properties:
+                            frozen:
+                              description: "The filesystem, if any, was frozen throughout."
+                              type: boolean
+                            problem:
+                              description: Why a term was not met.
+                              type: string
+                            round:
+                              description: The round that ended its hold. Members with equal rounds are of one instant.
+                              type: string
+                          type: object
                         serial:
                           description: Names its copies on the replicas. Zero until it is taken.
                           type: integer
@@ -483,6 +496,22 @@ spec:
                         takenUnixMillis:
                           description: When it was committed.
                           type: integer
+                        terms:
+                          description: "For a member of a group, or with a freeze. Absent once it is taken."
+                          properties:
+                            freeze:
+                              description: The volume's filesystem is frozen first.
+                              type: boolean
+                            holdSeconds:
+                              description: "For a member of a group: how long writes are held at most for the other members."
+                              type: integer
+                            releasedSerial:
+                              description: "The hold that may end, since every member has reported one."
+                              type: integer
+                            round:
+                              description: A hash of the serials of all those holds.
+                              type: string
+                          type: object
                       type: object
                     type: array
                   targetCommits:
@@ -633,6 +662,16 @@ spec:
                     items:
                       type: string
                     type: array
+                  hold:
+                    description: Present from when writes are held for a group until that snapshot is committed.
+                    properties:
+                      serial:
+                        description: The serial that it will be committed with.
+                        type: integer
+                      snapshotId:
+                        description: The UUID of the snapshot.
+                        type: string
+                    type: object
                   message:
                     description: "What the target waits for, or why it failed."
                     type: string

@@ -1,13 +1,16 @@
 package io.stowage.admin;
 
 import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockSnapshotSpec;
 import io.stowage.crds.Names;
 import io.stowage.resources.Resources;
+import io.stowage.resources.SnapshotRanges;
 import io.stowage.resources.StoreException;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** Snapshot operations. Each returns when it is done, or throws a {@link UserError}. */
 public final class SnapshotOperations {
@@ -42,15 +45,15 @@ public final class SnapshotOperations {
 
     /** If the snapshot cannot be taken, its resource is deleted again. */
     public BlockSnapshot create(String volume, String name) {
-        BlockSnapshot wanted = UserError.checked(() -> BlockSnapshot.of(name, volume));
+        return create(volume, name, false);
+    }
+
+    /** The same. With {@code freeze}, the volume's mounted filesystem is frozen meanwhile. */
+    public BlockSnapshot create(String volume, String name, boolean freeze) {
+        BlockSnapshot wanted =
+                UserError.checked(() -> BlockSnapshot.of(name, new BlockSnapshotSpec(volume, null, freeze)));
         new VolumeOperations(cluster, waiter).requireUnfaulted(volume);
-        try {
-            snapshots.create(wanted);
-        } catch (StoreException e) {
-            throw e.reason() == StoreException.Reason.EXISTS
-                    ? new UserError(ErrorKind.CONFLICT, "snapshot " + name + " already exists; choose another name", e)
-                    : e;
-        }
+        request(wanted);
         BlockSnapshot snapshot = awaitTaken(name);
         if (snapshot.failed()) {
             delete(name);
@@ -58,6 +61,26 @@ public final class SnapshotOperations {
                     + snapshot.status().message());
         }
         return snapshot;
+    }
+
+    BlockSnapshot request(BlockSnapshot wanted) {
+        BlockSnapshot created;
+        try {
+            created = snapshots.create(wanted);
+        } catch (StoreException e) {
+            throw e.reason() == StoreException.Reason.EXISTS
+                    ? new UserError(
+                            ErrorKind.CONFLICT, "snapshot " + wanted.name() + " already exists; choose another name", e)
+                    : e;
+        }
+        // An API server drops the fields that its definition lacks, and a plain snapshot would be taken.
+        if (!created.getSpec().equals(wanted.getSpec())) {
+            snapshots.delete(wanted.name());
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "the cluster's BlockSnapshot definition knows no groups or freezes: upgrade Stowage's CRDs");
+        }
+        return created;
     }
 
     /** Returns when it is ready, or has failed. */
@@ -94,10 +117,39 @@ public final class SnapshotOperations {
         return snapshot;
     }
 
-    public void delete(String name) {
-        String uid = get(name).getMetadata().getUid();
+    /** Lists the ranges with data, or those that differ from {@code base} unless that is empty. */
+    public void ranges(String name, String base, Consumer<List<SnapshotRanges.Range>> parts) {
+        BlockSnapshot snapshot = requireReady(name);
+        if (!base.isEmpty()
+                && !requireReady(base)
+                        .status()
+                        .volumeId()
+                        .equals(snapshot.status().volumeId())) {
+            throw new UserError(ErrorKind.INVALID, "snapshots " + base + " and " + name + " are of different volumes");
+        }
         cluster.requireControlPlane();
-        snapshots.delete(name);
+        try {
+            new SnapshotRanges(cluster.store()).list(snapshot, base, 0, parts);
+        } catch (SnapshotRanges.UnavailableException e) {
+            throw new UserError(ErrorKind.UNAVAILABLE, "cannot list the ranges of " + name + ": " + e.getMessage(), e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new UserError("interrupted while listing the ranges of " + name, e);
+        }
+    }
+
+    public void delete(String name) {
+        deleteAll(List.of(get(name)));
+    }
+
+    void deleteAll(List<BlockSnapshot> all) {
+        cluster.requireControlPlane();
+        all.forEach(snapshot -> snapshots.delete(snapshot.name()));
+        all.forEach(
+                snapshot -> awaitGone(snapshot.name(), snapshot.getMetadata().getUid()));
+    }
+
+    private void awaitGone(String name, String uid) {
         waiter.until(
                 "snapshot " + name + " to be deleted",
                 () -> snapshots

@@ -86,6 +86,17 @@ public final class BlockSnapshot extends CustomResource<BlockSnapshotSpec, Block
         return status().phase() == BlockSnapshotStatus.Phase.FAILED;
     }
 
+    /** Whether it may still be taken: it has not been, has not failed, and is not being deleted. */
+    public boolean undecided() {
+        return status().takenAt().isEmpty() && !failed() && !isMarkedForDeletion();
+    }
+
+    /** Empty if it is in no group. */
+    public String groupName() {
+        SnapshotGroup group = getSpec().group();
+        return group == null ? "" : group.name();
+    }
+
     /** Whether the planner made it for a clone of a volume, and will delete it again. Lists leave it out. */
     public boolean temporary() {
         return !Names.annotation(this, Names.FOR_CLONE_ANNOTATION).isEmpty();

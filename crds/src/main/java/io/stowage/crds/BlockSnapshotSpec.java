@@ -13,6 +13,15 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
 @ValidationRule(value = "self.volume == oldSelf.volume", message = "volume cannot be changed")
+// Any order is accepted, since Stowage writes the names back sorted.
+@ValidationRule(
+        value = "has(self.group) == has(oldSelf.group) && (!has(self.group) || (self.group.name == oldSelf.group.name"
+                + " && self.group.snapshots.all(s, s in oldSelf.group.snapshots)"
+                + " && oldSelf.group.snapshots.all(s, s in self.group.snapshots)))",
+        message = "group cannot be changed")
+@ValidationRule(
+        value = "(has(self.freeze) && self.freeze) == (has(oldSelf.freeze) && oldSelf.freeze)",
+        message = "freeze cannot be changed")
 public record BlockSnapshotSpec(
         @JsonPropertyDescription("The name of the BlockVolume.") @Required @Size(min = 1, max = Names.VOLUME_LENGTH_MAX)
         String volume,

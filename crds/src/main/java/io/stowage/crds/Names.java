@@ -71,6 +71,10 @@ public final class Names {
         check("snapshot", name, VOLUME_LENGTH_MAX);
     }
 
+    public static void checkSnapshotGroup(String name) {
+        check("group", name, VOLUME_LENGTH_MAX);
+    }
+
     public static void checkPool(String name) {
         check("pool", name, LENGTH_MAX);
     }

@@ -30,7 +30,11 @@ public record TargetStatus(
         @JsonPropertyDescription("The progress of a long reconcile of the replicas after a crash, in steps of ten.")
         @JsonInclude(JsonInclude.Include.NON_NULL)
         @Nullable
-        Integer reconcilePercent) {
+        Integer reconcilePercent,
+
+        @JsonPropertyDescription("Present from when writes are held for a group until that snapshot is committed.")
+        @Nullable
+        SnapshotHold hold) {
 
     public TargetStatus {
         attachmentId = Objects.requireNonNullElse(attachmentId, "");
@@ -40,7 +44,7 @@ public record TargetStatus(
     }
 
     public TargetStatus(String attachmentId, State state, String message, long sizeBytes, List<String> features) {
-        this(attachmentId, state, message, sizeBytes, features, null);
+        this(attachmentId, state, message, sizeBytes, features, null, null);
     }
 
     /** A target that has announced no features. */

@@ -101,8 +101,10 @@ public final class Agent implements AutoCloseable {
                     iscsi.exports(shards.size()),
                     () -> each.load().busyShare(System.nanoTime())));
         }
+        PluginFreezes freezes = new PluginFreezes(loop);
         Node node = new Node(
-                new NodePorts(config.node(), bootId, loop, iscsi, gateway, secrets, UUID::randomUUID, memory), shards);
+                new NodePorts(config.node(), bootId, loop, iscsi, gateway, freezes, secrets, UUID::randomUUID, memory),
+                shards);
         parts.push(() -> stop(loop, node, gateway));
         CopyTasks copies = new CopyTasks(new CopyPorts(
                 config.node(),
@@ -116,8 +118,8 @@ public final class Agent implements AutoCloseable {
 
         own(serveReplicas(config, loop, dataLoops, node, tls, memory));
         String portal = PORTAL_HOST + ":" + iscsi.address().getPort();
-        Server local =
-                UnixSockets.serve(config.socket(), List.of(new NodeService(loop, node, secrets, portal).bindService()));
+        Server local = UnixSockets.serve(
+                config.socket(), List.of(new NodeService(loop, node, secrets, portal, freezes).bindService()));
         parts.push(local::shutdownNow);
         HttpEndpoints endpoints = new HttpEndpoints(
                 new AgentHealth(

@@ -1,12 +1,15 @@
 package io.stowage.agent;
 
 import io.grpc.Status;
+import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.stowage.loop.Loop;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
 import io.stowage.protocol.LunIdentity;
 import io.stowage.protocol.v1.AgentStatus;
+import io.stowage.protocol.v1.FreezeAnswer;
+import io.stowage.protocol.v1.FreezeOrder;
 import io.stowage.protocol.v1.GetAgentStatusRequest;
 import io.stowage.protocol.v1.GetLunRequest;
 import io.stowage.protocol.v1.Lun;
@@ -21,12 +24,14 @@ final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
     private final Node node;
     private final ChapSecrets secrets;
     private final String portal;
+    private final PluginFreezes freezes;
 
-    NodeService(Loop loop, Node node, ChapSecrets secrets, String portal) {
+    NodeService(Loop loop, Node node, ChapSecrets secrets, String portal, PluginFreezes freezes) {
         this.loop = loop;
         this.node = node;
         this.secrets = secrets;
         this.portal = portal;
+        this.freezes = freezes;
     }
 
     @Override
@@ -82,6 +87,13 @@ final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
     @Override
     public void getAgentStatus(GetAgentStatusRequest request, StreamObserver<AgentStatus> response) {
         loop.execute(() -> node.status(status -> answer(response, status)));
+    }
+
+    @Override
+    public StreamObserver<FreezeAnswer> freezes(StreamObserver<FreezeOrder> orders) {
+        // Without a handler, an order that crosses the plugin's cancellation would throw on the agent's loop.
+        ((ServerCallStreamObserver<FreezeOrder>) orders).setOnCancelHandler(() -> {});
+        return freezes.accept(orders);
     }
 
     private static <T> void answer(StreamObserver<T> response, T message) {

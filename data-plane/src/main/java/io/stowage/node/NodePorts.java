@@ -4,6 +4,7 @@ import io.stowage.block.ExportRoutes;
 import io.stowage.loop.Loop;
 import io.stowage.memory.AgentMemory;
 import io.stowage.volume.membership.CommitPort;
+import io.stowage.volume.snapshot.FreezePort;
 import java.util.UUID;
 import java.util.function.Supplier;
 
@@ -20,6 +21,7 @@ public record NodePorts(
         Loop control,
         ExportRoutes routes,
         CommitPort records,
+        FreezePort freezes,
         ChapSecrets secrets,
         Supplier<UUID> newId,
         AgentMemory memory) {}

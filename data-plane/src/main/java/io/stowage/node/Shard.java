@@ -54,6 +54,7 @@ public final class Shard {
                 node.bootId(),
                 ports.loop(),
                 throughControlLoop(node, ports.loop()),
+                node.freezes(),
                 (_, _, replies) -> replicas.accept(replies),
                 ports.network(),
                 node.newId(),

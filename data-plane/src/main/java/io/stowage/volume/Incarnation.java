@@ -4,6 +4,7 @@ import io.stowage.loop.Invariant;
 import io.stowage.loop.Scope;
 import io.stowage.metrics.Readings;
 import io.stowage.protocol.v1.CommitRequest;
+import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.VolumeRecord;
 import io.stowage.volume.io.BlockReader;
 import io.stowage.volume.io.IoPath;
@@ -89,7 +90,8 @@ final class Incarnation {
                 new RangeScanFactory(context, target.busyTime(), target.ports().memory());
         repairs = new Repairs(context, connector, catalog, history, scans);
         Sweep sweep = repairs.sweep();
-        snapshots = new SnapshotScheduler(context, catalog, sweep, requests, repairs::snapshotTaken);
+        snapshots = new SnapshotScheduler(
+                context, catalog, sweep, requests, target.ports().freezes(), repairs::snapshotTaken);
         reverts = new RevertScheduler(context, catalog, sweep, scans, requests);
         preparation = new Preparation(context, repairs, reverts, this::prepared);
 
@@ -161,6 +163,7 @@ final class Incarnation {
                 }
             }
             case IncarnationState.Serving _ -> {
+                snapshots.followRecord();
                 if (membership.consumerWentBack()) {
                     reopen("this node went back in time");
                 } else if (membership.advance() == Step.IDLE) {
@@ -210,6 +213,7 @@ final class Incarnation {
     void close(Runnable next) {
         boolean serving = state instanceof IncarnationState.Serving;
         state = new IncarnationState.Closing();
+        snapshots.close();
         if (serving && replicas.settled()) {
             repairs.cleaner().flushAndClearMarks(next);
         } else {
@@ -221,6 +225,10 @@ final class Incarnation {
         state = new IncarnationState.Ended();
         scope.end();
         connector.closeAll(reason);
+    }
+
+    void report(TargetReport.Builder report) {
+        snapshots.report(report);
     }
 
     void report(Readings readings) {

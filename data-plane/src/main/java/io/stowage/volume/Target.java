@@ -139,6 +139,9 @@ public final class Target {
         report.setState(everServed ? TargetReport.State.SERVING : TargetReport.State.OPENING)
                 .setMessage(pauseReason());
         repairHistory.report(report);
+        if (state instanceof TargetState.Serving(Incarnation incarnation)) {
+            incarnation.report(report);
+        }
         return report.build();
     }
 

@@ -4,6 +4,7 @@ import io.stowage.loop.Loop;
 import io.stowage.memory.AgentMemory;
 import io.stowage.replica.ReplicaConnector;
 import io.stowage.volume.membership.CommitPort;
+import io.stowage.volume.snapshot.FreezePort;
 import java.util.UUID;
 import java.util.function.Supplier;
 
@@ -20,6 +21,7 @@ public record TargetPorts(
         String bootId,
         Loop loop,
         CommitPort records,
+        FreezePort freezes,
         ReplicaConnector local,
         ReplicaConnector remote,
         Supplier<UUID> newId,

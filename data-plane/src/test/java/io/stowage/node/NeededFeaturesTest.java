@@ -28,6 +28,7 @@ import io.stowage.sim.SimStorage;
 import io.stowage.store.Pool;
 import io.stowage.store.PoolOpener;
 import io.stowage.store.PoolSettings;
+import io.stowage.volume.snapshot.FreezePort;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,6 +59,7 @@ class NeededFeaturesTest {
                     loop,
                     new NoExports(),
                     (request, answered, _) -> commit(request, answered),
+                    FreezePort.NONE,
                     new ChapSecrets(new byte[32]),
                     UUID::randomUUID,
                     AgentMemory.of(AgentMemory.DEFAULT_BYTES)),

@@ -11,6 +11,7 @@ import io.stowage.protocol.v1.PoolReport;
 import io.stowage.sim.SimLoop;
 import io.stowage.sim.SimStorage;
 import io.stowage.store.PoolSettings;
+import io.stowage.volume.snapshot.FreezePort;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,6 +35,7 @@ class SeveralLoopsTest {
                     loop,
                     new NoExports(),
                     (_, _, _) -> {},
+                    FreezePort.NONE,
                     new ChapSecrets(new byte[32]),
                     UUID::randomUUID,
                     AgentMemory.of(AgentMemory.DEFAULT_BYTES)),

@@ -27,6 +27,7 @@ import io.stowage.store.PoolSettings;
 import io.stowage.store.open.PoolHost;
 import io.stowage.store.tree.CacheMemory;
 import io.stowage.store.tree.CacheSlots;
+import io.stowage.volume.snapshot.FreezePort;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -101,6 +102,7 @@ public class ShardBenchmark {
                         control,
                         new NoExports(),
                         this::commit,
+                        FreezePort.NONE,
                         new ChapSecrets(new byte[32]),
                         UUID::randomUUID,
                         memory),

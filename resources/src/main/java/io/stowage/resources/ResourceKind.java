@@ -23,6 +23,7 @@ import io.stowage.crds.StoragePoolStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -59,9 +60,20 @@ public record ResourceKind<S, U, T extends CustomResource<S, U>>(
                     snapshot -> {
                         Names.checkSnapshot(snapshot.name());
                         Names.checkVolume(snapshot.getSpec().volume());
+                        Optional.ofNullable(snapshot.getSpec().group())
+                                .ifPresent(group -> group.checkFor(snapshot.name()));
                     },
-                    (before, after) -> fixed(
-                            "volume", before.getSpec().volume(), after.getSpec().volume()));
+                    (before, after) -> {
+                        fixed(
+                                "volume",
+                                before.getSpec().volume(),
+                                after.getSpec().volume());
+                        fixed("group", before.getSpec().group(), after.getSpec().group());
+                        fixed(
+                                "freeze",
+                                before.getSpec().freeze(),
+                                after.getSpec().freeze());
+                    });
 
     public static final ResourceKind<StoragePoolSpec, StoragePoolStatus, StoragePool> POOL = new ResourceKind<>(
             "pool",

@@ -2,6 +2,7 @@ package io.stowage.cli.command;
 
 import io.stowage.admin.ClaimNames;
 import io.stowage.admin.Cluster;
+import io.stowage.admin.GroupOperations;
 import io.stowage.admin.SnapshotOperations;
 import io.stowage.admin.VolumeLookup;
 import io.stowage.admin.Waiter;
@@ -11,6 +12,7 @@ import io.stowage.cli.output.ResourceViews;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -24,11 +26,17 @@ import picocli.CommandLine.Parameters;
         synopsisSubcommandLabel = "COMMAND",
         subcommands = {
             SnapshotCommand.CreateSnapshotCommand.class,
+            SnapshotCommand.CreateGroupCommand.class,
             SnapshotCommand.DeleteSnapshotCommand.class,
+            SnapshotCommand.DeleteGroupCommand.class,
             SnapshotCommand.GetSnapshotCommand.class,
-            SnapshotCommand.ListSnapshotsCommand.class
+            SnapshotCommand.ListSnapshotsCommand.class,
+            SnapshotCommand.ListRangesCommand.class
         })
 public final class SnapshotCommand {
+    private static final String FREEZE =
+            "Freeze mounted filesystems meanwhile. An attached volume needs the CSI node plugin for this.";
+
     private static Table table(List<BlockSnapshot> snapshots, Cluster cluster) {
         List<BlockVolume> volumes = cluster.store().volumes().list();
         return ResourceViews.snapshots(snapshots, volumes, ClaimNames.of(volumes, cluster));
@@ -42,10 +50,14 @@ public final class SnapshotCommand {
         @Parameters(index = "1", paramLabel = "NAME", description = "The name of the new snapshot.")
         String name = "";
 
+        @Option(names = "--freeze", description = FREEZE)
+        boolean freeze;
+
         @Override
         void run() throws IOException {
             try (Cluster cluster = connect()) {
-                new SnapshotOperations(cluster, waiter()).create(new VolumeLookup(cluster).nameOf(volume), name);
+                new SnapshotOperations(cluster, waiter())
+                        .create(new VolumeLookup(cluster).nameOf(volume), name, freeze);
                 out().println("snapshot " + name + " created");
             }
         }
@@ -73,6 +85,86 @@ public final class SnapshotCommand {
                 confirmation.ask("This deletes snapshot " + name + " of volume " + volume + " for good.", name);
                 snapshots.delete(name);
                 out().println("snapshot " + name + " deleted");
+            }
+        }
+    }
+
+    @Command(
+            name = "create-group",
+            description = "Take snapshots of several volumes at one instant. Each is named NAME-VOLUME.")
+    static final class CreateGroupCommand extends WaitingCommand {
+        @Parameters(index = "0", paramLabel = "NAME", description = "The name of the new group.")
+        String name = "";
+
+        @Parameters(
+                index = "1..*",
+                arity = "1..*",
+                paramLabel = VolumeCompletion.LABEL,
+                description = VolumeCompletion.DESCRIPTION)
+        List<String> volumes = new ArrayList<>();
+
+        @Option(names = "--freeze", description = FREEZE)
+        boolean freeze;
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connect()) {
+                List<String> names =
+                        volumes.stream().map(new VolumeLookup(cluster)::nameOf).toList();
+                new GroupOperations(cluster, waiter())
+                        .create(name, names, freeze)
+                        .forEach(member -> out().println("snapshot " + member.name() + " created"));
+            }
+        }
+    }
+
+    @Command(
+            name = "delete-group",
+            description = "Delete all snapshots of a group. Those of a VolumeGroupSnapshot need --yes.")
+    static final class DeleteGroupCommand extends WaitingCommand {
+        @Parameters(paramLabel = "NAME", description = "The group.")
+        String name = "";
+
+        @Mixin
+        ConfirmationOption confirmation = new ConfirmationOption();
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connect()) {
+                GroupOperations groups = new GroupOperations(cluster, waiter());
+                List<BlockSnapshot> members = groups.get(name);
+                List<String> names = members.stream().map(BlockSnapshot::name).toList();
+                if (!confirmation.given()) {
+                    claimsIn(cluster).requireNoVolumeSnapshotOn(names);
+                }
+                confirmation.ask("This deletes the snapshots " + String.join(", ", names) + " for good.", name);
+                groups.delete(members);
+                names.forEach(member -> out().println("snapshot " + member + " deleted"));
+            }
+        }
+    }
+
+    @Command(
+            name = "ranges",
+            description = "List where a snapshot has data: one offset and one length on each line, in bytes.")
+    static final class ListRangesCommand extends AdminCommand {
+        @Parameters(paramLabel = "NAME", description = "The snapshot.")
+        String name = "";
+
+        @Option(
+                names = "--since",
+                paramLabel = "BASE",
+                description = "List where it differs from this snapshot of the same volume instead.")
+        String base = "";
+
+        @Override
+        void run() throws IOException {
+            try (Cluster cluster = connect()) {
+                new SnapshotOperations(cluster, Waiter.quiet())
+                        .ranges(
+                                name,
+                                base,
+                                part -> part.forEach(range -> out().println(range.offset() + " " + range.length())));
             }
         }
     }

@@ -109,7 +109,7 @@ public final class ResourceViews {
                 .filter(BlockVolume::holder)
                 .map(holder -> Names.heldId(holder.name()))
                 .collect(Collectors.toSet());
-        Table table = new Table("NAME", "VOLUME", "SIZE", "PHASE", "TAKEN", "OWN", CLAIM, "MESSAGE");
+        Table table = new Table("NAME", "VOLUME", "SIZE", "PHASE", "TAKEN", "OWN", "GROUP", CLAIM, "MESSAGE");
         for (BlockSnapshot snapshot : snapshots) {
             BlockSnapshotStatus status = snapshot.status();
             Long ownBytes = status.ownBytes();
@@ -126,12 +126,13 @@ public final class ResourceViews {
                     snapshot.isMarkedForDeletion() ? "Deleting" : status.phase(),
                     taken ? Instant.parse(status.takenAt()).truncatedTo(ChronoUnit.SECONDS) : NONE,
                     ownBytes == null ? NONE : Sizes.approximate(ownBytes),
+                    snapshot.groupName().isEmpty() ? NONE : snapshot.groupName(),
                     heldIds.contains(status.volumeId())
                             ? NONE
                             : claims.cell(snapshot.getSpec().volume()),
                     status.message());
         }
-        return table.withoutEmpty(CLAIM);
+        return table.withoutEmpty("GROUP").withoutEmpty(CLAIM);
     }
 
     public static String scrub(ScrubStatus scrub) {

@@ -58,10 +58,7 @@ public final class SnapshotCatalog implements VolumeLayers {
 
     @Override
     public boolean snapshotPending() {
-        return switch (state) {
-            case SnapshotState.Taking _, SnapshotState.Uncommitted _ -> true;
-            case SnapshotState.Idle _, SnapshotState.BackingOff _ -> false;
-        };
+        return state instanceof SnapshotState.Pending;
     }
 
     @Override

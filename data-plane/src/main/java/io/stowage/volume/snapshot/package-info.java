@@ -10,6 +10,8 @@
  *       it.
  *   <li>No replica is admitted between a snapshot's barrier and its commit.
  *   <li>A revert's end is committed only after every in-sync replica has the new content durably.
+ *   <li>A group's round is committed only if its release arrived during the very hold that it names.
+ *   <li>Every hold and every freeze ends by a local timer, whatever the control plane and the node plugin do.
  *   <li>A pinned snapshot is not freed.
  * </ul>
  *

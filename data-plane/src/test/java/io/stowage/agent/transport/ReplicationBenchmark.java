@@ -21,6 +21,7 @@ import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
 import io.stowage.volume.Target;
 import io.stowage.volume.TargetPorts;
+import io.stowage.volume.snapshot.FreezePort;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -92,6 +93,7 @@ public class ReplicationBenchmark {
                     loop.execute(() -> answered.accept(
                             CommitReply.newBuilder().setRecord(record).build()));
                 },
+                FreezePort.NONE,
                 (_, _, replies) -> host.accept(replies),
                 (_, _, replies) -> connect(host, replies),
                 UUID::randomUUID,

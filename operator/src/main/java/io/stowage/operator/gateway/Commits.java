@@ -7,6 +7,7 @@ import io.stowage.crds.Member;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.Snapshot;
+import io.stowage.crds.SnapshotOutcome;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.operator.wire.Records;
@@ -20,6 +21,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Performs a target's commit: the compare-and-set of its volume's record. It reads and writes the live resource, past
@@ -153,8 +155,17 @@ public final class Commits {
                                 taken.getSerial(),
                                 taken.getSizeBytes(),
                                 clock.millis(),
-                                snapshot.deleting())
+                                snapshot.deleting(),
+                                null,
+                                outcome(request))
                         : snapshot)
                 .toList();
+    }
+
+    private static @Nullable SnapshotOutcome outcome(CommitRequest request) {
+        var outcome = request.getSnapshotOutcome();
+        return request.hasSnapshotOutcome()
+                ? new SnapshotOutcome(outcome.getRound(), outcome.getFrozen(), outcome.getProblem())
+                : null;
     }
 }

@@ -8,6 +8,7 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.Sizes;
+import io.stowage.crds.SnapshotHold;
 import io.stowage.crds.TargetStatus;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
@@ -178,7 +179,12 @@ final class VolumeObserver {
                                         report.getMessage(),
                                         report.getSizeBytes(),
                                         features,
-                                        report.hasReconcilePercent() ? report.getReconcilePercent() : null)
+                                        report.hasReconcilePercent() ? report.getReconcilePercent() : null,
+                                        report.hasHold()
+                                                ? new SnapshotHold(
+                                                        report.getHold().getSnapshotId(),
+                                                        report.getHold().getSerial())
+                                                : null)
                                 : null)
                 .withScrub(scrub(status.scrub(), report.getScrub(), now));
     }

@@ -8,6 +8,7 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Names;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
+import io.stowage.operator.planner.view.GroupView;
 import io.stowage.operator.work.SteadyClock;
 import io.stowage.operator.work.Work;
 import io.stowage.resources.ClusterListener;
@@ -49,6 +50,9 @@ public final class PlannerDriver implements AutoCloseable {
     private final int rebuildsPerNode;
     private final PlannerIndex index;
     private final Map<String, Instant> poolWrittenAt = new HashMap<>();
+    /** By name: since when a snapshot has waited for a member of its group that does not exist. */
+    private final Map<String, Instant> memberMissingSince = new HashMap<>();
+
     private final Subscription subscription;
 
     private PlannerDriver(
@@ -170,21 +174,41 @@ public final class PlannerDriver implements AutoCloseable {
     public Optional<Duration> reconcileSnapshot(String name) {
         BlockSnapshot snapshot;
         Step<BlockSnapshotStatus> step;
+        Optional<Duration> waitLeft;
         synchronized (index) {
             Optional<BlockSnapshot> current = index.cluster().snapshots().named(name);
             if (current.isEmpty()) {
                 return Optional.empty();
             }
             snapshot = current.get();
-            step = SnapshotPlanner.decide(snapshot, index.cluster(), clock.instant(), ids);
+            waitLeft = waitForMissingMember(snapshot);
+            boolean overdue = waitLeft.filter(left -> !left.isPositive()).isPresent();
+            step = SnapshotPlanner.decide(snapshot, index.cluster(), clock.instant(), overdue, ids);
         }
         take(step, store.snapshots(), snapshot, snapshot::withStatus, () -> snapshot.withStatus(snapshot.status()));
-        return Optional.empty();
+        return waitLeft.filter(Duration::isPositive);
+    }
+
+    /** What is left of the wait. Empty if the snapshot misses no member of its group. */
+    private Optional<Duration> waitForMissingMember(BlockSnapshot snapshot) {
+        if (!snapshot.undecided()
+                || GroupView.of(snapshot, index.cluster())
+                        .flatMap(GroupView::absent)
+                        .isEmpty()) {
+            memberMissingSince.remove(snapshot.name());
+            return Optional.empty();
+        }
+        Instant now = steadyClock.instant();
+        Instant since = memberMissingSince.computeIfAbsent(snapshot.name(), _ -> now);
+        return Optional.of(SnapshotVerdict.MISSING_MEMBER_WAIT.minus(Duration.between(since, now)));
     }
 
     private void snapshotChanged(String name, Optional<BlockSnapshot> snapshot) {
         synchronized (index) {
             index.setSnapshot(name, snapshot);
+            if (snapshot.isEmpty()) {
+                memberMissingSince.remove(name);
+            }
         }
     }
 

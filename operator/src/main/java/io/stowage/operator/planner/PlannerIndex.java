@@ -7,6 +7,7 @@ import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
 import io.stowage.operator.planner.view.ClusterView;
+import io.stowage.operator.planner.view.GroupView;
 import io.stowage.operator.planner.view.Topic;
 import io.stowage.resources.NodeFacts;
 import java.util.HashMap;
@@ -95,13 +96,23 @@ final class PlannerIndex {
 
     private void wakeDependents(String volume) {
         wakeAll(Topic.Type.VOLUME.of(volume));
-        cluster.snapshots().dependentsOf(volume).forEach(wakeups::snapshot);
+        for (String name : cluster.snapshots().dependentsOf(volume)) {
+            wakeups.snapshot(name);
+            cluster.snapshots().named(name).filter(BlockSnapshot::undecided).ifPresent(this::wakeGroup);
+        }
+    }
+
+    private void wakeGroup(BlockSnapshot member) {
+        GroupView.of(member, cluster)
+                .ifPresent(group -> group.members()
+                        .forEach(each -> wakeups.snapshot(each.resource().name())));
     }
 
     void setSnapshot(String name, Optional<BlockSnapshot> snapshot) {
         Optional<BlockSnapshot> before = cluster.snapshots().named(name);
         cluster.snapshots().set(name, snapshot);
         snapshot.ifPresent(_ -> wakeups.snapshot(name));
+        snapshot.or(() -> before).ifPresent(this::wakeGroup);
         wakeAll(Topic.Type.SNAPSHOT.of(name));
         Stream.concat(before.stream(), snapshot.stream())
                 .flatMap(version -> cluster.volumes().withId(version.status().volumeId()).stream())

@@ -13,6 +13,7 @@ import io.stowage.crds.Snapshot;
 import io.stowage.crds.TargetStatus;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.planner.view.ClusterView;
+import io.stowage.operator.planner.view.GroupView;
 import io.stowage.operator.planner.view.Topic;
 import io.stowage.resources.Event;
 import java.time.Instant;
@@ -31,6 +32,7 @@ final class SnapshotPlanner {
     private final BlockSnapshot snapshot;
     private final ClusterView cluster;
     private final Instant now;
+    private final boolean overdue;
     private String snapshotId;
     private String volumeId;
     private long sizeBytes;
@@ -39,10 +41,11 @@ final class SnapshotPlanner {
     private boolean encrypted;
     private @Nullable Long ownBytes;
 
-    private SnapshotPlanner(BlockSnapshot snapshot, ClusterView cluster, Instant now) {
+    private SnapshotPlanner(BlockSnapshot snapshot, ClusterView cluster, Instant now, boolean overdue) {
         this.snapshot = snapshot;
         this.cluster = cluster;
         this.now = now;
+        this.overdue = overdue;
         BlockSnapshotStatus status = snapshot.status();
         snapshotId = status.snapshotId();
         volumeId = status.volumeId();
@@ -53,25 +56,40 @@ final class SnapshotPlanner {
         ownBytes = status.ownBytes();
     }
 
+    /** {@code overdue} says that its group has waited long enough for a member that does not exist. */
     static Step<BlockSnapshotStatus> decide(
-            BlockSnapshot snapshot, ClusterView cluster, Instant now, Supplier<UUID> ids) {
+            BlockSnapshot snapshot, ClusterView cluster, Instant now, boolean overdue, Supplier<UUID> ids) {
         boolean deleting = snapshot.isMarkedForDeletion();
         if (!snapshot.hasFinalizer(Names.FINALIZER)) {
             return deleting ? new Step.None<>() : new Step.AddFinalizer<>();
         }
-        SnapshotPlanner planner = new SnapshotPlanner(snapshot, cluster, now);
+        SnapshotPlanner planner = new SnapshotPlanner(snapshot, cluster, now, overdue);
         if (deleting) {
-            return cluster.total(Topic.Type.RECORDED.of(planner.snapshotId)) == 0
+            return cluster.total(Topic.Type.RECORDED.of(planner.snapshotId)) == 0 && !planner.groupIsUndecided()
                     ? new Step.RemoveFinalizer<>()
                     : planner.describeDeletion();
         }
         if (snapshot.temporary() && !planner.cloneWaits()) {
             return new Step.Delete<>();
         }
+        if (planner.hasTerms() && snapshot.failed() && planner.takenAt.isEmpty()) {
+            return new Step.None<>();
+        }
         if (!planner.snapshotId.isEmpty()) {
             return planner.follow();
         }
         return snapshot.failed() ? new Step.None<>() : planner.bind(ids);
+    }
+
+    private boolean hasTerms() {
+        return snapshot.getSpec().group() != null || snapshot.getSpec().freeze();
+    }
+
+    /** A deleted member stays until the others have seen what became of it. */
+    private boolean groupIsUndecided() {
+        return GroupView.of(snapshot, cluster)
+                .filter(group -> group.own().anyMatch(BlockSnapshot::undecided))
+                .isPresent();
     }
 
     private boolean cloneWaits() {
@@ -84,6 +102,14 @@ final class SnapshotPlanner {
     }
 
     private Step<BlockSnapshotStatus> bind(Supplier<UUID> ids) {
+        Optional<String> refusal =
+                GroupView.of(snapshot, cluster).flatMap(group -> SnapshotVerdict.whyNotMember(snapshot, group));
+        if (refusal.isPresent()) {
+            return report(Phase.FAILED, refusal.get());
+        }
+        if (SnapshotVerdict.of(snapshot, null, cluster, overdue) instanceof SnapshotVerdict.Failed(String reason)) {
+            return report(Phase.FAILED, reason);
+        }
         String title = "volume " + snapshot.getSpec().volume();
         BlockVolume volume =
                 cluster.volumes().named(snapshot.getSpec().volume()).orElse(null);
@@ -97,6 +123,15 @@ final class SnapshotPlanner {
         }
         String recoveredId = Names.annotation(snapshot, Names.RECOVERED_ANNOTATION);
         Optional<Snapshot> orphan = orphan(volume, recoveredId);
+        if (hasTerms()
+                && orphan.filter(entry -> entry.taken() && entry.outcome() == null)
+                        .isPresent()) {
+            // It stays unbound, so that deleting it frees nothing.
+            return report(
+                    Phase.FAILED,
+                    title
+                            + " has a snapshot of this name, but no record of its group or freeze: run `stowage recover`");
+        }
         if (orphan.isEmpty()) {
             if (!recoveredId.isEmpty()) {
                 return report(Phase.FAILED, title + " does not have the snapshot " + recoveredId);
@@ -146,7 +181,13 @@ final class SnapshotPlanner {
         Snapshot entry = volume == null
                 ? null
                 : entryIn(volume).filter(found -> !found.deleting()).orElse(null);
-        if (volume != null && entry != null && entry.taken()) {
+        SnapshotVerdict verdict = takenAt.isEmpty()
+                ? SnapshotVerdict.of(snapshot, entry, cluster, overdue)
+                : new SnapshotVerdict.Accepted();
+        if (verdict instanceof SnapshotVerdict.Failed(String reason)) {
+            return report(Phase.FAILED, reason);
+        }
+        if (volume != null && entry != null && entry.taken() && verdict instanceof SnapshotVerdict.Accepted) {
             String time = Instant.ofEpochMilli(entry.takenUnixMillis()).toString();
             if (takenAt.isEmpty() || takenAt.equals(time)) {
                 takenAt = time;
@@ -167,11 +208,21 @@ final class SnapshotPlanner {
                     ? report(Phase.UNAVAILABLE, "its volume has no resource: run `stowage recover`")
                     : report(Phase.FAILED, "volume " + volume.name() + " no longer has it");
         }
-        return volume == null
-                        || volume.status().members().isEmpty()
-                        || (entry == null && volume.status().afterlife() == BlockVolumeStatus.Afterlife.EMPTIED)
-                ? report(Phase.FAILED, "its volume was deleted before it was taken")
-                : report(Phase.PENDING, waitReason(volume, "it is being taken"));
+        if (volume == null
+                || volume.status().members().isEmpty()
+                || (entry == null && volume.status().afterlife() == BlockVolumeStatus.Afterlife.EMPTIED)) {
+            return report(Phase.FAILED, "its volume was deleted before it was taken");
+        }
+        Optional<String> missingFeature =
+                hasTerms() && entry == null ? SnapshotVerdict.missingFeature(volume, cluster) : Optional.empty();
+        if (missingFeature.isPresent()) {
+            return report(Phase.FAILED, missingFeature.get());
+        }
+        return report(
+                Phase.PENDING,
+                verdict instanceof SnapshotVerdict.Waiting(String reason) && !reason.isEmpty()
+                        ? reason
+                        : waitReason(volume, "it is being taken"));
     }
 
     private Step<BlockSnapshotStatus> describeDeletion() {

@@ -8,7 +8,9 @@ import io.stowage.crds.Revert;
 import io.stowage.crds.RevertRequest;
 import io.stowage.crds.RevertStatus;
 import io.stowage.crds.Snapshot;
+import io.stowage.crds.SnapshotTerms;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.planner.view.GroupView;
 import io.stowage.operator.planner.view.Topic;
 import io.stowage.resources.Event;
 import java.util.Map;
@@ -30,6 +32,7 @@ final class SnapshotRules {
         SnapshotRules rules = new SnapshotRules(draft);
         if (draft.initialized()) {
             draft.snapshots().replaceAll(rules::markIfDeleted);
+            draft.snapshots().replaceAll(rules::followGroup);
             rules.admit();
             rules.reportOrphans();
             if (SnapshotSpaceLimit.reached(draft.volume())) {
@@ -56,6 +59,20 @@ final class SnapshotRules {
         return snapshot.withDeleting();
     }
 
+    /** A snapshot that has failed must not be taken any more: its target would hold writes for nothing. */
+    private Snapshot followGroup(Snapshot entry) {
+        BlockSnapshot resource = resources.get(entry.id());
+        if (resource == null || entry.terms() == null || entry.taken() || entry.deleting()) {
+            return entry;
+        }
+        if (resource.failed()) {
+            return entry.withDeleting();
+        }
+        return GroupView.of(resource, draft.cluster())
+                .map(group -> GroupRules.release(draft, entry, group))
+                .orElse(entry);
+    }
+
     private void admit() {
         Set<String> recorded = draft.snapshots().stream().map(Snapshot::id).collect(Collectors.toSet());
         resources.forEach((id, resource) -> {
@@ -64,9 +81,18 @@ final class SnapshotRules {
                     && !resource.isMarkedForDeletion()
                     && draft.snapshots().size() < VolumeRecord.SNAPSHOTS_MAX
                     && draft.afterlife() != BlockVolumeStatus.Afterlife.EMPTIED) {
-                draft.snapshots().add(Snapshot.requested(id, resource.name()));
+                entryFor(id, resource).ifPresent(draft.snapshots()::add);
             }
         });
+    }
+
+    private Optional<Snapshot> entryFor(String id, BlockSnapshot resource) {
+        Snapshot entry = Snapshot.requested(id, resource.name());
+        GroupView group = GroupView.of(resource, draft.cluster()).orElse(null);
+        if (group != null) {
+            return GroupRules.admit(draft, resource, group).map(entry::withTerms);
+        }
+        return Optional.of(resource.getSpec().freeze() ? entry.withTerms(new SnapshotTerms(0, true, 0, "")) : entry);
     }
 
     private void reportOrphans() {

@@ -4,6 +4,7 @@ import io.stowage.crds.Attachment;
 import io.stowage.crds.Member;
 import io.stowage.crds.Revert;
 import io.stowage.crds.Snapshot;
+import io.stowage.crds.SnapshotTerms;
 import io.stowage.crds.VolumeRecord;
 import java.util.List;
 
@@ -47,12 +48,20 @@ public final class Records {
             wire.getRevertBuilder().setSnapshotId(revert.snapshotId());
         }
         for (Snapshot snapshot : record.snapshots()) {
-            wire.addSnapshotsBuilder()
+            var entry = wire.addSnapshotsBuilder()
                     .setId(snapshot.id())
                     .setSerial(snapshot.serial())
                     .setSizeBytes(snapshot.sizeBytes())
                     .setTakenUnixMillis(snapshot.takenUnixMillis())
                     .setDeleting(snapshot.deleting());
+            SnapshotTerms terms = snapshot.terms();
+            if (terms != null && !snapshot.taken() && !snapshot.deleting()) {
+                entry.getTermsBuilder()
+                        .setHoldSeconds(terms.holdSeconds())
+                        .setFreeze(terms.freeze())
+                        .setReleasedSerial(terms.releasedSerial())
+                        .setRound(terms.round());
+            }
         }
         // Names serve only logs and recovery, so they get the room that is left.
         int room = WIRE_BYTES_MAX - wire.build().getSerializedSize();
@@ -66,7 +75,7 @@ public final class Records {
         return wire.build();
     }
 
-    /** Agents never see which request an attachment answers, so that comes back empty. */
+    /** Agents never see which request an attachment answers, so that comes back empty. So does a release, whose hold is over. */
     public static VolumeRecord fromWire(io.stowage.protocol.v1.VolumeRecord wire) {
         var held = wire.getAttachment();
         Attachment attachment = wire.hasAttachment()
@@ -88,7 +97,15 @@ public final class Records {
                         snapshot.getSerial(),
                         snapshot.getSizeBytes(),
                         snapshot.getTakenUnixMillis(),
-                        snapshot.getDeleting()))
+                        snapshot.getDeleting(),
+                        snapshot.hasTerms()
+                                ? new SnapshotTerms(
+                                        snapshot.getTerms().getHoldSeconds(),
+                                        snapshot.getTerms().getFreeze(),
+                                        0,
+                                        "")
+                                : null,
+                        null))
                 .toList();
         return new VolumeRecord(
                 wire.getVolumeId(),

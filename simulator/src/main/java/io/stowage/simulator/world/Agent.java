@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.stowage.block.ExportRoutes;
 import io.stowage.block.Exports;
+import io.stowage.block.Exports.Export;
 import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
 import io.stowage.node.ChapSecrets;
@@ -39,6 +40,7 @@ public final class Agent implements ExportRoutes {
 
     public final Node node;
     public final AgentMemory memory;
+    public final NodePlugin plugin;
     private final Environment environment;
     private final Machine machine;
     private final SimGatewayClient gateway;
@@ -57,6 +59,7 @@ public final class Agent implements ExportRoutes {
         process = new SimProcess(
                 environment.world(), machine.name, environment.network().threadNanosMax());
         gateway = new SimGatewayClient(environment, process);
+        plugin = new NodePlugin(environment.world(), process);
         // The other three budgets belong to gRPC's streams, which are not simulated.
         memory = new AgentMemory(
                 new Budget(machine.commandBytes()),
@@ -70,7 +73,8 @@ public final class Agent implements ExportRoutes {
             shards.add(newShard(caches, random));
         }
         node = new Node(
-                new NodePorts(machine.name, machine.bootId(), process, this, gateway, SECRETS, random::uuid, memory),
+                new NodePorts(
+                        machine.name, machine.bootId(), process, this, gateway, plugin, SECRETS, random::uuid, memory),
                 shards);
         process.execute(() -> gateway.watch(node));
     }

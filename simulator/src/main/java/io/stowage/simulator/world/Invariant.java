@@ -47,6 +47,12 @@ public enum Invariant {
     TIMERS_IGNORE_THE_WALL_CLOCK,
     /** Each in-sync replica has each snapshot, with what the volume had when it was taken. */
     SNAPSHOTS_KEEP_THEIR_BYTES,
+    /** The snapshots of a group are of one instant, and all or none of them become Ready. */
+    GROUPS_ARE_OF_ONE_INSTANT,
+    /** A snapshot with a freeze is Ready only if its filesystem was frozen when it was taken. */
+    FREEZES_COVER_THEIR_SNAPSHOTS,
+    /** No hold of writes and no freeze outlasts its limit. */
+    PAUSES_END,
     /** A snapshot is refused at its volume's limit on their space, and only there. */
     SNAPSHOTS_STAY_IN_THEIR_LIMIT,
     /** No change to a block of a replica overlaps another request for that block, and no label goes back. */
