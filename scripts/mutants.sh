@@ -350,6 +350,40 @@ mutant PLANNER_COUNTS_A_NODE_TWICE operator/planner/ReplicaRules \
 under REPAIR_DURING_A_MOVE
 mutant MOVE_NEVER_PAUSES operator/planner/RepairRules 'replica.queued() && replica.rebuilding()' 'false'
 
+# Groups and freezes.
+
+# Writes wait from a member's snapshot until its release.
+under OVERLAPPING_GROUPS
+mutant NO_HOLD volume/snapshot/SnapshotScheduler 'locks.release(hold.barrier());' '' \
+  volume/snapshot/SnapshotScheduler 'Loop.Timer limit =' 'locks.release(this); Loop.Timer limit ='
+# A release needs the holds of all members.
+under OVERLAPPING_GROUPS
+mutant RELEASE_WITHOUT_THE_OTHERS operator/planner/GroupRules 'group.round();' 'Optional.of("any");'
+# A hold that ran out proves nothing.
+under GROUP_MEMBER_TOO_LATE
+mutant ROUND_IGNORED operator/planner/view/GroupView 'rounds.size() > 1' 'false' \
+  operator/planner/view/GroupView 'outcome.round().isEmpty()' 'false'
+# Nor do the holds of different rounds.
+under KILL_AT_A_RELEASE
+mutant ROUNDS_NOT_COMPARED operator/planner/view/GroupView 'rounds.size() > 1' 'false'
+# A release ends only the hold that it names.
+under KILL_AT_A_RELEASE
+mutant STALE_RELEASE_ACCEPTED volume/snapshot/SnapshotScheduler \
+  'getReleasedSerial() == pending.snapshot().getSerial()' 'getReleasedSerial() != 0'
+# A hold ends without the control plane.
+under GROUP_LOSES_THE_CONTROL_PLANE
+mutant HOLD_WITHOUT_LIMIT volume/snapshot/SnapshotScheduler '() -> endHold("")' '() -> {}'
+# The barrier waits for the freeze.
+under OVERLAPPING_GROUPS
+mutant NO_WAIT_FOR_THE_FREEZE volume/snapshot/SnapshotScheduler 'freeze.start(freezes, volume.name(), flush);' \
+  'freeze.start(freezes, volume.name(), () -> {}); flush.run();'
+# Only the answer to the thaw says that the freeze has lasted.
+under INTERRUPTED_FREEZES
+mutant THAW_ANSWER_IGNORED volume/snapshot/Freeze 'answer.isEmpty() ? ""' 'true ? ""'
+# A freeze ends with its incarnation.
+under INTERRUPTED_FREEZES
+mutant FREEZE_OUTLIVES_ITS_TARGET volume/snapshot/Freeze 'scope.addCleanup(cleanup);' ''
+
 # The sizes of snapshots, and their limit.
 
 under REACH_THE_SNAPSHOT_LIMIT

@@ -31,6 +31,9 @@ class SimulatorTest {
 
         assertThat(Fault.values()).as("%s", runner).allMatch(fault -> runner.faults.of(fault) > 0);
         assertThat(List.of(
+                        Coverage.GROUP_TAKEN,
+                        Coverage.GROUP_FAILED,
+                        Coverage.TAKEN_FROZEN,
                         Coverage.REVERTED_INSTANTLY,
                         Coverage.REVERTED_BY_A_COPY,
                         Coverage.JOINER_REVERTED,

@@ -3,8 +3,10 @@ package io.stowage.simulator.faults;
 import static io.stowage.simulator.oracle.Stamps.BLOCK;
 
 import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockSnapshotSpec;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.RevertRequest;
+import io.stowage.crds.SnapshotGroup;
 import io.stowage.crds.VolumeSource;
 import io.stowage.protocol.Features;
 import io.stowage.resources.Resources;
@@ -39,6 +41,7 @@ final class SnapshotActions {
     boolean perform(Fault action, VolumeModel volume) {
         return switch (action) {
             case SNAPSHOT_ASKED -> take(volume);
+            case GROUP_ASKED -> takeGroup();
             case SNAPSHOT_DELETED -> deleteAny();
             case SNAPSHOT_LIMIT_CHANGED -> switchLimit(volume);
             case CLONED -> cloneFrom(volume);
@@ -51,9 +54,23 @@ final class SnapshotActions {
     private boolean take(VolumeModel volume) {
         boolean room = snapshots.list().size() < SNAPSHOTS_MAX;
         if (room) {
-            snapshots.create(BlockSnapshot.of("snap-" + ++made, volume.name));
+            snapshots.create(
+                    BlockSnapshot.of("snap-" + ++made, new BlockSnapshotSpec(volume.name, null, random.chance(0.1))));
         }
         return room;
+    }
+
+    private boolean takeGroup() {
+        if (snapshots.list().size() >= SNAPSHOTS_MAX) {
+            return false;
+        }
+        if (cluster.model.liveVolumes().size() == 1 && volumes.mayAddVolume()) {
+            volumes.createVolume();
+        }
+        List<String> names =
+                cluster.model.liveVolumes().stream().map(volume -> volume.name).toList();
+        SnapshotGroup.members("group-" + ++made, names, random.chance(0.3)).forEach(snapshots::create);
+        return true;
     }
 
     private boolean deleteAny() {

@@ -15,6 +15,7 @@ public final class CheckedCluster extends Cluster {
     public final ClusterModel model;
 
     private final RetirementCheck retirements;
+    private final GroupCheck groups;
     private long writesSeen;
 
     public CheckedCluster(World world, int nodesWithPools, int nodesWithout) {
@@ -25,6 +26,9 @@ public final class CheckedCluster extends Cluster {
         super(world, ClusterSettings.of(nodesWithPools, nodesWithout), new ModelObserver(world, model));
         this.model = model;
         this.retirements = new RetirementCheck(world);
+        this.groups = new GroupCheck(world, model);
+        model.frozen = (node, volume) ->
+                machine(node).running() && machine(node).agent().plugin.isFrozen(volume);
     }
 
     public BlockVolume resource(VolumeModel volume) {
@@ -72,6 +76,7 @@ public final class CheckedCluster extends Cluster {
                     volume.statusChanged(resource.status());
                 }
             }
+            groups.follow(api.etcd.snapshots().list());
         }
     }
 

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** What should be true of the cluster's data. Production code never reads it. */
@@ -19,6 +20,9 @@ public final class ClusterModel {
     public final List<VolumeModel> volumes = new ArrayList<>();
 
     public final Set<String> deletedSnapshots = new HashSet<>();
+
+    /** Whether a node, by name, has the filesystem of a volume frozen. */
+    BiPredicate<String, String> frozen = (_, _) -> false;
 
     private final World world;
     private final Map<String, ReplicaModel> replicas = new LinkedHashMap<>();

@@ -4,6 +4,7 @@ import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
+import io.stowage.crds.Attachment;
 import io.stowage.protocol.v1.Snapshot;
 import io.stowage.simulator.world.Coverage;
 import io.stowage.simulator.world.Invariant;
@@ -11,6 +12,7 @@ import io.stowage.simulator.world.World;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,8 +60,25 @@ public final class SnapshotHistory {
 
     void taking(long serial, ReplicaModel source) {
         if (volume.inSync().contains(source)) {
-            bySerial.computeIfAbsent(serial, _ -> new SnapshotModel(serial, volume, source));
+            bySerial.computeIfAbsent(
+                    serial, _ -> new SnapshotModel(serial, volume, source, world.scheduler.steps(), unfrozen()));
         }
+    }
+
+    private boolean unfrozen() {
+        Attachment attachment = volume.record().attachment();
+        return attachment != null && attachment.exported() && !volume.model.frozen.test(attachment.node(), volume.name);
+    }
+
+    /** A change that began at that step is acknowledged now. */
+    public void acknowledged(long askedStep) {
+        bySerial.values().forEach(snapshot -> snapshot.acknowledged(askedStep, world.scheduler.steps()));
+    }
+
+    Optional<SnapshotModel> withId(String id) {
+        return bySerial.values().stream()
+                .filter(snapshot -> !id.isEmpty() && snapshot.id().equals(id))
+                .findFirst();
     }
 
     public void read(SnapshotModel snapshot, int block, ByteBuf data) {

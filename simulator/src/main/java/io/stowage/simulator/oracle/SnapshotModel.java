@@ -10,6 +10,9 @@ public final class SnapshotModel {
 
     private final long serial;
 
+    private final long takenStep;
+    private final boolean takenUnfrozen;
+    private long firstMissedStep = Long.MAX_VALUE;
     /** Empty until the record has it. */
     private String id = "";
 
@@ -21,7 +24,9 @@ public final class SnapshotModel {
     /**
      * The source is the first in-sync replica to take the snapshot. It decides which unanswered writes are included.
      */
-    SnapshotModel(long serial, VolumeModel volume, ReplicaModel source) {
+    SnapshotModel(long serial, VolumeModel volume, ReplicaModel source, long step, boolean unfrozen) {
+        this.takenStep = step;
+        this.takenUnfrozen = unfrozen;
         this.serial = serial;
         this.values = new int[volume.sectorsMax()][];
         for (int sector = 0; sector < values.length; sector++) {
@@ -59,6 +64,23 @@ public final class SnapshotModel {
         if (written(sector)) {
             values[sector] = new int[] {value};
         }
+    }
+
+    /** A change that began at the one step is acknowledged at the other. */
+    void acknowledged(long askedStep, long step) {
+        if (askedStep > takenStep) {
+            firstMissedStep = Math.min(firstMissedStep, step);
+        }
+    }
+
+    /** Whether its volume acknowledged a change that it lacks before the other snapshot was taken. */
+    boolean endedBefore(SnapshotModel other) {
+        return firstMissedStep < other.takenStep;
+    }
+
+    /** Whether its volume had a LUN, and no frozen filesystem. */
+    boolean takenUnfrozen() {
+        return takenUnfrozen;
     }
 
     /** The record now has the snapshot. */

@@ -69,13 +69,15 @@ final class Convergence {
     }
 
     /**
-     * A snapshot never gets ready if its volume was deleted first or was at its limit, or if a restore of etcd undid
-     * its own deletion.
-     */
+     * A snapshot never gets ready if its volume was deleted first or was at its limit, or if a restore of etcd undid its own deletion. Any fault may fail a group or a freeze. */
     private boolean mayStayUnready(BlockSnapshot snapshot) {
         return (snapshot.status().takenAt().isEmpty()
                         && cluster.model.volumeOf(snapshot).deleted())
                 || (snapshot.failed() && snapshot.status().message().contains("snapshotSpaceLimit"))
+                || (snapshot.failed()
+                        && snapshot.status().takenAt().isEmpty()
+                        && (snapshot.getSpec().group() != null
+                                || snapshot.getSpec().freeze()))
                 || cluster.model.deletedSnapshots.contains(snapshot.name());
     }
 

@@ -85,7 +85,8 @@ public final class Client {
     }
 
     /** Returns the open session, or a new one, or null if the export is not there. */
-    private @Nullable Session logIn() {
+    @Nullable
+    Session logIn() {
         if (session == null || !session.open()) {
             Lun lun = pod.sameBoot() && machine.running() ? machine.agent().lun(volume.name, pod.attachmentId()) : null;
             session = lun == null ? null : new Session(world, volume, pod, lun, this::answered);

@@ -40,6 +40,7 @@ public final class Session {
     private final Runnable onAnswer;
     private final VolumeMemory.Accounts accounts;
     private int inFlight;
+    private int acknowledgedChanges;
 
     Session(World world, VolumeModel volume, Pod pod, Lun lun, Runnable onAnswer) {
         this.world = world;
@@ -56,6 +57,10 @@ public final class Session {
 
     public int inFlight() {
         return inFlight;
+    }
+
+    int acknowledgedChanges() {
+        return acknowledgedChanges;
     }
 
     /** Cuts the range at the end of the device, which may not have grown that far yet. */
@@ -217,6 +222,8 @@ public final class Session {
                 }
                 volume.touch((first + i) / SECTORS_PER_BLOCK);
             }
+            acknowledgedChanges++;
+            volume.snapshots.acknowledged(askedStep);
             world.reached(ProtocolEvent.ACKNOWLEDGED, lun.process.host);
         }
 
