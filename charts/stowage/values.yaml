@@ -35,6 +35,15 @@ snapshots:
   enabled: auto
   className: stowage
   deletionPolicy: Delete
+  # VolumeGroupSnapshots. auto: if the cluster has their definitions in version v1.
+  groups: auto
+  # Tells backup tools which blocks of a snapshot are allocated or changed.
+  metadata:
+    enabled: false
+    # A Secret of the type kubernetes.io/tls, for stowage-snapshot-metadata.NAMESPACE.svc.
+    tlsSecretName: stowage-snapshot-metadata
+    # The authority of that certificate, in PEM.
+    caCert: ""
 
 # Holds the drain of a node while it has a volume's last good copy.
 drainGuard: true
@@ -64,6 +73,7 @@ networkPolicies:
   apiServerCidrs: []
   apiServerPorts: [443, 6443, 8443, 16443]
   metricsFrom: []
+  snapshotMetadataFrom: []
 
 # k0s: /var/lib/k0s/kubelet. MicroK8s: /var/snap/microk8s/common/var/lib/kubelet.
 kubeletDir: /var/lib/kubelet
@@ -163,6 +173,10 @@ controller:
       requests: {cpu: 10m, memory: 32Mi}
   snapshotter:
     image: registry.k8s.io/sig-storage/csi-snapshotter:v8.6.0
+    resources:
+      requests: {cpu: 10m, memory: 32Mi}
+  snapshotMetadata:
+    image: registry.k8s.io/sig-storage/csi-snapshot-metadata:v1.1.0
     resources:
       requests: {cpu: 10m, memory: 32Mi}
 

@@ -76,6 +76,18 @@ subjects:
 {{- if or (eq $wish "true") (and (eq $wish "auto") $possible) }}yes{{ end }}
 {{- end }}
 
+{{/* Empty if group snapshots are not wanted. With them, the sidecar would not start without their definitions. */}}
+{{- define "stowage.groupSnapshots" -}}
+{{- $wish := ternary (toString .Values.snapshots.groups) "auto" (hasKey .Values.snapshots "groups") }}
+{{- $possible := .Capabilities.APIVersions.Has "groupsnapshot.storage.k8s.io/v1" }}
+{{- if and (include "stowage.snapshots" .) (or (eq $wish "true") (and (eq $wish "auto") $possible)) }}yes{{ end }}
+{{- end }}
+
+{{/* Empty if the snapshot metadata sidecar is not wanted. */}}
+{{- define "stowage.snapshotMetadata" -}}
+{{- if (.Values.snapshots.metadata | default dict).enabled }}yes{{ end }}
+{{- end }}
+
 {{/* Kubernetes takes only text. Helm reads numbers as floats, and would write a million as 1e+06. */}}
 {{- define "stowage.parameters" -}}
 {{- range $name, $value := . }}

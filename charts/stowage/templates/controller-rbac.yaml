@@ -10,6 +10,7 @@ rules:
   - {apiGroups: [stowage.io], resources: [blockvolumes], verbs: [get, list, watch, create, update, patch, delete]}
   - {apiGroups: [stowage.io], resources: [blocksnapshots], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [stowage.io], resources: [storagepools], verbs: [get, list, watch]}
+  - {apiGroups: [stowage.io], resources: [rangequeries], verbs: [get, create, update, delete]}
   # It replaces a failed attachment when a pod waits for the volume.
   - {apiGroups: [""], resources: [pods], verbs: [list]}
   # The sidecars.
@@ -27,6 +28,17 @@ rules:
   - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotclasses], verbs: [get, list, watch]}
   - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents], verbs: [get, list, watch, update, patch]}
   - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents/status], verbs: [update, patch]}
+  {{- end }}
+  {{- if include "stowage.groupSnapshots" . }}
+  - {apiGroups: [groupsnapshot.storage.k8s.io], resources: [volumegroupsnapshotclasses], verbs: [get, list, watch]}
+  - {apiGroups: [groupsnapshot.storage.k8s.io], resources: [volumegroupsnapshotcontents], verbs: [get, list, watch, update, patch]}
+  - {apiGroups: [groupsnapshot.storage.k8s.io], resources: [volumegroupsnapshotcontents/status], verbs: [update, patch]}
+  {{- end }}
+  {{- if include "stowage.snapshotMetadata" . }}
+  # The sidecar checks that its caller may read the VolumeSnapshot.
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  - {apiGroups: [cbt.storage.k8s.io], resources: [snapshotmetadataservices], resourceNames: [csi.stowage.io], verbs: [get]}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -87,8 +87,30 @@ spec:
             - --retry-interval-max=30s
             # For events on the VolumeSnapshot.
             - --extra-create-metadata
+            {{- if include "stowage.groupSnapshots" . }}
+            - --feature-gates=CSIVolumeGroupSnapshot=true
+            {{- end }}
+        {{- end }}
+        {{- if include "stowage.snapshotMetadata" . }}
+        - name: snapshot-metadata
+          {{- $sidecar := required "controller.snapshotMetadata is missing: upgrade with --reset-then-reuse-values" .Values.controller.snapshotMetadata }}
+          {{- $tls := dict "name" "snapshot-metadata-tls" "mountPath" "/tls" "readOnly" true }}
+          {{- $mounts := prepend ($sidecar.extraVolumeMounts | default list) $tls }}
+          {{- include "stowage.sidecar" (set (omit $sidecar "extraVolumeMounts") "extraVolumeMounts" $mounts) | nindent 10 }}
+          args:
+            - --csi-address=/csi/csi.sock
+            - --port=50051
+            - --tls-cert=/tls/tls.crt
+            - --tls-key=/tls/tls.key
+          ports:
+            - {name: metadata, containerPort: 50051}
         {{- end }}
       volumes:
+        {{- if include "stowage.snapshotMetadata" . }}
+        # Optional, or a missing Secret would keep the whole controller from starting.
+        - name: snapshot-metadata-tls
+          secret: {secretName: {{ .Values.snapshots.metadata.tlsSecretName | default "stowage-snapshot-metadata" | quote }}, optional: true}
+        {{- end }}
         - {name: socket, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
         {{- include "stowage.items" (list 8 .Values.controller.extraVolumes) }}

@@ -16,7 +16,7 @@
 {{- end }}
 {{- $policies := .Values.networkPolicies | default dict }}
 {{- if $policies.enabled }}
-# This denies whatever the next two don't allow. No policy applies to the node pods, which are on the host's network.
+# This denies whatever the others don't allow. No policy applies to the node pods, which are on the host's network.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {{- include "stowage.metadata" (list . "stowage-deny") | nindent 2 }}
@@ -48,4 +48,17 @@ spec:
       ports: [{port: 9450}]
     - from: {{ $policies.metricsFrom | default list | toJson }}
       ports: [{port: 9452}]
+{{- if include "stowage.snapshotMetadata" . }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "stowage.metadata" (list . "stowage-snapshot-metadata") | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "stowage.selector" "controller" | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - from: {{ $policies.snapshotMetadataFrom | default list | toJson }}
+      ports: [{port: 50051}]
+{{- end }}
 {{- end }}

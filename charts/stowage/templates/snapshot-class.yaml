@@ -10,3 +10,15 @@ metadata:
 driver: csi.stowage.io
 deletionPolicy: {{ .Values.snapshots.deletionPolicy }}
 {{- end }}
+{{- if and (include "stowage.groupSnapshots" .) .Values.snapshots.className }}
+---
+apiVersion: groupsnapshot.storage.k8s.io/v1
+kind: VolumeGroupSnapshotClass
+metadata:
+  name: {{ .Values.snapshots.className | quote }}
+  labels: {{- include "stowage.labels" . | nindent 4 }}
+  annotations:
+    groupsnapshot.storage.kubernetes.io/is-default-class: "true"
+driver: csi.stowage.io
+deletionPolicy: {{ .Values.snapshots.deletionPolicy }}
+{{- end }}

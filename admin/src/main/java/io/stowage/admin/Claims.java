@@ -26,11 +26,12 @@ import org.jspecify.annotations.Nullable;
  * whoever runs the command. A local cluster has none.
  */
 public final class Claims {
+    private static final int UID_CHARS = 36;
     private static final ResourceDefinitionContext CONTENTS = snapshotKind("VolumeSnapshotContent", false);
     private static final ResourceDefinitionContext VOLUME_SNAPSHOTS = snapshotKind("VolumeSnapshot", true);
-    /** The name that the CSI snapshotter gives to a snapshot: a prefix, and the uid of its VolumeSnapshot. */
+    /** The name that the CSI snapshotter gives to a snapshot: a prefix, and the uid of its VolumeSnapshot or group. */
     private static final Pattern PROVISIONED_SNAPSHOT =
-            Pattern.compile("snapshot-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+            Pattern.compile("(group)?snapshot-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(-.+)?");
 
     /**
      * A claim's use of a volume, or a VolumeSnapshot's of a snapshot.
@@ -138,7 +139,10 @@ public final class Claims {
         return findSnapshotUses(snapshots::contains)
                 .orElseGet(() -> snapshots.stream()
                         .filter(PROVISIONED_SNAPSHOT.asMatchPredicate())
-                        .map(name -> new Use(name, "with the uid " + name.substring(name.indexOf('-') + 1)))
+                        .map(name -> new Use(
+                                name,
+                                (name.startsWith("group") ? "in the group " : "") + "with the uid "
+                                        + name.substring(name.indexOf('-') + 1).substring(0, UID_CHARS)))
                         .toList())
                 .stream()
                 .findFirst();

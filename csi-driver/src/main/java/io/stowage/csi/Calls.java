@@ -18,12 +18,18 @@ public final class Calls {
 
     /** {@code what} is for the log, as in "stage pvc-1". */
     public static <T> void answer(String what, StreamObserver<T> observer, Supplier<T> work) {
+        stream(what, observer, () -> observer.onNext(work.get()));
+    }
+
+    /** The same for work that sends the messages itself. */
+    public static void stream(String what, StreamObserver<?> observer, Runnable work) {
         if (!SLOTS.tryAcquire()) {
             fail(observer, Status.UNAVAILABLE, "more than " + IN_FLIGHT_MAX + " calls are in flight");
             return;
         }
         try {
-            reply(observer, work.get());
+            work.run();
+            observer.onCompleted();
         } catch (Refusal e) {
             LOG.warn("{}: {}", what.replaceAll("\\p{Cntrl}", "?"), e.reason());
             fail(observer, e.code().toStatus(), e.reason());

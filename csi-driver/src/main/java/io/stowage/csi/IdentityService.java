@@ -43,6 +43,12 @@ public final class IdentityService extends IdentityGrpc.IdentityImplBase {
     private GetPluginCapabilitiesResponse capabilities() {
         var response = GetPluginCapabilitiesResponse.newBuilder();
         response.addCapabilitiesBuilder().getServiceBuilder().setType(PluginCapability.Service.Type.CONTROLLER_SERVICE);
+        response.addCapabilitiesBuilder()
+                .getServiceBuilder()
+                .setType(PluginCapability.Service.Type.GROUP_CONTROLLER_SERVICE);
+        response.addCapabilitiesBuilder()
+                .getServiceBuilder()
+                .setType(PluginCapability.Service.Type.SNAPSHOT_METADATA_SERVICE);
         if (hasTopology.getAsBoolean()) {
             response.addCapabilitiesBuilder()
                     .getServiceBuilder()

@@ -4,9 +4,9 @@ import static io.stowage.simulator.world.Scheduler.SECOND;
 
 import io.stowage.simulator.scenarios.Simulation;
 import io.stowage.simulator.scenarios.Trap;
+import io.stowage.simulator.trace.EngineLog;
 import io.stowage.simulator.world.Counts;
 import io.stowage.simulator.world.Coverage;
-import io.stowage.simulator.world.EngineLog;
 import io.stowage.simulator.world.Fault;
 import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.World;

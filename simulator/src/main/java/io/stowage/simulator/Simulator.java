@@ -1,7 +1,7 @@
 package io.stowage.simulator;
 
 import io.stowage.simulator.scenarios.Trap;
-import io.stowage.simulator.world.EngineLog;
+import io.stowage.simulator.trace.EngineLog;
 import io.stowage.simulator.world.Fault;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,12 +1,15 @@
 package io.stowage.csi.controller;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.grpc.BindableService;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.csi.Endpoints;
 import io.stowage.csi.IdentityService;
 import io.stowage.csi.PeriodicTask;
+import io.stowage.csi.metadata.SnapshotMetadataService;
 import io.stowage.resources.ResourceStore;
+import io.stowage.resources.SnapshotRanges;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -24,8 +27,7 @@ public final class CsiController implements AutoCloseable {
     private final Endpoints endpoints;
     private final Path socket;
     private final ForeignTopologies topologies;
-    private final IdentityService identity;
-    private final ControllerService service;
+    private final BindableService[] services;
     private final PeriodicTask sweeps;
     private final PeriodicTask failureChecks;
 
@@ -38,9 +40,13 @@ public final class CsiController implements AutoCloseable {
         this.endpoints = endpoints;
         this.socket = socket;
         topologies = new ForeignTopologies(client, this::restartSidecars);
-        identity = new IdentityService(version, topologies::areAbsent);
-        service = new ControllerService(cluster, volumes, snapshots);
-        endpoints.serve(socket, identity, service);
+        services = new BindableService[] {
+            new IdentityService(version, topologies::areAbsent),
+            new ControllerService(cluster, volumes, snapshots),
+            new GroupControllerService(cluster, snapshots),
+            new SnapshotMetadataService(id -> Snapshotting.find(cluster, id), new SnapshotRanges(store)::list)
+        };
+        endpoints.serve(socket, services);
         sweeps = new PeriodicTask("abandoned-volumes", SWEEP_PAUSE, new AbandonedVolumes(cluster)::sweep);
         failureChecks =
                 new PeriodicTask("failed-attachments", FAILURE_CHECK_PAUSE, new FailedAttachments(cluster)::sweep);
@@ -49,7 +55,7 @@ public final class CsiController implements AutoCloseable {
     /** They ask for the driver's capabilities only as they start, and exit when they lose their connection. */
     private void restartSidecars() {
         try {
-            endpoints.serve(socket, identity, service);
+            endpoints.serve(socket, services);
         } catch (IOException e) {
             // The liveness probe finds that the socket is gone.
             throw new UncheckedIOException(e);

@@ -69,9 +69,9 @@ final class ForeignParameters {
             "datalayout.mode", words("raid1"));
 
     private static final Set<String> OFF = Set.of("", "false", "no", "none", "disabled", "ignored", "[]");
+    private static final Set<String> ON = words("true enabled freeze");
     private static final Lack FREEZING = new Lack(
-            "asks to freeze the filesystem, which snapshots here do not",
-            words("quiescefs freezefilesystemforsnapshot"));
+            "belongs in a VolumeSnapshotClass, as freeze: \"true\"", words("quiescefs freezefilesystemforsnapshot"));
     private static final List<Lack> LACKS = List.of(
             FREEZING,
             new Lack(
@@ -131,7 +131,7 @@ final class ForeignParameters {
         };
     }
 
-    /** Stowage's snapshots have no parameters, so none has an equal. */
+    /** The only equal is {@code freeze}, with the value "true" or "false". */
     static Verdict ofSnapshotClass(String name, String value) {
         String key = plain(name);
         String word = value.toLowerCase(Locale.ROOT);
@@ -140,9 +140,12 @@ final class ForeignParameters {
                     ? new Harmless()
                     : new Refused("asks for more than a snapshot in the volume's pools: use a BackupPolicy");
         }
-        return HARMLESS_FOR_SNAPSHOTS.contains(key)
-                ? new Harmless()
-                : judge(FREEZING, key, word).orElseGet(() -> new Refused("is unknown"));
+        if (name.equals("freeze") || FREEZING.names().contains(key)) {
+            return ON.contains(word) || OFF.contains(word)
+                    ? new Equal("freeze", Boolean.toString(ON.contains(word)))
+                    : new Refused("must be true or false");
+        }
+        return HARMLESS_FOR_SNAPSHOTS.contains(key) ? new Harmless() : new Refused("is unknown");
     }
 
     private static Optional<Verdict> judge(Lack lack, String key, String word) {

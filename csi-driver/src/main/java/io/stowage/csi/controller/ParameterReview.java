@@ -3,9 +3,11 @@ package io.stowage.csi.controller;
 import io.stowage.csi.Refusal;
 import io.stowage.resources.Event;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -29,16 +31,22 @@ final class ParameterReview {
         return own;
     }
 
-    static ParameterReview ofSnapshotClass(Map<String, String> parameters) {
-        ParameterReview review = new ParameterReview("VolumeSnapshotClass");
+    /** Reads the parameters of a class of snapshots or of groups, and returns whether they ask for a freeze. */
+    boolean readSnapshotClass(Map<String, String> parameters) {
+        Set<String> freeze = new HashSet<>();
         forDriver(parameters).forEach((name, value) -> {
-            if (ForeignParameters.ofSnapshotClass(name, value) instanceof ForeignParameters.Refused(String why)) {
-                review.refuse("'" + name + "' " + why);
-            } else {
-                review.ignore(name);
+            switch (ForeignParameters.ofSnapshotClass(name, value)) {
+                case ForeignParameters.Equal equal -> {
+                    if (freeze.add(equal.value()) && freeze.size() > 1) {
+                        refuse("'" + name + "' contradicts another about freezing");
+                    }
+                }
+                case ForeignParameters.Refused(String why) -> refuse("'" + name + "' " + why);
+                case ForeignParameters.Harmless _ -> ignore(name);
             }
         });
-        return review;
+        check(this);
+        return freeze.contains("true");
     }
 
     /** The problem is a sentence that begins with the parameter's name. */

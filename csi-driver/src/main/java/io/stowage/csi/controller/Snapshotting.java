@@ -5,6 +5,8 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.grpc.Status;
 import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockSnapshotSpec;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Names;
 import io.stowage.crds.Sizes;
 import io.stowage.csi.Calls;
@@ -48,24 +50,29 @@ final class Snapshotting {
     Snapshot take(CreateSnapshotRequest request) {
         String name = Volumes.resourceName(request.getName());
         String volumeId = Calls.required("source_volume_id", request.getSourceVolumeId());
-        ParameterReview review = ParameterReview.ofSnapshotClass(request.getParametersMap());
-        ParameterReview.check(review);
+        ParameterReview review = new ParameterReview("VolumeSnapshotClass");
+        BlockSnapshotSpec spec =
+                new BlockSnapshotSpec(volumeId, null, review.readSnapshotClass(request.getParametersMap()));
         try (var watch = watches.open(name)) {
             return Volumes.retrying(() -> {
                 BlockSnapshot requested = cluster.snapshot(name).orElseGet(() -> {
-                    BlockSnapshot created = create(name, volumeId);
+                    Volumes.require(cluster, volumeId);
+                    BlockSnapshot created = create(cluster, BlockSnapshot.of(name, spec));
                     review.event().ifPresent(event -> cluster.publish(subject(request, created), event));
                     return created;
                 });
-                checkSame(requested, volumeId);
+                checkSame(requested, spec);
                 return answer(watch.until(requested, snapshot -> taken(snapshot) || snapshot.failed())
                         .orElseThrow(Cluster::conflict));
             });
         }
     }
 
-    /** Returns once the deletion is recorded. The finalizer keeps the resource until its copies are freed. */
-    void delete(String snapshotId) {
+    /**
+     * Returns once the deletion is recorded. The finalizer keeps the resource until its copies are freed. A member of a
+     * group may go alone, as CSI allows: Velero drops the group at once, and deletes its members one by one.
+     */
+    static void delete(Cluster cluster, String snapshotId) {
         Volumes.retrying(() -> {
             Optional<BlockSnapshot> found =
                     find(cluster, snapshotId).filter(snapshot -> !snapshot.isMarkedForDeletion());
@@ -77,6 +84,11 @@ final class Snapshotting {
         });
     }
 
+    void delete(String snapshotId) {
+        delete(cluster, snapshotId);
+    }
+
+    /** It names no member's group. The snapshotter would otherwise never delete a member that was imported alone. */
     ListSnapshotsResponse list(ListSnapshotsRequest request) {
         Stream<BlockSnapshot> all = request.getSnapshotId().isEmpty()
                 ? cluster.snapshots().stream()
@@ -93,13 +105,18 @@ final class Snapshotting {
         return response.build();
     }
 
-    private BlockSnapshot create(String name, String volumeId) {
-        BlockSnapshot snapshot =
-                BlockSnapshot.of(name, Volumes.require(cluster, volumeId).name());
+    static BlockSnapshot create(Cluster cluster, BlockSnapshot snapshot) {
+        String volumeId = snapshot.getSpec().volume();
         cluster.requestedBytes(volumeId)
                 .ifPresent(bytes -> snapshot.getMetadata().setAnnotations(Map.of(REQUESTED_BYTES, bytes.toString())));
         BlockSnapshot created = cluster.create(snapshot);
-        LOG.info("taking snapshot {} of volume {}", name, volumeId);
+        // An API server drops the fields that its definition lacks, and a plain snapshot would be taken.
+        if (!created.getSpec().equals(snapshot.getSpec())) {
+            delete(cluster, created.name());
+            throw Refusal.precondition(
+                    "the cluster's BlockSnapshot definition knows no groups or freezes: upgrade Stowage's CRDs");
+        }
+        LOG.info("taking snapshot {} of volume {}", snapshot.name(), volumeId);
         return created;
     }
 
@@ -122,14 +139,17 @@ final class Snapshotting {
                 .build();
     }
 
-    private static void checkSame(BlockSnapshot snapshot, String volumeId) {
+    private static void checkSame(BlockSnapshot snapshot, BlockSnapshotSpec spec) {
         if (snapshot.isMarkedForDeletion()) {
             throw new Refusal(
                     Status.Code.ABORTED, "an earlier snapshot " + snapshot.name() + " is still being deleted");
         }
-        if (!snapshot.getSpec().volume().equals(volumeId)) {
+        if (!snapshot.getSpec().volume().equals(spec.volume())) {
             throw Refusal.exists("snapshot " + snapshot.name() + " exists, and is of volume "
                     + snapshot.getSpec().volume());
+        }
+        if (!snapshot.getSpec().equals(spec)) {
+            throw Refusal.exists("snapshot " + snapshot.name() + " exists, and differs in its group or its freeze");
         }
     }
 
@@ -149,7 +169,7 @@ final class Snapshotting {
         return describe(snapshot);
     }
 
-    private static boolean taken(BlockSnapshot snapshot) {
+    static boolean taken(BlockSnapshot snapshot) {
         return !snapshot.status().takenAt().isEmpty();
     }
 
@@ -158,7 +178,8 @@ final class Snapshotting {
      * asked for, if the volume is larger only by our own rounding. A restored volume always gets the whole size.
      */
     private static long restoreBytes(BlockSnapshot snapshot) {
-        long sizeBytes = snapshot.status().sizeBytes();
+        long sizeBytes = snapshot.status().sizeBytes()
+                - Encryption.headerBytes(snapshot.status().encrypted());
         String text = Names.annotation(snapshot, REQUESTED_BYTES);
         long requestedBytes = text.matches("[1-9][0-9]{0,17}") ? Long.parseLong(text) : sizeBytes;
         boolean rounded = sizeBytes - requestedBytes < Sizes.BLOCK_BYTES
@@ -167,7 +188,7 @@ final class Snapshotting {
         return rounded ? Math.min(requestedBytes, sizeBytes) : sizeBytes;
     }
 
-    private static Snapshot describe(BlockSnapshot snapshot) {
+    static Snapshot describe(BlockSnapshot snapshot) {
         Instant time = Instant.parse(snapshot.status().takenAt());
         return Snapshot.newBuilder()
                 .setSnapshotId(snapshot.name())

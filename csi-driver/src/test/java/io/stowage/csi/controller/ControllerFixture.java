@@ -32,12 +32,15 @@ abstract class ControllerFixture {
     ControllerGrpc.ControllerBlockingStub controller;
 
     private final Endpoints endpoints = new Endpoints();
-    private ManagedChannel channel;
+    ManagedChannel channel;
 
     @BeforeEach
     void serve(@TempDir Path dir) throws IOException {
         Path socket = dir.resolve("csi.sock");
-        endpoints.serve(socket, new ControllerService(cluster, cluster.volumeWatches, cluster.snapshotWatches));
+        endpoints.serve(
+                socket,
+                new ControllerService(cluster, cluster.volumeWatches, cluster.snapshotWatches),
+                new GroupControllerService(cluster, cluster.snapshotWatches));
         channel = UnixSockets.connect(socket);
         controller = ControllerGrpc.newBlockingStub(channel);
     }

@@ -4,6 +4,7 @@ import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.stowage.csi.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.grpc.Status;
 import io.stowage.csi.v1.CreateSnapshotRequest;
 import io.stowage.csi.v1.CreateVolumeRequest;
 import java.util.Map;
@@ -104,7 +105,7 @@ class ForeignClassesTest extends ControllerFixture {
     }
 
     @ParameterizedTest
-    @CsvSource({"type=snap", "clusterID=rook-ceph", "quiesceFs=none", "snap.linstor.csi.linbit.com/type=InCluster"})
+    @CsvSource({"type=snap", "clusterID=rook-ceph", "snap.linstor.csi.linbit.com/type=InCluster"})
     void aClassOfLocalSnapshotsCarriesOver(String parameter) {
         create(request("v", GI));
 
@@ -114,11 +115,31 @@ class ForeignClassesTest extends ControllerFixture {
         assertThat(cluster.events).singleElement().asString().startsWith("VolumeSnapshot 1234");
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "freeze=true, true",
+        "freeze=false, false",
+        "quiesceFS=freeze, true",
+        "quiesceFs=none, false",
+        "freezeFilesystemForSnapshot=enabled, true"
+    })
+    void aClassMayAskForAFreeze(String parameter, boolean freeze) {
+        create(request("v", GI));
+
+        snapshotWith(parameter);
+
+        assertThat(cluster.snapshots.get("snapshot-1234").getSpec().freeze()).isEqualTo(freeze);
+        assertThat(cluster.events).isEmpty();
+        assertRefused(Status.Code.ALREADY_EXISTS, () -> snapshotWith("freeze=" + !freeze));
+        assertRefused(INVALID_ARGUMENT, () -> snapshotWith("freeze=true quiesceFS=none"))
+                .contains("contradicts");
+    }
+
     @Test
     void aSnapshotNeverStandsInForABackup() {
         create(request("v", GI));
 
-        assertRefused(INVALID_ARGUMENT, () -> snapshotWith("type=bak backupMode=full quiesceFs=freeze"))
+        assertRefused(INVALID_ARGUMENT, () -> snapshotWith("type=bak backupMode=full quiesceFs=maybe"))
                 .contains("'type' asks for more than a snapshot", "'backupMode' is unknown", "'quiesceFs'");
         assertThat(cluster.snapshots).isEmpty();
     }

@@ -10,6 +10,7 @@ import static io.stowage.csi.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Names;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.VolumeSource;
@@ -60,6 +61,14 @@ class SnapshottingTest extends ControllerFixture {
         assertThat(snapshot.getCreationTime().getSeconds()).isEqualTo(1_767_323_045);
         assertRefused(NOT_FOUND, () -> snapshot("v", "another"));
         assertRefused(ALREADY_EXISTS, () -> snapshot("w", "s"));
+    }
+
+    @Test
+    void theSizeOfAnEncryptedSnapshotLeavesOutTheHeader() {
+        cluster.snapshotStatus =
+                FakeCluster.TAKEN.replace("2147483648", (GI + Encryption.HEADER_BYTES) + ", 'encrypted': true");
+
+        assertThat(snapshot("v", "s").getSizeBytes()).isEqualTo(GI);
     }
 
     @Test

@@ -192,6 +192,45 @@ class ChartTest {
         assertThat(manifests).contains("csi-resizer:", "allowVolumeExpansion: true");
     }
 
+    @ParameterizedTest
+    @CsvSource({"auto, v1, true", "auto, v1beta2, false", "true, v1beta2, true", "false, v1, false"})
+    void groupSnapshotsFollowTheClustersDefinitions(String groups, String version, boolean expected) {
+        String manifests = render("snapshots: {enabled: true, groups: " + groups + "}")
+                .args("--api-versions", "groupsnapshot.storage.k8s.io/" + version)
+                .ok();
+
+        assertThat(List.of(
+                        "CSIVolumeGroupSnapshot=true", "kind: VolumeGroupSnapshotClass", "volumegroupsnapshotcontents"))
+                .allMatch(part -> manifests.contains(part) == expected);
+    }
+
+    @Test
+    void theMetadataSidecarComesWithItsServiceAndRights() throws IOException {
+        String values =
+                "{networkPolicies: {enabled: true}, snapshots: {enabled: true, metadata: {enabled: true, caCert: '-----BEGIN CERTIFICATE-----'}}}";
+
+        assertThat(Manifests.parse(render(values).ok()))
+                .filteredOn(object -> object.at("/metadata/name").asText().equals("stowage-snapshot-metadata"))
+                .map(object -> object.get("kind").asText())
+                .containsExactlyInAnyOrder("Service", "NetworkPolicy");
+        assertThat(objects(values, "SnapshotMetadataService")
+                        .getFirst()
+                        .at("/spec/caCert")
+                        .asText())
+                .asBase64Decoded()
+                .asString()
+                .startsWith("-----BEGIN");
+        assertThat(Manifests.parse(render(values).ok()).toString())
+                .contains("csi-snapshot-metadata:", "\"mountPath\":\"/tls\"", "subjectaccessreviews");
+        assertThat(render("").ok()).doesNotContain("snapshot-metadata", "subjectaccessreviews");
+        assertThat(render("snapshots: {enabled: true, metadata: {enabled: true}}")
+                        .run()
+                        .refusal())
+                .contains("snapshots.metadata.caCert");
+        assertThat(render("snapshots: {metadata: {enabled: true}}").run().refusal())
+                .contains("needs VolumeSnapshots");
+    }
+
     @Test
     void numbersInParametersBecomeText() throws IOException {
         String parameters = "parameters: {iopsLimit: 1000000, bandwidthLimit: 100Mi, locality: true}";

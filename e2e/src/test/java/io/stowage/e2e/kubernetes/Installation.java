@@ -39,8 +39,7 @@ import java.util.stream.IntStream;
  * The chart on a control plane, with its containers as processes of this machine, under its service accounts. The
  * nodes are node-1, node-2, and so on; agents take turns among the operators' gateways.
  *
- * <p>{@code -Dsidecars=DIR} runs the real sidecars from that folder (csi-provisioner, csi-attacher and so on), instead of the stand-in.
- */
+ * <p>{@code -Dsidecars=DIR} runs the real sidecars from that folder (csi-provisioner, csi-attacher and so on), instead of the stand-in. Without csi-provisioner there, the stand-in provisions and attaches, beside those that are. */
 final class Installation implements AutoCloseable {
     static final String SIDECARS_DIR = System.getProperty("sidecars", "");
     // Replication, iSCSI, health and metrics.
@@ -341,14 +340,19 @@ final class Installation implements AutoCloseable {
                 .env(
                         "KUBECONFIG",
                         plane.kubeconfigOf(pod.getServiceAccountName(), apiServerOfProcess.apply("controller"))));
-        if (SIDECARS_DIR.isEmpty()) {
+        if (SIDECARS_DIR.isEmpty() || !Files.exists(Path.of(SIDECARS_DIR, "csi-provisioner"))) {
             standIn = new StandInSidecars(kubeconfig, socket);
+        }
+        if (SIDECARS_DIR.isEmpty()) {
             return;
         }
         List<HostProcess> sidecars = new ArrayList<>();
         for (Container sidecar :
                 pod.getContainers().subList(1, pod.getContainers().size())) {
             String name = sidecar.getName();
+            if (standIn != null && !Files.exists(Path.of(SIDECARS_DIR, "csi-" + name))) {
+                continue;
+            }
             Map<String, Object> sidecarFlags =
                     new HashMap<>(Map.of("--csi-address", socket, "--kubeconfig", kubeconfig));
             if (name.equals("provisioner")) {

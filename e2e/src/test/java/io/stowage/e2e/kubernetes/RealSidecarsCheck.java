@@ -4,11 +4,17 @@ import static io.stowage.e2e.kubernetes.Workloads.claim;
 import static io.stowage.e2e.kubernetes.Workloads.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stowage.crds.AttachmentRequest;
+import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.SnapshotGroup;
+import io.stowage.crds.VolumeSource;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Tags;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -18,8 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * The upstream snapshotter and resizer under the chart's rights and arguments, for when their versions change. The
- * folder of {@code -Dsidecars=DIR} must also hold snapshot-controller, and in crds/ the VolumeSnapshot definitions.
- */
+ * folder of {@code -Dsidecars=DIR} must also hold snapshot-controller, and in crds/ the definitions of VolumeSnapshots and VolumeGroupSnapshots. */
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.SOAK)
 class RealSidecarsCheck {
@@ -39,7 +44,11 @@ class RealSidecarsCheck {
         plane = new ControlPlane(dir.resolve("plane"));
         plane.kubectl("apply", "-f", SIDECARS.resolve("crds")).ok();
         plane.awaitDefinitions();
-        snapshotController = Exec.of(SIDECARS.resolve("snapshot-controller"), "--kubeconfig", plane.kubeconfig())
+        snapshotController = Exec.of(
+                        SIDECARS.resolve("snapshot-controller"),
+                        "--kubeconfig",
+                        plane.kubeconfig(),
+                        "--feature-gates=CSIVolumeGroupSnapshot=true")
                 .start();
         stowage = new Installation(plane, dir, 3, 1);
         user = new Workloads(plane);
@@ -86,6 +95,51 @@ class RealSidecarsCheck {
         BlockVolume restored = copy("restored", source, data);
 
         assertThat(restored.getSpec().sizeBytes()).isEqualTo(64 << 20);
+    }
+
+    @Test
+    void aGroupSnapshotTakesTheLabelledClaimsAndGoesWithItsMembers() {
+        List<String> volumes =
+                List.of(user.run("tables", "stowage-2", "node-1"), user.run("log", "stowage-3", "node-2"));
+        Lunload data = stowage.write(volumes.getFirst(), "node-1");
+        plane.kubectl("label", "pvc", "tables", "log", "app=db").ok();
+
+        plane.apply("""
+        apiVersion: groupsnapshot.storage.k8s.io/v1
+        kind: VolumeGroupSnapshot
+        metadata: {name: both}
+        spec: {source: {selector: {matchLabels: {app: db}}}}
+        """);
+        await("volumegroupsnapshot/both", ".status.readyToUse", "true");
+        Wait.on("a ready VolumeSnapshot of each claim")
+                .until(
+                        () -> plane.kubectl("get", "volumesnapshots", "-o", "jsonpath={.items[*].status.readyToUse}")
+                                .ok(),
+                        "true true"::equals);
+
+        List<BlockSnapshot> members = plane.store().snapshots().list();
+        assertThat(members)
+                .allMatch(member -> member.ready() && member.groupName().startsWith("groupsnapshot-"))
+                .map(member -> member.getSpec().volume())
+                .containsExactlyInAnyOrderElementsOf(volumes);
+        String tables = SnapshotGroup.memberName(members.getFirst().groupName(), volumes.getFirst());
+        plane.store()
+                .volumes()
+                .create(BlockVolume.of(
+                        "restored",
+                        BlockVolumeSpec.of(32 << 20, 2)
+                                .withSource(VolumeSource.ofSnapshot(tables))
+                                .withAttachment(AttachmentRequest.to("node-3"))));
+        await("blockvolume/restored", ".status.target.state", "Serving");
+        assertThat(data.check(stowage.url("restored", "node-3")).reads()).isPositive();
+        plane.store()
+                .volumes()
+                .edit("restored", volume -> volume.withSpec(volume.getSpec().withAttachment(null)));
+        plane.store().volumes().delete("restored");
+
+        plane.kubectl("delete", "volumegroupsnapshot/both").ok();
+        Wait.on("the members to go")
+                .until(() -> plane.store().snapshots().list().isEmpty());
     }
 
     @Test

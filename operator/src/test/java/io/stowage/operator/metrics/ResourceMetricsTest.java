@@ -111,7 +111,8 @@ class ResourceMetricsTest {
                         "",
                         List.of(new VolumeCopies("v", "", "", last, last, 0, "", "", "")),
                         clockProblem,
-                        null)));
+                        null,
+                        0)));
     }
 
     private List<String> scrape() throws IOException {

@@ -52,6 +52,8 @@ public final class Rig {
     public boolean holdWork;
     /** While set, targets serve but begin no rebuild. */
     public boolean sweeping;
+    /** While set, snapshots are committed without an outcome, as through a gateway of 0.1.0. */
+    public boolean losesOutcomes;
     /** While set, targets report a long reconcile. */
     public @Nullable Integer reconcilePercent;
     /** What targets report, by replica id. */

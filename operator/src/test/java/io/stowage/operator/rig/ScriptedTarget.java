@@ -11,6 +11,8 @@ import io.stowage.protocol.v1.Rebuild;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.ScrubResult;
 import io.stowage.protocol.v1.Snapshot;
+import io.stowage.protocol.v1.SnapshotHold;
+import io.stowage.protocol.v1.SnapshotTerms;
 import io.stowage.protocol.v1.TargetAssignment;
 import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.VolumeRecord;
@@ -18,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A target that does what its record and its peers ask, one commit at a time. */
 final class ScriptedTarget {
@@ -30,6 +33,7 @@ final class ScriptedTarget {
     private VolumeRecord stored = VolumeRecord.getDefaultInstance();
     private ScrubResult scrub = ScrubResult.getDefaultInstance();
     private boolean open;
+    private @Nullable SnapshotHold hold;
 
     ScriptedTarget(Rig rig, String node, TargetAssignment assignment) {
         this.rig = rig;
@@ -60,6 +64,7 @@ final class ScriptedTarget {
                 .setSizeBytes(stored.getSizeBytes())
                 .putAllSetbacks(rig.setbacks)
                 .setScrub(scrub);
+        Optional.ofNullable(hold).ifPresent(report::setHold);
         Optional.ofNullable(rig.reconcilePercent).ifPresent(report::setReconcilePercent);
         joiners()
                 .forEach(member -> report.addRebuilds(
@@ -156,11 +161,26 @@ final class ScriptedTarget {
         }
         for (Snapshot snapshot : record.getSnapshotsList()) {
             if (snapshot.getDeleting()) {
+                hold = null;
                 replicas.forEach(replica -> replica.snapshots.remove(snapshot.getSerial()));
                 commit.addRemovedSnapshotIds(snapshot.getId());
                 return true;
             }
             if (snapshot.getSerial() == 0) {
+                SnapshotTerms terms = snapshot.getTerms();
+                if (terms.getHoldSeconds() != 0 && terms.getReleasedSerial() != record.getTargetCommits()) {
+                    hold = SnapshotHold.newBuilder()
+                            .setSnapshotId(snapshot.getId())
+                            .setSerial(record.getTargetCommits())
+                            .build();
+                    return false;
+                }
+                hold = null;
+                if (snapshot.hasTerms() && !rig.losesOutcomes) {
+                    commit.getSnapshotOutcomeBuilder()
+                            .setRound(terms.getRound())
+                            .setFrozen(terms.getFreeze());
+                }
                 replicas.forEach(replica -> replica.snapshots.put(record.getTargetCommits(), replica.content));
                 commit.setTakenSnapshot(snapshot.toBuilder()
                         .setSerial(record.getTargetCommits())

@@ -27,8 +27,8 @@ public final class CheckedCluster extends Cluster {
         this.model = model;
         this.retirements = new RetirementCheck(world);
         this.groups = new GroupCheck(world, model);
-        model.frozen = (node, volume) ->
-                machine(node).running() && machine(node).agent().plugin.isFrozen(volume);
+        model.askForFreezes((node, volume) ->
+                machine(node).running() && machine(node).agent().plugin.isFrozen(volume));
     }
 
     public BlockVolume resource(VolumeModel volume) {

@@ -22,7 +22,7 @@ public final class ClusterModel {
     public final Set<String> deletedSnapshots = new HashSet<>();
 
     /** Whether a node, by name, has the filesystem of a volume frozen. */
-    BiPredicate<String, String> frozen = (_, _) -> false;
+    private BiPredicate<String, String> frozen = (_, _) -> false;
 
     private final World world;
     private final Map<String, ReplicaModel> replicas = new LinkedHashMap<>();
@@ -102,6 +102,14 @@ public final class ClusterModel {
     /** The replica is back with a copy of its disk, and replaces any that was created under its id since. */
     public void restore(ReplicaModel replica) {
         replicas.put(replica.id, replica);
+    }
+
+    void askForFreezes(BiPredicate<String, String> frozenOnNode) {
+        frozen = frozenOnNode;
+    }
+
+    boolean isFrozen(String node, String volumeName) {
+        return frozen.test(node, volumeName);
     }
 
     /** Runs after every step. */

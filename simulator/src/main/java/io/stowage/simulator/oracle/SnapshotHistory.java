@@ -67,7 +67,7 @@ public final class SnapshotHistory {
 
     private boolean unfrozen() {
         Attachment attachment = volume.record().attachment();
-        return attachment != null && attachment.exported() && !volume.model.frozen.test(attachment.node(), volume.name);
+        return attachment != null && attachment.exported() && !volume.model.isFrozen(attachment.node(), volume.name);
     }
 
     /** A change that began at that step is acknowledged now. */

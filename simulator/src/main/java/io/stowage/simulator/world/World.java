@@ -69,7 +69,7 @@ public final class World {
         }
     }
 
-    void trace(String line) {
+    public void trace(String line) {
         if (trace != null) {
             trace.accept("%11.6f %-8s %s".formatted(now() / 1e9, running == null ? "" : running.host, line));
         }

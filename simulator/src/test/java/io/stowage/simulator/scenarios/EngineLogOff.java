@@ -1,6 +1,6 @@
 package io.stowage.simulator.scenarios;
 
-import io.stowage.simulator.world.EngineLog;
+import io.stowage.simulator.trace.EngineLog;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;

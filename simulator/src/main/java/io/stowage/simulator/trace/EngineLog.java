@@ -1,9 +1,10 @@
-package io.stowage.simulator.world;
+package io.stowage.simulator.trace;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
+import io.stowage.simulator.world.World;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
