@@ -72,5 +72,10 @@ class DefinitionsTest {
         ordered.stream()
                 .filter(column -> column.path("priority").asInt() == 0)
                 .forEach(column -> ((ObjectNode) column).remove("priority"));
+        // It also writes the rules of a record's component twice, and Helm cannot apply that.
+        for (JsonNode rules : definition.findValues("x-kubernetes-validations")) {
+            List<JsonNode> distinct = rules.valueStream().distinct().toList();
+            ((ArrayNode) rules).removeAll().addAll(distinct);
+        }
     }
 }
