@@ -172,10 +172,6 @@
         <exclusions>
           <exclusion>
             <groupId>software.amazon.awssdk</groupId>
-            <artifactId>apache-client</artifactId>
-          </exclusion>
-          <exclusion>
-            <groupId>software.amazon.awssdk</groupId>
             <artifactId>apache5-client</artifactId>
           </exclusion>
           <exclusion>
@@ -186,7 +182,14 @@
       </dependency>
       <dependency>
         <groupId>software.amazon.awssdk</groupId>
-        <artifactId>url-connection-client</artifactId>
+        <artifactId>sts</artifactId>
+<version>${aws.version}</version>
+<exclusions><exclusion><groupId>software.amazon.awssdk</groupId><artifactId>apache5-client</artifactId></exclusion>
+<exclusion><groupId>software.amazon.awssdk</groupId><artifactId>netty-nio-client</artifactId></exclusion></exclusions>
+</dependency>
+<dependency>
+<groupId>software.amazon.awssdk</groupId>
+<artifactId>apache-client</artifactId>
         <version>${aws.version}</version>
       </dependency>
       <dependency>

@@ -237,6 +237,9 @@ spec:
                     answered:
                       description: The last value of spec.request that has its snapshot and its backup.
                       type: string
+                    damaged:
+                      description: That verification found damage.
+                      type: boolean
                     lastBackup:
                       description: The id of its newest backup.
                       type: string

@@ -81,6 +81,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The backup of volume {{ $labels.volume }} by {{ $labels.policy }} is overdue. Run stowage status."
+      - alert: StowageBackupDamaged
+        expr: max by (policy, volume) (stowage_backup_damaged) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "A backup of volume {{ $labels.volume }} by {{ $labels.policy }} is damaged. Run stowage status."
       - alert: StowageBackupClockJumped
         expr: max by (policy) (stowage_backup_clock_problem) == 1
         labels: {severity: warning}

@@ -154,6 +154,16 @@ tests:
             exp_annotations: {summary: "The backup of volume v by daily is overdue. Run stowage status."}
   - interval: 1m
     input_series:
+      - {series: 'stowage_backup_damaged{policy="daily",volume="v"}', values: 0x4 1x5}
+    alert_rule_test:
+      - {alertname: StowageBackupDamaged, eval_time: 4m, exp_alerts: []}
+      - alertname: StowageBackupDamaged
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, policy: daily, volume: v}
+            exp_annotations: {summary: "A backup of volume v by daily is damaged. Run stowage status."}
+  - interval: 1m
+    input_series:
       - {series: 'stowage_backup_clock_problem{policy="daily"}', values: 0x4 1x5}
       - {series: 'stowage_backup_clock_problem{policy="weekly"}', values: 0x10}
     alert_rule_test:

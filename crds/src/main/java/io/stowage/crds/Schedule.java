@@ -10,12 +10,16 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** When a policy takes snapshots: a period such as {@code 1h}, five cron fields, or {@code never}. */
 public final class Schedule {
@@ -43,6 +47,7 @@ public final class Schedule {
             "!self.contains('=') || timestamp('2000-01-01T00:00:00Z').getHours(self.find(r'=\\S+').substring(1)) >= 0";
     static final String ZONE = "the time zone must be a name such as Europe/Berlin";
 
+    private static final Pattern RANGE = Pattern.compile("(\\w+)-(\\w+)(?:/([0-9]+))?");
     private static final Pattern ZONE_PREFIX = Pattern.compile("(?i)(?:cron_)?tz=(\\S+)\\s+(.*)");
     private static final Map<String, String> NICKNAMES = Map.of(
             "@hourly",
@@ -87,8 +92,9 @@ public final class Schedule {
         }
         try {
             CronParser parser = new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX));
-            ExecutionTime times = ExecutionTime.forCron(
-                    parser.parse(NICKNAMES.getOrDefault(plain, plain)).validate());
+            ExecutionTime times =
+                    ExecutionTime.forCron(parser.parse(withoutRanges(NICKNAMES.getOrDefault(plain, plain)))
+                            .validate());
             Schedule schedule =
                     new Schedule(last -> times.nextExecution(last.atZone(zone)).map(ZonedDateTime::toInstant));
             if (schedule.after(Instant.EPOCH).isEmpty()) {
@@ -98,6 +104,39 @@ public final class Schedule {
         } catch (RuntimeException e) {
             throw new IllegalArgumentException("the schedule " + FORM + ", not '" + text + "'", e);
         }
+    }
+
+    /** The library refuses a range that wraps round, such as {@code 22-2} or {@code sun-thu}. It takes the same times as a list. */
+    private static String withoutRanges(String cron) {
+        String[] fields = cron.split("\\s+", -1);
+        if (!cron.matches(CRON)) {
+            return cron;
+        }
+        return String.join(
+                " ",
+                listed(fields[0], 0, 60, List.of()),
+                listed(fields[1], 0, 24, List.of()),
+                listed(fields[2], 1, 31, List.of()),
+                listed(
+                        fields[3],
+                        1,
+                        12,
+                        List.of("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")),
+                listed(fields[4], 0, 7, List.of("sun", "mon", "tue", "wed", "thu", "fri", "sat")));
+    }
+
+    private static String listed(String field, int first, int count, List<String> names) {
+        ToIntFunction<String> number =
+                text -> names.contains(text) ? first + names.indexOf(text) : Integer.parseInt(text);
+        return RANGE.matcher(field).replaceAll(range -> {
+            int from = number.applyAsInt(range.group(1));
+            int to = number.applyAsInt(range.group(2));
+            int step = range.group(3) == null ? 1 : Integer.parseInt(range.group(3));
+            return IntStream.iterate(from, at -> at <= (to < from ? to + count : to), at -> at + step)
+                    .mapToObj(at -> Integer.toString(first + (at - first) % count))
+                    .distinct()
+                    .collect(Collectors.joining(","));
+        });
     }
 
     private static ZoneId zone(String name) {

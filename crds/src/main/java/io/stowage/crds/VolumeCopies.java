@@ -36,7 +36,10 @@ public record VolumeCopies(
         String problem,
 
         @JsonPropertyDescription("When its backups were last read and checked.")
-        String lastVerifiedAt) {
+        String lastVerifiedAt,
+
+        @JsonPropertyDescription("That verification found damage.") @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        boolean damaged) {
 
     public VolumeCopies {
         name = Objects.requireNonNullElse(name, "");
@@ -61,6 +64,17 @@ public record VolumeCopies(
             String answered,
             String activity,
             String problem) {
-        this(name, lastSnapshotAt, lastBackup, lastCopyOf, lastCopyAt, uploadedBytes, answered, activity, problem, "");
+        this(
+                name,
+                lastSnapshotAt,
+                lastBackup,
+                lastCopyOf,
+                lastCopyAt,
+                uploadedBytes,
+                answered,
+                activity,
+                problem,
+                "",
+                false);
     }
 }

@@ -2,6 +2,9 @@ package io.stowage.backup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.stowage.backup.format.BackupName;
+import io.stowage.backup.format.Manifest;
+import io.stowage.backup.format.Series;
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.time.Duration;
@@ -38,7 +41,9 @@ public final class BackupIds {
         for (String marker : repository.store.list(series.unfinished())) {
             String id = marker.substring(series.unfinished().length());
             BackupName unfinished = BackupName.ofKey(series.manifests() + id).orElse(null);
-            if (unfinished != null) {
+            if (unfinished != null
+                    && (complete.isEmpty()
+                            || unfinished.after(complete.getLast().id()))) {
                 candidates.add(timeAfter(unfinished, serialInMarker(repository.store, marker), moment, now));
             }
         }

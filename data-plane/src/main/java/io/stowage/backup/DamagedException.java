@@ -2,6 +2,7 @@ package io.stowage.backup;
 
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
+import java.util.Optional;
 
 /** An object is missing, or is not what was written. Trying again will not help. */
 public final class DamagedException extends IOException {
@@ -9,5 +10,19 @@ public final class DamagedException extends IOException {
 
     DamagedException(ObjectStore store, String key, String problem) {
         super("the object " + store.describe(key) + " " + problem);
+    }
+
+    /** Throws an {@link IllegalArgumentException} for bad bytes, as the package {@code format} does. */
+    interface Parser<T> {
+        T parse(byte[] bytes) throws IOException;
+    }
+
+    /** Parses what a store has returned, and names the object if it is missing or refused. */
+    static <T> T parse(ObjectStore store, String key, Optional<byte[]> found, Parser<T> parser) throws IOException {
+        try {
+            return parser.parse(found.orElseThrow(() -> new DamagedException(store, key, "is missing")));
+        } catch (IllegalArgumentException e) {
+            throw new DamagedException(store, key, String.valueOf(e.getMessage()));
+        }
     }
 }

@@ -1,17 +1,21 @@
 package io.stowage.backup;
 
 import com.google.common.base.Preconditions;
+import io.stowage.backup.format.BackupName;
+import io.stowage.backup.format.Manifest;
+import io.stowage.backup.format.Note;
+import io.stowage.backup.format.Series;
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashSet;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Removes backups of one series: first their manifests, and then the objects that no other manifest needs.
@@ -21,24 +25,25 @@ import java.util.regex.Pattern;
  * pruner may stall for any time, and its deletions still hit only garbage.
  */
 public final class Pruner {
-    private static final Pattern DATA = Pattern.compile("([0-9]{1,9})/(" + BackupName.ID + ")/(?:index-)?[0-9a-f]{64}");
-    private static final int BATCH = 1000;
 
     private final Repository repository;
     private final ObjectStore store;
     private final Series series;
+    private final Instant now;
 
     /** Zero is no limit. */
     public record Retention(int count, Duration age) {}
 
-    public Pruner(Repository repository, Series series) {
+    /** The time only tells which restores still hold a backup. */
+    public Pruner(Repository repository, Series series, Instant now) {
+        this.now = now;
         this.repository = repository;
         this.store = repository.store;
         this.series = series;
     }
 
-    /** The newest backup always stays. Ages are counted back from it, so no clock is read here. */
-    public void prune(Retention retention) throws IOException {
+    /** The newest backup always stays, and ages are counted back from it. So do the spared ids, and what a restore holds. */
+    public void prune(Retention retention, Set<String> spared) throws IOException {
         List<BackupName> names = repository.list(series).reversed();
         if (names.isEmpty()) {
             return;
@@ -48,22 +53,24 @@ public final class Pruner {
             kept = countWithin(retention.age(), names.subList(0, kept));
         }
         Preconditions.checkState(kept > 0, "pruning keeps the newest backup");
-        for (BackupName name : names.subList(kept, names.size()).reversed()) {
-            store.delete(name.key());
-        }
+        List<Note> notes = repository.notes(series);
+        Set<String> held = heldIn(notes);
+        removeManifests(
+                names.subList(kept, names.size()).reversed().stream()
+                        .filter(name -> !spared.contains(name.id()) && !held.contains(name.id()))
+                        .toList(),
+                notes);
         sweep(names.getFirst().id());
     }
 
     private int countWithin(Duration limit, List<BackupName> newestFirst) throws IOException {
         Duration age = Duration.ZERO;
-        Manifest.Moment later = repository.moment(newestFirst.getFirst());
+        List<Manifest.Moment> moments = repository.map(newestFirst, repository::moment);
         for (int rank = 1; rank < newestFirst.size(); rank++) {
-            Manifest.Moment earlier = repository.moment(newestFirst.get(rank));
-            age = age.plus(timeBetween(earlier, later, limit));
+            age = age.plus(timeBetween(moments.get(rank), moments.get(rank - 1), limit));
             if (age.compareTo(limit) > 0) {
                 return rank;
             }
-            later = earlier;
         }
         return newestFirst.size();
     }
@@ -80,93 +87,86 @@ public final class Pruner {
         return from.isEmpty() && to.isEmpty() && gap.isPositive() && gap.compareTo(limit) <= 0 ? gap : Duration.ZERO;
     }
 
-    /** Deletes these backups. Returns false if a running backup leaves their objects to a later pruning. */
+    /** Deletes these backups. Returns false if a running backup or restore leaves their objects to a later pruning. */
     public boolean remove(List<BackupName> unwanted) throws IOException {
         List<BackupName> before = repository.list(series);
-        for (BackupName name : unwanted) {
-            store.delete(name.key());
-        }
+        removeManifests(unwanted, repository.notes(series));
         return before.isEmpty() || sweep(before.getLast().id());
+    }
+
+    /** Deletes what unfinished backups have left. Call it only if the series will get no more, as when its volume is deleted. */
+    public void removeUnfinished() throws IOException {
+        Optional<String> last = Stream.concat(
+                        markers().stream(), repository.notes(series).stream().map(Note::backupId))
+                .max(Comparator.naturalOrder());
+        if (last.isPresent() && !sweep(last.get())) {
+            throw new IOException("a restore or a backup still uses the objects of " + series.volumeName());
+        }
+    }
+
+    private void removeManifests(List<BackupName> unwanted, List<Note> notes) throws IOException {
+        removeWithNote(unwanted.stream().map(BackupName::id).toList(), series.manifests(), notes);
+    }
+
+    /** A note outlives what is removed here, so that after a crash the next pruner knows that there is garbage. */
+    private void removeWithNote(List<String> ids, String prefix, List<Note> notes) throws IOException {
+        Set<String> noted = notes.stream()
+                .filter(note -> note.kind() != Note.Kind.HELD)
+                .map(Note::backupId)
+                .collect(Collectors.toSet());
+        repository.requests.each(ids, id -> {
+            if (!noted.contains(id)) {
+                repository.write(series, Note.of(id, Note.Kind.REMOVED));
+            }
+            store.delete(prefix + id);
+        });
     }
 
     private boolean sweep(String horizon) throws IOException {
         List<BackupName> names = repository.list(series);
-        List<String> markers = store.list(series.unfinished()).stream()
-                .filter(key -> key.substring(series.unfinished().length()).matches(BackupName.ID))
-                .toList();
-        if (markers.stream().anyMatch(marker -> marker.compareTo(series.unfinished() + horizon) > 0)) {
+        List<String> markers = markers();
+        if (markers.stream().anyMatch(marker -> marker.compareTo(horizon) > 0)) {
             return false;
         }
-        // These markers are of writers that a later backup has overtaken. Such a writer finds its marker gone and
-        // writes no manifest, which would refer to the objects that are deleted below.
-        for (String marker : markers) {
-            store.delete(marker);
+        if (!markers.isEmpty()) {
+            // These markers are of writers that a later backup has overtaken. Such a writer finds its marker gone and
+            // writes no manifest, which would refer to the objects that are deleted below.
+            removeWithNote(markers, series.unfinished(), repository.notes(series));
         }
         if (!names.equals(repository.list(series))) {
             return false;
         }
-        List<Manifest> kept = new ArrayList<>();
-        Set<Map.Entry<Integer, Blob>> indexes = new HashSet<>();
-        for (BackupName name : names) {
-            Manifest manifest = repository.manifest(name);
-            // Backups share most indexes. Keep each only once, to bound memory.
-            manifest.pages.entrySet().removeIf(page -> !indexes.add(Map.entry(page.getKey(), page.getValue())));
-            kept.add(manifest);
+        // Listed after the manifests, so each of those has all its notes here. And a restore whose hold is not here has
+        // not
+        // read its manifest yet, and will find it gone.
+        List<Note> notes = repository.notes(series);
+        Set<String> kept = names.stream().map(BackupName::id).collect(Collectors.toSet());
+        if (!kept.containsAll(heldIn(notes))) {
+            return false;
         }
-        Sweep sweep = new Sweep(kept, horizon);
-        store.list(series.data(), sweep);
-        sweep.deleteGarbage();
+        List<Note> stale = notes.stream()
+                .filter(note ->
+                        !kept.contains(note.backupId()) && note.backupId().compareTo(horizon) <= 0)
+                .toList();
+        if (!stale.isEmpty()) {
+            new GarbageSweep(repository, series, names, notes, horizon).run();
+            repository.requests.each(stale, note -> store.delete(note.key(series)));
+        }
         return true;
     }
 
-    /** Deletes the objects that no kept manifest needs. It loads one page's references at a time, to bound memory. */
-    private final class Sweep implements ObjectStore.Visitor {
-        private final List<Manifest> kept;
-        private final String horizon;
-        private final Set<String> needed = new HashSet<>();
-        private final List<String> garbage = new ArrayList<>();
-        private int page = -1;
+    private Set<String> heldIn(List<Note> notes) {
+        return notes.stream()
+                .filter(note -> note.holdsAt(now))
+                .map(Note::backupId)
+                .collect(Collectors.toSet());
+    }
 
-        Sweep(List<Manifest> kept, String horizon) {
-            this.kept = kept;
-            this.horizon = horizon;
-        }
-
-        @Override
-        public void visit(String key) throws IOException {
-            Matcher parts = DATA.matcher(key.substring(series.data().length()));
-            if (!parts.matches() || parts.group(2).compareTo(horizon) > 0) {
-                return;
-            }
-            if (Integer.parseInt(parts.group(1)) != page) {
-                load(Integer.parseInt(parts.group(1)));
-            }
-            if (!needed.contains(key)) {
-                garbage.add(key);
-            }
-            if (garbage.size() == BATCH) {
-                deleteGarbage();
-            }
-        }
-
-        private void load(int next) throws IOException {
-            page = next;
-            needed.clear();
-            for (Manifest manifest : kept) {
-                Blob index = manifest.pages.get(page);
-                if (index != null) {
-                    needed.add(series.indexKey(page, index));
-                    repository
-                            .index(manifest, page)
-                            .values()
-                            .forEach(chunk -> needed.add(series.chunkKey(page, chunk)));
-                }
-            }
-        }
-
-        void deleteGarbage() throws IOException {
-            ParallelTransfers.each(garbage, store::delete);
-            garbage.clear();
-        }
+    /** The ids of the unfinished backups. */
+    private List<String> markers() throws IOException {
+        return store.list(series.unfinished()).stream()
+                .map(key -> key.substring(series.unfinished().length()))
+                .filter(id -> id.matches(BackupName.ID))
+                .toList();
     }
 }

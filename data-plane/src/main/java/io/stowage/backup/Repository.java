@@ -1,9 +1,9 @@
 package io.stowage.backup;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import com.github.luben.zstd.Zstd;
-import com.github.luben.zstd.ZstdException;
+import io.stowage.backup.format.BackupName;
+import io.stowage.backup.format.Manifest;
+import io.stowage.backup.format.Note;
+import io.stowage.backup.format.Series;
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.util.Collections;
@@ -11,21 +11,42 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.SortedMap;
-import java.util.TreeMap;
 
 /** The backups in one place. Whatever it returns has been checked against its hash. */
 public final class Repository implements AutoCloseable {
-    private static final int COMPRESSION_LEVEL = 3;
-    /** Leaves room for a chunk that compression makes longer. */
-    private static final int OBJECT_BYTES_MAX = Layout.CHUNK_BYTES_MAX + (64 << 10);
+    /** Each transfer of data holds a pack in memory. */
+    private static final int DATA_HELPERS = 6;
+
+    private static final int REQUEST_HELPERS = 31;
 
     final ObjectStore store;
+    final KeyFiles keys;
+
+    /** For packs, chunks and pages. */
+    final Transfers data;
+
+    /** For small objects, where only the round trip counts. */
+    final Transfers requests;
 
     /** Takes ownership of the store, and closes it. */
-    public Repository(ObjectStore store) {
+    public Repository(ObjectStore store, Keyring keyring) {
+        this(store, keyring, Transfers.withHelpers(DATA_HELPERS));
+    }
+
+    public Repository(ObjectStore store, Keyring keyring, Transfers data) {
+        this(store, keyring, data, Transfers.withHelpers(REQUEST_HELPERS));
+    }
+
+    public Repository(ObjectStore store, Keyring keyring, Transfers data, Transfers requests) {
         this.store = store;
+        this.keys = new KeyFiles(store, keyring);
+        this.data = data;
+        this.requests = requests;
+    }
+
+    /** Runs a query that reads small objects, such as manifests, for many backups at a time. */
+    public <R> List<R> map(List<BackupName> names, Transfers.Query<BackupName, R> query) throws IOException {
+        return requests.map(names, query);
     }
 
     /** The complete backups of a volume, or of all if the name is empty, oldest first. */
@@ -36,7 +57,7 @@ public final class Repository implements AutoCloseable {
         return namesUnder(Series.MANIFESTS + (volumeName.isEmpty() ? "" : volumeName + "/"));
     }
 
-    List<BackupName> list(Series series) throws IOException {
+    public List<BackupName> list(Series series) throws IOException {
         return namesUnder(series.manifests());
     }
 
@@ -88,11 +109,11 @@ public final class Repository implements AutoCloseable {
                 .getKey();
     }
 
-    /** When the backup's snapshot was taken. For a damaged manifest, only the date in its id is known. */
+    /** When the backup's snapshot was taken. For a manifest that cannot be read, only the date in its id is known. */
     Manifest.Moment moment(BackupName name) throws IOException {
         try {
             return manifest(name).moment();
-        } catch (DamagedException _) {
+        } catch (DamagedException | KeyException _) {
             return Manifest.Moment.dated(name.takenAt());
         }
     }
@@ -114,62 +135,44 @@ public final class Repository implements AutoCloseable {
     }
 
     public Manifest manifest(BackupName name) throws IOException {
-        try {
-            return Manifest.decode(name, require(name.key(), Manifest.BYTES_MAX));
-        } catch (IllegalArgumentException e) {
-            throw new DamagedException(store, name.key(), String.valueOf(e.getMessage()));
+        Manifest manifest = read(
+                name.key(),
+                Manifest.BYTES_MAX,
+                bytes -> Manifest.decode(name, bytes, keyId -> keys.open(name.series(), keyId)));
+        if (!manifest.encrypted() && keys.shouldBeEncrypted(name)) {
+            throw new DamagedException(store, name.key(), "is not encrypted, though its series was by then");
+        }
+        return manifest;
+    }
+
+    Pages pages(Manifest manifest) {
+        return manifest.format() == 1 ? new ChunkPages(this, manifest) : new PackPages(this, manifest);
+    }
+
+    List<Note> notes(Series series) throws IOException {
+        return store.list(series.notes()).stream()
+                .flatMap(key -> Note.parse(key.substring(series.notes().length())).stream())
+                .toList();
+    }
+
+    void write(Series series, Note note) throws IOException {
+        store.put(note.key(series), new byte[0]);
+    }
+
+    /** Puts the keys of all series under the keyring's first key. No other object changes. */
+    public KeyFiles.Rotation rotateKeys() throws IOException {
+        return keys.rotate(Series.KEYS, requests);
+    }
+
+    /** The same for one series, if the keyring has a previous key. */
+    public void finishRotation(Series series) throws IOException {
+        if (keys.hasPreviousKey()) {
+            keys.rotate(series.keys(), requests);
         }
     }
 
-    /** The chunks of a page that hold data, by their place in it. */
-    SortedMap<Integer, Blob> index(Manifest manifest, int page) throws IOException {
-        Blob index = manifest.pages.get(page);
-        if (index == null) {
-            return new TreeMap<>();
-        }
-        String key = manifest.name().series().indexKey(page, index);
-        try {
-            return Blob.parse(new String(content(key, index), ISO_8859_1), manifest.layout.chunksIn(page));
-        } catch (IllegalArgumentException e) {
-            throw new DamagedException(store, key, "is damaged: " + e.getMessage());
-        }
-    }
-
-    byte[] chunk(Manifest manifest, int page, int slot, Blob chunk) throws IOException {
-        String key = manifest.name().series().chunkKey(page, chunk);
-        byte[] content = content(key, chunk);
-        if (content.length != manifest.layout.length(page, slot)) {
-            throw new DamagedException(store, key, "is damaged: it has the wrong length");
-        }
-        return content;
-    }
-
-    /** Returns the bytes that were sent. */
-    int upload(String key, byte[] content) throws IOException {
-        byte[] compressed = Zstd.compress(content, COMPRESSION_LEVEL);
-        store.put(key, compressed);
-        return compressed.length;
-    }
-
-    private byte[] content(String key, Blob blob) throws IOException {
-        byte[] compressed = require(key, OBJECT_BYTES_MAX);
-        try {
-            long length = compressed.length == 0 ? 0 : Zstd.getFrameContentSize(compressed);
-            if (length > 0 && length <= Layout.CHUNK_BYTES_MAX) {
-                byte[] content = Zstd.decompress(compressed, (int) length);
-                if (Blob.sha256(content).equals(blob.sha256())) {
-                    return content;
-                }
-            }
-        } catch (ZstdException e) {
-            throw new DamagedException(store, key, "is damaged: " + e.getMessage());
-        }
-        throw new DamagedException(store, key, "is damaged: it does not match its checksum");
-    }
-
-    private byte[] require(String key, int bytesMax) throws IOException {
-        Optional<byte[]> content = store.get(key, bytesMax);
-        return content.orElseThrow(() -> new DamagedException(store, key, "is missing"));
+    <T> T read(String key, int bytesMax, DamagedException.Parser<T> parser) throws IOException {
+        return DamagedException.parse(store, key, store.get(key, bytesMax), parser);
     }
 
     @Override

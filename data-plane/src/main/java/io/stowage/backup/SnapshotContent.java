@@ -1,22 +1,22 @@
 package io.stowage.backup;
 
+import io.stowage.replica.ByteRange;
+import io.stowage.replica.ChangeList;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
-import org.roaringbitmap.RoaringBitmap;
+import org.jspecify.annotations.Nullable;
 
 /** The snapshot that a backup copies. Thread-safe. */
 public interface SnapshotContent {
-    /** The unit of the bitmaps. */
-    int granuleBytes();
+    /** The bytes of the ranges, one after the other. They are whole blocks, and at most 1 MiB together. */
+    byte[] read(List<ByteRange> ranges) throws IOException;
 
-    byte[] read(long offset, int length) throws IOException;
-
-    /** At least the granules that are not all zeros. */
-    RoaringBitmap allocated() throws IOException;
-
-    /** At least those of the given granules that are not all zeros. */
-    RoaringBitmap allocatedAmong(RoaringBitmap granules) throws IOException;
-
-    /** At least the granules that differ from an earlier snapshot. Empty if that one is gone. */
-    Optional<RoaringBitmap> changedSince(String snapshotId) throws IOException;
+    /**
+     * Lists, from the start of a range, at least the blocks that differ from an earlier snapshot.
+     *
+     * @param baseId null to list the blocks that are not zeros
+     * @return empty if the earlier snapshot is gone
+     */
+    Optional<ChangeList> changes(@Nullable String baseId, ByteRange within) throws IOException;
 }

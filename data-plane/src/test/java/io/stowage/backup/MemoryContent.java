@@ -1,6 +1,10 @@
 package io.stowage.backup;
 
+import com.google.common.primitives.Bytes;
+import io.stowage.replica.ByteRange;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 
 /** A volume that loses what was not flushed. */
@@ -20,19 +24,26 @@ final class MemoryContent implements VolumeContent {
     }
 
     @Override
-    public synchronized Optional<byte[]> read(long offset, int length) {
-        return Optional.of(Arrays.copyOfRange(cached, (int) offset, (int) offset + length));
+    public synchronized Optional<byte[]> read(List<ByteRange> ranges) {
+        return Optional.of(gather(cached, ranges));
+    }
+
+    static byte[] gather(byte[] bytes, List<ByteRange> ranges) {
+        return Bytes.concat(ranges.stream()
+                .map(range -> Arrays.copyOfRange(bytes, (int) range.start(), (int) range.end()))
+                .toArray(byte[][]::new));
     }
 
     @Override
-    public synchronized void write(long offset, byte[] content) {
-        System.arraycopy(content, 0, cached, (int) offset, content.length);
-        writtenBytes += content.length;
+    public synchronized void write(List<ByteRange> ranges, byte[] content) {
+        ByteBuffer source = ByteBuffer.wrap(content);
+        ranges.forEach(range -> source.get(cached, (int) range.start(), (int) range.length()));
+        writtenBytes += source.position();
     }
 
     @Override
-    public synchronized void clear(long offset, long length) {
-        Arrays.fill(cached, (int) offset, (int) (offset + length), (byte) 0);
+    public synchronized void clear(ByteRange range) {
+        Arrays.fill(cached, (int) range.start(), (int) range.end(), (byte) 0);
     }
 
     @Override

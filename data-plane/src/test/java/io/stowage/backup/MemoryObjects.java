@@ -1,5 +1,6 @@
 package io.stowage.backup;
 
+import com.google.common.primitives.Bytes;
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.util.Arrays;
@@ -15,6 +16,7 @@ final class MemoryObjects implements ObjectStore {
     }
 
     final NavigableMap<String, byte[]> objects;
+    boolean refusesDeletes;
     private int calls;
     private int eventAt = -1;
     private Action event = () -> {};
@@ -47,6 +49,14 @@ final class MemoryObjects implements ObjectStore {
         return client;
     }
 
+    synchronized int calls() {
+        return calls;
+    }
+
+    long bytes() {
+        return objects.values().stream().mapToLong(bytes -> bytes.length).sum();
+    }
+
     synchronized boolean eventHappened() {
         return calls > eventAt;
     }
@@ -63,9 +73,9 @@ final class MemoryObjects implements ObjectStore {
     }
 
     @Override
-    public synchronized void put(String key, byte[] content) throws IOException {
+    public synchronized void put(String key, List<byte[]> pieces) throws IOException {
         step();
-        objects.put(key, content);
+        objects.put(key, Bytes.concat(pieces.toArray(byte[][]::new)));
     }
 
     @Override
@@ -78,6 +88,9 @@ final class MemoryObjects implements ObjectStore {
     @Override
     public synchronized void delete(String key) throws IOException {
         step();
+        if (refusesDeletes) {
+            throw new IOException("AccessDenied");
+        }
         objects.remove(key);
     }
 

@@ -4,24 +4,34 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.stowage.backup.format.BackupName;
+import io.stowage.backup.format.Blob;
+import io.stowage.backup.format.Manifest;
+import io.stowage.backup.format.Note;
+import io.stowage.backup.format.Series;
 import io.stowage.backup.objects.Credentials;
 import io.stowage.backup.objects.DirectoryObjects;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RepositoryTest {
     private final MemoryObjects store = new MemoryObjects();
-    private final Repository repository = new Repository(store);
+    private final Repository repository = new Repository(store, Keyring.NONE);
 
     private History backedUp(int count) throws IOException {
         History history = History.random(1, count + 1);
@@ -35,12 +45,12 @@ class RepositoryTest {
     void everyBackupSurvivesTheRemovalOfAnyOtherAndAStandbyFollows() throws IOException {
         for (int seed = 0; seed < 20; seed++) {
             Random random = new Random(seed);
-            History history = History.random(seed, 8);
+            History history = History.randomWithKey(seed, 8);
             MemoryObjects objects = new MemoryObjects();
             MemoryContent standby = new MemoryContent(new byte[history.snapshots.getLast().length]);
             for (int i = 0; i < 8; i++) {
                 history.backUp(objects, i);
-                History.restore(objects, i, standby, i == 0 ? Optional.empty() : Optional.of(History.name(i - 1)));
+                history.restore(objects, i, standby, i == 0 ? Optional.empty() : Optional.of(History.name(i - 1)));
                 assertThat(Arrays.mismatch(
                                 standby.flushed, Arrays.copyOf(history.snapshots.get(i), standby.flushed.length)))
                         .as("seed %d", seed)
@@ -49,91 +59,166 @@ class RepositoryTest {
                     history.deleted.add(i);
                 }
                 if (random.nextBoolean()) {
-                    new Pruner(new Repository(objects), History.SERIES)
-                            .remove(List.of(History.name(random.nextInt(i + 1))));
+                    history.pruner(objects).remove(List.of(History.name(random.nextInt(i + 1))));
                 }
                 history.checkAll(objects);
-                assertThat(objects.objects.keySet()).as("seed %d", seed).isEqualTo(History.neededKeys(objects));
+                assertThat(objects.objects.keySet()).as("seed %d", seed).isEqualTo(history.neededKeys(objects));
             }
         }
     }
 
     @Test
-    void onlyChangedChunksTravelEvenWhenTheBaseSnapshotIsGone() throws IOException {
+    void onlyChangedBlocksTravelEvenWhenTheBaseSnapshotIsGone() throws IOException {
         History history = new History();
-        byte[] content = History.noise(new Random(1), 100 * History.CHUNK);
+        byte[] content = History.noise(new Random(1), 200 * History.BLOCK);
         for (int i = 0; i < 3; i++) {
             content = content.clone();
-            content[i * 30 * History.CHUNK]++;
+            content[i * 60 * History.BLOCK]++;
             history.snapshots.add(content);
         }
         history.deleted.add(1);
         history.backUp(store, 0);
         CopyProgress known = history.backUp(store, 1);
         CopyProgress compared = history.backUp(store, 2);
-
-        assertThat(known.examinedBytes()).isEqualTo(History.CHUNK);
+        assertThat(known.examinedBytes()).isEqualTo(History.BLOCK);
         assertThat(List.of(known.transferredBytes(), compared.transferredBytes()))
-                .allMatch(bytes -> bytes < 2 * History.CHUNK);
+                .allMatch(bytes -> bytes < 2 * History.BLOCK);
         CopyProgress followed =
-                History.restore(store, 2, new MemoryContent(history.snapshots.get(1)), Optional.of(History.name(1)));
-        assertThat(followed.examinedBytes()).isEqualTo(History.CHUNK);
+                history.restore(store, 2, new MemoryContent(history.snapshots.get(1)), Optional.of(History.name(1)));
+        assertThat(followed.examinedBytes()).isEqualTo(History.BLOCK);
+        CopyProgress refilled =
+                history.restore(store, 0, new MemoryContent(history.snapshots.get(2)), Optional.empty());
+        assertThat(refilled.transferredBytes()).isEqualTo(2 * History.BLOCK);
     }
 
     @Test
-    void aBackupReadsOnlyTheChangedChunksThatStillHoldData() throws IOException {
+    void aLongTrimIsNotRead() throws IOException {
         History history = new History();
-        byte[] content = History.noise(new Random(1), 100 * History.CHUNK);
+        history.pageBlocks = 1024;
+        byte[] content = History.noise(new Random(1), 1024 * History.BLOCK);
         history.snapshots.add(content.clone());
-        content[3 * History.CHUNK]++;
-        // Discards 40 chunks, and half of the next.
-        Arrays.fill(content, 20 * History.CHUNK, 60 * History.CHUNK + History.BLOCK, (byte) 0);
+        content[3 * History.BLOCK]++;
+        Arrays.fill(content, 64 * History.BLOCK, 640 * History.BLOCK, (byte) 0);
         history.snapshots.add(content);
         history.backUp(store, 0);
-        Set<String> before = History.neededKeys(store);
-
-        CopyProgress progress = history.backUp(store, 1);
-
-        assertThat(progress.examinedBytes()).isEqualTo(2 * History.CHUNK);
-        assertThat(History.neededKeys(store).stream().filter(key -> !before.contains(key)))
-                .as("two chunks, their pages' indexes, and the manifest")
-                .hasSize(5);
+        assertThat(history.backUp(store, 1).examinedBytes()).isEqualTo(History.BLOCK);
         assertThat(history.checkAll(store)).containsExactly(0, 1);
     }
 
-    @Test
-    void anyDamageToAnyObjectIsReportedByName() throws IOException {
-        History history = backedUp(1);
-        List<UnaryOperator<byte[]>> damages = List.of(
+    enum Kind {
+        FORMAT_1,
+        PLAIN,
+        ENCRYPTED
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anyDamageToAnyObjectIsReportedByName(Kind kind) throws IOException {
+        History history = History.randomWithKey(kind == Kind.ENCRYPTED ? 2 : 1, 1);
+        if (kind == Kind.FORMAT_1) {
+            history.backUpInFormat1(store, 0);
+        } else {
+            history.backUp(store, 0);
+        }
+        List<UnaryOperator<byte[]>> damages = new ArrayList<>(List.of(
                 _ -> null,
                 _ -> new byte[0],
                 bytes -> Arrays.copyOf(bytes, bytes.length - 1),
                 bytes -> Arrays.copyOf(bytes, bytes.length + 1),
                 bytes -> flipped(bytes, 0),
+                bytes -> flipped(bytes, 9),
                 bytes -> flipped(bytes, bytes.length / 2),
-                _ -> new byte[3 << 20],
-                bytes -> store.objects.values().stream()
-                        .filter(other -> !Arrays.equals(other, bytes))
-                        .findFirst()
-                        .orElseThrow());
-        for (String key : store.objects.keySet()) {
+                bytes -> flipped(bytes, bytes.length - 1),
+                _ -> new byte[3 << 20]));
+        store.objects
+                .values()
+                .forEach(other -> damages.add(bytes -> Arrays.equals(other, bytes) ? new byte[1] : other));
+        for (String key : store.objects.keySet().stream()
+                .filter(key -> !key.startsWith("notes/"))
+                .toList()) {
             for (UnaryOperator<byte[]> damage : damages) {
                 MemoryObjects damaged = store.copy();
                 damaged.objects.compute(key, (_, bytes) -> damage.apply(bytes));
                 MemoryContent volume = new MemoryContent(new byte[history.snapshots.getFirst().length]);
-                assertThatThrownBy(() -> History.restore(damaged, 0, volume, Optional.empty()))
+                assertThatThrownBy(() -> history.restore(damaged, 0, volume, Optional.empty()))
                         .isInstanceOf(DamagedException.class)
                         .hasMessageContaining("memory:" + key);
-                if (key.startsWith("data/")) {
-                    Repository checked = new Repository(damaged);
-                    assertThat(new BackupReader(checked, checked.manifest(History.name(0)), new CopyProgress())
-                                    .verify())
+                if (damaged.objects.containsKey(History.name(0).key())) {
+                    assertThat(new BackupVerifier(history.open(damaged), new CopyProgress()).verifyAll(History.SERIES))
                             .singleElement()
                             .asString()
                             .contains(key);
                 }
             }
         }
+    }
+
+    @Test
+    void aVerificationReadsSharedObjectsOnceAndDamageLeadsToAFullBackup() throws IOException {
+        History history = backedUp(4);
+        MemoryObjects counting = store.copy();
+        assertThat(new BackupVerifier(history.open(counting), new CopyProgress()).verifyAll(History.SERIES))
+                .isEmpty();
+        assertThat(counting.calls()).isLessThan(2 * store.objects.size());
+        Manifest newest = repository.manifest(History.name(3));
+        String pack = repository
+                .pages(newest)
+                .objects(newest.pages().firstKey())
+                .iterator()
+                .next();
+        store.objects.remove(pack);
+        assertThat(new BackupVerifier(repository, new CopyProgress()).verifyAll(History.SERIES))
+                .singleElement()
+                .asString()
+                .contains(pack, "is missing");
+        history.backUp(store, 4);
+        history.keep(store, 1);
+        assertThat(history.checkAll(store)).containsExactly(4);
+        assertThat(store.objects.keySet()).isEqualTo(history.neededKeys(store));
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2})
+    void aSeriesOfFormat1GoesOnAndIsPrunedAway(long seed) throws IOException {
+        History history = History.randomWithKey(seed, 6);
+        MemoryContent standby = new MemoryContent(new byte[history.snapshots.getLast().length]);
+        for (int i = 0; i < 6; i++) {
+            if (i < 3) {
+                history.backUpInFormat1(store, i);
+            } else {
+                history.backUp(store, i);
+            }
+            history.keep(store, 3);
+            history.restore(store, i, standby, Optional.of(History.name(i - 1)));
+            assertThat(standby.flushed).startsWith(history.snapshots.get(i));
+            assertThat(history.checkAll(store)).hasSize(Math.min(3, i + 1));
+            assertThat(store.objects.keySet()).isEqualTo(history.neededKeys(store));
+        }
+    }
+
+    @Test
+    void backupsGoOnWhileDeletionsAreRefused() throws IOException {
+        store.refusesDeletes = true;
+        History history = backedUp(3);
+        assertThatThrownBy(() -> history.keep(store, 1)).hasMessage("AccessDenied");
+        assertThat(history.checkAll(store)).containsExactly(0, 1, 2);
+        store.refusesDeletes = false;
+        history.keep(store, 1);
+        assertThat(history.checkAll(store)).containsExactly(2);
+        assertThat(store.objects.keySet()).isEqualTo(history.neededKeys(store));
+    }
+
+    @Test
+    void aHoldRunsOutAndOneFromAWrongClockIsIgnored() throws IOException {
+        History history = backedUp(4);
+        new BackupHold(repository, History.name(0), "a").renew(History.NOW.minus(Duration.ofHours(4)));
+        new BackupHold(repository, History.name(1), "b").renew(History.NOW.plus(Duration.ofDays(365)));
+        history.pruner(store)
+                .prune(
+                        new Pruner.Retention(1, Duration.ZERO),
+                        Set.of(History.name(2).id()));
+        assertThat(history.checkAll(store)).containsExactly(2, 3);
+        assertThat(store.objects.keySet()).isEqualTo(history.neededKeys(store));
     }
 
     private static byte[] flipped(byte[] bytes, int at) {
@@ -152,9 +237,9 @@ class RepositoryTest {
         byte[] good = store.objects.put(index, new byte[1]);
         history.backUp(store, 1);
 
-        assertThatThrownBy(() -> History.keep(store, 2)).hasMessageContaining(index);
-
-        assertThat(new BackupReader(repository, repository.manifest(History.name(1)), new CopyProgress()).verify())
+        store.put(Note.of(History.name(-1).id(), Note.Kind.REMOVED).key(History.SERIES), new byte[0]);
+        assertThatThrownBy(() -> history.keep(store, 2)).hasMessageContaining(index);
+        assertThat(new BackupVerifier(repository, new CopyProgress()).verify(repository.manifest(History.name(1))))
                 .isEmpty();
         store.objects.put(index, good);
         assertThat(history.checkAll(store)).containsExactly(0, 1);
@@ -168,14 +253,14 @@ class RepositoryTest {
                 History.SERIES.manifests() + "README",
                 History.SERIES.unfinished() + "x");
         foreign.forEach(key -> store.objects.put(key, new byte[1]));
-        Pruner pruner = new Pruner(repository, History.SERIES);
+        Pruner pruner = history.pruner(store);
         Pruner.Retention twoHours = new Pruner.Retention(0, Duration.ofHours(2));
 
-        pruner.prune(twoHours);
+        pruner.prune(twoHours, Set.of());
         assertThat(history.checkAll(store)).containsExactly(1, 2, 3);
-        pruner.prune(new Pruner.Retention(0, Duration.ofHours(1)));
+        pruner.prune(new Pruner.Retention(0, Duration.ofHours(1)), Set.of());
         assertThat(history.checkAll(store)).containsExactly(2, 3);
-        History.keep(store, 1);
+        history.keep(store, 1);
         assertThat(history.checkAll(store)).containsExactly(3);
         assertThat(store.objects.keySet()).containsAll(foreign);
     }
@@ -186,7 +271,7 @@ class RepositoryTest {
         String key = History.name(0).key();
         String text = new String(store.objects.get(key), ISO_8859_1);
         assertThat(text).startsWith("""
-                stowage-backup 1
+                stowage-backup 2
                 volume: data
                 volume-id: 0b6f3c1e-5d0a-4c57-9b1e-3f2a8c7d6e54
                 policy: hourly
@@ -195,16 +280,18 @@ class RepositoryTest {
                 snapshot-id: 0
                 filesystem:
                 claim: shop/orders
+                group:
                 size-bytes: 86016
-                chunk-bytes: 8192
-                page-chunks: 4
+                chunk-bytes: 4096
+                page-chunks: 8
+                full-id: 20261201-000000-000
 
                 0 20261201-000000-000\s""");
 
-        String body = text.substring(0, text.indexOf("sha256: ")).replace("stowage-backup 1", "stowage-backup 2");
+        String body = text.substring(0, text.indexOf("sha256: ")).replace("stowage-backup 2", "stowage-backup 3");
         store.objects.put(
                 key, (body + "sha256: " + Blob.sha256(body.getBytes(ISO_8859_1)) + "\n").getBytes(ISO_8859_1));
-        assertThatThrownBy(() -> repository.manifest(History.name(0))).hasMessageContaining("has format 2");
+        assertThatThrownBy(() -> repository.manifest(History.name(0))).hasMessageContaining("has format 3");
     }
 
     @Test
@@ -226,11 +313,11 @@ class RepositoryTest {
         History history = History.random(2, 3);
         for (int i = 0; i < 3; i++) {
             history.backUp(directory, i);
-            History.keep(directory, 2);
+            history.keep(directory, 2);
         }
         assertThat(history.checkAll(directory)).containsExactly(1, 2);
 
-        new Pruner(new Repository(directory), History.SERIES).remove(List.of(History.name(1), History.name(2)));
+        history.pruner(directory).remove(List.of(History.name(1), History.name(2)));
         assertThat(dir.toFile().list()).containsExactly("partial");
     }
 
@@ -241,8 +328,10 @@ class RepositoryTest {
                 "AWS_ACCESS_KEY_ID=id\nAWS_SECRET_ACCESS_KEY=s3=cr#et",
                 "\uFEFF[default]\r\naws_access_key_id = id \r\naws_secret_access_key = s3=cr#et\r\n",
                 "# keys\nexport AWS_ACCESS_KEY_ID=\"id\" # ours\n  export AWS_SECRET_ACCESS_KEY='s3=cr#et'\n")) {
-            assertThat(Credentials.read(Files.writeString(file, text)))
-                    .isEqualTo(new Credentials("id", "s3=cr#et", ""));
+            Credentials read = Credentials.read(Files.writeString(file, text));
+            assertThat(Stream.of(Credentials.Name.AWS_ACCESS_KEY_ID, Credentials.Name.AWS_SECRET_ACCESS_KEY)
+                            .map(read::get))
+                    .containsExactly("id", "s3=cr#et");
         }
         assertThat(Credentials.read(file).toString()).doesNotContain("cr#et");
         Files.writeString(dir.resolve("AWS_ACCESS_KEY_ID"), "id\n");

@@ -3,12 +3,16 @@ package io.stowage.backup;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.stowage.backup.format.BackupName;
+import io.stowage.backup.format.Manifest;
+import io.stowage.backup.format.Series;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -20,7 +24,7 @@ class WrongClockTest {
 
     private final History history = History.random(1, 12);
     private final MemoryObjects store = new MemoryObjects();
-    private final Repository repository = new Repository(store);
+    private final Repository repository = new Repository(store, Keyring.NONE);
 
     @ParameterizedTest
     @CsvSource({"365,1", "365,3", "-365,1", "-20000,3", "2,2"})
@@ -31,7 +35,7 @@ class WrongClockTest {
 
             assertThat(keptDays()).hasSize(Math.min(day + 1, 4)).endsWith(day);
             assertThat(repository.find("data", "", "")).isEqualTo(name);
-            assertThat(store.objects.keySet()).isEqualTo(History.neededKeys(store));
+            assertThat(store.objects.keySet()).isEqualTo(history.neededKeys(store));
         }
         assertThat(repository.moment(repository.find("data", "", "")).takenAt())
                 .isEqualTo(START.plus(Duration.ofDays(11)));
@@ -81,7 +85,7 @@ class WrongClockTest {
         backUp(5, moment(5, 0));
 
         assertThat(keptDays()).containsExactly(5);
-        assertThat(store.objects.keySet()).isEqualTo(History.neededKeys(store));
+        assertThat(store.objects.keySet()).isEqualTo(history.neededKeys(store));
     }
 
     @Test
@@ -99,7 +103,7 @@ class WrongClockTest {
     void aStandbyGoesOnAfterTheBackupFromTheFutureWasDeleted() throws IOException {
         BackupName earlier = backUp(0, moment(0, 0));
         BackupName applied = backUp(1, moment(1, 365));
-        new Pruner(repository, History.SERIES).remove(List.of(applied));
+        history.pruner(store).remove(List.of(applied));
         long serial = moment(1, 365).serial();
 
         assertThat(repository.newer(earlier, applied, serial)).isFalse();
@@ -120,7 +124,7 @@ class WrongClockTest {
     private BackupName backUp(int day, Manifest.Moment moment) throws IOException {
         BackupName name = choose(History.SERIES, moment);
         history.backUp(store, day, name, moment);
-        new Pruner(repository, History.SERIES).prune(THREE_DAYS);
+        history.pruner(store).prune(THREE_DAYS, Set.of());
         return name;
     }
 

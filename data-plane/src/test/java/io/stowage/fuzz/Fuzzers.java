@@ -2,6 +2,7 @@ package io.stowage.fuzz;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
+import io.stowage.backup.BackupFuzzer;
 import io.stowage.iscsi.LoginFuzzer;
 import io.stowage.iscsi.PduFuzzer;
 import io.stowage.replica.FramesFuzzer;
@@ -19,6 +20,8 @@ import org.slf4j.LoggerFactory;
 /** Jazzer's entry point for every target. {@code scripts/fuzz} runs it. */
 public final class Fuzzers {
     static final Map<String, Supplier<FuzzTarget>> TARGETS = new TreeMap<>(Map.of(
+            "backups",
+            BackupFuzzer::new,
             "pdus",
             PduFuzzer::new,
             "login",

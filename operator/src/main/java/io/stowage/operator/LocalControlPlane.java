@@ -1,5 +1,6 @@
 package io.stowage.operator;
 
+import io.stowage.operator.backup.ClaimSource;
 import io.stowage.operator.backup.BackupController;
 import io.stowage.operator.gateway.GatewayServer;
 import io.stowage.operator.planner.PlannerDriver;
@@ -29,7 +30,7 @@ public final class LocalControlPlane implements AutoCloseable {
         this.store = store;
         this.gateway = gateway;
         this.planners = planners;
-        this.backups = BackupController.start(store);
+        this.backups = BackupController.start(store, ClaimSource.NONE);
     }
 
     /**

@@ -1,15 +1,16 @@
 package io.stowage.admin.backup;
 
-import io.stowage.backup.BackupName;
+import io.stowage.backup.format.BackupName;
+import io.stowage.backup.KeyException;
+import java.util.jar.Manifest;
+import io.stowage.backup.format.Series;
 import io.stowage.backup.DamagedException;
-import io.stowage.backup.Manifest;
 import io.stowage.backup.Repository;
-import io.stowage.backup.Series;
 import java.io.IOException;
 import java.time.Instant;
 
 /**
- * One backup in a list. If its manifest is damaged, {@code problem} says how, and only what its name tells is filled
+ * One backup in a list. If its manifest cannot be read, {@code problem} says why, and only what its name tells is filled
  * in.
  */
 public record BackupEntry(
@@ -20,29 +21,14 @@ public record BackupEntry(
         String takenAt,
         long sizeBytes,
         String filesystem,
-        String claim,
-        String problem) {
-    static BackupEntry read(Repository repository, BackupName name) throws IOException {
-        try {
-            Manifest manifest = repository.manifest(name);
-            return of(name, manifest.moment().takenAt(), manifest.sizeBytes(), manifest.origin(), "");
-        } catch (DamagedException e) {
-            return of(name, name.takenAt(), 0, new Manifest.Origin("", "", ""), String.valueOf(e.getMessage()));
-        }
-    }
-
-    private static BackupEntry of(
-            BackupName name, Instant takenAt, long sizeBytes, Manifest.Origin origin, String problem) {
+        String claim, String problem, int format, boolean encrypted, String group) { static BackupEntry read(Repository repository, BackupName name) throws IOException {
         Series series = name.series();
-        return new BackupEntry(
-                series.volumeName(),
-                series.volumeId(),
-                series.policy(),
-                name.id(),
-                takenAt.toString(),
-                sizeBytes,
-                origin.filesystem(),
-                origin.claim(),
-                problem);
-    }
-}
+try {
+            Manifest manifest = repository.manifest(name);
+            Manifest.Origin origin = manifest.origin();
+return new BackupEntry(series.volumeName(), series.volumeId(), series.policy(), name.id(), manifest.moment().takenAt().toString(), manifest.sizeBytes(), origin.filesystem(), origin.claim(), "", manifest.format(), manifest.encrypted(), origin.group());
+} catch (DamagedException | KeyException e) {
+return new BackupEntry(series.volumeName(), series.volumeId(), series.policy(), name.id(), name.takenAt().toString(), 0, "", "", String.valueOf(e.getMessage()), 0, e instanceof KeyException, ""); } }
+
+/** Whether the key is missing or wrong. */
+public boolean locked() { return encrypted && !problem.isEmpty(); } }

@@ -46,13 +46,14 @@ public final class RestoreOperations {
         cluster.requireControlPlane();
         Optional<BlockVolume> volume = cluster.store().volumes().get(name);
         Optional<BackupRestore> earlier = restores.get(name);
-        if (volume.isPresent() && !BackupMarks.restoring(volume.get())) {
+        boolean overwrites = !restore.getSpec().overwrite().isEmpty();
+if (overwrites) { volume.ifPresent(RestoreOperations::requireDetached); }
+if (volume.isPresent() && !overwrites && !unfinished(name)) {
             throw new UserError(
                     ErrorKind.CONFLICT,
-                    "volume " + name + " already exists, and a restore overwrites none; choose another name with --as");
+                    "volume " + name + " already exists, and a restore overwrites none; choose another name with --as, or replace its content with --into");
         }
-        if (volume.isPresent()
-                && earlier.filter(found -> found.status().phase() != Phase.FAILED)
+        if (volume.filter(BackupMarks::restoring).isPresent() && earlier.filter(found -> found.status().phase() != Phase.FAILED)
                         .isPresent()) {
             throw new UserError(
                     ErrorKind.CONFLICT,
@@ -71,7 +72,11 @@ public final class RestoreOperations {
         return restores.create(restore);
     }
 
-    public BackupRestore promote(String name, BackupRestoreSpec.Promotion how) {
+    private static void requireDetached(BlockVolume volume) {
+ if (!volume.detached() && !BackupMarks.restoring(volume)) {
+  throw new UserError(ErrorKind.CONFLICT, "volume " + volume.name() + " is attached; stop its pod, or run 'stowage volume detach " + volume.name() + "'"); } }
+
+public BackupRestore promote(String name, BackupRestoreSpec.Promotion how) {
         BackupRestore before = get(name);
         cluster.requireControlPlane();
         if (how == BackupRestoreSpec.Promotion.NOW && before.status().applied().isEmpty()) {
@@ -134,17 +139,16 @@ public final class RestoreOperations {
     public boolean unfinished(String name) {
         return cluster.store()
                 .volumes()
-                .get(name)
-                .filter(BackupMarks::restoring)
-                .isPresent();
-    }
+                .get(name).filter(volume -> BackupMarks.restoring(volume) && BackupMarks.snapshotBeforeRestore(volume).isEmpty()).isPresent(); }
 
-    /** Deletes the restore, and its volume unless that has been promoted. */
-    public void cancel(String name, boolean withVolume, Waiter waiter) {
-        cluster.requireControlPlane();
+/** Whether {@link #cancel} would give a volume its earlier content back. */
+public boolean overwriting(String name) {
+ return restores.get(name).filter(restore -> !restore.getSpec().overwrite().isEmpty() && restore.status().phase() != Phase.READY && restore.status().phase() != Phase.FAILED).isPresent(); }
+
+    /** Deletes the restore, and the volume that it made unless that is ready. It returns the restore as it ended. */
+public BackupRestore cancel(String name, boolean withVolume, Waiter waiter) { cluster.requireControlPlane();
+BackupRestore last = overwriting(name) ? await(restores.edit(name, live -> live.with(live.getSpec().withPromote(BackupRestoreSpec.Promotion.NOW), live.status())), waiter) : get(name);
         restores.delete(name);
         if (withVolume && unfinished(name)) {
-            new VolumeOperations(cluster, waiter).delete(name);
-        }
-    }
+            new VolumeOperations(cluster, waiter).delete(name); } return last; }
 }

@@ -48,8 +48,19 @@ final class BackupPolicyCommand {
                 names = "--schedule",
                 required = true,
                 paramLabel = "WHEN",
-                description = "A period such as 15m or 1d, five cron fields in UTC, or never.")
-        String schedule = "";
+                description = "A period such as 15m or 1d, five cron fields, or never.") String schedule = "";
+
+@Option(names = "--time-zone", paramLabel = "NAME", description = "The zone of cron fields, such as Europe/Berlin. Default: UTC.")
+String timeZone = "";
+
+@Option(names = "--verify-schedule", paramLabel = "WHEN", description = "When to read and check every backup that is kept. Default: never.")
+String verifySchedule = "";
+
+@Option(names = "--group-by", paramLabel = "pod|policy", description = "Take snapshots at one instant: of the claims of each pod, or of all chosen volumes.")
+BackupPolicySpec.@Nullable Grouping groupBy;
+
+@Option(names = "--freeze", description = "Freeze mounted filesystems while their snapshots are taken.")
+boolean freeze;
 
         @Option(
                 names = "--volume",
@@ -72,7 +83,7 @@ final class BackupPolicyCommand {
                 names = "--label",
                 paramLabel = "KEY=VALUE",
                 split = ",",
-                description = "Choose volumes with these labels.")
+                description = "Choose volumes that have these labels, or whose claims do.")
         Map<String, String> labels = new TreeMap<>();
 
         @Option(
@@ -104,10 +115,10 @@ final class BackupPolicyCommand {
 
         @Override
         void run() throws IOException {
-            if (to == null && access.given()) {
+            if (to == null && access.anyGiven()) {
                 throw new UserError(
                         ErrorKind.INVALID,
-                        "an endpoint or credentials need a destination; add --to s3://BUCKET/PREFIX");
+                        "an endpoint, credentials, a key or a limit need a destination; add --to s3://BUCKET/PREFIX");
             }
             BackupPlace place = to == null ? null : access.place(to);
             List<String> volumeNames = volumeNames();
@@ -117,10 +128,10 @@ final class BackupPolicyCommand {
                             new VolumeSelector(volumeNames, namespaces, claims, labels),
                             schedule,
                             new Retention(count(keep), keepFor, count(keepSnapshots)),
-                            place,
-                            "")));
+                            place, "", timeZone, verifySchedule, groupBy, freeze)));
             try (Cluster cluster = connect()) {
-                if (place != null) {
+                if (groupBy == BackupPolicySpec.Grouping.POD && cluster instanceof LocalCluster) { throw new UserError(ErrorKind.INVALID, "a local cluster has no pods; use --group-by policy"); }
+if (place != null) {
                     BackupPlaces.requireUsableIn(cluster, place);
                 }
                 // Try the destination now, but only for a local cluster: agents on Kubernetes may reach places that

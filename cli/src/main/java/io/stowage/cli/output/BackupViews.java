@@ -19,16 +19,15 @@ public final class BackupViews {
     private BackupViews() {}
 
     public static Table backups(List<BackupEntry> entries) {
-        Table table = new Table("VOLUME", "BACKUP", "AGE", "SIZE", "FILESYSTEM", "CLAIM", "POLICY");
+        Table table = new Table("VOLUME", "BACKUP", "AGE", "SIZE", "FILESYSTEM", "CLAIM", "POLICY", "ENCRYPTED", "GROUP");
         entries.forEach(entry -> table.row(
                 entry.volume(),
                 entry.id(),
                 age(entry.takenAt()),
-                entry.problem().isEmpty() ? Sizes.approximate(entry.sizeBytes()) : "damaged",
+                entry.problem().isEmpty() ? Sizes.approximate(entry.sizeBytes()) : entry.locked() ? "-" : "damaged",
                 orDash(entry.filesystem()),
                 orDash(entry.claim()),
-                entry.policy()));
-        return table;
+                entry.policy(), entry.encrypted() ? "yes" : "-", orDash(entry.group()))); return table.withoutEmpty("ENCRYPTED").withoutEmpty("GROUP");
     }
 
     public static Table policies(List<BackupPolicy> policies) {
@@ -48,18 +47,18 @@ public final class BackupViews {
 
     public static Table volumes(BackupPolicy policy, ClaimNames claims) {
         Table table =
-                new Table("VOLUME", "LAST-SNAPSHOT", "LAST-COPY", "BACKUP", "SENT", ResourceViews.CLAIM, "MESSAGE");
+                new Table("VOLUME", "LAST-SNAPSHOT", "LAST-COPY", "BACKUP", "SENT", "VERIFIED", ResourceViews.CLAIM, "MESSAGE");
         for (VolumeCopies volume : policy.status().volumes()) {
             table.row(
                     volume.name(),
                     age(volume.lastSnapshotAt()),
                     age(volume.lastCopyAt()),
                     orDash(volume.lastBackup()),
-                    ResourceViews.bytes(volume.uploadedBytes()),
+                    ResourceViews.bytes(volume.uploadedBytes()), age(volume.lastVerifiedAt()),
                     claims.cell(volume.name()),
                     volume.problem().isEmpty() ? volume.activity() : volume.problem());
         }
-        return table.withoutEmpty(ResourceViews.CLAIM);
+        return table.withoutEmpty(ResourceViews.CLAIM).withoutEmpty("VERIFIED");
     }
 
     public static Table restores(List<BackupRestore> restores, Predicate<BackupRestore> volumeIsDeleted) {

@@ -1,6 +1,7 @@
 package io.stowage.backup.jobs;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.CopyTask;
 import io.stowage.protocol.v1.VolumeDescription;
 import io.stowage.volume.RunningTarget;
@@ -11,21 +12,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a worker for each task of each target, on the control loop. A task is written NAME/TOKEN, with the name of a
- * backup policy or of the restore. A new token replaces the name's worker, and starts only once that has ended.
+ * Keeps a worker for each task of each target, on the control loop. A task is written NAME/TOKEN, where the name says what kind of job it is, and whose. A new token replaces the name's worker, and starts only once that has ended.
  */
 public final class CopyTasks {
-    /** The limit for backups, and separately for restores. It bounds memory, as each job holds a few chunks. */
-    private static final int JOBS_AT_ONCE = 2;
 
     private final CopyPorts ports;
-    private final Semaphore backupPermits = new Semaphore(JOBS_AT_ONCE, true);
-    private final Semaphore restorePermits = new Semaphore(JOBS_AT_ONCE, true);
+    private final CopyLimits limits = new CopyLimits();
     private final Map<TaskKey, Running> running = new HashMap<>();
     private boolean closed;
 
@@ -69,6 +65,7 @@ public final class CopyTasks {
                                             .getId())
                                     .setTask(text)
                                     .setNode(ports.node())
+                                    .addAllFeatures(Features.OURS)
                                     .build());
                 }
             }
@@ -90,7 +87,7 @@ public final class CopyTasks {
         if (earlier != null && Objects.equals(task, earlier.task())) {
             return;
         }
-        CopyWorker worker = new CopyWorker(ports, task, target, backupPermits, restorePermits);
+        CopyWorker worker = new CopyWorker(ports, task, target, limits);
         // A finished worker must not stay reachable from its successor, or a standby's would pile up.
         AtomicReference<@Nullable Thread> before = new AtomicReference<>(earlier == null ? null : earlier.thread());
         Thread thread = Thread.ofVirtual().name("copy-" + task.getVolumeName()).start(() -> {

@@ -1,53 +1,61 @@
 package io.stowage.backup.jobs;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.stowage.backup.VolumeContent;
 import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
-import io.stowage.loop.Loop;
+import io.stowage.replica.ByteRange;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** A volume, written through its target. */
-record TargetVolume(Loop loop, BlockDevice device) implements VolumeContent {
+record TargetVolume(LoopCalls calls, BlockDevice device) implements VolumeContent {
     private record Run(boolean mapped, long length) {}
 
     @Override
     public long sizeBytes() throws IOException {
-        return LoopCalls.<Long>await(loop, answer -> answer.complete(device.sizeBytes()));
+        return calls.<Long>await(answer -> answer.complete(device.sizeBytes()));
     }
 
     @Override
-    public Optional<byte[]> read(long offset, int length) throws IOException {
-        return LoopCalls.await(
-                loop,
-                answer -> device.read(offset, length, (outcome, data) -> {
+    public Optional<byte[]> read(List<ByteRange> ranges) throws IOException {
+        byte[] content = LoopCalls.bufferFor(ranges);
+        boolean readable = calls.awaitAll(
+                ranges,
+                (range, position, answer) -> device.read(range.start(), (int) range.length(), (outcome, data) -> {
+                    if (data != null) {
+                        LoopCalls.copy(data, content, position);
+                    }
                     if (outcome == Outcome.DETACHED) {
                         answer.completeExceptionally(LoopCalls.detached());
                     } else {
-                        answer.complete(Optional.ofNullable(data).map(LoopCalls::bytesOf));
+                        answer.complete(data != null);
                     }
                 }));
+        return readable ? Optional.of(content) : Optional.empty();
     }
 
     @Override
-    public void write(long offset, byte[] content) throws IOException {
-        change(done -> device.write(
-                offset, ByteBufAllocator.DEFAULT.directBuffer(content.length).writeBytes(content), false, done));
+    public void write(List<ByteRange> ranges, byte[] content) throws IOException {
+        calls.awaitAll(ranges, (range, position, answer) -> {
+            int length = (int) range.length();
+            ByteBuf data = ByteBufAllocator.DEFAULT.directBuffer(length).writeBytes(content, position, length);
+            device.write(range.start(), data, false, outcome -> complete(answer, outcome, true));
+        });
     }
 
     /** Unmaps only the runs that are mapped, since each change makes the replicas write a dirty mark. */
     @Override
-    public void clear(long offset, long length) throws IOException {
-        long end = offset + length;
-        for (long at = offset; at < end; ) {
+    public void clear(ByteRange range) throws IOException {
+        long end = range.end();
+        for (long at = range.start(); at < end; ) {
             long start = at;
-            Run run = LoopCalls.await(
-                    loop,
-                    answer -> device.mapping(
-                            start, (outcome, mapped, bytes) -> complete(answer, outcome, new Run(mapped, bytes))));
+            Run run = calls.await(answer -> device.mapping(
+                    start, (outcome, mapped, bytes) -> complete(answer, outcome, new Run(mapped, bytes))));
             long step = Math.min(
                     end - start, run.mapped() ? Math.min(run.length(), BlockDevice.UNMAP_BYTES_MAX) : run.length());
             if (run.mapped()) {
@@ -63,7 +71,7 @@ record TargetVolume(Loop loop, BlockDevice device) implements VolumeContent {
     }
 
     private void change(Consumer<BlockDevice.Done> request) throws IOException {
-        LoopCalls.<Boolean>await(loop, answer -> request.accept(outcome -> complete(answer, outcome, true)));
+        calls.<Boolean>await(answer -> request.accept(outcome -> complete(answer, outcome, true)));
     }
 
     private static <T> void complete(CompletableFuture<T> answer, Outcome outcome, T value) {

@@ -3,10 +3,12 @@ package io.stowage.backup.objects;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.google.common.io.ByteStreams;
 import io.stowage.disk.Mounts;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
@@ -36,12 +38,16 @@ public final class DirectoryObjects implements ObjectStore {
 
     private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
 
+    private static final int READ_BYTES_MAX = 128 << 10;
+
     private final Path root;
+    private final DirectoryCalls calls;
     private volatile @Nullable Path lastDirectory;
 
     public DirectoryObjects(Path root) throws IOException {
-        requireDirectory(root);
         this.root = root;
+        calls = DirectoryCalls.of(root);
+        calls.run(() -> requireDirectory(root));
     }
 
     /** A share that is not mounted must be an error, and not an empty store. */
@@ -53,8 +59,11 @@ public final class DirectoryObjects implements ObjectStore {
     }
 
     @Override
-    public void put(String key, byte[] content) throws IOException {
-        Path file = root.resolve(key);
+    public void put(String key, List<byte[]> pieces) throws IOException {
+        calls.run(() -> write(root.resolve(key), pieces));
+    }
+
+    private void write(Path file, List<byte[]> pieces) throws IOException {
         Path directory = directoryOf(file);
         if (lastDirectory == null) {
             removeAbandoned();
@@ -71,9 +80,11 @@ public final class DirectoryObjects implements ObjectStore {
         Path partial = root.resolve(PARTIAL).resolve(UUID.randomUUID().toString());
         try {
             try (FileChannel channel = FileChannel.open(partial, CREATE_NEW, WRITE)) {
-                ByteBuffer bytes = ByteBuffer.wrap(content);
-                while (bytes.hasRemaining()) {
-                    channel.write(bytes);
+                // The stream writes in small steps. The channel would keep a direct buffer as large as a piece on each
+                // thread.
+                OutputStream out = Channels.newOutputStream(channel);
+                for (byte[] piece : pieces) {
+                    new ByteArrayInputStream(piece).transferTo(out);
                 }
                 channel.force(true);
             }
@@ -97,8 +108,17 @@ public final class DirectoryObjects implements ObjectStore {
 
     @Override
     public Optional<byte[]> get(String key, int bytesMax) throws IOException {
-        try (InputStream in = Files.newInputStream(root.resolve(key))) {
-            return Optional.of(in.readNBytes(bytesMax));
+        return calls.call(() -> read(root.resolve(key), bytesMax));
+    }
+
+    private static Optional<byte[]> read(Path file, int bytesMax) throws IOException {
+        try (FileChannel channel = FileChannel.open(file)) {
+            byte[] content = new byte[(int) Math.min(channel.size(), bytesMax)];
+            for (int at = 0; at < content.length; at += READ_BYTES_MAX) {
+                ByteStreams.readFully(
+                        Channels.newInputStream(channel), content, at, Math.min(READ_BYTES_MAX, content.length - at));
+            }
+            return Optional.of(content);
         } catch (NoSuchFileException _) {
             return Optional.empty();
         }
@@ -106,7 +126,10 @@ public final class DirectoryObjects implements ObjectStore {
 
     @Override
     public void delete(String key) throws IOException {
-        Path file = root.resolve(key);
+        calls.run(() -> remove(root.resolve(key)));
+    }
+
+    private void remove(Path file) throws IOException {
         Files.deleteIfExists(file);
         try {
             sync(directoryOf(file));
@@ -122,14 +145,20 @@ public final class DirectoryObjects implements ObjectStore {
 
     @Override
     public void list(String prefix, Visitor visitor) throws IOException {
-        for (Path entry : entries(root.resolve(prefix))) {
-            String key = prefix + entry.getFileName();
-            if (Files.isDirectory(entry)) {
-                list(key + "/", visitor);
+        for (String name : calls.call(() -> names(root.resolve(prefix)))) {
+            if (name.endsWith("/")) {
+                list(prefix + name, visitor);
             } else {
-                visitor.visit(key);
+                visitor.visit(prefix + name);
             }
         }
+    }
+
+    /** Those of directories end in a slash. */
+    private static List<String> names(Path directory) throws IOException {
+        return entries(directory).stream()
+                .map(entry -> entry.getFileName() + (Files.isDirectory(entry) ? "/" : ""))
+                .toList();
     }
 
     private static List<Path> entries(Path directory) throws IOException {

@@ -15,6 +15,10 @@ import java.util.UUID;
 public record KnownDirectories(Path stateDir) {
     /** Call it before each backup to a directory. It refuses a known directory whose earlier content is gone. */
     public void admit(Path directory) throws IOException {
+        DirectoryCalls.of(directory.normalize()).run(() -> check(directory));
+    }
+
+    private void check(Path directory) throws IOException {
         DirectoryObjects.requireDirectory(directory);
         Mounts.ofThisNode().requireOutsideContainer(directory, stateDir);
         Path sentinel = directory.resolve(DirectoryObjects.PARTIAL);

@@ -7,10 +7,24 @@ import java.util.Optional;
 
 /** Named objects. A change is atomic and, once it returns, durable and visible to all. Thread-safe. */
 public interface ObjectStore extends AutoCloseable {
-    void put(String key, byte[] content) throws IOException;
+    /** The content is the pieces, one after the other. */
+    void put(String key, List<byte[]> pieces) throws IOException;
+
+    default void put(String key, byte[] content) throws IOException {
+        put(key, List.of(content));
+    }
+
+    static long lengthOf(List<byte[]> pieces) {
+        return pieces.stream().mapToLong(piece -> piece.length).sum();
+    }
 
     /** Empty if there is no such object. It returns at most {@code bytesMax} bytes of a longer one. */
     Optional<byte[]> get(String key, int bytesMax) throws IOException;
+
+    /** As {@link #get}, for an object that is expected to be longer. */
+    default Optional<byte[]> getStart(String key, int bytes) throws IOException {
+        return get(key, bytes);
+    }
 
     /** A missing object is no error. */
     void delete(String key) throws IOException;

@@ -30,6 +30,10 @@ public final class ObjectStores {
         int slash = path.indexOf('/');
         String signedRegion = region.isEmpty() ? REGION_DEFAULT : region;
         URI server = URI.create(endpoint.isEmpty() ? "https://s3." + signedRegion + ".amazonaws.com" : endpoint);
-        return S3Objects.open(server, signedRegion, path.substring(0, slash), path.substring(slash + 1), keys.get());
+        return new S3Objects(
+                new S3Connection(server, signedRegion, keys.get()),
+                server,
+                path.substring(0, slash),
+                path.substring(slash + 1));
     }
 }

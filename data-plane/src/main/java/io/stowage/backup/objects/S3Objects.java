@@ -1,26 +1,25 @@
 package io.stowage.backup.objects;
 
+import com.google.common.base.Throwables;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.net.SocketTimeoutException;
 import java.net.URI;
+import java.security.cert.CertPathBuilderException;
+import java.security.cert.CertPathValidatorException;
 import java.time.Duration;
 import java.util.Base64;
-import java.util.Objects;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
-import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
-import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
-import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
-import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
-import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.exception.ApiCallTimeoutException;
 import software.amazon.awssdk.core.exception.SdkException;
-import software.amazon.awssdk.core.retry.RetryMode;
 import software.amazon.awssdk.core.sync.RequestBody;
-import software.amazon.awssdk.http.urlconnection.ProxyConfiguration;
-import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
-import software.amazon.awssdk.profiles.ProfileFile;
-import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
@@ -28,70 +27,38 @@ import software.amazon.awssdk.services.s3.model.S3Exception;
 import software.amazon.awssdk.services.s3.model.S3Object;
 import software.amazon.awssdk.utils.Md5Utils;
 
-/** Objects in a bucket. Endpoint, region and credentials are all given, so the SDK looks nowhere else for them. */
+/** Objects in a bucket. */
 final class S3Objects implements ObjectStore {
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
-    private static final Duration SILENCE_TIMEOUT = Duration.ofSeconds(30);
-    private static final Duration ATTEMPT_TIMEOUT = Duration.ofMinutes(2);
+    /** A listing is each job's first request. So a server that is silent is reported within this time. */
+    private static final Duration LIST_TIMEOUT = Duration.ofSeconds(30);
 
+    private static final int RANGE_NOT_SATISFIABLE = 416;
+
+    private final S3Connection connection;
     private final S3Client client;
     private final URI endpoint;
     private final String bucket;
     private final String root;
 
-    private S3Objects(S3Client client, URI endpoint, String bucket, String root) {
-        this.client = client;
+    /** The root is empty, or ends in a slash. */
+    S3Objects(S3Connection connection, URI endpoint, String bucket, String root) {
+        this.connection = connection;
+        this.client = connection.client;
         this.endpoint = endpoint;
         this.bucket = bucket;
         this.root = root;
     }
 
-    /** The root is empty, or ends in a slash. */
-    static ObjectStore open(URI endpoint, String region, String bucket, String root, Credentials keys) {
-        ProfileFile noProfiles = ProfileFile.builder()
-                .type(ProfileFile.Type.CONFIGURATION)
-                .content(InputStream.nullInputStream())
-                .build();
-        ProxyConfiguration noProxy = ProxyConfiguration.builder()
-                .useSystemPropertyValues(false)
-                .useEnvironmentVariablesValues(false)
-                .build();
-        boolean amazon = String.valueOf(endpoint.getHost()).endsWith(".amazonaws.com");
-        S3Client client = S3Client.builder()
-                .endpointOverride(endpoint)
-                .region(Region.of(region))
-                .credentialsProvider(StaticCredentialsProvider.create(
-                        keys.sessionToken().isEmpty()
-                                ? AwsBasicCredentials.create(keys.accessKey(), keys.secretKey())
-                                : AwsSessionCredentials.create(
-                                        keys.accessKey(), keys.secretKey(), keys.sessionToken())))
-                .defaultsMode(DefaultsMode.STANDARD)
-                .dualstackEnabled(false)
-                .fipsEnabled(false)
-                .forcePathStyle(!amazon)
-                // Not every S3 server knows the newer checksums and chunked signing. All check Content-MD5.
-                .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
-                .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
-                .serviceConfiguration(s3 -> s3.chunkedEncodingEnabled(false))
-                .overrideConfiguration(settings -> settings.defaultProfileFile(noProfiles)
-                        .retryStrategy(RetryMode.STANDARD)
-                        .apiCallAttemptTimeout(ATTEMPT_TIMEOUT))
-                .httpClientBuilder(UrlConnectionHttpClient.builder()
-                        .proxyConfiguration(noProxy)
-                        .connectionTimeout(CONNECT_TIMEOUT)
-                        .socketTimeout(SILENCE_TIMEOUT))
-                .build();
-        return new S3Objects(client, endpoint, bucket, root);
-    }
-
     @Override
-    public void put(String key, byte[] content) throws IOException {
-        String md5 = Base64.getEncoder().encodeToString(Md5Utils.computeMD5Hash(content));
+    public void put(String key, List<byte[]> pieces) throws IOException {
+        Supplier<InputStream> content = () -> new SequenceInputStream(Collections.enumeration(
+                pieces.stream().map(ByteArrayInputStream::new).toList()));
+        String md5 = Base64.getEncoder().encodeToString(Md5Utils.computeMD5Hash(content.get()));
         try {
             client.putObject(
                     request -> request.bucket(bucket).key(root + key).contentMD5(md5),
                     RequestBody.fromContentProvider(
-                            () -> new ByteArrayInputStream(content), content.length, "application/octet-stream"));
+                            content::get, ObjectStore.lengthOf(pieces), "application/octet-stream"));
         } catch (SdkException e) {
             throw failure("write", key, e);
         }
@@ -99,18 +66,37 @@ final class S3Objects implements ObjectStore {
 
     @Override
     public Optional<byte[]> get(String key, int bytesMax) throws IOException {
-        try (var in = client.getObject(request -> request.bucket(bucket).key(root + key))) {
-            byte[] content = in.readNBytes(bytesMax);
-            long promised = Objects.requireNonNullElse(in.response().contentLength(), 0L);
-            if (content.length == bytesMax) {
-                in.abort();
-            } else if (content.length < promised) {
-                // A connection that broke must not pass for a damaged object.
+        return get(key, bytesMax, null);
+    }
+
+    @Override
+    public Optional<byte[]> getStart(String key, int bytes) throws IOException {
+        return get(key, bytes, "bytes=0-" + (bytes - 1));
+    }
+
+    private Optional<byte[]> get(String key, int bytesMax, @Nullable String range) throws IOException {
+        try (var in = client.getObject(
+                request -> request.bucket(bucket).key(root + key).range(range))) {
+            Long promised = in.response().contentLength();
+            if (promised == null) {
+                return Optional.of(in.readNBytes(bytesMax));
+            }
+            byte[] content = new byte[(int) Math.min(promised, bytesMax)];
+            // A connection that broke must not pass for a damaged object.
+            if (in.readNBytes(content, 0, content.length) < content.length) {
                 throw new IOException("the answer was cut short");
+            }
+            if (promised > bytesMax) {
+                in.abort();
             }
             return Optional.of(content);
         } catch (NoSuchKeyException _) {
             return Optional.empty();
+        } catch (S3Exception e) {
+            if (e.statusCode() == RANGE_NOT_SATISFIABLE) {
+                return Optional.of(new byte[0]);
+            }
+            throw failure("read", key, e);
         } catch (SdkException | IOException e) {
             throw failure("read", key, e);
         }
@@ -128,8 +114,9 @@ final class S3Objects implements ObjectStore {
     @Override
     public void list(String prefix, Visitor visitor) throws IOException {
         try {
-            for (ListObjectsV2Response page : client.listObjectsV2Paginator(
-                    request -> request.bucket(bucket).prefix(root + prefix))) {
+            for (ListObjectsV2Response page : client.listObjectsV2Paginator(request -> request.bucket(bucket)
+                    .prefix(root + prefix)
+                    .overrideConfiguration(call -> call.apiCallTimeout(LIST_TIMEOUT)))) {
                 for (S3Object object : page.contents()) {
                     visitor.visit(object.key().substring(root.length()));
                 }
@@ -141,16 +128,27 @@ final class S3Objects implements ObjectStore {
 
     /** Leaves out the request's id, so that a repeated failure has the same text and is logged once. */
     private IOException failure(String verb, String key, Exception error) {
-        Throwable cause = error;
-        while (cause.getCause() != null) {
-            cause = cause.getCause();
+        return new IOException("cannot " + verb + " " + describe(key) + " at " + endpoint + ": " + why(error), error);
+    }
+
+    private static String why(Exception error) {
+        List<Throwable> causes = Throwables.getCausalChain(error);
+        Throwable root = causes.getLast();
+        if (error instanceof AwsServiceException refusal
+                && refusal.awsErrorDetails().errorCode() != null) {
+            return refusal.awsErrorDetails().errorCode() + ": "
+                    + refusal.awsErrorDetails().errorMessage();
         }
-        String why = error instanceof S3Exception refusal
-                        && refusal.awsErrorDetails().errorCode() != null
-                ? refusal.awsErrorDetails().errorCode() + ": "
-                        + refusal.awsErrorDetails().errorMessage()
-                : cause.getClass().getSimpleName() + ": " + cause.getMessage();
-        return new IOException("cannot " + verb + " " + describe(key) + " at " + endpoint + ": " + why, error);
+        if (causes.stream()
+                .anyMatch(cause ->
+                        cause instanceof CertPathBuilderException || cause instanceof CertPathValidatorException)) {
+            return "its certificate is not trusted (" + root.getMessage()
+                    + "). For a private authority, set AWS_CA_BUNDLE in the credentials, or add ca.crt to their Secret";
+        }
+        if (error instanceof ApiCallTimeoutException || root instanceof SocketTimeoutException) {
+            return "it does not answer";
+        }
+        return String.valueOf(root.getMessage());
     }
 
     @Override
@@ -160,6 +158,6 @@ final class S3Objects implements ObjectStore {
 
     @Override
     public void close() {
-        client.close();
+        connection.close();
     }
 }

@@ -40,20 +40,26 @@ public record ChangeLists(Link link, long layer, long base) {
             next.run();
             return;
         }
+        ask(query, changes -> {
+            changes.ranges().forEach(found);
+            fetch(unitBytes, rangesFrom, changes.reached(), found, next);
+        });
+    }
+
+    /** After a failure, the list is empty and ends where the query starts. */
+    void ask(ChangeQuery query, Consumer<ChangeList> next) {
         link.call(Op.LIST_CHANGES, layer, 0, 0, query.encode(), reply -> {
-            long reached = offset;
+            ChangeList changes = new ChangeList(query.ranges().getFirst().start(), List.of());
             try {
                 if (reply.ok()) {
-                    ChangeList changes = ChangeList.decode(reply.payload(), query);
-                    changes.ranges().forEach(found);
-                    reached = changes.reached();
+                    changes = ChangeList.decode(reply.payload(), query);
                 } else {
                     link.fail(Op.LIST_CHANGES + " failed");
                 }
             } catch (MalformedFrameException e) {
                 link.fail(e.toString());
             }
-            fetch(unitBytes, rangesFrom, reached, found, next);
+            next.accept(changes);
         });
     }
 }

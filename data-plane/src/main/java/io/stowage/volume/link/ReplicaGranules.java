@@ -61,7 +61,7 @@ public record ReplicaGranules(Link link, long sizeBytes, BooleanSupplier wanted)
         return Math.ceilDiv(sizeBytes, GRANULE_BYTES);
     }
 
-    private void list(long layer, long base, RoaringBitmap among, RoaringBitmap into, Runnable next) {
+    void list(long layer, long base, RoaringBitmap among, RoaringBitmap into, Runnable next) {
         RoaringBitmap found = new RoaringBitmap();
         Runnable fetched = () -> {
             into.or(RoaringBitmap.and(found, among));

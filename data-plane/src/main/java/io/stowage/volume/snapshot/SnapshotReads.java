@@ -1,16 +1,20 @@
 package io.stowage.volume.snapshot;
 
 import io.stowage.block.BlockDevice;
+import io.stowage.block.BlockDevice.Outcome;
 import io.stowage.protocol.v1.Snapshot;
+import io.stowage.replica.ByteRange;
+import io.stowage.replica.ChangeQuery;
 import io.stowage.replica.Request;
+import io.stowage.store.StoredReplica.ReadDone;
+import io.stowage.store.tree.Attempt;
 import io.stowage.volume.io.ClientRequest;
 import io.stowage.volume.io.IoPath;
 import io.stowage.volume.io.RequestQueue;
+import io.stowage.volume.link.ChangedBlocks;
 import io.stowage.volume.link.Link;
-import io.stowage.volume.link.ReplicaGranules;
 import io.stowage.volume.repair.VolumeLayers;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.RoaringBitmap;
 
 /** Turns reads of snapshots into a target's requests. */
 public final class SnapshotReads implements SnapshotSource {
@@ -32,13 +36,13 @@ public final class SnapshotReads implements SnapshotSource {
     }
 
     @Override
-    public void changes(String snapshotId, @Nullable String baseId, ChangesDone done) {
-        queue.submit(new Changes(queue, snapshotId, baseId, null, done));
-    }
-
-    @Override
-    public void allocatedAmong(String snapshotId, RoaringBitmap granules, ChangesDone done) {
-        queue.submit(new Changes(queue, snapshotId, null, granules, done));
+    public void changes(String snapshotId, @Nullable String baseId, ByteRange within, ChangesDone done) {
+        if (within.start() < 0
+                || within.length() <= 0
+                || (within.start() | within.end()) % BlockDevice.BLOCK_BYTES != 0) {
+            throw new IllegalArgumentException("not a range of whole blocks: " + within);
+        }
+        queue.submit(new Changes(queue, snapshotId, baseId, within, done));
     }
 
     /** It takes the range's lock, since a repair may be writing to the snapshot. */
@@ -94,19 +98,14 @@ public final class SnapshotReads implements SnapshotSource {
     private static final class Changes extends ClientRequest {
         private final String snapshotId;
         private final @Nullable String baseId;
-        private final @Nullable RoaringBitmap among;
+        private final ByteRange within;
         private final ChangesDone done;
 
-        Changes(
-                RequestQueue queue,
-                String snapshotId,
-                @Nullable String baseId,
-                @Nullable RoaringBitmap among,
-                ChangesDone done) {
+        Changes(RequestQueue queue, String snapshotId, @Nullable String baseId, ByteRange within, ChangesDone done) {
             super(queue);
             this.snapshotId = snapshotId;
             this.baseId = baseId;
-            this.among = among;
+            this.within = within;
             this.done = done;
         }
 
@@ -116,29 +115,22 @@ public final class SnapshotReads implements SnapshotSource {
             Snapshot snapshot = layers.liveSnapshot(snapshotId);
             Snapshot base = baseId == null ? null : layers.liveSnapshot(baseId);
             Link source = path.replicas().reader();
-            RoaringBitmap granules = new RoaringBitmap();
-            if (snapshot == null || (base == null && baseId != null)) {
-                answerSoon(path, () -> done.done(Outcome.NO_SNAPSHOT, granules));
+            if (snapshot == null || within.end() > snapshot.getSizeBytes() || (base == null && baseId != null)) {
+                answerSoon(path, () -> done.done(Outcome.NO_SNAPSHOT, null));
             } else if (source != null) {
                 long baseSerial = base == null ? Request.HEAD : base.getSerial();
                 layers.pin(snapshot.getSerial());
                 layers.pin(baseSerial);
-                Runnable fetched = () -> {
-                    layers.unpin(snapshot.getSerial());
-                    layers.unpin(baseSerial);
-                    if (source.up()) {
-                        answerSoon(path, () -> done.done(Outcome.OK, granules));
-                    } else {
-                        start(path);
-                    }
-                };
-                ReplicaGranules ofSource = new ReplicaGranules(source, snapshot.getSizeBytes());
-                if (base == null) {
-                    RoaringBitmap asked = among == null ? ofSource.all() : among;
-                    ofSource.allocatedAmong(snapshot.getSerial(), asked, granules, fetched);
-                } else {
-                    ofSource.changed(snapshot.getSerial(), baseSerial, granules, fetched);
-                }
+                new ChangedBlocks(source, snapshot.getSerial(), base == null ? ChangeQuery.NO_BASE : baseSerial)
+                        .first(within, changes -> {
+                            layers.unpin(snapshot.getSerial());
+                            layers.unpin(baseSerial);
+                            if (source.up()) {
+                                answerSoon(path, () -> done.done(Outcome.OK, changes));
+                            } else {
+                                start(path);
+                            }
+                        });
             }
         }
 
@@ -152,7 +144,7 @@ public final class SnapshotReads implements SnapshotSource {
 
         @Override
         protected void abandon(BlockDevice.Outcome outcome) {
-            done.done(Outcome.DETACHED, new RoaringBitmap());
+            done.done(Outcome.DETACHED, null);
         }
     }
 }

@@ -1,8 +1,9 @@
 package io.stowage.volume.snapshot;
 
 import io.netty.buffer.ByteBuf;
+import io.stowage.replica.ByteRange;
+import io.stowage.replica.ChangeList;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.RoaringBitmap;
 
 /** Reads a volume's snapshots. The rules of {@link io.stowage.block.BlockDevice} apply, but ranges are whole blocks. */
 public interface SnapshotSource {
@@ -18,13 +19,10 @@ public interface SnapshotSource {
     void read(String snapshotId, long offset, int length, ReadDone done);
 
     /**
-     * Finds the granules ({@link io.stowage.store.StoredReplica#GRANULE_BYTES}) in which the snapshot does not share
-     * every block with the base, or without a base, has data. A replica of version 0.1.0 gives a superset.
+     * Finds the blocks that the snapshot does not share with the base or, without a base, in which it has data. The answer may stop short of
+     * the range's end. A replica of version 0.1.0 gives a superset.
      */
-    void changes(String snapshotId, @Nullable String baseId, ChangesDone done);
-
-    /** As {@link #changes} without a base, but looks only at these granules, which must not change meanwhile. */
-    void allocatedAmong(String snapshotId, RoaringBitmap granules, ChangesDone done);
+    void changes(String snapshotId, @Nullable String baseId, ByteRange within, ChangesDone done);
 
     interface ReadDone {
         /** Takes the buffer, which is there exactly when the outcome is OK. */
@@ -32,6 +30,7 @@ public interface SnapshotSource {
     }
 
     interface ChangesDone {
-        void done(Outcome outcome, RoaringBitmap granules);
+        /** The list is there exactly when the outcome is OK. */
+        void done(Outcome outcome, @Nullable ChangeList changes);
     }
 }

@@ -1,5 +1,6 @@
 package io.stowage.operator.backup;
 
+import io.stowage.crds.RangeQuery;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BlockSnapshot;
@@ -21,13 +22,19 @@ sealed interface BackupChange {
 
     record RestoreStatus(BackupRestore restore) implements BackupChange {}
 
-    default void applyTo(ResourceStore store) {
+    record QueryStatus(RangeQuery query) implements BackupChange {}
+
+record DeleteQuery(String name) implements BackupChange {}
+
+default void applyTo(ResourceStore store) {
         switch (this) {
             case TakeSnapshot(BlockSnapshot snapshot) -> store.snapshots().create(snapshot);
             case DeleteSnapshot(String name) -> store.snapshots().delete(name);
             case CreateRestoreVolume(BlockVolume volume) -> store.volumes().create(volume);
             case UpdateVolume(BlockVolume volume) -> store.volumes().update(volume);
-            case PolicyStatus(BackupPolicy policy) ->
+            case QueryStatus(RangeQuery query) -> store.resources(ResourceKind.RANGE_QUERY).updateStatus(query);
+case DeleteQuery(String name) -> store.resources(ResourceKind.RANGE_QUERY).delete(name);
+case PolicyStatus(BackupPolicy policy) ->
                 store.resources(ResourceKind.POLICY).updateStatus(policy);
             case RestoreStatus(BackupRestore restore) ->
                 store.resources(ResourceKind.RESTORE).updateStatus(restore);

@@ -46,7 +46,7 @@ public final class CopiesService extends CopiesGrpc.CopiesImplBase {
         try {
             reply.onNext(Retry.onOutdated(ATTEMPTS_MAX, call));
             reply.onCompleted();
-        } catch (BackupJobs.StaleTask | IllegalArgumentException e) {
+        } catch (StaleTask | IllegalArgumentException e) {
             reply.onError(
                     Status.FAILED_PRECONDITION.withDescription(e.getMessage()).asException());
         } catch (StoreException e) {

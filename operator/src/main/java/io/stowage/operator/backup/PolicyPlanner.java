@@ -1,5 +1,7 @@
 package io.stowage.operator.backup;
 
+import io.stowage.crds.Names;
+import java.util.stream.Stream;
 import static io.stowage.operator.work.SteadyClock.WALL_CLOCK_SKEW_MAX;
 
 import io.stowage.crds.BackupMarks;
@@ -22,23 +24,25 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Decides which snapshots a policy takes, copies and deletes. */
+/** Decides what a policy does for each of its volumes, and sums that up in the policy's status. */
 final class PolicyPlanner {
-    /** A smaller jump back of the wall clock is ignored, and delays the next snapshot by that much. */
-    private static final Duration JUMP_BACK_IGNORED_MAX = Duration.ofMinutes(1);
+    
 
     private final BackupPass pass;
     private final BackupPolicy policy;
     private final BackupPolicySpec spec;
-    private final Schedule schedule;
+    private final SnapshotExpiry expiry;
     private final PolicyClock clock;
-    private String clockProblem;
+    private final Schedule verifyTimes;
+private String clockProblem;
+private int leftSnapshots;
 
     private PolicyPlanner(BackupPass pass, BackupPolicy policy, PolicyClock clock) {
         this.pass = pass;
         this.policy = policy;
         this.spec = policy.getSpec();
-        this.schedule = Schedule.parse(spec.schedule());
+        this.expiry = new SnapshotExpiry(pass, spec, clock);
+this.verifyTimes = spec.verifyTimes();
         this.clock = clock;
         this.clockProblem = clock.jump();
     }
@@ -82,99 +86,54 @@ final class PolicyPlanner {
         Map<String, List<PolicySnapshot>> newestFirst = own.stream()
                 .sorted(Comparator.comparingLong(snapshot -> -snapshot.number(PolicySnapshot.SEQUENCE)))
                 .collect(Collectors.groupingBy(snapshot -> snapshot.get(PolicySnapshot.VOLUME_ID)));
-        List<VolumeCopies> states = new ArrayList<>();
-        for (BlockVolume volume : pass.volumes.values()) {
-            if (spec.selector().matches(volume)
-                    && !volume.holder()
-                    && !volume.isMarkedForDeletion()
-                    && !BackupMarks.restoring(volume)) {
-                states.add(planVolume(
-                        volume, Objects.requireNonNullElse(newestFirst.remove(volume.volumeId()), List.of())));
-            }
-        }
-        // What is left are the snapshots of volumes that are deleted, or no longer selected.
-        newestFirst.values().forEach(snapshots -> expire(snapshots, Optional.empty()));
-        return states;
-    }
+        List<PolicyVolume> chosen = new ArrayList<>();
+for (BlockVolume volume : pass.volumes.values()) {
+ if (spec.selector().matches(volume) && !volume.holder() && !volume.isMarkedForDeletion() && !BackupMarks.restoring(volume)) {
+  chosen.add(new PolicyVolume(volume, Objects.requireNonNullElse(newestFirst.remove(volume.volumeId()), List.of())));
+ }
+}
+newestFirst.forEach(this::planUnchosen);
+Map<String, String> due = new PolicySchedule(pass, policy, spec.snapshotTimes(), clock).takeDue(chosen);
+PolicyGroups groups = new PolicyGroups(chosen);
+return chosen.stream().map(each -> planVolume(each, Optional.ofNullable(due.get(each.volume().name())), groups)).toList();
+}
 
-    private VolumeCopies planVolume(BlockVolume volume, List<PolicySnapshot> snapshots) {
-        Optional<PolicySnapshot> newest = snapshots.stream().findFirst();
-        boolean due = newest.filter(PolicySnapshot::pending).isEmpty() && due(newest);
-        if (due && volume.usable()) {
-            long sequence =
-                    newest.map(last -> last.number(PolicySnapshot.SEQUENCE)).orElse(0L) + 1;
-            while (pass.snapshots.containsKey(PolicySnapshot.name(policy.name(), volume.volumeId(), sequence))) {
-                sequence++;
-            }
-            pass.changes.add(new BackupChange.TakeSnapshot(
-                    PolicySnapshot.of(policy, volume, sequence, pass.now, clock.uptimeMillis())));
-        }
-        Optional<PolicySnapshot> copying = spec.destination() == null ? Optional.empty() : toCopy(volume, snapshots);
-        copying.ifPresent(snapshot -> pass.assign(volume, snapshot.task()));
-        expire(snapshots, copying);
-        if (clockProblem.isEmpty()) {
-            clockProblem = wrongClock(snapshots);
-        }
+/** Only a holder proves that a volume is deleted. One that is missing may have been lost with etcd. */
+private void planUnchosen(String volumeId, List<PolicySnapshot> snapshots) {
+ BlockVolume holder = pass.volumes.get(Names.holderOf(volumeId));
+ if (holder == null) { expiry.expire(snapshots, List.of()); }
+ else { expiry.expireOfDeleted(holder, snapshots); leftSnapshots += spec.retention().ageLimit().isEmpty() ? snapshots.size() : 0; }
+}
 
-        String activity = copying.map(PolicySnapshot::activity)
-                .orElse(due || newest.filter(PolicySnapshot::pending).isPresent() ? "taking a snapshot" : "");
-        return describe(volume, snapshots, activity, problem(volume, snapshots, copying, !activity.isEmpty()));
-    }
+/** {@code due} is present if a snapshot is due, with what keeps it from being taken. */
+private VolumeCopies planVolume(PolicyVolume each, Optional<String> due, PolicyGroups groups) {
+ Optional<PolicySnapshot> copying = spec.destination() == null ? Optional.empty() : groups.toCopy(each);
+ copying.ifPresent(snapshot -> pass.assign(each.volume(), snapshot.task()));
+ Optional<PolicySnapshot> verified = each.lastVerified(pass.now);
+ Optional<PolicySnapshot> verifying = toVerify(each, verified);
+ verifying.ifPresent(snapshot -> pass.assign(each.volume(), snapshot.task(PolicySnapshot.VERIFY_LANE)));
+ expiry.expire(each.snapshots(), Stream.of(copying, verified, verifying).flatMap(Optional::stream).toList());
+ if (clockProblem.isEmpty()) { clockProblem = wrongClock(each.snapshots()); }
+ String activity = copying.map(PolicySnapshot::activity).orElse(due.isPresent() || each.pending() ? "taking a snapshot" : "");
+ String problem = Stream.of(
+   problem(each.volume(), each.snapshots(), copying, !activity.isEmpty()),
+   due.orElse(""),
+   verified.map(snapshot -> snapshot.get(PolicySnapshot.DAMAGE)).orElse(""),
+   verifying.map(snapshot -> snapshot.get(PolicySnapshot.VERIFY_PROBLEM)).orElse(""))
+  .filter(text -> !text.isEmpty()).findFirst().orElse("");
+ return describe(each, verified, activity.isEmpty() && verifying.isPresent() ? "verifying its backups" : activity, problem);
+}
 
-    private boolean due(Optional<PolicySnapshot> newest) {
-        if (!spec.request().isEmpty()
-                && newest.filter(last -> last.get(PolicySnapshot.REQUEST).equals(spec.request()))
-                        .isEmpty()) {
-            return true;
-        }
-        Optional<Instant> next = schedule.after(
-                        newest.flatMap(PolicySnapshot::askedAt).orElse(Instant.EPOCH))
-                .map(time ->
-                        newest.map(last -> time.minus(clockJumpBackSince(last))).orElse(pass.now));
-        next.filter(pass.now::isBefore).ifPresent(pass::lookAgainAt);
-        return next.isPresent() && !pass.now.isBefore(next.get());
-    }
+/** The snapshot on which a verification that is due notes its result. */
+private Optional<PolicySnapshot> toVerify(PolicyVolume each, Optional<PolicySnapshot> verified) {
+ Optional<Instant> next = verifyTimes.after(verified.flatMap(snapshot -> snapshot.time(PolicySnapshot.VERIFIED_AT)).orElse(Instant.EPOCH));
+ next.filter(pass.now::isBefore).ifPresent(pass::lookAgainAt);
+ if (next.isEmpty() || pass.now.isBefore(next.get())) { return Optional.empty(); }
+ return each.snapshots().stream().filter(snapshot -> each.hasTask(snapshot.task(PolicySnapshot.VERIFY_LANE))).findFirst()
+  .or(() -> each.snapshots().stream().filter(PolicySnapshot::copied).findFirst());
+}
 
-    /** A lower bound on how far the wall clock has gone back since the snapshot was asked for. */
-    private Duration clockJumpBackSince(PolicySnapshot snapshot) {
-        Duration jumpBack = ageByUptime(snapshot)
-                .orElse(Duration.ZERO)
-                .minus(Duration.between(snapshot.askedAt().orElseThrow(), pass.now));
-        if (jumpBack.compareTo(JUMP_BACK_IGNORED_MAX) <= 0) {
-            return Duration.ZERO;
-        }
-        // A snapshot of 0.1.0 has no uptime to measure the wait by, so the wait would never get shorter. Make the next
-        // snapshot due now.
-        return snapshot.uptimeMillis().isPresent()
-                ? jumpBack
-                : Duration.between(
-                        pass.now,
-                        schedule.after(snapshot.askedAt().orElseThrow()).orElseThrow());
-    }
-
-    private Optional<Duration> ageByUptime(PolicySnapshot snapshot) {
-        return snapshot.uptimeMillis().map(millis -> Duration.ofMillis(clock.uptimeMillis() - millis));
-    }
-
-    /**
-     * The age of a snapshot, by the policy's uptime. A snapshot of version 0.1.0 has only a date. For such a one, the
-     * present is taken to be no later than the volume's newest such date plus the uptime, so that a clock that jumps
-     * ahead expires nothing.
-     */
-    private Duration age(PolicySnapshot snapshot, List<PolicySnapshot> newestFirst) {
-        return ageByUptime(snapshot).orElseGet(() -> {
-            Instant lastDate = newestFirst.stream()
-                    .filter(other -> other.uptimeMillis().isEmpty())
-                    .findFirst()
-                    .flatMap(PolicySnapshot::askedAt)
-                    .orElseThrow();
-            return Duration.between(
-                    snapshot.askedAt().orElseThrow(),
-                    Collections.min(List.of(pass.now, lastDate.plusMillis(clock.uptimeMillis()))));
-        });
-    }
-
-    /** A snapshot gets its date from the gateway, which may run on another machine than this planner. */
+/** A snapshot gets its date from the gateway, which may run on another machine than this planner. */
     private String wrongClock(List<PolicySnapshot> newestFirst) {
         Optional<PolicySnapshot> taken =
                 newestFirst.stream().filter(PolicySnapshot::taken).findFirst();
@@ -193,47 +152,6 @@ final class PolicyPlanner {
                 .orElse("");
     }
 
-    /**
-     * The snapshot to back up. A running backup is finished first, or one that takes longer than the schedule's period
-     * would never end. After it comes the newest snapshot, and those in between are skipped.
-     */
-    private static Optional<PolicySnapshot> toCopy(BlockVolume volume, List<PolicySnapshot> snapshots) {
-        List<PolicySnapshot> waiting = snapshots.stream()
-                .takeWhile(snapshot -> !snapshot.ended())
-                .filter(PolicySnapshot::taken)
-                .toList();
-        List<String> tasks = BackupMarks.tasks(volume);
-        return waiting.stream()
-                .filter(snapshot -> tasks.contains(snapshot.task()))
-                .findFirst()
-                .or(() -> waiting.stream().findFirst());
-    }
-
-    /** Deletes expired snapshots. The last one that was backed up stays, since the next backup is compared with it. */
-    private void expire(List<PolicySnapshot> snapshots, Optional<PolicySnapshot> copying) {
-        Optional<PolicySnapshot> base = snapshots.stream()
-                .filter(snapshot -> spec.destination() != null && snapshot.copied())
-                .findFirst();
-        int rank = 0;
-        for (PolicySnapshot snapshot : snapshots) {
-            if (!snapshot.taken()) {
-                if (snapshot.resource().failed() && !snapshot.equals(snapshots.getFirst())) {
-                    pass.delete(snapshot.resource());
-                }
-            } else if (++rank > 1 && !base.equals(Optional.of(snapshot)) && !copying.equals(Optional.of(snapshot))) {
-                Optional<Instant> end = spec.retention()
-                        .ageLimit()
-                        .map(limit -> pass.now.plus(limit).minus(age(snapshot, snapshots)));
-                if (rank > spec.retention().snapshotsKept()
-                        || end.filter(time -> !pass.now.isBefore(time)).isPresent()) {
-                    pass.delete(snapshot.resource());
-                } else {
-                    end.ifPresent(pass::lookAgainAt);
-                }
-            }
-        }
-    }
-
     private static String problem(
             BlockVolume volume, List<PolicySnapshot> snapshots, Optional<PolicySnapshot> copying, boolean busy) {
         if (busy && !volume.usable()) {
@@ -249,13 +167,13 @@ final class PolicyPlanner {
                 .orElse("");
     }
 
-    private VolumeCopies describe(BlockVolume volume, List<PolicySnapshot> snapshots, String activity, String problem) {
+    private VolumeCopies describe(PolicyVolume each, Optional<PolicySnapshot> verified, String activity, String problem) {
+List<PolicySnapshot> snapshots = each.snapshots();
         Optional<PolicySnapshot> taken =
                 snapshots.stream().filter(PolicySnapshot::taken).findFirst();
         Optional<PolicySnapshot> copied =
                 snapshots.stream().filter(PolicySnapshot::copied).findFirst();
-        return new VolumeCopies(
-                volume.name(),
+        return new VolumeCopies(each.volume().name(),
                 taken.map(snapshot -> snapshot.resource().status().takenAt()).orElse(""),
                 copied.map(snapshot -> snapshot.get(PolicySnapshot.BACKUP)).orElse(""),
                 copied.map(snapshot -> snapshot.resource().status().takenAt()).orElse(""),
@@ -263,9 +181,7 @@ final class PolicyPlanner {
                 copied.map(snapshot -> snapshot.number(PolicySnapshot.BYTES)).orElse(0L),
                 (spec.destination() == null ? taken : copied)
                         .map(snapshot -> snapshot.get(PolicySnapshot.REQUEST))
-                        .orElse(""),
-                activity,
-                problem);
+                        .orElse(""), activity, problem, verified.map(snapshot -> snapshot.get(PolicySnapshot.VERIFIED_AT)).orElse(""), verified.filter(snapshot -> !snapshot.get(PolicySnapshot.DAMAGE).isEmpty()).isPresent());
     }
 
     private BackupPolicyStatus summary(long generation, List<VolumeCopies> states) {
@@ -285,6 +201,6 @@ final class PolicyPlanner {
                 .map(VolumeCopies::lastCopyAt)
                 .min(Comparator.naturalOrder())
                 .orElse("");
-        return new BackupPolicyStatus(generation, states.size(), lastCopyAt, message, listed, clockProblem, clock, 0);
+        return new BackupPolicyStatus(generation, states.size(), lastCopyAt, message, listed, clockProblem, clock, leftSnapshots);
     }
 }

@@ -1,5 +1,10 @@
 package io.stowage.operator.backup;
 
+import io.stowage.crds.BlockSnapshotSpec;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import io.stowage.crds.PolicyClock;
+import io.stowage.crds.SnapshotGroup;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BlockSnapshot;
@@ -29,12 +34,28 @@ record PolicySnapshot(BlockSnapshot resource) {
     static final String PROBLEM = PREFIX + "problem";
     static final String CLOCK_PROBLEM = PREFIX + "clock-problem";
 
+/** How many snapshots in a row have failed just before this one. */
+static final String RETRIES = PREFIX + "retries";
+
+/** When the volume's backups were last verified, and the damage that was found. A new snapshot takes over both. */
+static final String VERIFIED_AT = PREFIX + "verified-at";
+
+static final String DAMAGE = PREFIX + "damage";
+static final String VERIFY_PROBLEM = PREFIX + "verify-problem";
+
+/** On the newest snapshot of a deleted volume: whether the objects of an unfinished backup are removed. */
+static final String CLEANED = PREFIX + "cleaned";
+
+static final String BACKUP_LANE = "policy:";
+static final String VERIFY_LANE = "verify:";
+static final String CLEAN_UP_LANE = "clean-up:";
+
     static String name(String policy, String volumeId, long sequence) {
         return policy + "-" + volumeId.substring(volumeId.lastIndexOf('-') + 1) + "-" + sequence;
     }
 
-    static BlockSnapshot of(BackupPolicy policy, BlockVolume volume, long sequence, Instant now, long uptimeMillis) {
-        BlockSnapshot snapshot = BlockSnapshot.of(name(policy.name(), volume.volumeId(), sequence), volume.name());
+    static BlockSnapshot of(BackupPolicy policy, BlockVolume volume, long sequence, @Nullable SnapshotGroup group, Instant now, long uptimeMillis) {
+BlockSnapshot snapshot = BlockSnapshot.of(name(policy.name(), volume.volumeId(), sequence), new BlockSnapshotSpec(volume.name(), group, policy.getSpec().freeze()));
         snapshot.getMetadata().setLabels(Map.of(BackupMarks.POLICY, policy.name()));
         BackupMarks.set(snapshot, VOLUME_ID, volume.volumeId());
         BackupMarks.set(snapshot, SEQUENCE, Long.toString(sequence));
@@ -53,10 +74,9 @@ record PolicySnapshot(BlockSnapshot resource) {
     }
 
     /** Empty if the annotation is malformed. The policy leaves such a snapshot alone. */
-    Optional<Instant> askedAt() {
-        try {
-            return Optional.of(Instant.parse(get(ASKED_AT)));
-        } catch (DateTimeParseException _) {
+    Optional<Instant> askedAt() { return time(ASKED_AT); }
+
+Optional<Instant> time(String annotation) { try { return Optional.of(Instant.parse(get(annotation))); } catch (DateTimeParseException _) {
             return Optional.empty();
         }
     }
@@ -65,7 +85,10 @@ record PolicySnapshot(BlockSnapshot resource) {
         return get(UPTIME).matches("[0-9]{1,15}") ? Optional.of(number(UPTIME)) : Optional.empty();
     }
 
-    /** Whether the snapshot was taken, and of the right volume: another volume may have got that name meanwhile. */
+    /** By the policy's uptime. */
+Optional<Duration> ageAt(PolicyClock clock) { return uptimeMillis().map(millis -> Duration.ofMillis(clock.uptimeMillis() - millis)); }
+
+/** Whether the snapshot was taken, and of the right volume: another volume may have got that name meanwhile. */
     boolean taken() {
         return !resource.failed()
                 && !resource.status().takenAt().isEmpty()
@@ -89,7 +112,12 @@ record PolicySnapshot(BlockSnapshot resource) {
         return "copying " + resource.name() + (number(BYTES) == 0 ? "" : ", " + (number(BYTES) >> 20) + "Mi read");
     }
 
-    String task() {
-        return "policy:" + BackupMarks.policy(resource) + "/" + resource.name();
-    }
+    /** Empty for a snapshot that was taken alone. */
+String group() { SnapshotGroup group = resource.getSpec().group(); return group == null ? "" : group.name(); }
+
+String task() { return task(BACKUP_LANE); }
+
+/** Each verification is a new task, even if it is noted on the same snapshot as the last. */
+String task(String lane) {
+ return lane + BackupMarks.policy(resource) + "/" + resource.name() + (lane.equals(VERIFY_LANE) ? "/" + get(VERIFIED_AT) : ""); }
 }

@@ -1,5 +1,6 @@
 package io.stowage.operator.backup;
 
+import io.stowage.crds.BackupRestoreSpec;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreStatus;
 import io.stowage.crds.BackupRestoreStatus.Phase;
@@ -121,15 +122,20 @@ final class RestoreDraft {
         mixed = false;
         snapshot = "";
         enter(Phase.READY);
+if (cancelled()) { setMessage("it was cancelled, and the volume has its earlier content"); }
     }
 
     String snapshotOfApplied() {
         return "standby-" + restore.getMetadata().getUid().substring(0, UID_CHARACTERS) + "-" + status().appliedId();
     }
 
-    /** A standby begins no backup before it has a snapshot of the last one. */
-    boolean needsSnapshot() {
-        return restore.getSpec().standby() && !applied.isEmpty() && !snapshot.equals(snapshotOfApplied());
+    boolean overwrites() { return !restore.getSpec().overwrite().isEmpty(); }
+
+/** An overwrite that ends before its backup is whole gives the volume its earlier content back. */
+boolean cancelled() { return overwrites() && applied.isEmpty() && (phase == Phase.PROMOTING || restore.getSpec().promote() == BackupRestoreSpec.Promotion.NOW); }
+
+/** Nothing is written before there is a snapshot to go back to: of a standby's last backup, or of a volume that is overwritten. */
+boolean needsSnapshot() { return overwrites() ? snapshot.isEmpty() : restore.getSpec().standby() && !applied.isEmpty() && !snapshot.equals(snapshotOfApplied());
     }
 
     BackupRestoreStatus status() {

@@ -1,5 +1,6 @@
 package io.stowage.operator.backup;
 
+import io.stowage.crds.Encryption;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreSpec;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RestorePlanner {
     static final String TASK_PREFIX = "restore/";
-    /** On a standby's snapshot: the UUID of the standby. */
+    /** On the snapshot to which a standby or an overwritten volume can go back: that volume's UUID. */
     private static final String STANDBY = "backup.stowage.io/standby";
 
     private final BackupPass pass;
@@ -80,24 +81,38 @@ final class RestorePlanner {
         }
     }
 
-    /** Creates the volume, or takes over one that an earlier restore left unfinished. It never takes any other. */
-    private void claim(@Nullable BlockVolume volume) {
-        if (volume == null) {
+    /** Creates the volume, or takes over one that an earlier restore left unfinished. It takes another only if the spec has its UUID. */
+    private void claim(@Nullable BlockVolume volume) { if (draft.overwrites()) { claimExisting(volume); } else if (volume == null) {
             BlockVolume made = BlockVolume.of(restore.name(), restore.getSpec().volumeSpec());
             BackupMarks.set(made, BackupMarks.RESTORING, "true");
             pass.changes.add(new BackupChange.CreateRestoreVolume(made));
         } else if (volume.isMarkedForDeletion()) {
             draft.setMessage("an earlier volume of this name is still being deleted");
-        } else if (BackupMarks.restoring(volume)) {
-            draft.claimVolume(volume.getMetadata().getUid());
+        } else if (BackupMarks.restoring(volume) && BackupMarks.snapshotBeforeRestore(volume).isEmpty()) { draft.claimVolume(volume.getMetadata().getUid());
         } else {
             draft.fail("the volume " + volume.name() + " exists already, and a restore overwrites none");
         }
     }
 
-    private void follow(BlockVolume volume) {
-        if (restore.getSpec().promote() == BackupRestoreSpec.Promotion.NOW
-                && !draft.status().applied().isEmpty()) {
+    /** The mark is set by a compare-and-set, so no attachment can come between the check and it. */
+private void claimExisting(@Nullable BlockVolume volume) {
+ if (volume == null || volume.isMarkedForDeletion() || !volume.volumeId().equals(restore.getSpec().overwrite())) {
+  draft.fail("there is no volume " + restore.name() + " with the UUID " + restore.getSpec().overwrite());
+ } else if (!BackupMarks.snapshotBeforeRestore(volume).isEmpty()) {
+  draft.claimVolume(volume.getMetadata().getUid());
+ } else if (BackupMarks.restoring(volume) || !volume.detached()) {
+  // Waiting would destroy its data at some later detach.
+  draft.fail("the volume " + volume.name() + " is attached, a standby, or not yet restored, so it is not overwritten");
+ } else {
+  BlockVolume marked = volume.withSpec(volume.getSpec());
+  BackupMarks.set(marked, BackupMarks.RESTORING, BackupMarks.BEFORE_RESTORE + restore.getMetadata().getUid());
+  pass.changes.add(new BackupChange.UpdateVolume(marked));
+ }
+}
+
+private void follow(BlockVolume volume) {
+if (draft.overwrites() && draft.needsSnapshot()) { takeSnapshot(volume, BackupMarks.snapshotBeforeRestore(volume)); }
+if (draft.cancelled() || (restore.getSpec().promote() == BackupRestoreSpec.Promotion.NOW && !draft.status().applied().isEmpty())) {
             draft.enter(Phase.PROMOTING);
             return;
         }
@@ -113,29 +128,26 @@ final class RestorePlanner {
         } else if (draft.status().message().startsWith("its volume ")) {
             draft.setMessage("");
         }
-        if (draft.needsSnapshot()) {
-            takeSnapshot(volume);
-        }
+        if (!draft.overwrites() && draft.needsSnapshot()) { takeSnapshot(volume, draft.snapshotOfApplied()); }
         assign(volume);
     }
 
-    private void takeSnapshot(BlockVolume volume) {
-        BlockSnapshot snapshot = pass.snapshots.get(draft.snapshotOfApplied());
+    private void takeSnapshot(BlockVolume volume, String name) { BlockSnapshot snapshot = pass.snapshots.get(name);
         if (snapshot == null) {
-            BlockSnapshot made = BlockSnapshot.of(draft.snapshotOfApplied(), volume.name());
+            BlockSnapshot made = BlockSnapshot.of(name, volume.name());
             BackupMarks.set(made, STANDBY, volume.volumeId());
             pass.changes.add(new BackupChange.TakeSnapshot(made));
         } else if (snapshot.failed()) {
             draft.setProblem("its snapshot " + snapshot.name() + " failed, and is taken again once it is deleted: "
                     + snapshot.status().message());
-        } else if (snapshot.ready() && !snapshot.isMarkedForDeletion()) {
+        } else if (!snapshot.status().takenAt().isEmpty() && !snapshot.isMarkedForDeletion()) {
             draft.snapshotTaken(snapshot.name());
         }
     }
 
     private void promote(BlockVolume volume) {
-        if (draft.status().applying().isEmpty()) {
-            release(volume);
+        // An earlier restore may have written to an overwritten volume, even if this one has not.
+if (draft.cancelled() ? draft.status().snapshot().isEmpty() : draft.status().applying().isEmpty()) { release(volume);
             return;
         }
         RevertRequest revert = new RevertRequest(
@@ -145,7 +157,7 @@ final class RestorePlanner {
             draft.setMessage("stopping the backup that is being applied");
             assign(volume);
         } else if (!revert.equals(volume.getSpec().revert())) {
-            draft.setMessage("going back to the backup " + restore.status().appliedId());
+            draft.setMessage("going back to " + (draft.overwrites() ? "its earlier content" : "the backup " + restore.status().appliedId()));
             pass.changes.add(new BackupChange.UpdateVolume(
                     volume.withSpec(volume.getSpec().withRevert(revert))));
         } else {
@@ -160,9 +172,9 @@ final class RestorePlanner {
     }
 
     private void release(BlockVolume volume) {
-        BlockVolume released = volume.withSpec(volume.getSpec()
-                .withRevert(null)
-                .withFormatted(!draft.status().filesystem().isEmpty()));
+        String filesystem = draft.cancelled() ? "" : draft.status().filesystem();
+BlockVolume released = volume.withSpec(volume.getSpec().withRevert(null).withFormatted(volume.getSpec().formatted() || !filesystem.isEmpty()));
+if (filesystem.equals(Encryption.FILESYSTEM)) { Encryption.mark(released, true); }
         BackupMarks.set(released, BackupMarks.RESTORING, "");
         BackupMarks.set(released, BackupMarks.TASKS, "");
         pass.changes.add(new BackupChange.UpdateVolume(released));

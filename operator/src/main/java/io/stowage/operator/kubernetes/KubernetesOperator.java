@@ -101,7 +101,7 @@ public final class KubernetesOperator {
         log.info("leading");
         try (var _ = Reconcilers.start(store);
                 var _ = settings.rebalance() == RebalanceMode.AUTO ? AutoRebalancer.start(store) : null;
-                var _ = BackupController.start(store);
+                var _ = BackupController.start(store, new LiveClaims(store.client()));
                 var _ = DrainController.start(store, settings.namespace(), settings.guardsDrains());
                 var _ = settings.spreadsPods() ? ControlPodSpread.start(store, settings.namespace()) : null;
                 var _ = settings.restartsFailedPods() ? FailedPods.start(store) : null;

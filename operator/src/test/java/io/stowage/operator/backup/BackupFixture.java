@@ -1,5 +1,9 @@
 package io.stowage.operator.backup;
 
+import java.util.ArrayList;
+import io.stowage.operator.backup.ClaimSource.Claim;
+import io.stowage.protocol.Features;
+import java.util.HashMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -46,6 +50,17 @@ final class BackupFixture {
 
     private PolicyClocks clocks = new PolicyClocks(() -> now);
     private long serial;
+private final RangePlanner ranges = new RangePlanner(() -> now);
+
+final Map<String, ClaimSource.Claim> claimsByVolume = new HashMap<>();
+final List<List<String>> claimsOfPods = new ArrayList<>();
+
+private final class Claims implements ClaimSource {
+ @Override public void start(Runnable changed) {}
+ @Override public Map<String, Claim> claimsByVolume() { return claimsByVolume; }
+ @Override public List<List<String>> claimsOfPods(String namespace) { return claimsOfPods; }
+ @Override public void close() {}
+}
 
     private Instant wallClock() {
         return now.plus(clockError);
@@ -59,13 +74,9 @@ final class BackupFixture {
     BackupPass settle() {
         for (int round = 0; round < 30; round++) {
             long writes = store.writes();
-            BackupPass pass = BackupPass.decide(
-                    wallClock(),
-                    clocks,
-                    policies.list(),
-                    restores.list(),
-                    store.volumes().list(),
-                    store.snapshots().list());
+            BackupPass pass = new BackupPass(wallClock(), store.volumes().list(), store.snapshots().list(), new Claims());
+ranges.plan(pass, store.resources(ResourceKind.RANGE_QUERY).list());
+pass.decide(clocks, policies.list(), restores.list());
             for (BackupChange change : pass.changes) {
                 try {
                     change.applyTo(store);
@@ -101,7 +112,7 @@ final class BackupFixture {
         return CopyTask.newBuilder()
                 .setVolumeName(volume)
                 .setAttachmentId(ATTACHMENT)
-                .setNode("node-1")
+                .setNode("node-1").addAllFeatures(Features.OURS)
                 .setTask(BackupMarks.tasks(volume(volume)).getFirst())
                 .build();
     }

@@ -133,10 +133,10 @@ class PolicyTest {
         assertThat(status().volumes().getFirst().answered()).isEmpty();
         assertThatThrownBy(() -> fixture.jobs.fetch(
                         fixture.task("data").toBuilder().setAttachmentId("a-0").build()))
-                .isInstanceOf(BackupJobs.StaleTask.class);
+                .isInstanceOf(StaleTask.class);
         assertThatThrownBy(() -> fixture.jobs.fetch(
                         fixture.task("data").toBuilder().setNode("node-2").build()))
-                .isInstanceOf(BackupJobs.StaleTask.class);
+                .isInstanceOf(StaleTask.class);
         finishCopy("first");
         assertThat(status().volumes().getFirst().answered()).isEqualTo("r");
         assertThat(BackupMarks.tasks(fixture.volume("data"))).isEmpty();
@@ -174,7 +174,7 @@ class PolicyTest {
                 .forEach((text, next) -> assertThat(Schedule.parse(text).after(fixture.now))
                         .as(text)
                         .contains(Instant.parse(next)));
-        for (String bad : List.of("", "0s", "1w", "* * * *", "61 * * * *", "0 0 31 2 *")) {
+        for (String bad : List.of("", "0s", "1y", "* * * *", "61 * * * *", "0 0 31 2 *")) {
             assertThatThrownBy(() -> Schedule.parse(bad), bad).hasMessageStartingWith("the schedule must be");
         }
     }

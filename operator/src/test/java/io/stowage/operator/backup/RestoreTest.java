@@ -1,5 +1,9 @@
 package io.stowage.operator.backup;
 
+import io.stowage.crds.AttachmentRequest;
+import io.stowage.crds.Encryption;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -86,7 +90,7 @@ class RestoreTest {
                 .isZero();
         begin("b1");
         assertThat(attachable()).isFalse();
-        assertThatThrownBy(() -> finish("b0", true)).isInstanceOf(BackupJobs.StaleTask.class);
+        assertThatThrownBy(() -> finish("b0", true)).isInstanceOf(StaleTask.class);
         finish("b1", true);
         assertThat(status().phase()).isEqualTo(Phase.READY);
         assertThat(attachable()).isTrue();
@@ -122,7 +126,7 @@ class RestoreTest {
         fixture.takingSnapshots = false;
         standByWith("b1");
         assertThat(fixture.jobs.fetch(fixture.task("copy")).hasRestore()).isFalse();
-        assertThatThrownBy(() -> begin("b2")).isInstanceOf(BackupJobs.StaleTask.class);
+        assertThatThrownBy(() -> begin("b2")).isInstanceOf(StaleTask.class);
         fixture.takingSnapshots = true;
         fixture.settle();
         assertThat(begin("b2")).isEqualTo("b1");
@@ -161,7 +165,7 @@ class RestoreTest {
         assertThat(fixture.volume("copy").getSpec().revert())
                 .as("the agent may still be writing")
                 .isNull();
-        assertThatThrownBy(() -> begin("b3")).isInstanceOf(BackupJobs.StaleTask.class);
+        assertThatThrownBy(() -> begin("b3")).isInstanceOf(StaleTask.class);
 
         assertThat(fixture.jobs.fetch(fixture.task("copy")).hasRestore()).isFalse();
         fixture.settle();
@@ -205,4 +209,65 @@ class RestoreTest {
         assertThat(status().phase()).isEqualTo(Phase.FAILED);
         assertThat(BackupMarks.tasks(fixture.volume("copy"))).isEmpty();
     }
+
+private void overwrite(UnaryOperator<BlockVolumeSpec> change, UnaryOperator<String> uuid) {
+ if (fixture.store.volumes().get("copy").isEmpty()) { fixture.store.volumes().create(BlockVolume.of("copy", change.apply(BlockVolumeSpec.of(1 << 20, 1)))); }
+ fixture.settle();
+ fixture.restores.delete("copy");
+ fixture.restores.create(BackupRestore.of("copy", new BackupRestoreSpec(BackupFixture.DIRECTORY, "data", "", "", "", 1, false, "", null, uuid.apply(fixture.volume("copy").volumeId()))));
+ fixture.settle();
+}
+
+@Test
+void aVolumeIsOverwrittenOnlyAfterASnapshotWhichGoesAtTheEnd() {
+ fixture.takingSnapshots = false;
+ overwrite(spec -> spec, id -> id);
+ assertThat(attachable()).isFalse();
+ assertThat(fixture.jobs.fetch(fixture.task("copy")).hasRestore()).isFalse();
+ fixture.takingSnapshots = true;
+ fixture.settle();
+ assertThat(begin("b1")).as("the base").isEmpty();
+ finish("b1", true);
+ assertThat(attachable()).isTrue();
+ assertThat(fixture.snapshots()).isEmpty();
+}
+
+@Test
+void anAttachedVolumeOrOneWithAnotherUuidIsNotOverwritten() {
+ overwrite(spec -> spec.withAttachment(AttachmentRequest.to("node-1")), id -> id);
+ assertThat(status().message()).contains("is attached");
+ overwrite(spec -> spec, _ -> UUID.randomUUID().toString());
+ assertThat(status().message()).startsWith("there is no volume copy with the UUID");
+ assertThat(status().phase()).isEqualTo(Phase.FAILED);
+ assertThat(attachable()).isTrue();
+}
+
+@Test
+void aCancelledOverwriteGoesBackToWhatWasThereBeforeTheFirstAttempt() {
+ overwrite(spec -> spec, id -> id);
+ begin("b1");
+ List<String> before = fixture.snapshots();
+ overwrite(spec -> spec, id -> id);
+ promote(Promotion.NOW);
+ fixture.jobs.fetch(fixture.task("copy"));
+ fixture.settle();
+ assertThat(before).containsExactly(fixture.volume("copy").getSpec().revert().snapshot());
+ assertThat(attachable()).isFalse();
+ endRevert("");
+ assertThat(attachable()).isTrue();
+ assertThat(status().message()).contains("cancelled");
+}
+
+@Test
+void anEncryptedBackupMarksANewVolumeAndOverwritesNoPlainOne() {
+ CopyReport.Builder begin = CopyReport.newBuilder().setBegin(RestoreBegin.newBuilder().setBackup("b1").setFilesystem(Encryption.FILESYSTEM));
+ start(false);
+ fixture.report("copy", begin);
+ finish("b1", true);
+ assertThat(Encryption.of(fixture.volume("copy"))).isTrue();
+
+ overwrite(spec -> spec, id -> id);
+ assertThatThrownBy(() -> begin("plain")).isInstanceOf(StaleTask.class);
+ assertThat(status().message()).contains("only one is encrypted");
+}
 }

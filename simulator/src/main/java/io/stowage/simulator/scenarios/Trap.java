@@ -1,5 +1,6 @@
 package io.stowage.simulator.scenarios;
 
+import io.stowage.simulator.backups.BackupScript;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.MICROSECOND;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
@@ -207,7 +208,8 @@ public enum Trap {
     RESTORE_OUT_OF_FULL_POOLS(MoveScripts::restoreOutOfFullPools),
     FLOOD_A_PAUSED_VOLUME(LimitScripts::floodAPausedVolume),
     HANG_THE_LOCAL_DISK(LimitScripts::hangTheLocalDisk),
-    JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY(LimitScripts::jumpTheClockWhileOneIsAway);
+    JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY(LimitScripts::jumpTheClockWhileOneIsAway),
+BACKUPS(scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run());
 
     private static final int CRASHES = 60;
 

@@ -1,5 +1,6 @@
 package io.stowage.simulator.snapshots;
 
+import io.stowage.replica.ByteRange;
 import static io.stowage.simulator.snapshots.ClusterWithoutPlanner.UNTIL_STARTED;
 import static io.stowage.simulator.snapshots.Contents.BLOCK;
 import static io.stowage.simulator.snapshots.Contents.PAGE;
@@ -338,11 +339,11 @@ class SnapshotScenariosTest {
 
         SnapshotSource source = volume.lun().target.snapshots();
         List<Object> answers = new ArrayList<>();
-        source.changes(next, base, (_, granules) -> answers.add(granules.toArray()));
-        source.changes(next, "unknown", (outcome, _) -> answers.add(outcome));
+        ByteRange all = new ByteRange(0, SIZE);
+source.changes(next, base, all, (_, changes) -> answers.add(changes.ranges())); source.changes(next, "unknown", all, (outcome, _) -> answers.add(outcome));
         source.read(next, 3 * PAGE, PAGE, (_, data) -> answers.add(ByteBufUtil.getBytes(data)));
         cluster.await("the answers", () -> answers.size() == 3);
-        assertThat(answers).containsExactlyInAnyOrder(new int[] {3, 7}, SnapshotSource.Outcome.NO_SNAPSHOT, wanted);
+        assertThat(answers).containsExactlyInAnyOrder(List.of(new ByteRange(3 * PAGE, 3 * PAGE + BLOCK), new ByteRange(7 * PAGE, 8 * PAGE)), SnapshotSource.Outcome.NO_SNAPSHOT, wanted);
         verify(volume);
     }
 }

@@ -1,12 +1,14 @@
-package io.stowage.backup;
+package io.stowage.backup.format;
 
+import java.util.UUID;
 import java.util.regex.Pattern;
 
 /** The backups that one policy made of one volume. They share objects with each other, and with no others. */
 public record Series(String volumeName, String volumeId, String policy) {
     static final Pattern UUID = Pattern.compile("[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}");
-    static final Pattern NAME = Pattern.compile("[a-z0-9][-.a-z0-9]{0,252}");
-    static final String MANIFESTS = "manifests/";
+    public static final Pattern NAME = Pattern.compile("[a-z0-9][-.a-z0-9]{0,252}");
+    public static final String MANIFESTS = "manifests/";
+    public static final String KEYS = "keys/";
 
     public Series {
         if (!NAME.matcher(volumeName).matches()
@@ -17,28 +19,36 @@ public record Series(String volumeName, String volumeId, String policy) {
         }
     }
 
-    String manifests() {
+    public String manifests() {
         return MANIFESTS + volumeName + "/" + volumeId + "/" + policy + "/";
     }
 
-    String unfinished() {
+    public String unfinished() {
         return "unfinished/" + volumeId + "/" + policy + "/";
     }
 
-    String data() {
+    public String notes() {
+        return "notes/" + volumeId + "/" + policy + "/";
+    }
+
+    public String keys() {
+        return KEYS + volumeId + "/" + policy + "/";
+    }
+
+    public String data() {
         return "data/" + volumeId + "/" + policy + "/";
     }
 
     /** Where a backup puts what it uploads for one page. */
-    String directory(int page, String owner) {
+    public String directory(int page, String owner) {
         return data() + page + "/" + owner + "/";
     }
 
-    String indexKey(int page, Blob index) {
-        return directory(page, index.owner()) + "index-" + index.sha256();
+    public String indexKey(int page, Blob index) {
+        return directory(page, index.owner()) + "index-" + index.hash();
     }
 
-    String chunkKey(int page, Blob chunk) {
-        return directory(page, chunk.owner()) + chunk.sha256();
+    public String dataKey(int page, Blob packOrChunk) {
+        return directory(page, packOrChunk.owner()) + packOrChunk.hash();
     }
 }

@@ -1,39 +1,33 @@
-package io.stowage.backup;
+package io.stowage.backup.format;
 
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
+import com.google.common.hash.Hashing;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Refers to a compressed object.
+ * Refers to an index, a pack, or a chunk of format 1.
  *
  * @param owner the id of the backup that uploaded it
- * @param sha256 of the content before compression
+ * @param hash of its content or, for a pack, of its table
  */
-record Blob(String owner, String sha256) {
+public record Blob(String owner, String hash) {
     private static final Pattern LINE = Pattern.compile("([0-9]{1,9}) (" + BackupName.ID + ") ([0-9a-f]{64})");
 
-    static String sha256(byte[] content) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(content));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+    public static String sha256(byte[] content) {
+        return Hashing.sha256().hashBytes(content).toString();
     }
 
     /** One line for each: its number, owner and hash. */
     static String format(SortedMap<Integer, Blob> table) {
         StringBuilder text = new StringBuilder();
-        table.forEach((number, blob) -> text.append(number + " " + blob.owner + " " + blob.sha256 + "\n"));
+        table.forEach((number, blob) -> text.append(number + " " + blob.owner + " " + blob.hash + "\n"));
         return text.toString();
     }
 
     /** Throws IllegalArgumentException unless it is such a table, with numbers below the limit. */
-    static SortedMap<Integer, Blob> parse(String text, int limit) {
+    public static SortedMap<Integer, Blob> parse(String text, int limit) {
         SortedMap<Integer, Blob> table = new TreeMap<>();
         text.lines().forEach(line -> {
             Matcher parts = LINE.matcher(line);

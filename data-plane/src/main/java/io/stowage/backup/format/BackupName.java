@@ -1,4 +1,4 @@
-package io.stowage.backup;
+package io.stowage.backup.format;
 
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
  * it.
  */
 public record BackupName(Series series, String id) {
-    static final String ID = "[0-9]{8}-[0-9]{6}-[0-9]{3}";
+    public static final String ID = "[0-9]{8}-[0-9]{6}-[0-9]{3}";
 
     private static final DateTimeFormatter ID_FORMAT =
             DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss-SSS").withZone(ZoneOffset.UTC);
@@ -47,7 +47,7 @@ public record BackupName(Series series, String id) {
         return ID_FORMAT.parse(id, Instant::from);
     }
 
-    boolean after(String otherId) {
+    public boolean after(String otherId) {
         return id.compareTo(otherId) > 0;
     }
 }
