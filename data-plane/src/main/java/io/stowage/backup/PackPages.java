@@ -1,28 +1,29 @@
 package io.stowage.backup;
 
-import java.util.Arrays;
+import com.google.common.base.Preconditions;
 import io.stowage.backup.format.Blob;
-import java.nio.ByteBuffer;
-import io.stowage.replica.ByteRange;
-import java.util.stream.Collectors;
 import io.stowage.backup.format.Compression;
-import java.util.function.Consumer;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.stream.IntStream;
 import io.stowage.backup.format.Layout;
-import java.util.List;
 import io.stowage.backup.format.Manifest;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.stowage.backup.format.Pack;
 import io.stowage.backup.format.PackTable;
 import io.stowage.backup.format.PageIndex;
-import com.google.common.base.Preconditions;
-import org.roaringbitmap.RoaringBitmap;
+import io.stowage.replica.ByteRange;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
 /** Reads format 2, in which a page's blocks lie in packs. */
 record PackPages(Repository repository, Manifest manifest) implements Pages {
     /** Gives the ranges' bytes, one after the other. Empty if they cannot be read. */
@@ -36,12 +37,16 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
     }
 
     @Override
-    public void verify(int page, Set<String> skipped, CopyProgress progress, Consumer<DamagedException> damage) throws IOException {
+    public void verify(int page, Set<String> skipped, CopyProgress progress, Consumer<DamagedException> damage)
+            throws IOException {
         repository.data.each(index(page).entries(), entry -> {
             try {
                 if (!skipped.contains(key(page, entry))) {
                     // Dead blocks are read too, since an older backup that needs them skips this pack.
-                    readPack(page, entry, pack -> IntStream.range(0, pack.frames()).forEach(pack::frame));
+                    readPack(
+                            page,
+                            entry,
+                            pack -> IntStream.range(0, pack.frames()).forEach(pack::frame));
                     progress.addExamined(bytesOf(entry.live()));
                 }
             } catch (DamagedException e) {
@@ -51,7 +56,8 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
     }
 
     @Override
-    public void restore(int page, VolumeContent volume, @Nullable Manifest base, CopyProgress progress) throws IOException {
+    public void restore(int page, VolumeContent volume, @Nullable Manifest base, CopyProgress progress)
+            throws IOException {
         PageBlocks blocks = new PageBlocks(manifest.layout(), page);
         PageIndex held = base == null ? null : new PackPages(repository, base).indexIfSound(page);
         PageIndex index = index(page);
@@ -59,7 +65,8 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
             volume.clear(blocks.whole());
             return;
         }
-        for (ByteRange hole : blocks.ranges(RoaringBitmap.andNot(held == null ? blocks.all() : held.blocks(), index.blocks()))) {
+        for (ByteRange hole :
+                blocks.ranges(RoaringBitmap.andNot(held == null ? blocks.all() : held.blocks(), index.blocks()))) {
             volume.clear(hole);
         }
         Map<Blob, RoaringBitmap> heldByPack = new HashMap<>();
@@ -67,8 +74,11 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
             held.entries().forEach(entry -> heldByPack.put(entry.pack(), entry.live()));
         }
         repository.data.each(index.entries(), entry -> {
-            RoaringBitmap wanted = RoaringBitmap.andNot(entry.live(), heldByPack.getOrDefault(entry.pack(), new RoaringBitmap()));
-            RoaringBitmap missing = wanted.isEmpty() || isBlank(volume, blocks, wanted.first()) ? wanted : differing(page, entry, wanted, volume::read);
+            RoaringBitmap wanted =
+                    RoaringBitmap.andNot(entry.live(), heldByPack.getOrDefault(entry.pack(), new RoaringBitmap()));
+            RoaringBitmap missing = wanted.isEmpty() || isBlank(volume, blocks, wanted.first())
+                    ? wanted
+                    : differing(page, entry, wanted, volume::read);
             if (!missing.isEmpty()) {
                 readPack(page, entry, pack -> write(pack, missing, blocks, volume));
             }
@@ -79,26 +89,34 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
 
     /** No block in a pack is zeros. So a new volume is filled without a second request for each pack's table. */
     private static boolean isBlank(VolumeContent volume, PageBlocks blocks, int block) throws IOException {
-        return volume.read(blocks.ranges(RoaringBitmap.bitmapOf(block))).filter(data -> PageBlocks.isZeros(data, 0)).isPresent();
+        return volume.read(blocks.ranges(RoaringBitmap.bitmapOf(block)))
+                .filter(data -> PageBlocks.isZeros(data, 0))
+                .isPresent();
     }
 
     /** Those of the pack's given blocks that the source has otherwise. It fetches only the pack's table. */
     RoaringBitmap differing(int page, PageIndex.Entry entry, RoaringBitmap among, Source source) throws IOException {
         String key = key(page, entry);
-        PackTable table = DamagedException.parse(repository.store, key, repository.store.getStart(key, Pack.HEAD_BYTES_MAX),
+        PackTable table = DamagedException.parse(
+                repository.store,
+                key,
+                repository.store.getStart(key, Pack.HEAD_BYTES_MAX),
                 bytes -> checked(Pack.table(manifest.seal(), key, entry.pack(), ByteBuffer.wrap(bytes)), entry));
         RoaringBitmap differing = among.clone();
         for (RoaringBitmap part : PageBlocks.split(among, Pack.FRAME_BLOCKS)) {
             int[] slots = table.slotsOf(part);
-            source.read(new PageBlocks(manifest.layout(), page).ranges(part)).ifPresent(data -> IntStream.range(0, slots.length)
-                    .filter(i -> table.matches(slots[i], data, i * Layout.BLOCK_BYTES))
-                    .forEach(i -> differing.remove(table.block(slots[i]))));
+            source.read(new PageBlocks(manifest.layout(), page).ranges(part))
+                    .ifPresent(data -> IntStream.range(0, slots.length)
+                            .filter(i -> table.matches(slots[i], data, i * Layout.BLOCK_BYTES))
+                            .forEach(i -> differing.remove(table.block(slots[i]))));
         }
         return differing;
     }
 
-    private static void write(Pack pack, RoaringBitmap wanted, PageBlocks blocks, VolumeContent volume) throws IOException {
-        Map<Integer, List<Integer>> slotsByFrame = Arrays.stream(pack.table().slotsOf(wanted)).boxed()
+    private static void write(Pack pack, RoaringBitmap wanted, PageBlocks blocks, VolumeContent volume)
+            throws IOException {
+        Map<Integer, List<Integer>> slotsByFrame = Arrays.stream(pack.table().slotsOf(wanted))
+                .boxed()
                 .collect(Collectors.groupingBy(slot -> slot / Pack.FRAME_BLOCKS, TreeMap::new, Collectors.toList()));
         for (Map.Entry<Integer, List<Integer>> frame : slotsByFrame.entrySet()) {
             byte[] data = pack.frame(frame.getKey());
@@ -125,7 +143,9 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
     }
 
     private static PackTable checked(PackTable table, PageIndex.Entry entry) {
-        Preconditions.checkArgument(table.slotsOf(entry.live()).length == entry.live().getCardinality(), "is damaged: it lacks blocks that its index names");
+        Preconditions.checkArgument(
+                table.slotsOf(entry.live()).length == entry.live().getCardinality(),
+                "is damaged: it lacks blocks that its index names");
         return table;
     }
 
@@ -143,9 +163,11 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
             return new PageIndex();
         }
         String key = manifest.name().series().indexKey(page, index);
-        return repository.read(key, Compression.bound(PageIndex.BYTES_MAX), sealed -> {
-            byte[] content = Compression.expand(manifest.seal().open(key, 0, ByteBuffer.wrap(sealed)), PageIndex.BYTES_MAX);
-            Preconditions.checkArgument(manifest.seal().hash(content).equals(index.hash()), "is damaged: it does not match its name");
+        return repository.read(key, Compression.bound(PageIndex.BYTES_MAX), bytes -> {
+            byte[] content =
+                    Compression.expand(manifest.seal().open(key, 0, ByteBuffer.wrap(bytes)), PageIndex.BYTES_MAX);
+            Preconditions.checkArgument(
+                    manifest.seal().hash(content).equals(index.hash()), "is damaged: it does not match its name");
             return PageIndex.decode(content, manifest.layout().chunksIn(page));
         });
     }

@@ -1,7 +1,7 @@
 package io.stowage.operator;
 
-import io.stowage.operator.backup.ClaimSource;
 import io.stowage.operator.backup.BackupController;
+import io.stowage.operator.backup.ClaimSource;
 import io.stowage.operator.gateway.GatewayServer;
 import io.stowage.operator.planner.PlannerDriver;
 import io.stowage.operator.planner.Wakeups;

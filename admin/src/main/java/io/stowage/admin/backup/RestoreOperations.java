@@ -47,13 +47,17 @@ public final class RestoreOperations {
         Optional<BlockVolume> volume = cluster.store().volumes().get(name);
         Optional<BackupRestore> earlier = restores.get(name);
         boolean overwrites = !restore.getSpec().overwrite().isEmpty();
-if (overwrites) { volume.ifPresent(RestoreOperations::requireDetached); }
-if (volume.isPresent() && !overwrites && !unfinished(name)) {
+        if (overwrites) {
+            volume.ifPresent(RestoreOperations::requireDetached);
+        }
+        if (volume.isPresent() && !overwrites && !unfinished(name)) {
             throw new UserError(
                     ErrorKind.CONFLICT,
-                    "volume " + name + " already exists, and a restore overwrites none; choose another name with --as, or replace its content with --into");
+                    "volume " + name
+                            + " already exists, and a restore overwrites none; choose another name with --as, or replace its content with --into");
         }
-        if (volume.filter(BackupMarks::restoring).isPresent() && earlier.filter(found -> found.status().phase() != Phase.FAILED)
+        if (volume.filter(BackupMarks::restoring).isPresent()
+                && earlier.filter(found -> found.status().phase() != Phase.FAILED)
                         .isPresent()) {
             throw new UserError(
                     ErrorKind.CONFLICT,
@@ -73,10 +77,15 @@ if (volume.isPresent() && !overwrites && !unfinished(name)) {
     }
 
     private static void requireDetached(BlockVolume volume) {
- if (!volume.detached() && !BackupMarks.restoring(volume)) {
-  throw new UserError(ErrorKind.CONFLICT, "volume " + volume.name() + " is attached; stop its pod, or run 'stowage volume detach " + volume.name() + "'"); } }
+        if (!volume.detached() && !BackupMarks.restoring(volume)) {
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "volume " + volume.name() + " is attached; stop its pod, or run 'stowage volume detach "
+                            + volume.name() + "'");
+        }
+    }
 
-public BackupRestore promote(String name, BackupRestoreSpec.Promotion how) {
+    public BackupRestore promote(String name, BackupRestoreSpec.Promotion how) {
         BackupRestore before = get(name);
         cluster.requireControlPlane();
         if (how == BackupRestoreSpec.Promotion.NOW && before.status().applied().isEmpty()) {
@@ -139,16 +148,36 @@ public BackupRestore promote(String name, BackupRestoreSpec.Promotion how) {
     public boolean unfinished(String name) {
         return cluster.store()
                 .volumes()
-                .get(name).filter(volume -> BackupMarks.restoring(volume) && BackupMarks.snapshotBeforeRestore(volume).isEmpty()).isPresent(); }
+                .get(name)
+                .filter(volume -> BackupMarks.restoring(volume)
+                        && BackupMarks.snapshotBeforeRestore(volume).isEmpty())
+                .isPresent();
+    }
 
-/** Whether {@link #cancel} would give a volume its earlier content back. */
-public boolean overwriting(String name) {
- return restores.get(name).filter(restore -> !restore.getSpec().overwrite().isEmpty() && restore.status().phase() != Phase.READY && restore.status().phase() != Phase.FAILED).isPresent(); }
+    /** Whether {@link #cancel} would give a volume its earlier content back. */
+    public boolean overwriting(String name) {
+        return restores.get(name)
+                .filter(restore -> !restore.getSpec().overwrite().isEmpty()
+                        && restore.status().phase() != Phase.READY
+                        && restore.status().phase() != Phase.FAILED)
+                .isPresent();
+    }
 
     /** Deletes the restore, and the volume that it made unless that is ready. It returns the restore as it ended. */
-public BackupRestore cancel(String name, boolean withVolume, Waiter waiter) { cluster.requireControlPlane();
-BackupRestore last = overwriting(name) ? await(restores.edit(name, live -> live.with(live.getSpec().withPromote(BackupRestoreSpec.Promotion.NOW), live.status())), waiter) : get(name);
+    public BackupRestore cancel(String name, boolean withVolume, Waiter waiter) {
+        cluster.requireControlPlane();
+        BackupRestore last = overwriting(name)
+                ? await(
+                        restores.edit(
+                                name,
+                                live -> live.with(
+                                        live.getSpec().withPromote(BackupRestoreSpec.Promotion.NOW), live.status())),
+                        waiter)
+                : get(name);
         restores.delete(name);
         if (withVolume && unfinished(name)) {
-            new VolumeOperations(cluster, waiter).delete(name); } return last; }
+            new VolumeOperations(cluster, waiter).delete(name);
+        }
+        return last;
+    }
 }

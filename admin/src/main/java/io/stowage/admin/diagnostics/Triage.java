@@ -77,8 +77,13 @@ public final class Triage {
                     WARNING, subject, status.message(), "correct that; backups are tried again by themselves"));
         }
         if (status.leftSnapshots() > 0) {
- problems.add(new Problem(NOTICE, subject, "snapshots of deleted volumes that hold space in the pools: " + status.leftSnapshots(), "give the policy --keep-for, or delete them; see 'stowage snapshot list'")); }
-if (!status.clockProblem().isEmpty()) {
+            problems.add(new Problem(
+                    NOTICE,
+                    subject,
+                    "snapshots of deleted volumes that hold space in the pools: " + status.leftSnapshots(),
+                    "give the policy --keep-for, or delete them; see 'stowage snapshot list'"));
+        }
+        if (!status.clockProblem().isEmpty()) {
             problems.add(new Problem(
                     WARNING,
                     subject,

@@ -1,24 +1,24 @@
 package io.stowage.cli.command;
 
-import io.stowage.backup.format.BackupName;
-import io.stowage.crds.BackupPlace;
-import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.ErrorKind;
-import io.stowage.backup.KeyFiles;
-import io.stowage.backup.Keyring;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeLookup;
 import io.stowage.admin.backup.BackupEntry;
 import io.stowage.admin.backup.BackupOperations;
+import io.stowage.admin.backup.BackupPlaces;
+import io.stowage.backup.KeyFiles;
+import io.stowage.backup.Keyring;
 import io.stowage.backup.Repository;
+import io.stowage.backup.format.BackupName;
 import io.stowage.cli.output.BackupViews;
 import io.stowage.cli.output.OutputOption;
+import io.stowage.crds.BackupPlace;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -34,7 +34,7 @@ import picocli.CommandLine.Parameters;
             BackupCommand.ListBackupsCommand.class,
             BackupCommand.VerifyBackupCommand.class,
             BackupCommand.DeleteBackupCommand.class,
-BackupCommand.RotateKeyCommand.class,
+            BackupCommand.RotateKeyCommand.class,
             RestoreCommands.RestoreCommand.class,
             RestoreCommands.StandbyCommand.class,
             RestoreCommands.PromoteCommand.class,
@@ -56,10 +56,18 @@ public final class BackupCommand {
         @Override
         void run() throws IOException {
             List<BackupEntry> entries;
-            try (Repository repository = open(place())) { entries = new BackupOperations(repository).list(volume); }
-if (!entries.isEmpty() && entries.stream().allMatch(BackupEntry::locked)) { throw new UserError(entries.getFirst().problem()); }
+            try (Repository repository = open(place())) {
+                entries = new BackupOperations(repository).list(volume);
+            }
+            if (!entries.isEmpty() && entries.stream().allMatch(BackupEntry::locked)) {
+                throw new UserError(entries.getFirst().problem());
+            }
             output.print(out(), Map.of("items", entries), () -> BackupViews.backups(entries));
-            entries.stream().map(BackupEntry::problem).filter(problem -> !problem.isEmpty()).distinct().forEach(problem -> err().println("warning: " + problem));
+            entries.stream()
+                    .map(BackupEntry::problem)
+                    .filter(problem -> !problem.isEmpty())
+                    .distinct()
+                    .forEach(problem -> err().println("warning: " + problem));
         }
     }
 
@@ -81,8 +89,16 @@ if (!entries.isEmpty() && entries.stream().allMatch(BackupEntry::locked)) { thro
 
         @Override
         void run() throws IOException {
-            VolumeLookup.checkSyntax(volume); BackupPlace place = place(); try (Repository repository = open(place)) { BackupOperations backups = new BackupOperations(repository); BackupOperations.BackedUpVolume found = backups.find(volume, volumeId); BackupOperations.Verification result = backups.verify(found.name(), found.volumeId(), id);
-if (place.hasKey() && !result.encrypted()) { err().println("warning: backup " + result.backupId() + " is not encrypted, so the key does not vouch for it"); }
+            VolumeLookup.checkSyntax(volume);
+            BackupPlace place = place();
+            try (Repository repository = open(place)) {
+                BackupOperations backups = new BackupOperations(repository);
+                BackupOperations.BackedUpVolume found = backups.find(volume, volumeId);
+                BackupOperations.Verification result = backups.verify(found.name(), found.volumeId(), id);
+                if (place.hasKey() && !result.encrypted()) {
+                    err().println("warning: backup " + result.backupId()
+                            + " is not encrypted, so the key does not vouch for it");
+                }
                 result.problems().forEach(err()::println);
                 if (!result.problems().isEmpty()) {
                     throw new UserError("backup " + result.backupId() + " of " + volume
@@ -136,30 +152,46 @@ if (place.hasKey() && !result.encrypted()) { err().println("warning: backup " + 
                 }
                 confirmation.require("This removes " + what + " for good.", volume);
                 boolean freed = backups.delete(chosen);
-                out().println(what + " deleted"
-                        + (freed ? "" : "; an unfinished backup or a restore keeps the space until the policy completes its next"));
+                out().println(
+                                what + " deleted"
+                                        + (freed
+                                                ? ""
+                                                : "; an unfinished backup or a restore keeps the space until the policy completes its next"));
             }
         }
     }
 
-@Command(name = "rotate-key", description = "Put all backups in a place under a new key. No data is sent again.")
-static final class RotateKeyCommand extends BackupStoreCommand {
- @Option(names = "--new-key-file", paramLabel = "FILE", description = "The new key. Without it, --key-secret has it as key, and the old one as previousKey.")
- @Nullable Path newKeyFile;
+    @Command(name = "rotate-key", description = "Put all backups in a place under a new key. No data is sent again.")
+    static final class RotateKeyCommand extends BackupStoreCommand {
+        @Option(
+                names = "--new-key-file",
+                paramLabel = "FILE",
+                description = "The new key. Without it, --key-secret has it as key, and the old one as previousKey.")
+        @Nullable
+        Path newKeyFile;
 
- @Override
- void run() throws IOException {
-  BackupPlace place = place();
-  Keyring given = BackupPlaces.keyring(place, access.namespace, this::connect);
-  Keyring keyring = newKeyFile == null ? given : given.replacedBy(Keyring.read(newKeyFile));
-  if (keyring.keys().size() < 2) { throw usageError("Give the old key with --key-file and the new one with --new-key-file, or both in --key-secret"); }
-  try (Repository repository = BackupPlaces.open(place, keyring, access.namespace, this::connect)) {
-   KeyFiles.Rotation result = repository.rotateKeys();
-   result.problems().forEach(err()::println);
-   out().println("key files rotated: " + result.rewrapped() + "; under the new key already: " + result.current());
-   if (!result.problems().isEmpty()) { throw new UserError("key files that are not under the new key: " + result.problems().size()); }
-   if (result.rewrapped() + result.current() == 0) { throw new UserError(ErrorKind.NOT_FOUND, place.url() + " has no encrypted backups"); }
-  }
- }
-}
+        @Override
+        void run() throws IOException {
+            BackupPlace place = place();
+            Keyring given = BackupPlaces.keyring(place, access.namespace, this::connect);
+            Keyring keyring = newKeyFile == null ? given : given.replacedBy(Keyring.read(newKeyFile));
+            if (keyring.keys().size() < 2) {
+                throw usageError(
+                        "Give the old key with --key-file and the new one with --new-key-file, or both in --key-secret");
+            }
+            try (Repository repository = BackupPlaces.open(place, keyring, access.namespace, this::connect)) {
+                KeyFiles.Rotation result = repository.rotateKeys();
+                result.problems().forEach(err()::println);
+                out().println("key files rotated: " + result.rewrapped() + "; under the new key already: "
+                        + result.current());
+                if (!result.problems().isEmpty()) {
+                    throw new UserError("key files that are not under the new key: "
+                            + result.problems().size());
+                }
+                if (result.rewrapped() + result.current() == 0) {
+                    throw new UserError(ErrorKind.NOT_FOUND, place.url() + " has no encrypted backups");
+                }
+            }
+        }
+    }
 }

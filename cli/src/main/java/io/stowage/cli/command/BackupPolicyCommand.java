@@ -48,19 +48,29 @@ final class BackupPolicyCommand {
                 names = "--schedule",
                 required = true,
                 paramLabel = "WHEN",
-                description = "A period such as 15m or 1d, five cron fields, or never.") String schedule = "";
+                description = "A period such as 15m or 1d, five cron fields, or never.")
+        String schedule = "";
 
-@Option(names = "--time-zone", paramLabel = "NAME", description = "The zone of cron fields, such as Europe/Berlin. Default: UTC.")
-String timeZone = "";
+        @Option(
+                names = "--time-zone",
+                paramLabel = "NAME",
+                description = "The zone of cron fields, such as Europe/Berlin. Default: UTC.")
+        String timeZone = "";
 
-@Option(names = "--verify-schedule", paramLabel = "WHEN", description = "When to read and check every backup that is kept. Default: never.")
-String verifySchedule = "";
+        @Option(
+                names = "--verify-schedule",
+                paramLabel = "WHEN",
+                description = "When to read and check every backup that is kept. Default: never.")
+        String verifySchedule = "";
 
-@Option(names = "--group-by", paramLabel = "pod|policy", description = "Take snapshots at one instant: of the claims of each pod, or of all chosen volumes.")
-BackupPolicySpec.@Nullable Grouping groupBy;
+        @Option(
+                names = "--group-by",
+                paramLabel = "pod|policy",
+                description = "Take snapshots at one instant: of the claims of each pod, or of all chosen volumes.")
+        BackupPolicySpec.@Nullable Grouping groupBy;
 
-@Option(names = "--freeze", description = "Freeze mounted filesystems while their snapshots are taken.")
-boolean freeze;
+        @Option(names = "--freeze", description = "Freeze mounted filesystems while their snapshots are taken.")
+        boolean freeze;
 
         @Option(
                 names = "--volume",
@@ -128,10 +138,17 @@ boolean freeze;
                             new VolumeSelector(volumeNames, namespaces, claims, labels),
                             schedule,
                             new Retention(count(keep), keepFor, count(keepSnapshots)),
-                            place, "", timeZone, verifySchedule, groupBy, freeze)));
+                            place,
+                            "",
+                            timeZone,
+                            verifySchedule,
+                            groupBy,
+                            freeze)));
             try (Cluster cluster = connect()) {
-                if (groupBy == BackupPolicySpec.Grouping.POD && cluster instanceof LocalCluster) { throw new UserError(ErrorKind.INVALID, "a local cluster has no pods; use --group-by policy"); }
-if (place != null) {
+                if (groupBy == BackupPolicySpec.Grouping.POD && cluster instanceof LocalCluster) {
+                    throw new UserError(ErrorKind.INVALID, "a local cluster has no pods; use --group-by policy");
+                }
+                if (place != null) {
                     BackupPlaces.requireUsableIn(cluster, place);
                 }
                 // Try the destination now, but only for a local cluster: agents on Kubernetes may reach places that

@@ -36,7 +36,8 @@ abstract class BackupStoreCommand extends WaitingCommand {
         }
         try (Cluster cluster = connect()) {
             return Optional.ofNullable(
-                            new PolicyOperations(cluster).get(policy).getSpec().destination()).map(access::adjust)
+                            new PolicyOperations(cluster).get(policy).getSpec().destination())
+                    .map(access::adjust)
                     .orElseThrow(
                             () -> new UserError("policy " + policy + " has no destination, so it makes no backups"));
         }

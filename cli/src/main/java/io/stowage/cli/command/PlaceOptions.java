@@ -28,30 +28,50 @@ final class PlaceOptions {
             description = "A file with the lines AWS_ACCESS_KEY_ID=... and AWS_SECRET_ACCESS_KEY=...")
     String credentialsFile = "";
 
-    @Option(names = "--key-secret", paramLabel = "NAME", description = "On Kubernetes: the Secret whose entry named key encrypts the backups.")
-String keySecret = "";
+    @Option(
+            names = "--key-secret",
+            paramLabel = "NAME",
+            description = "On Kubernetes: the Secret whose entry named key encrypts the backups.")
+    String keySecret = "";
 
-@Option(names = "--key-file", paramLabel = "FILE", description = "A file with the key that encrypts the backups: 64 hex digits, or a passphrase.")
-String keyFile = "";
+    @Option(
+            names = "--key-file",
+            paramLabel = "FILE",
+            description = "A file with the key that encrypts the backups: 64 hex digits, or a passphrase.")
+    String keyFile = "";
 
-@Option(names = "--bandwidth-limit", paramLabel = "SIZE", description = "The most bytes that a node transfers in a second, such as 50Mi. Default: no limit.")
-String bandwidthLimit = "";
+    @Option(
+            names = "--bandwidth-limit",
+            paramLabel = "SIZE",
+            description = "The most bytes that a node transfers in a second, such as 50Mi. Default: no limit.")
+    String bandwidthLimit = "";
 
-@Option(names = "--stowage-namespace", paramLabel = "NAME", description = "Where the Secrets are. Default: stowage.")
+    @Option(
+            names = "--stowage-namespace",
+            paramLabel = "NAME",
+            description = "Where the Secrets are. Default: stowage.")
     String namespace = "stowage";
 
     /** Whether any option says how to reach a bucket. */
-boolean given() { return !(endpoint + region + secret + credentialsFile).isEmpty(); }
+    boolean given() {
+        return !(endpoint + region + secret + credentialsFile).isEmpty();
+    }
 
-boolean anyGiven() { return given() || !(keySecret + keyFile + bandwidthLimit).isEmpty(); }
+    boolean anyGiven() {
+        return given() || !(keySecret + keyFile + bandwidthLimit).isEmpty();
+    }
 
     BackupPlace place(String url) {
-        return adjust(new BackupPlace(url.contains("://") ? url : absolute(url), endpoint, region, secret, absolute(credentialsFile))); }
+        return adjust(new BackupPlace(
+                url.contains("://") ? url : absolute(url), endpoint, region, secret, absolute(credentialsFile)));
+    }
 
-/** The place with the key and the limit that were given. */
-BackupPlace adjust(BackupPlace known) {
-BackupPlace keyed = (keySecret + keyFile).isEmpty() ? known : known.withKeySecretName(keySecret).withKeyFile(absolute(keyFile));
-BackupPlace place = bandwidthLimit.isEmpty() ? keyed : keyed.withBandwidthLimit(bandwidthLimit);
+    /** The place with the key and the limit that were given. */
+    BackupPlace adjust(BackupPlace known) {
+        BackupPlace keyed = (keySecret + keyFile).isEmpty()
+                ? known
+                : known.withKeySecretName(keySecret).withKeyFile(absolute(keyFile));
+        BackupPlace place = bandwidthLimit.isEmpty() ? keyed : keyed.withBandwidthLimit(bandwidthLimit);
         UserError.check(place::validate);
         return place;
     }

@@ -1,11 +1,10 @@
 package io.stowage.cli.command;
 
-import io.stowage.crds.BlockVolume;
-import io.stowage.admin.VolumeOperations;
 import io.stowage.admin.Cluster;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeLookup;
+import io.stowage.admin.VolumeOperations;
 import io.stowage.admin.backup.BackupOperations;
 import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.RestoreOperations;
@@ -17,6 +16,7 @@ import io.stowage.cli.output.OutputOption;
 import io.stowage.crds.BackupPlace;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreSpec;
+import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
 import java.util.List;
@@ -94,7 +94,9 @@ final class RestoreCommands {
         boolean noWait;
 
         /** Builds the resource from the options. With an interval, it is a standby. A group stands for the backup. */
-        final BackupRestore define(Cluster cluster, String backup, String group, Optional<String> interval) throws IOException { BackupPlace place = place();
+        final BackupRestore define(Cluster cluster, String backup, String group, Optional<String> interval)
+                throws IOException {
+            BackupPlace place = place();
             BackupPlaces.requireUsableIn(cluster, place);
             if (VolumeLookup.isClaim(volume)) {
                 BackupOperations.BackedUpVolume found = findClaim(cluster, place);
@@ -102,7 +104,7 @@ final class RestoreCommands {
                 volumeId = found.volumeId();
             }
             String id = group.isEmpty() ? backup : idInGroup(place, group);
-Function<String, BackupRestore> sized = size -> UserError.checked(() -> BackupRestore.of(
+            Function<String, BackupRestore> sized = size -> UserError.checked(() -> BackupRestore.of(
                     as.isEmpty() ? volume : as,
                     new BackupRestoreSpec(
                             place,
@@ -128,9 +130,13 @@ Function<String, BackupRestore> sized = size -> UserError.checked(() -> BackupRe
         }
 
         private String idInGroup(BackupPlace place, String group) throws IOException {
- try (Repository repository = open(place)) { return new BackupOperations(repository).idInGroup(new BackupOperations.BackedUpVolume(volume, volumeId), group); } }
+            try (Repository repository = open(place)) {
+                return new BackupOperations(repository)
+                        .idInGroup(new BackupOperations.BackedUpVolume(volume, volumeId), group);
+            }
+        }
 
-/** On Kubernetes only the agents see a directory of backups, so there the claim must still exist. */
+        /** On Kubernetes only the agents see a directory of backups, so there the claim must still exist. */
         private BackupOperations.BackedUpVolume findClaim(Cluster cluster, BackupPlace place) throws IOException {
             if (!(cluster instanceof LocalCluster) && !place.bucket()) {
                 return new BackupOperations.BackedUpVolume(new VolumeLookup(cluster).nameOf(volume), volumeId);
@@ -146,42 +152,65 @@ Function<String, BackupRestore> sized = size -> UserError.checked(() -> BackupRe
         @Option(names = "--backup", paramLabel = "ID", description = "Default: the newest.")
         String id = "";
 
-@Option(names = "--group", paramLabel = "NAME", description = "Instead of --backup: the volume's backup in this group.")
-String group = "";
+        @Option(
+                names = "--group",
+                paramLabel = "NAME",
+                description = "Instead of --backup: the volume's backup in this group.")
+        String group = "";
 
-@Option(names = "--into", paramLabel = VolumeCompletion.LABEL, description = "Replace the content of this detached volume, or of that of NAMESPACE/CLAIM.")
-String into = "";
+        @Option(
+                names = "--into",
+                paramLabel = VolumeCompletion.LABEL,
+                description = "Replace the content of this detached volume, or of that of NAMESPACE/CLAIM.")
+        String into = "";
 
-@Mixin ClaimOptions claim = new ClaimOptions();
+        @Mixin
+        ClaimOptions claim = new ClaimOptions();
 
-@Mixin ConfirmationOption confirmation = new ConfirmationOption();
+        @Mixin
+        ConfirmationOption confirmation = new ConfirmationOption();
 
         @Override
         void run() throws IOException {
-            if (!id.isEmpty() && !group.isEmpty()) { throw usageError("Give either --backup or --group"); }
-if (!into.isEmpty() && (!as.isEmpty() || claim.given())) { throw usageError("--into fills a volume that exists, so it cannot go with --as or --claim"); }
-if (noWait && claim.given()) {
+            if (!id.isEmpty() && !group.isEmpty()) {
+                throw usageError("Give either --backup or --group");
+            }
+            if (!into.isEmpty() && (!as.isEmpty() || claim.given())) {
+                throw usageError("--into fills a volume that exists, so it cannot go with --as or --claim");
+            }
+            if (noWait && claim.given()) {
                 throw new UserError(
                         ErrorKind.INVALID, "--claim is made once the volume is ready, so it cannot go with --no-wait");
             }
             try (Cluster cluster = connect()) {
-                BackupRestore restore = into.isEmpty() ? define(cluster, id, group, Optional.empty()) : defineOverwrite(cluster);
+                BackupRestore restore =
+                        into.isEmpty() ? define(cluster, id, group, Optional.empty()) : defineOverwrite(cluster);
                 claim.check(cluster, restore);
                 RestoreOperations restores = new RestoreOperations(cluster);
                 BackupRestore started = restores.start(restore);
                 out().println(
                                 noWait
                                         ? "restoring volume " + started.name()
-                                        : claim.bind(cluster, restores.await(started, waiter()))); } }
+                                        : claim.bind(cluster, restores.await(started, waiter())));
+            }
+        }
 
-private BackupRestore defineOverwrite(Cluster cluster) throws IOException {
- BlockVolume existing = new VolumeOperations(cluster, waiter()).get(new VolumeLookup(cluster).nameOf(into));
- if (existing.volumeId().isEmpty()) { throw new UserError(ErrorKind.CONFLICT, "volume " + existing.name() + " is not placed yet"); }
- as = existing.name();
- BackupRestore restore = define(cluster, id, group, Optional.empty());
- confirmation.require("This replaces the content of volume " + as + " with a backup of " + volume + ".", into);
- return restore.with(restore.getSpec().withOverwrite(existing.volumeId()).withReplicas(existing.getSpec().replicas()), restore.status());
-} }
+        private BackupRestore defineOverwrite(Cluster cluster) throws IOException {
+            BlockVolume existing = new VolumeOperations(cluster, waiter()).get(new VolumeLookup(cluster).nameOf(into));
+            if (existing.volumeId().isEmpty()) {
+                throw new UserError(ErrorKind.CONFLICT, "volume " + existing.name() + " is not placed yet");
+            }
+            as = existing.name();
+            BackupRestore restore = define(cluster, id, group, Optional.empty());
+            confirmation.require(
+                    "This replaces the content of volume " + as + " with a backup of " + volume + ".", into);
+            return restore.with(
+                    restore.getSpec()
+                            .withOverwrite(existing.volumeId())
+                            .withReplicas(existing.getSpec().replicas()),
+                    restore.status());
+        }
+    }
 
     @Command(name = "standby", description = "Make a volume that follows the newest backup until it is promoted.")
     static final class StandbyCommand extends NewRestoreCommand {
@@ -260,7 +289,8 @@ private BackupRestore defineOverwrite(Cluster cluster) throws IOException {
 
     @Command(
             name = "cancel",
-            description = "Forget a restore or a standby, and delete the volume that it made unless that is ready. An overwritten volume gets its content back.")
+            description =
+                    "Forget a restore or a standby, and delete the volume that it made unless that is ready. An overwritten volume gets its content back.")
     static final class CancelRestoreCommand extends WaitingCommand {
         @Parameters(paramLabel = VolumeCompletion.LABEL, description = "The new volume, or its NAMESPACE/CLAIM.")
         String name = "";
@@ -277,14 +307,22 @@ private BackupRestore defineOverwrite(Cluster cluster) throws IOException {
                 boolean unfinished = restores.unfinished(name);
                 if (unfinished) {
                     confirmation.require("This deletes volume " + name + ". The backups stay.", name);
-                } else if (restores.overwriting(name)) { confirmation.ask("This gives volume " + name + " its earlier content back.", name); } else {
+                } else if (restores.overwriting(name)) {
+                    confirmation.ask("This gives volume " + name + " its earlier content back.", name);
+                } else {
                     confirmation.ask("This deletes the record of restore " + name + ". No data is deleted.", name);
                 }
                 BackupRestore last = restores.cancel(name, unfinished, waiter());
                 out().println(
                                 unfinished
                                         ? "volume " + name + " and its restore deleted"
-                                        : "restore " + name + " forgotten" + (last.getSpec().overwrite().isEmpty() || last.status().message().isEmpty() ? "" : "; " + last.status().message()));
+                                        : "restore " + name + " forgotten"
+                                                + (last.getSpec().overwrite().isEmpty()
+                                                                || last.status()
+                                                                        .message()
+                                                                        .isEmpty()
+                                                        ? ""
+                                                        : "; " + last.status().message()));
             }
         }
     }

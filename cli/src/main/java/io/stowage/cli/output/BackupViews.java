@@ -19,7 +19,8 @@ public final class BackupViews {
     private BackupViews() {}
 
     public static Table backups(List<BackupEntry> entries) {
-        Table table = new Table("VOLUME", "BACKUP", "AGE", "SIZE", "FILESYSTEM", "CLAIM", "POLICY", "ENCRYPTED", "GROUP");
+        Table table =
+                new Table("VOLUME", "BACKUP", "AGE", "SIZE", "FILESYSTEM", "CLAIM", "POLICY", "ENCRYPTED", "GROUP");
         entries.forEach(entry -> table.row(
                 entry.volume(),
                 entry.id(),
@@ -27,7 +28,10 @@ public final class BackupViews {
                 entry.problem().isEmpty() ? Sizes.approximate(entry.sizeBytes()) : entry.locked() ? "-" : "damaged",
                 orDash(entry.filesystem()),
                 orDash(entry.claim()),
-                entry.policy(), entry.encrypted() ? "yes" : "-", orDash(entry.group()))); return table.withoutEmpty("ENCRYPTED").withoutEmpty("GROUP");
+                entry.policy(),
+                entry.encrypted() ? "yes" : "-",
+                orDash(entry.group())));
+        return table.withoutEmpty("ENCRYPTED").withoutEmpty("GROUP");
     }
 
     public static Table policies(List<BackupPolicy> policies) {
@@ -46,15 +50,16 @@ public final class BackupViews {
     }
 
     public static Table volumes(BackupPolicy policy, ClaimNames claims) {
-        Table table =
-                new Table("VOLUME", "LAST-SNAPSHOT", "LAST-COPY", "BACKUP", "SENT", "VERIFIED", ResourceViews.CLAIM, "MESSAGE");
+        Table table = new Table(
+                "VOLUME", "LAST-SNAPSHOT", "LAST-COPY", "BACKUP", "SENT", "VERIFIED", ResourceViews.CLAIM, "MESSAGE");
         for (VolumeCopies volume : policy.status().volumes()) {
             table.row(
                     volume.name(),
                     age(volume.lastSnapshotAt()),
                     age(volume.lastCopyAt()),
                     orDash(volume.lastBackup()),
-                    ResourceViews.bytes(volume.uploadedBytes()), age(volume.lastVerifiedAt()),
+                    ResourceViews.bytes(volume.uploadedBytes()),
+                    age(volume.lastVerifiedAt()),
                     claims.cell(volume.name()),
                     volume.problem().isEmpty() ? volume.activity() : volume.problem());
         }

@@ -1,10 +1,10 @@
 package io.stowage.operator.backup;
 
-import io.stowage.crds.RangeQuery;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.RangeQuery;
 import io.stowage.resources.ResourceKind;
 import io.stowage.resources.ResourceStore;
 
@@ -24,17 +24,19 @@ sealed interface BackupChange {
 
     record QueryStatus(RangeQuery query) implements BackupChange {}
 
-record DeleteQuery(String name) implements BackupChange {}
+    record DeleteQuery(String name) implements BackupChange {}
 
-default void applyTo(ResourceStore store) {
+    default void applyTo(ResourceStore store) {
         switch (this) {
             case TakeSnapshot(BlockSnapshot snapshot) -> store.snapshots().create(snapshot);
             case DeleteSnapshot(String name) -> store.snapshots().delete(name);
             case CreateRestoreVolume(BlockVolume volume) -> store.volumes().create(volume);
             case UpdateVolume(BlockVolume volume) -> store.volumes().update(volume);
-            case QueryStatus(RangeQuery query) -> store.resources(ResourceKind.RANGE_QUERY).updateStatus(query);
-case DeleteQuery(String name) -> store.resources(ResourceKind.RANGE_QUERY).delete(name);
-case PolicyStatus(BackupPolicy policy) ->
+            case QueryStatus(RangeQuery query) ->
+                store.resources(ResourceKind.RANGE_QUERY).updateStatus(query);
+            case DeleteQuery(String name) ->
+                store.resources(ResourceKind.RANGE_QUERY).delete(name);
+            case PolicyStatus(BackupPolicy policy) ->
                 store.resources(ResourceKind.POLICY).updateStatus(policy);
             case RestoreStatus(BackupRestore restore) ->
                 store.resources(ResourceKind.RESTORE).updateStatus(restore);

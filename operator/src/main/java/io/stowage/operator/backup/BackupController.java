@@ -1,11 +1,11 @@
 package io.stowage.operator.backup;
 
-import io.stowage.crds.RangeQuery;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.RangeQuery;
 import io.stowage.operator.work.SteadyClock;
 import io.stowage.resources.ResourceKind;
 import io.stowage.resources.ResourceStore;
@@ -40,24 +40,28 @@ public final class BackupController implements AutoCloseable {
     private static final int IDLE_PER_BUSY = 10;
 
     private final ResourceStore store;
-private final ClaimSource claims;
-private final RangePlanner ranges = new RangePlanner(SteadyClock.SYSTEM);
+    private final ClaimSource claims;
+    private final RangePlanner ranges = new RangePlanner(SteadyClock.SYSTEM);
     private final PolicyClocks clocks = new PolicyClocks(SteadyClock.SYSTEM);
     private final Semaphore changed = new Semaphore(1);
     private final List<Subscription> subscriptions = new ArrayList<>();
     private final Map<String, BackupPolicy> policies = new ConcurrentHashMap<>();
     private final Map<String, BackupRestore> restores = new ConcurrentHashMap<>();
     private final Map<String, RangeQuery> queries = new ConcurrentHashMap<>();
-private final Map<String, BlockVolume> volumes = new ConcurrentHashMap<>();
+    private final Map<String, BlockVolume> volumes = new ConcurrentHashMap<>();
     private final Map<String, BlockSnapshot> snapshots = new ConcurrentHashMap<>();
     private final Thread thread = Thread.ofPlatform().daemon().name("backups").unstarted(this::run);
     private volatile boolean closed;
 
-    private BackupController(ResourceStore store, ClaimSource claims) { this.store = store; this.claims = claims; }
+    private BackupController(ResourceStore store, ClaimSource claims) {
+        this.store = store;
+        this.claims = claims;
+    }
 
     /** Takes the source of claims, and returns at once. If the store is away or lacks the backup kinds, only the controller's own thread waits. */
-    public static BackupController start(ResourceStore store, ClaimSource claims) { BackupController controller = new BackupController(store, claims);
-claims.start(controller.changed::release);
+    public static BackupController start(ResourceStore store, ClaimSource claims) {
+        BackupController controller = new BackupController(store, claims);
+        claims.start(controller.changed::release);
         controller.thread.start();
         return controller;
     }
@@ -88,7 +92,7 @@ claims.start(controller.changed::release);
         follow(store.resources(ResourceKind.POLICY), policies);
         follow(store.resources(ResourceKind.RESTORE), restores);
         follow(store.resources(ResourceKind.RANGE_QUERY), queries);
-follow(store.volumes(), volumes);
+        follow(store.volumes(), volumes);
         follow(store.snapshots(), snapshots);
     }
 
@@ -115,10 +119,10 @@ follow(store.volumes(), volumes);
         Instant start = Instant.now();
         long startNanos = System.nanoTime();
         // Copy the restores before the volumes, for the reason that they are watched first.
-List<BackupRestore> knownRestores = List.copyOf(restores.values());
-BackupPass pass = new BackupPass(start, List.copyOf(volumes.values()), List.copyOf(snapshots.values()), claims);
-ranges.plan(pass, List.copyOf(queries.values()));
-pass.decide(clocks, List.copyOf(policies.values()), knownRestores);
+        List<BackupRestore> knownRestores = List.copyOf(restores.values());
+        BackupPass pass = new BackupPass(start, List.copyOf(volumes.values()), List.copyOf(snapshots.values()), claims);
+        ranges.plan(pass, List.copyOf(queries.values()));
+        pass.decide(clocks, List.copyOf(policies.values()), knownRestores);
         Duration pause = Duration.ofNanos(
                 Math.clamp((System.nanoTime() - startNanos) * IDLE_PER_BUSY, PAUSE_MIN.toNanos(), RETRY.toNanos()));
         for (BackupChange change : pass.changes) {
@@ -147,6 +151,6 @@ pass.decide(clocks, List.copyOf(policies.values()), knownRestores);
     public void close() {
         closed = true;
         thread.interrupt();
-claims.close();
+        claims.close();
     }
 }

@@ -1,75 +1,82 @@
 package io.stowage.operator.backup;
 
-import io.stowage.protocol.Features;
-import java.util.List;
-import static io.stowage.operator.work.SteadyClock.WALL_CLOCK_SKEW_MAX;
-
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.stowage.crds.Attachment;
 import io.stowage.crds.BackupMarks;
-import io.stowage.crds.BackupPlace;
-import io.stowage.crds.BackupPolicy;
-import io.stowage.crds.BackupRestoreSpec;
-import io.stowage.crds.BackupRestoreStatus;
-import io.stowage.crds.BackupRestoreStatus.Phase;
-import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Names;
-import io.stowage.crds.Retention;
-import io.stowage.crds.Snapshot;
-import io.stowage.protocol.v1.BackupJob;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.CopyJob;
 import io.stowage.protocol.v1.CopyPlace;
 import io.stowage.protocol.v1.CopyReply;
 import io.stowage.protocol.v1.CopyReport;
-import io.stowage.protocol.v1.CopyResult;
 import io.stowage.protocol.v1.CopyTask;
-import io.stowage.protocol.v1.RestoreBegin;
-import io.stowage.protocol.v1.RestoreJob;
-import io.stowage.resources.Event;
-import io.stowage.resources.ResourceKind;
 import io.stowage.resources.ResourceStore;
-import java.time.Duration;
 import java.time.InstantSource;
-import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Optional;
 
 /** Checks that an agent has the task that it calls about, and passes the call on. It reads only live resources, and has no state. */
 final class BackupJobs {
     private final ResourceStore store;
-private final PolicyTasks policies;
-private final RestoreTasks restores;
-private final RangeTasks ranges;
+    private final PolicyTasks policies;
+    private final RestoreTasks restores;
+    private final RangeTasks ranges;
 
-BackupJobs(ResourceStore store, InstantSource clock) { this.store = store; policies = new PolicyTasks(store, clock); restores = new RestoreTasks(store, clock); ranges = new RangeTasks(store); }
+    BackupJobs(ResourceStore store, InstantSource clock) {
+        this.store = store;
+        policies = new PolicyTasks(store, clock);
+        restores = new RestoreTasks(store, clock);
+        ranges = new RangeTasks(store);
+    }
 
-CopyJob fetch(CopyTask task) {
- BlockVolume volume = volumeOf(task);
- CopyJob job;
- if (task.getTask().startsWith(RestorePlanner.TASK_PREFIX)) { job = restores.fetch(volume); }
- else if (task.getTask().startsWith(RangePlanner.LANE)) { job = ranges.fetch(task, volume); }
- else { job = policies.fetch(task, volume); }
- Optional<String> refusal = Features.refusal("the job", neededBy(job), "the agent on " + task.getNode(), task.getFeaturesList());
- if (refusal.isPresent()) {
-  report(CopyReport.newBuilder().setTask(task).setProblem(refusal.get()).build());
-  throw new StaleTask(refusal.get());
- }
- return job;
-}
+    CopyJob fetch(CopyTask task) {
+        BlockVolume volume = volumeOf(task);
+        CopyJob job;
+        if (task.getTask().startsWith(RestorePlanner.TASK_PREFIX)) {
+            job = restores.fetch(volume);
+        } else if (task.getTask().startsWith(RangePlanner.LANE)) {
+            job = ranges.fetch(task, volume);
+        } else {
+            job = policies.fetch(task, volume);
+        }
+        Optional<String> refusal =
+                Features.refusal("the job", neededBy(job), "the agent on " + task.getNode(), task.getFeaturesList());
+        if (refusal.isPresent()) {
+            report(CopyReport.newBuilder()
+                    .setTask(task)
+                    .setProblem(refusal.get())
+                    .build());
+            throw new StaleTask(refusal.get());
+        }
+        return job;
+    }
 
-/** An agent of 0.1.0 would ignore a key, and send the data in the clear. */
-private static List<String> neededBy(CopyJob job) {
- CopyPlace place = job.hasBackup() ? job.getBackup().getPlace() : job.getRestore().getPlace();
- boolean needed = job.hasVerify() || job.hasCleanUp() || job.hasListRanges() || !(place.getKeySecretName() + place.getKeyFile() + job.getBackup().getFilesystem()).isEmpty() || place.getBytesPerSecondMax() > 0;
- return needed ? List.of(Features.BACKUP_FORMAT_2) : List.of();
-}
+    /** An agent of 0.1.0 would ignore a key, and send the data in the clear. */
+    private static List<String> neededBy(CopyJob job) {
+        CopyPlace place =
+                job.hasBackup() ? job.getBackup().getPlace() : job.getRestore().getPlace();
+        boolean needed = job.hasVerify()
+                || job.hasCleanUp()
+                || job.hasListRanges()
+                || !(place.getKeySecretName()
+                                + place.getKeyFile()
+                                + job.getBackup().getFilesystem())
+                        .isEmpty()
+                || place.getBytesPerSecondMax() > 0;
+        return needed ? List.of(Features.BACKUP_FORMAT_2) : List.of();
+    }
 
-CopyReply report(CopyReport report) {
- BlockVolume volume = volumeOf(report.getTask());
- if (report.getTask().getTask().startsWith(RestorePlanner.TASK_PREFIX)) { return restores.record(report, volume); }
- if (report.getTask().getTask().startsWith(RangePlanner.LANE)) { ranges.record(report); } else { policies.record(report, volume); }
- return CopyReply.getDefaultInstance();
-}
+    CopyReply report(CopyReport report) {
+        BlockVolume volume = volumeOf(report.getTask());
+        if (report.getTask().getTask().startsWith(RestorePlanner.TASK_PREFIX)) {
+            return restores.record(report, volume);
+        }
+        if (report.getTask().getTask().startsWith(RangePlanner.LANE)) {
+            ranges.record(report);
+        } else {
+            policies.record(report, volume);
+        }
+        return CopyReply.getDefaultInstance();
+    }
 
     private BlockVolume volumeOf(CopyTask task) {
         return Optional.of(task.getVolumeName())
@@ -83,6 +90,4 @@ CopyReply report(CopyReport report) {
                         .isPresent())
                 .orElseThrow(() -> new StaleTask("the task or the target has changed"));
     }
-
-    
 }

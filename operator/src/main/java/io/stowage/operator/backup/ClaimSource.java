@@ -2,6 +2,7 @@ package io.stowage.operator.backup;
 
 import java.util.List;
 import java.util.Map;
+
 /** What Kubernetes knows of the volumes' users. */
 public interface ClaimSource extends AutoCloseable {
     /** That of a local cluster. */
@@ -10,10 +11,14 @@ public interface ClaimSource extends AutoCloseable {
         public void start(Runnable changed) {}
 
         @Override
-        public Map<String, Claim> claimsByVolume() { return Map.of(); }
+        public Map<String, Claim> claimsByVolume() {
+            return Map.of();
+        }
 
         @Override
-        public List<List<String>> claimsOfPods(String namespace) { return List.of(); }
+        public List<List<String>> claimsOfPods(String namespace) {
+            return List.of();
+        }
 
         @Override
         public void close() {}

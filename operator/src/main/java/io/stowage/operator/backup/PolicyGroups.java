@@ -1,21 +1,22 @@
 package io.stowage.operator.backup;
 
-import io.stowage.crds.BackupMarks;
-import io.stowage.crds.BackupPolicySpec;
 import com.google.common.graph.GraphBuilder;
 import com.google.common.graph.Graphs;
+import com.google.common.graph.MutableGraph;
+import io.stowage.crds.BackupMarks;
+import io.stowage.crds.BackupPolicySpec;
+import io.stowage.crds.Names;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import com.google.common.graph.MutableGraph;
-import io.stowage.crds.Names;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
 /** Which of a policy's volumes are snapshotted together, and which of their snapshots are backed up together. */
 final class PolicyGroups {
     /** The groups of which a member has a backup, or is getting one. */
@@ -25,10 +26,16 @@ final class PolicyGroups {
 
     PolicyGroups(List<PolicyVolume> chosen) {
         for (PolicyVolume each : chosen) {
-            each.snapshots().stream().filter(snapshot -> !snapshot.group().isEmpty() && (snapshot.ended() || each.hasTask(snapshot.task())))
+            each.snapshots().stream()
+                    .filter(snapshot ->
+                            !snapshot.group().isEmpty() && (snapshot.ended() || each.hasTask(snapshot.task())))
                     .forEach(snapshot -> begun.add(snapshot.group()));
         }
-        chosen.stream().flatMap(each -> each.waiting().stream()).map(PolicySnapshot::group).filter(begun::contains).forEach(unfinished::add);
+        chosen.stream()
+                .flatMap(each -> each.waiting().stream())
+                .map(PolicySnapshot::group)
+                .filter(begun::contains)
+                .forEach(unfinished::add);
     }
 
     /**
@@ -38,14 +45,23 @@ final class PolicyGroups {
      */
     Optional<PolicySnapshot> toCopy(PolicyVolume volume) {
         List<PolicySnapshot> waiting = volume.waiting();
-        boolean awaitsOthers = volume.snapshots().stream().anyMatch(snapshot -> snapshot.ended() && unfinished.contains(snapshot.group()));
-        return waiting.stream().filter(snapshot -> volume.hasTask(snapshot.task())).findFirst()
-                .or(() -> waiting.reversed().stream().filter(snapshot -> begun.contains(snapshot.group())).findFirst())
+        boolean awaitsOthers = volume.snapshots().stream()
+                .anyMatch(snapshot -> snapshot.ended() && unfinished.contains(snapshot.group()));
+        return waiting.stream()
+                .filter(snapshot -> volume.hasTask(snapshot.task()))
+                .findFirst()
+                .or(() -> waiting.reversed().stream()
+                        .filter(snapshot -> begun.contains(snapshot.group()))
+                        .findFirst())
                 .or(() -> waiting.stream().findFirst().filter(_ -> !awaitsOthers));
     }
 
     /** The groups that have one of the due volumes. Pods that share a claim form one group. It may throw a {@code StoreException}. */
-    static List<List<PolicyVolume>> around(List<PolicyVolume> due, List<PolicyVolume> chosen, BackupPolicySpec.@Nullable Grouping grouping, ClaimSource claims) {
+    static List<List<PolicyVolume>> around(
+            List<PolicyVolume> due,
+            List<PolicyVolume> chosen,
+            BackupPolicySpec.@Nullable Grouping grouping,
+            ClaimSource claims) {
         if (grouping == null || due.isEmpty()) {
             return due.stream().map(List::of).toList();
         }
@@ -54,18 +70,32 @@ final class PolicyGroups {
         }
         Map<String, PolicyVolume> byName = new TreeMap<>();
         Map<String, String> namesByClaim = new HashMap<>();
-        MutableGraph<String> together = GraphBuilder.undirected().allowsSelfLoops(true).build();
+        MutableGraph<String> together =
+                GraphBuilder.undirected().allowsSelfLoops(true).build();
         for (PolicyVolume each : chosen) {
             byName.put(each.volume().name(), each);
             namesByClaim.put(claimOf(each), each.volume().name());
             together.addNode(each.volume().name());
         }
-        due.stream().map(PolicyGroups::claimOf).filter(claim -> claim.contains("/")).map(claim -> claim.substring(0, claim.indexOf('/'))).distinct()
+        due.stream()
+                .map(PolicyGroups::claimOf)
+                .filter(claim -> claim.contains("/"))
+                .map(claim -> claim.substring(0, claim.indexOf('/')))
+                .distinct()
                 .flatMap(namespace -> claims.claimsOfPods(namespace).stream())
-                .map(ofPod -> ofPod.stream().map(namesByClaim::get).filter(Objects::nonNull).toList())
+                .map(ofPod -> ofPod.stream()
+                        .map(namesByClaim::get)
+                        .filter(Objects::nonNull)
+                        .toList())
                 .forEach(names -> names.forEach(name -> together.putEdge(names.getFirst(), name)));
-        return due.stream().map(each -> new TreeSet<>(Graphs.reachableNodes(together, each.volume().name()))).distinct()
-                .map(names -> names.stream().map(name -> Objects.requireNonNull(byName.get(name))).toList()).toList();
+        return due.stream()
+                .map(each -> new TreeSet<>(
+                        Graphs.reachableNodes(together, each.volume().name())))
+                .distinct()
+                .map(names -> names.stream()
+                        .map(name -> Objects.requireNonNull(byName.get(name)))
+                        .toList())
+                .toList();
     }
 
     private static String claimOf(PolicyVolume each) {

@@ -1,19 +1,19 @@
 package io.stowage.operator.backup;
 
-import io.stowage.crds.BlockSnapshotSpec;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import io.stowage.crds.PolicyClock;
-import io.stowage.crds.SnapshotGroup;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockSnapshotSpec;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Names;
+import io.stowage.crds.PolicyClock;
+import io.stowage.crds.SnapshotGroup;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A snapshot that a policy took. Its annotations are the policy's state, from which the policy's status is derived. */
 record PolicySnapshot(BlockSnapshot resource) {
@@ -34,28 +34,36 @@ record PolicySnapshot(BlockSnapshot resource) {
     static final String PROBLEM = PREFIX + "problem";
     static final String CLOCK_PROBLEM = PREFIX + "clock-problem";
 
-/** How many snapshots in a row have failed just before this one. */
-static final String RETRIES = PREFIX + "retries";
+    /** How many snapshots in a row have failed just before this one. */
+    static final String RETRIES = PREFIX + "retries";
 
-/** When the volume's backups were last verified, and the damage that was found. A new snapshot takes over both. */
-static final String VERIFIED_AT = PREFIX + "verified-at";
+    /** When the volume's backups were last verified, and the damage that was found. A new snapshot takes over both. */
+    static final String VERIFIED_AT = PREFIX + "verified-at";
 
-static final String DAMAGE = PREFIX + "damage";
-static final String VERIFY_PROBLEM = PREFIX + "verify-problem";
+    static final String DAMAGE = PREFIX + "damage";
+    static final String VERIFY_PROBLEM = PREFIX + "verify-problem";
 
-/** On the newest snapshot of a deleted volume: whether the objects of an unfinished backup are removed. */
-static final String CLEANED = PREFIX + "cleaned";
+    /** On the newest snapshot of a deleted volume: whether the objects of an unfinished backup are removed. */
+    static final String CLEANED = PREFIX + "cleaned";
 
-static final String BACKUP_LANE = "policy:";
-static final String VERIFY_LANE = "verify:";
-static final String CLEAN_UP_LANE = "clean-up:";
+    static final String BACKUP_LANE = "policy:";
+    static final String VERIFY_LANE = "verify:";
+    static final String CLEAN_UP_LANE = "clean-up:";
 
     static String name(String policy, String volumeId, long sequence) {
         return policy + "-" + volumeId.substring(volumeId.lastIndexOf('-') + 1) + "-" + sequence;
     }
 
-    static BlockSnapshot of(BackupPolicy policy, BlockVolume volume, long sequence, @Nullable SnapshotGroup group, Instant now, long uptimeMillis) {
-BlockSnapshot snapshot = BlockSnapshot.of(name(policy.name(), volume.volumeId(), sequence), new BlockSnapshotSpec(volume.name(), group, policy.getSpec().freeze()));
+    static BlockSnapshot of(
+            BackupPolicy policy,
+            BlockVolume volume,
+            long sequence,
+            @Nullable SnapshotGroup group,
+            Instant now,
+            long uptimeMillis) {
+        BlockSnapshot snapshot = BlockSnapshot.of(
+                name(policy.name(), volume.volumeId(), sequence),
+                new BlockSnapshotSpec(volume.name(), group, policy.getSpec().freeze()));
         snapshot.getMetadata().setLabels(Map.of(BackupMarks.POLICY, policy.name()));
         BackupMarks.set(snapshot, VOLUME_ID, volume.volumeId());
         BackupMarks.set(snapshot, SEQUENCE, Long.toString(sequence));
@@ -74,9 +82,14 @@ BlockSnapshot snapshot = BlockSnapshot.of(name(policy.name(), volume.volumeId(),
     }
 
     /** Empty if the annotation is malformed. The policy leaves such a snapshot alone. */
-    Optional<Instant> askedAt() { return time(ASKED_AT); }
+    Optional<Instant> askedAt() {
+        return time(ASKED_AT);
+    }
 
-Optional<Instant> time(String annotation) { try { return Optional.of(Instant.parse(get(annotation))); } catch (DateTimeParseException _) {
+    Optional<Instant> time(String annotation) {
+        try {
+            return Optional.of(Instant.parse(get(annotation)));
+        } catch (DateTimeParseException _) {
             return Optional.empty();
         }
     }
@@ -86,9 +99,11 @@ Optional<Instant> time(String annotation) { try { return Optional.of(Instant.par
     }
 
     /** By the policy's uptime. */
-Optional<Duration> ageAt(PolicyClock clock) { return uptimeMillis().map(millis -> Duration.ofMillis(clock.uptimeMillis() - millis)); }
+    Optional<Duration> ageAt(PolicyClock clock) {
+        return uptimeMillis().map(millis -> Duration.ofMillis(clock.uptimeMillis() - millis));
+    }
 
-/** Whether the snapshot was taken, and of the right volume: another volume may have got that name meanwhile. */
+    /** Whether the snapshot was taken, and of the right volume: another volume may have got that name meanwhile. */
     boolean taken() {
         return !resource.failed()
                 && !resource.status().takenAt().isEmpty()
@@ -113,11 +128,18 @@ Optional<Duration> ageAt(PolicyClock clock) { return uptimeMillis().map(millis -
     }
 
     /** Empty for a snapshot that was taken alone. */
-String group() { SnapshotGroup group = resource.getSpec().group(); return group == null ? "" : group.name(); }
+    String group() {
+        SnapshotGroup group = resource.getSpec().group();
+        return group == null ? "" : group.name();
+    }
 
-String task() { return task(BACKUP_LANE); }
+    String task() {
+        return task(BACKUP_LANE);
+    }
 
-/** Each verification is a new task, even if it is noted on the same snapshot as the last. */
-String task(String lane) {
- return lane + BackupMarks.policy(resource) + "/" + resource.name() + (lane.equals(VERIFY_LANE) ? "/" + get(VERIFIED_AT) : ""); }
+    /** Each verification is a new task, even if it is noted on the same snapshot as the last. */
+    String task(String lane) {
+        return lane + BackupMarks.policy(resource) + "/" + resource.name()
+                + (lane.equals(VERIFY_LANE) ? "/" + get(VERIFIED_AT) : "");
+    }
 }

@@ -2,15 +2,16 @@ package io.stowage.operator.backup;
 
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
-import java.util.Collection;
-import java.time.Duration;
-import java.util.HashMap;
-import java.time.Instant;
-import java.time.InstantSource;
-import java.util.Map;
 import io.stowage.crds.Names;
 import io.stowage.crds.RangeQuery;
 import io.stowage.crds.RangeQueryStatus;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+
 /** Gives each {@link RangeQuery} to its volume's target, and deletes those that their clients have left behind. Not thread-safe. */
 final class RangePlanner {
     static final String LANE = "ranges:";
@@ -40,7 +41,8 @@ final class RangePlanner {
             } else {
                 String problem = assign(pass, query, countsByVolume);
                 if (!problem.isEmpty() && !query.answered()) {
-                    RangeQueryStatus refusal = new RangeQueryStatus(query.getMetadata().getGeneration(), 0, "", problem);
+                    RangeQueryStatus refusal =
+                            new RangeQueryStatus(query.getMetadata().getGeneration(), 0, "", problem);
                     pass.changes.add(new BackupChange.QueryStatus(query.with(query.getSpec(), refusal)));
                 }
             }
@@ -55,12 +57,14 @@ final class RangePlanner {
             return "snapshot " + query.getSpec().snapshot() + " is not ready";
         }
         String volumeId = snapshot.status().volumeId();
-        BlockVolume volume = pass.volumes.getOrDefault(Names.holderOf(volumeId), pass.volumes.get(snapshot.getSpec().volume()));
+        BlockVolume volume = pass.volumes.getOrDefault(
+                Names.holderOf(volumeId), pass.volumes.get(snapshot.getSpec().volume()));
         if (volume == null || !volume.volumeId().equals(volumeId)) {
             return "the volume of snapshot " + snapshot.name() + " is missing";
         }
         if (countsByVolume.merge(volumeId, 1, Integer::sum) > QUERIES_PER_VOLUME_MAX) {
-            return "volume " + volume.name() + " has " + QUERIES_PER_VOLUME_MAX + " queries under way, which is the most";
+            return "volume " + volume.name() + " has " + QUERIES_PER_VOLUME_MAX
+                    + " queries under way, which is the most";
         }
         pass.assign(volume, task(query));
         return "";

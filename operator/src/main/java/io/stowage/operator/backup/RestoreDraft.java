@@ -1,7 +1,7 @@
 package io.stowage.operator.backup;
 
-import io.stowage.crds.BackupRestoreSpec;
 import io.stowage.crds.BackupRestore;
+import io.stowage.crds.BackupRestoreSpec;
 import io.stowage.crds.BackupRestoreStatus;
 import io.stowage.crds.BackupRestoreStatus.Phase;
 import io.stowage.protocol.v1.CopyResult;
@@ -122,20 +122,31 @@ final class RestoreDraft {
         mixed = false;
         snapshot = "";
         enter(Phase.READY);
-if (cancelled()) { setMessage("it was cancelled, and the volume has its earlier content"); }
+        if (cancelled()) {
+            setMessage("it was cancelled, and the volume has its earlier content");
+        }
     }
 
     String snapshotOfApplied() {
         return "standby-" + restore.getMetadata().getUid().substring(0, UID_CHARACTERS) + "-" + status().appliedId();
     }
 
-    boolean overwrites() { return !restore.getSpec().overwrite().isEmpty(); }
+    boolean overwrites() {
+        return !restore.getSpec().overwrite().isEmpty();
+    }
 
-/** An overwrite that ends before its backup is whole gives the volume its earlier content back. */
-boolean cancelled() { return overwrites() && applied.isEmpty() && (phase == Phase.PROMOTING || restore.getSpec().promote() == BackupRestoreSpec.Promotion.NOW); }
+    /** An overwrite that ends before its backup is whole gives the volume its earlier content back. */
+    boolean cancelled() {
+        return overwrites()
+                && applied.isEmpty()
+                && (phase == Phase.PROMOTING || restore.getSpec().promote() == BackupRestoreSpec.Promotion.NOW);
+    }
 
-/** Nothing is written before there is a snapshot to go back to: of a standby's last backup, or of a volume that is overwritten. */
-boolean needsSnapshot() { return overwrites() ? snapshot.isEmpty() : restore.getSpec().standby() && !applied.isEmpty() && !snapshot.equals(snapshotOfApplied());
+    /** Nothing is written before there is a snapshot to go back to: of a standby's last backup, or of a volume that is overwritten. */
+    boolean needsSnapshot() {
+        return overwrites()
+                ? snapshot.isEmpty()
+                : restore.getSpec().standby() && !applied.isEmpty() && !snapshot.equals(snapshotOfApplied());
     }
 
     BackupRestoreStatus status() {

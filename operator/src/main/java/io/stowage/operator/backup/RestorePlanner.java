@@ -1,6 +1,5 @@
 package io.stowage.operator.backup;
 
-import io.stowage.crds.Encryption;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreSpec;
@@ -8,6 +7,7 @@ import io.stowage.crds.BackupRestoreStatus;
 import io.stowage.crds.BackupRestoreStatus.Phase;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Names;
 import io.stowage.crds.RevertRequest;
 import io.stowage.crds.Snapshot;
@@ -82,37 +82,53 @@ final class RestorePlanner {
     }
 
     /** Creates the volume, or takes over one that an earlier restore left unfinished. It takes another only if the spec has its UUID. */
-    private void claim(@Nullable BlockVolume volume) { if (draft.overwrites()) { claimExisting(volume); } else if (volume == null) {
+    private void claim(@Nullable BlockVolume volume) {
+        if (draft.overwrites()) {
+            claimExisting(volume);
+        } else if (volume == null) {
             BlockVolume made = BlockVolume.of(restore.name(), restore.getSpec().volumeSpec());
             BackupMarks.set(made, BackupMarks.RESTORING, "true");
             pass.changes.add(new BackupChange.CreateRestoreVolume(made));
         } else if (volume.isMarkedForDeletion()) {
             draft.setMessage("an earlier volume of this name is still being deleted");
-        } else if (BackupMarks.restoring(volume) && BackupMarks.snapshotBeforeRestore(volume).isEmpty()) { draft.claimVolume(volume.getMetadata().getUid());
+        } else if (BackupMarks.restoring(volume)
+                && BackupMarks.snapshotBeforeRestore(volume).isEmpty()) {
+            draft.claimVolume(volume.getMetadata().getUid());
         } else {
             draft.fail("the volume " + volume.name() + " exists already, and a restore overwrites none");
         }
     }
 
     /** The mark is set by a compare-and-set, so no attachment can come between the check and it. */
-private void claimExisting(@Nullable BlockVolume volume) {
- if (volume == null || volume.isMarkedForDeletion() || !volume.volumeId().equals(restore.getSpec().overwrite())) {
-  draft.fail("there is no volume " + restore.name() + " with the UUID " + restore.getSpec().overwrite());
- } else if (!BackupMarks.snapshotBeforeRestore(volume).isEmpty()) {
-  draft.claimVolume(volume.getMetadata().getUid());
- } else if (BackupMarks.restoring(volume) || !volume.detached()) {
-  // Waiting would destroy its data at some later detach.
-  draft.fail("the volume " + volume.name() + " is attached, a standby, or not yet restored, so it is not overwritten");
- } else {
-  BlockVolume marked = volume.withSpec(volume.getSpec());
-  BackupMarks.set(marked, BackupMarks.RESTORING, BackupMarks.BEFORE_RESTORE + restore.getMetadata().getUid());
-  pass.changes.add(new BackupChange.UpdateVolume(marked));
- }
-}
+    private void claimExisting(@Nullable BlockVolume volume) {
+        if (volume == null
+                || volume.isMarkedForDeletion()
+                || !volume.volumeId().equals(restore.getSpec().overwrite())) {
+            draft.fail("there is no volume " + restore.name() + " with the UUID "
+                    + restore.getSpec().overwrite());
+        } else if (!BackupMarks.snapshotBeforeRestore(volume).isEmpty()) {
+            draft.claimVolume(volume.getMetadata().getUid());
+        } else if (BackupMarks.restoring(volume) || !volume.detached()) {
+            // Waiting would destroy its data at some later detach.
+            draft.fail("the volume " + volume.name()
+                    + " is attached, a standby, or not yet restored, so it is not overwritten");
+        } else {
+            BlockVolume marked = volume.withSpec(volume.getSpec());
+            BackupMarks.set(
+                    marked,
+                    BackupMarks.RESTORING,
+                    BackupMarks.BEFORE_RESTORE + restore.getMetadata().getUid());
+            pass.changes.add(new BackupChange.UpdateVolume(marked));
+        }
+    }
 
-private void follow(BlockVolume volume) {
-if (draft.overwrites() && draft.needsSnapshot()) { takeSnapshot(volume, BackupMarks.snapshotBeforeRestore(volume)); }
-if (draft.cancelled() || (restore.getSpec().promote() == BackupRestoreSpec.Promotion.NOW && !draft.status().applied().isEmpty())) {
+    private void follow(BlockVolume volume) {
+        if (draft.overwrites() && draft.needsSnapshot()) {
+            takeSnapshot(volume, BackupMarks.snapshotBeforeRestore(volume));
+        }
+        if (draft.cancelled()
+                || (restore.getSpec().promote() == BackupRestoreSpec.Promotion.NOW
+                        && !draft.status().applied().isEmpty())) {
             draft.enter(Phase.PROMOTING);
             return;
         }
@@ -128,11 +144,14 @@ if (draft.cancelled() || (restore.getSpec().promote() == BackupRestoreSpec.Promo
         } else if (draft.status().message().startsWith("its volume ")) {
             draft.setMessage("");
         }
-        if (!draft.overwrites() && draft.needsSnapshot()) { takeSnapshot(volume, draft.snapshotOfApplied()); }
+        if (!draft.overwrites() && draft.needsSnapshot()) {
+            takeSnapshot(volume, draft.snapshotOfApplied());
+        }
         assign(volume);
     }
 
-    private void takeSnapshot(BlockVolume volume, String name) { BlockSnapshot snapshot = pass.snapshots.get(name);
+    private void takeSnapshot(BlockVolume volume, String name) {
+        BlockSnapshot snapshot = pass.snapshots.get(name);
         if (snapshot == null) {
             BlockSnapshot made = BlockSnapshot.of(name, volume.name());
             BackupMarks.set(made, STANDBY, volume.volumeId());
@@ -147,7 +166,10 @@ if (draft.cancelled() || (restore.getSpec().promote() == BackupRestoreSpec.Promo
 
     private void promote(BlockVolume volume) {
         // An earlier restore may have written to an overwritten volume, even if this one has not.
-if (draft.cancelled() ? draft.status().snapshot().isEmpty() : draft.status().applying().isEmpty()) { release(volume);
+        if (draft.cancelled()
+                ? draft.status().snapshot().isEmpty()
+                : draft.status().applying().isEmpty()) {
+            release(volume);
             return;
         }
         RevertRequest revert = new RevertRequest(
@@ -157,7 +179,10 @@ if (draft.cancelled() ? draft.status().snapshot().isEmpty() : draft.status().app
             draft.setMessage("stopping the backup that is being applied");
             assign(volume);
         } else if (!revert.equals(volume.getSpec().revert())) {
-            draft.setMessage("going back to " + (draft.overwrites() ? "its earlier content" : "the backup " + restore.status().appliedId()));
+            draft.setMessage("going back to "
+                    + (draft.overwrites()
+                            ? "its earlier content"
+                            : "the backup " + restore.status().appliedId()));
             pass.changes.add(new BackupChange.UpdateVolume(
                     volume.withSpec(volume.getSpec().withRevert(revert))));
         } else {
@@ -173,8 +198,11 @@ if (draft.cancelled() ? draft.status().snapshot().isEmpty() : draft.status().app
 
     private void release(BlockVolume volume) {
         String filesystem = draft.cancelled() ? "" : draft.status().filesystem();
-BlockVolume released = volume.withSpec(volume.getSpec().withRevert(null).withFormatted(volume.getSpec().formatted() || !filesystem.isEmpty()));
-if (filesystem.equals(Encryption.FILESYSTEM)) { Encryption.mark(released, true); }
+        BlockVolume released = volume.withSpec(
+                volume.getSpec().withRevert(null).withFormatted(volume.getSpec().formatted() || !filesystem.isEmpty()));
+        if (filesystem.equals(Encryption.FILESYSTEM)) {
+            Encryption.mark(released, true);
+        }
         BackupMarks.set(released, BackupMarks.RESTORING, "");
         BackupMarks.set(released, BackupMarks.TASKS, "");
         pass.changes.add(new BackupChange.UpdateVolume(released));

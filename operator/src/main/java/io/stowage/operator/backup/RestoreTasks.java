@@ -1,40 +1,25 @@
 package io.stowage.operator.backup;
 
-import io.stowage.crds.Encryption;
-import static io.stowage.operator.work.SteadyClock.WALL_CLOCK_SKEW_MAX;
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.stowage.crds.Attachment;
 import io.stowage.crds.BackupMarks;
-import io.stowage.crds.BackupPlace;
-import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupRestoreSpec;
 import io.stowage.crds.BackupRestoreStatus;
 import io.stowage.crds.BackupRestoreStatus.Phase;
-import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
-import io.stowage.crds.Names;
-import io.stowage.crds.Retention;
-import io.stowage.crds.Snapshot;
-import io.stowage.protocol.v1.BackupJob;
+import io.stowage.crds.Encryption;
 import io.stowage.protocol.v1.CopyJob;
-import io.stowage.protocol.v1.CopyPlace;
 import io.stowage.protocol.v1.CopyReply;
 import io.stowage.protocol.v1.CopyReport;
 import io.stowage.protocol.v1.CopyResult;
-import io.stowage.protocol.v1.CopyTask;
 import io.stowage.protocol.v1.RestoreBegin;
 import io.stowage.protocol.v1.RestoreJob;
-import io.stowage.resources.Event;
 import io.stowage.resources.ResourceKind;
 import io.stowage.resources.ResourceStore;
-import java.time.Duration;
 import java.time.InstantSource;
-import java.time.temporal.ChronoUnit;
-import java.util.Optional;
 
 /** Gives agents the jobs of restores, and records what they report in the restores' statuses. */
 record RestoreTasks(ResourceStore store, InstantSource clock) {
-CopyJob fetch(BlockVolume volume) {
+    CopyJob fetch(BlockVolume volume) {
         RestoreDraft draft = restoreOf(volume);
         if (draft.status().phase() == Phase.PROMOTING) {
             draft.agentStopped();
@@ -65,7 +50,7 @@ CopyJob fetch(BlockVolume volume) {
     }
 
     CopyReply record(CopyReport report, BlockVolume volume) {
-RestoreDraft draft = restoreOf(volume);
+        RestoreDraft draft = restoreOf(volume);
         if (!draft.status().following()) {
             throw new StaleTask("the restore is " + draft.status().phase());
         }
@@ -77,7 +62,8 @@ RestoreDraft draft = restoreOf(volume);
             case RANGES, NEWS_NOT_SET -> throw new IllegalArgumentException("that is no report of a restore");
         }
         save(draft);
-        CopyTexts.warnOfNew(store, 
+        CopyTexts.warnOfNew(
+                store,
                 draft.restore,
                 draft.restore.status().message(),
                 draft.status().troubled() ? draft.status().message() : "",
@@ -88,16 +74,18 @@ RestoreDraft draft = restoreOf(volume);
     }
 
     private void begin(RestoreDraft draft, RestoreBegin begin, BlockVolume volume) {
-if (draft.overwrites() && Encryption.of(volume) != begin.getFilesystem().equals(Encryption.FILESYSTEM)) {
- draft.setProblem("of the backup and the volume only one is encrypted with LUKS, so the volume's claim could not use it");
- save(draft);
- throw new StaleTask(draft.status().message());
-}
+        if (draft.overwrites() && Encryption.of(volume) != begin.getFilesystem().equals(Encryption.FILESYSTEM)) {
+            draft.setProblem(
+                    "of the backup and the volume only one is encrypted with LUKS, so the volume's claim could not use it");
+            save(draft);
+            throw new StaleTask(draft.status().message());
+        }
         if (draft.needsSnapshot()) {
             throw new StaleTask("the last backup has no snapshot yet");
         }
         draft.beginBackup(begin.getBackup());
-        draft.describeSource(begin.getSourceVolumeId(), begin.getSizeBytes(), CopyTexts.shortened(begin.getFilesystem()));
+        draft.describeSource(
+                begin.getSourceVolumeId(), begin.getSizeBytes(), CopyTexts.shortened(begin.getFilesystem()));
     }
 
     private void finish(RestoreDraft draft, CopyResult result) {
@@ -127,5 +115,4 @@ if (draft.overwrites() && Encryption.of(volume) != begin.getFilesystem().equals(
                 .map(RestoreDraft::new)
                 .orElseThrow(() -> new StaleTask("the volume is not being restored"));
     }
-
-    }
+}

@@ -1,58 +1,69 @@
 package io.stowage.operator.backup;
 
-import static io.stowage.operator.work.SteadyClock.WALL_CLOCK_SKEW_MAX;
-import io.stowage.crds.BackupMarks;
-import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupPolicySpec;
-import io.stowage.crds.BackupPolicyStatus;
-import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.PolicyClock;
-import io.stowage.crds.Schedule;
-import io.stowage.crds.VolumeCopies;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** Deletes a policy's snapshots when they have expired. Lists of snapshots are of one volume, newest first. */
 record SnapshotExpiry(BackupPass pass, BackupPolicySpec spec, PolicyClock clock) {
-/** The newest snapshot stays. So does the last one that was backed up, since the next backup is compared with it. */
-void expire(List<PolicySnapshot> snapshots, List<PolicySnapshot> inUse) {
- List<PolicySnapshot> spared = new ArrayList<>(inUse);
- snapshots.stream().filter(PolicySnapshot::taken).findFirst().ifPresent(spared::add);
- snapshots.stream().filter(snapshot -> spec.destination() != null && snapshot.copied()).findFirst().ifPresent(spared::add);
- spared.addAll(snapshots.subList(0, Math.min(1, snapshots.size())));
- expireAllBut(spared, snapshots);
-}
+    /** The newest snapshot stays. So does the last one that was backed up, since the next backup is compared with it. */
+    void expire(List<PolicySnapshot> snapshots, List<PolicySnapshot> inUse) {
+        List<PolicySnapshot> spared = new ArrayList<>(inUse);
+        snapshots.stream().filter(PolicySnapshot::taken).findFirst().ifPresent(spared::add);
+        snapshots.stream()
+                .filter(snapshot -> spec.destination() != null && snapshot.copied())
+                .findFirst()
+                .ifPresent(spared::add);
+        spared.addAll(snapshots.subList(0, Math.min(1, snapshots.size())));
+        expireAllBut(spared, snapshots);
+    }
 
-/** A deleted volume gets no newer snapshot, so all of its snapshots expire, once its unfinished backup has been removed. */
-void expireOfDeleted(BlockVolume holder, List<PolicySnapshot> snapshots) {
- Optional<PolicySnapshot> unfinished = snapshots.stream().filter(PolicySnapshot::taken).findFirst()
-  .filter(newest -> spec.destination() != null && !newest.ended() && !newest.get(PolicySnapshot.CLEANED).equals("true"));
- unfinished.ifPresent(snapshot -> pass.assign(holder, snapshot.task(PolicySnapshot.CLEAN_UP_LANE)));
- // A place that is out of reach must not keep the pools' space.
- expireAllBut(unfinished.filter(snapshot -> snapshot.get(PolicySnapshot.CLEANED).isEmpty()).stream().toList(), snapshots);
-}
+    /** A deleted volume gets no newer snapshot, so all of its snapshots expire, once its unfinished backup has been removed. */
+    void expireOfDeleted(BlockVolume holder, List<PolicySnapshot> snapshots) {
+        Optional<PolicySnapshot> unfinished = snapshots.stream()
+                .filter(PolicySnapshot::taken)
+                .findFirst()
+                .filter(newest -> spec.destination() != null
+                        && !newest.ended()
+                        && !newest.get(PolicySnapshot.CLEANED).equals("true"));
+        unfinished.ifPresent(snapshot -> pass.assign(holder, snapshot.task(PolicySnapshot.CLEAN_UP_LANE)));
+        // A place that is out of reach must not keep the pools' space.
+        expireAllBut(
+                unfinished
+                        .filter(snapshot -> snapshot.get(PolicySnapshot.CLEANED).isEmpty())
+                        .stream()
+                        .toList(),
+                snapshots);
+    }
 
-private void expireAllBut(List<PolicySnapshot> spared, List<PolicySnapshot> snapshots) {
- int rank = 0;
- for (PolicySnapshot snapshot : snapshots) {
-  rank += snapshot.taken() ? 1 : 0;
-  if (spared.contains(snapshot) || (!snapshot.taken() && !snapshot.resource().failed())) { continue; }
-  Optional<Instant> end = spec.retention().ageLimit().map(limit -> pass.now.plus(limit).minus(age(snapshot, snapshots)));
-  if (snapshot.resource().failed() || rank > spec.retention().snapshotsKept() || end.filter(time -> !pass.now.isBefore(time)).isPresent()) { pass.delete(snapshot.resource()); }
-  else { end.ifPresent(pass::lookAgainAt); }
- }
-}
+    private void expireAllBut(List<PolicySnapshot> spared, List<PolicySnapshot> snapshots) {
+        int rank = 0;
+        for (PolicySnapshot snapshot : snapshots) {
+            rank += snapshot.taken() ? 1 : 0;
+            if (spared.contains(snapshot)
+                    || (!snapshot.taken() && !snapshot.resource().failed())) {
+                continue;
+            }
+            Optional<Instant> end = spec.retention()
+                    .ageLimit()
+                    .map(limit -> pass.now.plus(limit).minus(age(snapshot, snapshots)));
+            if (snapshot.resource().failed()
+                    || rank > spec.retention().snapshotsKept()
+                    || end.filter(time -> !pass.now.isBefore(time)).isPresent()) {
+                pass.delete(snapshot.resource());
+            } else {
+                end.ifPresent(pass::lookAgainAt);
+            }
+        }
+    }
 
-/**
+    /**
      * The age of a snapshot, by the policy's uptime. A snapshot of version 0.1.0 has only a date. For such a one, the
      * present is taken to be no later than the volume's newest such date plus the uptime, so that a clock that jumps
      * ahead expires nothing.
@@ -69,5 +80,4 @@ private void expireAllBut(List<PolicySnapshot> spared, List<PolicySnapshot> snap
                     Collections.min(List.of(pass.now, lastDate.plusMillis(clock.uptimeMillis()))));
         });
     }
-
-    }
+}

@@ -1,32 +1,33 @@
 package io.stowage.operator.kubernetes;
 
-import java.util.ArrayList;
-import java.util.function.BinaryOperator;
-import io.stowage.operator.backup.ClaimSource;
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.util.HashMap;
-import io.fabric8.kubernetes.client.dsl.Informable;
 import com.google.common.base.Joiner;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import java.util.List;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
 import io.fabric8.kubernetes.api.model.ObjectReference;
-import java.util.Optional;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import io.stowage.resources.kubernetes.PodClaims;
-import io.fabric8.kubernetes.client.informers.cache.ReducedStateItemStore;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.Informable;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import java.util.TreeMap;
-import io.stowage.resources.kubernetes.KubernetesApi;
+import io.fabric8.kubernetes.client.informers.cache.ReducedStateItemStore;
+import io.stowage.operator.backup.ClaimSource;
 import io.stowage.operator.backup.ClaimSource.Claim;
+import io.stowage.resources.kubernetes.KubernetesApi;
+import io.stowage.resources.kubernetes.PodClaims;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** Watches claims and PersistentVolumes, and keeps of each only what tells whose a volume is. */
 final class LiveClaims implements ClaimSource {
     private static final Logger LOG = LoggerFactory.getLogger(LiveClaims.class);
@@ -48,13 +49,31 @@ final class LiveClaims implements ClaimSource {
 
     @Override
     public void start(Runnable changed) {
-        follow(client.persistentVolumeClaims().inAnyNamespace(), PersistentVolumeClaim.class, bindingsByClaim, LiveClaims::bindingOf, changed);
-        follow(client.persistentVolumes(), PersistentVolume.class, ownersByPersistentVolume, LiveClaims::ownerOf, changed);
+        follow(
+                client.persistentVolumeClaims().inAnyNamespace(),
+                PersistentVolumeClaim.class,
+                bindingsByClaim,
+                LiveClaims::bindingOf,
+                changed);
+        follow(
+                client.persistentVolumes(),
+                PersistentVolume.class,
+                ownersByPersistentVolume,
+                LiveClaims::ownerOf,
+                changed);
     }
 
-    private <T extends HasMetadata, V> void follow(Informable<T> resources, Class<T> type, Map<String, V> kept, Function<T, Optional<V>> reduce, Runnable changed) {
-        SharedIndexInformer<T> informer = resources.withLimit(KubernetesApi.PAGE_ITEMS).runnableInformer(0)
-                .itemStore(new ReducedStateItemStore<>(ReducedStateItemStore.NAME_KEY_STATE, type, client.getKubernetesSerialization()))
+    private <T extends HasMetadata, V> void follow(
+            Informable<T> resources,
+            Class<T> type,
+            Map<String, V> kept,
+            Function<T, Optional<V>> reduce,
+            Runnable changed) {
+        SharedIndexInformer<T> informer = resources
+                .withLimit(KubernetesApi.PAGE_ITEMS)
+                .runnableInformer(0)
+                .itemStore(new ReducedStateItemStore<>(
+                        ReducedStateItemStore.NAME_KEY_STATE, type, client.getKubernetesSerialization()))
                 .removeNamespaceIndex()
                 .exceptionHandler((_, error) -> {
                     LOG.warn("cannot watch {}s, trying again: {}", type.getSimpleName(), error.getMessage());
@@ -62,7 +81,9 @@ final class LiveClaims implements ClaimSource {
                 })
                 .addEventHandler(KubernetesApi.eventHandler(
                         resource -> {
-                            kept.compute(key(resource), (_, _) -> reduce.apply(resource).orElse(null));
+                            kept.compute(
+                                    key(resource),
+                                    (_, _) -> reduce.apply(resource).orElse(null));
                             changed.run();
                         },
                         resource -> kept.remove(key(resource))));
@@ -72,17 +93,22 @@ final class LiveClaims implements ClaimSource {
 
     private static String key(HasMetadata resource) {
         String namespace = resource.getMetadata().getNamespace();
-        return (namespace == null ? "" : namespace + "/") + resource.getMetadata().getName();
+        return (namespace == null ? "" : namespace + "/")
+                + resource.getMetadata().getName();
     }
 
     private static Optional<Binding> bindingOf(PersistentVolumeClaim claim) {
-        String labels = Joiner.on(',').withKeyValueSeparator('=').join(new TreeMap<>(claim.getMetadata().getLabels()));
-        return Optional.ofNullable(claim.getSpec().getVolumeName()).map(bound -> new Binding(bound, new Claim(key(claim), labels)));
+        String labels = Joiner.on(',')
+                .withKeyValueSeparator('=')
+                .join(new TreeMap<>(claim.getMetadata().getLabels()));
+        return Optional.ofNullable(claim.getSpec().getVolumeName())
+                .map(bound -> new Binding(bound, new Claim(key(claim), labels)));
     }
 
     private static Optional<Owner> ownerOf(PersistentVolume volume) {
         ObjectReference claim = volume.getSpec().getClaimRef();
-        return Optional.ofNullable(volume.getSpec().getCsi()).filter(csi -> claim != null && DRIVER.equals(csi.getDriver()))
+        return Optional.ofNullable(volume.getSpec().getCsi())
+                .filter(csi -> claim != null && DRIVER.equals(csi.getDriver()))
                 .map(csi -> new Owner(csi.getVolumeHandle(), claim.getNamespace() + "/" + claim.getName()));
     }
 
@@ -102,9 +128,16 @@ final class LiveClaims implements ClaimSource {
     @Override
     public List<List<String>> claimsOfPods(String namespace) {
         // Version 0 is served from the API server's cache.
-        ListOptions options = new ListOptionsBuilder().withResourceVersion("0").withFieldSelector("status.phase!=Succeeded,status.phase!=Failed").build();
-        return new KubernetesApi(client).call("pods", () -> client.pods().inNamespace(namespace).list(options)).getItems().stream()
-                .map(pod -> PodClaims.of(pod).stream().map(claim -> namespace + "/" + claim).toList()).toList();
+        ListOptions options = new ListOptionsBuilder()
+                .withResourceVersion("0")
+                .withFieldSelector("status.phase!=Succeeded,status.phase!=Failed")
+                .build();
+        return new KubernetesApi(client)
+                .call("pods", () -> client.pods().inNamespace(namespace).list(options)).getItems().stream()
+                        .map(pod -> PodClaims.of(pod).stream()
+                                .map(claim -> namespace + "/" + claim)
+                                .toList())
+                        .toList();
     }
 
     @Override

@@ -39,8 +39,9 @@ final class Gauges {
             new Gauge("stowage_backup_last_success_timestamp_seconds", "When the volume's newest backup was complete.");
     private final Gauge overdue =
             new Gauge("stowage_backup_overdue", "1 once two scheduled times have passed without a new backup.");
-    private final Gauge damaged = new Gauge("stowage_backup_damaged", "1 if the last verification of the volume's backups found damage.");
-private final Gauge clockProblem = new Gauge(
+    private final Gauge damaged =
+            new Gauge("stowage_backup_damaged", "1 if the last verification of the volume's backups found damage.");
+    private final Gauge clockProblem = new Gauge(
             "stowage_backup_clock_problem", "1 while the policy's status names a clock that has jumped or is wrong.");
     private final Gauge time = new Gauge("stowage_operator_time_seconds", "The operator's wall clock.");
 
@@ -108,8 +109,10 @@ private final Gauge clockProblem = new Gauge(
         Instant createdAt = Instant.parse(policy.getMetadata().getCreationTimestamp());
         for (VolumeCopies copies : policy.status().volumes()) {
             Labels labels = Labels.of("policy", policy.name(), "volume", copies.name());
-            if (!copies.lastVerifiedAt().isEmpty()) { damaged.set(labels, copies.damaged()); }
-Instant since;
+            if (!copies.lastVerifiedAt().isEmpty()) {
+                damaged.set(labels, copies.damaged());
+            }
+            Instant since;
             if (copies.lastCopyAt().isEmpty()) {
                 since = Collections.max(List.of(createdAt, volumesCreatedAt.getOrDefault(copies.name(), now)));
             } else {

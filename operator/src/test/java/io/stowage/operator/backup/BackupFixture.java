@@ -1,9 +1,5 @@
 package io.stowage.operator.backup;
 
-import java.util.ArrayList;
-import io.stowage.operator.backup.ClaimSource.Claim;
-import io.stowage.protocol.Features;
-import java.util.HashMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -16,6 +12,8 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.operator.backup.ClaimSource.Claim;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.CopyReply;
 import io.stowage.protocol.v1.CopyReport;
 import io.stowage.protocol.v1.CopyTask;
@@ -25,6 +23,8 @@ import io.stowage.resources.StoreException;
 import io.stowage.resources.local.MemoryStore;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -50,17 +50,28 @@ final class BackupFixture {
 
     private PolicyClocks clocks = new PolicyClocks(() -> now);
     private long serial;
-private final RangePlanner ranges = new RangePlanner(() -> now);
+    private final RangePlanner ranges = new RangePlanner(() -> now);
 
-final Map<String, ClaimSource.Claim> claimsByVolume = new HashMap<>();
-final List<List<String>> claimsOfPods = new ArrayList<>();
+    final Map<String, ClaimSource.Claim> claimsByVolume = new HashMap<>();
+    final List<List<String>> claimsOfPods = new ArrayList<>();
 
-private final class Claims implements ClaimSource {
- @Override public void start(Runnable changed) {}
- @Override public Map<String, Claim> claimsByVolume() { return claimsByVolume; }
- @Override public List<List<String>> claimsOfPods(String namespace) { return claimsOfPods; }
- @Override public void close() {}
-}
+    private final class Claims implements ClaimSource {
+        @Override
+        public void start(Runnable changed) {}
+
+        @Override
+        public Map<String, Claim> claimsByVolume() {
+            return claimsByVolume;
+        }
+
+        @Override
+        public List<List<String>> claimsOfPods(String namespace) {
+            return claimsOfPods;
+        }
+
+        @Override
+        public void close() {}
+    }
 
     private Instant wallClock() {
         return now.plus(clockError);
@@ -74,9 +85,10 @@ private final class Claims implements ClaimSource {
     BackupPass settle() {
         for (int round = 0; round < 30; round++) {
             long writes = store.writes();
-            BackupPass pass = new BackupPass(wallClock(), store.volumes().list(), store.snapshots().list(), new Claims());
-ranges.plan(pass, store.resources(ResourceKind.RANGE_QUERY).list());
-pass.decide(clocks, policies.list(), restores.list());
+            BackupPass pass = new BackupPass(
+                    wallClock(), store.volumes().list(), store.snapshots().list(), new Claims());
+            ranges.plan(pass, store.resources(ResourceKind.RANGE_QUERY).list());
+            pass.decide(clocks, policies.list(), restores.list());
             for (BackupChange change : pass.changes) {
                 try {
                     change.applyTo(store);
@@ -112,7 +124,8 @@ pass.decide(clocks, policies.list(), restores.list());
         return CopyTask.newBuilder()
                 .setVolumeName(volume)
                 .setAttachmentId(ATTACHMENT)
-                .setNode("node-1").addAllFeatures(Features.OURS)
+                .setNode("node-1")
+                .addAllFeatures(Features.OURS)
                 .setTask(BackupMarks.tasks(volume(volume)).getFirst())
                 .build();
     }

@@ -1,5 +1,8 @@
 package io.stowage.operator.backup;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupPolicySpec;
@@ -10,30 +13,30 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotSpec;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
-import java.util.stream.Collectors;
-import io.stowage.protocol.v1.CopyReport;
-import io.stowage.protocol.v1.CopyResult;
-import io.stowage.protocol.v1.CopyTask;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import io.stowage.crds.Names;
-import io.stowage.protocol.v1.RangeList;
 import io.stowage.crds.RangeQuery;
 import io.stowage.crds.RangeQuerySpec;
 import io.stowage.crds.RangeQueryStatus;
-import io.stowage.resources.ResourceKind;
-import io.stowage.resources.Resources;
 import io.stowage.crds.Retention;
-import org.junit.jupiter.api.Test;
 import io.stowage.crds.VolumeCopies;
 import io.stowage.crds.VolumeSelector;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
+import io.stowage.protocol.v1.CopyReport;
+import io.stowage.protocol.v1.CopyResult;
+import io.stowage.protocol.v1.CopyTask;
+import io.stowage.protocol.v1.RangeList;
+import io.stowage.resources.ResourceKind;
+import io.stowage.resources.Resources;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+
 /** Claims, groups, verification, keys and deleted volumes. */
 class PolicyFeaturesTest {
     private static final Duration HOUR = Duration.ofHours(1);
-    private static final BackupPolicySpec HOURLY = new BackupPolicySpec(VolumeSelector.ALL, "1h", new Retention(1, "", 0), BackupFixture.DIRECTORY, "");
+    private static final BackupPolicySpec HOURLY =
+            new BackupPolicySpec(VolumeSelector.ALL, "1h", new Retention(1, "", 0), BackupFixture.DIRECTORY, "");
 
     private final BackupFixture fixture = new BackupFixture();
 
@@ -55,7 +58,12 @@ class PolicyFeaturesTest {
     }
 
     private void finish(String volume, String warning) {
-        fixture.report(volume, CopyReport.newBuilder().setResult(CopyResult.newBuilder().setBackup("manifests/id").setWarning(warning)));
+        fixture.report(
+                volume,
+                CopyReport.newBuilder()
+                        .setResult(CopyResult.newBuilder()
+                                .setBackup("manifests/id")
+                                .setWarning(warning)));
         fixture.settle();
     }
 
@@ -67,7 +75,11 @@ class PolicyFeaturesTest {
     void aPolicyFollowsTheLiveClaimAndItsLabels() {
         claim("a", "old/data", "backup=daily");
         claim("b", "shop/cache", "app=x");
-        start(HOURLY.withSelector(new VolumeSelector(List.of(), List.of("shop"), List.of(), Map.of("backup", "daily"))), "a", "b");
+        start(
+                HOURLY.withSelector(
+                        new VolumeSelector(List.of(), List.of("shop"), List.of(), Map.of("backup", "daily"))),
+                "a",
+                "b");
         assertThat(status().selected()).isZero();
 
         claim("a", "shop/data", "app=x,backup=daily");
@@ -83,13 +95,22 @@ class PolicyFeaturesTest {
     @Test
     void theClaimsOfAPodFormAGroup() {
         List.of("a", "b", "c", "d").forEach(volume -> claim(volume, "shop/" + volume, ""));
-        fixture.claimsOfPods.addAll(List.of(List.of("shop/a", "shop/b", "shop/foreign"), List.of("shop/c", "shop/b"), List.of("shop/d")));
+        fixture.claimsOfPods.addAll(
+                List.of(List.of("shop/a", "shop/b", "shop/foreign"), List.of("shop/c", "shop/b"), List.of("shop/d")));
         start(HOURLY.withGroupBy(BackupPolicySpec.Grouping.POD).withFreeze(true), "a", "b", "c", "d");
 
-        Map<Boolean, List<BlockSnapshot>> alone = fixture.store.snapshots().list().stream().collect(Collectors.partitioningBy(snapshot -> snapshot.getSpec().group() == null));
-        assertThat(alone.get(true)).extracting(BlockSnapshot::getSpec).containsExactly(new BlockSnapshotSpec("d", null, true));
-        assertThat(alone.get(false)).hasSize(3).allSatisfy(member -> assertThat(member.getSpec().group().snapshots())
-                .containsExactlyInAnyOrderElementsOf(alone.get(false).stream().map(BlockSnapshot::name).toList()));
+        Map<Boolean, List<BlockSnapshot>> alone = fixture.store.snapshots().list().stream()
+                .collect(
+                        Collectors.partitioningBy(snapshot -> snapshot.getSpec().group() == null));
+        assertThat(alone.get(true))
+                .extracting(BlockSnapshot::getSpec)
+                .containsExactly(new BlockSnapshotSpec("d", null, true));
+        assertThat(alone.get(false))
+                .hasSize(3)
+                .allSatisfy(member -> assertThat(member.getSpec().group().snapshots())
+                        .containsExactlyInAnyOrderElementsOf(alone.get(false).stream()
+                                .map(BlockSnapshot::name)
+                                .toList()));
         assertThat(groupCopiedBy("a")).isNotEmpty().isEqualTo(groupCopiedBy("c"));
     }
 
@@ -134,7 +155,10 @@ class PolicyFeaturesTest {
         fixture.settle();
         assertThat(fixture.snapshots()).hasSize(1);
         fixture.after(Duration.ofMinutes(1));
-        assertThat(fixture.store.snapshots().list()).hasSize(2).allSatisfy(member -> assertThat(member.getSpec().group().snapshots()).isEqualTo(fixture.snapshots()));
+        assertThat(fixture.store.snapshots().list())
+                .hasSize(2)
+                .allSatisfy(member ->
+                        assertThat(member.getSpec().group().snapshots()).isEqualTo(fixture.snapshots()));
     }
 
     @Test
@@ -151,7 +175,7 @@ class PolicyFeaturesTest {
             assertThat(tasks("a")).isEmpty();
             assertThat(fixture.snapshots()).hasSize(1);
             assertThat(status().message()).isEqualTo("a: the object x is missing");
-assertThat(status().volumes().getFirst().damaged()).isTrue();
+            assertThat(status().volumes().getFirst().damaged()).isTrue();
         }
         fixture.after(HOUR);
         finish("a", "");
@@ -164,8 +188,11 @@ assertThat(status().volumes().getFirst().damaged()).isTrue();
     @Test
     void anAgentThatWouldIgnoreTheKeyGetsNoJob() {
         start(HOURLY.withDestination(BackupFixture.DIRECTORY.withKeySecretName("keys")), "a");
-        assertThat(fixture.jobs.fetch(fixture.task("a")).getBackup().getPlace().getKeySecretName()).isEqualTo("keys");
-        assertThatThrownBy(() -> fixture.jobs.fetch(fixture.task("a").toBuilder().clearFeatures().build())).isInstanceOf(StaleTask.class);
+        assertThat(fixture.jobs.fetch(fixture.task("a")).getBackup().getPlace().getKeySecretName())
+                .isEqualTo("keys");
+        assertThatThrownBy(() -> fixture.jobs.fetch(
+                        fixture.task("a").toBuilder().clearFeatures().build()))
+                .isInstanceOf(StaleTask.class);
         fixture.settle();
         assertThat(status().message()).contains("backup-format-2, which the agent on node-1 lacks");
     }
@@ -173,14 +200,19 @@ assertThat(status().volumes().getFirst().damaged()).isTrue();
     @Test
     void pruningSparesWhatThisClusterRestores() {
         start(HOURLY, "a");
-        fixture.restores.create(BackupRestore.of("copy", new BackupRestoreSpec(BackupFixture.DIRECTORY, "a", "", "20261101-000000-000", "", 1, false, "", null)));
-        assertThat(fixture.jobs.fetch(fixture.task("a")).getBackup().getSparedBackupIdsList()).containsExactly("20261101-000000-000");
+        fixture.restores.create(BackupRestore.of(
+                "copy",
+                new BackupRestoreSpec(
+                        BackupFixture.DIRECTORY, "a", "", "20261101-000000-000", "", 1, false, "", null)));
+        assertThat(fixture.jobs.fetch(fixture.task("a")).getBackup().getSparedBackupIdsList())
+                .containsExactly("20261101-000000-000");
     }
 
     /** Returns the name of its holder. */
     private String delete(String name) {
         BlockVolume volume = fixture.volume(name);
-        BlockVolume holder = fixture.store.volumes().create(BlockVolume.of(Names.holderOf(volume.volumeId()), volume.getSpec()));
+        BlockVolume holder =
+                fixture.store.volumes().create(BlockVolume.of(Names.holderOf(volume.volumeId()), volume.getSpec()));
         fixture.store.volumes().updateStatus(holder.withStatus(volume.status()));
         BlockVolume freed = volume.withSpec(volume.getSpec());
         freed.getMetadata().setFinalizers(List.of());
@@ -198,7 +230,8 @@ assertThat(status().volumes().getFirst().damaged()).isTrue();
         String holder = delete("a");
         fixture.after(HOUR.multipliedBy(2));
         assertThat(fixture.snapshots()).singleElement().asString().endsWith("-2");
-        assertThat(fixture.jobs.fetch(fixture.task(holder)).getCleanUp().getVolumeName()).isEqualTo("a");
+        assertThat(fixture.jobs.fetch(fixture.task(holder)).getCleanUp().getVolumeName())
+                .isEqualTo("a");
 
         finish(holder, "");
         assertThat(fixture.snapshots()).isEmpty();
@@ -222,7 +255,10 @@ assertThat(status().volumes().getFirst().damaged()).isTrue();
         assertThat(queries.get("wrong").orElseThrow().status().problem()).isEqualTo("snapshot none is not ready");
         CopyTask first = fixture.task("a");
         assertThat(fixture.jobs.fetch(first).getListRanges().getOffset()).isEqualTo(4096);
-        fixture.report("a", CopyReport.newBuilder().setRanges(RangeList.newBuilder().setReached(1 << 16).addAllBlocks(List.of(2L, 3L))));
+        fixture.report(
+                "a",
+                CopyReport.newBuilder()
+                        .setRanges(RangeList.newBuilder().setReached(1 << 16).addAllBlocks(List.of(2L, 3L))));
         assertThat(queries.get("q").orElseThrow().status()).isEqualTo(new RangeQueryStatus(1, 1 << 16, "2 3", ""));
 
         queries.edit("q", live -> live.with(new RangeQuerySpec(live.getSpec().snapshot(), "", 1 << 16), live.status()));

@@ -1,12 +1,9 @@
 package io.stowage.operator.backup;
 
-import io.stowage.crds.AttachmentRequest;
-import io.stowage.crds.Encryption;
-import java.util.UUID;
-import java.util.function.UnaryOperator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreSpec;
@@ -15,11 +12,14 @@ import io.stowage.crds.BackupRestoreStatus;
 import io.stowage.crds.BackupRestoreStatus.Phase;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Encryption;
 import io.stowage.protocol.v1.CopyReport;
 import io.stowage.protocol.v1.CopyResult;
 import io.stowage.protocol.v1.CopyTask;
 import io.stowage.protocol.v1.RestoreBegin;
 import java.util.List;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
 class RestoreTest {
@@ -210,64 +210,80 @@ class RestoreTest {
         assertThat(BackupMarks.tasks(fixture.volume("copy"))).isEmpty();
     }
 
-private void overwrite(UnaryOperator<BlockVolumeSpec> change, UnaryOperator<String> uuid) {
- if (fixture.store.volumes().get("copy").isEmpty()) { fixture.store.volumes().create(BlockVolume.of("copy", change.apply(BlockVolumeSpec.of(1 << 20, 1)))); }
- fixture.settle();
- fixture.restores.delete("copy");
- fixture.restores.create(BackupRestore.of("copy", new BackupRestoreSpec(BackupFixture.DIRECTORY, "data", "", "", "", 1, false, "", null, uuid.apply(fixture.volume("copy").volumeId()))));
- fixture.settle();
-}
+    private void overwrite(UnaryOperator<BlockVolumeSpec> change, UnaryOperator<String> uuid) {
+        if (fixture.store.volumes().get("copy").isEmpty()) {
+            fixture.store.volumes().create(BlockVolume.of("copy", change.apply(BlockVolumeSpec.of(1 << 20, 1))));
+        }
+        fixture.settle();
+        fixture.restores.delete("copy");
+        fixture.restores.create(BackupRestore.of(
+                "copy",
+                new BackupRestoreSpec(
+                        BackupFixture.DIRECTORY,
+                        "data",
+                        "",
+                        "",
+                        "",
+                        1,
+                        false,
+                        "",
+                        null,
+                        uuid.apply(fixture.volume("copy").volumeId()))));
+        fixture.settle();
+    }
 
-@Test
-void aVolumeIsOverwrittenOnlyAfterASnapshotWhichGoesAtTheEnd() {
- fixture.takingSnapshots = false;
- overwrite(spec -> spec, id -> id);
- assertThat(attachable()).isFalse();
- assertThat(fixture.jobs.fetch(fixture.task("copy")).hasRestore()).isFalse();
- fixture.takingSnapshots = true;
- fixture.settle();
- assertThat(begin("b1")).as("the base").isEmpty();
- finish("b1", true);
- assertThat(attachable()).isTrue();
- assertThat(fixture.snapshots()).isEmpty();
-}
+    @Test
+    void aVolumeIsOverwrittenOnlyAfterASnapshotWhichGoesAtTheEnd() {
+        fixture.takingSnapshots = false;
+        overwrite(spec -> spec, id -> id);
+        assertThat(attachable()).isFalse();
+        assertThat(fixture.jobs.fetch(fixture.task("copy")).hasRestore()).isFalse();
+        fixture.takingSnapshots = true;
+        fixture.settle();
+        assertThat(begin("b1")).as("the base").isEmpty();
+        finish("b1", true);
+        assertThat(attachable()).isTrue();
+        assertThat(fixture.snapshots()).isEmpty();
+    }
 
-@Test
-void anAttachedVolumeOrOneWithAnotherUuidIsNotOverwritten() {
- overwrite(spec -> spec.withAttachment(AttachmentRequest.to("node-1")), id -> id);
- assertThat(status().message()).contains("is attached");
- overwrite(spec -> spec, _ -> UUID.randomUUID().toString());
- assertThat(status().message()).startsWith("there is no volume copy with the UUID");
- assertThat(status().phase()).isEqualTo(Phase.FAILED);
- assertThat(attachable()).isTrue();
-}
+    @Test
+    void anAttachedVolumeOrOneWithAnotherUuidIsNotOverwritten() {
+        overwrite(spec -> spec.withAttachment(AttachmentRequest.to("node-1")), id -> id);
+        assertThat(status().message()).contains("is attached");
+        overwrite(spec -> spec, _ -> UUID.randomUUID().toString());
+        assertThat(status().message()).startsWith("there is no volume copy with the UUID");
+        assertThat(status().phase()).isEqualTo(Phase.FAILED);
+        assertThat(attachable()).isTrue();
+    }
 
-@Test
-void aCancelledOverwriteGoesBackToWhatWasThereBeforeTheFirstAttempt() {
- overwrite(spec -> spec, id -> id);
- begin("b1");
- List<String> before = fixture.snapshots();
- overwrite(spec -> spec, id -> id);
- promote(Promotion.NOW);
- fixture.jobs.fetch(fixture.task("copy"));
- fixture.settle();
- assertThat(before).containsExactly(fixture.volume("copy").getSpec().revert().snapshot());
- assertThat(attachable()).isFalse();
- endRevert("");
- assertThat(attachable()).isTrue();
- assertThat(status().message()).contains("cancelled");
-}
+    @Test
+    void aCancelledOverwriteGoesBackToWhatWasThereBeforeTheFirstAttempt() {
+        overwrite(spec -> spec, id -> id);
+        begin("b1");
+        List<String> before = fixture.snapshots();
+        overwrite(spec -> spec, id -> id);
+        promote(Promotion.NOW);
+        fixture.jobs.fetch(fixture.task("copy"));
+        fixture.settle();
+        assertThat(before)
+                .containsExactly(fixture.volume("copy").getSpec().revert().snapshot());
+        assertThat(attachable()).isFalse();
+        endRevert("");
+        assertThat(attachable()).isTrue();
+        assertThat(status().message()).contains("cancelled");
+    }
 
-@Test
-void anEncryptedBackupMarksANewVolumeAndOverwritesNoPlainOne() {
- CopyReport.Builder begin = CopyReport.newBuilder().setBegin(RestoreBegin.newBuilder().setBackup("b1").setFilesystem(Encryption.FILESYSTEM));
- start(false);
- fixture.report("copy", begin);
- finish("b1", true);
- assertThat(Encryption.of(fixture.volume("copy"))).isTrue();
+    @Test
+    void anEncryptedBackupMarksANewVolumeAndOverwritesNoPlainOne() {
+        CopyReport.Builder begin = CopyReport.newBuilder()
+                .setBegin(RestoreBegin.newBuilder().setBackup("b1").setFilesystem(Encryption.FILESYSTEM));
+        start(false);
+        fixture.report("copy", begin);
+        finish("b1", true);
+        assertThat(Encryption.of(fixture.volume("copy"))).isTrue();
 
- overwrite(spec -> spec, id -> id);
- assertThatThrownBy(() -> begin("plain")).isInstanceOf(StaleTask.class);
- assertThat(status().message()).contains("only one is encrypted");
-}
+        overwrite(spec -> spec, id -> id);
+        assertThatThrownBy(() -> begin("plain")).isInstanceOf(StaleTask.class);
+        assertThat(status().message()).contains("only one is encrypted");
+    }
 }

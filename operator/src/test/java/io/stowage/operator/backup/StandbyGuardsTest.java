@@ -79,9 +79,13 @@ class StandbyGuardsTest {
     private void planBackups() {
         for (int round = 0; round < 5; round++) {
             rig.settle();
-            BackupPass pass = new BackupPass(rig.clock.instant(), rig.store.volumes().list(), List.of(), ClaimSource.NONE);
-pass.decide(new PolicyClocks(InstantSource.system()), List.of(), rig.store.resources(ResourceKind.RESTORE).list());
-pass.changes.forEach(change -> change.applyTo(rig.store));
+            BackupPass pass =
+                    new BackupPass(rig.clock.instant(), rig.store.volumes().list(), List.of(), ClaimSource.NONE);
+            pass.decide(
+                    new PolicyClocks(InstantSource.system()),
+                    List.of(),
+                    rig.store.resources(ResourceKind.RESTORE).list());
+            pass.changes.forEach(change -> change.applyTo(rig.store));
         }
     }
 }

@@ -110,7 +110,9 @@ class ResourceMetricsTest {
                         last,
                         "",
                         List.of(new VolumeCopies("v", "", "", last, last, 0, "", "", "")),
-                        clockProblem, null, 0)));
+                        clockProblem,
+                        null,
+                        0)));
     }
 
     private List<String> scrape() throws IOException {

@@ -1,47 +1,49 @@
 package io.stowage.simulator.backups;
 
-import io.stowage.simulator.workload.Admin;
-import java.util.ArrayList;
+import static io.stowage.simulator.world.Scheduler.MICROSECOND;
+import static io.stowage.simulator.world.Scheduler.MILLISECOND;
+import static io.stowage.simulator.world.Scheduler.SECOND;
+
 import io.stowage.backup.BackupHold;
-import io.stowage.backup.format.BackupName;
 import io.stowage.backup.BackupReader;
 import io.stowage.backup.BackupWriter;
-import io.stowage.crds.BlockSnapshot;
-import java.util.concurrent.Callable;
-import io.stowage.simulator.oracle.CheckedCluster;
-import io.stowage.simulator.workload.Consumers;
 import io.stowage.backup.CopyProgress;
-import io.stowage.simulator.world.Coverage;
 import io.stowage.backup.DamagedException;
-import java.time.Duration;
-import java.io.IOException;
-import java.time.Instant;
-import io.stowage.simulator.world.Invariant;
 import io.stowage.backup.Keyring;
+import io.stowage.backup.Pruner;
+import io.stowage.backup.Repository;
+import io.stowage.backup.SnapshotContent;
+import io.stowage.backup.Transfers;
+import io.stowage.backup.format.BackupName;
 import io.stowage.backup.format.Layout;
-import java.util.List;
-import io.stowage.backup.jobs.LoopCalls;
-import io.stowage.simulator.world.Lun;
 import io.stowage.backup.format.Manifest;
+import io.stowage.backup.format.Series;
+import io.stowage.backup.format.UserKey;
+import io.stowage.backup.jobs.LoopCalls;
+import io.stowage.backup.jobs.TargetSnapshot;
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.simulator.oracle.CheckedCluster;
+import io.stowage.simulator.oracle.SnapshotModel;
+import io.stowage.simulator.oracle.VolumeModel;
+import io.stowage.simulator.workload.Admin;
+import io.stowage.simulator.workload.Consumers;
+import io.stowage.simulator.world.Coverage;
+import io.stowage.simulator.world.Invariant;
+import io.stowage.simulator.world.Lun;
+import io.stowage.simulator.world.SeededRandom;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
-import io.stowage.backup.Pruner;
-import io.stowage.backup.Repository;
-import io.stowage.simulator.world.SeededRandom;
-import io.stowage.backup.format.Series;
 import java.util.Set;
-import io.stowage.backup.SnapshotContent;
-import io.stowage.simulator.oracle.SnapshotModel;
-import java.util.function.Supplier;
-import io.stowage.backup.jobs.TargetSnapshot;
-import io.stowage.backup.Transfers;
 import java.util.TreeMap;
-import io.stowage.backup.format.UserKey;
-import io.stowage.simulator.oracle.VolumeModel;
-import static io.stowage.simulator.world.Scheduler.MICROSECOND;
-import static io.stowage.simulator.world.Scheduler.SECOND;
-import static io.stowage.simulator.world.Scheduler.MILLISECOND;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+
 /**
  * Backs up a busy volume again and again, prunes, rotates the key and follows with a standby. Requests to the bucket fail before or after
  * they take effect, agents die, and a client may stall at any request while others act. Every backup that is listed must restore to its
@@ -125,7 +127,9 @@ public final class BackupScript {
         cluster.runFor(random.logUniform(MILLISECOND, SECOND));
         String snapshotName = "backup-" + (snapshotsByBackup.size() + 1);
         cluster.api.etcd.snapshots().create(BlockSnapshot.of(snapshotName, volume.name));
-        Supplier<Optional<SnapshotModel>> taken = () -> volume.snapshots.live().stream().filter(each -> each.name().equals(snapshotName)).findFirst();
+        Supplier<Optional<SnapshotModel>> taken = () -> volume.snapshots.live().stream()
+                .filter(each -> each.name().equals(snapshotName))
+                .findFirst();
         cluster.await(WAIT_NANOS_MAX, () -> taken.get().isPresent() ? "" : snapshotName + " is not taken");
         SnapshotModel snapshot = taken.get().orElseThrow();
         BackupName name = BackupName.of(series, START.plusSeconds(snapshotsByBackup.size()));
@@ -148,7 +152,8 @@ public final class BackupScript {
     }
 
     private SnapshotContent content(SnapshotModel snapshot) {
-        Supplier<Optional<Lun>> served = () -> Optional.ofNullable(volume.pod()).filter(pod -> pod.machine().running())
+        Supplier<Optional<Lun>> served = () -> Optional.ofNullable(volume.pod())
+                .filter(pod -> pod.machine().running())
                 .map(pod -> pod.machine().agent().lun(volume.name, pod.attachmentId()));
         cluster.await(WAIT_NANOS_MAX, () -> served.get().isPresent() ? "" : "the volume has no target");
         Lun lun = served.get().orElseThrow();
@@ -189,7 +194,8 @@ public final class BackupScript {
             try {
                 new BackupReader(repository, manifest, new CopyProgress()).restore(standby, applied);
             } catch (DamagedException e) {
-                throw Invariant.BACKUPS_KEEP_THEIR_BYTES.violated("a restore of %s broke: %s", name.id(), e.getMessage());
+                throw Invariant.BACKUPS_KEEP_THEIR_BYTES.violated(
+                        "a restore of %s broke: %s", name.id(), e.getMessage());
             }
         });
         hold.release();
@@ -217,7 +223,8 @@ public final class BackupScript {
         for (BackupName name : listed()) {
             RestoredVolume restored = new RestoredVolume();
             quietly(() -> {
-                new BackupReader(repository, repository.manifest(name), new CopyProgress()).restore(restored, Optional.empty());
+                new BackupReader(repository, repository.manifest(name), new CopyProgress())
+                        .restore(restored, Optional.empty());
                 return true;
             });
             restored.check(volume, Objects.requireNonNull(snapshotsByBackup.get(name.id())));
@@ -279,7 +286,11 @@ public final class BackupScript {
     }
 
     private Repository open(SimObjects.Link link) {
-        return new Repository(new SimObjects(bucket, link), new Keyring(List.copyOf(keys), "the script", random.generator), Transfers.withHelpers(0), Transfers.withHelpers(0));
+        return new Repository(
+                new SimObjects(bucket, link),
+                new Keyring(List.copyOf(keys), "the script", random.generator),
+                Transfers.withHelpers(0),
+                Transfers.withHelpers(0));
     }
 
     private Pruner pruner(Repository repository) {

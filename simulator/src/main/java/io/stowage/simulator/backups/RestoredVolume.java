@@ -1,16 +1,17 @@
 package io.stowage.simulator.backups;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import io.stowage.replica.ByteRange;
 import com.google.common.primitives.Bytes;
-import java.util.List;
-import java.util.Optional;
-import io.stowage.simulator.oracle.SnapshotModel;
-import io.stowage.simulator.oracle.Stamps;
 import io.netty.buffer.Unpooled;
 import io.stowage.backup.VolumeContent;
+import io.stowage.replica.ByteRange;
+import io.stowage.simulator.oracle.SnapshotModel;
+import io.stowage.simulator.oracle.Stamps;
 import io.stowage.simulator.oracle.VolumeModel;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
 /** A volume in memory that restores fill. It starts with another volume's bytes. */
 final class RestoredVolume implements VolumeContent {
     private final byte[] bytes = new byte[VolumeModel.SIZE_BYTES_MAX];
@@ -33,7 +34,9 @@ final class RestoredVolume implements VolumeContent {
 
     @Override
     public Optional<byte[]> read(List<ByteRange> ranges) {
-        return Optional.of(Bytes.concat(ranges.stream().map(range -> Arrays.copyOfRange(bytes, (int) range.start(), (int) range.end())).toArray(byte[][]::new)));
+        return Optional.of(Bytes.concat(ranges.stream()
+                .map(range -> Arrays.copyOfRange(bytes, (int) range.start(), (int) range.end()))
+                .toArray(byte[][]::new)));
     }
 
     @Override

@@ -1,12 +1,13 @@
 package io.stowage.simulator.backups;
 
-import java.util.Arrays;
 import com.google.common.primitives.Bytes;
+import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
-import io.stowage.backup.objects.ObjectStore;
 import java.util.Optional;
+
 /** One client of a bucket in memory. */
 record SimObjects(NavigableMap<String, byte[]> objects, Link link) implements ObjectStore {
     /** What lies between a client and the bucket. Each step may take time, let others act, or fail. */
@@ -27,7 +28,8 @@ record SimObjects(NavigableMap<String, byte[]> objects, Link link) implements Ob
     @Override
     public Optional<byte[]> get(String key, int bytesMax) throws IOException {
         link.pass("GET " + key);
-        return Optional.ofNullable(objects.get(key)).map(bytes -> Arrays.copyOf(bytes, Math.min(bytes.length, bytesMax)));
+        return Optional.ofNullable(objects.get(key))
+                .map(bytes -> Arrays.copyOf(bytes, Math.min(bytes.length, bytesMax)));
     }
 
     @Override
@@ -40,7 +42,8 @@ record SimObjects(NavigableMap<String, byte[]> objects, Link link) implements Ob
     @Override
     public void list(String prefix, Visitor visitor) throws IOException {
         link.pass("LIST " + prefix);
-        for (String key : List.copyOf(objects.subMap(prefix, prefix + Character.MAX_VALUE).keySet())) {
+        for (String key :
+                List.copyOf(objects.subMap(prefix, prefix + Character.MAX_VALUE).keySet())) {
             visitor.visit(key);
         }
     }

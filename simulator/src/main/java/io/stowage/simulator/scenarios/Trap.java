@@ -1,12 +1,12 @@
 package io.stowage.simulator.scenarios;
 
-import io.stowage.simulator.backups.BackupScript;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.MICROSECOND;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
 import io.stowage.sim.SimDisk;
+import io.stowage.simulator.backups.BackupScript;
 import io.stowage.simulator.oracle.VolumeModel;
 import io.stowage.simulator.world.ControlPlane;
 import io.stowage.simulator.world.Machine;
@@ -209,7 +209,7 @@ public enum Trap {
     FLOOD_A_PAUSED_VOLUME(LimitScripts::floodAPausedVolume),
     HANG_THE_LOCAL_DISK(LimitScripts::hangTheLocalDisk),
     JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY(LimitScripts::jumpTheClockWhileOneIsAway),
-BACKUPS(scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run());
+    BACKUPS(scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run());
 
     private static final int CRASHES = 60;
 

@@ -34,5 +34,5 @@ public enum Coverage {
     JOINER_REVERTED,
     LAST_COPY_DESTROYED,
     LOOPS_CROSSED,
-BACKED_UP
+    BACKED_UP
 }

@@ -65,8 +65,8 @@ public enum Invariant {
     /** What belongs to one of an agent's loops is not run by another. */
     STATE_STAYS_ON_ITS_LOOP,
     /** Each listed backup restores to its snapshot, a held one stays whole, and removing all leaves nothing. */
-BACKUPS_KEEP_THEIR_BYTES,
-/** Production code throws nothing, and does not spin. */
+    BACKUPS_KEEP_THEIR_BYTES,
+    /** Production code throws nothing, and does not spin. */
     NO_CRASH;
 
     @FormatMethod

@@ -1,6 +1,5 @@
 package io.stowage.simulator.snapshots;
 
-import io.stowage.replica.ByteRange;
 import static io.stowage.simulator.snapshots.ClusterWithoutPlanner.UNTIL_STARTED;
 import static io.stowage.simulator.snapshots.Contents.BLOCK;
 import static io.stowage.simulator.snapshots.Contents.PAGE;
@@ -16,6 +15,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
 import io.stowage.protocol.Features;
+import io.stowage.replica.ByteRange;
 import io.stowage.simulator.scenarios.EngineLogOff;
 import io.stowage.simulator.world.Machine;
 import io.stowage.volume.snapshot.SnapshotSource;
@@ -340,10 +340,15 @@ class SnapshotScenariosTest {
         SnapshotSource source = volume.lun().target.snapshots();
         List<Object> answers = new ArrayList<>();
         ByteRange all = new ByteRange(0, SIZE);
-source.changes(next, base, all, (_, changes) -> answers.add(changes.ranges())); source.changes(next, "unknown", all, (outcome, _) -> answers.add(outcome));
+        source.changes(next, base, all, (_, changes) -> answers.add(changes.ranges()));
+        source.changes(next, "unknown", all, (outcome, _) -> answers.add(outcome));
         source.read(next, 3 * PAGE, PAGE, (_, data) -> answers.add(ByteBufUtil.getBytes(data)));
         cluster.await("the answers", () -> answers.size() == 3);
-        assertThat(answers).containsExactlyInAnyOrder(List.of(new ByteRange(3 * PAGE, 3 * PAGE + BLOCK), new ByteRange(7 * PAGE, 8 * PAGE)), SnapshotSource.Outcome.NO_SNAPSHOT, wanted);
+        assertThat(answers)
+                .containsExactlyInAnyOrder(
+                        List.of(new ByteRange(3 * PAGE, 3 * PAGE + BLOCK), new ByteRange(7 * PAGE, 8 * PAGE)),
+                        SnapshotSource.Outcome.NO_SNAPSHOT,
+                        wanted);
         verify(volume);
     }
 }
