@@ -447,3 +447,39 @@ mutant CARRIED_TO_OLDER_AGENTS volume/link/Link 'takesChecksums ? checksums : nu
 mutant NO_CROSSING node/routing/StreamRouter 'far.equals(StreamRouter.this)' 'true' \
   node/routing/StreamRouter '? ownReplicas.apply(replies)' '? far.ownReplicas.apply(replies)'
 mutant NO_HANDOFF_ORDER loop/Handoff 'batch.forEach(' 'batch.reversed().forEach('
+
+# The rules of backups.
+
+# A pruner frees nothing while a later backup is being written.
+under BACKUPS
+mutant PRUNE_UNDER_A_WRITER backup/Pruner 'markers.stream().anyMatch(marker -> marker.compareTo(horizon) > 0)' \
+  'markers.stream().anyMatch(marker -> marker.compareTo(horizon) > 0) && (markers = List.of()) == null'
+# Nor does it free what a backup beyond its horizon has written.
+under BACKUPS
+mutant PRUNE_PAST_THE_HORIZON backup/GarbageSweep 'parts.group(2).compareTo(horizon) > 0' 'false'
+# A writer that was overtaken writes no manifest.
+under BACKUPS
+mutant MANIFEST_WITHOUT_MARKER backup/BackupWriter 'store.get(marker, 1).isEmpty()' 'false'
+# A backup whose base is gone is read before anything is freed.
+under BACKUPS
+mutant ORPHAN_IS_NO_ROOT backup/GarbageSweep '!ids.contains(note.detail())' 'false'
+# The objects of a backup that is being restored stay.
+under BACKUPS
+mutant HOLD_IGNORED backup/Pruner '!kept.containsAll(heldIn(notes))' 'false'
+# A key file stays while a backup needs it.
+under BACKUPS
+mutant KEY_GOES_WITH_ITS_OWNER backup/GarbageSweep 'root.seal().keyId().equals(keyId)' \
+  'root.name().id().equals(KeyFile.ownerOf(keyId))'
+# A rotation keeps the secret.
+under BACKUPS
+mutant ROTATION_MAKES_A_SECRET backup/format/KeyFile 'wrapping(secret, newKey, random)' \
+  'wrapping(new byte[32], newKey, random)'
+# A block that has become zeros leaves the index, also when the base's snapshot is gone.
+under BACKUPS
+mutant TRIM_NOT_BACKED_UP backup/PageWriter 'RoaringBitmap.or(allocated, index.blocks())' 'allocated'
+# A block that leaves an old pack goes into a new one.
+under BACKUPS
+mutant REPACKED_INTO_NOTHING backup/PageWriter 'RoaringBitmap.or(change.withData, moved)' 'change.withData'
+# A restore clears what the backup has no data for.
+under BACKUPS
+mutant HOLES_NOT_RESTORED backup/PackPages 'volume.clear(hole);' ''

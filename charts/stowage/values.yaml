@@ -98,8 +98,10 @@ tls:
   enabled: true
 
 backup:
-  # Secrets in this namespace with keys to a bucket. They need not exist yet.
+  # Secrets in this namespace with credentials for a bucket, or keys to its backups. They need not exist yet.
   secrets: [stowage-backup]
+  # For workload identity, such as sts.amazonaws.com: gives agents a token of the account stowage-node for it.
+  tokenAudience: ""
   # Mounted at /backups in every agent, such as {hostPath: {path: /mnt/share/backups}}.
   volume: {}
 

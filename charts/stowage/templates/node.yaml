@@ -101,6 +101,9 @@ spec:
             {{- if .Values.tls.enabled }}
             - {name: tls, mountPath: /etc/stowage/tls, readOnly: true}
             {{- end }}
+            {{- if .Values.backup.tokenAudience }}
+            - {name: backup-identity, mountPath: /etc/stowage/backup-identity, readOnly: true}
+            {{- end }}
             {{- if .Values.backup.volume }}
             - {name: backups, mountPath: /backups, mountPropagation: {{ $propagation }}}
             {{- end }}
@@ -152,6 +155,13 @@ spec:
               - configMap: {name: stowage-ca}
               # Only the gateway takes this token. It names the pod's node.
               - serviceAccountToken: {path: token, audience: stowage.io, expirationSeconds: 3600}
+        {{- end }}
+        {{- with .Values.backup.tokenAudience }}
+        - name: backup-identity
+          projected:
+            defaultMode: 256
+            sources:
+              - serviceAccountToken: {path: token, audience: {{ quote . }}, expirationSeconds: 3600}
         {{- end }}
         {{- with .Values.backup.volume }}
         - {{ merge (dict "name" "backups") . | toJson }}

@@ -43,7 +43,9 @@ public record BackupPolicySpec(
 
         @JsonPropertyDescription("The zone of cron fields, such as Europe/Berlin. The default is UTC.")
         @Size(min = 1, max = 64)
-        @ValidationRule(value = "timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0", message = Schedule.ZONE)
+        @ValidationRule(
+                value = "self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0",
+                message = Schedule.ZONE)
         String timeZone,
 
         @JsonPropertyDescription(

@@ -44,7 +44,7 @@ public final class Schedule {
     static final String DATE_RULE =
             "!self.matches(r'(?i)\\s((30|31|30,31|30-31)\\s+(0?2|feb)|31\\s+(0?[2469]|11|feb|apr|jun|sep|nov)(,(0?[2469]|11|feb|apr|jun|sep|nov))*)\\s+[*?]\\s*$')";
     static final String ZONE_RULE =
-            "!self.contains('=') || timestamp('2000-01-01T00:00:00Z').getHours(self.find(r'=\\S+').substring(1)) >= 0";
+            "!self.contains('=') || !self.contains('=Local') && timestamp('2000-01-01T00:00:00Z').getHours(self.find(r'=\\S+').substring(1)) >= 0";
     static final String ZONE = "the time zone must be a name such as Europe/Berlin";
 
     private static final Pattern RANGE = Pattern.compile("(\\w+)-(\\w+)(?:/([0-9]+))?");
@@ -141,7 +141,7 @@ public final class Schedule {
 
     private static ZoneId zone(String name) {
         try {
-            return name.isEmpty() ? ZoneOffset.UTC : ZoneId.of(name);
+            return name.isEmpty() ? ZoneOffset.UTC : ZoneId.of(name, ZoneId.SHORT_IDS);
         } catch (DateTimeException e) {
             throw new IllegalArgumentException(ZONE + ", not '" + name + "'", e);
         }

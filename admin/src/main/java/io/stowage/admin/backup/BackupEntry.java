@@ -4,9 +4,9 @@ import io.stowage.backup.DamagedException;
 import io.stowage.backup.KeyException;
 import io.stowage.backup.Repository;
 import io.stowage.backup.format.BackupName;
+import io.stowage.backup.format.Manifest;
 import io.stowage.backup.format.Series;
 import java.io.IOException;
-import java.util.jar.Manifest;
 
 /**
  * One backup in a list. If its manifest cannot be read, {@code problem} says why, and only what its name tells is filled

@@ -8,6 +8,7 @@ import io.stowage.backup.CopyProgress;
 import io.stowage.backup.Pruner;
 import io.stowage.backup.Repository;
 import io.stowage.backup.format.BackupName;
+import io.stowage.backup.format.Manifest;
 import io.stowage.backup.format.Series;
 import java.io.IOException;
 import java.time.Instant;
@@ -16,7 +17,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.jar.Manifest;
 import java.util.stream.Collectors;
 
 /** Operations on the backups in one bucket or directory. They need no cluster. The caller closes the repository. */

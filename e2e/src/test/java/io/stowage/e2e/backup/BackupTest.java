@@ -26,12 +26,13 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Two local clusters and a real MinIO. The second cluster can only read the bucket. */
+/** Two local clusters and a real MinIO. The second cluster can only read the bucket. Backups are encrypted. */
 @Tag(Minio.TAG)
 @Tag(Tags.LIBISCSI)
 class BackupTest {
     private static final int MIB = MirroredVolume.MIB;
-    private static final String CHUNK = "\\S*/data/\\S*/[0-9a-f]{64}";
+    private static final String PACK = "\\S*/data/\\S*/[0-9a-f]{64}";
+    private static final String KEY = "5eed".repeat(16);
     private static final Duration PATIENCE = Duration.ofMinutes(4);
 
     @TempDir
@@ -43,6 +44,7 @@ class BackupTest {
     private static TestCluster away;
     private static Path fullAccess;
     private static Path readOnly;
+    private static Path key;
 
     enum Victim {
         AGENT,
@@ -55,6 +57,7 @@ class BackupTest {
         relay = new Relay(minio.port);
         fullAccess = minio.fullAccess();
         readOnly = minio.readOnlyAccess();
+        key = Files.writeString(dir.resolve("key"), KEY + "\n");
         home = TestCluster.up(dir.resolve("home"), 1, "2Gi");
         away = TestCluster.up(dir.resolve("away"), 2, "2Gi");
     }
@@ -75,7 +78,7 @@ class BackupTest {
             try (Stream<Path> files = Files.walk(cluster.dir())) {
                 files.filter(file -> file.endsWith("log") || file.toString().endsWith(".json"))
                         .forEach(file ->
-                                assertThat(Exec.read(file)).as("%s", file).doesNotContain(Minio.SECRET_KEY));
+                                assertThat(Exec.read(file)).as("%s", file).doesNotContain(Minio.SECRET_KEY, KEY));
             }
         }
     }
@@ -95,15 +98,13 @@ class BackupTest {
                         .refusal())
                 .contains("stowage backup promote");
 
-        // Each range straddles two chunks, which is the worst case.
-        for (int mebibyte : new int[] {10, 100, 200}) {
-            volume.write((long) mebibyte * MIB + MIB / 2, Math.ceilDiv(size / 300, 4096) * 4096);
-        }
+        int changed = size / 4096 / 100;
+        volume.scatter(changed);
         long before = relay.sentBytes();
         JsonNode copied = runPolicy("orders");
         long sent = relay.sentBytes() - before;
         System.out.printf("after a change of 1%%, the backup sent %.2f%% of the volume%n", 100.0 * sent / size);
-        assertThat(sent).isBetween(size / 100L, size * 3L / 100);
+        assertThat(sent).isBetween(size / 100L, size * 2L / 100);
         assertThat(Instant.parse(copied.path("lastCopyAt").asText()))
                 .isAfter(Instant.now().minus(PATIENCE));
         JsonNode standby = awaitRestore(
@@ -111,7 +112,7 @@ class BackupTest {
                 status -> status.path("applied")
                         .asText()
                         .endsWith(copied.path("lastBackup").asText()));
-        assertThat(standby.path("fetchedBytes").asLong()).isEqualTo(6 * MIB);
+        assertThat(standby.path("fetchedBytes").asLong()).isEqualTo(changed * 4096L);
 
         Verbs.run(home, "volume", "expand", "orders", "--size", "260Mi").ok();
         volume.resize(260);
@@ -138,22 +139,22 @@ class BackupTest {
         volume.write(0, 24 * MIB);
         createPolicy(name, 1);
 
-        try (Relay.Trap trap = relay.hold("PUT " + CHUNK, 16)) {
+        try (Relay.Trap trap = relay.hold("PUT " + PACK, 8)) {
             backup(home, "run", name, "--no-wait").ok();
             trap.await();
             Awaitility.await()
                     .atMost(PATIENCE)
-                    .until(() -> minio.keys(name + "/data/").size() == 16);
+                    .until(() -> minio.keys(name + "/data/").size() == 8);
             assertThat(minio.keys(name + "/manifests/")).isEmpty();
             kill(victim, home);
         }
         long before = relay.sentBytes();
         revive(victim, home);
         String first = awaitCopy(name, "");
-        assertThat(relay.sentBytes() - before).as("it resumes").isLessThan(16 * MIB);
+        assertThat(relay.sentBytes() - before).as("it resumes").isLessThan(12 * MIB);
 
         volume.write(4 * MIB, 16 * MIB);
-        try (Relay.Trap trap = relay.hold("DELETE " + CHUNK, 6)) {
+        try (Relay.Trap trap = relay.hold("DELETE " + PACK, 3)) {
             backup(home, "run", name, "--no-wait").ok();
             trap.await();
             kill(victim, home);
@@ -161,7 +162,7 @@ class BackupTest {
         revive(victim, home);
         awaitCopy(name, first);
 
-        try (Relay.Trap trap = relay.hold("GET " + CHUNK, 10)) {
+        try (Relay.Trap trap = relay.hold("GET " + PACK, 5)) {
             backup(away, "restore", name, "--replicas", 2, "--no-wait", from(name, readOnly))
                     .ok();
             trap.await();
@@ -173,8 +174,8 @@ class BackupTest {
 
         runPolicy(name);
         assertThat(minio.keys(name + "/"))
-                .as("24 chunks, an index and a manifest")
-                .hasSize(26);
+                .as("12 packs, an index, a manifest, its note and a key file")
+                .hasSize(16);
     }
 
     @Test
@@ -223,6 +224,126 @@ class BackupTest {
         assertThat(backup(home, "restore", "idle", "--from", folder).refusal()).contains("overwrites none");
     }
 
+    @Test
+    void aKeyIsNamedWhenWrongOrMissingAndItsRotationSurvivesAKill() throws Exception {
+        MirroredVolume first = new MirroredVolume(home, dir, "turned", 4);
+        first.write(0, MIB);
+        Verbs.run(home, "volume", "create", "turned-too", "--size", "4Mi", "--replicas", 1)
+                .ok();
+        createPolicy("turned", 2, "--volume", "turned-too", "--group-by", "policy");
+        runPolicy("turned");
+        List<Object> place = from("turned", fullAccess).subList(0, 6);
+        Path next = Files.writeString(dir.resolve("next key"), "correct horse battery staple\r\n");
+        assertThat(backup(home, "list", place).refusal()).contains("the key is missing");
+        assertThat(backup(home, "restore", "turned", "--as", "no", place, "--key-file", next)
+                        .refusal())
+                .contains("wrong key");
+
+        List<Object> rotation = List.of("backup", "rotate-key", "--policy", "turned", "--new-key-file", next);
+        try (Relay.Trap trap = relay.hold("PUT \\S*/keys/\\S*", 1);
+                Exec.Running command = home.stowage(rotation.toArray()).start()) {
+            trap.await();
+            Awaitility.await()
+                    .atMost(PATIENCE)
+                    .until(() ->
+                            backup(home, "list", "--policy", "turned").err().contains("wrong key"));
+            command.process().destroyForcibly().onExit().join();
+        }
+        long before = relay.sentBytes();
+        assertThat(home.call(rotation.toArray()).ok()).isEqualTo("key files rotated: 1; under the new key already: 1");
+        assertThat(relay.sentBytes() - before).isLessThan(16 << 10);
+        assertThat(backup(home, "verify", "turned", "--policy", "turned").refusal())
+                .contains("wrong key");
+
+        List<String> groups = backup(home, "list", "-o", "json", place, "--key-file", next)
+                .json()
+                .findValuesAsText("group");
+        assertThat(groups).hasSize(2).containsOnly(groups.getFirst()).doesNotContain("");
+        backup(away, "restore", "turned", "--group", groups.getFirst(), "--replicas", 1, place, "--key-file", next)
+                .ok();
+        MirroredVolume.assertHolds(attach(away, "turned", "node-1"), first.remember());
+    }
+
+    @Test
+    void aDetachedVolumeIsRefilledOrGetsItsContentBack() throws Exception {
+        MirroredVolume volume = new MirroredVolume(home, dir, "refilled", 16);
+        volume.write(0, 8 * MIB);
+        Path backedUp = volume.remember();
+        createPolicy("refilled", 2, "--verify-schedule", "@every 24h");
+        runPolicy("refilled");
+        await(home, "policies", "refilled", status -> status.at("/volumes/0").has("lastVerifiedAt"));
+        volume.write(4 * MIB, 8 * MIB);
+        List<Object> refill = List.of("refilled", "--into", "refilled", "--policy", "refilled", "--yes");
+        assertThat(backup(home, "restore", refill).refusal()).contains("is attached");
+        Verbs.run(home, "volume", "detach", "refilled").ok();
+
+        try (Relay.Trap trap = relay.hold("GET " + PACK, 10)) {
+            backup(home, "restore", refill, "--no-wait").ok();
+            trap.await();
+            assertThat(backup(home, "cancel", "refilled", "--timeout=4m").ok()).contains("has its earlier content");
+        }
+        MirroredVolume.assertHolds(attach(home, "refilled", "node-1"), volume.remember());
+        Verbs.run(home, "volume", "detach", "refilled").ok();
+
+        backup(home, "restore", refill).ok();
+        assertThat(resource(home, "restores", "refilled")
+                        .at("/status/fetchedBytes")
+                        .asLong())
+                .isEqualTo(4 * MIB);
+        MirroredVolume.assertHolds(attach(home, "refilled", "node-1"), backedUp);
+    }
+
+    @Test
+    void theOldestBackupIsNotPrunedUnderARestoreInAnotherCluster() throws Exception {
+        MirroredVolume volume = new MirroredVolume(home, dir, "oldest", 16);
+        volume.write(0, 16 * MIB);
+        Path first = volume.remember();
+        createPolicy("oldest", 1);
+        runPolicy("oldest");
+        try (Relay.Trap trap = relay.hold("GET " + PACK, 2)) {
+            backup(away, "restore", "oldest", "--replicas", 1, "--no-wait", from("oldest", fullAccess))
+                    .ok();
+            trap.await();
+            volume.write(0, 16 * MIB);
+            runPolicy("oldest");
+        }
+        awaitRestore("oldest", status -> status.path("phase").asText().equals("Ready"));
+        MirroredVolume.assertHolds(attach(away, "oldest", "node-1"), first);
+        runPolicy("oldest");
+        assertThat(minio.keys("oldest/manifests/")).hasSize(1);
+    }
+
+    @Test
+    void aStuckPlaceHoldsUpNoOtherPolicyAndADeletedVolumeLeavesOnlyItsBackups() throws Exception {
+        List<String> stuck = List.of("stuck", "stuck-2", "stuck-3");
+        MirroredVolume volume = new MirroredVolume(home, dir, "stuck", 16);
+        createPolicy("stuck", 5, "--keep-for", "1s");
+        runPolicy("stuck");
+        List<String> complete = minio.keys("stuck/");
+        volume.write(0, 8 * MIB);
+        for (String name : stuck.subList(1, 3)) {
+            new MirroredVolume(home, dir, name, 16).write(0, 8 * MIB);
+        }
+        Verbs.run(home, "volume", "create", "fine", "--size", "4Mi", "--replicas", 1)
+                .ok();
+        createPolicy("fine", 1);
+        createPolicy("stuck", 5, "--keep-for", "1s", "--replace", "--volume", "stuck-2,stuck-3");
+
+        try (Relay.Trap trap = relay.hold("PUT /" + Minio.BUCKET + "/stuck" + PACK, 5)) {
+            backup(home, "run", "stuck", "--no-wait").ok();
+            trap.await();
+            assertThat(runPolicy("fine").path("lastBackup").asText()).isNotEmpty();
+            for (String name : stuck) {
+                home.remove(name);
+            }
+            Awaitility.await()
+                    .atMost(PATIENCE)
+                    .untilAsserted(
+                            () -> assertThat(home.call("snapshot", "list").ok()).doesNotContain("stuck"));
+        }
+        assertThat(minio.keys("stuck/")).isEqualTo(complete);
+    }
+
     private static Exec.Result backup(TestCluster cluster, Object... args) {
         return Verbs.run(
                 cluster, Stream.concat(Stream.of("backup"), Stream.of(args)).toArray());
@@ -239,11 +360,13 @@ class BackupTest {
                 "--endpoint",
                 relay.endpoint(),
                 "--credentials-file",
-                credentials);
+                credentials,
+                "--key-file",
+                key);
     }
 
     /** The policy, its volume and its prefix in the bucket all have this name. */
-    private static void createPolicy(String name, int keep) {
+    private static void createPolicy(String name, int keep, Object... options) {
         backup(
                         home,
                         "policy",
@@ -260,7 +383,10 @@ class BackupTest {
                         "--endpoint",
                         relay.endpoint(),
                         "--credentials-file",
-                        fullAccess)
+                        fullAccess,
+                        "--key-file",
+                        key,
+                        List.of(options))
                 .ok();
     }
 

@@ -2,6 +2,9 @@ package io.stowage.e2e.backup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Ports;
 import java.io.IOException;
@@ -17,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLContext;
 import org.awaitility.Awaitility;
 import software.amazon.awssdk.http.ContentStreamProvider;
 import software.amazon.awssdk.http.SdkHttpMethod;
@@ -29,6 +33,10 @@ public final class Minio implements AutoCloseable {
     public static final String TAG = "minio";
     public static final String BUCKET = "backups";
     public static final String SECRET_KEY = "root-" + UUID.randomUUID();
+
+    /** Its name for addressing by host. It is never looked up: only a {@link Relay} as a proxy leads there. */
+    static final String DOMAIN = "s3.localhost";
+
     private static final String ACCESS_KEY = "stowage-test";
     private static final String READ_ONLY = """
   {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": ["s3:GetObject", "s3:ListBucket"],
@@ -36,13 +44,73 @@ public final class Minio implements AutoCloseable {
 
     public final int port = Ports.free(1);
     private final Path dir;
-    private final HttpClient http =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final boolean tls;
+    private final HttpClient http;
     private Exec.Running server;
 
     public Minio(Path dir) throws IOException {
+        this(dir, false);
+    }
+
+    /** With TLS, its certificate is from a private {@link #authority}. */
+    Minio(Path dir, boolean tls) throws IOException {
         this.dir = Files.createDirectories(dir);
+        this.tls = tls;
+        HttpClient.Builder client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1);
+        http = (tls ? client.sslContext(makeCertificates()) : client).build();
         start();
+    }
+
+    Path authority() {
+        return dir.resolve("ca.crt");
+    }
+
+    long pid() {
+        return server.process().pid();
+    }
+
+    /** Of the first thousand objects. */
+    long bytes(String prefix) throws IOException, InterruptedException {
+        return elements(listing(prefix), "Size").stream()
+                .mapToLong(Long::parseLong)
+                .sum();
+    }
+
+    private String listing(String prefix) throws IOException, InterruptedException {
+        return call("s3", "GET", "/" + BUCKET + "?list-type=2&prefix=" + prefix, "")
+                .body();
+    }
+
+    private SSLContext makeCertificates() throws IOException {
+        Path certs = Files.createDirectories(dir.resolve("certs"));
+        Object[] request = {
+            "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", 2
+        };
+        Exec.of(request)
+                .args("-subj", "/CN=private authority", "-keyout", dir.resolve("ca.key"), "-out", authority())
+                .ok();
+        Exec.of(request)
+                .args(
+                        "-subj",
+                        "/CN=minio",
+                        "-CA",
+                        authority(),
+                        "-CAkey",
+                        dir.resolve("ca.key"),
+                        "-addext",
+                        "basicConstraints=CA:FALSE",
+                        "-addext",
+                        "subjectAltName=IP:127.0.0.1,DNS:" + DOMAIN + ",DNS:*." + DOMAIN,
+                        "-keyout",
+                        certs.resolve("private.key"),
+                        "-out",
+                        certs.resolve("public.crt"))
+                .ok();
+        return ((JdkSslContext) SslContextBuilder.forClient()
+                        .sslProvider(SslProvider.JDK)
+                        .trustManager(authority().toFile())
+                        .build())
+                .context();
     }
 
     void start() {
@@ -59,6 +127,7 @@ public final class Minio implements AutoCloseable {
                 .env("MINIO_ROOT_USER", ACCESS_KEY)
                 .env("MINIO_ROOT_PASSWORD", SECRET_KEY)
                 .env("MINIO_UPDATE", "off")
+                .env("MINIO_DOMAIN", DOMAIN)
                 .env("MINIO_BROWSER", "off")
                 .start();
         try {
@@ -87,13 +156,7 @@ public final class Minio implements AutoCloseable {
 
     /** Temporary keys, which the server allows only to list and to read. */
     Path readOnlyAccess() throws IOException, InterruptedException {
-        String answer = call(
-                        "sts",
-                        "POST",
-                        "/",
-                        "Action=AssumeRole&Version=2011-06-15&DurationSeconds=43200&Policy="
-                                + URLEncoder.encode(READ_ONLY, StandardCharsets.UTF_8))
-                .body();
+        String answer = assumeReadOnlyRole();
         return Files.writeString(
                 dir.resolve("read-only.env"),
                 "AWS_ACCESS_KEY_ID=%s\nAWS_SECRET_ACCESS_KEY=%s\nAWS_SESSION_TOKEN=%s\n"
@@ -103,12 +166,20 @@ public final class Minio implements AutoCloseable {
                                 element(answer, "SessionToken")));
     }
 
+    /** The answer of its STS. */
+    String assumeReadOnlyRole() throws IOException, InterruptedException {
+        return call(
+                        "sts",
+                        "POST",
+                        "/",
+                        "Action=AssumeRole&Version=2011-06-15&DurationSeconds=43200&Policy="
+                                + URLEncoder.encode(READ_ONLY, StandardCharsets.UTF_8))
+                .body();
+    }
+
     /** The first thousand. */
     List<String> keys(String prefix) throws IOException, InterruptedException {
-        return elements(
-                call("s3", "GET", "/" + BUCKET + "?list-type=2&prefix=" + prefix, "")
-                        .body(),
-                "Key");
+        return elements(listing(prefix), "Key");
     }
 
     void put(String key, String content) throws IOException, InterruptedException {
@@ -131,7 +202,7 @@ public final class Minio implements AutoCloseable {
 
     private HttpResponse<String> call(String service, String method, String path, String body)
             throws IOException, InterruptedException {
-        URI uri = URI.create("http://127.0.0.1:" + port + path);
+        URI uri = URI.create((tls ? "https" : "http") + "://127.0.0.1:" + port + path);
         SdkHttpRequest plain = SdkHttpRequest.builder()
                 .uri(uri)
                 .method(SdkHttpMethod.fromValue(method))

@@ -43,6 +43,29 @@ final class MirroredVolume {
         change("write -s " + source, offset, bytes);
     }
 
+    /** Writes single blocks, all over the volume. */
+    void scatter(int blocks) throws IOException {
+        int[] chosen = random.ints(0, (int) (Files.size(image) / 4096))
+                .distinct()
+                .limit(blocks)
+                .toArray();
+        Exec io = Exec.of("qemu-io", "-f", "raw", "-t", "unsafe");
+        Path sources = Files.createDirectories(dir.resolve("blocks"));
+        try (RandomAccessFile file = new RandomAccessFile(image.toFile(), "rw")) {
+            for (int i = 0; i < chosen.length; i++) {
+                byte[] bytes = new byte[4096];
+                random.nextBytes(bytes);
+                io.args(
+                        "-c",
+                        "write -q -s " + Files.write(sources.resolve("" + i), bytes) + " " + chosen[i] * 4096L
+                                + " 4096");
+                file.seek(chosen[i] * 4096L);
+                file.write(bytes);
+            }
+        }
+        io.args(url).ok();
+    }
+
     void trim(long offset, int length) throws IOException {
         change("write -z -u", offset, new byte[length]);
     }

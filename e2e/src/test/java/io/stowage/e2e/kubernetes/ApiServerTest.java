@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
+import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
@@ -28,6 +29,8 @@ import io.stowage.resources.StoreException.Reason;
 import io.stowage.resources.Watcher;
 import io.stowage.resources.kubernetes.KubernetesStore;
 import io.stowage.resources.local.MemoryStore;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -269,6 +272,42 @@ class ApiServerTest {
                     .isEqualTo(spec));
         }
         remove("ruled");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+        schedule: "@every 24h"                                               |
+        schedule: "CRON_TZ=America/New_York 0 22-2 * * SUN-THU"              |
+        schedule: "30 2 * * ?", timeZone: Europe/Berlin                      |
+        schedule: 1h, retention: {age: 720h0m0s}                             |
+        schedule: 1h, destination: {url: "s3://backups@eu-west-1/", secretName: s} |
+        schedule: daily                                                      | must be a period
+        schedule: "0 0 2 * * *"                                              | must be a period
+        schedule: "61 * * * *"                                               | must be a period
+        schedule: "0 0 31 2 *"                                               | never comes
+        schedule: "TZ=Mars/Olympus @daily"                                   | time zone
+        schedule: "@daily", timeZone: Local                                  | time zone
+        schedule: 1h, retention: {age: 0h0m0s}                               | spec.retention.age
+        schedule: 1h, verifySchedule: 1w                                     | no backups to verify
+        schedule: 1h, selector: {claims: [orders]}                           | spec.selector.claims
+        schedule: 1h, destination: {url: "nfs://server/backups"}             | spec.destination.url
+        schedule: 1h, destination: {url: /backups, secretName: s}            | a folder takes no
+        schedule: 1h, destination: {url: /backups, bandwidthLimit: "100"}    | at least 64Ki
+        """)
+    void aPolicyIsRefusedWhenAppliedIfItCouldNotWork(String spec, String refusal, @TempDir Path scratch)
+            throws IOException {
+        String text =
+                "{apiVersion: stowage.io/v1alpha1, kind: BackupPolicy, metadata: {name: p}, spec: {" + spec + "}}";
+        Exec apply = plane.kubectl(
+                "create", "--dry-run=server", "-f", Files.writeString(scratch.resolve("policy.yaml"), "---\n" + text));
+        BackupPolicy policy = plane.client().getKubernetesSerialization().unmarshal("---\n" + text, BackupPolicy.class);
+        if (refusal == null) {
+            apply.ok();
+            policy.validate();
+        } else {
+            assertThat(apply.run().err()).contains(refusal);
+            assertThatThrownBy(policy::validate).isInstanceOf(IllegalArgumentException.class);
+        }
     }
 
     @Test

@@ -12,6 +12,7 @@ import io.stowage.resources.ResourceKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag(Tags.SLOW)
 class BackupClaimTest {
     private static final String SECRET = "stowage-backup";
+    private static final String KEY = "a passphrase for the backups";
 
     @Test
     void aBackupOfAClaimIsRestoredIntoAnother(@TempDir Path dir) throws IOException {
@@ -56,22 +58,26 @@ class BackupClaimTest {
                             "-n",
                             ControlPlane.NAMESPACE,
                             "--from-env-file",
-                            minio.fullAccess())
+                            Files.writeString(minio.fullAccess(), "key=" + KEY + "\n", StandardOpenOption.APPEND))
                     .ok();
             plane.apply("""
     apiVersion: stowage.io/v1alpha1
     kind: BackupPolicy
     metadata: {name: nightly}
     spec:
-      selector: {namespaces: [default]}
+      selector: {namespaces: [default], matchLabels: {backup: daily}}
+                      groupBy: Pod
       schedule: "30 2 * * *"
-      destination: {url: s3://%s/east, endpoint: "http://127.0.0.1:%d", secretName: %s}
+      destination: {url: s3://%s/east, endpoint: "http://127.0.0.1:%d", secretName: %s, keySecretName: %3$s}
     """.formatted(Minio.BUCKET, minio.port, SECRET));
             Supplier<BackupPolicyStatus> status = () -> plane.store()
                     .resources(ResourceKind.POLICY)
                     .get("nightly")
                     .orElseThrow()
                     .status();
+            Wait.on("the policy to choose nothing")
+                    .until(status::get, seen -> seen.message().contains("matches no volume"));
+            plane.kubectl("label", "pvc/orders", "backup=daily").ok();
             Wait.on("a complaint about the Secret")
                     .until(status::get, seen -> seen.message().contains("backup.secrets"));
 
@@ -126,7 +132,7 @@ class BackupClaimTest {
                                     "-o",
                                     "yaml")
                             .ok())
-                    .doesNotContain(Minio.SECRET_KEY);
+                    .doesNotContain(Minio.SECRET_KEY, KEY);
             assertThat(plane.stowage(
                                     "backup",
                                     "restore",
@@ -142,6 +148,31 @@ class BackupClaimTest {
                             .run()
                             .refusal())
                     .contains("must be under /backups");
+
+            // A retained volume passes to a claim in another namespace.
+            plane.kubectl("patch", "pv/" + volume, "-p", "spec: {persistentVolumeReclaimPolicy: Retain}")
+                    .ok();
+            plane.kubectl("delete", "pod/orders", "pvc/orders").ok();
+            plane.kubectl("create", "namespace", "heir").ok();
+            plane.kubectl("patch", "pv/" + volume, "-p", "spec: {claimRef: null}")
+                    .ok();
+            plane.apply(Workloads.claim("kept", "stowage-1")
+                            .replace("name: kept", "name: kept, namespace: heir, labels: {backup: daily}")
+                    + "  volumeName: " + volume + "\n");
+            plane.kubectl(
+                            "patch",
+                            "backuppolicy/nightly",
+                            "--type=merge",
+                            "-p",
+                            "spec: {selector: {namespaces: [heir]}, request: again}")
+                    .ok();
+            Wait.on("its next backup")
+                    .until(
+                            status::get,
+                            seen -> seen.volumes().stream()
+                                    .anyMatch(copies -> copies.answered().equals("again")));
+            assertThat(plane.stowage("backup", "list", "--policy", "nightly").ok())
+                    .contains("heir/kept");
             stowage.assertNothingWasForbidden();
         }
     }
