@@ -138,12 +138,6 @@ spec:
                   rule: "!self.matches(r'(?i)\\s((30|31|30,31|30-31)\\s+(0?2|feb)|31\\s+(0?[2469]|11|feb|apr|jun|sep|nov)(,(0?[2469]|11|feb|apr|jun|sep|nov))*)\\s+[*?]\\s*$')"
                 - message: the time zone must be a name such as Europe/Berlin
                   rule: '!self.contains(''='') || !self.contains(''=Local'') && timestamp(''2000-01-01T00:00:00Z'').getHours(self.find(r''=\S+'').substring(1)) >= 0'
-                - message: "must be a period such as 15m, 6h, 1d or @every 24h, five cron fields such as '30 2 * * *', or never"
-                  rule: "self.matches(r'(?i)^\\s*((cron_)?tz=\\S+\\s+)?(never|(@every\\s+)?(0{1,6}[smhdw]){0,3}[1-9][0-9]{0,5}[smhdw]([0-9]{1,6}[smhdw]){0,3}|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?(,([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?)*\\s+([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?(,([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?)*\\s+([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?(,([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?)*\\s+([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?(,([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?)*\\s+([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?(,([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?)*)\\s*$')"
-                - message: that day never comes
-                  rule: "!self.matches(r'(?i)\\s((30|31|30,31|30-31)\\s+(0?2|feb)|31\\s+(0?[2469]|11|feb|apr|jun|sep|nov)(,(0?[2469]|11|feb|apr|jun|sep|nov))*)\\s+[*?]\\s*$')"
-                - message: the time zone must be a name such as Europe/Berlin
-                  rule: '!self.contains(''='') || !self.contains(''=Local'') && timestamp(''2000-01-01T00:00:00Z'').getHours(self.find(r''=\S+'').substring(1)) >= 0'
               selector:
                 description: "A volume must meet each part that is set. Without any, all volumes are chosen."
                 properties:
@@ -179,20 +173,12 @@ spec:
                 x-kubernetes-validations:
                 - message: the time zone must be a name such as Europe/Berlin
                   rule: self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
-                - message: the time zone must be a name such as Europe/Berlin
-                  rule: self != 'Local' && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0
               verifySchedule:
                 description: "When to read and check every backup that is kept, written as the schedule is. The default is never."
                 maxLength: 200
                 minLength: 1
                 type: string
                 x-kubernetes-validations:
-                - message: "must be a period such as 15m, 6h, 1d or @every 24h, five cron fields such as '30 2 * * *', or never"
-                  rule: "self.matches(r'(?i)^\\s*((cron_)?tz=\\S+\\s+)?(never|(@every\\s+)?(0{1,6}[smhdw]){0,3}[1-9][0-9]{0,5}[smhdw]([0-9]{1,6}[smhdw]){0,3}|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?(,([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?)*\\s+([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?(,([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?)*\\s+([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?(,([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?)*\\s+([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?(,([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?)*\\s+([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?(,([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?)*)\\s*$')"
-                - message: that day never comes
-                  rule: "!self.matches(r'(?i)\\s((30|31|30,31|30-31)\\s+(0?2|feb)|31\\s+(0?[2469]|11|feb|apr|jun|sep|nov)(,(0?[2469]|11|feb|apr|jun|sep|nov))*)\\s+[*?]\\s*$')"
-                - message: the time zone must be a name such as Europe/Berlin
-                  rule: '!self.contains(''='') || !self.contains(''=Local'') && timestamp(''2000-01-01T00:00:00Z'').getHours(self.find(r''=\S+'').substring(1)) >= 0'
                 - message: "must be a period such as 15m, 6h, 1d or @every 24h, five cron fields such as '30 2 * * *', or never"
                   rule: "self.matches(r'(?i)^\\s*((cron_)?tz=\\S+\\s+)?(never|(@every\\s+)?(0{1,6}[smhdw]){0,3}[1-9][0-9]{0,5}[smhdw]([0-9]{1,6}[smhdw]){0,3}|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?(,([*?]|[0-5]?[0-9](-[0-5]?[0-9])?)(/(0?[1-9]|[1-5][0-9]))?)*\\s+([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?(,([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/(0?[1-9]|1[0-9]|2[0-3]))?)*\\s+([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?(,([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/(0?[1-9]|[12][0-9]|3[01]))?)*\\s+([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?(,([*?]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/(0?[1-9]|1[0-2]))?)*\\s+([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?(,([*?]|(0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/0?[1-7])?)*)\\s*$')"
                 - message: that day never comes
