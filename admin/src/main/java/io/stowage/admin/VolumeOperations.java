@@ -8,6 +8,7 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Names;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.RevertRequest;
@@ -17,6 +18,7 @@ import io.stowage.crds.Sizes;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.Tombstone;
+import io.stowage.crds.VolumeSource;
 import io.stowage.operator.planner.placement.Placement;
 import io.stowage.resources.ResourceStore;
 import io.stowage.resources.StoreException;
@@ -28,6 +30,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Volume operations. Each returns when it is done, or throws a {@link UserError}. */
 public final class VolumeOperations {
@@ -75,6 +78,7 @@ public final class VolumeOperations {
         if (store.volumes().get(name).isPresent()) {
             throw exists(name);
         }
+        Encryption.mark(wanted, isEncrypted(spec.source()));
         Placement.whyNot(store, spec).ifPresent(reason -> {
             throw unplaceable(name, reason);
         });
@@ -93,6 +97,18 @@ public final class VolumeOperations {
             throw unplaceable(name, placementFailure(volume).orElseGet(volume.status()::message));
         }
         return volume;
+    }
+
+    private boolean isEncrypted(@Nullable VolumeSource source) {
+        if (source == null) {
+            return false;
+        }
+        return source.snapshot().isEmpty()
+                ? store.volumes().get(source.volume()).filter(Encryption::of).isPresent()
+                : store.snapshots()
+                        .get(source.snapshot())
+                        .filter(snapshot -> snapshot.status().encrypted())
+                        .isPresent();
     }
 
     /** With {@code force}, whoever uses the volume now is fenced. */

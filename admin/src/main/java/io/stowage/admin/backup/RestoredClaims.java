@@ -1,5 +1,6 @@
 package io.stowage.admin.backup;
 
+import io.fabric8.kubernetes.api.model.CSIPersistentVolumeSourceBuilder;
 import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
@@ -17,6 +18,7 @@ import io.stowage.admin.UserError;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Sizes;
 import java.util.List;
 import java.util.Map;
@@ -57,24 +59,36 @@ public final class RestoredClaims {
                     ErrorKind.CONFLICT,
                     "the PersistentVolume " + volume + " belongs to another claim; choose another name with --as");
         }
-        classOf(storageClass);
+        encryptionOf(classOf(storageClass), volume, claim).addSecrets(new CSIPersistentVolumeSourceBuilder());
     }
 
     /** Creates a PersistentVolume and a claim that are bound to each other. Safe to repeat after a failure. */
     public void bind(String claim, BackupRestore restore, String storageClass, boolean block) {
         String name = restore.name();
+        StorageClass settings = classOf(storageClass);
+        ClassEncryption encryption = encryptionOf(settings, name, claim);
+        boolean encrypted = restore.status().filesystem().equals(Encryption.FILESYSTEM)
+                || cluster.store().volumes().get(name).filter(Encryption::of).isPresent();
+        encryption.requireFits(encrypted);
         BlockVolume volume = cluster.store().volumes().edit(name, live -> {
             BlockVolume copy = live.withSpec(live.getSpec());
             BackupMarks.set(copy, BackupMarks.CLAIM, claim);
+            Encryption.mark(copy, encrypted);
             return copy;
         });
-        String filesystem = block ? "" : restore.status().filesystem();
         // Data without a known filesystem is offered raw, so that nothing formats it.
-        String mode = filesystem.isEmpty() ? "Block" : "Filesystem";
-        Map<String, Quantity> size =
-                Map.of("storage", new Quantity(Sizes.format(volume.status().sizeBytes())));
-        StorageClass settings = classOf(storageClass);
+        boolean raw = block || (!encrypted && restore.status().filesystem().isEmpty());
+        // Only the node plugin can see which filesystem an encrypted volume holds.
+        String fsType = raw || encrypted ? "" : restore.status().filesystem();
+        String mode = raw ? "Block" : "Filesystem";
+        long sizeBytes = volume.status().sizeBytes() - Encryption.headerBytes(encrypted);
+        Map<String, Quantity> size = Map.of("storage", new Quantity(Sizes.format(sizeBytes)));
         if (persistentVolume(name).isEmpty()) {
+            var source = new CSIPersistentVolumeSourceBuilder()
+                    .withDriver(KubernetesApi.CSI_DRIVER)
+                    .withVolumeHandle(name)
+                    .withFsType(fsType)
+                    .withVolumeAttributes(volumeAttributes(settings));
             PersistentVolume made = new PersistentVolumeBuilder()
                     .withNewMetadata()
                     .withName(name)
@@ -86,18 +100,13 @@ public final class RestoredClaims {
                     .withVolumeMode(mode)
                     .withStorageClassName(storageClass)
                     .withPersistentVolumeReclaimPolicy(settings.getReclaimPolicy())
-                    .withMountOptions(filesystem.isEmpty() ? List.of() : settings.getMountOptions())
+                    .withMountOptions(raw ? List.of() : settings.getMountOptions())
                     .withNodeAffinity(affinity())
                     .withNewClaimRef()
                     .withNamespace(namespaceOf(claim))
                     .withName(nameOf(claim))
                     .endClaimRef()
-                    .withNewCsi()
-                    .withDriver(KubernetesApi.CSI_DRIVER)
-                    .withVolumeHandle(name)
-                    .withFsType(filesystem)
-                    .withVolumeAttributes(volumeAttributes(settings))
-                    .endCsi()
+                    .withCsi(encryption.addSecrets(source).build())
                     .endSpec()
                     .build();
             KubernetesApi.call(() -> client.resource(made).create());
@@ -144,7 +153,17 @@ public final class RestoredClaims {
                 .build();
     }
 
-    /** The one parameter of a class that the node plugin reads. */
+    private ClassEncryption encryptionOf(StorageClass settings, String volume, String claim) {
+        return new ClassEncryption(
+                settings,
+                volume,
+                claim,
+                claimOf(claim)
+                        .map(found -> found.getMetadata().getAnnotations())
+                        .orElse(Map.of()));
+    }
+
+    /** What the node plugin reads of a class, apart from its encryption. */
     private static Map<String, String> volumeAttributes(StorageClass settings) {
         return settings.getParameters().entrySet().stream()
                 .filter(parameter -> parameter.getKey().equalsIgnoreCase("trim"))

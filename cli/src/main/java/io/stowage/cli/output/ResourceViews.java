@@ -11,6 +11,7 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.MoveStatus;
 import io.stowage.crds.Names;
 import io.stowage.crds.ReplicaStatus;
@@ -37,10 +38,13 @@ public final class ResourceViews {
     /** The header of a column that is left out if no row has a claim. */
     public static final String CLAIM = "CLAIM";
 
+    /** Left out if no volume is encrypted. */
+    private static final String ENCRYPTION = "ENCRYPTION";
+
     private ResourceViews() {}
 
     public static Table volumes(List<BlockVolume> volumes, ClaimNames claims) {
-        Table table = new Table("NAME", "SIZE", "REPLICAS", "PHASE", "NODE", "AGE", CLAIM, "MESSAGE");
+        Table table = new Table("NAME", "SIZE", "REPLICAS", "PHASE", "NODE", "AGE", CLAIM, ENCRYPTION, "MESSAGE");
         for (BlockVolume volume : volumes) {
             AttachmentRequest attachment = volume.getSpec().attachment();
             table.row(
@@ -55,9 +59,10 @@ public final class ResourceViews {
                     attachment == null ? NONE : attachment.node(),
                     age(volume),
                     claims.cell(volume.name()),
+                    Encryption.of(volume) ? "LUKS2" : NONE,
                     RebuildProgress.summary(volume));
         }
-        return table.withoutEmpty(CLAIM);
+        return table.withoutEmpty(CLAIM).withoutEmpty(ENCRYPTION);
     }
 
     public static String volume(BlockVolume volume, ClaimNames claims) {
