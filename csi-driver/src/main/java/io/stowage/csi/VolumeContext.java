@@ -1,5 +1,6 @@
 package io.stowage.csi;
 
+import java.util.HashMap;
 import java.util.Map;
 
 /**
@@ -7,14 +8,22 @@ import java.util.Map;
  *
  * @param trim whether the filesystem is trimmed on a schedule
  */
-public record VolumeContext(boolean trim) {
+public record VolumeContext(boolean trim, boolean encrypted) {
     private static final String TRIM = "trim";
+    private static final String ENCRYPTED = "encrypted";
 
     public static VolumeContext parse(Map<String, String> map) {
-        return new VolumeContext(!"false".equalsIgnoreCase(map.get(TRIM)));
+        return new VolumeContext(!"false".equalsIgnoreCase(map.get(TRIM)), "true".equalsIgnoreCase(map.get(ENCRYPTED)));
     }
 
     public Map<String, String> toMap() {
-        return trim ? Map.of() : Map.of(TRIM, "false");
+        Map<String, String> map = new HashMap<>();
+        if (!trim) {
+            map.put(TRIM, "false");
+        }
+        if (encrypted) {
+            map.put(ENCRYPTED, "true");
+        }
+        return map;
     }
 }

@@ -3,6 +3,7 @@ package io.stowage.csi.controller;
 import io.stowage.crds.Attachment;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Names;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.csi.Access;
@@ -34,7 +35,7 @@ final class Attaching {
                             v -> v.servingOn(node) || v.attachmentFailure().isPresent())
                     .orElseThrow(() -> Volumes.missing(volumeId));
             if (volume.servingOn(node)) {
-                return new PublishContext(volume.volumeId(), volume.getSpec().formatted());
+                return new PublishContext(volume.volumeId(), volume.getSpec().formatted(), Encryption.of(volume));
             }
             // UNAVAILABLE, not a final error: the request stays in the spec, so the caller must still unpublish.
             throw volume.attachmentFailure()

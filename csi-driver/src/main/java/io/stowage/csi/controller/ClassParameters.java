@@ -1,6 +1,8 @@
 package io.stowage.csi.controller;
 
+import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Sizes;
 import io.stowage.csi.FsType;
 import io.stowage.csi.Refusal;
@@ -29,7 +31,7 @@ final class ClassParameters {
     private static final List<String> CHANGEABLE = List.of(
             "replicas", "minReplicas", "iopsLimit", "bandwidthLimit", "rebuildLimit", "snapshotSpaceLimit", "locality");
     private static final List<String> FIXED =
-            List.of("poolSelector", "replaceAfter", "scrubInterval", "trim", "fsType", "protocol");
+            List.of("poolSelector", "replaceAfter", "scrubInterval", "trim", "encrypted", "fsType", "protocol");
     private static final List<String> ALL =
             Stream.concat(CHANGEABLE.stream(), FIXED.stream()).toList();
 
@@ -39,6 +41,7 @@ final class ClassParameters {
     private final ParameterReview attributesReview = new ParameterReview("VolumeAttributesClass");
     private BlockVolumeSpec spec;
     private boolean trim = true;
+    private boolean encrypted;
     private Optional<FsType> fsType = Optional.empty();
 
     private ClassParameters(BlockVolumeSpec spec) {
@@ -70,7 +73,11 @@ final class ClassParameters {
     }
 
     VolumeContext volumeContext() {
-        return new VolumeContext(trim);
+        return new VolumeContext(trim, encrypted);
+    }
+
+    boolean encrypted() {
+        return encrypted;
     }
 
     int replicas() {
@@ -90,8 +97,10 @@ final class ClassParameters {
     }
 
     /** Whether these parameters could have made that volume. */
-    boolean match(BlockVolumeSpec other) {
-        return other.replicas() == spec.replicas()
+    boolean match(BlockVolume volume) {
+        BlockVolumeSpec other = volume.getSpec();
+        return Encryption.of(volume) == encrypted
+                && other.replicas() == spec.replicas()
                 && other.minReplicas() == spec.minReplicas()
                 && other.iopsLimit() == spec.iopsLimit()
                 && other.bytesPerSecondLimit() == spec.bytesPerSecondLimit()
@@ -184,12 +193,8 @@ final class ClassParameters {
             case "poolSelector" -> spec = spec.withPoolSelector(parameter.labels());
             case "replaceAfter" -> spec = spec.withReplaceAfter(lowerCase);
             case "scrubInterval" -> spec = spec.withScrubInterval(lowerCase);
-            case "trim" ->
-                trim = switch (lowerCase) {
-                    case "true" -> true;
-                    case "false" -> false;
-                    default -> throw parameter.wrong("true or false");
-                };
+            case "trim" -> trim = parameter.flag();
+            case "encrypted" -> encrypted = parameter.flag();
             case "fsType" -> fsType = Optional.of(FsType.parse(parameter.value()));
             case "protocol" -> {
                 if (!lowerCase.equals("iscsi")) {
@@ -208,6 +213,14 @@ final class ClassParameters {
                 throw wrong("a number from " + min + " to " + max);
             }
             return number;
+        }
+
+        boolean flag() {
+            return switch (value.toLowerCase(Locale.ROOT)) {
+                case "true" -> true;
+                case "false" -> false;
+                default -> throw wrong("true or false");
+            };
         }
 
         String bytesPerSecond() {

@@ -3,6 +3,7 @@ package io.stowage.csi.controller;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.VolumeSource;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.v1.VolumeContentSource;
@@ -13,7 +14,7 @@ final class CloneSources {
     private CloneSources() {}
 
     /** @param formatted the source was used as a raw device, so mkfs is forbidden on the clone too */
-    record Found(VolumeSource source, long sizeBytes, boolean formatted) {}
+    record Found(VolumeSource source, long sizeBytes, boolean formatted, boolean encrypted) {}
 
     static Found find(Cluster cluster, VolumeContentSource source) {
         return switch (source.getTypeCase()) {
@@ -46,7 +47,8 @@ final class CloneSources {
         return new Found(
                 VolumeSource.ofSnapshot(id),
                 snapshot.status().sizeBytes(),
-                snapshot.status().formatted());
+                snapshot.status().formatted(),
+                snapshot.status().encrypted());
     }
 
     private static Found volume(Cluster cluster, String id) {
@@ -58,6 +60,7 @@ final class CloneSources {
         return new Found(
                 VolumeSource.ofVolume(id),
                 volume.status().sizeBytes(),
-                volume.getSpec().formatted());
+                volume.getSpec().formatted(),
+                Encryption.of(volume));
     }
 }

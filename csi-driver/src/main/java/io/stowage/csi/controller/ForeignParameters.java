@@ -62,12 +62,14 @@ final class ForeignParameters {
     private static final Map<String, Set<String>> HARMLESS_VALUES = Map.of(
             "protocol", words("nvmf"),
             "fs", words("ext4"),
+            "encryptiontype", words("block"),
             "replicasondifferent", words("kubernetes.io/hostname"),
             "nodespreadtopologykey", words("kubernetes.io/hostname"),
             "replicazonesoftantiaffinity", words("enabled ignored"),
             "datalayout.type", words("replicated"),
             "datalayout.mode", words("raid1"));
 
+    private static final Set<String> YES = words("true yes 1");
     private static final Set<String> OFF = Set.of("", "false", "no", "none", "disabled", "ignored", "[]");
     private static final Set<String> ON = words("true enabled freeze");
     private static final Lack FREEZING = new Lack(
@@ -75,8 +77,9 @@ final class ForeignParameters {
     private static final List<Lack> LACKS = List.of(
             FREEZING,
             new Lack(
-                    "asks for encryption, which Stowage lacks",
-                    words("encrypted encryption encryptionkmsid encryptiontype secure")),
+                    "asks for keys from a KMS: name a Secret in csi.storage.k8s.io/node-stage-secret-name",
+                    words("encryptionkmsid")),
+            new Lack("asks to encrypt single files, and Stowage encrypts whole volumes", words("encryptiontype")),
             new Lack(
                     "asks for data to start from: use a claim's dataSource, or 'stowage backup restore'",
                     words("frombackup datasource backingimage backingimagedatasourcetype"
@@ -121,7 +124,9 @@ final class ForeignParameters {
                     value.lines().map(line -> line.replace(':', '=')).collect(Collectors.joining(",")));
         }
         return switch (key) {
-            case "layerlist" -> word.contains("luks") ? ofStorageClass("encryption", "true") : new Harmless();
+            case "encrypted", "encryption", "secure" ->
+                new Equal("encrypted", OFF.contains(word) ? "false" : YES.contains(word) ? "true" : value);
+            case "layerlist" -> word.contains("luks") ? new Equal("encrypted", "true") : new Harmless();
             case "replicazonesoftantiaffinity" -> ofStorageClass("replicasOnDifferent", "zone");
             default ->
                 LACKS.stream()

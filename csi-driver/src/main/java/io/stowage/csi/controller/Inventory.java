@@ -1,6 +1,7 @@
 package io.stowage.csi.controller;
 
 import com.google.protobuf.Int64Value;
+import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Member;
 import io.stowage.crds.Sizes;
@@ -50,7 +51,7 @@ final class Inventory {
             Map<String, String> attributes = request.getAttributeClassParametersMap();
             boolean same = request.getParametersCount() > 0
                     ? ClassParameters.parse(request.getParametersMap(), attributes)
-                            .match(volume.getSpec())
+                            .match(volume)
                     : ClassParameters.change(volume.getSpec(), attributes).equals(volume.getSpec());
             if (!same) {
                 return response.setMessage("the volume has other parameters").build();
@@ -88,12 +89,14 @@ final class Inventory {
         for (StoragePool pool : pools) {
             freeByNode.merge(pool.getSpec().node(), freeBytes(pool, reserved), Long::sum);
         }
-        long largestBytes = Space.largestVolumeBytes(pools, reserved, parameters.replicas());
+        long largestBytes = Volumes.usableBytes(
+                Space.largestVolumeBytes(pools, reserved, parameters.replicas()), parameters.encrypted());
         if (freeByNode.size() >= parameters.replicas()) {
             largestBytes = Math.max(largestBytes, largestSnapshotBytes());
         }
         return GetCapacityResponse.newBuilder()
-                .setAvailableCapacity(replicatedBytes(freeByNode.values(), parameters.replicas()))
+                .setAvailableCapacity(Volumes.usableBytes(
+                        replicatedBytes(freeByNode.values(), parameters.replicas()), parameters.encrypted()))
                 .setMaximumVolumeSize(Int64Value.of(largestBytes))
                 .setMinimumVolumeSize(Int64Value.of(Sizes.VOLUME_BYTES_MIN))
                 .build();
@@ -103,7 +106,8 @@ final class Inventory {
     private long largestSnapshotBytes() {
         return cluster.cachedSnapshots().stream()
                 .filter(snapshot -> snapshot.ready() && !snapshot.temporary())
-                .mapToLong(snapshot -> snapshot.status().sizeBytes())
+                .map(BlockSnapshot::status)
+                .mapToLong(status -> Volumes.usableBytes(status.sizeBytes(), status.encrypted()))
                 .max()
                 .orElse(0);
     }

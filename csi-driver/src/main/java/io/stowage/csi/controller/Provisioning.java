@@ -7,6 +7,7 @@ import io.grpc.Status;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Names;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
@@ -16,7 +17,6 @@ import io.stowage.csi.FsType;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.v1.CreateVolumeRequest;
 import io.stowage.csi.v1.Volume;
-import io.stowage.resources.Event;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -52,7 +52,7 @@ final class Provisioning {
                                 name,
                                 spec(request, parameters, capacity, sizeBytesMin),
                                 request.getParametersMap(),
-                                parameters.event()));
+                                parameters));
                 checkSame(volume, parameters, capacity, request);
                 return Volumes.describe(awaitUsable(watch, volume)).toBuilder()
                         .putAllVolumeContext(parameters.volumeContext().toMap())
@@ -94,12 +94,21 @@ final class Provisioning {
     /** Looks at the source only for a volume that is not there yet, so a repeated call does not need it. */
     private BlockVolumeSpec spec(
             CreateVolumeRequest request, ClassParameters parameters, SizeRange capacity, long sizeBytesMin) {
+        boolean encrypted = parameters.encrypted();
         if (!request.hasVolumeContentSource()) {
-            return parameters.spec(capacity.sizeBytes(SIZE_BYTES_DEFAULT, sizeBytesMin));
+            return parameters.spec(capacity.sizeBytes(SIZE_BYTES_DEFAULT, sizeBytesMin, encrypted));
         }
         CloneSources.Found source = CloneSources.find(cluster, request.getVolumeContentSource());
+        if (source.encrypted() != encrypted) {
+            throw Refusal.invalid(
+                    (encrypted
+                                    ? "the StorageClass is encrypted, but the source is not"
+                                    : "the source is encrypted, but the StorageClass is not")
+                            + ". A clone has its source's blocks: use a class like the source's, or copy the files into a new claim");
+        }
+        long sourceBytes = Volumes.usableBytes(source.sizeBytes(), encrypted);
         return parameters
-                .spec(capacity.sizeBytes(source.sizeBytes(), Math.max(source.sizeBytes(), sizeBytesMin)))
+                .spec(capacity.sizeBytes(sourceBytes, Math.max(sourceBytes, sizeBytesMin), encrypted))
                 .withSource(source.source())
                 .withFormatted(source.formatted());
     }
@@ -115,7 +124,7 @@ final class Provisioning {
     }
 
     private BlockVolume createResource(
-            String name, BlockVolumeSpec spec, Map<String, String> parameters, Optional<Event> remark) {
+            String name, BlockVolumeSpec spec, Map<String, String> parameters, ClassParameters parsed) {
         checkEnoughNodes(spec.replicas());
         String namespace = parameters.getOrDefault(CLAIM_NAMESPACE, "");
         String claimName = parameters.getOrDefault(CLAIM_NAME, "");
@@ -126,6 +135,7 @@ final class Provisioning {
                 name,
                 spec.withPreferredNode(claim.map(Cluster.Claim::selectedNode).orElse("")));
         claim.ifPresent(found -> AbandonedVolumes.annotate(volume, namespace, claimName, found.uid()));
+        Encryption.mark(volume, parsed.encrypted());
         BlockVolume created = cluster.create(volume);
         LOG.info("created volume {}: {}, {} replicas", name, spec.size(), spec.replicas());
         HasMetadata subject = claim.<HasMetadata>map(found -> new PersistentVolumeClaimBuilder()
@@ -136,7 +146,7 @@ final class Provisioning {
                         .endMetadata()
                         .build())
                 .orElse(created);
-        remark.ifPresent(event -> cluster.publish(subject, event));
+        parsed.event().ifPresent(event -> cluster.publish(subject, event));
         return created;
     }
 
@@ -158,10 +168,12 @@ final class Provisioning {
     private static void checkSame(
             BlockVolume volume, ClassParameters parameters, SizeRange capacity, CreateVolumeRequest request) {
         BlockVolumeSpec spec = volume.getSpec();
-        boolean sameSource = Volumes.describe(volume).getContentSource().equals(request.getVolumeContentSource());
-        if (!capacity.admits(spec.sizeBytes()) || !parameters.match(spec) || !sameSource) {
-            throw Refusal.exists("volume " + volume.name() + " exists with another size, source or parameters: "
-                    + spec.size() + ", " + spec.replicas() + " replicas");
+        Volume described = Volumes.describe(volume);
+        boolean sameSource = described.getContentSource().equals(request.getVolumeContentSource());
+        if (!capacity.admits(described.getCapacityBytes()) || !parameters.match(volume) || !sameSource) {
+            throw Refusal.exists(
+                    "volume " + volume.name() + " exists with another size, source or parameters: " + spec.size() + ", "
+                            + spec.replicas() + " replicas" + (Encryption.of(volume) ? ", encrypted" : ""));
         }
     }
 

@@ -3,6 +3,7 @@ package io.stowage.csi.controller;
 import io.grpc.Status;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Sizes;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.v1.CapacityRange;
@@ -37,7 +38,9 @@ final class VolumeChanges {
         try (var watch = watches.open(volumeId)) {
             return Volumes.retrying(() -> {
                 BlockVolume seen = Volumes.require(cluster, volumeId);
-                long wanted = capacity.sizeBytes(0, Math.max(seen.status().sizeBytes(), Sizes.VOLUME_BYTES_MIN));
+                boolean encrypted = Encryption.of(seen);
+                long presentBytes = Volumes.usableBytes(seen.status().sizeBytes(), encrypted);
+                long wanted = capacity.sizeBytes(0, Math.max(presentBytes, Sizes.VOLUME_BYTES_MIN), encrypted);
                 BlockVolume volume = watch.until(
                                 requestSize(seen, wanted),
                                 v -> hasSize(v, wanted) || v.expansionRefusal().isPresent())
@@ -45,7 +48,7 @@ final class VolumeChanges {
                 if (!hasSize(volume, wanted)) {
                     throw expansionFailure(volume);
                 }
-                return volume.status().sizeBytes();
+                return Volumes.usableBytes(volume.status().sizeBytes(), encrypted);
             });
         }
     }

@@ -2,6 +2,7 @@ package io.stowage.csi.controller;
 
 import io.grpc.Status;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.Names;
 import io.stowage.csi.Calls;
 import io.stowage.csi.NodeLabel;
@@ -73,10 +74,15 @@ final class Volumes {
                 : "csi-" + UUID.nameUUIDFromBytes(requested.getBytes(StandardCharsets.UTF_8));
     }
 
+    /** What is left for the user of a volume or snapshot of that size. */
+    static long usableBytes(long sizeBytes, boolean encrypted) {
+        return Math.max(0, sizeBytes - Encryption.headerBytes(encrypted));
+    }
+
     static Volume describe(BlockVolume volume) {
         var description = Volume.newBuilder()
                 .setVolumeId(volume.name())
-                .setCapacityBytes(volume.getSpec().sizeBytes())
+                .setCapacityBytes(usableBytes(volume.getSpec().sizeBytes(), Encryption.of(volume)))
                 .addAccessibleTopology(NodeLabel.TOPOLOGY);
         CloneSources.describe(volume.getSpec()).ifPresent(description::setContentSource);
         return description.build();

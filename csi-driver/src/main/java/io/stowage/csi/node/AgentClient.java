@@ -4,16 +4,19 @@ import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.grpc.stub.StreamObserver;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.node.host.IscsiSession;
 import io.stowage.protocol.UnixSockets;
+import io.stowage.protocol.v1.FreezeAnswer;
+import io.stowage.protocol.v1.FreezeOrder;
 import io.stowage.protocol.v1.GetLunRequest;
 import io.stowage.protocol.v1.Lun;
 import io.stowage.protocol.v1.NodeAgentGrpc;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 
-/** Asks this node's agent whether it serves a volume. */
+/** Asks this node's agent whether it serves a volume, and takes its orders to freeze. */
 final class AgentClient implements AutoCloseable {
     private static final int TIMEOUT_SECONDS = 15;
 
@@ -46,11 +49,13 @@ final class AgentClient implements AutoCloseable {
     /** The agent is away, or is still opening the volume. */
     record Unknown(Refusal why) implements Answer {}
 
+    StreamObserver<FreezeAnswer> freezes(StreamObserver<FreezeOrder> orders) {
+        redial();
+        return NodeAgentGrpc.newStub(channel).freezes(orders);
+    }
+
     Answer ask(String volume) {
-        // After a long absence, gRPC would wait up to two minutes before it dials again.
-        if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
-            channel.enterIdle();
-        }
+        redial();
         try {
             return new Served(NodeAgentGrpc.newBlockingStub(channel)
                     .withDeadlineAfter(TIMEOUT_SECONDS, TimeUnit.SECONDS)
@@ -66,6 +71,13 @@ final class AgentClient implements AutoCloseable {
                     new Unknown(Refusal.unavailable("the agent at " + socket + " does not serve volume " + volume
                             + " now: " + status.getDescription() + ". Check the agent's pod on this node"));
             };
+        }
+    }
+
+    /** After a long absence, gRPC would wait up to two minutes before it dials again. */
+    private void redial() {
+        if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
+            channel.enterIdle();
         }
     }
 

@@ -6,6 +6,7 @@ import io.stowage.csi.Endpoints;
 import io.stowage.csi.IdentityService;
 import io.stowage.csi.PeriodicTask;
 import io.stowage.csi.node.host.DiskHolders;
+import io.stowage.csi.node.host.FreezeGuard;
 import io.stowage.csi.node.host.Host;
 import io.stowage.csi.node.host.Initiator;
 import io.stowage.csi.node.host.Iscsid;
@@ -24,12 +25,16 @@ public final class CsiNode implements AutoCloseable {
     private static final Duration DAEMON_CHECK_PAUSE = Duration.ofSeconds(5);
     private static final Duration SWEEP_PAUSE = Duration.ofSeconds(10);
     private static final Duration REGISTRATION_CHECK_PAUSE = Duration.ofSeconds(1);
+    private static final Duration FREEZE_PAUSE = Duration.ofSeconds(1);
 
     private final Programs programs = new Programs();
     private final Host host;
     private final Iscsid iscsid;
     private final Initiator initiator;
     private final AgentClient agent;
+    private final Freezer freezer;
+    private final PeriodicTask freezeOrders;
+    private final PeriodicTask thaws;
     private final PeriodicTask registrations;
     private final PeriodicTask daemonChecks;
     private final PeriodicTask sweeps;
@@ -64,17 +69,20 @@ public final class CsiNode implements AutoCloseable {
         Mounts mounts = new Mounts(programs);
         DiskHolders holders = new DiskHolders(host);
         VolumeLocks locks = new VolumeLocks();
-        Expansion expansion = new Expansion(programs, mounts);
-        Staging staging = new Staging(programs, host, agent, initiator, mounts, holders, expansion);
-        Unstaging unstaging = new Unstaging(programs, agent, initiator, mounts, holders, settings.unstagePatience());
+        EncryptedVolumes encrypted = new EncryptedVolumes(programs);
+        Expansion expansion = new Expansion(programs, mounts, encrypted);
+        Staging staging = new Staging(programs, host, agent, initiator, mounts, holders, expansion, encrypted);
+        Unstaging unstaging =
+                new Unstaging(programs, agent, initiator, mounts, holders, encrypted, settings.unstagePatience());
         Publishing publishing = new Publishing(programs, mounts, scratchDir);
         Trimmer trimmer = new Trimmer(programs, mounts, locks, pluginDir.resolve("no-trim"));
+        freezer = new Freezer(programs, mounts, locks, Files.createDirectories(pluginDir.resolve("frozen")));
 
         Path socket = pluginDir.resolve("csi.sock");
         endpoints.serve(
                 socket,
                 new IdentityService(settings.version(), () -> true),
-                new NodeService(settings.node(), staging, unstaging, publishing, expansion, trimmer, locks));
+                new NodeService(settings.node(), staging, unstaging, publishing, expansion, trimmer, freezer, locks));
         var registration = new RegistrationService(
                 endpoints,
                 kubeletDir.resolve("plugins_registry").resolve(DRIVER_NAME + "-reg.sock"),
@@ -87,6 +95,9 @@ public final class CsiNode implements AutoCloseable {
         daemonChecks = new PeriodicTask("iscsid", DAEMON_CHECK_PAUSE, iscsid::ensureRunning);
         sweeps = new PeriodicTask(
                 "sessions", SWEEP_PAUSE, new SessionSweeper(agent, initiator, unstaging, locks)::sweep);
+        thaws = new PeriodicTask("thaws", FREEZE_PAUSE, freezer::thawAbandoned);
+        freezeOrders = new PeriodicTask(
+                "freezes", FREEZE_PAUSE, () -> new FreezeOrders(freezer::freeze, FreezeGuard.FROZEN_MAX).obey(agent));
         trims = settings.trimInterval()
                 .map(interval -> new TrimSchedule(pluginDir.resolve("trims"), interval, System::nanoTime, new Random()))
                 .map(schedule -> new PeriodicTask(
@@ -97,6 +108,9 @@ public final class CsiNode implements AutoCloseable {
 
     @Override
     public void close() {
+        freezeOrders.close();
+        freezer.close();
+        thaws.close();
         registrations.close();
         trims.ifPresent(PeriodicTask::close);
         sweeps.close();

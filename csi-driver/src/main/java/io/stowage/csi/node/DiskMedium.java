@@ -2,15 +2,15 @@ package io.stowage.csi.node;
 
 import io.stowage.csi.FsType;
 import io.stowage.csi.Refusal;
+import io.stowage.csi.node.host.KernelDevice;
 import io.stowage.csi.node.host.Programs;
 import io.stowage.csi.node.host.Programs.Command;
 import io.stowage.csi.node.host.Programs.Result;
-import io.stowage.csi.node.host.ScsiDisk;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.stream.Collectors;
 
-/** A SCSI disk, read and written by programs. */
+/** A block device, read and written by programs. Only a SCSI disk can tell what is unwritten. */
 record DiskMedium(Programs programs, String path, long sizeBytes) implements Medium {
     /** Features that Linux 5.10 can mount. They are listed in full, so that a newer mkfs adds none. */
     private static final String EXT4_FEATURES = "none,has_journal,ext_attr,resize_inode,dir_index,filetype,extent,"
@@ -23,6 +23,10 @@ record DiskMedium(Programs programs, String path, long sizeBytes) implements Med
     private static final int DESCRIPTOR_BYTES = 16;
     private static final int DESCRIPTORS_MAX = 1024;
     private static final int DEALLOCATED = 1;
+
+    static DiskMedium of(Programs programs, KernelDevice device) {
+        return new DiskMedium(programs, device.path(), device.sizeBytes());
+    }
 
     @Override
     public byte[] read(long offset) {
@@ -57,14 +61,14 @@ record DiskMedium(Programs programs, String path, long sizeBytes) implements Med
     }
 
     @Override
-    public boolean unwritten(long exceptOffset) {
-        long offset = 0;
+    public boolean unwritten(long fromOffset, long exceptOffset) {
+        long offset = fromOffset;
         while (offset < sizeBytes) {
             long asked = offset;
             ByteBuffer descriptors = lbaStatus(offset);
             while (descriptors.remaining() >= DESCRIPTOR_BYTES) {
-                long start = descriptors.getLong() * ScsiDisk.SECTOR_BYTES;
-                long end = start + Integer.toUnsignedLong(descriptors.getInt()) * ScsiDisk.SECTOR_BYTES;
+                long start = descriptors.getLong() * KernelDevice.SECTOR_BYTES;
+                long end = start + Integer.toUnsignedLong(descriptors.getInt()) * KernelDevice.SECTOR_BYTES;
                 boolean deallocated = ((descriptors.getInt() >>> 24) & 0xF) == DEALLOCATED;
                 if (start > offset || end <= offset) {
                     break;
@@ -115,7 +119,7 @@ record DiskMedium(Programs programs, String path, long sizeBytes) implements Med
                         "sg_get_lba_status",
                         "--readonly",
                         "--raw",
-                        "--lba=" + offset / ScsiDisk.SECTOR_BYTES,
+                        "--lba=" + offset / KernelDevice.SECTOR_BYTES,
                         "--maxlen=" + (STATUS_HEADER_BYTES + DESCRIPTORS_MAX * DESCRIPTOR_BYTES),
                         path))
                 .orThrow()

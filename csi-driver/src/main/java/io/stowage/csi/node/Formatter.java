@@ -3,8 +3,6 @@ package io.stowage.csi.node;
 import io.stowage.csi.Access;
 import io.stowage.csi.PublishContext;
 import io.stowage.csi.Refusal;
-import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,31 +14,23 @@ import org.slf4j.LoggerFactory;
  *
  * <ol>
  *   <li>The target reports that no block of the volume holds data.
- *   <li>The volume has our marker. That is written only in the first case, just before mkfs, and is erased before the
+ *   <li>The volume has our {@link FormatMarker}. That is written only in the first case, just before mkfs, and is erased before the
  *       volume is first handed to anyone. So all that is on such a volume came from an interrupted mkfs.
  * </ol>
- *
- * <p>The marker is on the volume so that it follows it to another node. Its place and text are part of the stored
- * format.
  */
 final class Formatter {
     private static final Logger LOG = LoggerFactory.getLogger(Formatter.class);
-    /** Each mkfs wipes the last 128 KiB, and puts nothing just before them. */
-    private static final long MARKER_BYTES_FROM_END = 256 << 10;
 
     private final String volume;
     private final Medium medium;
     private final PublishContext context;
-    private final long markerOffset;
-    private final byte[] marker;
+    private final FormatMarker marker;
 
     Formatter(String volume, Medium medium, PublishContext context) {
         this.volume = volume;
         this.medium = medium;
         this.context = context;
-        markerOffset = medium.sizeBytes() - MARKER_BYTES_FROM_END;
-        String text = "Stowage: the first mkfs of volume " + context.volumeUuid() + " has not finished.\n";
-        marker = Arrays.copyOf(text.getBytes(StandardCharsets.US_ASCII), Medium.BLOCK_BYTES);
+        marker = new FormatMarker(medium, "mkfs", context.volumeUuid());
     }
 
     /** Returns the volume's filesystem, which is made first if that is safe. */
@@ -63,17 +53,12 @@ final class Formatter {
 
     /** Must precede every use of the volume. */
     void eraseMarker() {
-        if (Arrays.equals(medium.read(markerOffset), marker)) {
-            medium.write(markerOffset, new byte[Medium.BLOCK_BYTES]);
-        }
+        marker.erase();
     }
 
     private void format(Access access, boolean startsUnfinished, byte[] start) {
-        byte[] tail = medium.read(markerOffset);
-        boolean interrupted = Arrays.equals(tail, marker) && (startsUnfinished || isZeros(start));
-        // The marker's block may count as written after a power cut that lost the marker.
-        boolean safe = interrupted || (isZeros(start) && isZeros(tail) && medium.unwritten(markerOffset));
-        if (!safe) {
+        boolean interrupted = marker.present() && (startsUnfinished || Medium.isZeros(start));
+        if (!interrupted && !marker.mediumIsBlank(start)) {
             String signature = medium.signature();
             throw refuse(
                     signature.isEmpty()
@@ -87,7 +72,7 @@ final class Formatter {
             throw refuse("it is to be mounted read-only. Mount it for writing once");
         }
         if (!interrupted) {
-            medium.write(markerOffset, marker);
+            marker.write();
         }
         LOG.info("making {} on volume {}{}", access.fsTypeOrDefault(), volume, interrupted ? " again" : "");
         medium.makeFilesystem(access.fsTypeOrDefault(), !interrupted);
@@ -96,9 +81,5 @@ final class Formatter {
     private Refusal refuse(String why) {
         return Refusal.precondition(
                 "volume " + volume + " has no ext4 or xfs filesystem, and is not formatted because " + why);
-    }
-
-    private static boolean isZeros(byte[] block) {
-        return Arrays.equals(block, new byte[Medium.BLOCK_BYTES]);
     }
 }

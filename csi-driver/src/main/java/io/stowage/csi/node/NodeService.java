@@ -46,6 +46,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     private final Publishing publishing;
     private final Expansion expansion;
     private final Trimmer trimmer;
+    private final Freezer freezer;
     private final VolumeLocks locks;
 
     NodeService(
@@ -55,6 +56,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             Publishing publishing,
             Expansion expansion,
             Trimmer trimmer,
+            Freezer freezer,
             VolumeLocks locks) {
         this.node = node;
         this.staging = staging;
@@ -62,6 +64,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         this.publishing = publishing;
         this.expansion = expansion;
         this.trimmer = trimmer;
+        this.freezer = freezer;
         this.locks = locks;
     }
 
@@ -90,11 +93,12 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             Path point = path("staging_target_path", request.getStagingTargetPath());
             Access access = Access.of(request.getVolumeCapability());
             String volume = volume(request.getVolumeId());
-            PublishContext context = PublishContext.parse(request.getPublishContextMap());
-            boolean trim = VolumeContext.parse(request.getVolumeContextMap()).trim();
+            VolumeContext attributes = VolumeContext.parse(request.getVolumeContextMap());
+            PublishContext context =
+                    PublishContext.parse(request.getPublishContextMap()).with(attributes);
             exclusively(volume, () -> {
-                trimmer.setExempt(volume, !trim);
-                staging.stage(volume, context, access, point);
+                trimmer.setExempt(volume, !attributes.trim());
+                staging.stage(volume, context, access, point, request.getSecretsMap());
             });
             return NodeStageVolumeResponse.getDefaultInstance();
         });
@@ -107,6 +111,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             Path point = path("staging_target_path", request.getStagingTargetPath());
             String volume = volume(request.getVolumeId());
             exclusively(volume, () -> {
+                freezer.release(volume);
                 trimmer.release(point);
                 publishing.clearScratch(volume);
                 unstaging.unstage(volume, point);
@@ -128,12 +133,18 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             }
             Path point = path("staging_target_path", request.getStagingTargetPath());
             boolean readOnly = request.getReadonly() || access.readOnly();
-            boolean trim = VolumeContext.parse(request.getVolumeContextMap()).trim();
+            VolumeContext attributes = VolumeContext.parse(request.getVolumeContextMap());
             exclusively(volume, () -> {
                 if (!publishing.isPublished(volume, target)) {
-                    staging.refresh(volume, () -> PublishContext.parse(request.getPublishContextMap()), access, point);
+                    staging.refresh(
+                            volume,
+                            () -> PublishContext.parse(request.getPublishContextMap())
+                                    .with(attributes),
+                            access,
+                            point,
+                            request.getSecretsMap());
                 }
-                trimmer.setExempt(volume, !trim);
+                trimmer.setExempt(volume, !attributes.trim());
                 publishing.publish(volume, access, readOnly, point, target);
             });
             return NodePublishVolumeResponse.getDefaultInstance();
@@ -172,7 +183,10 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             Path point = volumePath(volume, request.getVolumePath());
             long requiredBytes = request.getCapacityRange().getRequiredBytes();
             var response = NodeExpandVolumeResponse.newBuilder();
-            exclusively(volume, () -> response.setCapacityBytes(expansion.expand(volume, point, requiredBytes)));
+            exclusively(
+                    volume,
+                    () -> response.setCapacityBytes(
+                            expansion.expand(volume, point, requiredBytes, request.getSecretsMap())));
             return response.build();
         });
     }

@@ -3,6 +3,7 @@ package io.stowage.csi.node;
 import io.stowage.csi.Access;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.node.host.IscsiSession;
+import io.stowage.csi.node.host.KernelDevice;
 import io.stowage.csi.node.host.Mounts;
 import io.stowage.csi.node.host.Mounts.Mount;
 import io.stowage.csi.node.host.Programs;
@@ -51,7 +52,7 @@ final class Publishing {
         Optional<Mount> present = mounts.at(target);
         if (present.isPresent()) {
             boolean same = access.block()
-                    ? present.get().isDeviceFileOf(disk) && disk.readOnly() == readOnly
+                    ? present.get().isDeviceFileOf(disk) && disk.top().readOnly() == readOnly
                     : present.get().isFilesystemOf(disk) && present.get().readOnly() == readOnly;
             if (!same) {
                 throw Refusal.exists("another volume, or this one in another way, is mounted at " + target);
@@ -68,7 +69,7 @@ final class Publishing {
         }
         try {
             if (access.block()) {
-                publishDevice(volume, disk, readOnly, !others.isEmpty(), target);
+                publishDevice(volume, disk.top(), readOnly, !others.isEmpty(), target);
             } else {
                 publishFilesystem(volume, readOnly, staging, target);
             }
@@ -94,7 +95,7 @@ final class Publishing {
         if (mount.isDeviceFileOf(disk.get())) {
             return List.of(VolumeUsage.newBuilder()
                     .setUnit(VolumeUsage.Unit.BYTES)
-                    .setTotal(disk.get().sizeBytes())
+                    .setTotal(disk.get().top().sizeBytes())
                     .build());
         }
         String line = programs.check(Command.of("stat", "--file-system", "--format=%S %b %f %a %c %d", point.toString())
@@ -134,7 +135,7 @@ final class Publishing {
     }
 
     /** A read-only mount of a device file still lets writes through, so the disk itself has to refuse them. */
-    private void publishDevice(String volume, ScsiDisk disk, boolean readOnly, boolean shared, Path target)
+    private void publishDevice(String volume, KernelDevice disk, boolean readOnly, boolean shared, Path target)
             throws IOException {
         if (disk.readOnly() != readOnly) {
             if (shared) {

@@ -8,6 +8,7 @@ import io.stowage.csi.node.host.DiskHolders;
 import io.stowage.csi.node.host.Host;
 import io.stowage.csi.node.host.Initiator;
 import io.stowage.csi.node.host.IscsiSession;
+import io.stowage.csi.node.host.KernelDevice;
 import io.stowage.csi.node.host.Mounts;
 import io.stowage.csi.node.host.Mounts.Mount;
 import io.stowage.csi.node.host.Polls;
@@ -15,6 +16,7 @@ import io.stowage.csi.node.host.Programs;
 import io.stowage.csi.node.host.Programs.Command;
 import io.stowage.csi.node.host.Programs.Result;
 import io.stowage.csi.node.host.ScsiDisk;
+import io.stowage.csi.node.luks.Passphrases;
 import io.stowage.protocol.v1.Lun;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -23,6 +25,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -44,6 +47,7 @@ final class Staging {
     private final Mounts mounts;
     private final DiskHolders holders;
     private final Expansion expansion;
+    private final EncryptedVolumes encrypted;
 
     Staging(
             Programs programs,
@@ -52,7 +56,8 @@ final class Staging {
             Initiator initiator,
             Mounts mounts,
             DiskHolders holders,
-            Expansion expansion) {
+            Expansion expansion,
+            EncryptedVolumes encrypted) {
         this.programs = programs;
         this.host = host;
         this.agent = agent;
@@ -60,11 +65,12 @@ final class Staging {
         this.mounts = mounts;
         this.holders = holders;
         this.expansion = expansion;
+        this.encrypted = encrypted;
     }
 
-    void stage(String volume, PublishContext context, Access access, Path point) {
+    void stage(String volume, PublishContext context, Access access, Path point, Map<String, String> secret) {
         switch (agent.ask(volume)) {
-            case AgentClient.Served served -> stage(volume, served.lun(), context, access, point);
+            case AgentClient.Served served -> stage(volume, served.lun(), context, access, point, secret);
             case AgentClient.Ended ended -> throw ended.why();
             case AgentClient.Unknown unknown -> {
                 // A restarted kubelet stages again what is staged, and that needs no agent.
@@ -81,7 +87,8 @@ final class Staging {
      * Makes sure that what a new pod gets is of the present attachment, and stages again if it is not. The kubelet does
      * not stage a volume that goes from pod to pod on its node. Only the agent can tell, so this needs the agent.
      */
-    void refresh(String volume, Supplier<PublishContext> context, Access access, Path point) {
+    void refresh(
+            String volume, Supplier<PublishContext> context, Access access, Path point, Map<String, String> secret) {
         Lun lun = switch (agent.ask(volume)) {
             case AgentClient.Served served -> served.lun();
             case AgentClient.Ended ended -> throw ended.why();
@@ -93,24 +100,32 @@ final class Staging {
                 .flatMap(_ -> liveDisk(volume))
                 .flatMap(disk -> mounts.at(point).filter(mount -> mount.isFilesystemOf(disk)))
                 .isPresent();
-        if (!mounted) {
-            stage(volume, lun, context.get(), access, point);
+        if (mounted) {
+            liveDisk(volume).ifPresent(disk -> encrypted.updatePassphrase(volume, disk, secret));
+        } else {
+            stage(volume, lun, context.get(), access, point, secret);
         }
     }
 
-    private void stage(String volume, Lun lun, PublishContext context, Access access, Path point) {
+    private void stage(
+            String volume, Lun lun, PublishContext context, Access access, Path point, Map<String, String> secret) {
         if (!lun.getVolumeId().equals(context.volumeUuid())) {
             throw Refusal.precondition("volume " + volume + " has the UUID " + lun.getVolumeId() + ", but "
                     + context.volumeUuid() + " was attached: it was replaced. Start the pod anew");
         }
         ScsiDisk disk = connect(volume, lun);
-        Medium medium = new DiskMedium(programs, disk.path(), disk.sizeBytes());
+
         if (mounts.at(point).filter(Mount::dead).isPresent()) {
             mounts.unmount(point);
         }
+        if (context.encrypted()) {
+            unlock(volume, disk, context, access, secret);
+        } else if (Passphrases.areIn(secret)) {
+            LOG.warn("volume {} has a passphrase, but is not encrypted: its class lacks 'encrypted: \"true\"'", volume);
+        }
         if (!isMounted(disk, access, point)) {
-            freeFromHolders(disk, access);
-            Formatter formatter = new Formatter(volume, medium, context);
+            freeFromHolders(disk, access.block());
+            Formatter formatter = new Formatter(volume, mediumOf(disk), context);
             if (access.block()) {
                 formatter.eraseMarker();
             } else {
@@ -121,6 +136,28 @@ final class Staging {
         if (!access.block() && !access.readOnly()) {
             grow(disk, point);
         }
+    }
+
+    private void unlock(
+            String volume, ScsiDisk disk, PublishContext context, Access access, Map<String, String> secret) {
+        encrypted.closeOrphans(volume);
+        if (disk.mapping().isPresent()) {
+            encrypted.updatePassphrase(volume, disk, secret);
+            encrypted.fillDisk(disk);
+            return;
+        }
+        freeFromHolders(disk, false);
+        retryIfClaimed(disk, () -> {
+            encrypted.open(volume, disk, context, access, secret);
+            return disk;
+        });
+    }
+
+    private Medium mediumOf(ScsiDisk disk) {
+        Medium stored = DiskMedium.of(programs, disk);
+        return disk.mapping()
+                .<Medium>map(mapping -> new DecryptedMedium(stored, DiskMedium.of(programs, mapping)))
+                .orElse(stored);
     }
 
     static Optional<ScsiDisk> liveDisk(String volume) {
@@ -174,9 +211,9 @@ final class Staging {
         return found.isPresent();
     }
 
-    private void freeFromHolders(ScsiDisk disk, Access access) {
+    private void freeFromHolders(ScsiDisk disk, boolean raw) {
         holders.removeMultipath(disk);
-        holders.checkFree(disk, access.block());
+        holders.checkFree(disk, raw);
     }
 
     private void mount(ScsiDisk disk, Formatter formatter, Access access, Path point) {
@@ -185,9 +222,9 @@ final class Staging {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        Superblock superblock = retryIfClaimed(disk, access, () -> formatter.ensureFilesystem(access));
+        Superblock superblock = retryIfClaimed(disk, () -> formatter.ensureFilesystem(access));
         if (superblock.damaged() && !access.readOnly() && mounts.of(disk).isEmpty()) {
-            repair(disk);
+            repair(disk.top());
         }
         List<String> options = new ArrayList<>(access.mountOptions());
         if (superblock.type() == FsType.XFS) {
@@ -197,8 +234,8 @@ final class Staging {
         if (access.readOnly()) {
             options.add("ro");
         }
-        retryIfClaimed(disk, access, () -> {
-            mounts.mount(disk, superblock.type().toString(), options, point);
+        retryIfClaimed(disk, () -> {
+            mounts.mount(disk.top(), superblock.type().toString(), options, point);
             return point;
         });
         checkLabel(access, point);
@@ -216,19 +253,19 @@ final class Staging {
     }
 
     /** multipathd claims a disk a moment after it appears or changes, which can be in the middle of any step. */
-    private <T> T retryIfClaimed(ScsiDisk disk, Access access, Supplier<T> step) {
+    private <T> T retryIfClaimed(ScsiDisk disk, Supplier<T> step) {
         try {
             return step.get();
         } catch (Refusal e) {
             if (disk.holders().isEmpty()) {
                 throw e;
             }
-            freeFromHolders(disk, access);
+            freeFromHolders(disk, false);
             return step.get();
         }
     }
 
-    private void repair(ScsiDisk disk) {
+    private void repair(KernelDevice disk) {
         Result result = programs.run(
                 Command.of("e2fsck", "-p", disk.path()).within(Programs.LONG).on(disk.path()));
         if (result.status() >= FSCK_UNCORRECTED) {

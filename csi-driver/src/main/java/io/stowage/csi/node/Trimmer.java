@@ -106,7 +106,7 @@ final class Trimmer {
     }
 
     private Outcome trimRanges(String volume, ScsiDisk disk) {
-        long ranges = Math.max(1, disk.sizeBytes() / RANGE_BYTES);
+        long ranges = Math.max(1, disk.top().sizeBytes() / RANGE_BYTES);
         long first = nextRanges.getOrDefault(volume, 0L);
         if (first >= ranges) {
             nextRanges.remove(volume);
@@ -156,13 +156,6 @@ final class Trimmer {
     }
 
     private Optional<Mount> writableMount(String volume, ScsiDisk disk) {
-        List<Mount> all = mounts.of(disk);
-        // The user of a raw device may have mounted it, but that filesystem is not ours.
-        if (Files.exists(exemptDir.resolve(volume)) || all.stream().anyMatch(mount -> mount.isDeviceFileOf(disk))) {
-            return Optional.empty();
-        }
-        return all.stream()
-                .filter(mount -> !mount.readOnly() && mount.root().equals("/"))
-                .findFirst();
+        return Files.exists(exemptDir.resolve(volume)) ? Optional.empty() : mounts.writable(disk);
     }
 }

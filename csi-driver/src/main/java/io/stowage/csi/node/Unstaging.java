@@ -27,6 +27,7 @@ final class Unstaging {
     private final Initiator initiator;
     private final Mounts mounts;
     private final DiskHolders holders;
+    private final EncryptedVolumes encrypted;
     private final Duration agentWaitMax;
     /** By volume: when an unstage first found its target away, in {@link System#nanoTime} terms. */
     private final Map<String, Long> awaySinceNanos = new ConcurrentHashMap<>();
@@ -37,12 +38,14 @@ final class Unstaging {
             Initiator initiator,
             Mounts mounts,
             DiskHolders holders,
+            EncryptedVolumes encrypted,
             Duration agentWaitMax) {
         this.programs = programs;
         this.agent = agent;
         this.initiator = initiator;
         this.mounts = mounts;
         this.holders = holders;
+        this.encrypted = encrypted;
         this.agentWaitMax = agentWaitMax;
     }
 
@@ -61,6 +64,7 @@ final class Unstaging {
         }
         mounts.unmount(point);
         disconnect(volume);
+        encrypted.forgetPassphrase(volume);
     }
 
     /** Ends a session that can never work again. Its mounts stay, and fail I/O, until the kubelet removes them. */
@@ -112,7 +116,8 @@ final class Unstaging {
             flush(volume, Command.of("sync", "--file-system", point.toString()).on(disk.path()));
             mounts.unmount(point);
         }
-        flush(volume, Command.of("sync", disk.path()).on(disk.path()));
+        // A mapping has a cache of its own, and passes the flush on to its disk.
+        flush(volume, Command.of("sync", disk.top().path()).on(disk.path()));
         holders.removeMultipath(disk);
     }
 
@@ -137,6 +142,7 @@ final class Unstaging {
     }
 
     private void disconnect(String volume) {
+        encrypted.close(volume);
         initiator.logOut(volume);
         initiator.forget(volume);
         resetAgentWait(volume);

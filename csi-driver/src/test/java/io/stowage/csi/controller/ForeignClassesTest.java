@@ -43,7 +43,7 @@ class ForeignClassesTest extends ControllerFixture {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             numberOfReplicas=2 staleReplicaTimeout=2880 fromBackup= fsType=ext4 | 2 | fromBackup, staleReplicaTimeout
-            numberOfReplicas=1 dataLocality=disabled dataEngine=v1 encrypted=false | 1 | dataEngine, encrypted
+            numberOfReplicas=1 dataLocality=disabled dataEngine=v1 encrypted=false | 1 | dataEngine
             repl=2 protocol=nvmf ioTimeout=30 thin=true | 2 | ioTimeout, protocol, thin
             cas-type=cstor cstorPoolCluster=disks replicaCount=2 | 2 | cas-type, cstorPoolCluster
             linstor.csi.linbit.com/placementCount=2 linstor.csi.linbit.com/storagePool=a | 2 | linstor.csi.linbit.com/storagePool
@@ -74,10 +74,8 @@ class ForeignClassesTest extends ControllerFixture {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            encrypted=true | encryption
-            secure=True | encryption
-            linstor.csi.linbit.com/encryption=1 | encryption
-            linstor.csi.linbit.com/layerList=drbd,luks,storage | encryption
+            encryptionKMSID=vault | KMS
+            encryptionType=file | whole volumes
             fromBackup=s3://bucket@region/?backup=b | data to start from
             backingImage=ubuntu | data to start from
             recurringJobSelector=[{"name":"backup"}] | BackupPolicy
@@ -95,11 +93,12 @@ class ForeignClassesTest extends ControllerFixture {
 
     @Test
     void allThatIsWrongIsInOneMessage() {
-        var request = claim("encrypted=true diskSelector=ssd repl=9 replaceAfter=soon colour=red size=big thin=true")
+        var request = claim(
+                        "encryptionKMSID=vault diskSelector=ssd repl=9 replaceAfter=soon colour=red size=big thin=true")
                 .putAttributeClassParameters("iopsLimit", "many");
 
         assertRefused(INVALID_ARGUMENT, () -> create(request))
-                .contains("'encrypted'", "'diskSelector'", "repl must be", "replaceAfter must be")
+                .contains("'encryptionKMSID'", "'diskSelector'", "repl must be", "replaceAfter must be")
                 .contains("'colour', 'size' are unknown", "VolumeAttributesClass parameter iopsLimit")
                 .doesNotContain("thin");
     }

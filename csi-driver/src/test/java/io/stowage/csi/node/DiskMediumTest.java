@@ -6,6 +6,8 @@ import static io.stowage.csi.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.csi.node.host.Programs;
+import io.stowage.csi.node.host.Programs.Command;
+import io.stowage.csi.node.host.Programs.Result;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
@@ -44,10 +46,10 @@ class DiskMediumTest {
     void asksOnUntilTheEndOfTheDisk() {
         String first = lbaStatus(0, 2048, DEALLOCATED);
 
-        assertThat(answering(0, first, lbaStatus(2048, 2048, DEALLOCATED)).unwritten(0))
+        assertThat(answering(0, first, lbaStatus(2048, 2048, DEALLOCATED)).unwritten(0, 0))
                 .isTrue();
         assertThat(answering(0, first, lbaStatus(2048, 2040, DEALLOCATED, 4088, 8, MAPPED))
-                        .unwritten(0))
+                        .unwritten(0, 0))
                 .isFalse();
     }
 
@@ -55,22 +57,22 @@ class DiskMediumTest {
     void exceptsExactlyOneBlock() {
         String answer = lbaStatus(0, 8, DEALLOCATED, 8, 8, MAPPED, 16, SECTORS - 16, DEALLOCATED);
 
-        assertThat(answering(0, answer).unwritten(4096)).isTrue();
-        assertThat(answering(0, answer).unwritten(8192)).isFalse();
+        assertThat(answering(0, answer).unwritten(0, 4096)).isTrue();
+        assertThat(answering(0, answer).unwritten(0, 8192)).isFalse();
     }
 
     @Test
     void anUnknownStateCountsAsData() {
-        assertThat(answering(0, lbaStatus(0, SECTORS, UNKNOWN)).unwritten(0)).isFalse();
+        assertThat(answering(0, lbaStatus(0, SECTORS, UNKNOWN)).unwritten(0, 0)).isFalse();
     }
 
     @Test
     void aGapOrAFailureIsNoAnswer() {
-        assertRefused(UNAVAILABLE, () -> answering(0, "").unwritten(0));
+        assertRefused(UNAVAILABLE, () -> answering(0, "").unwritten(0, 0));
         assertRefused(
                 UNAVAILABLE,
-                () -> answering(0, lbaStatus(8, SECTORS, DEALLOCATED)).unwritten(0));
-        assertRefused(INTERNAL, () -> answering(9, "").unwritten(0));
+                () -> answering(0, lbaStatus(8, SECTORS, DEALLOCATED)).unwritten(0, 0));
+        assertRefused(INTERNAL, () -> answering(9, "").unwritten(0, 0));
     }
 
     @Test

@@ -4,6 +4,9 @@ import static io.grpc.Status.Code.FAILED_PRECONDITION;
 import static io.grpc.Status.Code.UNAVAILABLE;
 import static io.stowage.csi.Capabilities.mount;
 import static io.stowage.csi.Refusals.assertRefused;
+import static io.stowage.csi.node.FakeMedium.DATA_OFFSET;
+import static io.stowage.csi.node.FakeMedium.SIZE_BYTES;
+import static io.stowage.csi.node.FakeMedium.block;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -11,9 +14,6 @@ import io.stowage.csi.Access;
 import io.stowage.csi.FsType;
 import io.stowage.csi.PublishContext;
 import io.stowage.csi.Refusal;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
-import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,8 +21,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FormatterTest {
-    private static final long SIZE_BYTES = 1L << 30;
-    private static final long DATA_OFFSET = 1 << 20;
     private static final PublishContext NEW = new PublishContext("uuid", false);
 
     private FakeMedium medium = new FakeMedium();
@@ -100,7 +98,7 @@ class FormatterTest {
 
     @Test
     void noFailedReadLeadsToMkfs() {
-        for (int step = 1; step <= 5; step++) {
+        for (int step = 1; step <= 6; step++) {
             medium = new FakeMedium();
             medium.blocks.put(DATA_OFFSET, block("data"));
             medium.failingStep = step;
@@ -112,78 +110,11 @@ class FormatterTest {
 
     @Test
     void theMarkerOfAnotherVolumeAllowsNothing() {
-        medium.failingStep = 6;
+        medium.failingStep = 7;
         assertRefused(UNAVAILABLE, () -> ensure(NEW, ""));
         assertThat(medium.mkfsRuns).isOne();
 
         assertRefused(FAILED_PRECONDITION, () -> ensure(new PublishContext("clone", false), ""));
         assertThat(medium.mkfsRuns).isOne();
-    }
-
-    private static byte[] block(String text) {
-        return ByteBuffer.allocate(Medium.BLOCK_BYTES)
-                .put(text.getBytes(StandardCharsets.US_ASCII))
-                .array();
-    }
-
-    /** Each read and each write is a step, and one of them can fail. */
-    private static final class FakeMedium implements Medium {
-        final Map<Long, byte[]> blocks = new HashMap<>();
-        int steps;
-        int failingStep;
-        int mkfsRuns;
-
-        private void step() {
-            if (++steps == failingStep) {
-                throw Refusal.unavailable("I/O error");
-            }
-        }
-
-        @Override
-        public long sizeBytes() {
-            return SIZE_BYTES;
-        }
-
-        @Override
-        public byte[] read(long offset) {
-            step();
-            return blocks.getOrDefault(offset, block(""));
-        }
-
-        @Override
-        public void write(long offset, byte[] block) {
-            step();
-            blocks.put(offset, block);
-        }
-
-        @Override
-        public boolean unwritten(long exceptOffset) {
-            step();
-            return blocks.keySet().stream().allMatch(offset -> offset == exceptOffset);
-        }
-
-        @Override
-        public void makeFilesystem(FsType type, boolean zeroed) {
-            mkfsRuns++;
-            assertThat(zeroed && blocks.containsKey(DATA_OFFSET))
-                    .as("mkfs is told of zeros where an earlier one wrote")
-                    .isFalse();
-            write(DATA_OFFSET, block("inodes"));
-            if (type == FsType.XFS) {
-                write(0, ByteBuffer.wrap(block("XFSB")).put(126, (byte) 1).array());
-                write(0, block("XFSB"));
-            } else {
-                write(
-                        0,
-                        ByteBuffer.wrap(block(""))
-                                .putShort(1080, (short) 0x53EF)
-                                .array());
-            }
-        }
-
-        @Override
-        public String signature() {
-            return "";
-        }
     }
 }

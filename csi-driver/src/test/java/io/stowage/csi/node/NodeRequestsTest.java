@@ -17,6 +17,8 @@ import io.stowage.csi.node.host.Initiator;
 import io.stowage.csi.node.host.Iscsid;
 import io.stowage.csi.node.host.Mounts;
 import io.stowage.csi.node.host.Programs;
+import io.stowage.csi.node.host.Programs.Command;
+import io.stowage.csi.node.host.Programs.Result;
 import io.stowage.csi.v1.NodeExpandVolumeRequest;
 import io.stowage.csi.v1.NodeGrpc;
 import io.stowage.csi.v1.NodeStageVolumeRequest;
@@ -57,17 +59,19 @@ class NodeRequestsTest {
         var initiator = new Initiator(programs, new Iscsid(host, dir, dir, "n"), dir);
         var mounts = new Mounts(programs);
         var holders = new DiskHolders(host);
-        var expansion = new Expansion(programs, mounts);
+        var encrypted = new EncryptedVolumes(programs);
+        var expansion = new Expansion(programs, mounts, encrypted);
         var locks = new VolumeLocks();
         ENDPOINTS.serve(
                 dir.resolve("csi.sock"),
                 new NodeService(
                         "n",
-                        new Staging(programs, host, agent, initiator, mounts, holders, expansion),
-                        new Unstaging(programs, agent, initiator, mounts, holders, Duration.ZERO),
+                        new Staging(programs, host, agent, initiator, mounts, holders, expansion, encrypted),
+                        new Unstaging(programs, agent, initiator, mounts, holders, encrypted, Duration.ZERO),
                         new Publishing(programs, mounts, dir.resolve("scratch")),
                         expansion,
                         new Trimmer(programs, mounts, locks, dir.resolve("no-trim")),
+                        new Freezer(programs, mounts, locks, dir.resolve("frozen")),
                         locks));
         channel = UnixSockets.connect(dir.resolve("csi.sock"));
         node = NodeGrpc.newBlockingStub(channel);

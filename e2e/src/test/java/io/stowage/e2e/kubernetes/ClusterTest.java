@@ -235,13 +235,13 @@ class ClusterTest {
                     + lateClass("selective", "replicas: '1', poolSelector: kubernetes.io/hostname=node-2")
                     + claim("selective", "selective")
                     + pod("selective", "node-1")
-                    + lateClass("encrypted", "encrypted: 'true'")
-                    + claim("encrypted", "encrypted")
-                    + pod("encrypted", "node-1"));
+                    + lateClass("foreign", "encryptionKMSID: vault")
+                    + claim("foreign", "foreign")
+                    + pod("foreign", "node-1"));
 
             user.awaitEvent("roaming", "PersistentVolume's node affinity");
             user.awaitEvent("huge", "did not have enough free storage");
-            user.awaitEvent("encrypted", "asks for encryption");
+            user.awaitEvent("foreign", "asks for keys from a KMS");
             assertThat(user.awaitHealthy(user.awaitBound("selective")).status().replicas())
                     .extracting(ReplicaStatus::node)
                     .containsExactly("node-2");

@@ -34,7 +34,7 @@ public final class KernelFiles {
     }
 
     /** Empty if the directory cannot be read. */
-    static List<Path> list(Path directory, String glob) {
+    public static List<Path> list(Path directory, String glob) {
         List<Path> entries = new ArrayList<>();
         try (DirectoryStream<Path> stream = Files.newDirectoryStream(directory, glob)) {
             stream.forEach(entries::add);

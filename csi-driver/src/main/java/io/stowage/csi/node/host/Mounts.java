@@ -44,20 +44,33 @@ public final class Mounts {
         }
 
         public boolean isFilesystemOf(ScsiDisk disk) {
-            return deviceNumber.equals(disk.number());
+            return deviceNumber.equals(disk.top().number());
         }
 
         public boolean isDeviceFileOf(ScsiDisk disk) {
-            return fsType.endsWith("tmpfs") && root.equals("/" + disk.name());
+            return isFileOf(disk.top());
         }
 
         public boolean uses(ScsiDisk disk) {
-            return isFilesystemOf(disk) || isDeviceFileOf(disk);
+            return uses(disk.top());
+        }
+
+        private boolean uses(KernelDevice device) {
+            return deviceNumber.equals(device.number()) || isFileOf(device);
+        }
+
+        private boolean isFileOf(KernelDevice device) {
+            return fsType.endsWith("tmpfs") && root.equals("/" + device.name());
         }
 
         /** Whether the disk of this filesystem has been removed. */
         public boolean dead() {
-            return !deviceNumber.startsWith("0:") && !Files.exists(Path.of("/sys/dev/block", deviceNumber));
+            Path device = Path.of("/sys/dev/block", deviceNumber);
+            return !deviceNumber.startsWith("0:")
+                    && (!Files.exists(device)
+                            || CryptMapping.at(device)
+                                    .filter(CryptMapping::orphaned)
+                                    .isPresent());
         }
 
         private static String unescape(String field) {
@@ -68,7 +81,19 @@ public final class Mounts {
     }
 
     public List<Mount> of(ScsiDisk disk) {
-        return all().stream().filter(mount -> mount.uses(disk)).toList();
+        KernelDevice top = disk.top();
+        return all().stream().filter(mount -> mount.uses(top)).toList();
+    }
+
+    /** The first mount for writing, which is the staged one. Empty for a raw device, even if its user has mounted it. */
+    public Optional<Mount> writable(ScsiDisk disk) {
+        List<Mount> all = of(disk);
+        if (all.stream().anyMatch(mount -> mount.isDeviceFileOf(disk))) {
+            return Optional.empty();
+        }
+        return all.stream()
+                .filter(mount -> !mount.readOnly() && mount.root().equals("/"))
+                .findFirst();
     }
 
     /** The topmost one. */
@@ -78,13 +103,13 @@ public final class Mounts {
                 .findFirst();
     }
 
-    public void mount(ScsiDisk disk, String fsType, List<String> options, Path point) {
+    public void mount(KernelDevice device, String fsType, List<String> options, Path point) {
         List<String> arguments = new ArrayList<>(List.of("mount", "--no-canonicalize", "--types", fsType));
         if (!options.isEmpty()) {
             arguments.addAll(List.of("--options", String.join(",", options)));
         }
-        arguments.addAll(List.of("--source", disk.path(), "--target", point.toString()));
-        programs.check(Command.of(arguments).within(Programs.LONG).on(disk.path()));
+        arguments.addAll(List.of("--source", device.path(), "--target", point.toString()));
+        programs.check(Command.of(arguments).within(Programs.LONG).on(device.path()));
     }
 
     public void bind(Path source, Path point) {

@@ -55,9 +55,24 @@ public class Programs {
             return new Command(arguments, timeout, subject, input);
         }
 
-        /** Without nsenter's own arguments. */
+        /** Without the arguments of nsenter or env. */
         String name() {
-            return arguments.get(arguments.getFirst().equals("nsenter") ? arguments.indexOf("--") + 1 : 0);
+            return switch (arguments.getFirst()) {
+                case "nsenter" -> arguments.get(arguments.indexOf("--") + 1);
+                case "env" ->
+                    arguments.stream()
+                            .skip(1)
+                            .filter(argument -> !argument.contains("="))
+                            .findFirst()
+                            .orElseThrow();
+                default -> arguments.getFirst();
+            };
+        }
+
+        /** Without the input, which may be a passphrase. */
+        @Override
+        public String toString() {
+            return String.join(" ", arguments);
         }
     }
 
@@ -160,7 +175,7 @@ public class Programs {
                         + (command.subject().isEmpty() ? "" : "; I/O on " + command.subject() + " may be paused"));
     }
 
-    private static Process spawn(Command command) {
+    static Process spawn(Command command) {
         ProcessBuilder builder = new ProcessBuilder(command.arguments());
         builder.environment().put("LC_ALL", "C");
         try {

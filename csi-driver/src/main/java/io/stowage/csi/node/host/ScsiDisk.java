@@ -15,8 +15,7 @@ import java.util.UUID;
  * @param directory in /sys, below the session's own, so it never comes to mean a later disk with the same name
  * @param number major:minor
  */
-public record ScsiDisk(Path directory, String number) {
-    public static final int SECTOR_BYTES = 512;
+public record ScsiDisk(Path directory, String number) implements KernelDevice {
     private static final String COMMAND_TIMEOUT_SECONDS = "3600";
     private static final String RETRY_FOR_EVER = "-1";
 
@@ -26,17 +25,16 @@ public record ScsiDisk(Path directory, String number) {
                 .map(number -> new ScsiDisk(directory, number));
     }
 
-    String name() {
-        return KernelFiles.name(directory);
+    /** Present while an encrypted volume is open. */
+    public Optional<CryptMapping> mapping() {
+        return allHolders().stream()
+                .flatMap(holder -> CryptMapping.at(holder).stream())
+                .findFirst();
     }
 
-    public String path() {
-        return "/dev/" + name();
-    }
-
-    public long sizeBytes() {
-        String sectors = KernelFiles.read(directory.resolve("size"));
-        return sectors.isEmpty() ? 0 : Long.parseLong(sectors) * SECTOR_BYTES;
+    /** The device that has the user's bytes: the mapping if there is one, or else the disk itself. */
+    public KernelDevice top() {
+        return mapping().<KernelDevice>map(mapping -> mapping).orElse(this);
     }
 
     /** Whether I/O can still succeed. The state "blocked" only delays it; all others but "running" fail it. */
@@ -45,11 +43,14 @@ public record ScsiDisk(Path directory, String number) {
         return state.equals("running") || state.equals("blocked");
     }
 
-    public boolean readOnly() {
-        return KernelFiles.read(directory.resolve("ro")).equals("1");
+    /** The devices that others have stacked on it. */
+    public List<Path> holders() {
+        return allHolders().stream()
+                .filter(holder -> CryptMapping.at(holder).isEmpty())
+                .toList();
     }
 
-    public List<Path> holders() {
+    private List<Path> allHolders() {
         return KernelFiles.list(directory.resolve("holders"), "*");
     }
 
@@ -85,16 +86,7 @@ public record ScsiDisk(Path directory, String number) {
 
     /** Makes the kernel ask for the size again. */
     public void rescan(Programs programs) {
-        boolean wasReadOnly = readOnly();
-        trigger(programs, "rescan").orThrow();
-        // On a rescan, older kernels reset the read-only flag to what the target reports.
-        if (wasReadOnly && !readOnly()) {
-            setReadOnly(programs, true);
-        }
-    }
-
-    public void setReadOnly(Programs programs, boolean readOnly) {
-        programs.check(Command.of("blockdev", readOnly ? "--setro" : "--setrw", path()));
+        keepingReadOnly(programs, () -> trigger(programs, "rescan").orThrow());
     }
 
     /** Writes to a sysfs file from a child process, because the write can hang on the disk's I/O. */
