@@ -13,6 +13,7 @@ import io.stowage.csi.v1.VolumeCapability;
 import io.stowage.csi.v1.VolumeCapability.AccessMode.Mode;
 import io.stowage.csi.v1.VolumeUsage;
 import java.util.List;
+import java.util.Map;
 
 /** The kubelet's calls for one attached volume. */
 record Claim(
@@ -20,10 +21,11 @@ record Claim(
         String name,
         PublishContext context,
         VolumeCapability capability,
-        VolumeContext attributes) {
+        VolumeContext attributes,
+        Map<String, String> secret) {
     /** Exempt from trims, which would get in the way of a test that unmounts by hand. */
     Claim(GuestPlugin plugin, String name, PublishContext context, VolumeCapability capability) {
-        this(plugin, name, context, capability, new VolumeContext(false));
+        this(plugin, name, context, capability, new VolumeContext(false, false), Map.of());
     }
 
     static VolumeCapability filesystem(String type, String... mountOptions) {
@@ -41,11 +43,16 @@ record Claim(
     }
 
     Claim as(VolumeCapability other) {
-        return new Claim(plugin, name, context, other, attributes);
+        return new Claim(plugin, name, context, other, attributes, secret);
     }
 
     Claim trimmed() {
-        return new Claim(plugin, name, context, capability, new VolumeContext(true));
+        return new Claim(plugin, name, context, capability, new VolumeContext(true, false), secret);
+    }
+
+    /** The Secret goes with every call that takes one. */
+    Claim withSecret(Map<String, String> other) {
+        return new Claim(plugin, name, context, capability, attributes, other);
     }
 
     String stagingPath() {
@@ -65,6 +72,7 @@ record Claim(
                         .putAllVolumeContext(attributes.toMap())
                         .setStagingTargetPath(stagingPath())
                         .setVolumeCapability(capability)
+                        .putAllSecrets(secret)
                         .build());
         return stagingPath();
     }
@@ -86,6 +94,7 @@ record Claim(
                         .setTargetPath(podPath(pod))
                         .setVolumeCapability(capability)
                         .setReadonly(readOnly)
+                        .putAllSecrets(secret)
                         .putAllPublishContext(context.toMap())
                         .putAllVolumeContext(attributes.toMap())
                         .build());
@@ -116,6 +125,7 @@ record Claim(
                         .setVolumeId(name)
                         .setVolumePath(path)
                         .setCapacityRange(CapacityRange.newBuilder().setRequiredBytes(sizeBytes))
+                        .putAllSecrets(secret)
                         .build())
                 .getCapacityBytes();
     }

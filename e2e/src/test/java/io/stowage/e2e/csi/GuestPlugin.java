@@ -30,7 +30,7 @@ final class GuestPlugin implements AutoCloseable {
             relay() { systemd-run -q --socket-property=ListenStream=$1 /lib/systemd/systemd-socket-proxyd $2; }
             relay /run/stowage/agent.sock 127.0.0.1:$agent_port
             relay $csi_port $kubelet/plugins/csi.stowage.io/csi.sock
-            systemd-run -q --unit=plugin -E PATH=/opt/image:$PATH -p StandardOutput=file:/share/plugin.log \
+            systemd-run -q --unit=plugin -E PATH=/opt/image:$PATH -p StandardOutput=append:/share/plugin.log \
               unshare --mount --propagation=unchanged \
               sh -ec 'mount --make-slave /; mount -t tmpfs image /etc/iscsi; exec "$0" "$@"' \
               /jdk/bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xmx128m \
@@ -44,15 +44,31 @@ final class GuestPlugin implements AutoCloseable {
             """;
 
     private final Guest guest;
+    private final String node;
     private final ManagedChannel channel;
 
     GuestPlugin(Guest guest, String node, int agentPort) {
         this.guest = guest;
+        this.node = node;
         guest.installStowage("/opt/image");
         guest.longScript(START, node, agentPort, guest.forwardedPort(), KUBELET_DIR);
         channel = Grpc.newChannelBuilderForAddress(
                         "127.0.0.1", guest.forwardedPort(), InsecureChannelCredentials.create())
                 .build();
+        awaitAnswer();
+    }
+
+    /** As a container runtime does: every process of its cgroup. */
+    void kill() {
+        guest.script("systemctl kill --signal=KILL plugin; while systemctl -q is-active plugin; do sleep 0.2; done");
+    }
+
+    void restart() {
+        guest.script("systemctl restart plugin");
+        awaitAnswer();
+    }
+
+    private void awaitAnswer() {
         Awaitility.await()
                 .atMost(Guest.LONG_TIMEOUT)
                 .ignoreExceptions()

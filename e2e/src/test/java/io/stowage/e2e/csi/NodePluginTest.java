@@ -11,8 +11,11 @@ import io.stowage.cli.local.LocalCluster;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Encryption;
 import io.stowage.crds.VolumeSource;
 import io.stowage.csi.PublishContext;
+import io.stowage.csi.VolumeContext;
+import io.stowage.csi.node.host.FreezeGuard;
 import io.stowage.csi.v1.VolumeCapability;
 import io.stowage.csi.v1.VolumeUsage;
 import io.stowage.e2e.fixture.Exec;
@@ -20,11 +23,13 @@ import io.stowage.e2e.fixture.Guest;
 import io.stowage.e2e.fixture.Repo;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
+import io.stowage.e2e.memory.Scrape;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
@@ -66,6 +71,13 @@ class NodePluginTest {
             rm /run/stop-load
             """;
 
+    private static final String OLD_PASSPHRASE = "the old p\u00e4ssphrase";
+    private static final String NEW_PASSPHRASE = "--a new $passphrase";
+    private static final Map<String, String> OLD_SECRET = Map.of("passphrase", OLD_PASSPHRASE + "\n");
+    private static final Map<String, String> NEW_SECRET = Map.of("passphrase", NEW_PASSPHRASE);
+    private static final Map<String, String> CHANGED_SECRET =
+            Map.of("passphrase", NEW_PASSPHRASE, "previousPassphrase", OLD_PASSPHRASE);
+
     @TempDir
     static Path dir;
 
@@ -89,7 +101,7 @@ class NodePluginTest {
         cluster = TestCluster.up(dir.resolve("cluster"), 2, "4Gi");
         local = LocalCluster.open(cluster.dir());
         volumes = local.volumes(Waiter.quiet());
-        agentSocket = new SocketRelay(cluster.dir().resolve(NODE).resolve("agent.sock"));
+        agentSocket = new SocketRelay(realAgentSocket());
         guest = Guest.start(dir.resolve("guest"), cluster.iscsiPort(1), agentSocket.port());
         plugin = new GuestPlugin(guest, NODE, agentSocket.port());
     }
@@ -479,6 +491,174 @@ class NodePluginTest {
     }
 
     @Test
+    void anEncryptedFilesystemGrowsIsTrimmedAndIsRestoredUnderANewPassphrase() {
+        Claim claim = attachEncrypted("secret", 64 * MI, filesystem("ext4")).trimmed();
+
+        assertThatThrownBy(claim.withSecret(Map.of())::stage).hasMessageContaining("no passphrase came");
+        String staged = claim.stage();
+        guest.script("head -c 24M <(yes confidential) >$1/large; sync -f $1", staged);
+        grow(claim, staged, 128 * MI);
+        assertThat(claim.usage(staged).getFirst().getTotal()).isBetween(110 * MI, 128 * MI);
+
+        long fullBytes = poolBytes();
+        guest.script("rm $1/large; sync -f $1", staged);
+        patiently().until(() -> poolBytes() < fullBytes - 20 * MI);
+
+        // Only the freeze flushes this file before the snapshot.
+        guest.script("printf 'confidential %.0s' {1..9999} >$1/file", staged);
+        cluster.stowage("snapshot", "create", "secret", "before", "--freeze").ok();
+        assertThat(frozen(claim)).isFalse();
+        cluster.stowage("volume", "create", "restored", "--from-snapshot", "before")
+                .ok();
+        claim.unstage();
+        assertNothingLeft(claim);
+        assertThat(cluster.stowage("volume", "get", "restored").ok()).contains("LUKS2");
+        Claim restored = attach("restored", filesystem("ext4"));
+        assertThatThrownBy(restored.withSecret(NEW_SECRET)::stage).hasMessageContaining("wrong passphrase");
+        restored.withSecret(CHANGED_SECRET).stage();
+        restored.unstage();
+        assertThatThrownBy(restored.withSecret(OLD_SECRET)::stage).hasMessageContaining("wrong passphrase");
+        assertThat(guest.script(
+                        "grep -o confidential $1/file | wc -l",
+                        restored.withSecret(NEW_SECRET).stage()))
+                .isEqualTo("9999");
+        assertThat(guest.script(LOCATE + "cryptsetup luksDump /dev/${disk##*/}", "restored"))
+                .containsOnlyOnce("argon2id")
+                .containsPattern("Memory: +32768")
+                .contains("aes-xts-plain64", "offset: 16777216", "sector: 4096");
+        restored.unstage();
+
+        // The search does find what is stored in the clear, such as the name of the cipher in the header.
+        assertThat(clusterFilesWith("aes-xts-plain64")).hasSize(2);
+        assertThat(clusterFilesWith("confidential", "the old p", NEW_PASSPHRASE))
+                .isEmpty();
+        assertThat(plugin.log())
+                .contains("changed the passphrase of volume restored")
+                .doesNotContain("the old p", NEW_PASSPHRASE);
+    }
+
+    @Test
+    @Tag(Tags.SLOW)
+    void anEncryptedRawVolumeHasItsFullSizeAndChangesItsPassphraseWhileOpen() {
+        Claim claim = attachEncrypted("sealed", 16 * MI, rawForOnePod());
+        claim.stage();
+        String device = claim.publish("first", false);
+        assertThat(guest.script(
+                        "echo classified | dd of=$1 bs=1M seek=5 conv=fsync status=none; blockdev --getsize64 --getss $1",
+                        device))
+                .isEqualTo(16 * MI + "\n512");
+        claim.unpublish("first");
+
+        device = claim.withSecret(CHANGED_SECRET).publish("second", true);
+        grow(claim.withSecret(Map.of()), device, 32 * MI);
+        assertThat(claim.usage(device).getFirst().getTotal()).isEqualTo(32 * MI);
+        assertThat(guest.script("blockdev --getsize64 --getro $1", device)).isEqualTo(32 * MI + "\n1");
+        claim.unpublish("second");
+
+        replaceAttachment(claim);
+        device = claim.withSecret(Map.of()).publish("third", false);
+        assertThat(guest.script("dd if=$1 bs=1 skip=5M count=10 status=none", device))
+                .isEqualTo("classified");
+        assertThat(diskHolds(claim, "classified")).isFalse();
+        claim.unpublish("third");
+        assertThatThrownBy(claim.withSecret(NEW_SECRET).as(filesystem("ext4"))::stage)
+                .hasMessageContaining("has been written to");
+        claim.unstage();
+        assertThatThrownBy(claim::stage).hasMessageContaining("wrong passphrase");
+        claim.unstage();
+        assertNothingLeft(claim);
+    }
+
+    @Test
+    @Tag(Tags.SLOW)
+    void anEncryptedXfsOutlivesItsAttachmentAndIsSweptWhenMovedAway() {
+        Claim claim = attachEncrypted("roaming", 300 * MI, filesystem("xfs"));
+        claim.stage();
+        guest.script("echo flushed >$1/file; sync -f $1", claim.publish("old", false));
+        replaceAttachment(claim);
+        String fresh = claim.withSecret(Map.of()).publish("new", false);
+        assertThat(guest.script("cat $1/file", fresh)).isEqualTo("flushed");
+        assertThat(guest.script("cat $1/file", claim.publish("old", false))).isEqualTo("flushed");
+
+        volumes.attach("roaming", "node-2", true);
+        patiently().until(() -> traces(claim).equals("mount\nmapping"));
+        claim.unpublish("old");
+        claim.unpublish("new");
+        claim.unstage();
+        assertNothingLeft(claim);
+    }
+
+    @Test
+    @Tag(Tags.SLOW)
+    void aVolumeWithPlainDataIsNeverEncrypted() {
+        Claim plain = attach("plain", 32 * MI, filesystem("ext4"));
+        guest.script("echo kept >$1/file", plain.stage());
+        plain.unstage();
+        Claim mistaken = new Claim(
+                plugin, "plain", plain.context(), plain.capability(), new VolumeContext(false, true), OLD_SECRET);
+        assertThatThrownBy(mistaken::stage).hasMessageContaining("is not encrypted because it holds ext4");
+        assertThat(guest.script("cat $1/file", plain.stage())).isEqualTo("kept");
+        plain.unstage();
+    }
+
+    @Test
+    void aKilledPluginLeavesNoFilesystemFrozen() throws IOException {
+        Claim first = attach("cold", 16 * MI, filesystem("ext4"));
+        Claim second = attach("colder", 16 * MI, filesystem("ext4"));
+        first.stage();
+        second.stage();
+        try (FreezingAgent agent = new FreezingAgent(agentSocket, realAgentSocket())) {
+            assertThat(agent.freeze(1, first)).isEmpty();
+            assertThat(frozen(first)).isTrue();
+            assertThat(agent.thaw(1, first)).isEmpty();
+            assertThat(frozen(first)).isFalse();
+
+            assertThat(agent.freeze(2, first)).isEmpty();
+            assertThat(agent.freeze(3, second)).isEmpty();
+            // The second guard dies with the plugin, as it would if it could not leave the cgroup.
+            guest.script(
+                    "pgrep -f 'stowage-freeze [^ ]*/colde[r] ' >/sys/fs/cgroup/system.slice/plugin.service/cgroup.procs");
+            plugin.kill();
+            try {
+                patiently().atMost(FreezeGuard.FROZEN_MAX.dividedBy(2)).until(() -> !frozen(first));
+                assertThat(frozen(second)).isTrue();
+            } finally {
+                plugin.restart();
+            }
+            patiently().until(() -> !frozen(second));
+        }
+        first.unstage();
+        second.unstage();
+    }
+
+    @Test
+    @Tag(Tags.SLOW)
+    void aFreezeEndsAtItsLimitAtAnUnstageAndWithTheAgentButAnothersIsLeftAlone() throws IOException {
+        Claim claim = attachEncrypted("thawing", 16 * MI, filesystem("ext4"));
+        Claim other = attach("leaving", 16 * MI, filesystem("ext4"));
+        String staged = claim.stage();
+        other.stage();
+        try (FreezingAgent agent = new FreezingAgent(agentSocket, realAgentSocket())) {
+            guest.script("fsfreeze --freeze $1", staged);
+            assertThat(agent.freeze(1, claim)).contains("something else has frozen");
+            assertThat(agent.thaw(1, claim)).isNotEmpty();
+            guest.script("fsfreeze --unfreeze $1", staged);
+
+            assertThat(agent.freeze(2, claim)).isEmpty();
+            assertThat(agent.freeze(3, other)).isEmpty();
+            other.unstage();
+            assertThat(agent.thaw(3, other)).contains("unmounted");
+            assertThat(agent.freeze(4, other)).as("nothing is mounted").isEmpty();
+            guest.script("touch $1/file", staged);
+            assertThat(agent.thaw(2, claim)).contains("30 s");
+
+            assertThat(agent.freeze(5, claim)).isEmpty();
+        }
+        patiently().atMost(FreezeGuard.FROZEN_MAX.dividedBy(2)).until(() -> !frozen(claim));
+        claim.unstage();
+    }
+
+    @Test
     @Order(Integer.MAX_VALUE)
     void theNodeShutsDownAfterItsAgentHasStopped() {
         String staged = attach("last", 64 * MI, filesystem("ext4")).stage();
@@ -500,11 +680,49 @@ class NodePluginTest {
     /** The context allows mkfs, so that only what the plugin finds on the disk protects the data. */
     private static Claim attach(String name, VolumeCapability capability) {
         BlockVolume volume = volumes.attach(name, NODE, false);
-        return new Claim(plugin, name, new PublishContext(volume.volumeId(), false), capability);
+        return new Claim(plugin, name, new PublishContext(volume.volumeId(), false, Encryption.of(volume)), capability);
+    }
+
+    /** As the controller makes it. */
+    private static Claim attachEncrypted(String name, long sizeBytes, VolumeCapability capability) {
+        BlockVolume volume = BlockVolume.of(name, BlockVolumeSpec.of(sizeBytes + Encryption.HEADER_BYTES, 2));
+        Encryption.mark(volume, true);
+        local.store().volumes().create(volume);
+        volumes.awaitUsable(name);
+        return attach(name, capability).withSecret(OLD_SECRET);
+    }
+
+    private static Path realAgentSocket() {
+        return cluster.dir().resolve(NODE).resolve("agent.sock");
+    }
+
+    /** Only a filesystem that is frozen already refuses a freeze as busy. */
+    private static boolean frozen(Claim claim) {
+        return guest.script("if fsfreeze --freeze $1 2>&1; then fsfreeze --unfreeze $1; fi", claim.stagingPath())
+                .contains("busy");
+    }
+
+    private static long poolBytes() {
+        return Scrape.of(local, NODE).sum("pool_used_bytes");
+    }
+
+    /** Pools, logs and resources. */
+    private static List<String> clusterFilesWith(String... texts) {
+        return Exec.of(
+                        "bash",
+                        "-c",
+                        "LC_ALL=C grep -rlFs --exclude-dir=.jars -e \"$1\" \"$2\" || true",
+                        "search",
+                        String.join("\n", texts),
+                        cluster.dir())
+                .ok()
+                .lines()
+                .toList();
     }
 
     private static void grow(Claim claim, String path, long sizeBytes) {
-        volumes.change(claim.name(), spec -> spec.withSizeBytes(sizeBytes));
+        long headerBytes = Encryption.headerBytes(claim.context().encrypted());
+        volumes.change(claim.name(), spec -> spec.withSizeBytes(sizeBytes + headerBytes));
         patiently().until(() -> volumes.get(claim.name()).expanded());
         assertThat(claim.expand(path, sizeBytes)).isEqualTo(sizeBytes);
     }
@@ -549,6 +767,7 @@ class NodePluginTest {
                 if grep -qs ":$1$" /sys/class/iscsi_session/*/targetname; then echo session; fi
                 if compgen -G "/etc/iscsi/nodes/*:$1" >/dev/null; then echo record; fi
                 if grep -q "/$1 " /proc/self/mountinfo; then echo mount; fi
+                if grep -qs "^stowage-$1-" /sys/block/dm-*/dm/name; then echo mapping; fi
                 """, claim.name());
     }
 

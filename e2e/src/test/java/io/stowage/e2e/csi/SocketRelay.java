@@ -9,6 +9,8 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Offers a Unix socket at a port of the loopback, which is all that the guest can reach. */
 final class SocketRelay implements AutoCloseable {
@@ -16,6 +18,8 @@ final class SocketRelay implements AutoCloseable {
     /** The path of a socket is limited to about 100 bytes. */
     private final Path shortcut =
             Files.createTempDirectory(Path.of("/tmp"), "relay").resolve("socket");
+
+    private final Set<SocketChannel> clients = ConcurrentHashMap.newKeySet();
 
     SocketRelay(Path socket) throws IOException {
         Files.createSymbolicLink(shortcut, socket.toAbsolutePath());
@@ -25,6 +29,15 @@ final class SocketRelay implements AutoCloseable {
 
     int port() {
         return listener.socket().getLocalPort();
+    }
+
+    /** Ends all connections, and leads new ones to another socket. */
+    void redirect(Path socket) throws IOException {
+        Files.delete(shortcut);
+        Files.createSymbolicLink(shortcut, socket.toAbsolutePath());
+        for (SocketChannel client : clients) {
+            client.close();
+        }
     }
 
     private void accept() {
@@ -39,12 +52,15 @@ final class SocketRelay implements AutoCloseable {
     }
 
     private void serve(SocketChannel client) {
+        clients.add(client);
         try (client;
                 SocketChannel server = SocketChannel.open(UnixDomainSocketAddress.of(shortcut))) {
             Thread.startVirtualThread(() -> copy(client, server));
             copy(server, client);
         } catch (IOException _) {
             // Nothing listens, which the client learns from the end of its connection.
+        } finally {
+            clients.remove(client);
         }
     }
 

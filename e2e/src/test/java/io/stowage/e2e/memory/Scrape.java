@@ -9,8 +9,8 @@ import java.net.URI;
 import java.nio.charset.StandardCharsets;
 
 /** An agent's metrics at one moment. */
-record Scrape(MetricsPage page) {
-    static Scrape of(LocalCluster local, String node) {
+public record Scrape(MetricsPage page) {
+    public static Scrape of(LocalCluster local, String node) {
         try (InputStream body = URI.create("http://" + local.metricsAddress(node) + "/metrics")
                 .toURL()
                 .openStream()) {
@@ -21,7 +21,7 @@ record Scrape(MetricsPage page) {
     }
 
     /** Over the series of that name which have all these labels. */
-    long sum(String name, String... labels) {
+    public long sum(String name, String... labels) {
         return (long) page.sum("stowage_" + name, labels);
     }
 
