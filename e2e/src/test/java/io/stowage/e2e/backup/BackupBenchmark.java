@@ -19,7 +19,7 @@ import io.stowage.backup.objects.ObjectStores;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
-import io.stowage.protocol.tls.Credentials;
+import io.stowage.backup.objects.Credentials;
 import io.stowage.replica.ByteRange;
 import io.stowage.replica.ChangeList;
 import java.io.IOException;
