@@ -354,8 +354,8 @@ mutant MOVE_NEVER_PAUSES operator/planner/RepairRules 'replica.queued() && repli
 
 # Writes wait from a member's snapshot until its release.
 under OVERLAPPING_GROUPS
-mutant NO_HOLD volume/snapshot/SnapshotScheduler 'locks.release(hold.barrier());' '' \
-  volume/snapshot/SnapshotScheduler 'Loop.Timer limit =' 'locks.release(this); Loop.Timer limit ='
+mutant NO_HOLD volume/snapshot/SnapshotHolds 'locks.release(hold.barrier());' '' \
+  volume/snapshot/SnapshotHolds 'Loop.Timer limit =' 'locks.release(barrier); Loop.Timer limit ='
 # A release needs the holds of all members.
 under OVERLAPPING_GROUPS
 mutant RELEASE_WITHOUT_THE_OTHERS operator/planner/GroupRules 'group.round();' 'Optional.of("any");'
@@ -368,11 +368,11 @@ under KILL_AT_A_RELEASE
 mutant ROUNDS_NOT_COMPARED operator/planner/view/GroupView 'rounds.size() > 1' 'false'
 # A release ends only the hold that it names.
 under KILL_AT_A_RELEASE
-mutant STALE_RELEASE_ACCEPTED volume/snapshot/SnapshotScheduler \
+mutant STALE_RELEASE_ACCEPTED volume/snapshot/SnapshotHolds \
   'getReleasedSerial() == pending.snapshot().getSerial()' 'getReleasedSerial() != 0'
 # A hold ends without the control plane.
 under GROUP_LOSES_THE_CONTROL_PLANE
-mutant HOLD_WITHOUT_LIMIT volume/snapshot/SnapshotScheduler '() -> endHold("")' '() -> {}'
+mutant HOLD_WITHOUT_LIMIT volume/snapshot/SnapshotHolds '() -> endHold("")' '() -> {}'
 # The barrier waits for the freeze.
 under OVERLAPPING_GROUPS
 mutant NO_WAIT_FOR_THE_FREEZE volume/snapshot/SnapshotScheduler 'freeze.start(freezes, volume.name(), flush);' \

@@ -26,6 +26,7 @@ import io.stowage.volume.repair.Repairs;
 import io.stowage.volume.repair.Sweep;
 import io.stowage.volume.snapshot.RevertScheduler;
 import io.stowage.volume.snapshot.SnapshotCatalog;
+import io.stowage.volume.snapshot.SnapshotHolds;
 import io.stowage.volume.snapshot.SnapshotScheduler;
 import java.util.List;
 import org.slf4j.Logger;
@@ -62,6 +63,7 @@ final class Incarnation {
     private final Preparation preparation;
     private final Repairs repairs;
     private final SnapshotScheduler snapshots;
+    private final SnapshotHolds holds;
     private final RevertScheduler reverts;
     private final IoPath ioPath;
     private IncarnationState state = new IncarnationState.FencingReplicas();
@@ -90,8 +92,9 @@ final class Incarnation {
                 new RangeScanFactory(context, target.busyTime(), target.ports().memory());
         repairs = new Repairs(context, connector, catalog, history, scans);
         Sweep sweep = repairs.sweep();
+        holds = new SnapshotHolds(context, catalog);
         snapshots = new SnapshotScheduler(
-                context, catalog, sweep, requests, target.ports().freezes(), repairs::snapshotTaken);
+                context, catalog, holds, sweep, requests, target.ports().freezes(), repairs::snapshotTaken);
         reverts = new RevertScheduler(context, catalog, sweep, scans, requests);
         preparation = new Preparation(context, repairs, reverts, this::prepared);
 
@@ -163,7 +166,7 @@ final class Incarnation {
                 }
             }
             case IncarnationState.Serving _ -> {
-                snapshots.followRecord();
+                holds.followRecord();
                 if (membership.consumerWentBack()) {
                     reopen("this node went back in time");
                 } else if (membership.advance() == Step.IDLE) {
@@ -213,7 +216,7 @@ final class Incarnation {
     void close(Runnable next) {
         boolean serving = state instanceof IncarnationState.Serving;
         state = new IncarnationState.Closing();
-        snapshots.close();
+        holds.close();
         if (serving && replicas.settled()) {
             repairs.cleaner().flushAndClearMarks(next);
         } else {
@@ -228,7 +231,7 @@ final class Incarnation {
     }
 
     void report(TargetReport.Builder report) {
-        snapshots.report(report);
+        holds.report(report);
     }
 
     void report(Readings readings) {

@@ -2,13 +2,9 @@ package io.stowage.volume.snapshot;
 
 import io.stowage.loop.Countdown;
 import io.stowage.loop.Invariant;
-import io.stowage.loop.Loop;
 import io.stowage.loop.Scope;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.Snapshot;
-import io.stowage.protocol.v1.SnapshotOutcome;
-import io.stowage.protocol.v1.SnapshotTerms;
-import io.stowage.protocol.v1.TargetReport;
 import io.stowage.replica.Op;
 import io.stowage.replica.ReplyStatus;
 import io.stowage.volume.io.RequestQueue;
@@ -22,7 +18,6 @@ import io.stowage.volume.membership.WaitReason;
 import io.stowage.volume.repair.Sweep;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.LongConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,16 +27,13 @@ import org.slf4j.LoggerFactory;
  * change is in flight, and committed afterwards. A deleted one is freed first, and then committed. A snapshot's serial
  * is the record's count of commits when it is taken.
  *
- * <p>A snapshot's terms may ask for a {@link Freeze} around the barrier, and for a <em>hold</em>: the barrier then stays
- * until the record releases it. A snapshot is committed even if its terms were not met, and the planner judges it.
+ * <p>A snapshot's terms may ask for a {@link Freeze} around the barrier, and for one of the {@link SnapshotHolds}. A snapshot is committed even if its terms were not met, and the planner judges it.
  */
 public final class SnapshotScheduler {
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotScheduler.class);
     private static final Duration RETRY = Duration.ofSeconds(1);
     /** Each attempt stops the filesystem's users for a while. */
     private static final Duration RETRY_WITH_FREEZE = Duration.ofSeconds(10);
-    /** Whatever the terms say. */
-    private static final int HOLD_SECONDS_MAX = 30;
 
     private final Scope scope;
     private final VolumeView volume;
@@ -51,18 +43,19 @@ public final class SnapshotScheduler {
     private final Membership membership;
     private final Runnable scheduleAdvance;
     private final SnapshotCatalog catalog;
+    private final SnapshotHolds holds;
     private final Sweep sweep;
     private final RequestQueue requests;
     private final FreezePort freezes;
     private final LongConsumer taken;
     private boolean pruning;
     private long lastSerial;
-    private boolean closing;
 
     /** {@code taken} gets each new snapshot's serial, before writes go on. */
     public SnapshotScheduler(
             IncarnationContext context,
             SnapshotCatalog catalog,
+            SnapshotHolds holds,
             Sweep sweep,
             RequestQueue requests,
             FreezePort freezes,
@@ -75,6 +68,7 @@ public final class SnapshotScheduler {
         this.membership = context.membership();
         this.scheduleAdvance = context.scheduleAdvance();
         this.catalog = catalog;
+        this.holds = holds;
         this.sweep = sweep;
         this.requests = requests;
         this.freezes = freezes;
@@ -87,7 +81,8 @@ public final class SnapshotScheduler {
         // Once it is committed or deleted, the record no longer asks for it.
         if (catalog.state() instanceof SnapshotState.Uncommitted done
                 && done.freeze().over()
-                && find(requested, done.snapshot()).isEmpty()) {
+                && requested.stream()
+                        .noneMatch(other -> other.getId().equals(done.snapshot().getId()))) {
             catalog.enter(new SnapshotState.Idle());
         }
         if (!pruning) {
@@ -106,19 +101,13 @@ public final class SnapshotScheduler {
                 && done.freeze().over()) {
             commit.setTakenSnapshot(done.snapshot().toBuilder().clearTerms());
             if (done.snapshot().hasTerms()) {
-                commit.setSnapshotOutcome(outcome(done));
+                commit.setSnapshotOutcome(SnapshotHolds.outcome(done));
             }
         }
         if (!pruning) {
             catalog.freed().forEach(snapshot -> commit.addRemovedSnapshotIds(snapshot.getId()));
         }
         return commit.hasTakenSnapshot() || commit.getRemovedSnapshotIdsCount() > 0;
-    }
-
-    private static Optional<Snapshot> find(List<Snapshot> entries, Snapshot snapshot) {
-        return entries.stream()
-                .filter(entry -> entry.getId().equals(snapshot.getId()))
-                .findFirst();
     }
 
     private void begin(Snapshot request) {
@@ -131,76 +120,6 @@ public final class SnapshotScheduler {
             freeze.start(freezes, volume.name(), flush);
         } else {
             flush.run();
-        }
-    }
-
-    private static SnapshotOutcome outcome(SnapshotState.Uncommitted done) {
-        SnapshotTerms terms = done.snapshot().getTerms();
-        String problem = done.freeze().problem();
-        boolean frozen = terms.getFreeze() && problem.isEmpty();
-        if (problem.isEmpty() && terms.getHoldSeconds() != 0 && done.round().isEmpty()) {
-            problem = "its volume held writes for " + holdLimit(terms).toSeconds()
-                    + " s, and did not hear that all the others did";
-        }
-        return SnapshotOutcome.newBuilder()
-                .setRound(done.round())
-                .setFrozen(frozen)
-                .setProblem(problem)
-                .build();
-    }
-
-    private static Duration holdLimit(SnapshotTerms terms) {
-        return Duration.ofSeconds(Math.min(HOLD_SECONDS_MAX, Integer.toUnsignedLong(terms.getHoldSeconds())));
-    }
-
-    /**
-     * Ends a hold or a freeze that is no longer needed. It reads the newest record, and needs no commit, so that writes do
-     * not wait for a change of membership too.
-     */
-    public void followRecord() {
-        if (!(catalog.state() instanceof SnapshotState.Pending pending)
-                || !pending.snapshot().hasTerms()) {
-            return;
-        }
-        Snapshot entry = find(volume.newestRecord().getSnapshotsList(), pending.snapshot())
-                .orElse(null);
-        if (entry == null || entry.getDeleting()) {
-            pending.freeze().fail("the snapshot was deleted");
-            endHold("");
-        } else if (!pending.freeze().problem().isEmpty()) {
-            endHold("");
-        } else if (entry.getTerms().getReleasedSerial() == pending.snapshot().getSerial()) {
-            endHold(entry.getTerms().getRound());
-        }
-    }
-
-    private void endHold(String round) {
-        if (catalog.state() instanceof SnapshotState.Holding hold) {
-            hold.limit().cancel();
-            catalog.enter(new SnapshotState.Uncommitted(hold.snapshot(), hold.freeze(), round));
-            locks.release(hold.barrier());
-            hold.freeze().thaw();
-            scheduleAdvance.run();
-        }
-    }
-
-    /** The last flush waits for the changes behind the barrier, so they must not be held. */
-    public void close() {
-        closing = true;
-        endHold("");
-        if (catalog.state() instanceof SnapshotState.Pending pending) {
-            pending.freeze().fail("the volume was detached");
-        }
-    }
-
-    /** A hold is reported until its commit, so that the planner knows its serial at all times, for the other members. */
-    public void report(TargetReport.Builder report) {
-        if (catalog.state() instanceof SnapshotState.Pending pending
-                && pending.snapshot().getSerial() != 0
-                && pending.snapshot().getTerms().getHoldSeconds() != 0) {
-            report.getHoldBuilder()
-                    .setSnapshotId(pending.snapshot().getId())
-                    .setSerial(pending.snapshot().getSerial());
         }
     }
 
@@ -288,12 +207,8 @@ public final class SnapshotScheduler {
                 // A joiner must copy this snapshot before it takes any later write.
                 replicas.stopJoining();
                 taken.accept(snapshot.getSerial());
-                if (snapshot.getTerms().getHoldSeconds() == 0 || closing) {
+                if (!holds.hold(snapshot, freeze, this)) {
                     release(new SnapshotState.Uncommitted(snapshot, freeze, ""));
-                } else {
-                    Loop.Timer limit = scope.schedule(holdLimit(snapshot.getTerms()), () -> endHold(""));
-                    catalog.enter(new SnapshotState.Holding(snapshot, freeze, this, limit));
-                    scheduleAdvance.run();
                 }
             } else {
                 waitReason.set(

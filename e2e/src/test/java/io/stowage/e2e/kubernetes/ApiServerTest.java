@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.stowage.crds.BackupPolicy;
+import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
@@ -33,6 +34,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -308,6 +310,28 @@ class ApiServerTest {
             assertThat(apply.run().err()).contains(refusal);
             assertThatThrownBy(policy::validate).isInstanceOf(IllegalArgumentException.class);
         }
+    }
+
+    @Test
+    void aSnapshotKeepsItsGroupAndItsFreeze() {
+        plane.apply("""
+        apiVersion: stowage.io/v1alpha1
+        kind: BlockSnapshot
+        metadata: {name: b}
+        spec: {volume: v, freeze: true, group: {name: g, snapshots: [b, a]}}
+        """);
+        Resources<BlockSnapshot> snapshots = plane.store().snapshots();
+
+        BlockSnapshot labelled = snapshots.get("b").orElseThrow();
+        labelled.getMetadata().setLabels(Map.of("written", "sorted"));
+        assertThat(snapshots.update(labelled).groupName()).isEqualTo("g");
+        for (String change : List.of("freeze: null", "group: null", "group: {name: h}", "group: {snapshots: [b]}")) {
+            assertThat(plane.kubectl("patch", "blocksnapshot/b", "--type=merge", "-p", "spec: {" + change + "}")
+                            .run()
+                            .refusal())
+                    .contains(change.substring(0, change.indexOf(':')) + " cannot be changed");
+        }
+        snapshots.delete("b");
     }
 
     @Test

@@ -9,9 +9,17 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Member;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.StoragePool;
+import io.stowage.csi.v1.BlockMetadata;
 import io.stowage.csi.v1.ControllerGrpc;
 import io.stowage.csi.v1.CreateSnapshotRequest;
+import io.stowage.csi.v1.CreateVolumeGroupSnapshotRequest;
+import io.stowage.csi.v1.GetMetadataAllocatedRequest;
+import io.stowage.csi.v1.GetMetadataAllocatedResponse;
+import io.stowage.csi.v1.GetMetadataDeltaRequest;
+import io.stowage.csi.v1.GetMetadataDeltaResponse;
+import io.stowage.csi.v1.GroupControllerGrpc;
 import io.stowage.csi.v1.Snapshot;
+import io.stowage.csi.v1.SnapshotMetadataGrpc;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Tags;
@@ -20,6 +28,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -274,6 +283,46 @@ class ClusterTest {
                     .getSnapshot();
 
             assertThat(snapshot.getSizeBytes()).isEqualTo(100_000_000);
+        } finally {
+            channel.shutdownNow();
+            plane.kubectl("delete", "blocksnapshots", "--all").ok();
+        }
+    }
+
+    @Test
+    void theControllerTakesGroupsAndListsTheirRanges() {
+        String volume = user.run("ranges", "stowage-2", "node-1");
+        ManagedChannel channel = UnixSockets.connect(dir.resolve("csi.sock"));
+        try {
+            List<String> ids = new ArrayList<>();
+            for (String offset : List.of("8k", "1M")) {
+                Exec.of("qemu-io", "-f", "raw", "-c", "write " + offset + " 4k", stowage.url(volume, "node-1"))
+                        .ok();
+                var request = CreateVolumeGroupSnapshotRequest.newBuilder()
+                        .setName("ranges-" + ids.size())
+                        .addSourceVolumeIds(volume);
+                ids.add(GroupControllerGrpc.newBlockingStub(channel)
+                        .createVolumeGroupSnapshot(request.build())
+                        .getGroupSnapshot()
+                        .getSnapshots(0)
+                        .getSnapshotId());
+            }
+            var metadata = SnapshotMetadataGrpc.newBlockingStub(channel);
+            var allocated = GetMetadataAllocatedRequest.newBuilder().setSnapshotId(ids.getLast());
+            var delta = GetMetadataDeltaRequest.newBuilder()
+                    .setBaseSnapshotId(ids.getFirst())
+                    .setTargetSnapshotId(ids.getLast());
+
+            assertThat(metadata.getMetadataAllocated(allocated.build()))
+                    .toIterable()
+                    .flatMap(GetMetadataAllocatedResponse::getBlockMetadataList)
+                    .map(BlockMetadata::getByteOffset)
+                    .containsExactly(8L << 10, 1L << 20);
+            assertThat(metadata.getMetadataDelta(delta.build()))
+                    .toIterable()
+                    .flatMap(GetMetadataDeltaResponse::getBlockMetadataList)
+                    .map(BlockMetadata::getByteOffset)
+                    .containsExactly(1L << 20);
         } finally {
             channel.shutdownNow();
             plane.kubectl("delete", "blocksnapshots", "--all").ok();

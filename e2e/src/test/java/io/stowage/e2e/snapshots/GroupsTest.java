@@ -3,6 +3,7 @@ package io.stowage.e2e.snapshots;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.cli.local.LocalCluster;
+import io.stowage.crds.SnapshotGroup;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
 import java.io.IOException;
@@ -13,6 +14,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -133,6 +136,22 @@ class GroupsTest {
         for (int i = 0; i < 20; i += 4) {
             assertPrefix("timed-" + i);
         }
+    }
+
+    @Test
+    @Tag(Tags.SLOW)
+    void theLargestGroupIsTaken() {
+        List<String> names = IntStream.range(0, SnapshotGroup.MEMBERS_MAX)
+                .mapToObj(i -> "many-" + i)
+                .toList();
+        names.forEach(name -> cluster.create(name, "1Mi", 2));
+        names.subList(0, names.size() / 2).forEach(name -> cluster.attach(name, "node-1"));
+
+        assertThat(cluster.call(Stream.concat(Stream.of("snapshot", "create-group", "all"), names.stream())
+                                .toArray())
+                        .ok()
+                        .lines())
+                .hasSameSizeAs(names);
     }
 
     private static String createGroup(String name) {

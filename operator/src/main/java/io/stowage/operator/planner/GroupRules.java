@@ -67,7 +67,10 @@ final class GroupRules {
         VolumeRecord record = volume == null ? null : volume.status().record();
         if (volume == null || record == null) {
             String message = member.resource().status().message();
-            return Optional.of("snapshot " + member.resource().name() + (message.isEmpty() ? "" : ": " + message));
+            return Optional.of(
+                    message.isEmpty()
+                            ? "its other snapshots"
+                            : "snapshot " + member.resource().name() + ": " + message);
         }
         String title = "volume " + volume.name();
         if (!volume.usable()) {

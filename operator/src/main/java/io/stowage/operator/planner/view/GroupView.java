@@ -123,9 +123,10 @@ public final class GroupView {
                 .filter(resource -> group.equals(resource.getSpec().group()));
     }
 
-    /** A snapshot or a volume that the group needs, and that does not exist. It may yet be made. */
+    /** A snapshot or a volume that the group needs, and that does not exist. It may yet be made. It is the last of them,
+     * so that the members' messages do not change with each one that is made. */
     public Optional<String> absent() {
-        return absent.stream().findFirst();
+        return absent.reversed().stream().findFirst();
     }
 
     /** Whether any volume's record has its member. */
