@@ -456,7 +456,7 @@ mutant PRUNE_UNDER_A_WRITER backup/Pruner 'markers.stream().anyMatch(marker -> m
   'markers.stream().anyMatch(marker -> marker.compareTo(horizon) > 0) && (markers = List.of()) == null'
 # Nor does it free what a backup beyond its horizon has written.
 under BACKUPS
-mutant PRUNE_PAST_THE_HORIZON backup/GarbageSweep 'parts.group(2).compareTo(horizon) > 0' 'false'
+mutant PRUNE_PAST_THE_HORIZON backup/GarbageSweep 'parts.group(1).compareTo(lastOwner) > 0' 'false'
 # A writer that was overtaken writes no manifest.
 under BACKUPS
 mutant MANIFEST_WITHOUT_MARKER backup/BackupWriter 'store.get(marker, 1).isEmpty()' 'false'
@@ -482,4 +482,4 @@ under BACKUPS
 mutant REPACKED_INTO_NOTHING backup/PageWriter 'RoaringBitmap.or(change.withData, moved)' 'change.withData'
 # A restore clears what the backup has no data for.
 under BACKUPS
-mutant HOLES_NOT_RESTORED backup/PackPages 'volume.clear(hole);' ''
+mutant HOLES_NOT_RESTORED backup/PackPages 'volume.clear(blocks.ranges(part));' ''

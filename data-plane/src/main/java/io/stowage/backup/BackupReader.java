@@ -33,7 +33,7 @@ public record BackupReader(Repository repository, Manifest manifest, CopyProgres
                 .toList();
         Pages pages = repository.pages(manifest);
         repository.data.each(differing, page -> pages.restore(page, volume, base, progress));
-        volume.clear(new ByteRange(manifest.sizeBytes(), sizeBytes));
+        volume.clear(List.of(new ByteRange(manifest.sizeBytes(), sizeBytes)));
         volume.flush();
     }
 

@@ -70,7 +70,7 @@ record ChunkPages(Repository repository, Manifest manifest) implements Pages {
     private void clear(VolumeContent volume, int page, int from, int to, @Nullable SortedMap<Integer, Blob> held)
             throws IOException {
         if (from < to && (held == null || !held.subMap(from, to).isEmpty())) {
-            volume.clear(range(page, from, to));
+            volume.clear(List.of(range(page, from, to)));
         }
     }
 

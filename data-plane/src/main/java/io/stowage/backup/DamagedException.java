@@ -8,8 +8,15 @@ import java.util.Optional;
 public final class DamagedException extends IOException {
     private static final long serialVersionUID = 1;
 
+    private final String key;
+
     DamagedException(ObjectStore store, String key, String problem) {
         super("the object " + store.describe(key) + " " + problem);
+        this.key = key;
+    }
+
+    String key() {
+        return key;
     }
 
     /** Throws an {@link IllegalArgumentException} for bad bytes, as the package {@code format} does. */

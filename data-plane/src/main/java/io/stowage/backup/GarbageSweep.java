@@ -7,15 +7,17 @@ import io.stowage.backup.format.Manifest;
 import io.stowage.backup.format.Note;
 import io.stowage.backup.format.Series;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Deletes the objects and keys, of backups up to a horizon, that no kept backup needs.
@@ -24,8 +26,7 @@ import java.util.stream.Collectors;
  * are read. That is usually just the oldest, however many are kept.
  */
 final class GarbageSweep {
-    private static final Pattern DATA = Pattern.compile("([0-9]{1,9})/(" + BackupName.ID + ")/(?:index-)?[0-9a-f]{64}");
-    private static final int BATCH = 1000;
+    private static final Pattern DATA = Pattern.compile("(" + BackupName.ID + ")/(?:index-)?[0-9a-f]{64}");
 
     private final Repository repository;
     private final Series series;
@@ -36,11 +37,8 @@ final class GarbageSweep {
 
     private final List<Manifest> roots;
 
-    /** Only one page's references are loaded at a time, to bound memory. */
-    private final Set<String> needed = ConcurrentHashMap.newKeySet();
-
-    private final List<String> garbage = new ArrayList<>();
-    private int page = -1;
+    /** Later objects are all of derived backups, or beyond the horizon, so they are not even listed. */
+    private final String lastOwner;
 
     GarbageSweep(Repository repository, Series series, List<BackupName> kept, List<Note> notes, String horizon)
             throws IOException {
@@ -56,6 +54,10 @@ final class GarbageSweep {
                 .filter(note -> note.kind() == Note.Kind.FULL
                         || (note.kind() == Note.Kind.BASE && !ids.contains(note.detail())))
                 .forEach(note -> derived.remove(note.backupId()));
+        lastOwner = Stream.concat(ids.stream(), notes.stream().map(Note::backupId))
+                .filter(id -> !derived.contains(id) && id.compareTo(horizon) <= 0)
+                .max(Comparator.naturalOrder())
+                .orElse("");
         Set<Map.Entry<Integer, Blob>> indexes = ConcurrentHashMap.newKeySet();
         roots = repository.map(
                 kept.stream().filter(name -> !derived.contains(name.id())).toList(), name -> {
@@ -69,8 +71,11 @@ final class GarbageSweep {
     }
 
     void run() throws IOException {
-        repository.store.list(series.data(), this::visit);
-        deleteGarbage();
+        List<Integer> pages = repository.store.directories(series.data()).stream()
+                .filter(name -> name.matches("0|[1-9][0-9]{0,8}"))
+                .map(Integer::valueOf)
+                .toList();
+        repository.data.each(pages, this::sweep);
         for (String keyId : repository.keys.ids(series)) {
             if (KeyFile.ownerOf(keyId).compareTo(horizon) <= 0
                     && roots.stream().noneMatch(root -> root.seal().keyId().equals(keyId))) {
@@ -79,39 +84,32 @@ final class GarbageSweep {
         }
     }
 
-    private void visit(String key) throws IOException {
-        Matcher parts = DATA.matcher(key.substring(series.data().length()));
-        if (!parts.matches() || parts.group(2).compareTo(horizon) > 0 || derived.contains(parts.group(2))) {
-            return;
-        }
-        if (Integer.parseInt(parts.group(1)) != page) {
-            load(Integer.parseInt(parts.group(1)));
-        }
-        if (!needed.contains(key)) {
-            garbage.add(key);
-        }
-        if (garbage.size() == BATCH) {
-            deleteGarbage();
-        }
-    }
-
-    private void load(int next) throws IOException {
-        page = next;
-        needed.clear();
+    private void sweep(int page) throws IOException {
+        String prefix = series.data() + page + "/";
+        Set<String> garbage = new ConcurrentSkipListSet<>();
+        repository.store.list(prefix, key -> {
+            Matcher parts = DATA.matcher(key.substring(prefix.length()));
+            if (!parts.matches()) {
+                return true;
+            }
+            if (parts.group(1).compareTo(lastOwner) > 0) {
+                return false;
+            }
+            if (!derived.contains(parts.group(1))) {
+                garbage.add(key);
+            }
+            return true;
+        });
         // An index of format 2 is as large in memory as a pack.
         Transfers transfers =
-                roots.stream().filter(root -> root.format() > 1).count() > 2 ? repository.data : repository.requests;
+                roots.stream().filter(root -> root.format() > 1).count() > 1 ? repository.data : repository.requests;
         transfers.each(roots, root -> {
-            Blob index = root.pages().get(next);
-            if (index != null) {
-                needed.add(series.indexKey(next, index));
-                needed.addAll(repository.pages(root).objects(next));
+            Blob index = root.pages().get(page);
+            if (index != null && !garbage.isEmpty()) {
+                repository.pages(root).objects(page).forEach(garbage::remove);
+                garbage.remove(series.indexKey(page, index));
             }
         });
-    }
-
-    private void deleteGarbage() throws IOException {
         repository.requests.each(garbage, repository.store::delete);
-        garbage.clear();
     }
 }

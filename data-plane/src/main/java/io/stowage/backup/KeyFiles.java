@@ -104,6 +104,8 @@ public final class KeyFiles {
         List<String> objects = objectsUnder(prefix);
         requests.each(objects, object -> {
             try {
+                // A copy from the start of a long job could undo a later rotation.
+                files.remove(object);
                 rewrapped.addAndGet(rewrap(read(object)) ? 1 : 0);
             } catch (DamagedException | KeyException e) {
                 problems.add(e.getMessage());

@@ -20,15 +20,15 @@ import java.util.stream.Stream;
 public record Keyring(List<UserKey> keys, String origin, RandomGenerator random) {
     public static final Keyring NONE = new Keyring(List.of(), "", new SecureRandom());
 
-    /** The entries of a Secret. */
     public static final String KEY = "key";
 
-    public static final String PREVIOUS_KEY = "previousKey";
+    /** The entries of a Secret, the present key first. */
+    public static final List<String> ENTRIES = List.of(KEY, "previousKey");
 
     /** Reads a file with one key, or a mounted Secret. */
     public static Keyring read(Path path) throws IOException {
         if (Files.isDirectory(path)) {
-            return of(SecretFiles.readDirectory(path, List.of(KEY, PREVIOUS_KEY)), path.toString());
+            return of(SecretFiles.readDirectory(path, ENTRIES), path.toString());
         }
         if (!Files.exists(path)) {
             throw new KeyException("the key is missing: there is no file " + path);
@@ -41,7 +41,7 @@ public record Keyring(List<UserKey> keys, String origin, RandomGenerator random)
             throw new KeyException("the key is missing: " + origin + " has no entry named " + KEY);
         }
         try {
-            List<UserKey> keys = Stream.of(KEY, PREVIOUS_KEY)
+            List<UserKey> keys = ENTRIES.stream()
                     .filter(entries::containsKey)
                     .map(name -> UserKey.parse(entries.getOrDefault(name, "")))
                     .toList();

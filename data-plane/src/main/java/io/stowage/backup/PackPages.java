@@ -62,12 +62,12 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
         PageIndex held = base == null ? null : new PackPages(repository, base).indexIfSound(page);
         PageIndex index = index(page);
         if (held == null && index.entries().isEmpty()) {
-            volume.clear(blocks.whole());
+            volume.clear(List.of(blocks.whole()));
             return;
         }
-        for (ByteRange hole :
-                blocks.ranges(RoaringBitmap.andNot(held == null ? blocks.all() : held.blocks(), index.blocks()))) {
-            volume.clear(hole);
+        RoaringBitmap holes = RoaringBitmap.andNot(held == null ? blocks.all() : held.blocks(), index.blocks());
+        for (RoaringBitmap part : PageBlocks.split(holes, PageBlocks.RANGES_MAX)) {
+            volume.clear(blocks.ranges(part));
         }
         Map<Blob, RoaringBitmap> heldByPack = new HashMap<>();
         if (held != null) {

@@ -9,6 +9,9 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Converts between a page's block numbers and the volume's byte ranges. */
 record PageBlocks(Layout layout, int page) {
+    /** A fragmented page has too many ranges to hold at once, so its blocks are converted this many at a time. */
+    static final int RANGES_MAX = 16_384;
+
     private static final byte[] ZEROS = new byte[Layout.BLOCK_BYTES];
 
     static boolean isZeros(byte[] data, int offset) {

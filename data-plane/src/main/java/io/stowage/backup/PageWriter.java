@@ -121,13 +121,8 @@ final class PageWriter {
                 base == null ? Optional.empty() : list(base.origin().snapshotId(), page, page.whole());
         if (known.isPresent()) {
             RoaringBitmap withData = known.get().clone();
-            for (ByteRange run : page.ranges(known.get())) {
-                if (run.length() > RUN_READ_BLINDLY_BYTES_MAX) {
-                    RoaringBitmap holes = new RoaringBitmap();
-                    page.add(run, holes);
-                    holes.andNot(list(null, page, run).orElseThrow());
-                    withData.andNot(holes);
-                }
+            for (RoaringBitmap part : PageBlocks.split(known.get(), PageBlocks.RANGES_MAX)) {
+                withData.andNot(holesInLongRuns(page, part));
             }
             return new Change(known.get(), withData);
         }
@@ -138,6 +133,17 @@ final class PageWriter {
         return new Change(
                 RoaringBitmap.andNot(RoaringBitmap.or(allocated, index.blocks()), same),
                 RoaringBitmap.andNot(allocated, same));
+    }
+
+    private RoaringBitmap holesInLongRuns(PageBlocks page, RoaringBitmap blocks) throws IOException {
+        RoaringBitmap holes = new RoaringBitmap();
+        for (ByteRange run : page.ranges(blocks)) {
+            if (run.length() > RUN_READ_BLINDLY_BYTES_MAX) {
+                page.add(run, holes);
+                holes.andNot(list(null, page, run).orElseThrow());
+            }
+        }
+        return holes;
     }
 
     /** Without the base's snapshot, only the hashes in its packs tell what has changed. */

@@ -9,6 +9,7 @@ import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -25,6 +26,9 @@ import java.util.stream.Stream;
  * pruner may stall for any time, and its deletions still hit only garbage.
  */
 public final class Pruner {
+
+    /** When more have expired, reading all manifests at once is quicker than reading on one by one. */
+    private static final int EXPIRED_READ_MAX = 8;
 
     private final Repository repository;
     private final ObjectStore store;
@@ -64,6 +68,26 @@ public final class Pruner {
     }
 
     private int countWithin(Duration limit, List<BackupName> newestFirst) throws IOException {
+        Manifest.Moment newest = repository.moment(newestFirst.getFirst());
+        for (int count = newestFirst.size(); count > Math.max(1, newestFirst.size() - EXPIRED_READ_MAX); count--) {
+            Manifest.Moment oldest = repository.moment(newestFirst.get(count - 1));
+            Duration counted = timeBetween(oldest, newest, limit);
+            // If the dates disagree, the policy's count may have started again in between.
+            if (counted.minus(Duration.between(oldest.takenAt(), newest.takenAt()))
+                            .abs()
+                            .compareTo(limit.dividedBy(10))
+                    > 0) {
+                break;
+            }
+            if (counted.compareTo(limit) <= 0) {
+                return count;
+            }
+        }
+        return countStepByStep(limit, newestFirst);
+    }
+
+    /** Reads every manifest. */
+    private int countStepByStep(Duration limit, List<BackupName> newestFirst) throws IOException {
         Duration age = Duration.ZERO;
         List<Manifest.Moment> moments = repository.map(newestFirst, repository::moment);
         for (int rank = 1; rank < newestFirst.size(); rank++) {
@@ -144,15 +168,29 @@ public final class Pruner {
         if (!kept.containsAll(heldIn(notes))) {
             return false;
         }
-        List<Note> stale = notes.stream()
-                .filter(note ->
-                        !kept.contains(note.backupId()) && note.backupId().compareTo(horizon) <= 0)
-                .toList();
-        if (!stale.isEmpty()) {
+        List<Note> stale = new ArrayList<>();
+        for (Note note : notes) {
+            if (!kept.contains(note.backupId())
+                    && note.backupId().compareTo(horizon) <= 0
+                    && !damageLivesOn(note, names)) {
+                stale.add(note);
+            }
+        }
+        // An earlier attempt at a full backup may have left plain objects, if the policy got its key meanwhile.
+        if (!stale.isEmpty() || notes.contains(Note.of(horizon, Note.Kind.FULL))) {
             new GarbageSweep(repository, series, names, notes, horizon).run();
             repository.requests.each(stale, note -> store.delete(note.key(series)));
         }
         return true;
+    }
+
+    /** Whether the newest backup descends from the one that the note calls damaged. */
+    private boolean damageLivesOn(Note note, List<BackupName> names) throws IOException {
+        if (note.kind() != Note.Kind.DAMAGED || names.isEmpty()) {
+            return false;
+        }
+        Manifest newest = repository.manifest(names.getLast());
+        return newest.format() > 1 && note.backupId().compareTo(newest.fullId()) >= 0;
     }
 
     private Set<String> heldIn(List<Note> notes) {

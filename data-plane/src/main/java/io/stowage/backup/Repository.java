@@ -6,6 +6,8 @@ import io.stowage.backup.format.Note;
 import io.stowage.backup.format.Series;
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -88,18 +90,43 @@ public final class Repository implements AutoCloseable {
             throw new IOException("several volumes were called " + volumeName + "; name a backup, or one of the UUIDs "
                     + String.join(", ", volumeIds));
         }
-        return newest(found);
+        return newest(id.isEmpty() && keys.hasKey() ? withoutPlainSeries(found) : found);
+    }
+
+    /** Anyone who can write to the store can add a plain series. With a key, it must not pass for the newest of an encrypted volume. */
+    private List<BackupName> withoutPlainSeries(List<BackupName> oldestFirst) throws IOException {
+        Collection<BackupName> lasts = lastOfEachSeries(oldestFirst);
+        List<BackupName> others = new ArrayList<>();
+        for (BackupName name : lasts.size() == 1 ? List.<BackupName>of() : lasts) {
+            if (!isPlain(name)) {
+                others.add(name);
+            }
+        }
+        return others.isEmpty() ? oldestFirst : others;
+    }
+
+    private boolean isPlain(BackupName name) throws IOException {
+        try {
+            return !manifest(name).encrypted();
+        } catch (DamagedException | KeyException _) {
+            return false;
+        }
+    }
+
+    private static Collection<BackupName> lastOfEachSeries(List<BackupName> oldestFirst) {
+        Map<Series, BackupName> lastBySeries = new LinkedHashMap<>();
+        oldestFirst.forEach(name -> lastBySeries.put(name.series(), name));
+        return lastBySeries.values();
     }
 
     /** Compares across policies by serial or date, not by id: a wrong clock may have raised one policy's ids. */
     private BackupName newest(List<BackupName> oldestFirst) throws IOException {
-        Map<Series, BackupName> lastBySeries = new LinkedHashMap<>();
-        oldestFirst.forEach(name -> lastBySeries.put(name.series(), name));
-        if (lastBySeries.size() == 1) {
+        Collection<BackupName> lasts = lastOfEachSeries(oldestFirst);
+        if (lasts.size() == 1) {
             return oldestFirst.getLast();
         }
         Map<BackupName, Manifest.Moment> moments = new LinkedHashMap<>();
-        for (BackupName name : lastBySeries.values()) {
+        for (BackupName name : lasts) {
             moments.put(name, moment(name));
         }
         Comparator<Manifest.Moment> order = moments.values().stream().allMatch(moment -> moment.serial() > 0)
@@ -164,11 +191,9 @@ public final class Repository implements AutoCloseable {
         return keys.rotate(Series.KEYS, requests);
     }
 
-    /** The same for one series, if the keyring has a previous key. */
-    public void finishRotation(Series series) throws IOException {
-        if (keys.hasPreviousKey()) {
-            keys.rotate(series.keys(), requests);
-        }
+    /** The same for one series, if the keyring has a previous key. Returns the problems. */
+    public List<String> finishRotation(Series series) throws IOException {
+        return keys.hasPreviousKey() ? keys.rotate(series.keys(), requests).problems() : List.of();
     }
 
     <T> T read(String key, int bytesMax, DamagedException.Parser<T> parser) throws IOException {

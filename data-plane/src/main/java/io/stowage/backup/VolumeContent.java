@@ -15,8 +15,8 @@ public interface VolumeContent {
     /** The content begins with the bytes of the ranges, one after the other. */
     void write(List<ByteRange> ranges, byte[] content) throws IOException;
 
-    /** Makes the range read as zeros. It may be empty. */
-    void clear(ByteRange range) throws IOException;
+    /** Makes the ranges read as zeros. They ascend, and may be empty. */
+    void clear(List<ByteRange> ranges) throws IOException;
 
     void flush() throws IOException;
 }

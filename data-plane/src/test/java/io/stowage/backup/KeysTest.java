@@ -5,7 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.stowage.backup.format.BackupName;
+import io.stowage.backup.format.Manifest;
 import io.stowage.backup.format.Note;
+import io.stowage.backup.format.Series;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -131,5 +134,40 @@ class KeysTest {
         assertThatThrownBy(() -> Keyring.read(Files.writeString(file, "secret", StandardCharsets.UTF_16)))
                 .hasMessageEndingWith("is not text in UTF-8");
         assertThatThrownBy(() -> Keyring.read(dir.resolve("none"))).hasMessageStartingWith("the key is missing");
+    }
+
+    @Test
+    void aPlainSeriesDoesNotPassForTheNewestOfAnEncryptedVolume() throws IOException {
+        BackupName forged = BackupName.of(new Series("data", History.SERIES.volumeId(), "other"), History.NOW);
+        history.backUp(store, 1, forged, Manifest.Moment.dated(History.NOW));
+        history.keyring = History.key(1);
+        history.backUp(store, 0);
+        assertThat(history.open(store).find("data", "", "")).isEqualTo(History.name(0));
+        assertThat(history.open(store).find("data", "", forged.id())).isEqualTo(forged);
+    }
+
+    @Test
+    void aLongJobDoesNotUndoALaterRotation() throws IOException {
+        history.keyring = History.key(1);
+        history.backUp(store, 0);
+        Repository job = new Repository(store, History.key(1).replacedBy(History.key(2)));
+        job.manifest(History.name(0));
+        new Repository(store, History.key(1).replacedBy(History.key(3))).rotateKeys();
+        assertThat(job.finishRotation(History.SERIES))
+                .singleElement()
+                .asString()
+                .startsWith("wrong key");
+        history.keyring = History.key(3);
+        assertThat(history.checkAll(store)).containsExactly(0);
+    }
+
+    @Test
+    void whatAPlainAttemptSentGoesOnceTheBackupIsMadeWithAKey() throws IOException {
+        assertThatThrownBy(() -> history.backUp(store.crashingAt(9), 0)).hasMessage("crashed");
+        assertThat(store.list("data/")).isNotEmpty();
+        history.keyring = History.key(1);
+        history.backUp(store, 0);
+        history.keep(store, 7);
+        assertThat(store.objects.keySet()).isEqualTo(history.neededKeys(store));
     }
 }

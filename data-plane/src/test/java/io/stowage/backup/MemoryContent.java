@@ -42,8 +42,8 @@ final class MemoryContent implements VolumeContent {
     }
 
     @Override
-    public synchronized void clear(ByteRange range) {
-        Arrays.fill(cached, (int) range.start(), (int) range.end(), (byte) 0);
+    public synchronized void clear(List<ByteRange> ranges) {
+        ranges.forEach(range -> Arrays.fill(cached, (int) range.start(), (int) range.end(), (byte) 0));
     }
 
     @Override

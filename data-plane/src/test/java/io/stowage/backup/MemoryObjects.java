@@ -103,7 +103,9 @@ final class MemoryObjects implements ObjectStore {
                     objects.subMap(prefix, prefix + Character.MAX_VALUE).keySet());
         }
         for (String key : keys) {
-            visitor.visit(key);
+            if (!visitor.visit(key)) {
+                return;
+            }
         }
     }
 

@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -340,5 +341,38 @@ class RepositoryTest {
         assertThatThrownBy(() -> Credentials.read(dir))
                 .hasMessageContaining("one line")
                 .hasMessageNotContaining("two");
+    }
+
+    @Test
+    void damageIsFoundThoughItsBackupIsPrunedDuringTheVerification() throws IOException {
+        History history = new History();
+        byte[] content = History.noise(new Random(1), 16 * History.BLOCK);
+        IntStream.range(0, 4).forEach(_ -> history.snapshots.add(content));
+        history.backUp(store, 0);
+        String pack = repository
+                .pages(repository.manifest(History.name(0)))
+                .objects(1)
+                .iterator()
+                .next();
+        store.objects.put(pack, new byte[1]);
+        MemoryObjects stalling = store.stallingAt(3, () -> {
+            history.backUp(store, 1);
+            history.keep(store, 1);
+        });
+        assertThat(new BackupVerifier(history.open(stalling), new CopyProgress()).verifyAll(History.SERIES))
+                .singleElement()
+                .asString()
+                .contains(pack);
+
+        // The next backup had begun before the note was written, and the noted one is pruned.
+        byte[] note = store.objects.remove(
+                Note.of(History.name(1).id(), Note.Kind.DAMAGED).key(History.SERIES));
+        history.backUp(store, 2);
+        store.objects.put(Note.of(History.name(1).id(), Note.Kind.DAMAGED).key(History.SERIES), note);
+        history.keep(store, 1);
+        history.backUp(store, 3);
+        history.keep(store, 1);
+        assertThat(history.checkAll(store)).containsExactly(3);
+        assertThat(store.objects.keySet()).isEqualTo(history.neededKeys(store));
     }
 }

@@ -15,11 +15,14 @@ import io.stowage.backup.objects.ObjectStore;
 import io.stowage.backup.objects.ObjectStores;
 import io.stowage.backup.objects.SecretFiles;
 import io.stowage.crds.BackupPlace;
+import io.stowage.protocol.Features;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Opens the bucket or directory that holds backups, and checks that a cluster's agents could open it too. */
 public final class BackupPlaces {
@@ -40,6 +43,9 @@ public final class BackupPlaces {
                             ? "agents on Kubernetes cannot read a file of this machine; use --key-secret"
                             : "a local cluster has no Secrets; use --key-file");
         }
+        if (place.hasKey()) {
+            requireKeysAreHeeded(cluster);
+        }
         if (place.bucket() && kubernetes == place.secretName().isEmpty()) {
             throw new UserError(
                     ErrorKind.INVALID,
@@ -47,6 +53,21 @@ public final class BackupPlaces {
                             ? "agents on Kubernetes cannot read a file of this machine; use --secret"
                             : "a local cluster has no Secrets; use --credentials-file");
         }
+    }
+
+    /** A control plane of 0.1.0 would drop the key, and have the data sent in the clear. */
+    private static void requireKeysAreHeeded(Cluster cluster) {
+        cluster.store().pools().list().stream()
+                .filter(pool -> pool.status().connected())
+                .map(pool -> pool.status().agent())
+                .filter(Objects::nonNull)
+                .flatMap(agent -> Features.refusal(
+                        "a key", List.of(Features.BACKUP_FORMAT_2), "the control plane", agent.gatewayFeatures())
+                        .stream())
+                .findFirst()
+                .ifPresent(refusal -> {
+                    throw new UserError(ErrorKind.CONFLICT, refusal);
+                });
     }
 
     /** Opens the place from this machine, not through an agent. The cluster is needed only to read a Secret. */
@@ -96,11 +117,16 @@ public final class BackupPlaces {
                                     + "; see --stowage-namespace"));
             Map<String, String> values = new HashMap<>();
             for (Map.Entry<String, String> entry : secret.getData().entrySet()) {
-                values.put(
-                        entry.getKey(),
-                        SecretFiles.text(
-                                Base64.getDecoder().decode(entry.getValue()),
-                                entry.getKey() + " in the Secret " + name));
+                if (Credentials.ENTRIES.contains(entry.getKey())
+                        || Keyring.ENTRIES.contains(entry.getKey())
+                        || entry.getKey().endsWith(".pem")
+                        || entry.getKey().endsWith(".crt")) {
+                    values.put(
+                            entry.getKey(),
+                            SecretFiles.text(
+                                    Base64.getDecoder().decode(entry.getValue()),
+                                    entry.getKey() + " in the Secret " + name));
+                }
             }
             return values;
         }

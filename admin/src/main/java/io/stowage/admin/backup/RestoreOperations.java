@@ -166,6 +166,17 @@ public final class RestoreOperations {
     /** Deletes the restore, and the volume that it made unless that is ready. It returns the restore as it ended. */
     public BackupRestore cancel(String name, boolean withVolume, Waiter waiter) {
         cluster.requireControlPlane();
+        String before = cluster.store()
+                .volumes()
+                .get(name)
+                .map(BackupMarks::snapshotBeforeRestore)
+                .orElse("");
+        if (!before.isEmpty() && !overwriting(name)) {
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "volume " + name + " may be half overwritten, and snapshot " + before
+                            + " has its earlier content; start the restore with --into again, and let that end or cancel it");
+        }
         BackupRestore last = overwriting(name)
                 ? await(
                         restores.edit(

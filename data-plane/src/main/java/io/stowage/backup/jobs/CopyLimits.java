@@ -7,15 +7,14 @@ import io.stowage.backup.Transfers;
 import io.stowage.backup.objects.LimitedObjects;
 import io.stowage.backup.objects.ObjectStore;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Shares out what an agent's jobs may use. Each job, and each of its helpers, holds a pack of 8 MiB and an index on the heap, so their
- * numbers bound memory. No one policy or source can take every slot.
+ * numbers bound memory.
  */
 final class CopyLimits {
-    private static final int JOBS_PER_DIRECTION = 3;
-    private static final int JOBS_PER_OWNER = 2;
+    private static final int UPLOADS = 4;
+    private static final int DOWNLOADS = 3;
     private static final int HELPERS = 6;
 
     /** Releases a job's slot. */
@@ -26,49 +25,36 @@ final class CopyLimits {
 
     private record RateKey(String owner, long bytesPerSecond) {}
 
-    private final Semaphore uploads = new Semaphore(JOBS_PER_DIRECTION, true);
-    private final Semaphore downloads = new Semaphore(JOBS_PER_DIRECTION, true);
-    private final Semaphore verifications = new Semaphore(1, true);
+    private final SharedSlots uploads = new SharedSlots(UPLOADS);
+    private final SharedSlots downloads = new SharedSlots(DOWNLOADS);
     private final Semaphore helpers = new Semaphore(HELPERS);
-    private final AtomicInteger running = new AtomicInteger();
 
     // An entry stays while a job refers to it.
-    private final LoadingCache<String, Semaphore> byOwner =
-            CacheBuilder.newBuilder().weakValues().build(CacheLoader.from(() -> new Semaphore(JOBS_PER_OWNER, true)));
+
     private final LoadingCache<RateKey, LimitedObjects.Limit> rates = CacheBuilder.newBuilder()
             .weakValues()
             .build(CacheLoader.from(key -> new LimitedObjects.Limit(key.bytesPerSecond())));
 
     Slot forBackup(String policy) throws InterruptedException {
-        return acquire(byOwner.getUnchecked(policy), uploads);
+        return acquire(uploads, policy);
     }
 
     Slot forRestore(String url) throws InterruptedException {
-        return acquire(byOwner.getUnchecked(url), downloads);
+        return acquire(downloads, url);
     }
 
+    /** All verifications count as one owner's, so they leave a slot for a restore. */
     Slot forVerification() throws InterruptedException {
-        return acquire(verifications, downloads);
+        return acquire(downloads, "");
     }
 
-    private Slot acquire(Semaphore own, Semaphore shared) throws InterruptedException {
-        own.acquire();
-        try {
-            shared.acquire();
-        } catch (InterruptedException e) {
-            own.release();
-            throw e;
-        }
-        running.incrementAndGet();
-        return () -> {
-            running.decrementAndGet();
-            shared.release();
-            own.release();
-        };
+    private static Slot acquire(SharedSlots slots, String owner) throws InterruptedException {
+        slots.acquire(owner);
+        return () -> slots.release(owner);
     }
 
     Transfers newTransfers() {
-        return new Transfers(helpers, () -> HELPERS / Math.max(1, running.get()));
+        return new Transfers(helpers, () -> HELPERS / Math.max(1, uploads.inUse() + downloads.inUse()));
     }
 
     /** The jobs of one owner share the rate. Zero is no limit. */

@@ -73,12 +73,14 @@ record PolicyJobs(CopyCalls gateway, CopyPlaces places, CopyLimits limits, Runni
         // The backup may have taken hours, in which a restore may have begun or the retention changed.
         BackupJob job = gateway.fetch().getBackup();
         try {
+            List<String> unrotated = repository.finishRotation(series);
             new Pruner(repository, series, now)
                     .prune(
                             new Pruner.Retention(job.getKeepCount(), Duration.ofSeconds(job.getKeepSeconds())),
                             Set.copyOf(job.getSparedBackupIdsList()));
-            repository.finishRotation(series);
-            return "";
+            return unrotated.isEmpty()
+                    ? ""
+                    : "the backup is complete, but its key was not rotated: " + unrotated.getFirst();
         } catch (IOException e) {
             return "the backup is complete, but pruning failed: " + CopyCalls.describe(e);
         }

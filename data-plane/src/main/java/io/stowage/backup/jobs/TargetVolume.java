@@ -50,18 +50,22 @@ record TargetVolume(LoopCalls calls, BlockDevice device) implements VolumeConten
 
     /** Unmaps only the runs that are mapped, since each change makes the replicas write a dirty mark. */
     @Override
-    public void clear(ByteRange range) throws IOException {
-        long end = range.end();
-        for (long at = range.start(); at < end; ) {
-            long start = at;
-            Run run = calls.await(answer -> device.mapping(
-                    start, (outcome, mapped, bytes) -> complete(answer, outcome, new Run(mapped, bytes))));
-            long step = Math.min(
-                    end - start, run.mapped() ? Math.min(run.length(), BlockDevice.UNMAP_BYTES_MAX) : run.length());
-            if (run.mapped()) {
-                change(done -> device.unmap(start, (int) step, done));
+    public void clear(List<ByteRange> ranges) throws IOException {
+        long at = 0;
+        for (ByteRange range : ranges) {
+            // An unmapped run may reach over many of the ranges.
+            for (at = Math.max(at, range.start()); at < range.end(); ) {
+                long start = at;
+                Run run = calls.await(answer -> device.mapping(
+                        start, (outcome, mapped, bytes) -> complete(answer, outcome, new Run(mapped, bytes))));
+                long step = run.mapped()
+                        ? Math.min(range.end() - start, Math.min(run.length(), BlockDevice.UNMAP_BYTES_MAX))
+                        : run.length();
+                if (run.mapped()) {
+                    change(done -> device.unmap(start, (int) step, done));
+                }
+                at += step;
             }
-            at += step;
         }
     }
 

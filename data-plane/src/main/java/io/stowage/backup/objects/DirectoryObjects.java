@@ -145,13 +145,24 @@ public final class DirectoryObjects implements ObjectStore {
 
     @Override
     public void list(String prefix, Visitor visitor) throws IOException {
+        walk(prefix, visitor);
+    }
+
+    private boolean walk(String prefix, Visitor visitor) throws IOException {
         for (String name : calls.call(() -> names(root.resolve(prefix)))) {
-            if (name.endsWith("/")) {
-                list(prefix + name, visitor);
-            } else {
-                visitor.visit(prefix + name);
+            if (!(name.endsWith("/") ? walk(prefix + name, visitor) : visitor.visit(prefix + name))) {
+                return false;
             }
         }
+        return true;
+    }
+
+    @Override
+    public List<String> directories(String prefix) throws IOException {
+        return calls.call(() -> names(root.resolve(prefix))).stream()
+                .filter(name -> name.endsWith("/"))
+                .map(name -> name.substring(0, name.length() - 1))
+                .toList();
     }
 
     /** Those of directories end in a slash. */

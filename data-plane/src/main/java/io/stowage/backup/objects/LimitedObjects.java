@@ -71,6 +71,11 @@ public record LimitedObjects(ObjectStore store, Limit limit) implements ObjectSt
     }
 
     @Override
+    public List<String> directories(String prefix) throws IOException {
+        return store.directories(prefix);
+    }
+
+    @Override
     public String describe(String key) {
         return store.describe(key);
     }

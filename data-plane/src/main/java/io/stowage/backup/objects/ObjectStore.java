@@ -29,13 +29,22 @@ public interface ObjectStore extends AutoCloseable {
     /** A missing object is no error. */
     void delete(String key) throws IOException;
 
-    /** Visits the keys under a prefix that ends in a slash. Those that share a directory come together. */
+    /** Visits the keys under a prefix that ends in a slash, in ascending order if the store has one. */
     void list(String prefix, Visitor visitor) throws IOException;
 
     default List<String> list(String prefix) throws IOException {
         List<String> keys = new ArrayList<>();
         list(prefix, keys::add);
         return keys;
+    }
+
+    /** The names of the directories just under a prefix that ends in a slash. */
+    default List<String> directories(String prefix) throws IOException {
+        return list(prefix).stream()
+                .filter(key -> key.indexOf('/', prefix.length()) > 0)
+                .map(key -> key.substring(prefix.length(), key.indexOf('/', prefix.length())))
+                .distinct()
+                .toList();
     }
 
     /** The object's name as a person would look for it. */
@@ -45,6 +54,7 @@ public interface ObjectStore extends AutoCloseable {
     void close();
 
     interface Visitor {
-        void visit(String key) throws IOException;
+        /** Returns whether to go on. */
+        boolean visit(String key);
     }
 }

@@ -118,9 +118,27 @@ final class S3Objects implements ObjectStore {
                     .prefix(root + prefix)
                     .overrideConfiguration(call -> call.apiCallTimeout(LIST_TIMEOUT)))) {
                 for (S3Object object : page.contents()) {
-                    visitor.visit(object.key().substring(root.length()));
+                    if (!visitor.visit(object.key().substring(root.length()))) {
+                        return;
+                    }
                 }
             }
+        } catch (SdkException e) {
+            throw failure("list", prefix, e);
+        }
+    }
+
+    @Override
+    public List<String> directories(String prefix) throws IOException {
+        try {
+            return client
+                    .listObjectsV2Paginator(request ->
+                            request.bucket(bucket).prefix(root + prefix).delimiter("/"))
+                    .commonPrefixes()
+                    .stream()
+                    .map(found -> found.prefix()
+                            .substring((root + prefix).length(), found.prefix().length() - 1))
+                    .toList();
         } catch (SdkException e) {
             throw failure("list", prefix, e);
         }

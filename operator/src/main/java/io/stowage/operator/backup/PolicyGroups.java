@@ -31,7 +31,12 @@ final class PolicyGroups {
                             !snapshot.group().isEmpty() && (snapshot.ended() || each.hasTask(snapshot.task())))
                     .forEach(snapshot -> begun.add(snapshot.group()));
         }
+        // A member whose backup fails must not stop the backups of the others.
         chosen.stream()
+                .filter(each -> each.waiting().stream()
+                                .allMatch(snapshot ->
+                                        snapshot.get(PolicySnapshot.PROBLEM).isEmpty())
+                        && each.volume().usable())
                 .flatMap(each -> each.waiting().stream())
                 .map(PolicySnapshot::group)
                 .filter(begun::contains)
@@ -50,7 +55,7 @@ final class PolicyGroups {
         return waiting.stream()
                 .filter(snapshot -> volume.hasTask(snapshot.task()))
                 .findFirst()
-                .or(() -> waiting.reversed().stream()
+                .or(() -> waiting.stream()
                         .filter(snapshot -> begun.contains(snapshot.group()))
                         .findFirst())
                 .or(() -> waiting.stream().findFirst().filter(_ -> !awaitsOthers));

@@ -116,7 +116,8 @@ final class PolicyPlanner {
     /** {@code due} is present if a snapshot is due, with what keeps it from being taken. */
     private VolumeCopies planVolume(PolicyVolume each, Optional<String> due, PolicyGroups groups) {
         Optional<PolicySnapshot> copying = spec.destination() == null ? Optional.empty() : groups.toCopy(each);
-        copying.ifPresent(snapshot -> pass.assign(each.volume(), snapshot.task()));
+        copying.ifPresent(
+                snapshot -> pass.assign(each.volume(), snapshot.task(Objects.requireNonNull(spec.destination()))));
         Optional<PolicySnapshot> verified = each.lastVerified(pass.now);
         Optional<PolicySnapshot> verifying = toVerify(each, verified);
         verifying.ifPresent(snapshot -> pass.assign(each.volume(), snapshot.task(PolicySnapshot.VERIFY_LANE)));

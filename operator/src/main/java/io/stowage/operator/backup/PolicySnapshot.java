@@ -1,6 +1,7 @@
 package io.stowage.operator.backup;
 
 import io.stowage.crds.BackupMarks;
+import io.stowage.crds.BackupPlace;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotSpec;
@@ -135,6 +136,17 @@ record PolicySnapshot(BlockSnapshot resource) {
 
     String task() {
         return task(BACKUP_LANE);
+    }
+
+    /** A job that is under way or queued starts anew when its policy gets another key or limit. A gateway of 0.1.0 refuses such a task. */
+    String task(BackupPlace destination) {
+        String terms = destination.keySecretName() + destination.keyFile() + destination.bandwidthLimit();
+        return terms.isEmpty() ? task() : task() + "/" + Integer.toHexString(terms.hashCode());
+    }
+
+    /** Whether the text is that task, with or without what follows from the destination. */
+    static boolean isTask(String text, String task) {
+        return (text + "/").startsWith(task + "/");
     }
 
     /** Each verification is a new task, even if it is noted on the same snapshot as the last. */

@@ -103,7 +103,7 @@ record PolicyTasks(ResourceStore store, InstantSource clock) {
                 .map(PolicySnapshot::new)
                 .filter(snapshot -> snapshot.taken()
                         && snapshot.get(PolicySnapshot.VOLUME_ID).equals(volume.volumeId())
-                        && snapshot.task(laneOf(task)).equals(task.getTask()))
+                        && PolicySnapshot.isTask(task.getTask(), snapshot.task(laneOf(task))))
                 .orElseThrow(() -> new StaleTask("the snapshot is gone"));
     }
 

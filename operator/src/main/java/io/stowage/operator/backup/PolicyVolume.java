@@ -30,7 +30,7 @@ record PolicyVolume(BlockVolume volume, List<PolicySnapshot> snapshots) {
     }
 
     boolean hasTask(String task) {
-        return BackupMarks.tasks(volume).contains(task);
+        return BackupMarks.tasks(volume).stream().anyMatch(text -> PolicySnapshot.isTask(text, task));
     }
 
     /** The newest of the snapshots that know of the last verification. */

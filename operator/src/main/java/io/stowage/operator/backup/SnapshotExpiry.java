@@ -12,6 +12,9 @@ import java.util.Optional;
 
 /** Deletes a policy's snapshots when they have expired. Lists of snapshots are of one volume, newest first. */
 record SnapshotExpiry(BackupPass pass, BackupPolicySpec spec, PolicyClock clock) {
+    /** A place that is out of reach keeps the pools' space no longer than this. */
+    private static final Duration CLEAN_UP_PATIENCE = Duration.ofDays(1);
+
     /** The newest snapshot stays. So does the last one that was backed up, since the next backup is compared with it. */
     void expire(List<PolicySnapshot> snapshots, List<PolicySnapshot> inUse) {
         List<PolicySnapshot> spared = new ArrayList<>(inUse);
@@ -33,11 +36,9 @@ record SnapshotExpiry(BackupPass pass, BackupPolicySpec spec, PolicyClock clock)
                         && !newest.ended()
                         && !newest.get(PolicySnapshot.CLEANED).equals("true"));
         unfinished.ifPresent(snapshot -> pass.assign(holder, snapshot.task(PolicySnapshot.CLEAN_UP_LANE)));
-        // A place that is out of reach must not keep the pools' space.
+        Duration patience = spec.retention().ageLimit().orElse(Duration.ZERO).plus(CLEAN_UP_PATIENCE);
         expireAllBut(
-                unfinished
-                        .filter(snapshot -> snapshot.get(PolicySnapshot.CLEANED).isEmpty())
-                        .stream()
+                unfinished.filter(snapshot -> age(snapshot, snapshots).compareTo(patience) < 0).stream()
                         .toList(),
                 snapshots);
     }

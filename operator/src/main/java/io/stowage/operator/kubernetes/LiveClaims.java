@@ -1,6 +1,8 @@
 package io.stowage.operator.kubernetes;
 
 import com.google.common.base.Joiner;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
@@ -15,6 +17,7 @@ import io.stowage.operator.backup.ClaimSource;
 import io.stowage.operator.backup.ClaimSource.Claim;
 import io.stowage.resources.kubernetes.KubernetesApi;
 import io.stowage.resources.kubernetes.PodClaims;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -39,6 +42,11 @@ final class LiveClaims implements ClaimSource {
     private record Owner(String volume, String claim) {}
 
     private final KubernetesClient client;
+
+    /** A group that is due but blocked is looked at in every pass. */
+    private final Cache<String, List<List<String>>> podsByNamespace =
+            CacheBuilder.newBuilder().expireAfterWrite(Duration.ofSeconds(10)).build();
+
     private final Map<String, Binding> bindingsByClaim = new ConcurrentHashMap<>();
     private final Map<String, Owner> ownersByPersistentVolume = new ConcurrentHashMap<>();
     private final List<SharedIndexInformer<?>> informers = new ArrayList<>();
@@ -127,6 +135,10 @@ final class LiveClaims implements ClaimSource {
 
     @Override
     public List<List<String>> claimsOfPods(String namespace) {
+        return podsByNamespace.asMap().computeIfAbsent(namespace, this::listPods);
+    }
+
+    private List<List<String>> listPods(String namespace) {
         // Version 0 is served from the API server's cache.
         ListOptions options = new ListOptionsBuilder()
                 .withResourceVersion("0")

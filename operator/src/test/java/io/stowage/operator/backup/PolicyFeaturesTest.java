@@ -128,6 +128,11 @@ class PolicyFeaturesTest {
 
         finish("slow", "");
         assertThat(groupCopiedBy("quick")).endsWith("-3").isEqualTo(groupCopiedBy("slow"));
+
+        fixture.report("slow", CopyReport.newBuilder().setProblem("no replica has a good copy"));
+        finish("quick", "");
+        fixture.after(HOUR);
+        assertThat(groupCopiedBy("quick")).as("while the other fails").endsWith("-4");
     }
 
     @Test
@@ -187,7 +192,17 @@ class PolicyFeaturesTest {
 
     @Test
     void anAgentThatWouldIgnoreTheKeyGetsNoJob() {
-        start(HOURLY.withDestination(BackupFixture.DIRECTORY.withKeySecretName("keys")), "a");
+        start(HOURLY, "a");
+        CopyTask plain = fixture.task("a");
+        fixture.policies.edit(
+                "p",
+                live -> live.with(
+                        HOURLY.withDestination(BackupFixture.DIRECTORY.withKeySecretName("keys")), live.status()));
+        fixture.settle();
+        assertThat(tasks("a"))
+                .as("the job that has no key is stopped")
+                .hasSize(1)
+                .doesNotContain(plain.getTask());
         assertThat(fixture.jobs.fetch(fixture.task("a")).getBackup().getPlace().getKeySecretName())
                 .isEqualTo("keys");
         assertThatThrownBy(() -> fixture.jobs.fetch(

@@ -46,8 +46,8 @@ final class RestoredVolume implements VolumeContent {
     }
 
     @Override
-    public void clear(ByteRange range) {
-        Arrays.fill(bytes, (int) range.start(), (int) range.end(), (byte) 0);
+    public void clear(List<ByteRange> ranges) {
+        ranges.forEach(range -> Arrays.fill(bytes, (int) range.start(), (int) range.end(), (byte) 0));
     }
 
     @Override

@@ -44,7 +44,9 @@ record SimObjects(NavigableMap<String, byte[]> objects, Link link) implements Ob
         link.pass("LIST " + prefix);
         for (String key :
                 List.copyOf(objects.subMap(prefix, prefix + Character.MAX_VALUE).keySet())) {
-            visitor.visit(key);
+            if (!visitor.visit(key)) {
+                return;
+            }
         }
     }
 
