@@ -25,5 +25,5 @@ run_simulator() { run_main io.stowage.simulator.Simulator "$@"; }
 # run_main CLASS CLASS_PATH JVM_OPTION ARGUMENTS...
 run_main() {
   "$JAVA_HOME/bin/java" -XX:+UseSerialGC -Xms256m -Xmx1g --sun-misc-unsafe-memory-access=allow \
-    -Dio.netty.leakDetection.level=disabled "$3" -cp "$2" "$1" "${@:4}"
+    --enable-native-access=ALL-UNNAMED -Dio.netty.leakDetection.level=disabled "$3" -cp "$2" "$1" "${@:4}"
 }

@@ -9,10 +9,8 @@ import io.stowage.e2e.fixture.MetricsPage;
 import io.stowage.e2e.fixture.Repo;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
+import io.stowage.e2e.memory.Scrape;
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.URI;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -124,12 +122,9 @@ class LoopsTest {
                 .toList();
     }
 
-    private static MetricsPage metricsOf(String node) throws IOException {
-        try (LocalCluster local = cluster.open();
-                InputStream body = URI.create("http://" + local.metricsAddress(node) + "/metrics")
-                        .toURL()
-                        .openStream()) {
-            return new MetricsPage(new String(body.readAllBytes(), StandardCharsets.UTF_8));
+    private static MetricsPage metricsOf(String node) {
+        try (LocalCluster local = cluster.open()) {
+            return Scrape.of(local, node).page();
         }
     }
 }

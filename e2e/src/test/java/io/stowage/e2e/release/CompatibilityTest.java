@@ -108,8 +108,20 @@ class CompatibilityTest {
             case "backup" -> {
                 String[] id = name.split("/", -1);
                 String from = "--from=" + cluster.backups();
+                Path key = cluster.backups().resolve(Fixtures.KEY_FILE);
+                String keyed = "--key-file=" + (Files.exists(key) ? key : "");
                 cluster.run(
-                        "backup", "restore", id[0], "--backup", id[1], "--as", copy, "--replicas=1", from, PATIENTLY);
+                        "backup",
+                        "restore",
+                        id[0],
+                        "--backup",
+                        id[1],
+                        "--as",
+                        copy,
+                        "--replicas=1",
+                        from,
+                        keyed,
+                        PATIENTLY);
             }
             default -> {
                 return name;

@@ -20,6 +20,9 @@ public record Fixtures(String version) {
     static final String FOLDER = "/fixture";
 
     static final String STOPPED = "stopped";
+    /** In the folder of backups, from 0.2.0 on. */
+    static final String KEY_FILE = "key";
+
     static final String KILLED = "killed";
 
     /** The killed cluster of the first release, after a later one has upgraded its pool and changed a page. */

@@ -5,9 +5,12 @@ import static io.stowage.e2e.release.OneNode.PATIENTLY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.cli.local.LocalCluster;
+import io.stowage.crds.RangeQuery;
+import io.stowage.crds.RangeQuerySpec;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Ports;
 import io.stowage.e2e.fixture.Tags;
+import io.stowage.resources.ResourceKind;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -83,7 +86,7 @@ class NewFixtures {
 
         cluster.run("backup", "policy", "create", "manual", "--volume", "data", "--schedule", "never", "--to", backups);
         stamp("data", data, MIB - 4 * KIB, 12 * KIB, "second");
-        backUp(data);
+        backUp("manual", data);
         cluster.run("backup", "restore", "data", "--as", "restored", "--replicas", 1, "--from", backups, PATIENTLY);
         expect("volume restored", data);
 
@@ -91,7 +94,27 @@ class NewFixtures {
         cluster.run("volume", "expand", "data", "--size", "6Mi", PATIENTLY);
         data = Arrays.copyOf(data, 6 * MIB);
         stamp("data", data, 6 * MIB - 4 * KIB, 4 * KIB, "grown");
-        backUp(data);
+        backUp("manual", data);
+        Path key = Files.writeString(backups.resolve(Fixtures.KEY_FILE), "the fixtures' passphrase\n");
+        cluster.run(
+                "backup",
+                "policy",
+                "create",
+                "keyed",
+                "--volume",
+                "data",
+                "--schedule",
+                "never",
+                "--to",
+                backups,
+                "--key-file",
+                key);
+        backUp("keyed", data);
+        try (LocalCluster local = LocalCluster.open(cluster.dir())) {
+            local.store()
+                    .resources(ResourceKind.RANGE_QUERY)
+                    .create(RangeQuery.of("left", new RangeQuerySpec("first", "", 0)));
+        }
         cluster.run("volume", "scrub", "data", PATIENTLY);
 
         cluster.run("volume", "detach", "clone", PATIENTLY);
@@ -101,9 +124,9 @@ class NewFixtures {
         expect("volume data", data);
     }
 
-    private void backUp(byte[] content) {
-        cluster.run("backup", "run", "manual", PATIENTLY);
-        var items = cluster.run("backup", "list", "--policy", "manual", "-o", "json")
+    private void backUp(String policy, byte[] content) {
+        cluster.run("backup", "run", policy, PATIENTLY);
+        var items = cluster.run("backup", "list", "--policy", policy, "-o", "json")
                 .json()
                 .get("items");
         expect("backup data/" + items.get(items.size() - 1).get("id").asText(), content);
