@@ -147,6 +147,17 @@ final class GroupSnapshotting {
 
     void delete(String groupId, List<String> snapshotIds) {
         deleteAll(membersOf(groupId, snapshotIds));
+        deleteAll(cluster.snapshots().stream()
+                .filter(snapshot -> wasMember(snapshot, groupId))
+                .toList());
+    }
+
+    /** A recovery brings a member back under its name, but without its group. */
+    private static boolean wasMember(BlockSnapshot snapshot, String groupId) {
+        return !Names.annotation(snapshot, Names.RECOVERED_ANNOTATION).isEmpty()
+                && snapshot.name()
+                        .equals(SnapshotGroup.memberName(
+                                groupId, snapshot.getSpec().volume()));
     }
 
     /** Those that are not being deleted. The caller's list may be empty, and must otherwise be the group's. */

@@ -71,12 +71,12 @@ public final class CsiNode implements AutoCloseable {
         VolumeLocks locks = new VolumeLocks();
         EncryptedVolumes encrypted = new EncryptedVolumes(programs);
         Expansion expansion = new Expansion(programs, mounts, encrypted);
-        Staging staging = new Staging(programs, host, agent, initiator, mounts, holders, expansion, encrypted);
+        freezer = new Freezer(programs, mounts, locks, Files.createDirectories(pluginDir.resolve("frozen")));
+        Staging staging = new Staging(programs, host, agent, initiator, mounts, holders, expansion, encrypted, freezer);
         Unstaging unstaging =
                 new Unstaging(programs, agent, initiator, mounts, holders, encrypted, settings.unstagePatience());
         Publishing publishing = new Publishing(programs, mounts, scratchDir);
         Trimmer trimmer = new Trimmer(programs, mounts, locks, pluginDir.resolve("no-trim"));
-        freezer = new Freezer(programs, mounts, locks, Files.createDirectories(pluginDir.resolve("frozen")));
 
         Path socket = pluginDir.resolve("csi.sock");
         endpoints.serve(
@@ -94,7 +94,7 @@ public final class CsiNode implements AutoCloseable {
         // Without a daemon, no session logs in again after a restart of the agent.
         daemonChecks = new PeriodicTask("iscsid", DAEMON_CHECK_PAUSE, iscsid::ensureRunning);
         sweeps = new PeriodicTask(
-                "sessions", SWEEP_PAUSE, new SessionSweeper(agent, initiator, unstaging, locks)::sweep);
+                "sessions", SWEEP_PAUSE, new SessionSweeper(agent, initiator, unstaging, freezer, locks)::sweep);
         thaws = new PeriodicTask("thaws", FREEZE_PAUSE, freezer::thawAbandoned);
         freezeOrders = new PeriodicTask(
                 "freezes", FREEZE_PAUSE, () -> new FreezeOrders(freezer::freeze, FreezeGuard.FROZEN_MAX).obey(agent));

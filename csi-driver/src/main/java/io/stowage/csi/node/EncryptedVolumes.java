@@ -32,6 +32,12 @@ final class EncryptedVolumes {
     void open(String volume, ScsiDisk disk, PublishContext context, Access access, Map<String, String> secret) {
         Passphrases passphrases = secret.isEmpty() ? remembered(volume) : Passphrases.parse(secret);
         Cryptsetup cryptsetup = new Cryptsetup(programs, disk.path());
+        // A remembered passphrase may have been changed since, so it must not be a new header's only one.
+        if (secret.isEmpty() && !cryptsetup.exists()) {
+            throw Refusal.precondition(
+                    "volume " + volume
+                            + " has no LUKS header, and no passphrase came with the call. Stop all pods that use the claim, and start them again once it is unmounted");
+        }
         LuksFormatter.ensureHeader(
                 volume,
                 context.volumeUuid(),

@@ -83,10 +83,14 @@ final class Freezer implements AutoCloseable {
             guard.release();
             awaitEnd(guard);
         }
+        tryThawIfAbandoned(volume);
+    }
+
+    /** An unstage, and the thaws of other volumes, must go on if this one waits for an agent that is gone. */
+    private void tryThawIfAbandoned(String volume) {
         try {
             thawIfAbandoned(volume);
         } catch (Refusal e) {
-            // The unstage must go on, since only it can end the wait for an agent that is gone.
             LOG.warn("cannot thaw volume {}: {}", volume, e.reason());
         }
     }
@@ -95,7 +99,7 @@ final class Freezer implements AutoCloseable {
     void thawAbandoned() {
         for (Path marker : KernelFiles.list(markersDir, "*")) {
             String volume = KernelFiles.name(marker);
-            locks.runIfFree(volume, () -> thawIfAbandoned(volume));
+            locks.runIfFree(volume, () -> tryThawIfAbandoned(volume));
         }
     }
 

@@ -20,11 +20,13 @@ final class SessionSweeper {
     private final AgentClient agent;
     private final Initiator initiator;
     private final Unstaging unstaging;
+    private final Freezer freezer;
     private final VolumeLocks locks;
     /** The orphans of the last sweep. Failing a session's I/O cannot be undone, so it takes two sweeps in a row. */
     private Set<String> suspects = Set.of();
 
-    SessionSweeper(AgentClient agent, Initiator initiator, Unstaging unstaging, VolumeLocks locks) {
+    SessionSweeper(AgentClient agent, Initiator initiator, Unstaging unstaging, Freezer freezer, VolumeLocks locks) {
+        this.freezer = freezer;
         this.agent = agent;
         this.initiator = initiator;
         this.unstaging = unstaging;
@@ -53,6 +55,7 @@ final class SessionSweeper {
         try {
             // Check again: the volume may have been staged anew before the lock was taken.
             if (isOrphan(volume)) {
+                freezer.release(volume);
                 unstaging.abandon(volume);
             }
         } catch (Refusal e) {

@@ -48,6 +48,7 @@ final class Staging {
     private final DiskHolders holders;
     private final Expansion expansion;
     private final EncryptedVolumes encrypted;
+    private final Freezer freezer;
 
     Staging(
             Programs programs,
@@ -57,7 +58,8 @@ final class Staging {
             Mounts mounts,
             DiskHolders holders,
             Expansion expansion,
-            EncryptedVolumes encrypted) {
+            EncryptedVolumes encrypted,
+            Freezer freezer) {
         this.programs = programs;
         this.host = host;
         this.agent = agent;
@@ -66,6 +68,7 @@ final class Staging {
         this.holders = holders;
         this.expansion = expansion;
         this.encrypted = encrypted;
+        this.freezer = freezer;
     }
 
     void stage(String volume, PublishContext context, Access access, Path point, Map<String, String> secret) {
@@ -170,6 +173,7 @@ final class Staging {
         if (earlier.isPresent()
                 && (earlier.get().outdatedBy(lun) || liveDisk(volume).isEmpty())) {
             LOG.info("replacing a dead session of volume {}", volume);
+            freezer.release(volume);
             earlier.get().disk().ifPresent(disk -> disk.failAllIo(programs));
             initiator.logOut(volume);
             earlier = Optional.empty();

@@ -90,6 +90,17 @@ class GroupSnapshottingTest extends ControllerFixture {
     }
 
     @Test
+    void deletingAGroupFindsTheMembersThatARecoveryBroughtBack() {
+        snapshot("a", "g-a");
+        snapshot("b", "g-b");
+        cluster.snapshots.get("g-a").getMetadata().setAnnotations(Map.of(Names.RECOVERED_ANNOTATION, "id"));
+
+        deleteGroup("g-a", "g-b");
+
+        assertThat(cluster.snapshots).containsOnlyKeys("g-b");
+    }
+
+    @Test
     void badInputMakesNothing() {
         snapshot("a", "g-c");
 

@@ -62,16 +62,17 @@ class NodeRequestsTest {
         var encrypted = new EncryptedVolumes(programs);
         var expansion = new Expansion(programs, mounts, encrypted);
         var locks = new VolumeLocks();
+        var freezer = new Freezer(programs, mounts, locks, dir.resolve("frozen"));
         ENDPOINTS.serve(
                 dir.resolve("csi.sock"),
                 new NodeService(
                         "n",
-                        new Staging(programs, host, agent, initiator, mounts, holders, expansion, encrypted),
+                        new Staging(programs, host, agent, initiator, mounts, holders, expansion, encrypted, freezer),
                         new Unstaging(programs, agent, initiator, mounts, holders, encrypted, Duration.ZERO),
                         new Publishing(programs, mounts, dir.resolve("scratch")),
                         expansion,
                         new Trimmer(programs, mounts, locks, dir.resolve("no-trim")),
-                        new Freezer(programs, mounts, locks, dir.resolve("frozen")),
+                        freezer,
                         locks));
         channel = UnixSockets.connect(dir.resolve("csi.sock"));
         node = NodeGrpc.newBlockingStub(channel);

@@ -72,7 +72,7 @@ final class SnapshotPlanner {
         if (snapshot.temporary() && !planner.cloneWaits()) {
             return new Step.Delete<>();
         }
-        if (planner.hasTerms() && snapshot.failed() && planner.takenAt.isEmpty()) {
+        if (planner.hasTerms() && snapshot.failed() && planner.takenAt.isEmpty() && !planner.groupWasTaken()) {
             return new Step.None<>();
         }
         if (!planner.snapshotId.isEmpty()) {
@@ -83,6 +83,14 @@ final class SnapshotPlanner {
 
     private boolean hasTerms() {
         return snapshot.getSpec().group() != null || snapshot.getSpec().freeze();
+    }
+
+    /** The member that decides has the last word, even over one that an outdated view has failed. */
+    private boolean groupWasTaken() {
+        return GroupView.of(snapshot, cluster)
+                .flatMap(GroupView::decider)
+                .filter(decider -> !decider.status().takenAt().isEmpty())
+                .isPresent();
     }
 
     /** A deleted member stays until the others have seen what became of it. */
@@ -181,6 +189,8 @@ final class SnapshotPlanner {
         Snapshot entry = volume == null
                 ? null
                 : entryIn(volume).filter(found -> !found.deleting()).orElse(null);
+        // An operator of version 0.1.0 drops the field.
+        encrypted |= volume != null && Encryption.of(volume);
         SnapshotVerdict verdict = takenAt.isEmpty()
                 ? SnapshotVerdict.of(snapshot, entry, cluster, overdue)
                 : new SnapshotVerdict.Accepted();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotSpec;
+import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.SnapshotGroup;
 import io.stowage.operator.rig.Rig;
 import io.stowage.resources.StoreException;
@@ -128,6 +129,30 @@ class SnapshotGroupsTest {
         ask(List.of(members.get(index)));
         assertThat(rig.snapshot(name).status().message()).contains("was taken before");
         assertThat(all()).filteredOn(BlockSnapshot::ready).hasSize(2);
+    }
+
+    @Test
+    void aMemberThatFailedOnAnOutdatedViewFollowsTheOneThatDecides() {
+        ask(members);
+        BlockSnapshot member = rig.snapshot("g-b");
+        BlockSnapshotStatus was = member.status();
+        rig.store
+                .snapshots()
+                .updateStatus(member.withStatus(new BlockSnapshotStatus(
+                        BlockSnapshotStatus.Phase.FAILED,
+                        "its volume no longer has it",
+                        was.snapshotId(),
+                        was.volumeId(),
+                        0,
+                        "",
+                        false,
+                        was.observedGeneration(),
+                        List.of(),
+                        null,
+                        false)));
+        rig.settle();
+
+        assertThat(all()).hasSize(3).allMatch(BlockSnapshot::ready);
     }
 
     @Test

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 
 /** Runs cryptsetup on one disk. */
 public record Cryptsetup(Programs programs, String path) implements LuksHeader {
+    private static final int NOT_LUKS = 1;
     private static final int WRONG_PASSPHRASE = 2;
 
     /** Fixed, since cryptsetup would otherwise measure the node, and take up to 1 GiB for each volume. */
@@ -37,7 +38,12 @@ public record Cryptsetup(Programs programs, String path) implements LuksHeader {
 
     @Override
     public boolean exists() {
-        return programs.run(command(List.of("isLuks", path))).status() == 0;
+        Result result = programs.run(command(List.of("isLuks", path)));
+        if (result.status() == NOT_LUKS) {
+            return false;
+        }
+        result.orThrow();
+        return true;
     }
 
     @Override
