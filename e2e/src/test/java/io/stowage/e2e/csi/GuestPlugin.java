@@ -30,14 +30,18 @@ final class GuestPlugin implements AutoCloseable {
             relay() { systemd-run -q --socket-property=ListenStream=$1 /lib/systemd/systemd-socket-proxyd $2; }
             relay /run/stowage/agent.sock 127.0.0.1:$agent_port
             relay $csi_port $kubelet/plugins/csi.stowage.io/csi.sock
+            # In a file, since systemd garbles an inline script when it reloads its units.
+            echo 'mount --make-slave /; mount -t tmpfs image /etc/iscsi; exec "$@"' >/opt/image/enter
             systemd-run -q --unit=plugin -E PATH=/opt/image:$PATH -p StandardOutput=append:/share/plugin.log \
-              unshare --mount --propagation=unchanged \
-              sh -ec 'mount --make-slave /; mount -t tmpfs image /etc/iscsi; exec "$0" "$@"' \
+              unshare --mount --propagation=unchanged sh -e /opt/image/enter \
               /jdk/bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xmx128m \
               -XX:SharedArchiveFile=/opt/image/stowage.jsa \
               --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -jar /opt/image/stowage.jar \
               csi-node --node=$node --kubelet-dir=$kubelet --unstage-patience=5s --trim-interval=10s
-            until [[ -S $kubelet/plugins_registry/csi.stowage.io-reg.sock ]]; do
+            """;
+
+    private static final String AWAIT_SOCKET = """
+            until [[ -S $1/plugins_registry/csi.stowage.io-reg.sock ]]; do
               systemctl -q is-active plugin || { cat /share/plugin.log >&2; exit 1; }
               sleep 2
             done
@@ -64,11 +68,12 @@ final class GuestPlugin implements AutoCloseable {
     }
 
     void restart() {
-        guest.script("systemctl restart plugin");
+        guest.script("rm -f $1/plugins_registry/*; systemctl restart plugin", KUBELET_DIR);
         awaitAnswer();
     }
 
     private void awaitAnswer() {
+        guest.longScript(AWAIT_SOCKET, KUBELET_DIR);
         Awaitility.await()
                 .atMost(Guest.LONG_TIMEOUT)
                 .ignoreExceptions()
