@@ -101,7 +101,7 @@ final class GarbageSweep {
             return true;
         });
         // An index of format 2 is as large in memory as a pack.
-        Transfers transfers =
+        TransferSlots transfers =
                 roots.stream().filter(root -> root.format() > 1).count() > 1 ? repository.data : repository.requests;
         transfers.each(roots, root -> {
             Blob index = root.pages().get(page);

@@ -98,7 +98,7 @@ public final class KeyFiles {
      * Puts each key file under the prefix under the present key. Each is replaced in one step, so after a crash it is under the old
      * key or the new one, and a second run does the rest.
      */
-    Rotation rotate(String prefix, Transfers requests) throws IOException {
+    Rotation rotate(String prefix, TransferSlots requests) throws IOException {
         AtomicInteger rewrapped = new AtomicInteger();
         Set<String> problems = new ConcurrentSkipListSet<>();
         List<String> objects = objectsUnder(prefix);

@@ -132,7 +132,7 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
         }
     }
 
-    private void readPack(int page, PageIndex.Entry entry, Transfers.Step<Pack> use) throws IOException {
+    private void readPack(int page, PageIndex.Entry entry, TransferSlots.Step<Pack> use) throws IOException {
         String key = key(page, entry);
         repository.read(key, Pack.BYTES_MAX, bytes -> {
             Pack pack = new Pack(manifest.seal(), key, entry.pack(), bytes);

@@ -25,21 +25,21 @@ public final class Repository implements AutoCloseable {
     final KeyFiles keys;
 
     /** For packs, chunks and pages. */
-    final Transfers data;
+    final TransferSlots data;
 
     /** For small objects, where only the round trip counts. */
-    final Transfers requests;
+    final TransferSlots requests;
 
     /** Takes ownership of the store, and closes it. */
     public Repository(ObjectStore store, Keyring keyring) {
-        this(store, keyring, Transfers.withHelpers(DATA_HELPERS));
+        this(store, keyring, TransferSlots.withHelpers(DATA_HELPERS));
     }
 
-    public Repository(ObjectStore store, Keyring keyring, Transfers data) {
-        this(store, keyring, data, Transfers.withHelpers(REQUEST_HELPERS));
+    public Repository(ObjectStore store, Keyring keyring, TransferSlots data) {
+        this(store, keyring, data, TransferSlots.withHelpers(REQUEST_HELPERS));
     }
 
-    public Repository(ObjectStore store, Keyring keyring, Transfers data, Transfers requests) {
+    public Repository(ObjectStore store, Keyring keyring, TransferSlots data, TransferSlots requests) {
         this.store = store;
         this.keys = new KeyFiles(store, keyring);
         this.data = data;
@@ -47,7 +47,7 @@ public final class Repository implements AutoCloseable {
     }
 
     /** Runs a query that reads small objects, such as manifests, for many backups at a time. */
-    public <R> List<R> map(List<BackupName> names, Transfers.Query<BackupName, R> query) throws IOException {
+    public <R> List<R> map(List<BackupName> names, TransferSlots.Query<BackupName, R> query) throws IOException {
         return requests.map(names, query);
     }
 

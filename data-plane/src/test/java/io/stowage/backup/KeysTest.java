@@ -118,7 +118,7 @@ class KeysTest {
         Path file = dir.resolve("key");
         for (List<String> spellings : List.of(
                 List.of("ab".repeat(32), "AB".repeat(32) + "\n", "\uFEFF" + "ab".repeat(32) + " \r\n\r\n"),
-                List.of("caf\u00e9 au lait", "\uFEFFcafe\u0301 au lait\r\n"))) {
+                List.of("caf\u00e9 au lait", "\uFEFFcafe\u0301\u00a0au lait\r\n"))) {
             MemoryObjects objects = new MemoryObjects();
             history.keyring = Keyring.read(Files.writeString(file, spellings.getFirst()));
             history.backUp(objects, 0);

@@ -5,7 +5,6 @@ import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeLookup;
 import io.stowage.admin.backup.BackupEntry;
 import io.stowage.admin.backup.BackupOperations;
-import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.backup.KeyFiles;
 import io.stowage.backup.Keyring;
 import io.stowage.backup.Repository;
@@ -173,13 +172,13 @@ public final class BackupCommand {
         @Override
         void run() throws IOException {
             BackupPlace place = place();
-            Keyring given = BackupPlaces.keyring(place, access.namespace, this::connect);
+            Keyring given = keyring(place);
             Keyring keyring = newKeyFile == null ? given : given.replacedBy(Keyring.read(newKeyFile));
             if (keyring.keys().size() < 2) {
                 throw usageError(
                         "Give the old key with --key-file and the new one with --new-key-file, or both in --key-secret");
             }
-            try (Repository repository = BackupPlaces.open(place, keyring, access.namespace, this::connect)) {
+            try (Repository repository = open(place, keyring)) {
                 KeyFiles.Rotation result = repository.rotateKeys();
                 result.problems().forEach(err()::println);
                 out().println("key files rotated: " + result.rewrapped() + "; under the new key already: "

@@ -2,7 +2,9 @@ package io.stowage.cli.command;
 
 import io.stowage.admin.Cluster;
 import io.stowage.admin.UserError;
+import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.PolicyOperations;
+import io.stowage.backup.Keyring;
 import io.stowage.backup.Repository;
 import io.stowage.crds.BackupPlace;
 import java.io.IOException;
@@ -41,6 +43,14 @@ abstract class BackupStoreCommand extends WaitingCommand {
                     .orElseThrow(
                             () -> new UserError("policy " + policy + " has no destination, so it makes no backups"));
         }
+    }
+
+    final Keyring keyring(BackupPlace place) throws IOException {
+        return BackupPlaces.keyring(place, access.namespace, this::connect);
+    }
+
+    final Repository open(BackupPlace place, Keyring keyring) throws IOException {
+        return BackupPlaces.open(place, keyring, access.namespace, this::connect);
     }
 
     final Repository open(BackupPlace place) throws IOException {

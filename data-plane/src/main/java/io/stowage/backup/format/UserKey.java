@@ -29,7 +29,7 @@ public final class UserKey {
 
     /** Space around the key is no part of it. Throws an {@link IllegalArgumentException} that continues "the key". */
     public static UserKey parse(String written) {
-        String text = Normalizer.normalize(written.strip(), Normalizer.Form.NFC);
+        String text = Normalizer.normalize(written.replaceAll("\\p{Zs}", " ").strip(), Normalizer.Form.NFC);
         if (text.isEmpty()) {
             throw new IllegalArgumentException("is empty");
         }

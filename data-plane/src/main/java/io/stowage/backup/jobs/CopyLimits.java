@@ -3,7 +3,7 @@ package io.stowage.backup.jobs;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
-import io.stowage.backup.Transfers;
+import io.stowage.backup.TransferSlots;
 import io.stowage.backup.objects.LimitedObjects;
 import io.stowage.backup.objects.ObjectStore;
 import java.util.concurrent.Semaphore;
@@ -53,8 +53,8 @@ final class CopyLimits {
         return () -> slots.release(owner);
     }
 
-    Transfers newTransfers() {
-        return new Transfers(helpers, () -> HELPERS / Math.max(1, uploads.inUse() + downloads.inUse()));
+    TransferSlots newTransfers() {
+        return new TransferSlots(helpers, () -> HELPERS / Math.max(1, uploads.inUse() + downloads.inUse()));
     }
 
     /** The jobs of one owner share the rate. Zero is no limit. */

@@ -13,7 +13,7 @@ import io.stowage.backup.Keyring;
 import io.stowage.backup.Pruner;
 import io.stowage.backup.Repository;
 import io.stowage.backup.SnapshotContent;
-import io.stowage.backup.Transfers;
+import io.stowage.backup.TransferSlots;
 import io.stowage.backup.format.BackupName;
 import io.stowage.backup.format.Layout;
 import io.stowage.backup.format.Manifest;
@@ -289,8 +289,8 @@ public final class BackupScript {
         return new Repository(
                 new SimObjects(bucket, link),
                 new Keyring(List.copyOf(keys), "the script", random.generator),
-                Transfers.withHelpers(0),
-                Transfers.withHelpers(0));
+                TransferSlots.withHelpers(0),
+                TransferSlots.withHelpers(0));
     }
 
     private Pruner pruner(Repository repository) {

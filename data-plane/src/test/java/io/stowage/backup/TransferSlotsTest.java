@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class TransfersTest {
+class TransferSlotsTest {
     private static final List<Integer> ITEMS = IntStream.range(0, 40).boxed().toList();
 
     private final Semaphore permits = new Semaphore(6);
@@ -21,7 +21,7 @@ class TransfersTest {
 
     @Test
     void theCallerAndAllItsHelpersWorkAtOnceEvenInNestedCalls() throws IOException {
-        Transfers transfers = new Transfers(permits, () -> 6);
+        TransferSlots transfers = new TransferSlots(permits, () -> 6);
         CountDownLatch together = new CountDownLatch(7);
         transfers.each(
                 List.of("page"),
@@ -38,13 +38,13 @@ class TransfersTest {
     @Test
     void aJobGoesOnWhileOthersHaveEveryPermit() throws IOException {
         permits.drainPermits();
-        assertThat(new Transfers(permits, () -> 6).map(ITEMS, item -> item)).isEqualTo(ITEMS);
+        assertThat(new TransferSlots(permits, () -> 6).map(ITEMS, item -> item)).isEqualTo(ITEMS);
     }
 
     @Test
     void aFailureStopsTheOthersAndNothingRunsAfterwards() {
         Thread caller = Thread.currentThread();
-        assertThatThrownBy(() -> new Transfers(permits, () -> 6).each(ITEMS, _ -> {
+        assertThatThrownBy(() -> new TransferSlots(permits, () -> 6).each(ITEMS, _ -> {
                     if (Thread.currentThread().equals(caller)) {
                         throw new IOException("broken");
                     }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Works on several items at a time. The calling thread always works itself, and is joined by helpers while there are permits. So
  * calls may be nested, and a job that hangs with all the permits only slows the others down.
  */
-public final class Transfers {
+public final class TransferSlots {
     private final Semaphore permits;
     private final IntSupplier share;
     private final AtomicInteger helpers = new AtomicInteger();
@@ -37,14 +37,14 @@ public final class Transfers {
     }
 
     /** {@code share} says how many of the permits this job may have now. */
-    public Transfers(Semaphore permits, IntSupplier share) {
+    public TransferSlots(Semaphore permits, IntSupplier share) {
         this.permits = permits;
         this.share = share;
     }
 
     /** Without helpers, it starts no thread and keeps the items' order. */
-    public static Transfers withHelpers(int count) {
-        return new Transfers(new Semaphore(count), () -> count);
+    public static TransferSlots withHelpers(int count) {
+        return new TransferSlots(new Semaphore(count), () -> count);
     }
 
     /** The results are in the order of the items. */
