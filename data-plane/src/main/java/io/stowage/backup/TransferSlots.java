@@ -74,7 +74,7 @@ public final class TransferSlots {
             work(() -> true);
             boolean interrupted = Thread.interrupted();
             while (!threads.isEmpty()) {
-                for (Thread thread : threads) {
+                for (Thread thread : List.copyOf(threads)) {
                     try {
                         if (interrupted || failure.get() != null) {
                             waiting.clear();

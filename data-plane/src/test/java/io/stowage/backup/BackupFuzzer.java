@@ -94,7 +94,7 @@ public final class BackupFuzzer implements FuzzTarget {
     }
 
     private static byte[] seed(Parser parser, byte[] bytes) {
-        return Bytes.concat(new byte[] {(byte) parser.ordinal()}, bytes);
+        return Bytes.concat(new byte[] {(byte) List.of(Parser.values()).indexOf(parser)}, bytes);
     }
 
     private static byte[] withoutChecksum(byte[] text) {

@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /** A snapshot in memory. Like a replica, it lists its changes in several parts. */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
 record MemorySnapshot(byte[] bytes, Function<String, Optional<byte[]>> earlier) implements SnapshotContent {
     private static final int RANGES_MAX = 5;
 

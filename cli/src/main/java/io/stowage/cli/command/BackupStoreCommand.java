@@ -2,7 +2,6 @@ package io.stowage.cli.command;
 
 import io.stowage.admin.Cluster;
 import io.stowage.admin.UserError;
-import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.PolicyOperations;
 import io.stowage.backup.Keyring;
 import io.stowage.backup.Repository;
@@ -46,11 +45,11 @@ abstract class BackupStoreCommand extends WaitingCommand {
     }
 
     final Keyring keyring(BackupPlace place) throws IOException {
-        return BackupPlaces.keyring(place, access.namespace, this::connect);
+        return access.keyring(place, this::connect);
     }
 
     final Repository open(BackupPlace place, Keyring keyring) throws IOException {
-        return BackupPlaces.open(place, keyring, access.namespace, this::connect);
+        return access.open(place, keyring, this::connect);
     }
 
     final Repository open(BackupPlace place) throws IOException {

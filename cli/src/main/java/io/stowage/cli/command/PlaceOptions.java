@@ -2,6 +2,7 @@ package io.stowage.cli.command;
 
 import io.stowage.admin.UserError;
 import io.stowage.admin.backup.BackupPlaces;
+import io.stowage.backup.Keyring;
 import io.stowage.backup.Repository;
 import io.stowage.crds.BackupPlace;
 import java.io.IOException;
@@ -78,6 +79,14 @@ final class PlaceOptions {
 
     Repository open(BackupPlace place, BackupPlaces.ClusterConnector connector) throws IOException {
         return BackupPlaces.open(place, namespace, connector);
+    }
+
+    Repository open(BackupPlace place, Keyring keyring, BackupPlaces.ClusterConnector connector) throws IOException {
+        return BackupPlaces.open(place, keyring, namespace, connector);
+    }
+
+    Keyring keyring(BackupPlace place, BackupPlaces.ClusterConnector connector) throws IOException {
+        return BackupPlaces.keyring(place, namespace, connector);
     }
 
     private static String absolute(String path) {

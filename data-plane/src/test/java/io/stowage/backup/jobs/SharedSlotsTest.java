@@ -11,7 +11,9 @@ class SharedSlotsTest {
     private final SharedSlots slots = new SharedSlots(4);
 
     private Thread waiter(String owner) {
-        Thread thread = Thread.ofVirtual().start(() -> catchThrowable(() -> slots.acquire(owner)));
+        Thread thread = Thread.ofVirtual().start(() -> {
+            var _ = catchThrowable(() -> slots.acquire(owner));
+        });
         Awaitility.await().until(() -> thread.getState() == Thread.State.WAITING);
         return thread;
     }
