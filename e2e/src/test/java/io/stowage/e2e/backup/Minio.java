@@ -1,5 +1,6 @@
 package io.stowage.e2e.backup;
 
+import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.handler.ssl.JdkSslContext;
@@ -42,7 +43,10 @@ public final class Minio implements AutoCloseable {
   {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": ["s3:GetObject", "s3:ListBucket"],
    "Resource": ["arn:aws:s3:::backups", "arn:aws:s3:::backups/*"]}]}""";
 
-    public final int port = Ports.free(1);
+    /** MinIO refuses its console's default port, even with the console off. */
+private static final int CONSOLE_PORT = 13333;
+
+public final int port = IntStream.generate(() -> Ports.free(1)).filter(free -> free != CONSOLE_PORT).findFirst().orElseThrow();
     private final Path dir;
     private final boolean tls;
     private final HttpClient http;

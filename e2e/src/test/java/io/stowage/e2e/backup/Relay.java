@@ -25,6 +25,7 @@ final class Relay implements AutoCloseable {
     /** In reads of up to 64 KiB. It stands for TCP's window, of at most 6 MiB on Linux. */
     private static final int READS_IN_FLIGHT_MAX = 96;
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Piece(byte[] bytes, long dueNanos) {}
 
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
