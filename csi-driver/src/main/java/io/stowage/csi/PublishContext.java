@@ -14,10 +14,6 @@ public record PublishContext(String volumeUuid, boolean formatted, boolean encry
 
     private static final String FORMATTED = "formatted";
 
-    public PublishContext(String volumeUuid, boolean formatted) {
-        this(volumeUuid, formatted, false);
-    }
-
     public static PublishContext parse(Map<String, String> map) {
         boolean encrypted = map.containsKey(ENCRYPTED_VOLUME_UUID);
         String uuid = Calls.required(

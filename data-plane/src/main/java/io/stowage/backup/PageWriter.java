@@ -1,14 +1,16 @@
 package io.stowage.backup;
 
+import com.google.common.io.ByteSource;
 import io.stowage.backup.format.BackupName;
 import io.stowage.backup.format.Blob;
 import io.stowage.backup.format.Compression;
 import io.stowage.backup.format.Layout;
 import io.stowage.backup.format.Manifest;
 import io.stowage.backup.format.Pack;
+import io.stowage.backup.format.PackBuilder;
 import io.stowage.backup.format.PageIndex;
 import io.stowage.backup.format.Seal;
-import io.stowage.backup.objects.ObjectStore;
+import io.stowage.backup.format.Workspaces;
 import io.stowage.replica.ByteRange;
 import io.stowage.replica.ChangeList;
 import java.io.IOException;
@@ -41,6 +43,7 @@ final class PageWriter {
     private final SnapshotContent snapshot;
     private final CopyProgress progress;
     private final int packBlocks;
+    private final Workspaces workspaces = new Workspaces();
 
     PageWriter(
             Repository repository,
@@ -175,7 +178,8 @@ final class PageWriter {
     /** Empty if all the blocks are zeros. */
     private Optional<PageIndex.Entry> writePack(PageBlocks page, RoaringBitmap blocks, Set<String> arrived)
             throws IOException {
-        Pack.Builder pack = new Pack.Builder(seal, blocks.getCardinality());
+        byte[] workspace = workspaces.take(PackBuilder.workspaceBytes(blocks.getCardinality()));
+        PackBuilder pack = new PackBuilder(seal, blocks.getCardinality(), workspace);
         RoaringBitmap stored = new RoaringBitmap();
         for (RoaringBitmap part : PageBlocks.split(blocks, Pack.FRAME_BLOCKS)) {
             byte[] data = read(page.ranges(part));
@@ -189,6 +193,7 @@ final class PageWriter {
             }
         }
         if (stored.isEmpty()) {
+            workspaces.giveBack(workspace);
             return Optional.empty();
         }
         Blob blob = new Blob(name.id(), pack.hash());
@@ -196,6 +201,8 @@ final class PageWriter {
         if (!arrived.contains(key)) {
             upload(key, pack.finish(key));
         }
+        // Not after a failure, when the store may still be reading it.
+        workspaces.giveBack(workspace);
         stored.runOptimize();
         return Optional.of(new PageIndex.Entry(blob, stored.getCardinality(), stored));
     }
@@ -204,7 +211,7 @@ final class PageWriter {
         byte[] content = index.encode(layout.chunksIn(page));
         Blob blob = new Blob(name.id(), seal.hash(content));
         String key = name.series().indexKey(page, blob);
-        upload(key, List.of(seal.seal(key, 0, Compression.compress(content))));
+        upload(key, ByteSource.wrap(seal.seal(key, 0, Compression.compress(content))));
         return blob;
     }
 
@@ -214,8 +221,8 @@ final class PageWriter {
         return data;
     }
 
-    private void upload(String key, List<byte[]> pieces) throws IOException {
-        repository.store.put(key, pieces);
-        progress.addTransferred(ObjectStore.lengthOf(pieces));
+    private void upload(String key, ByteSource content) throws IOException {
+        repository.store.put(key, content);
+        progress.addTransferred(content.size());
     }
 }

@@ -14,6 +14,7 @@ import io.stowage.backup.format.Layout;
 import io.stowage.backup.format.Manifest;
 import io.stowage.backup.format.Note;
 import io.stowage.backup.format.Pack;
+import io.stowage.backup.format.PackBuilder;
 import io.stowage.backup.format.PageIndex;
 import io.stowage.backup.format.Seal;
 import io.stowage.backup.format.UserKey;
@@ -22,6 +23,7 @@ import io.stowage.backup.objects.SecretFiles;
 import io.stowage.fuzz.FuzzTarget;
 import io.stowage.fuzz.Input;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +31,7 @@ import java.util.OptionalLong;
 import java.util.Random;
 import java.util.TreeMap;
 import org.roaringbitmap.RoaringBitmap;
+import software.amazon.awssdk.utils.FunctionalUtils;
 
 /**
  * The objects of backups, and the files of keys and credentials. The first byte chooses the parser. Checksums are put right, so that the
@@ -57,15 +60,16 @@ public final class BackupFuzzer implements FuzzTarget {
     public List<byte[]> seeds() {
         PageIndex index = new PageIndex();
         index.add(new PageIndex.Entry(BLOB, 3, RoaringBitmap.bitmapOf(1, 5)));
-        Pack.Builder builder = new Pack.Builder(Seal.PLAIN, 2);
+        PackBuilder builder = new PackBuilder(Seal.PLAIN, 2, new byte[PackBuilder.workspaceBytes(2)]);
         byte[] block = "data".repeat(History.BLOCK / 4).getBytes(ISO_8859_1);
         builder.add(1, block, 0);
         builder.add(5, block, 0);
         builder.hash();
-        List<byte[]> pieces = builder.finish("");
-        byte[] table = Arrays.copyOfRange(pieces.getFirst(), Integer.BYTES, pieces.getFirst().length - Integer.BYTES);
-        byte[] parts = Input.of(out ->
-                Input.writePiece(out, table).writeBytes(pieces.getLast(), 0, pieces.getLast().length - Integer.BYTES));
+        byte[] pack = FunctionalUtils.invokeSafely(() -> builder.finish("").read());
+        int frameAt = Integer.BYTES + ByteBuffer.wrap(pack).getInt();
+        byte[] table = Arrays.copyOfRange(pack, Integer.BYTES, frameAt - Integer.BYTES);
+        byte[] parts = Input.of(
+                out -> Input.writePiece(out, table).writeBytes(pack, frameAt, pack.length - frameAt - Integer.BYTES));
         return List.of(
                 seed(Parser.MANIFEST, withoutChecksum(manifest(Seal.PLAIN))),
                 seed(Parser.MANIFEST, withoutChecksum(manifest(SEAL))),

@@ -1,6 +1,6 @@
 package io.stowage.backup;
 
-import com.google.common.primitives.Bytes;
+import com.google.common.io.ByteSource;
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.util.Arrays;
@@ -73,9 +73,9 @@ final class MemoryObjects implements ObjectStore {
     }
 
     @Override
-    public synchronized void put(String key, List<byte[]> pieces) throws IOException {
+    public synchronized void put(String key, ByteSource content) throws IOException {
         step();
-        objects.put(key, Bytes.concat(pieces.toArray(byte[][]::new)));
+        objects.put(key, content.read());
     }
 
     @Override

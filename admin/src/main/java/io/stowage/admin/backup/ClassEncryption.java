@@ -36,10 +36,14 @@ record ClassEncryption(StorageClass settings, String volume, String claim, Map<S
     /** Refuses a class that cannot open the backup's data. */
     void requireFits(boolean encryptedBackup) {
         if (encrypted() != encryptedBackup) {
-            throw refusal(
-                    encryptedBackup
-                            ? "is not encrypted, but the backup's volume was"
-                            : "is encrypted, but the backup's volume was not");
+            throw new UserError(
+                    ErrorKind.INVALID,
+                    "the StorageClass " + settings.getMetadata().getName()
+                            + (encryptedBackup
+                                    ? " is not encrypted, but the backup's volume was"
+                                    : " is encrypted, but the backup's volume was not")
+                            + ". The volume is restored; finish with: stowage backup promote " + volume + " --claim "
+                            + claim + " --storage-class CLASS");
         }
     }
 

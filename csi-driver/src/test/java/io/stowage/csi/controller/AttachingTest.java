@@ -24,7 +24,7 @@ class AttachingTest extends ControllerFixture {
 
     @Test
     void aVolumeHasOneNodeAtATime() {
-        assertThat(attach("v", "n1", mount(""))).isEqualTo(new PublishContext("uuid", false).toMap());
+        assertThat(attach("v", "n1", mount(""))).isEqualTo(new PublishContext("uuid", false, false).toMap());
 
         assertRefused(FAILED_PRECONDITION, () -> attach("v", "n2", mount(""))).contains("attached to n1");
         detach("v", "n2");

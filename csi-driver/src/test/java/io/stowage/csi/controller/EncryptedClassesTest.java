@@ -115,7 +115,7 @@ class EncryptedClassesTest extends ControllerFixture {
 
         assertThat(context).doesNotContainKey("volumeUuid");
         assertThat(PublishContext.parse(context)).isEqualTo(new PublishContext("uuid", false, true));
-        assertThat(new PublishContext("uuid", false)
+        assertThat(new PublishContext("uuid", false, false)
                         .with(new VolumeContext(true, true))
                         .encrypted())
                 .isTrue();

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FormatterTest {
-    private static final PublishContext NEW = new PublishContext("uuid", false);
+    private static final PublishContext NEW = new PublishContext("uuid", false, false);
 
     private FakeMedium medium = new FakeMedium();
 
@@ -66,7 +66,7 @@ class FormatterTest {
 
     @Test
     void leavesAnEmptyVolumeAloneIfItWasRawOrIsReadOnly() {
-        assertRefused(FAILED_PRECONDITION, () -> ensure(new PublishContext("uuid", true), ""))
+        assertRefused(FAILED_PRECONDITION, () -> ensure(new PublishContext("uuid", true, false), ""))
                 .contains("spec.formatted");
         assertRefused(FAILED_PRECONDITION, () -> ensure(NEW, "", "ro")).contains("read-only");
         assertThat(medium.blocks).isEmpty();
@@ -114,7 +114,7 @@ class FormatterTest {
         assertRefused(UNAVAILABLE, () -> ensure(NEW, ""));
         assertThat(medium.mkfsRuns).isOne();
 
-        assertRefused(FAILED_PRECONDITION, () -> ensure(new PublishContext("clone", false), ""));
+        assertRefused(FAILED_PRECONDITION, () -> ensure(new PublishContext("clone", false, false), ""));
         assertThat(medium.mkfsRuns).isOne();
     }
 }

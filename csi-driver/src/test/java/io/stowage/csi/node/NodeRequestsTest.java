@@ -90,7 +90,7 @@ class NodeRequestsTest {
                 .setVolumeId(volume)
                 .setStagingTargetPath(path)
                 .setVolumeCapability(mount(""))
-                .putAllPublishContext(new PublishContext("uuid", false).toMap())
+                .putAllPublishContext(new PublishContext("uuid", false, false).toMap())
                 .build());
     }
 

@@ -13,6 +13,11 @@ public final class Compression {
         return Zstd.compress(content, LEVEL);
     }
 
+    /** Needs room for the {@link #bound}. Returns the compressed length. */
+    static int compress(byte[] content, int length, byte[] into, int offset) {
+        return (int) Zstd.compressByteArray(into, offset, bound(length), content, 0, length, LEVEL);
+    }
+
     public static byte[] expand(byte[] compressed, int bytesMax) {
         try {
             long length = compressed.length == 0 ? 0 : Zstd.getFrameContentSize(compressed);

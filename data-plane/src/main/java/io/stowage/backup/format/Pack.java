@@ -1,10 +1,7 @@
 package io.stowage.backup.format;
 
-import com.google.common.primitives.Bytes;
-import com.google.common.primitives.Ints;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -15,7 +12,7 @@ import java.util.stream.IntStream;
 public final class Pack {
     public static final int BLOCKS_MAX = 2048;
     public static final int FRAME_BLOCKS = 256;
-    private static final int FRAME_BYTES = FRAME_BLOCKS * Layout.BLOCK_BYTES;
+    static final int FRAME_BYTES = FRAME_BLOCKS * Layout.BLOCK_BYTES;
 
     /** This much of a pack's start holds its table. */
     public static final int HEAD_BYTES_MAX = Integer.BYTES + PackTable.BYTES_MAX + Seal.OVERHEAD_BYTES_MAX;
@@ -79,50 +76,5 @@ public final class Pack {
 
     public int frames() {
         return frames.size();
-    }
-
-    /** Makes one pack. It holds the blocks compressed, and never a second copy of them all. */
-    public static final class Builder {
-        private final Seal seal;
-        private final PackTable.Builder table = new PackTable.Builder();
-        private final List<byte[]> frames = new ArrayList<>();
-        private final ByteBuffer pending;
-
-        public Builder(Seal seal, int blocksMax) {
-            this.seal = seal;
-            pending = ByteBuffer.allocate(Math.min(blocksMax, FRAME_BLOCKS) * Layout.BLOCK_BYTES);
-        }
-
-        /** Blocks come in ascending order. */
-        public void add(int block, byte[] data, int offset) {
-            table.add(block, data, offset);
-            if (!pending.put(data, offset, Layout.BLOCK_BYTES).hasRemaining()) {
-                endFrame();
-            }
-        }
-
-        private void endFrame() {
-            if (pending.position() > 0) {
-                frames.add(Compression.compress(
-                        pending.hasRemaining() ? Arrays.copyOf(pending.array(), pending.position()) : pending.array()));
-                pending.clear();
-            }
-        }
-
-        /** Call it after the last block. */
-        public String hash() {
-            endFrame();
-            return seal.hash(table.encode(frames));
-        }
-
-        /** The object's bytes, in pieces. Call it once, after {@link #hash}. */
-        public List<byte[]> finish(String object) {
-            byte[] sealedTable = seal.seal(object, 0, table.encode(frames));
-            for (int frame = 0; frame < frames.size(); frame++) {
-                frames.set(frame, seal.seal(object, frame + 1, frames.get(frame)));
-            }
-            frames.addFirst(Bytes.concat(Ints.toByteArray(sealedTable.length), sealedTable));
-            return frames;
-        }
     }
 }

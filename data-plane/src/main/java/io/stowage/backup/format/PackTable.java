@@ -42,11 +42,11 @@ public final class PackTable {
             entries.putInt(block).put(hashOf(data, offset), 0, HASH_BYTES);
         }
 
-        byte[] encode(List<byte[]> frames) {
+        byte[] encode(List<Integer> frameLengths) {
             int count = entries.position() / ENTRY_BYTES;
             ByteBuffer out =
                     ByteBuffer.allocate(length(count)).putInt(count).put(entries.array(), 0, entries.position());
-            frames.forEach(frame -> out.putInt(frame.length));
+            frameLengths.forEach(out::putInt);
             return out.array();
         }
     }

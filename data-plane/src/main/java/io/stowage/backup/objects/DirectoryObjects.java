@@ -3,11 +3,10 @@ package io.stowage.backup.objects;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.google.common.io.ByteSource;
 import com.google.common.io.ByteStreams;
 import io.stowage.disk.Mounts;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryNotEmptyException;
@@ -59,11 +58,11 @@ public final class DirectoryObjects implements ObjectStore {
     }
 
     @Override
-    public void put(String key, List<byte[]> pieces) throws IOException {
-        calls.run(() -> write(root.resolve(key), pieces));
+    public void put(String key, ByteSource content) throws IOException {
+        calls.run(() -> write(root.resolve(key), content));
     }
 
-    private void write(Path file, List<byte[]> pieces) throws IOException {
+    private void write(Path file, ByteSource content) throws IOException {
         Path directory = directoryOf(file);
         if (lastDirectory == null) {
             removeAbandoned();
@@ -80,12 +79,8 @@ public final class DirectoryObjects implements ObjectStore {
         Path partial = root.resolve(PARTIAL).resolve(UUID.randomUUID().toString());
         try {
             try (FileChannel channel = FileChannel.open(partial, CREATE_NEW, WRITE)) {
-                // The stream writes in small steps. The channel would keep a direct buffer as large as a piece on each
-                // thread.
-                OutputStream out = Channels.newOutputStream(channel);
-                for (byte[] piece : pieces) {
-                    new ByteArrayInputStream(piece).transferTo(out);
-                }
+                // In small steps, or the channel would keep a direct buffer as large as the object on each thread.
+                content.openStream().transferTo(Channels.newOutputStream(channel));
                 channel.force(true);
             }
             Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);

@@ -1,5 +1,6 @@
 package io.stowage.backup.objects;
 
+import com.google.common.io.ByteSource;
 import com.google.common.util.concurrent.RateLimiter;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -40,9 +41,9 @@ public record LimitedObjects(ObjectStore store, Limit limit) implements ObjectSt
     }
 
     @Override
-    public void put(String key, List<byte[]> pieces) throws IOException {
-        limit.pay(ObjectStore.lengthOf(pieces));
-        store.put(key, pieces);
+    public void put(String key, ByteSource content) throws IOException {
+        limit.pay(content.size());
+        store.put(key, content);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.stowage.backup.objects;
 
+import com.google.common.io.ByteSource;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -7,15 +8,11 @@ import java.util.Optional;
 
 /** Named objects. A change is atomic and, once it returns, durable and visible to all. Thread-safe. */
 public interface ObjectStore extends AutoCloseable {
-    /** The content is the pieces, one after the other. */
-    void put(String key, List<byte[]> pieces) throws IOException;
+    /** If it throws, it may go on reading the content. */
+    void put(String key, ByteSource content) throws IOException;
 
     default void put(String key, byte[] content) throws IOException {
-        put(key, List.of(content));
-    }
-
-    static long lengthOf(List<byte[]> pieces) {
-        return pieces.stream().mapToLong(piece -> piece.length).sum();
+        put(key, ByteSource.wrap(content));
     }
 
     /** Empty if there is no such object. It returns at most {@code bytesMax} bytes of a longer one. */

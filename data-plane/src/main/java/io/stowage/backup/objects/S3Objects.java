@@ -1,20 +1,16 @@
 package io.stowage.backup.objects;
 
 import com.google.common.base.Throwables;
-import java.io.ByteArrayInputStream;
+import com.google.common.io.ByteSource;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.SequenceInputStream;
 import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertPathValidatorException;
 import java.time.Duration;
 import java.util.Base64;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.ApiCallTimeoutException;
@@ -25,6 +21,7 @@ import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 import software.amazon.awssdk.services.s3.model.S3Object;
+import software.amazon.awssdk.utils.FunctionalUtils;
 import software.amazon.awssdk.utils.Md5Utils;
 
 /** Objects in a bucket. */
@@ -50,15 +47,15 @@ final class S3Objects implements ObjectStore {
     }
 
     @Override
-    public void put(String key, List<byte[]> pieces) throws IOException {
-        Supplier<InputStream> content = () -> new SequenceInputStream(Collections.enumeration(
-                pieces.stream().map(ByteArrayInputStream::new).toList()));
-        String md5 = Base64.getEncoder().encodeToString(Md5Utils.computeMD5Hash(content.get()));
+    public void put(String key, ByteSource content) throws IOException {
+        String md5 = Base64.getEncoder().encodeToString(Md5Utils.computeMD5Hash(content.openStream()));
         try {
             client.putObject(
                     request -> request.bucket(bucket).key(root + key).contentMD5(md5),
                     RequestBody.fromContentProvider(
-                            content::get, ObjectStore.lengthOf(pieces), "application/octet-stream"));
+                            () -> FunctionalUtils.invokeSafely(content::openStream),
+                            content.size(),
+                            "application/octet-stream"));
         } catch (SdkException e) {
             throw failure("write", key, e);
         }

@@ -1,6 +1,5 @@
 package io.stowage.e2e.backup;
 
-import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.handler.ssl.JdkSslContext;
@@ -21,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import javax.net.ssl.SSLContext;
 import org.awaitility.Awaitility;
 import software.amazon.awssdk.http.ContentStreamProvider;
@@ -44,9 +44,12 @@ public final class Minio implements AutoCloseable {
    "Resource": ["arn:aws:s3:::backups", "arn:aws:s3:::backups/*"]}]}""";
 
     /** MinIO refuses its console's default port, even with the console off. */
-private static final int CONSOLE_PORT = 13333;
+    private static final int CONSOLE_PORT = 13333;
 
-public final int port = IntStream.generate(() -> Ports.free(1)).filter(free -> free != CONSOLE_PORT).findFirst().orElseThrow();
+    public final int port = IntStream.generate(() -> Ports.free(1))
+            .filter(free -> free != CONSOLE_PORT)
+            .findFirst()
+            .orElseThrow();
     private final Path dir;
     private final boolean tls;
     private final HttpClient http;

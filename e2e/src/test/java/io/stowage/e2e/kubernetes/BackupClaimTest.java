@@ -2,8 +2,12 @@ package io.stowage.e2e.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.PersistentVolumeSpec;
+import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.SecretReference;
 import io.stowage.crds.BackupPolicyStatus;
+import io.stowage.crds.Encryption;
 import io.stowage.csi.NodeLabel;
 import io.stowage.e2e.backup.Minio;
 import io.stowage.e2e.fixture.Exec;
@@ -173,8 +177,51 @@ class BackupClaimTest {
                                     .anyMatch(copies -> copies.answered().equals("again")));
             assertThat(plane.stowage("backup", "list", "--policy", "nightly").ok())
                     .contains("heir/kept");
+            restoreAsEncrypted(plane, volume);
             stowage.assertNothingWasForbidden();
         }
+    }
+
+    /** Only the node plugin reads a LUKS header, so the annotation is all that the volume needs here. */
+    private static void restoreAsEncrypted(ControlPlane plane, String volume) {
+        plane.kubectl("annotate", "blockvolume/" + volume, Encryption.ANNOTATION + "=true")
+                .ok();
+        plane.stowage("backup", "run", "nightly").ok();
+        plane.apply("""
+                apiVersion: storage.k8s.io/v1
+                kind: StorageClass
+                metadata: {name: sealed}
+                provisioner: csi.stowage.io
+                parameters:
+                  encrypted: "true"
+                  csi.storage.k8s.io/node-stage-secret-name: ${pvc.name}-key
+                  csi.storage.k8s.io/node-stage-secret-namespace: ${pvc.namespace}
+                """);
+
+        assertThat(plane.stowage(
+                                "backup",
+                                "restore",
+                                volume,
+                                "--policy",
+                                "nightly",
+                                "--as",
+                                "sealed",
+                                "--replicas",
+                                1,
+                                "--claim",
+                                "heir/sealed")
+                        .run()
+                        .refusal())
+                .contains("is not encrypted", "backup promote sealed");
+        plane.stowage("backup", "promote", "sealed", "--claim", "heir/sealed", "--storage-class", "sealed")
+                .ok();
+
+        PersistentVolumeSpec made =
+                plane.client().persistentVolumes().withName("sealed").require().getSpec();
+        assertThat(made.getCsi().getNodeStageSecretRef()).isEqualTo(new SecretReference("sealed-key", "heir"));
+        assertThat(made.getCapacity()).containsEntry("storage", new Quantity("16Mi"));
+        assertThat(Encryption.of(plane.store().volumes().get("sealed").orElseThrow()))
+                .isTrue();
     }
 
     /** As a kubelet would. */

@@ -25,9 +25,9 @@ public interface ClaimSource extends AutoCloseable {
     };
 
     /**
- * A claim as it is now.
- *
- * @param name NAMESPACE/NAME
+     * A claim as it is now.
+     *
+     * @param name NAMESPACE/NAME
      * @param labels as {@link io.stowage.crds.BackupMarks#CLAIM_LABELS} has them
      */
     record Claim(String name, String labels) {}

@@ -1,6 +1,6 @@
 package io.stowage.simulator.backups;
 
-import com.google.common.primitives.Bytes;
+import com.google.common.io.ByteSource;
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.util.Arrays;
@@ -19,9 +19,9 @@ record SimObjects(NavigableMap<String, byte[]> objects, Link link) implements Ob
     }
 
     @Override
-    public void put(String key, List<byte[]> pieces) throws IOException {
+    public void put(String key, ByteSource content) throws IOException {
         link.pass("PUT " + key);
-        objects.put(key, Bytes.concat(pieces.toArray(byte[][]::new)));
+        objects.put(key, content.read());
         link.pass("");
     }
 
