@@ -110,7 +110,7 @@ record ChunkPages(Repository repository, Manifest manifest) implements Pages {
         });
     }
 
-    private <T> T read(String key, Blob blob, DamagedException.Parser<T> parser) throws IOException {
+    private <T> T read(String key, Blob blob, DamagedException.Parser<byte[], T> parser) throws IOException {
         return repository.read(key, Compression.bound(Layout.CHUNK_BYTES_MAX), compressed -> {
             byte[] content = Compression.expand(compressed, Layout.CHUNK_BYTES_MAX);
             Preconditions.checkArgument(

@@ -20,12 +20,12 @@ public final class DamagedException extends IOException {
     }
 
     /** Throws an {@link IllegalArgumentException} for bad bytes, as the package {@code format} does. */
-    interface Parser<T> {
-        T parse(byte[] bytes) throws IOException;
+    interface Parser<B, T> {
+        T parse(B bytes) throws IOException;
     }
 
     /** Parses what a store has returned, and names the object if it is missing or refused. */
-    static <T> T parse(ObjectStore store, String key, Optional<byte[]> found, Parser<T> parser) throws IOException {
+    static <B, T> T parse(ObjectStore store, String key, Optional<B> found, Parser<B, T> parser) throws IOException {
         try {
             return parser.parse(found.orElseThrow(() -> new DamagedException(store, key, "is missing")));
         } catch (IllegalArgumentException e) {

@@ -134,12 +134,14 @@ record PackPages(Repository repository, Manifest manifest) implements Pages {
 
     private void readPack(int page, PageIndex.Entry entry, TransferSlots.Step<Pack> use) throws IOException {
         String key = key(page, entry);
-        repository.read(key, Pack.BYTES_MAX, bytes -> {
+        byte[] workspace = repository.workspaces.take(Pack.bytesMax(entry.storedBlocks()));
+        DamagedException.parse(repository.store, key, repository.store.get(key, workspace), bytes -> {
             Pack pack = new Pack(manifest.seal(), key, entry.pack(), bytes);
             checked(pack.table(), entry);
             use.run(pack);
             return pack;
         });
+        repository.workspaces.giveBack(workspace);
     }
 
     private static PackTable checked(PackTable table, PageIndex.Entry entry) {

@@ -10,7 +10,6 @@ import io.stowage.backup.format.Pack;
 import io.stowage.backup.format.PackBuilder;
 import io.stowage.backup.format.PageIndex;
 import io.stowage.backup.format.Seal;
-import io.stowage.backup.format.Workspaces;
 import io.stowage.replica.ByteRange;
 import io.stowage.replica.ChangeList;
 import java.io.IOException;
@@ -43,7 +42,6 @@ final class PageWriter {
     private final SnapshotContent snapshot;
     private final CopyProgress progress;
     private final int packBlocks;
-    private final Workspaces workspaces = new Workspaces();
 
     PageWriter(
             Repository repository,
@@ -178,7 +176,7 @@ final class PageWriter {
     /** Empty if all the blocks are zeros. */
     private Optional<PageIndex.Entry> writePack(PageBlocks page, RoaringBitmap blocks, Set<String> arrived)
             throws IOException {
-        byte[] workspace = workspaces.take(PackBuilder.workspaceBytes(blocks.getCardinality()));
+        byte[] workspace = repository.workspaces.take(PackBuilder.workspaceBytes(blocks.getCardinality()));
         PackBuilder pack = new PackBuilder(seal, blocks.getCardinality(), workspace);
         RoaringBitmap stored = new RoaringBitmap();
         for (RoaringBitmap part : PageBlocks.split(blocks, Pack.FRAME_BLOCKS)) {
@@ -193,7 +191,7 @@ final class PageWriter {
             }
         }
         if (stored.isEmpty()) {
-            workspaces.giveBack(workspace);
+            repository.workspaces.giveBack(workspace);
             return Optional.empty();
         }
         Blob blob = new Blob(name.id(), pack.hash());
@@ -202,7 +200,7 @@ final class PageWriter {
             upload(key, pack.finish(key));
         }
         // Not after a failure, when the store may still be reading it.
-        workspaces.giveBack(workspace);
+        repository.workspaces.giveBack(workspace);
         stored.runOptimize();
         return Optional.of(new PageIndex.Entry(blob, stored.getCardinality(), stored));
     }

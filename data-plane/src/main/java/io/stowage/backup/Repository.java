@@ -4,6 +4,7 @@ import io.stowage.backup.format.BackupName;
 import io.stowage.backup.format.Manifest;
 import io.stowage.backup.format.Note;
 import io.stowage.backup.format.Series;
+import io.stowage.backup.format.Workspaces;
 import io.stowage.backup.objects.ObjectStore;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -26,6 +27,8 @@ public final class Repository implements AutoCloseable {
 
     /** For packs, chunks and pages. */
     final TransferSlots data;
+
+    final Workspaces workspaces = new Workspaces();
 
     /** For small objects, where only the round trip counts. */
     final TransferSlots requests;
@@ -196,7 +199,7 @@ public final class Repository implements AutoCloseable {
         return keys.hasPreviousKey() ? keys.rotate(series.keys(), requests).problems() : List.of();
     }
 
-    <T> T read(String key, int bytesMax, DamagedException.Parser<T> parser) throws IOException {
+    <T> T read(String key, int bytesMax, DamagedException.Parser<byte[], T> parser) throws IOException {
         return DamagedException.parse(store, key, store.get(key, bytesMax), parser);
     }
 

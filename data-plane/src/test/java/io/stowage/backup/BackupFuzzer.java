@@ -161,13 +161,15 @@ public final class BackupFuzzer implements FuzzTarget {
         byte[] table = input.piece();
         byte[] rest = input.take(Integer.MAX_VALUE);
         Blob blob = new Blob(NAME.id(), seal.hash(table));
-        assertThatThrownBy(() -> new Pack(seal, "", blob, rest)).isInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(() -> new Pack(seal, "", blob, ByteBuffer.wrap(rest)))
+                .isInstanceOf(IllegalArgumentException.class);
         byte[] sealedTable = seal.seal("", 0, table);
         Pack pack = new Pack(
                 seal,
                 "",
                 blob,
-                Bytes.concat(Ints.toByteArray(sealedTable.length), sealedTable, seal.seal("", 1, rest)));
+                ByteBuffer.wrap(
+                        Bytes.concat(Ints.toByteArray(sealedTable.length), sealedTable, seal.seal("", 1, rest))));
         return pack.frame(0).length == pack.table().count() * History.BLOCK;
     }
 }

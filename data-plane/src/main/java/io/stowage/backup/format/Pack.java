@@ -17,19 +17,16 @@ public final class Pack {
     /** This much of a pack's start holds its table. */
     public static final int HEAD_BYTES_MAX = Integer.BYTES + PackTable.BYTES_MAX + Seal.OVERHEAD_BYTES_MAX;
 
-    public static final int BYTES_MAX =
-            HEAD_BYTES_MAX + BLOCKS_MAX / FRAME_BLOCKS * (Compression.bound(FRAME_BYTES) + Seal.OVERHEAD_BYTES_MAX);
-
     private final Seal seal;
     private final String object;
     private final PackTable table;
     private final List<ByteBuffer> frames = new ArrayList<>();
 
     /** Checks the table and the length. The frames are checked as they are read. */
-    public Pack(Seal seal, String object, Blob blob, byte[] bytes) {
+    public Pack(Seal seal, String object, Blob blob, ByteBuffer in) {
         this.seal = seal;
         this.object = object;
-        ByteBuffer in = ByteBuffer.wrap(bytes);
+
         table = table(seal, object, blob, in);
         for (int frame = 0; frame < table.frames(); frame++) {
             frames.add(take(in, (long) table.frameBytes(frame) + seal.overheadBytes()));
@@ -37,6 +34,11 @@ public final class Pack {
         if (in.hasRemaining()) {
             throw new IllegalArgumentException("is damaged: it is too long");
         }
+    }
+
+    /** A pack of that many blocks is shorter than this. */
+    public static int bytesMax(int blocks) {
+        return HEAD_BYTES_MAX + PackBuilder.workspaceBytes(blocks);
     }
 
     /** Reads the table from a pack's start. */

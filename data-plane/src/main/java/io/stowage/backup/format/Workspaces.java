@@ -5,7 +5,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
- * Reuses the arrays in which packs are made. A pack lives long enough to reach the old generation, so a new array for
+ * Reuses the arrays in which packs are made and read. A pack lives long enough to reach the old generation, so a new array for
  * each would bring about full collections, which pause all volumes. Thread-safe.
  */
 public final class Workspaces {

@@ -4,6 +4,7 @@ import com.google.common.io.ByteSource;
 import com.google.common.util.concurrent.RateLimiter;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
@@ -54,6 +55,13 @@ public record LimitedObjects(ObjectStore store, Limit limit) implements ObjectSt
     @Override
     public Optional<byte[]> getStart(String key, int bytes) throws IOException {
         return paid(store.getStart(key, bytes));
+    }
+
+    @Override
+    public Optional<ByteBuffer> get(String key, byte[] workspace) throws IOException {
+        Optional<ByteBuffer> content = store.get(key, workspace);
+        limit.pay(content.map(ByteBuffer::remaining).orElse(0));
+        return content;
     }
 
     private Optional<byte[]> paid(Optional<byte[]> content) throws IOException {

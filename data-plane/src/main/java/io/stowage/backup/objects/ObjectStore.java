@@ -2,6 +2,7 @@ package io.stowage.backup.objects;
 
 import com.google.common.io.ByteSource;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -17,6 +18,11 @@ public interface ObjectStore extends AutoCloseable {
 
     /** Empty if there is no such object. It returns at most {@code bytesMax} bytes of a longer one. */
     Optional<byte[]> get(String key, int bytesMax) throws IOException;
+
+    /** As {@link #get} with the workspace's length. The result may lie in the workspace. */
+    default Optional<ByteBuffer> get(String key, byte[] workspace) throws IOException {
+        return get(key, workspace.length).map(ByteBuffer::wrap);
+    }
 
     /** As {@link #get}, for an object that is expected to be longer. */
     default Optional<byte[]> getStart(String key, int bytes) throws IOException {

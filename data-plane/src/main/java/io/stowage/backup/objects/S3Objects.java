@@ -5,12 +5,14 @@ import com.google.common.io.ByteSource;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.net.URI;
+import java.nio.ByteBuffer;
 import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertPathValidatorException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.ApiCallTimeoutException;
@@ -63,35 +65,42 @@ final class S3Objects implements ObjectStore {
 
     @Override
     public Optional<byte[]> get(String key, int bytesMax) throws IOException {
-        return get(key, bytesMax, null);
+        return get(key, bytesMax, null, byte[]::new).map(ByteBuffer::array);
+    }
+
+    @Override
+    public Optional<ByteBuffer> get(String key, byte[] workspace) throws IOException {
+        return get(key, workspace.length, null, _ -> workspace);
     }
 
     @Override
     public Optional<byte[]> getStart(String key, int bytes) throws IOException {
-        return get(key, bytes, "bytes=0-" + (bytes - 1));
+        return get(key, bytes, "bytes=0-" + (bytes - 1), byte[]::new).map(ByteBuffer::array);
     }
 
-    private Optional<byte[]> get(String key, int bytesMax, @Nullable String range) throws IOException {
+    private Optional<ByteBuffer> get(String key, int bytesMax, @Nullable String range, IntFunction<byte[]> room)
+            throws IOException {
         try (var in = client.getObject(
                 request -> request.bucket(bucket).key(root + key).range(range))) {
             Long promised = in.response().contentLength();
             if (promised == null) {
-                return Optional.of(in.readNBytes(bytesMax));
+                return Optional.of(ByteBuffer.wrap(in.readNBytes(bytesMax)));
             }
-            byte[] content = new byte[(int) Math.min(promised, bytesMax)];
+            int length = (int) Math.min(promised, bytesMax);
+            byte[] content = room.apply(length);
             // A connection that broke must not pass for a damaged object.
-            if (in.readNBytes(content, 0, content.length) < content.length) {
+            if (in.readNBytes(content, 0, length) < length) {
                 throw new IOException("the answer was cut short");
             }
             if (promised > bytesMax) {
                 in.abort();
             }
-            return Optional.of(content);
+            return Optional.of(ByteBuffer.wrap(content, 0, length));
         } catch (NoSuchKeyException _) {
             return Optional.empty();
         } catch (S3Exception e) {
             if (e.statusCode() == RANGE_NOT_SATISFIABLE) {
-                return Optional.of(new byte[0]);
+                return Optional.of(ByteBuffer.allocate(0));
             }
             throw failure("read", key, e);
         } catch (SdkException | IOException e) {

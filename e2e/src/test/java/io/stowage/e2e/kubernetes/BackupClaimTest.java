@@ -70,7 +70,7 @@ class BackupClaimTest {
     metadata: {name: nightly}
     spec:
       selector: {namespaces: [default], matchLabels: {backup: daily}}
-                      groupBy: Pod
+      groupBy: Pod
       schedule: "30 2 * * *"
       destination: {url: s3://%s/east, endpoint: "http://127.0.0.1:%d", secretName: %s, keySecretName: %3$s}
     """.formatted(Minio.BUCKET, minio.port, SECRET));
