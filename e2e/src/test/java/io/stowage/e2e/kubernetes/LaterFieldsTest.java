@@ -71,7 +71,7 @@ class LaterFieldsTest {
         plane.awaitDefinitions();
 
         ObjectNode list = JSON.createObjectNode().put("apiVersion", "v1").put("kind", "List");
-        for (Path file : Fixtures.all().getFirst().unpackResources(dir.resolve("fixtures"))) {
+        for (Path file : Fixtures.all().getLast().unpackResources(dir.resolve("fixtures"))) {
             JsonNode resource = JSON.readTree(file.toFile());
             resource.withObject("/metadata").retain("name", "labels", "annotations");
             fill(resource, schemas.get(resource.get("kind").asText()));
