@@ -197,9 +197,13 @@ class MonitoringTest {
                             "--schedule",
                             "0 3 * * *",
                             "--to",
-                            Files.createDirectory(dir.resolve("backups")))
+                            Files.createDirectory(dir.resolve("backups")),
+                            "--verify-schedule=1d")
                     .ok();
             cluster.call("backup", "run", "daily", "--timeout=4m").ok();
+            Wait.until(
+                    "a scrape after the verification",
+                    () -> !prometheus.graph("stowage_backup_damaged").isEmpty());
             // Progress is there only while the work lasts, which may be less than the time between scrapes.
             Wait.until("a scrape during a scrub", () -> {
                 cluster.call("volume", "scrub", "data").ok();
