@@ -1,5 +1,7 @@
 package io.stowage.backup;
 
+import java.io.UncheckedIOException;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -31,7 +33,7 @@ import java.util.OptionalLong;
 import java.util.Random;
 import java.util.TreeMap;
 import org.roaringbitmap.RoaringBitmap;
-import software.amazon.awssdk.utils.FunctionalUtils;
+
 
 /**
  * The objects of backups, and the files of keys and credentials. The first byte chooses the parser. Checksums are put right, so that the
@@ -65,7 +67,8 @@ public final class BackupFuzzer implements FuzzTarget {
         builder.add(1, block, 0);
         builder.add(5, block, 0);
         builder.hash();
-        byte[] pack = FunctionalUtils.invokeSafely(() -> builder.finish("").read());
+        byte[] pack;
+try { pack = builder.finish("").read(); } catch (IOException e) { throw new UncheckedIOException(e); }
         int frameAt = Integer.BYTES + ByteBuffer.wrap(pack).getInt();
         byte[] table = Arrays.copyOfRange(pack, Integer.BYTES, frameAt - Integer.BYTES);
         byte[] parts = Input.of(
