@@ -483,3 +483,62 @@ mutant REPACKED_INTO_NOTHING backup/PageWriter 'RoaringBitmap.or(change.withData
 # A restore clears what the backup has no data for.
 under BACKUPS
 mutant HOLES_NOT_RESTORED backup/PackPages 'volume.clear(blocks.ranges(part));' ''
+
+# Parity. The first five are the steps of the fold.
+
+# A fold copies the rest of each row into hot.
+under LOSE_NODES_IN_A_FOLD
+mutant NO_FILL volume/parity/FoldBatch 'pieces.forEach(piece -> piece.fill(writes));' ''
+# Hot is flushed before the shards are written.
+under LOSE_NODES_IN_A_FOLD
+mutant NO_HOT_FLUSH volume/parity/FoldBatch 'replicas.flushChanged(this::writeShards);' 'writeShards();'
+# The parity is written with the data.
+under LOSE_NODES_IN_A_FOLD
+mutant NO_PARITY_WRITE volume/parity/FoldBatch 'changes.add(zeros ? Op.UNMAP : Op.WRITE, row.number, block);' ''
+# The shards are flushed before hot is unmapped.
+under LOSE_NODES_IN_A_FOLD
+mutant NO_COLD_FLUSH volume/parity/ShardWriter 'if (mustFlush) {' 'if (mustFlush && !(sent.getClass().getName().contains("FoldBatch"))) {'
+# No write reaches a row between the fold's read and its unmap.
+under --parity STREAM_DELAYED DISK_STALLED
+mutant NO_FOLD_LOCK volume/parity/FoldBatch 'pieces.forEach(piece -> piece.writeShards(round));' \
+  'pieces.forEach(piece -> { piece.writeShards(round); with.locks().release(piece); });' \
+  volume/parity/FoldBatch 'leaving.forEach(with.locks()::release);' \
+  'leaving.stream().filter(piece -> !piece.written).forEach(with.locks()::release);' \
+  volume/parity/FoldBatch 'rows.clear();' 'written = true;' \
+  volume/parity/FoldBatch 'private boolean unfilled;' 'private boolean unfilled, written;'
+# Hot is unmapped in the end.
+under LOSE_NODES_IN_A_FOLD
+mutant NO_HOT_UNMAP volume/parity/FoldBatch 'if (!with.map().mayHaveAny(run.start(), run.end())) {' 'if (true) {'
+# A fold that finds a shard's pool full leaves its rows hot.
+under --parity POOL_FILLED HOST_FILLED
+mutant FULL_SHARD_IGNORED volume/parity/FoldBatch 'giveUp(_ -> full);' ''
+# An unmap durably frees the parity before it touches the data.
+under LOSE_NODES_IN_AN_UNMAP
+mutant NO_PARITY_FIRST volume/parity/ShardWriter '(Stripe.columnOf(shard) >= code.dataShards()) == parity' 'parity'
+# An unmap frees cold at all.
+under LOSE_NODES_IN_AN_UNMAP
+mutant UNMAP_UNCOVERS_COLD volume/parity/ParityWriter 'rows.length() == 0 ? List.of()' 'true ? List.of()'
+# The ends of an unmap get zeros.
+under --parity STREAM_BROKEN
+mutant UNMAP_ENDS_UNCOVER volume/parity/ParityWriter 'ParityReader.isZeros(data, block)' 'true'
+# A row that has lost both parity and data to an unmap is finished.
+under LOSE_NODES_IN_AN_UNMAP
+mutant NO_VOID_RULE volume/parity/RowPlan 'case HOLE -> column < code.dataShards();' 'case HOLE -> true;'
+# A request waits for the sweep of the shards too.
+under LOSE_NODES_IN_AN_UNMAP
+mutant NO_COLD_SWEEP volume/parity/ShardRepairer 'new ShardRepair(with, Request.HEAD,' 'if (true) done.run(); else new ShardRepair(with, Request.HEAD,'
+# What was hot before an opening still is.
+under --parity AGENT_KILLED
+mutant HOT_MAP_STARTS_EMPTY volume/parity/HotMap 'end > unlistedFrom || ' ''
+# A rebuild of a shard covers the marks and the data of all the others.
+under --parity AGENT_KILLED STREAM_BROKEN
+mutant ONE_SHARD_AS_SOURCE volume/link/Redundancy 'suffices(inSyncAndUp) ? inSyncAndUp :' 'suffices(inSyncAndUp) ? inSyncAndUp.subList(0, 1) :'
+# A joining shard takes the live changes.
+under --parity AGENT_KILLED STREAM_BROKEN DISK_STALLED
+mutant JOINING_SHARD_MISSES_FOLDS volume/parity/ShardWriter 'layer == Request.HEAD ? shards.sinks()' 'false ? shards.sinks()'
+# The shards get an empty layer for each snapshot from before a conversion.
+under --parity REPLICA_COUNT_CHANGED SNAPSHOT_ASKED
+mutant NO_EMPTY_LAYERS volume/parity/ParityLayout 'if (!shard.hasSnapshot(serial)) {' 'if (false) {'
+# A backup's list of changes has those of the shards.
+under PARITY_BACKUPS
+mutant COLD_CHANGES_UNLISTED volume/parity/ParityChanges 'mask |= run.contains(at) ? 1 << column : 0;' ''

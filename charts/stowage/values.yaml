@@ -24,6 +24,8 @@ storageClasses:
     replicas: 2
   - name: stowage-3
     replicas: 3
+  # - name: stowage-4-2
+  #   parity: "4+2" # Needs six nodes with pools.
 
 # Settings that a claim can switch to while it is in use. Needs Kubernetes 1.34.
 volumeAttributesClasses: []

@@ -4,16 +4,17 @@
 #   stowage   800 MiB          tls    the same with TLS       large      8 GiB
 #   many      20 of 40 MiB     thin   8 GiB, never written    uncached   32 GiB
 #   snapped   800 MiB, with a new snapshot before each turn   shuffled   800 MiB, filled in random order
+#   parity    800 MiB in 4+2 shards, beside the three replicas      settled    the same, with a hot budget of 32 MiB
 #   A commit's hash, as in ef6c2ad-3, is 800 MiB on a build of that commit.
 # Subjects share one cluster for each site and pool size, except that TLS and each commit have their own.
 
 readonly tools=$root/e2e/tools port=${STOWAGE_COMPARE_PORT:-25800}
-declare -A mebibytes=([large]=8192 [many]=40 [thin]=8192 [uncached]=32768 [snapped]=800 [shuffled]=800)
+declare -A mebibytes=([large]=8192 [many]=40 [thin]=8192 [uncached]=32768 [snapped]=800 [shuffled]=800 [parity]=800 [settled]=800)
 # By a subject's key: its LUNs, and the node that has their target. By commit: its launcher. By cluster: its first port.
 declare -A urls target launchers ports
 # By name: the URL of a LUN that somebody else runs.
 declare -A luns=()
-readonly commit_pattern='[0-9a-f]{7,40}' families='stowage|tls|large|many|thin|uncached|snapped|shuffled'
+readonly commit_pattern='[0-9a-f]{7,40}' families='stowage|tls|large|many|thin|uncached|snapped|shuffled|parity|settled'
 
 # Prints nothing for a name that is no subject.
 kind_of() {
@@ -88,9 +89,10 @@ start_cluster() {
   local cluster options=()
   cluster=$(cluster_of "$1")
   [[ ! -f $cluster/cluster.json ]] || return 0
-  [[ -v ports[$cluster] ]] || ports[$cluster]=$((port + 10 * $(wc -w <<<"${ports[*]}") + 10))
+  [[ -v ports[$cluster] ]] || ports[$cluster]=$((port + 20 * $(wc -w <<<"${ports[*]}") + 20))
   [[ $1 != tls-* ]] || options+=(--tls)
   [[ $site != one-node ]] || options+=(--nodes 1)
+  [[ $site != six-nodes ]] || options+=(--nodes 6)
   # Other commits may not know these.
   is_commit "$1" || options+=(${loops:+--loops "$loops"} ${polling:+--polling "$polling"})
   stowage "$1" local up --pool-size "$pool_size" --port "${ports[$cluster]}" --timeout 4m "${options[@]}" >/dev/null
@@ -107,15 +109,20 @@ destroy_cluster() {
   done
 }
 
+# nodes_of SUBJECT VOLUME PATTERN prints the node of each member whose role, or without parity whose state, matches.
+nodes_of() { stowage "$1" volume get "$2" | awk -v role="^($3)$" '$2 ~ /^node-/ && $4 ~ role { print $2 }'; }
+
 create_volumes() {
-  local name key
+  local name key options=()
   key=$(key_of "$1")
+  [[ $1 != @(parity|settled)-* ]] || options+=(--parity 4+2 --replace-after never)
+  [[ $1 != settled-* ]] || options+=(--hot-budget 32Mi)
   start_cluster "$1"
   for name in $(volumes_of "$1"); do
-    stowage "$1" volume create "$name" --size "$(size_of "$1")Mi" --replicas "$(replicas_of "$1")" >/dev/null
+    stowage "$1" volume create "$name" --size "$(size_of "$1")Mi" --replicas "$(replicas_of "$1")" "${options[@]}" >/dev/null
     # Three replicas are on every node, so many such volumes can share one agent as their target.
     target[$key]=node-1
-    [[ $1 == *-3 ]] || target[$key]=$(stowage "$1" volume get "$name" -o json | field node)
+    [[ $1 == *-3 && $site != six-nodes ]] || target[$key]=$(nodes_of "$1" "$name" 'hot|InSync' | head -n 1)
     urls[$key]+=${urls[$key]:+ }$(stowage "$1" volume attach "$name" --node "${target[$key]}")
   done
 }
@@ -220,7 +227,7 @@ signs_of_loss() {
     is_provided "$subject" || continue
     for name in $(volumes_of "$subject"); do
       json=$(stowage "$subject" volume get "$name" -o json)
-      [[ $(field phase <<<"$json") == Healthy ]] || die "$name is not Healthy, so there is no result"
+      [[ $(field phase <<<"$json") == @(Healthy|${expected_phase:-Healthy}) ]] || die "$name is not Healthy, so there is no result"
       [[ $subject == snapped-* ]] || field epoch <<<"$json"
     done
   done

@@ -47,6 +47,10 @@ spec:
                 maxLength: 36
                 minLength: 36
                 type: string
+              parity:
+                description: "The parity to make the volume with, such as 4+2. Its replicas follow from that."
+                pattern: "^[2-8]\\+[12]$"
+                type: string
               promote:
                 description: "Ends a standby. Newest first applies the newest backup. Now needs no access to the backups, and keeps the last that was applied whole. With overwrite, Now gives the volume its earlier content back."
                 enum:

@@ -39,6 +39,9 @@ spec:
     - jsonPath: .metadata.annotations.stowage\.io/claim
       name: Claim
       type: string
+    - jsonPath: .spec.parity
+      name: Parity
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -66,9 +69,18 @@ spec:
                 maxLength: 32
                 pattern: "^([0-9]{1,19}(\\.[0-9]{1,9})?)(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
                 type: string
+              foldAfter:
+                description: "With parity: how long data rests on the replicas before it is folded without need, such as 30s, 1h or never. The default is 2m."
+                pattern: "^([1-9][0-9]{0,5}[smhd]|never)$"
+                type: string
               formatted:
                 description: Set by the CSI driver when the volume is first used raw. The driver never formats a volume that has it set.
                 type: boolean
+              hotBudget:
+                description: "With parity: what each replica may hold before writes run at the speed of the fold, from 64Ki to 64Gi. The default is a 32nd of the size, from 1Gi to 4Gi."
+                maxLength: 32
+                pattern: "^([0-9]{1,19}(\\.[0-9]{1,9})?)(k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
+                type: string
               iopsLimit:
                 description: "The most reads, writes and unmaps in a second. Zero for no limit."
                 maximum: 1.0E8
@@ -120,6 +132,10 @@ spec:
                 x-kubernetes-validations:
                 - message: "a move may name a pool or a node, not both"
                   rule: '!(has(self.pool) && has(self.node))'
+              parity:
+                description: "Keeps the data as k shards and m of parity, each on its own node, as in 4+2. The replicas then hold only recent writes, and must be m + 1. Setting it converts a mirrored volume, for good."
+                pattern: "^[2-8]\\+[12]$"
+                type: string
               poolSelector:
                 additionalProperties:
                   type: string
@@ -213,6 +229,10 @@ spec:
               rule: '!has(self.snapshotSpaceLimit) || self.snapshotSpaceLimit == ''0'' || (!quantity(self.snapshotSpaceLimit).isLessThan(quantity(''1Mi'')) && !quantity(self.snapshotSpaceLimit).isGreaterThan(quantity(''1Pi'')))'
             - message: "iopsLimit must be 0, or at least 10"
               rule: '!has(self.iopsLimit) || self.iopsLimit == 0 || self.iopsLimit >= 10'
+            - message: "with parity k+m, replicas must be m + 1"
+              rule: "!has(self.parity) || self.replicas == (self.parity.endsWith('1') ? 2 : 3)"
+            - message: hotBudget must be from 64Ki to 64Gi
+              rule: '!has(self.hotBudget) || (!quantity(self.hotBudget).isLessThan(quantity(''64Ki'')) && !quantity(self.hotBudget).isGreaterThan(quantity(''64Gi'')))'
           status:
             properties:
               afterlife:
@@ -276,6 +296,7 @@ spec:
                           - NodeCordoned
                           - NodeNotReady
                           - Other
+                          - ParityMismatch
                           - PoolCordoned
                           - PoolDraining
                           - PoolFull
@@ -344,6 +365,7 @@ spec:
                       - NodeCordoned
                       - NodeNotReady
                       - Other
+                      - ParityMismatch
                       - PoolCordoned
                       - PoolDraining
                       - PoolFull
@@ -382,6 +404,28 @@ spec:
                       type: string
                     description: "For each first replica, by UUID, the replica in the same pool whose copy it shares."
                     type: object
+                type: object
+              parity:
+                description: Present while the volume has shards.
+                properties:
+                  failuresTolerated:
+                    description: How many more nodes the volume can lose without losing data.
+                    type: integer
+                  hotBudgetBytes:
+                    description: The budget that is in force. It follows spec.hotBudget as far as the pools have room.
+                    type: integer
+                  inSyncShards:
+                    description: The shards that are in sync and within reach. Two on one node count as one.
+                    type: integer
+                  replicaBytes:
+                    description: What each replica reserves in its pool.
+                    type: integer
+                  shardBytes:
+                    description: What each shard reserves in its pool.
+                    type: integer
+                  unfoldedBytes:
+                    description: "What waits on the replicas to be folded into the shards, roughly. Absent until a target has counted it."
+                    type: integer
                 type: object
               phase:
                 description: Pending until its replicas exist; Healthy; Degraded with fewer good replicas than wanted; Faulted with none.
@@ -444,6 +488,9 @@ spec:
                         replicaId:
                           description: The UUID of the replica.
                           type: string
+                        shard:
+                          description: "Absent for a replica. Shards count from 1: first those with data, then those with parity."
+                          type: integer
                       type: object
                     type: array
                   neededFeatures:
@@ -451,6 +498,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  parity:
+                    description: "Set, for good, with the change that puts the first shards in sync."
+                    properties:
+                      dataShards:
+                        description: How many shards it takes to hold the content.
+                        type: integer
+                      mirroredUntil:
+                        description: Snapshots up to this serial were taken before the volume had shards.
+                        type: integer
+                      parityShards:
+                        description: How many more there are.
+                        type: integer
+                    type: object
                   revert:
                     description: Present until the content has been replaced. No LUN is served meanwhile.
                     properties:
@@ -626,6 +686,28 @@ spec:
                     description: The blocks that have no good copy on any in-sync replica.
                     type: integer
                 type: object
+              shardSnapshotSpace:
+                description: "What its snapshots take on a shard, beside what they take on a replica."
+                properties:
+                  countedOn:
+                    description: "The UUID of the replica that keeps these figures up to date, if one does."
+                    type: string
+                  heldBytes:
+                    description: What the snapshots hold that the volume no longer does. spec.snapshotSpaceLimit applies to it.
+                    type: integer
+                  snapshots:
+                    description: The snapshots that were counted.
+                    items:
+                      properties:
+                        ownBytes:
+                          description: What deleting it alone would free. Absent until it is counted.
+                          type: integer
+                        serial:
+                          description: The serial that the snapshot has in the record.
+                          type: integer
+                      type: object
+                    type: array
+                type: object
               sizeBytes:
                 description: The size that the replicas have room for. It follows spec.size upwards.
                 type: integer
@@ -662,6 +744,9 @@ spec:
                     items:
                       type: string
                     type: array
+                  foldProblem:
+                    description: Why nothing can be folded.
+                    type: string
                   hold:
                     description: Present from when writes are held for a group until that snapshot is committed.
                     properties:
@@ -688,6 +773,9 @@ spec:
                     - Opening
                     - Serving
                     type: string
+                  unfoldedBytes:
+                    description: "With parity, once it is counted: what waits to be folded."
+                    type: integer
                 type: object
               tombstones:
                 description: Former replicas whose space is not yet known to be free.
@@ -713,6 +801,8 @@ spec:
           rule: size(self.metadata.name) <= 128
         - message: a volume cannot shrink
           rule: self.spec.size == oldSelf.spec.size || !has(oldSelf.status) || !has(oldSelf.status.record) || quantity(self.spec.size).add(4096).sub(oldSelf.status.sizeBytes).isGreaterThan(quantity('0'))
+        - message: the parity of a volume cannot be changed or removed
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.record) || !has(oldSelf.status.record.parity) || !has(oldSelf.spec.parity) || (has(self.spec.parity) && self.spec.parity == oldSelf.spec.parity)'
     served: true
     storage: true
     subresources:

@@ -11,7 +11,12 @@ metadata:
   {{- end }}
 provisioner: csi.stowage.io
 parameters:
-  replicas: {{ .replicas | quote }}
+  {{- with .replicas }}
+  replicas: {{ . | quote }}
+  {{- end }}
+  {{- with .parity }}
+  parity: {{ . | quote }}
+  {{- end }}
   {{- with .fsType }}
   csi.storage.k8s.io/fstype: {{ lower . }}
   {{- end }}

@@ -21,6 +21,20 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Volume {{ $labels.volume }} has only one good copy. Run stowage status."
+      - alert: StowageVolumeWithoutSpareShard
+        expr: >-
+          max by (volume) (stowage_volume_failures_tolerated) == 0
+          and max by (volume) (stowage_volume_shards_in_sync) < max by (volume) (stowage_volume_shards_wanted)
+        for: 30m
+        labels: {severity: critical}
+        annotations:
+          summary: "Volume {{ $labels.volume }} can lose no further node. Run stowage status."
+      - alert: StowageVolumeFoldStalled
+        expr: max by (volume, node) (stowage_volume_fold_stalled) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Volume {{ $labels.volume }} cannot fold its writes into its shards. Run stowage status."
       - alert: StowageVolumePaused
         expr: max by (volume, node) (stowage_volume_paused) == 1
         for: 2m

@@ -40,6 +40,30 @@ tests:
             exp_annotations: {summary: "Volume v has only one good copy. Run stowage status."}
   - interval: 1m
     input_series:
+      - {series: 'stowage_volume_failures_tolerated{volume="v"}', values: 0x40}
+      - {series: 'stowage_volume_shards_in_sync{volume="v"}', values: 4x40}
+      - {series: 'stowage_volume_shards_wanted{volume="v"}', values: 6x40}
+      - {series: 'stowage_volume_failures_tolerated{volume="spare"}', values: 1x40}
+      - {series: 'stowage_volume_shards_in_sync{volume="spare"}', values: 5x40}
+      - {series: 'stowage_volume_shards_wanted{volume="spare"}', values: 6x40}
+      - {series: 'stowage_volume_failures_tolerated{volume="single"}', values: 0x40}
+      - {series: 'stowage_volume_fold_stalled{volume="v",node="a"}', values: 1x40}
+      - {series: 'stowage_volume_fold_stalled{volume="spare",node="a"}', values: 1x5 0x35}
+    alert_rule_test:
+      - {alertname: StowageVolumeWithoutSpareShard, eval_time: 29m, exp_alerts: []}
+      - alertname: StowageVolumeWithoutSpareShard
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: critical, volume: v}
+            exp_annotations: {summary: "Volume v can lose no further node. Run stowage status."}
+      - {alertname: StowageVolumeFoldStalled, eval_time: 14m, exp_alerts: []}
+      - alertname: StowageVolumeFoldStalled
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, volume: v, node: a}
+            exp_annotations: {summary: "Volume v cannot fold its writes into its shards. Run stowage status."}
+  - interval: 1m
+    input_series:
       - {series: 'stowage_volume_paused{volume="v",node="a"}', values: 1x20}
       - {series: 'stowage_volume_paused{volume="w",node="a"}', values: 1 0x20}
     alert_rule_test:

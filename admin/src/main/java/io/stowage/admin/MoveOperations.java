@@ -1,6 +1,7 @@
 package io.stowage.admin;
 
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.MoveRequest;
 import io.stowage.crds.MoveStatus;
 import io.stowage.crds.ReplicaStatus;
@@ -109,7 +110,8 @@ public final class MoveOperations {
             return named.getFirst();
         }
         String places = all.stream()
-                .map(replica -> "pool " + replica.pool() + " on " + replica.node())
+                .map(replica ->
+                        "pool " + replica.pool() + " on " + replica.node() + describeRole(volume.status(), replica))
                 .collect(Collectors.joining(", "));
         throw named.isEmpty()
                 ? new UserError(
@@ -118,6 +120,12 @@ public final class MoveOperations {
                 : new UserError(
                         ErrorKind.INVALID,
                         "name one replica of volume " + volume.name() + " with --from; they are in " + places);
+    }
+
+    /** A pool may have both a replica and a shard, so each needs a name of its own. */
+    private static String describeRole(BlockVolumeStatus status, ReplicaStatus replica) {
+        String role = status.roleOf(replica);
+        return role.isEmpty() ? "" : " (" + (status.shardOf(replica) == 0 ? replica.id() : role) + ")";
     }
 
     private MoveRequest requestFor(ReplicaStatus replica, String to) {

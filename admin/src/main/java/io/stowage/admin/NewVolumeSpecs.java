@@ -25,31 +25,31 @@ public final class NewVolumeSpecs {
     }
 
     /**
-     * The clone gets as many replicas as the snapshot's volume and, if {@code sizeBytes} is null, the snapshot's size.
+     * The clone gets the replicas and the parity of the snapshot's volume and, if {@code sizeBytes} is null, the snapshot's size.
      */
     public BlockVolumeSpec cloneOfSnapshot(String snapshot, @Nullable Long sizeBytes) {
         BlockSnapshotStatus source =
                 new SnapshotOperations(cluster, waiter).requireReady(snapshot).status();
-        int replicas = cluster.store().volumes().list().stream()
+        BlockVolumeSpec like = cluster.store().volumes().list().stream()
                 .filter(holder -> holder.volumeId().equals(source.volumeId()))
-                .mapToInt(holder -> holder.getSpec().replicas())
+                .map(BlockVolume::getSpec)
                 .findFirst()
-                .orElse(DEFAULT_REPLICAS);
-        return cloneSpec(source.sizeBytes(), sizeBytes, replicas)
+                .orElseGet(() -> blank(source.sizeBytes()));
+        return cloneSpec(source.sizeBytes(), sizeBytes, like)
                 .withSource(VolumeSource.ofSnapshot(snapshot))
                 .withFormatted(source.formatted());
     }
 
-    /** The clone gets as many replicas as the volume and, if {@code sizeBytes} is null, its size. */
+    /** The clone gets the replicas and the parity of the volume and, if {@code sizeBytes} is null, its size. */
     public BlockVolumeSpec cloneOfVolume(String volume, @Nullable Long sizeBytes) {
         BlockVolume source = new VolumeOperations(cluster, waiter).requireUnfaulted(volume);
-        return cloneSpec(
-                        source.status().sizeBytes(), sizeBytes, source.getSpec().replicas())
+        return cloneSpec(source.status().sizeBytes(), sizeBytes, source.getSpec())
                 .withSource(VolumeSource.ofVolume(volume))
                 .withFormatted(source.getSpec().formatted());
     }
 
-    private static BlockVolumeSpec cloneSpec(long sourceBytes, @Nullable Long sizeBytes, int replicas) {
+    private static BlockVolumeSpec cloneSpec(long sourceBytes, @Nullable Long sizeBytes, BlockVolumeSpec like) {
+        int replicas = like.replicas();
         long wantedBytes = Objects.requireNonNullElse(sizeBytes, sourceBytes);
         if (sizeBytes != null
                 && UserError.checked(
@@ -60,6 +60,9 @@ public final class NewVolumeSpecs {
                     "a clone cannot be smaller than its source, which has " + Sizes.approximate(sourceBytes)
                             + "; leave out --size");
         }
-        return BlockVolumeSpec.of(wantedBytes, replicas);
+        return BlockVolumeSpec.of(wantedBytes, replicas)
+                .withParity(like.parity())
+                .withHotBudget(like.hotBudget())
+                .withFoldAfter(like.foldAfter());
     }
 }

@@ -9,6 +9,7 @@ import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.StoragePoolStatus;
+import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.index.PoolOwners;
 import io.stowage.resources.ResourceStore;
 import java.util.List;
@@ -204,8 +205,12 @@ public final class PoolOperations {
                 .filter(member -> member.poolId().equals(poolId)
                         || status.replicaOf(member).fate() != ReplicaStatus.Fate.GONE)
                 .toList();
-        return !good.isEmpty()
-                && good.stream().allMatch(member -> member.poolId().equals(poolId));
+        VolumeRecord record = status.record();
+        return record != null
+                && good.stream().anyMatch(member -> member.poolId().equals(poolId))
+                && !record.heldBy(good.stream()
+                        .filter(member -> !member.poolId().equals(poolId))
+                        .toList());
     }
 
     private static boolean isIn(Member member, StoragePool pool) {

@@ -25,7 +25,9 @@ public final class RebuildProgress {
     /** The rebuilds under way, or else the status's own message. */
     public static String summary(BlockVolume volume) {
         String rebuilds = rebuilding(volume).stream()
-                .map(replica -> replica.node() + ": " + state(replica))
+                .map(replica -> (volume.status().shardOf(replica) == 0
+                                ? ""
+                                : volume.status().roleOf(replica) + " on ") + replica.node() + ": " + state(replica))
                 .collect(Collectors.joining(", "));
         String summary = rebuilds.isEmpty() ? volume.status().message() : rebuilds;
         return reconcile(volume)

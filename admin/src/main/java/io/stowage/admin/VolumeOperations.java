@@ -9,8 +9,8 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Encryption;
+import io.stowage.crds.Member;
 import io.stowage.crds.Names;
-import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.RevertRequest;
 import io.stowage.crds.RevertStatus;
 import io.stowage.crds.ScrubStatus;
@@ -196,12 +196,23 @@ public final class VolumeOperations {
                         .map(this::deletionObstacle));
     }
 
-    /** Changes the spec, and refuses more replicas than there is room for. */
+    /** Changes the spec, and refuses more replicas or shards than there is room for. */
     public void change(String name, Function<BlockVolumeSpec, BlockVolumeSpec> change) {
         requireLive(name);
         store.volumes().edit(name, volume -> {
             BlockVolumeSpec spec = change.apply(volume.getSpec());
             UserError.check(spec::validate);
+            volume.parityRefusal(spec).ifPresent(why -> {
+                throw new UserError(ErrorKind.INVALID, why);
+            });
+            if (!spec.parity().isEmpty()
+                    && !spec.parity().equals(volume.getSpec().parity())) {
+                Placement.whyNotConvert(store, volume, spec).ifPresent(why -> {
+                    throw new UserError(
+                            ErrorKind.CONFLICT,
+                            "volume " + name + " cannot be converted: " + why + "; see 'stowage pool list'");
+                });
+            }
             if (spec.replicas() > volume.getSpec().replicas()) {
                 requireRoom(volume, spec.replicas());
             }
@@ -270,13 +281,9 @@ public final class VolumeOperations {
                 });
     }
 
-    /** Waits until the volume has exactly the replicas that its spec asks for, all in sync. */
+    /** Waits until the volume has exactly the replicas and shards that its spec asks for, all in sync. */
     public void awaitReplicas(String name) {
-        await(name, "to have its replicas", volume -> {
-            BlockVolumeStatus status = volume.status();
-            int wanted = volume.getSpec().replicas();
-            return status.replicas().size() == wanted && status.inSyncReplicas() == wanted ? done() : pending(volume);
-        });
+        await(name, "to have its replicas", volume -> volume.complete() ? done() : pending(volume));
     }
 
     public ScrubStatus scrub(String name) {
@@ -349,8 +356,10 @@ public final class VolumeOperations {
     }
 
     private void requireRoom(BlockVolume volume, int replicas) {
-        Set<String> taken =
-                volume.status().replicas().stream().map(ReplicaStatus::node).collect(Collectors.toSet());
+        Set<String> taken = volume.status().members().stream()
+                .filter(Member::mirrors)
+                .map(Member::node)
+                .collect(Collectors.toSet());
         int more = replicas - taken.size();
         List<StoragePool> others = store.pools().list().stream()
                 .filter(pool -> !taken.contains(pool.getSpec().node()))

@@ -75,7 +75,11 @@ public record BackupRestoreSpec(
         @JsonPropertyDescription(
                 "The UUID of an existing, detached volume of this name, whose content is replaced. Without it, no volume is overwritten.")
         @Size(min = 36, max = 36)
-        String overwrite)
+        String overwrite,
+
+        @JsonPropertyDescription("The parity to make the volume with, such as 4+2. Its replicas follow from that.")
+        @Pattern(ParityScheme.PATTERN)
+        String parity)
         implements BackupRestoreSpecBuilder.With {
 
     static final String BACKUP_ID = "^[0-9]{8}-[0-9]{6}-[0-9]{3}$";
@@ -90,6 +94,7 @@ public record BackupRestoreSpec(
         size = Objects.requireNonNullElse(size, "");
         interval = Objects.requireNonNullElse(interval, "");
         overwrite = Objects.requireNonNullElse(overwrite, "");
+        parity = Objects.requireNonNullElse(parity, "");
     }
 
     /** The fields of version 0.1.0. */
@@ -103,7 +108,7 @@ public record BackupRestoreSpec(
             boolean standby,
             String interval,
             @Nullable Promotion promote) {
-        this(source, volume, volumeId, backup, size, replicas, standby, interval, promote, "");
+        this(source, volume, volumeId, backup, size, replicas, standby, interval, promote, "", "");
     }
 
     /** The ways to end a standby. */
@@ -126,8 +131,9 @@ public record BackupRestoreSpec(
     }
 
     public BlockVolumeSpec volumeSpec() {
-        return BlockVolumeSpec.of(
+        BlockVolumeSpec spec = BlockVolumeSpec.of(
                 size.isEmpty() ? Sizes.VOLUME_BYTES_MIN : Sizes.volumeBytes(Sizes.parse(size)), replicas);
+        return parity.isEmpty() ? spec : spec.withParityScheme(ParityScheme.parse(parity));
     }
 
     public Duration pollInterval() {

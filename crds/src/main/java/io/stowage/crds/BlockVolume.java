@@ -52,6 +52,10 @@ import java.util.Optional;
         value = "self.spec.size == oldSelf.spec.size || !has(oldSelf.status) || !has(oldSelf.status.record) || "
                 + "quantity(self.spec.size).add(4096).sub(oldSelf.status.sizeBytes).isGreaterThan(quantity('0'))",
         message = "a volume cannot shrink")
+@ValidationRule(
+        value = "!has(oldSelf.status) || !has(oldSelf.status.record) || !has(oldSelf.status.record.parity) || "
+                + "!has(oldSelf.spec.parity) || (has(self.spec.parity) && self.spec.parity == oldSelf.spec.parity)",
+        message = "the parity of a volume cannot be changed or removed")
 @AdditionalPrinterColumn(name = "Size", jsonPath = ".spec.size")
 @AdditionalPrinterColumn(name = "Replicas", jsonPath = ".spec.replicas", type = AdditionalPrinterColumn.Type.INTEGER)
 @AdditionalPrinterColumn(
@@ -66,6 +70,7 @@ import java.util.Optional;
         jsonPath = ".metadata.creationTimestamp",
         type = AdditionalPrinterColumn.Type.DATE)
 @AdditionalPrinterColumn(name = "Claim", jsonPath = ".metadata.annotations.stowage\\.io/claim")
+@AdditionalPrinterColumn(name = "Parity", jsonPath = ".spec.parity")
 public final class BlockVolume extends CustomResource<BlockVolumeSpec, BlockVolumeStatus> {
     private static final long serialVersionUID = 1;
 
@@ -210,5 +215,21 @@ public final class BlockVolume extends CustomResource<BlockVolumeSpec, BlockVolu
         return requestedAttachment()
                 .flatMap(attachment -> Optional.ofNullable(status().target())
                         .filter(target -> target.attachmentId().equals(attachment.id()) && target.state() == state));
+    }
+
+    /** Whether it has exactly the replicas and the shards that its spec asks for, all in sync. */
+    public boolean complete() {
+        BlockVolumeStatus status = status();
+        int shards = status.parity() == null ? 0 : status.parity().inSyncShards();
+        return status.replicas().size() == getSpec().membersWanted()
+                && status.inSyncReplicas() + shards == getSpec().membersWanted();
+    }
+
+    /** Why it cannot get this spec, whatever room there is. */
+    public Optional<String> parityRefusal(BlockVolumeSpec spec) {
+        return status().parityScheme()
+                .filter(scheme -> !scheme.toString().equals(spec.parity()))
+                .map(scheme -> "volume " + name() + " has parity " + scheme
+                        + ", which cannot be changed or removed: restore a backup of it into a new volume");
     }
 }

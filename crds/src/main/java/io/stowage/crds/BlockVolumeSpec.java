@@ -10,9 +10,11 @@ import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +47,13 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
         value = "!has(self.iopsLimit) || self.iopsLimit == 0 || self.iopsLimit >= 10",
         message = "iopsLimit must be 0, or at least 10")
+@ValidationRule(
+        value = "!has(self.parity) || self.replicas == (self.parity.endsWith('1') ? 2 : 3)",
+        message = "with parity k+m, replicas must be m + 1")
+@ValidationRule(
+        value = "!has(self.hotBudget) || (!quantity(self.hotBudget).isLessThan(quantity('64Ki')) && "
+                + "!quantity(self.hotBudget).isGreaterThan(quantity('64Gi')))",
+        message = "hotBudget must be from 64Ki to 64Gi")
 @Withers
 public record BlockVolumeSpec(
         @JsonPropertyDescription(
@@ -138,7 +147,23 @@ public record BlockVolumeSpec(
         @JsonPropertyDescription(
                 "Moves one replica to another pool. Removing it cancels the move. The answer is in status.move.")
         @Nullable
-        MoveRequest move)
+        MoveRequest move,
+
+        @JsonPropertyDescription(
+                "Keeps the data as k shards and m of parity, each on its own node, as in 4+2. The replicas then hold only recent writes, and must be m + 1. Setting it converts a mirrored volume, for good.")
+        @Pattern(ParityScheme.PATTERN)
+        String parity,
+
+        @JsonPropertyDescription(
+                "With parity: what each replica may hold before writes run at the speed of the fold, from 64Ki to 64Gi. The default is a 32nd of the size, from 1Gi to 4Gi.")
+        @Pattern(Sizes.PATTERN)
+        @Size(max = 32)
+        String hotBudget,
+
+        @JsonPropertyDescription(
+                "With parity: how long data rests on the replicas before it is folded without need, such as 30s, 1h or never. The default is 2m.")
+        @Pattern(Durations.PATTERN)
+        String foldAfter)
         implements BlockVolumeSpecBuilder.With {
 
     public BlockVolumeSpec {
@@ -152,6 +177,9 @@ public record BlockVolumeSpec(
         minReplicas = minReplicas == 0 ? 1 : minReplicas;
         rebuildLimit = Objects.requireNonNullElse(rebuildLimit, "");
         snapshotSpaceLimit = Objects.requireNonNullElse(snapshotSpaceLimit, "");
+        parity = Objects.requireNonNullElse(parity, "");
+        hotBudget = Objects.requireNonNullElse(hotBudget, "");
+        foldAfter = Objects.requireNonNullElse(foldAfter, "");
     }
 
     /** The fields of version 0.1.0. */
@@ -189,7 +217,10 @@ public record BlockVolumeSpec(
                 locality,
                 "",
                 "",
-                null);
+                null,
+                "",
+                "",
+                "");
     }
 
     public static final int REPLICAS_MAX = 5;
@@ -203,6 +234,13 @@ public record BlockVolumeSpec(
     private static final long SNAPSHOT_SPACE_LIMIT_MIN = 1L << 20;
 
     private static final long SNAPSHOT_SPACE_LIMIT_MAX = 1L << 50;
+
+    private static final long HOT_BUDGET_MIN = 64L << 10;
+
+    /** A target keeps a map of what is hot on its heap. */
+    private static final long HOT_BUDGET_MAX = 64L << 30;
+
+    private static final Duration FOLD_AFTER_DEFAULT = Duration.ofMinutes(2);
 
     public static BlockVolumeSpec of(long sizeBytes, int replicas) {
         return new BlockVolumeSpec(
@@ -229,6 +267,31 @@ public record BlockVolumeSpec(
         return snapshotSpaceLimit.isEmpty() ? 0 : Sizes.parse(snapshotSpaceLimit);
     }
 
+    /** Empty for a mirrored volume. */
+    public Optional<ParityScheme> parityScheme() {
+        return parity.isEmpty() ? Optional.empty() : Optional.of(ParityScheme.parse(parity));
+    }
+
+    /** The spec with that parity, and with the replicas that go with it. */
+    public BlockVolumeSpec withParityScheme(ParityScheme scheme) {
+        return with().parity(scheme.toString()).replicas(scheme.replicas()).build();
+    }
+
+    /** The budget at that size of the volume. */
+    public long hotBudgetBytes(long volumeBytes) {
+        return hotBudget.isEmpty() ? Math.clamp(volumeBytes / 32, 1L << 30, 4L << 30) : Sizes.parse(hotBudget);
+    }
+
+    /** Empty for never. */
+    public Optional<Duration> foldDelay() {
+        return Durations.parse(foldAfter, FOLD_AFTER_DEFAULT);
+    }
+
+    /** The replicas and the shards. */
+    public int membersWanted() {
+        return replicas + parityScheme().map(ParityScheme::shards).orElse(0);
+    }
+
     /** Throws an {@link IllegalArgumentException} that names the first invalid field. */
     public void validate() {
         Sizes.volumeBytes(Sizes.parse(size));
@@ -242,6 +305,7 @@ public record BlockVolumeSpec(
         if (attachment != null) {
             Names.checkNode(attachment.node());
         }
+        checkParity();
         Durations.check("replaceAfter", replaceAfter);
         Durations.check("scrubInterval", scrubInterval);
         if (source != null) {
@@ -265,6 +329,22 @@ public record BlockVolumeSpec(
             throw new IllegalArgumentException(
                     "snapshotSpaceLimit must be 0, or a size from 1Mi to 1Pi, not " + snapshotSpaceLimit);
         }
+    }
+
+    private void checkParity() {
+        parityScheme().ifPresent(scheme -> {
+            if (!parity.equals(scheme.toString())) {
+                throw new IllegalArgumentException("parity must have no spaces: " + scheme);
+            }
+            if (replicas != scheme.replicas()) {
+                throw new IllegalArgumentException(
+                        "a volume with parity " + scheme + " has " + scheme.replicas() + " replicas, not " + replicas);
+            }
+        });
+        if (hotBudgetBytes(0) < HOT_BUDGET_MIN || hotBudgetBytes(0) > HOT_BUDGET_MAX) {
+            throw new IllegalArgumentException("hotBudget must be from 64Ki to 64Gi, not " + hotBudget);
+        }
+        Durations.check("foldAfter", foldAfter);
     }
 
     private static void checkRate(String field, String text, long bytesPerSecond) {

@@ -74,7 +74,13 @@ public record BlockVolumeStatus(
         MoveStatus move,
 
         @JsonPropertyDescription("What keeps its replicas from being placed, rebuilt, moved or freed. At most 16.")
-        List<Obstacle> obstacles)
+        List<Obstacle> obstacles,
+
+        @JsonPropertyDescription("Present while the volume has shards.") @Nullable
+        ParityStatus parity,
+
+        @JsonPropertyDescription("What its snapshots take on a shard, beside what they take on a replica.") @Nullable
+        SnapshotSpace shardSnapshotSpace)
         implements BlockVolumeStatusBuilder.With {
 
     public BlockVolumeStatus {
@@ -119,7 +125,9 @@ public record BlockVolumeStatus(
                 conditions,
                 null,
                 null,
-                List.of());
+                List.of(),
+                null,
+                null);
     }
 
     /** The health of a volume. */
@@ -193,10 +201,12 @@ public record BlockVolumeStatus(
         return replicas.stream().filter(replica -> replica.id().equals(id)).findFirst();
     }
 
-    /** The replica with this UUID or in this pool, or else those on this node. */
+    /** The members with this UUID, in this pool or with a role such as {@code shard-2}, or else those on this node. */
     public List<ReplicaStatus> replicasNamed(String name) {
         List<ReplicaStatus> exact = replicas.stream()
-                .filter(replica -> replica.id().equals(name) || replica.pool().equals(name))
+                .filter(replica -> replica.id().equals(name)
+                        || replica.pool().equals(name)
+                        || (shardOf(replica) != 0 && roleOf(replica).equals(name)))
                 .toList();
         return exact.isEmpty()
                 ? replicas.stream()
@@ -240,5 +250,40 @@ public record BlockVolumeStatus(
         tombstones.forEach(tombstone -> nodes.add(tombstone.node()));
         attachment().ifPresent(attachment -> nodes.add(attachment.node()));
         return nodes;
+    }
+
+    /** Present once the volume's content depends on its shards. */
+    public Optional<ParityScheme> parityScheme() {
+        return Optional.ofNullable(record).map(VolumeRecord::parity).map(Parity::scheme);
+    }
+
+    /** How many more nodes it can lose without losing data. */
+    public int failuresTolerated() {
+        return parity != null ? parity.failuresTolerated() : Math.max(0, inSyncReplicas - 1);
+    }
+
+    /** Zero for a replica. */
+    public int shardOf(ReplicaStatus replica) {
+        return Optional.ofNullable(record)
+                .flatMap(found -> found.member(replica.id()))
+                .map(Member::shard)
+                .orElse(0);
+    }
+
+    /** What the snapshots take in one copy of the volume: a replica and, with parity, as many shards as hold the data. */
+    public Optional<SnapshotSpace> snapshotSizes() {
+        int dataShards = parityScheme().map(ParityScheme::dataShards).orElse(0);
+        if (dataShards == 0) {
+            return Optional.ofNullable(snapshotSpace);
+        }
+        return snapshotSpace == null || shardSnapshotSpace == null
+                ? Optional.empty()
+                : Optional.of(snapshotSpace.plus(shardSnapshotSpace, dataShards));
+    }
+
+    /** {@code shard-2}, or {@code hot} for a replica beside shards. Empty in a volume without shards. */
+    public String roleOf(ReplicaStatus replica) {
+        int shard = shardOf(replica);
+        return shard != 0 ? "shard-" + shard : members().stream().allMatch(Member::mirrors) ? "" : "hot";
     }
 }

@@ -18,13 +18,33 @@ public record Member(
         boolean inSync,
 
         @JsonPropertyDescription("Nothing is known about what it lacks, so its rebuild compares all data.")
-        boolean blank)
+        boolean blank,
+
+        @JsonPropertyDescription(
+                "Absent for a replica. Shards count from 1: first those with data, then those with parity.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        int shard)
         implements MemberBuilder.With {
 
     public Member {
         replicaId = Objects.requireNonNullElse(replicaId, "");
         poolId = Objects.requireNonNullElse(poolId, "");
         node = Objects.requireNonNullElse(node, "");
+    }
+
+    /** A replica. */
+    public Member(String replicaId, String poolId, String node, boolean inSync, boolean blank) {
+        this(replicaId, poolId, node, inSync, blank, 0);
+    }
+
+    /** False for a shard. */
+    public boolean mirrors() {
+        return shard == 0;
+    }
+
+    /** What messages call it. */
+    public String title() {
+        return mirrors() ? "the replica" : "shard " + shard;
     }
 
     public Member withSync(boolean inSync, boolean blank) {

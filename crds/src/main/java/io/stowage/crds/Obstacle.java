@@ -87,6 +87,9 @@ public record Obstacle(
         @JsonProperty("SmallerThanSource")
         SMALLER_THAN_SOURCE,
 
+        /** A clone shares its source's shards, so it must have the same parity. */
+        @JsonProperty("ParityMismatch")
+        PARITY_MISMATCH,
         @JsonProperty("NoSuchReplica")
         NO_SUCH_REPLICA,
         @JsonProperty("NoSuchPool")

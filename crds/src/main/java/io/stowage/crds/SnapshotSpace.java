@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What a volume's snapshots take on one of its replicas, as last counted. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
@@ -31,5 +32,19 @@ public record SnapshotSpace(
                 .filter(size -> size.serial() == serial)
                 .findFirst()
                 .map(SnapshotSize::ownBytes);
+    }
+
+    SnapshotSpace plus(SnapshotSpace other, int times) {
+        List<SnapshotSize> sizes = Stream.concat(snapshots.stream(), other.snapshots.stream())
+                .map(SnapshotSize::serial)
+                .distinct()
+                .sorted()
+                .map(serial -> new SnapshotSize(
+                        serial,
+                        ownBytes(serial)
+                                .flatMap(own -> other.ownBytes(serial).map(more -> own + times * more))
+                                .orElse(null)))
+                .toList();
+        return new SnapshotSpace(heldBytes + times * other.heldBytes, countedOn, sizes);
     }
 }

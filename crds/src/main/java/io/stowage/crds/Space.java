@@ -3,17 +3,22 @@ package io.stowage.crds;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Free space by reservation: a replica claims its volume's whole size from placement until it is freed. Snapshots claim
+ * Free space by reservation: a replica claims its volume's whole size from placement until it is freed. With parity, a shard claims its part of that, and a replica its hot budget. Snapshots claim
  * nothing in advance, and count with what they alone hold.
  */
 public final class Space {
     /** What one page of a pool maps. Reservations are rounded up to it. */
     private static final long PAGE_BYTES = 1L << 20;
+
+    /** What a hot replica may be over its budget by: the fold's headroom, its copies, and the writes in flight. */
+    private static final long HOT_OVERSHOOT_BYTES = 64L << 20;
 
     private Space() {}
 
@@ -22,13 +27,48 @@ public final class Space {
         return Math.ceilDiv(volumeBytes, PAGE_BYTES) * PAGE_BYTES;
     }
 
-    /** What each replica of the volume reserves. An emptied holder is never written again, so it reserves nothing. */
+    /** The same for a shard. */
+    public static long shardBytes(long volumeBytes, ParityScheme scheme) {
+        return replicaBytes(Math.ceilDiv(volumeBytes, scheme.dataShards()));
+    }
+
+    /** The same for a replica of a volume with parity, as long as it can fold. */
+    public static long hotBytes(long volumeBytes, long budgetBytes) {
+        return replicaBytes(Math.min(volumeBytes, budgetBytes + HOT_OVERSHOOT_BYTES));
+    }
+
+    /** What each replica of the volume reserves. */
     public static long claimedBytes(BlockVolumeStatus status) {
-        return status.afterlife() == BlockVolumeStatus.Afterlife.EMPTIED
-                        && status.record() != null
-                        && status.record().revert() == null
-                ? 0
-                : replicaBytes(status.sizeBytes());
+        return claimedBytes(status, true);
+    }
+
+    public static long claimedBytes(BlockVolumeStatus status, Member member) {
+        return claimedBytes(status, member.mirrors());
+    }
+
+    /** An emptied holder is never written again, so it reserves nothing. */
+    private static long claimedBytes(BlockVolumeStatus status, boolean replica) {
+        if (status.afterlife() == BlockVolumeStatus.Afterlife.EMPTIED
+                && status.record() != null
+                && status.record().revert() == null) {
+            return 0;
+        }
+        ParityStatus parity = status.parity();
+        return parity == null
+                ? replicaBytes(status.sizeBytes())
+                : replica ? parity.replicaBytes() : parity.shardBytes();
+    }
+
+    /** What the volume reserves, by pool UUID. A former member counts as the larger kind. */
+    public static Map<String, Long> claims(BlockVolumeStatus status) {
+        Map<String, Long> claims = new LinkedHashMap<>();
+        status.members().forEach(member -> claims.merge(member.poolId(), claimedBytes(status, member), Long::sum));
+        status.tombstones()
+                .forEach(tombstone -> claims.merge(
+                        tombstone.poolId(),
+                        Math.max(claimedBytes(status, true), claimedBytes(status, false)),
+                        Long::sum));
+        return claims;
     }
 
     /** The UUID of a pool for each replica that the volume has, or has yet to free. */
@@ -43,8 +83,7 @@ public final class Space {
     public static Map<String, Long> reservedBytes(Collection<BlockVolume> volumes) {
         Map<String, Long> reserved = new HashMap<>();
         for (BlockVolume volume : volumes) {
-            BlockVolumeStatus status = volume.status();
-            claimedPoolIds(status).forEach(poolId -> reserved.merge(poolId, claimedBytes(status), Long::sum));
+            claims(volume.status()).forEach((poolId, bytes) -> reserved.merge(poolId, bytes, Long::sum));
         }
         return reserved;
     }
@@ -60,6 +99,46 @@ public final class Space {
     /** The largest volume that fits now with each replica on its own node, among the pools that take replicas. */
     public static long largestVolumeBytes(
             Collection<StoragePool> pools, Map<String, Long> reservedBytes, int replicas) {
+        List<Long> room = roomByNode(pools, reservedBytes);
+        return Math.min(
+                room.size() < replicas ? 0 : room.get(replicas - 1) / PAGE_BYTES * PAGE_BYTES, Sizes.VOLUME_BYTES_MAX);
+    }
+
+    /** The same for a volume like this, whose size is ignored. With parity, it looks at one pool of each node. */
+    public static long largestVolumeBytes(
+            Collection<StoragePool> pools, Map<String, Long> reservedBytes, BlockVolumeSpec like) {
+        ParityScheme scheme = like.parityScheme().orElse(null);
+        if (scheme == null) {
+            return largestVolumeBytes(pools, reservedBytes, like.replicas());
+        }
+        List<Long> room = roomByNode(pools, reservedBytes);
+        long pages = 0;
+        for (long step = Sizes.VOLUME_BYTES_MAX / PAGE_BYTES; step > 0; step /= 2) {
+            long bytes = (pages + step) * PAGE_BYTES;
+            pages += bytes <= Sizes.VOLUME_BYTES_MAX
+                            && fits(
+                                    room,
+                                    scheme,
+                                    shardBytes(bytes, scheme),
+                                    hotBytes(bytes, like.hotBudgetBytes(bytes)))
+                    ? step
+                    : 0;
+        }
+        return pages * PAGE_BYTES;
+    }
+
+    /** The shards go where there is most room, and then the replicas do. */
+    private static boolean fits(List<Long> room, ParityScheme scheme, long shardBytes, long hotBytes) {
+        return room.size() >= scheme.shards()
+                && room.get(scheme.shards() - 1) >= shardBytes
+                && IntStream.range(0, room.size())
+                                .filter(node -> room.get(node) - (node < scheme.shards() ? shardBytes : 0) >= hotBytes)
+                                .count()
+                        >= scheme.replicas();
+    }
+
+    /** What the best pool of each node can promise, in falling order. */
+    private static List<Long> roomByNode(Collection<StoragePool> pools, Map<String, Long> reservedBytes) {
         Map<String, Long> bestByNode = new HashMap<>();
         for (StoragePool pool : pools) {
             if (pool.takesReplicas()) {
@@ -68,11 +147,6 @@ public final class Space {
                 bestByNode.merge(pool.getSpec().node(), free, Math::max);
             }
         }
-        long bytes = bestByNode.values().stream()
-                .sorted(Comparator.reverseOrder())
-                .skip(replicas - 1L)
-                .findFirst()
-                .orElse(0L);
-        return Math.min(bytes / PAGE_BYTES * PAGE_BYTES, Sizes.VOLUME_BYTES_MAX);
+        return bestByNode.values().stream().sorted(Comparator.reverseOrder()).toList();
     }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** What the target of the current attachment last reported. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
+@Withers
 public record TargetStatus(
         @JsonPropertyDescription("The attachment that this is about.")
         String attachmentId,
@@ -34,17 +35,27 @@ public record TargetStatus(
 
         @JsonPropertyDescription("Present from when writes are held for a group until that snapshot is committed.")
         @Nullable
-        SnapshotHold hold) {
+        SnapshotHold hold,
+
+        @JsonPropertyDescription("With parity, once it is counted: what waits to be folded.")
+        @JsonInclude(JsonInclude.Include.NON_NULL)
+        @Nullable
+        Long unfoldedBytes,
+
+        @JsonPropertyDescription("Why nothing can be folded.")
+        String foldProblem)
+        implements TargetStatusBuilder.With {
 
     public TargetStatus {
         attachmentId = Objects.requireNonNullElse(attachmentId, "");
         message = Objects.requireNonNullElse(message, "");
+        foldProblem = Objects.requireNonNullElse(foldProblem, "");
         state = Objects.requireNonNullElse(state, State.OPENING);
         features = features == null ? List.of() : List.copyOf(features);
     }
 
     public TargetStatus(String attachmentId, State state, String message, long sizeBytes, List<String> features) {
-        this(attachmentId, state, message, sizeBytes, features, null, null);
+        this(attachmentId, state, message, sizeBytes, features, null, null, null, "");
     }
 
     /** A target that has announced no features. */

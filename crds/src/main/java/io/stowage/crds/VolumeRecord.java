@@ -3,6 +3,7 @@ package io.stowage.crds;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -46,7 +47,10 @@ public record VolumeRecord(
         Revert revert,
 
         @JsonPropertyDescription("The features that a gateway, planner or agent must have to act on the volume.")
-        List<String> neededFeatures)
+        List<String> neededFeatures,
+
+        @JsonPropertyDescription("Set, for good, with the change that puts the first shards in sync.") @Nullable
+        Parity parity)
         implements VolumeRecordBuilder.With {
 
     public VolumeRecord {
@@ -81,10 +85,15 @@ public record VolumeRecord(
                 sizeBytes,
                 snapshots,
                 revert,
-                List.of());
+                List.of(),
+                null);
     }
 
     public static final int MEMBERS_MAX = 16;
+
+    /** With shards. */
+    public static final int PARITY_MEMBERS_MAX = 24;
+
     public static final int SNAPSHOTS_MAX = 256;
 
     /** The record of a new volume, which has no replicas yet. */
@@ -105,5 +114,17 @@ public record VolumeRecord(
     /** False until the first replicas all exist. From then on, at least one is in sync. */
     public boolean initialized() {
         return members.stream().anyMatch(Member::inSync);
+    }
+
+    /** Whether the volume could be read from these members, if they were in sync. */
+    public boolean heldBy(Collection<Member> some) {
+        return some.stream().anyMatch(Member::mirrors)
+                && (parity == null
+                        || some.stream()
+                                        .filter(member -> !member.mirrors())
+                                        .map(Member::shard)
+                                        .distinct()
+                                        .count()
+                                >= parity.dataShards());
     }
 }

@@ -29,6 +29,9 @@ public enum Metric {
     VOLUME_REBUILD_BYTES_TOTAL("Data sent to replicas that were catching up.", "volume"),
     VOLUME_SCRUB_PROGRESS_RATIO("How far the running scrub is, from 0 to 1.", "volume"),
     VOLUME_SCRUB_BYTES_TOTAL("Data that scrubs have checked.", "volume"),
+    VOLUME_UNFOLDED_BYTES("Data of a parity volume that waits on its replicas to be folded.", "volume"),
+    VOLUME_FOLDED_BYTES_TOTAL("Data that has been folded into its shards.", "volume"),
+    VOLUME_FOLD_STALLED("1 while nothing can be folded, for lack of room or of good blocks.", "volume"),
     VOLUME_REPAIRED_BLOCKS_TOTAL("Blocks that a read or a scrub has repaired from another replica.", "volume"),
     VOLUME_UNRECOVERABLE_BLOCKS_TOTAL("Times that a read or a scrub found no good copy of a block.", "volume"),
 

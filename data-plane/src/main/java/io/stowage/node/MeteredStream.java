@@ -41,6 +41,9 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
     private @Nullable ReplicaMeter meter;
     private boolean open;
 
+    /** Shards are never asked for digests. A replica's bad blocks are counted before it is inspected. */
+    private boolean ofShard;
+
     MeteredStream(
             Loop loop,
             Function<String, @Nullable ReplicaMeter> meters,
@@ -68,6 +71,7 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
     public void send(Request request) {
         if (request.op() == Op.OPEN && meter == null) {
             meter = meters.apply(OpenRequests.replicaIdOrEmpty(request));
+            ofShard = OpenRequests.isOfShard(request);
         }
         while (slotOf(request.id()).op != null && slots.length < SLOTS_MAX) {
             grow();
@@ -118,7 +122,7 @@ final class MeteredStream implements Port<Request>, PoolQueue.Stream {
             slot.bytes = 0;
         } else if (slot.op == Op.OPEN) {
             setOpen(true);
-        } else if (slot.op == Op.DIGEST) {
+        } else if (slot.op == Op.DIGEST || (slot.op == Op.INSPECT && ofShard)) {
             meter.countChecksumErrors(BlockSurvey.countBad(reply.payload(), slot.bytes / StoredReplica.BLOCK_BYTES));
         }
         recordAndFree(slot);

@@ -3,7 +3,9 @@ package io.stowage.node;
 import io.stowage.metrics.IoMeter;
 import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
+import io.stowage.store.StoredReplica;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -39,5 +41,20 @@ final class PoolMeter {
         }
         readings.add(Metric.Io.POOL, io, poolName);
         readings.add(Metric.POOL_SUM_ERRORS_TOTAL, (double) checksumErrors, poolName);
+    }
+
+    void measure(Readings readings, List<StoredReplica> ofVolume, String volume, String poolName) {
+        IoMeter io = new IoMeter();
+        long checksumErrors = 0;
+        long mappedBytes = 0;
+        for (StoredReplica replica : ofVolume) {
+            ReplicaMeter meter = replica(replica.id().toString());
+            io.add(meter.io());
+            checksumErrors += meter.checksumErrors();
+            mappedBytes += replica.mappedBytes();
+        }
+        readings.add(Metric.Io.REPLICA, io, volume, poolName);
+        readings.add(Metric.REPLICA_SUM_ERRORS_TOTAL, (double) checksumErrors, volume, poolName);
+        readings.add(Metric.REPLICA_ALLOCATED_BYTES, (double) mappedBytes, volume, poolName);
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.stowage.loop.Invariant;
 import io.stowage.loop.Loop;
-import io.stowage.metrics.Metric;
 import io.stowage.metrics.Readings;
 import io.stowage.node.routing.ReplicaDirectory;
 import io.stowage.node.routing.StreamRouter;
@@ -21,6 +20,7 @@ import io.stowage.store.Pool;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -96,16 +96,16 @@ final class ReplicaKeeper {
 
     void measure(Readings readings, Pool pool, String poolName) {
         meterOf(pool).measureTotals(readings, poolName);
+        // A pool may have both a replica and a shard of one volume. They are measured together.
+        Map<String, List<StoredReplica>> byVolume = new LinkedHashMap<>();
         for (StoredReplica replica : pool.replicas()) {
             ReplicaAssignment assignment = assignments.get(replica.id().toString());
             if (assignment != null && assignment.getIntent() != ReplicaAssignment.Intent.DELETE) {
-                String volume = assignment.getVolume().getName();
-                ReplicaMeter meter = meterOf(pool).replica(assignment.getReplicaId());
-                readings.add(Metric.Io.REPLICA, meter.io(), volume, poolName);
-                readings.add(Metric.REPLICA_SUM_ERRORS_TOTAL, (double) meter.checksumErrors(), volume, poolName);
-                readings.add(Metric.REPLICA_ALLOCATED_BYTES, (double) replica.mappedBytes(), volume, poolName);
+                byVolume.computeIfAbsent(assignment.getVolume().getName(), _ -> new ArrayList<>())
+                        .add(replica);
             }
         }
+        byVolume.forEach((volume, replicas) -> meterOf(pool).measure(readings, replicas, volume, poolName));
     }
 
     List<Readiness.Replica> progress() {

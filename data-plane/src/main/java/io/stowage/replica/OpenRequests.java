@@ -3,7 +3,7 @@ package io.stowage.replica;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.stowage.protocol.v1.OpenRequest;
 
-/** Reads a stream's opening: its first request, which names the replica. Both methods borrow the payload. */
+/** Reads a stream's opening: its first request, which names the replica. All methods borrow the payload. */
 public final class OpenRequests {
     private OpenRequests() {}
 
@@ -23,6 +23,18 @@ public final class OpenRequests {
             return parse(opening).getReplicaId();
         } catch (MalformedFrameException _) {
             return "";
+        }
+    }
+
+    /** False if it is malformed. */
+    public static boolean isOfShard(Request opening) {
+        try {
+            OpenRequest request = parse(opening);
+            return request.getLabel().getRecord().getMembersList().stream()
+                    .anyMatch(member ->
+                            member.getShard() != 0 && member.getReplicaId().equals(request.getReplicaId()));
+        } catch (MalformedFrameException _) {
+            return false;
         }
     }
 }

@@ -8,8 +8,11 @@ import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.VolumeRecord;
 import io.stowage.volume.io.BlockReader;
 import io.stowage.volume.io.IoPath;
+import io.stowage.volume.io.MirrorLayout;
 import io.stowage.volume.io.RequestQueue;
+import io.stowage.volume.io.VolumeLayout;
 import io.stowage.volume.link.Link;
+import io.stowage.volume.link.MemberSets;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.lock.RangeLocks;
 import io.stowage.volume.membership.Committer;
@@ -20,10 +23,12 @@ import io.stowage.volume.membership.MemberGenerations;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.MembershipRules.Step;
 import io.stowage.volume.membership.VolumeView;
+import io.stowage.volume.parity.ParityLayout;
 import io.stowage.volume.repair.RangeScanFactory;
 import io.stowage.volume.repair.RepairHistory;
 import io.stowage.volume.repair.Repairs;
-import io.stowage.volume.repair.Sweep;
+import io.stowage.volume.repair.ReplicaRepairer;
+import io.stowage.volume.repair.SetRepairs;
 import io.stowage.volume.snapshot.RevertScheduler;
 import io.stowage.volume.snapshot.SnapshotCatalog;
 import io.stowage.volume.snapshot.SnapshotHolds;
@@ -56,11 +61,12 @@ final class Incarnation {
     private final MemberGenerations generations;
     private final RepairHistory history;
     private final RequestQueue requests;
-    private final ReplicaSet replicas = new ReplicaSet();
+    private final MemberSets members;
     private final Membership membership;
     private final MemberConnector connector;
     private final Fencing fencing;
     private final Preparation preparation;
+    private final VolumeLayout layout;
     private final Repairs repairs;
     private final SnapshotScheduler snapshots;
     private final SnapshotHolds holds;
@@ -79,10 +85,20 @@ final class Incarnation {
         requests = target.requests();
 
         RangeLocks locks = new RangeLocks();
+        members = new MemberSets(record);
+        ReplicaSet replicas = members.sets().getFirst();
         membership = new Membership(
-                volume, target.waitReason(), generations, replicas, committer, record, new MembershipEvents());
+                volume, target.waitReason(), generations, members, committer, record, new MembershipEvents());
         IncarnationContext context = new IncarnationContext(
-                scope, volume, target.waitReason(), generations, replicas, locks, membership, this::scheduleAdvance);
+                scope,
+                volume,
+                target.waitReason(),
+                generations,
+                members,
+                replicas,
+                locks,
+                membership,
+                this::scheduleAdvance);
         connector = new MemberConnector(
                 context, target.ports().local(), target.ports().remote(), this::linkChanged);
         fencing = new Fencing(context, connector, this::fenced);
@@ -90,16 +106,34 @@ final class Incarnation {
         SnapshotCatalog catalog = new SnapshotCatalog(context);
         RangeScanFactory scans =
                 new RangeScanFactory(context, target.busyTime(), target.ports().memory());
-        repairs = new Repairs(context, connector, catalog, history, scans);
-        Sweep sweep = repairs.sweep();
+        SetRepairs ofReplicas = new SetRepairs(context, catalog, history, scans, ReplicaRepairer::new);
+        BlockReader reader = new BlockReader(context, ofReplicas.ranges(), history.counters());
+        layout = record.hasParity()
+                ? new ParityLayout(
+                        context,
+                        new ParityLayout.Parts(
+                                ofReplicas,
+                                reader,
+                                catalog,
+                                history,
+                                requests,
+                                target.busyTime(),
+                                target.ports().memory()),
+                        listener::reportChanged)
+                : new MirrorLayout(context, ofReplicas, reader, requests);
+        repairs = new Repairs(context, connector, history, layout.sets());
         holds = new SnapshotHolds(context, catalog);
         snapshots = new SnapshotScheduler(
-                context, catalog, holds, sweep, requests, target.ports().freezes(), repairs::snapshotTaken);
-        reverts = new RevertScheduler(context, catalog, sweep, scans, requests);
-        preparation = new Preparation(context, repairs, reverts, this::prepared);
-
-        BlockReader reader = new BlockReader(context, repairs.ranges(), history.counters());
-        ioPath = new IoPath(scope, replicas, locks, catalog, sweep, repairs.cleaner(), reader, this::scheduleAdvance);
+                context,
+                catalog,
+                holds,
+                repairs::swept,
+                requests,
+                target.ports().freezes(),
+                repairs::snapshotTaken);
+        reverts = new RevertScheduler(context, catalog, layout, repairs::swept, scans, requests);
+        preparation = new Preparation(context, layout, repairs, reverts, this::prepared);
+        ioPath = new IoPath(scope, replicas, locks, catalog, layout, ofReplicas.cleaner(), this::scheduleAdvance);
     }
 
     void open() {
@@ -112,7 +146,7 @@ final class Incarnation {
         }
         Invariant.check(state instanceof IncarnationState.FencingReplicas, "an incarnation fences once, and first");
         state = new IncarnationState.Preparing();
-        replicas.settle(links);
+        members.settle(links);
         scheduleAdvance();
         preparation.start();
     }
@@ -138,7 +172,7 @@ final class Incarnation {
                 "{}: open at epoch {} with {} in sync",
                 volume.name(),
                 membership.record().getEpoch(),
-                replicas.inSync().size());
+                members.inSync().size());
         state = new IncarnationState.Serving();
         listener.serving(ioPath);
         scheduleAdvance();
@@ -179,6 +213,9 @@ final class Incarnation {
             requests.releaseHeld();
             listener.reportChanged();
             repairs.advance();
+            if (repairs.swept()) {
+                layout.advance();
+            }
         }
     }
 
@@ -217,8 +254,9 @@ final class Incarnation {
         boolean serving = state instanceof IncarnationState.Serving;
         state = new IncarnationState.Closing();
         holds.close();
-        if (serving && replicas.settled()) {
-            repairs.cleaner().flushAndClearMarks(next);
+        layout.close();
+        if (serving && members.settled()) {
+            repairs.forAllSets((set, done) -> set.cleaner().flushAndClearMarks(done), next);
         } else {
             next.run();
         }
@@ -232,10 +270,12 @@ final class Incarnation {
 
     void report(TargetReport.Builder report) {
         holds.report(report);
+        layout.report(report);
     }
 
     void report(Readings readings) {
         repairs.report(readings);
+        layout.report(readings);
     }
 
     private final class MembershipEvents implements Membership.Listener {

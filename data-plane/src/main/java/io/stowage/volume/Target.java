@@ -16,6 +16,7 @@ import io.stowage.volume.membership.Committer;
 import io.stowage.volume.membership.MemberGenerations;
 import io.stowage.volume.membership.VolumeView;
 import io.stowage.volume.membership.WaitReason;
+import io.stowage.volume.parity.ParityCode;
 import io.stowage.volume.repair.BusyTime;
 import io.stowage.volume.repair.RepairHistory;
 import io.stowage.volume.snapshot.SnapshotReads;
@@ -169,6 +170,7 @@ public final class Target {
         Invariant.check(!(state instanceof TargetState.Incarnated), "a target has one incarnation at a time");
         VolumeRecord record = volume.newestRecord();
         String obstacle = Features.refusal("the volume", record.getNeededFeaturesList(), "this agent")
+                .or(() -> ParityCode.whyUnusable(record))
                 .orElse(record.getHalted());
         if (!record.getAttachment().getId().equals(volume.attachmentId())) {
             fail("the volume was detached from this node");

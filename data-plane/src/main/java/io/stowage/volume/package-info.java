@@ -11,6 +11,7 @@
  *   <li>{@code repair}: the sweep, rebuilds, scrubs, and the clearing of dirty marks.
  *   <li>{@code io}: the front end's reads, writes and flushes.
  *   <li>{@code snapshot}: taking, deleting, reading and reverting to snapshots.
+ *   <li>{@code parity}: shards beside the replicas, and the fold that moves data into them.
  * </ul>
  *
  * <h2>Invariants</h2>

@@ -1,7 +1,5 @@
 package io.stowage.backup;
 
-import java.io.UncheckedIOException;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,6 +23,7 @@ import io.stowage.backup.objects.SecretFiles;
 import io.stowage.fuzz.FuzzTarget;
 import io.stowage.fuzz.Input;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -33,7 +32,6 @@ import java.util.OptionalLong;
 import java.util.Random;
 import java.util.TreeMap;
 import org.roaringbitmap.RoaringBitmap;
-
 
 /**
  * The objects of backups, and the files of keys and credentials. The first byte chooses the parser. Checksums are put right, so that the
@@ -68,7 +66,11 @@ public final class BackupFuzzer implements FuzzTarget {
         builder.add(5, block, 0);
         builder.hash();
         byte[] pack;
-try { pack = builder.finish("").read(); } catch (IOException e) { throw new UncheckedIOException(e); }
+        try {
+            pack = builder.finish("").read();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
         int frameAt = Integer.BYTES + ByteBuffer.wrap(pack).getInt();
         byte[] table = Arrays.copyOfRange(pack, Integer.BYTES, frameAt - Integer.BYTES);
         byte[] parts = Input.of(

@@ -29,6 +29,9 @@ public final class Features {
     /** A replica can take on a snapshot's blocks in one step. Nothing that is stored needs it. */
     public static final String INSTANT_REVERT = "instant-revert";
 
+    /** A volume has shards beside its replicas. Its record needs it from the first shard on. */
+    public static final String PARITY = "parity";
+
     /** A target counts two replicas on one node as one, as during a move between its pools. Nothing stored needs it. */
     public static final String REPLICAS_SHARE_NODES = "replicas-share-nodes";
 
@@ -42,6 +45,7 @@ public final class Features {
             CHANGED_BLOCKS,
             GENERATIONS,
             INSTANT_REVERT,
+            PARITY,
             REPLICAS_SHARE_NODES,
             SNAPSHOT_GROUPS);
 

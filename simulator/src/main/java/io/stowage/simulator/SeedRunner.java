@@ -24,6 +24,7 @@ final class SeedRunner {
 
     private final List<Fault> focus;
     private final @Nullable Trap trap;
+    private final boolean parity;
     private long seeds;
     private long steps;
     private long nanos;
@@ -33,6 +34,12 @@ final class SeedRunner {
      * With a trap, each seed runs that script. Otherwise it injects the faults in the focus, or any if that is empty.
      */
     SeedRunner(List<Fault> focus, @Nullable Trap trap) {
+        this(focus, trap, false);
+    }
+
+    /** The same, and with parity volumes if asked. */
+    SeedRunner(List<Fault> focus, @Nullable Trap trap, boolean parity) {
+        this.parity = parity;
         this.focus = focus;
         this.trap = trap;
     }
@@ -48,7 +55,7 @@ final class SeedRunner {
         Throwable failure = null;
         try (EngineLog _ = new EngineLog(trace == null ? null : world)) {
             if (trap == null) {
-                new Simulation(world, focus).run();
+                new Simulation(world, focus, parity).run();
             } else {
                 trap.run(world);
             }

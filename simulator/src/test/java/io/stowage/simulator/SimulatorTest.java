@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The seeds that every build runs. {@code scripts/simulate} runs others. */
 class SimulatorTest {
     private static final int SEEDS = 300;
+    private static final int PARITY_SEEDS = 150;
     private static final int QUICK_SEEDS = 30;
 
     /** The part of the fixed seeds that {@code ./run-tests --quick} has time for. */
@@ -43,8 +44,27 @@ class SimulatorTest {
                 .allMatch(path -> runner.coverage.of(path) > 0);
     }
 
+    @Test
+    @Tag("all-seeds")
+    void volumesWithParityKeepThePromises() {
+        SeedRunner runner = runSeeds(new SeedRunner(List.of(), null, true), PARITY_SEEDS);
+        assertThat(List.of(
+                        Coverage.CONVERTED,
+                        Coverage.SHARD_REBUILT,
+                        Coverage.NODES_LOST_IN_A_FOLD,
+                        Coverage.ROWS_CHECKED,
+                        Coverage.CLONE_MADE,
+                        Coverage.REVERTED,
+                        Coverage.RECOVERED))
+                .as("%s", runner)
+                .allMatch(path -> runner.coverage.of(path) > 0);
+    }
+
     private static SeedRunner runSeeds(int count) {
-        SeedRunner runner = new SeedRunner(List.of(), null);
+        return runSeeds(new SeedRunner(List.of(), null), count);
+    }
+
+    private static SeedRunner runSeeds(SeedRunner runner, int count) {
         for (long seed = 0; seed < count; seed++) {
             runner.run(seed, null);
         }

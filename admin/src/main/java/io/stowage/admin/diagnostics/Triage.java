@@ -31,7 +31,7 @@ public final class Triage {
             .thenComparing(volume -> volume.status().phase() != BlockVolumeStatus.Phase.DEGRADED)
             .thenComparing(volume -> volume.status().phase() != BlockVolumeStatus.Phase.PENDING)
             .thenComparingInt(volume -> volume.status().phase() == BlockVolumeStatus.Phase.DEGRADED
-                    ? volume.status().inSyncReplicas()
+                    ? volume.status().failuresTolerated()
                     : 0)
             .thenComparing(BlockVolume::name);
 
@@ -167,6 +167,9 @@ public final class Triage {
                     subject,
                     reason,
                     "wait: I/O goes on, and snapshots, rebuilds and scrubs follow afterwards"));
+        }
+        if (target != null && !target.foldProblem().isEmpty()) {
+            return Optional.of(new Problem(WARNING, subject, reason, advice.forStalledFold()));
         }
         return status.phase() == BlockVolumeStatus.Phase.HEALTHY
                         && (status.message().isEmpty() || volume.holder())

@@ -18,6 +18,7 @@ import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.TargetStatus;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.recovery.Salvage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -61,13 +62,12 @@ final class VolumeAdvice {
                 .flatMap(replica -> toGetBack(replica).stream())
                 .findFirst()
                 .ifPresent(ways::add);
-        status.members().stream()
-                .map(status::replicaOf)
-                .filter(this::isWithinReach)
+        salvageable()
                 .findFirst()
                 .ifPresent(stale -> ways.add("only if no in-sync replica can return, "
                         + (volume.getSpec().attachment() == null ? "" : toDetach() + " and ")
-                        + run("volume salvage " + volume.name() + " --from " + stale.pool())
+                        + run("volume salvage " + volume.name() + " --from "
+                                + (status.shardOf(stale) == 0 ? stale.pool() : status.roleOf(stale)))
                         + ", which loses recent writes"));
         if (ways.isEmpty()) {
             members(false)
@@ -76,6 +76,25 @@ final class VolumeAdvice {
                     .ifPresent(way -> ways.add(way + ", so that its stale replica can be salvaged"));
         }
         return ways.isEmpty() ? "no copy is left: delete it, and restore it from a backup" : String.join(OR, ways);
+    }
+
+    private Stream<ReplicaStatus> salvageable() {
+        return Salvage.candidates(
+                        status,
+                        status.members().stream()
+                                .filter(member -> isWithinReach(status.replicaOf(member)))
+                                .toList())
+                .stream()
+                .map(status::replicaOf);
+    }
+
+    String forStalledFold() {
+        return members(true)
+                .flatMap(replica -> pool(replica.pool()).stream())
+                .filter(pool -> pool.ready() && PoolAdvice.isFull(pool))
+                .findFirst()
+                .map(poolAdvice::toMakeRoom)
+                .orElseGet(() -> run("volume scrub " + volume.name()) + ", and restore the files that cannot be read");
     }
 
     String forFailedAttachment() {
@@ -171,6 +190,8 @@ final class VolumeAdvice {
                         + run("volume set " + volume.name() + " --pool-selector=") + " to allow every pool";
             case MISSING_FEATURE -> "finish the upgrade of the agents and the operator";
             case SOURCE_MISSING -> run("volume delete " + volume.name()) + ", and make it again from another source";
+            case PARITY_MISMATCH ->
+                run("volume delete " + volume.name()) + ", and make it again with its source's parity";
             case SOURCE_UNREADABLE -> "mend its source first, and it goes on by itself";
             case SMALLER_THAN_SOURCE ->
                 run("volume delete " + volume.name()) + ", and make it again at least as large as its source";
@@ -191,7 +212,9 @@ final class VolumeAdvice {
                 .map(pool -> pool.getSpec().node())
                 .distinct()
                 .count();
-        if (nodes > 0 && nodes < volume.getSpec().replicas()) {
+        if (nodes > 0
+                && nodes < volume.getSpec().replicas()
+                && volume.getSpec().parity().isEmpty()) {
             ways.add("accept less redundancy, and "
                     + run("volume set " + volume.name() + " --replicas " + nodes
                             + (volume.getSpec().minReplicas() > nodes ? " --min-replicas " + nodes : "")));

@@ -105,8 +105,11 @@ public record KubernetesRunner(
         return new Image(ours.getImage(), ours.getImagePullPolicy(), pod.getImagePullSecrets());
     }
 
+    /** Null for a class with parity, whose replicas are not its redundancy. */
     static @Nullable Integer replicas(StorageClass storageClass) {
-        return Objects.requireNonNullElse(storageClass.getParameters(), Map.<String, String>of()).entrySet().stream()
+        Map<String, String> parameters = Objects.requireNonNullElse(storageClass.getParameters(), Map.of());
+        return parameters.entrySet().stream()
+                .filter(_ -> parameters.keySet().stream().noneMatch("parity"::equalsIgnoreCase))
                 .filter(parameter ->
                         REPLICA_PARAMETERS.contains(parameter.getKey().toLowerCase(Locale.ROOT)))
                 .map(Map.Entry::getValue)

@@ -11,6 +11,9 @@ import io.stowage.bench.initiator.Initiator;
 import io.stowage.bench.initiator.LunUrl;
 import io.stowage.bench.report.Report;
 import io.stowage.bench.workload.Workload;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Member;
+import io.stowage.crds.ParityScheme;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -24,10 +27,11 @@ import java.util.TreeSet;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
-/** The benchmark on a local cluster: new volumes for each replica count, one at a time. */
+/** The benchmark on a local cluster: new volumes for each replica count and each parity, one at a time. */
 public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err) {
 
-    public <F extends Run.Measured> Report run(Workload<F> workload, Collection<Integer> replicaCounts)
+    public <F extends Run.Measured> Report run(
+            Workload<F> workload, Collection<Integer> replicaCounts, List<ParityScheme> parities)
             throws IOException, InterruptedException {
         NavigableSet<Integer> counts = new TreeSet<>(replicaCounts);
         int nodes = cluster.nodes().size();
@@ -35,10 +39,26 @@ public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err
             throw new UserError(Run.nameFor(counts.last()) + " need as many nodes, and this cluster has " + nodes
                     + "; give lower --replicas, or add nodes with 'stowage local up --nodes " + counts.last() + "'");
         }
+        for (ParityScheme scheme : parities) {
+            if (scheme.shards() > nodes) {
+                throw new UserError("parity " + scheme + " needs " + scheme.shards() + " nodes, and this cluster has "
+                        + nodes + "; add nodes with 'stowage local up --nodes " + scheme.shards() + "'");
+            }
+        }
         List<Run<F>> runs = new ArrayList<>();
-        // Run the highest replica count first, since it warms up the JIT compiler on every node.
+        // Run the volumes with the most nodes first, since they warm up the JIT compiler on each.
+        for (ParityScheme scheme : parities.reversed()) {
+            var subject = new Run.Subject("parity " + scheme, KubernetesApi.CSI_DRIVER, null);
+            runs.addFirst(runOne(
+                    workload,
+                    subject,
+                    BlockVolumeSpec.of(workload.sizeBytes(), 1).withParityScheme(scheme),
+                    runs.isEmpty()));
+        }
         for (int replicas : counts.descendingSet()) {
-            runs.addFirst(runOne(workload, replicas, runs.isEmpty()));
+            var subject = new Run.Subject(Run.nameFor(replicas), KubernetesApi.CSI_DRIVER, replicas);
+            runs.addFirst(runOne(
+                    workload, subject, BlockVolumeSpec.of(workload.sizeBytes(), replicas), replicas == counts.last()));
         }
         String setting = "New volumes, %s, on a local cluster whose %d nodes share %d cores and one disk (%s)"
                 .formatted(
@@ -58,13 +78,12 @@ public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err
         return Environment.of(versions, cluster.tls(), List.of(Environment.Machine.here()));
     }
 
-    private <F extends Run.Measured> Run<F> runOne(Workload<F> workload, int replicas, boolean cold)
-            throws InterruptedException {
-        var subject = new Run.Subject(Run.nameFor(replicas), KubernetesApi.CSI_DRIVER, replicas);
+    private <F extends Run.Measured> Run<F> runOne(
+            Workload<F> workload, Run.Subject subject, BlockVolumeSpec spec, boolean cold) throws InterruptedException {
         var luns = new Workload.LunSource() {
             @Override
             public <T> T use(Workload.LunTask<T> step) throws IOException, InterruptedException {
-                return onNewVolume(workload.sizeBytes(), replicas, step);
+                return onNewVolume(spec, step);
             }
         };
         try {
@@ -77,17 +96,16 @@ public record LocalRunner(ProcessCluster cluster, Waiter waiter, PrintWriter err
         }
     }
 
-    private <T> T onNewVolume(long sizeBytes, int replicas, Workload.LunTask<T> step)
-            throws IOException, InterruptedException {
+    private <T> T onNewVolume(BlockVolumeSpec spec, Workload.LunTask<T> step) throws IOException, InterruptedException {
         VolumeOperations volumes = cluster.volumes(waiter);
-        String name = "bench-" + replicas + "-"
+        String name = "bench-" + spec.replicas() + "-"
                 + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
         try {
             // Attach on a node that has a replica, where a pod would run.
-            String node = volumes.create(name, sizeBytes, replicas)
-                    .status()
-                    .replicas()
-                    .getFirst()
+            String node = volumes.create(name, spec).status().members().stream()
+                    .filter(Member::mirrors)
+                    .findFirst()
+                    .orElseThrow()
                     .node();
             try (Initiator initiator = connect(name, node)) {
                 volumes.awaitReplicas(name);

@@ -22,6 +22,7 @@ import io.stowage.cli.option.FioSizeConverter;
 import io.stowage.cli.option.RootOptions;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.TerminalProgress;
+import io.stowage.crds.ParityScheme;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -114,6 +115,13 @@ public final class BenchCommand implements Callable<Integer> {
 
     @Option(names = "--replicas", paramLabel = "N", split = ",", description = "Replica counts. Default: 1,2,3.")
     private @Nullable List<Integer> replicas;
+
+    @Option(
+            names = "--parity",
+            paramLabel = "K+M",
+            split = ",",
+            description = "Also measure volumes with these parities, such as 4+2.")
+    private @Nullable List<String> parity;
 
     @Option(names = "--dir", paramLabel = "DIR", description = ThrowawayCluster.DIR_HELP)
     private @Nullable Path dir;
@@ -226,6 +234,9 @@ public final class BenchCommand implements Callable<Integer> {
                 (replicas != null || dir != null) && (url != null || storageClasses != null),
                 "--replicas and --dir are for local volumes, not for --url or --storage-class");
         refuseIf(
+                parity != null && (url != null || storageClasses != null),
+                "--parity is for local volumes; on Kubernetes, name a class that has parity");
+        refuseIf(
                 dir != null && RootOptions.localDirOf(spec).isPresent(),
                 "--dir is for a throwaway cluster, but --local or STOWAGE_LOCAL names another");
         refuseIf(
@@ -266,10 +277,14 @@ public final class BenchCommand implements Callable<Integer> {
                 }
             };
         }
-        return () -> onLocalVolumes(workload, progress, err);
+        List<ParityScheme> parities = Objects.requireNonNullElse(parity, List.<String>of()).stream()
+                .map(ParityScheme::parse)
+                .distinct()
+                .toList();
+        return () -> onLocalVolumes(workload, parities, progress, err);
     }
 
-    private Report onLocalVolumes(Workload<?> workload, Progress progress, PrintWriter err)
+    private Report onLocalVolumes(Workload<?> workload, List<ParityScheme> parities, Progress progress, PrintWriter err)
             throws IOException, InterruptedException {
         List<Integer> counts = Objects.requireNonNullElse(replicas, List.of(1, 2, 3));
         var waiter = new Waiter(timeout, progress);
@@ -277,13 +292,15 @@ public final class BenchCommand implements Callable<Integer> {
         if (named.isPresent()) {
             try (LocalCluster cluster = LocalCluster.open(named.get())) {
                 cluster.requireControlPlane();
-                return new LocalRunner(cluster, waiter, err).run(workload, counts);
+                return new LocalRunner(cluster, waiter, err).run(workload, counts, parities);
             }
         }
         progress.update("Starting a throwaway cluster");
-        try (ThrowawayCluster throwaway =
-                ThrowawayCluster.start(dir, Collections.max(counts), workload.sizeBytes(), waiter, err)) {
-            return new LocalRunner(throwaway.cluster(), waiter, err).run(workload, counts);
+        int nodes = parities.stream().map(ParityScheme::shards).reduce(Collections.max(counts), Math::max);
+        // A pool may get a hot replica and a shard, which is at most half as large.
+        long poolBytes = workload.sizeBytes() + (parities.isEmpty() ? 0 : workload.sizeBytes() / 2);
+        try (ThrowawayCluster throwaway = ThrowawayCluster.start(dir, nodes, poolBytes, waiter, err)) {
+            return new LocalRunner(throwaway.cluster(), waiter, err).run(workload, counts, parities);
         }
     }
 

@@ -17,6 +17,7 @@ import io.stowage.crds.BackupPlace;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreSpec;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
 import java.util.List;
@@ -68,7 +69,12 @@ final class RestoreCommands {
         }
 
         private String classFor(BackupRestore restore) {
-            return storageClass.isEmpty() ? "stowage-" + restore.getSpec().replicas() : storageClass;
+            return storageClass.isEmpty()
+                    ? "stowage-"
+                            + (restore.getSpec().parity().isEmpty()
+                                    ? restore.getSpec().replicas()
+                                    : restore.getSpec().parity().replace('+', '-'))
+                    : storageClass;
         }
     }
 
@@ -90,6 +96,12 @@ final class RestoreCommands {
         @Option(names = "--replicas", paramLabel = "COUNT", description = "The new volume's replicas. Default: 3.")
         int replicas = 3;
 
+        @Option(
+                names = "--parity",
+                paramLabel = "K+M",
+                description = "The new volume's parity, such as 4+2. Default: none.")
+        String parity = "";
+
         @Option(names = "--no-wait", description = "Return at once.")
         boolean noWait;
 
@@ -107,15 +119,19 @@ final class RestoreCommands {
             Function<String, BackupRestore> sized = size -> UserError.checked(() -> BackupRestore.of(
                     as.isEmpty() ? volume : as,
                     new BackupRestoreSpec(
-                            place,
-                            volume,
-                            volumeId,
-                            id,
-                            size,
-                            replicas,
-                            interval.isPresent(),
-                            interval.orElse(""),
-                            null)));
+                                    place,
+                                    volume,
+                                    volumeId,
+                                    id,
+                                    size,
+                                    replicas,
+                                    interval.isPresent(),
+                                    interval.orElse(""),
+                                    null)
+                            .withParity(
+                                    parity.isEmpty()
+                                            ? ""
+                                            : ParityScheme.parse(parity).toString())));
             BackupRestore unsized = sized.apply("");
             if (!(cluster instanceof LocalCluster)) {
                 // On Kubernetes the backups may be reachable only from the agents. They find the size, and the volume
@@ -207,7 +223,8 @@ final class RestoreCommands {
             return restore.with(
                     restore.getSpec()
                             .withOverwrite(existing.volumeId())
-                            .withReplicas(existing.getSpec().replicas()),
+                            .withReplicas(existing.getSpec().replicas())
+                            .withParity(existing.getSpec().parity()),
                     restore.status());
         }
     }

@@ -4,6 +4,7 @@ import io.stowage.admin.ErrorKind;
 import io.stowage.admin.Labels;
 import io.stowage.admin.UserError;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.ParityScheme;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -15,6 +16,29 @@ final class SpecOptions {
             description = "Copies, each on its own node: 1 to 5. A new volume's default: 3, or its source's.")
     @Nullable
     Integer replicas;
+
+    @Option(
+            names = "--parity",
+            paramLabel = "K+M",
+            description =
+                    "Keep the data as k shards and m of parity, each on its own node, such as 4+2. A mirrored volume is converted, for good.")
+    @Nullable
+    String parity;
+
+    @Option(
+            names = "--hot-budget",
+            paramLabel = "SIZE",
+            description =
+                    "With parity: what may wait to be folded before writes slow down. Default: a 32nd of the size, from 1Gi to 4Gi.")
+    @Nullable
+    String hotBudget;
+
+    @Option(
+            names = "--fold-after",
+            paramLabel = "TIME",
+            description = "With parity: fold data that has rested this long, or never. A new volume's default: 2m.")
+    @Nullable
+    String foldAfter;
 
     @Option(
             names = "--min-replicas",
@@ -81,11 +105,14 @@ final class SpecOptions {
     String poolSelector;
 
     boolean setsReplicas() {
-        return replicas != null;
+        return replicas != null || parity != null;
     }
 
     boolean isEmpty() {
         return replicas == null
+                && parity == null
+                && hotBudget == null
+                && foldAfter == null
                 && minReplicas == null
                 && replaceAfter == null
                 && scrubInterval == null
@@ -101,7 +128,18 @@ final class SpecOptions {
         if (minReplicas != null && minReplicas < 1) {
             throw new UserError(ErrorKind.INVALID, "--min-replicas must be at least 1, not " + minReplicas);
         }
-        BlockVolumeSpec spec = replicas == null ? before : before.withReplicas(replicas);
+        String scheme = parity;
+        BlockVolumeSpec spec = scheme == null
+                ? before
+                : scheme.isEmpty()
+                        ? before.withParity("")
+                        : before.withParityScheme(UserError.checked(() -> ParityScheme.parse(scheme)));
+        if ((hotBudget != null || foldAfter != null) && spec.parity().isEmpty()) {
+            throw new UserError(ErrorKind.INVALID, "--hot-budget and --fold-after are for volumes with --parity");
+        }
+        spec = replicas == null ? spec : spec.withReplicas(replicas);
+        spec = hotBudget == null ? spec : spec.withHotBudget(hotBudget);
+        spec = foldAfter == null ? spec : spec.withFoldAfter(foldAfter);
         spec = minReplicas == null ? spec : spec.withMinReplicas(minReplicas);
         spec = replaceAfter == null ? spec : spec.withReplaceAfter(replaceAfter);
         spec = iopsLimit == null ? spec : spec.withIopsLimit(iopsLimit);

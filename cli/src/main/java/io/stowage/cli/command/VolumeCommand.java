@@ -259,7 +259,7 @@ public final class VolumeCommand {
         }
     }
 
-    @Command(name = "set", description = "Change a volume's number of replicas, its limits, or how it heals.")
+    @Command(name = "set", description = "Change a volume's replicas or parity, its limits, or how it heals.")
     static final class SetVolumeCommand extends VolumeChangeCommand {
         @Mixin
         SpecOptions options = new SpecOptions();
@@ -304,7 +304,7 @@ public final class VolumeCommand {
                 names = "--from",
                 required = true,
                 paramLabel = "REPLICA",
-                description = "The replica to keep: its node, its pool or its UUID.")
+                description = "The replica to keep: its node, its pool or its UUID. Or a shard, such as shard-2.")
         String replica = "";
 
         @Mixin

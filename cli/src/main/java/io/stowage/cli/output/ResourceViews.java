@@ -14,6 +14,7 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Encryption;
 import io.stowage.crds.MoveStatus;
 import io.stowage.crds.Names;
+import io.stowage.crds.ParityStatus;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.Sizes;
@@ -41,12 +42,36 @@ public final class ResourceViews {
     /** Left out if no volume is encrypted. */
     private static final String ENCRYPTION = "ENCRYPTION";
 
+    /** These are left out if no volume has parity. */
+    private static final String PARITY = "PARITY";
+
+    private static final String SHARDS = "SHARDS";
+    private static final String CAN_LOSE = "CAN-LOSE";
+    private static final String UNFOLDED = "UNFOLDED";
+    private static final String ROLE = "ROLE";
+
     private ResourceViews() {}
 
     public static Table volumes(List<BlockVolume> volumes, ClaimNames claims) {
-        Table table = new Table("NAME", "SIZE", "REPLICAS", "PHASE", "NODE", "AGE", CLAIM, ENCRYPTION, "MESSAGE");
+        Table table = new Table(
+                "NAME",
+                "SIZE",
+                "REPLICAS",
+                "PHASE",
+                "NODE",
+                "AGE",
+                CLAIM,
+                ENCRYPTION,
+                PARITY,
+                SHARDS,
+                CAN_LOSE,
+                UNFOLDED,
+                "MESSAGE");
+        boolean anyParity =
+                volumes.stream().anyMatch(volume -> !volume.getSpec().parity().isEmpty());
         for (BlockVolume volume : volumes) {
             AttachmentRequest attachment = volume.getSpec().attachment();
+            ParityStatus parity = volume.status().parity();
             table.row(
                     volume.name(),
                     volume.status().record() == null
@@ -60,23 +85,57 @@ public final class ResourceViews {
                     age(volume),
                     claims.cell(volume.name()),
                     Encryption.of(volume) ? "LUKS2" : NONE,
+                    volume.getSpec().parity().isEmpty()
+                            ? NONE
+                            : volume.getSpec().parity(),
+                    volume.getSpec()
+                            .parityScheme()
+                            .map(scheme -> (parity == null ? 0 : parity.inSyncShards()) + "/" + scheme.shards())
+                            .orElse(NONE),
+                    anyParity && volume.usable() ? volume.status().failuresTolerated() : NONE,
+                    parity == null || parity.unfoldedBytes() == null ? NONE : bytes(parity.unfoldedBytes()),
                     RebuildProgress.summary(volume));
         }
-        return table.withoutEmpty(CLAIM).withoutEmpty(ENCRYPTION);
+        return table.withoutEmpty(CLAIM)
+                .withoutEmpty(ENCRYPTION)
+                .withoutEmpty(PARITY)
+                .withoutEmpty(SHARDS)
+                .withoutEmpty(CAN_LOSE)
+                .withoutEmpty(UNFOLDED);
     }
 
     public static String volume(BlockVolume volume, ClaimNames claims) {
-        Table replicas = new Table("REPLICA", "NODE", "POOL", "STATE", "MESSAGE");
+        Table replicas = new Table("REPLICA", "NODE", "POOL", ROLE, "STATE", "MESSAGE");
         for (ReplicaStatus replica : volume.status().replicas()) {
-            replicas.row(replica.id(), replica.node(), replica.pool(), RebuildProgress.state(replica), note(replica));
+            replicas.row(
+                    replica.id(),
+                    replica.node(),
+                    replica.pool(),
+                    role(volume, replica),
+                    RebuildProgress.state(replica),
+                    note(replica));
         }
         ScrubStatus scrub = volume.status().scrub();
         String lastScrub = scrub == null || scrub.finishedAt().isEmpty()
                 ? ""
                 : "\nLast scrub, " + scrub.finishedAt() + ": " + scrub(scrub) + "\n";
-        return volumes(List.of(volume), claims) + "\n" + replicas + move(volume)
+        return volumes(List.of(volume), claims) + "\n" + replicas.withoutEmpty(ROLE) + move(volume) + fold(volume)
                 + labels("Pool selector", volume.getSpec().poolSelector()) + limits(volume.getSpec()) + held(volume)
                 + lastScrub;
+    }
+
+    private static String role(BlockVolume volume, ReplicaStatus replica) {
+        String role = volume.status().roleOf(replica);
+        return role.isEmpty() ? NONE : role;
+    }
+
+    private static String fold(BlockVolume volume) {
+        ParityStatus parity = volume.status().parity();
+        String foldAfter = volume.getSpec().foldAfter();
+        return parity == null
+                ? ""
+                : "\nHot budget: " + Sizes.approximate(parity.hotBudgetBytes())
+                        + (foldAfter.isEmpty() ? "" : "; fold after: " + foldAfter) + "\n";
     }
 
     private static String move(BlockVolume volume) {
@@ -96,8 +155,11 @@ public final class ResourceViews {
     }
 
     private static String held(BlockVolume volume) {
-        SnapshotSpace space = volume.status().snapshotSpace();
-        return space == null ? "" : "\nSnapshots hold " + Sizes.approximate(space.heldBytes()) + " on each replica\n";
+        SnapshotSpace space = volume.status().snapshotSizes().orElse(null);
+        return space == null
+                ? ""
+                : "\nSnapshots hold " + Sizes.approximate(space.heldBytes())
+                        + (volume.status().parity() == null ? " on each replica\n" : " before redundancy\n");
     }
 
     private static String limits(BlockVolumeSpec spec) {
@@ -164,7 +226,7 @@ public final class ResourceViews {
     }
 
     public static String pool(StoragePool pool, List<BlockVolume> volumes, ClaimNames claims) {
-        Table replicas = new Table("VOLUME", "SIZE", "STATE", CLAIM, "MESSAGE");
+        Table replicas = new Table("VOLUME", "SIZE", ROLE, "STATE", CLAIM, "MESSAGE");
         for (BlockVolume volume : volumes) {
             volume.status().members().stream()
                     .filter(member -> member.poolId().equals(pool.status().poolId()))
@@ -172,13 +234,14 @@ public final class ResourceViews {
                     .forEach(replica -> replicas.row(
                             volume.name(),
                             Sizes.approximate(volume.status().sizeBytes()),
+                            role(volume, replica),
                             RebuildProgress.state(replica),
                             claims.cell(volume.name()),
                             note(replica)));
         }
         return pools(List.of(pool)) + "\nPath: " + pool.getSpec().path() + "\n"
                 + labels("Labels", pool.getMetadata().getLabels())
-                + (volumes.isEmpty() ? "" : "\n" + replicas.withoutEmpty(CLAIM));
+                + (volumes.isEmpty() ? "" : "\n" + replicas.withoutEmpty(ROLE).withoutEmpty(CLAIM));
     }
 
     /** As {@link Sizes#approximate}, but a few bytes get a unit too, so that they don't look like a count. */

@@ -3,6 +3,7 @@ package io.stowage.csi.controller;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Encryption;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
 import io.stowage.csi.FsType;
 import io.stowage.csi.Refusal;
@@ -29,7 +30,16 @@ import java.util.stream.Stream;
 final class ClassParameters {
     private static final int REPLICAS_DEFAULT = 3;
     private static final List<String> CHANGEABLE = List.of(
-            "replicas", "minReplicas", "iopsLimit", "bandwidthLimit", "rebuildLimit", "snapshotSpaceLimit", "locality");
+            "replicas",
+            "minReplicas",
+            "iopsLimit",
+            "bandwidthLimit",
+            "rebuildLimit",
+            "snapshotSpaceLimit",
+            "locality",
+            "parity",
+            "hotBudget",
+            "foldAfter");
     private static final List<String> FIXED =
             List.of("poolSelector", "replaceAfter", "scrubInterval", "trim", "encrypted", "fsType", "protocol");
     private static final List<String> ALL =
@@ -42,6 +52,10 @@ final class ClassParameters {
     private BlockVolumeSpec spec;
     private boolean trim = true;
     private boolean encrypted;
+
+    /** Whether the class that is being read names the replicas itself. */
+    private boolean replicasNamed;
+
     private Optional<FsType> fsType = Optional.empty();
 
     private ClassParameters(BlockVolumeSpec spec) {
@@ -84,6 +98,11 @@ final class ClassParameters {
         return spec.replicas();
     }
 
+    /** Each needs a pool of its own. */
+    int nodes() {
+        return spec.parityScheme().map(ParityScheme::shards).orElse(spec.replicas());
+    }
+
     Map<String, String> poolSelector() {
         return spec.poolSelector();
     }
@@ -101,6 +120,7 @@ final class ClassParameters {
         BlockVolumeSpec other = volume.getSpec();
         return Encryption.of(volume) == encrypted
                 && other.replicas() == spec.replicas()
+                && other.parity().equals(spec.parity())
                 && other.minReplicas() == spec.minReplicas()
                 && other.iopsLimit() == spec.iopsLimit()
                 && other.bytesPerSecondLimit() == spec.bytesPerSecondLimit()
@@ -124,6 +144,7 @@ final class ClassParameters {
             BiFunction<String, String, Verdict> judge) {
         Map<String, Parameter> seen = new HashMap<>();
         List<String> unknown = new ArrayList<>();
+        replicasNamed = false;
         ParameterReview.forDriver(parameters).forEach((name, written) -> {
             switch (judge.apply(name, written)) {
                 case Harmless _ -> review.ignore(name);
@@ -138,6 +159,9 @@ final class ClassParameters {
                                     () -> unknown.add("'" + name + "'"));
             }
         });
+        if (!replicasNamed) {
+            spec = spec.parityScheme().map(spec::withParityScheme).orElse(spec);
+        }
         if (!unknown.isEmpty()) {
             review.refuse(String.join(", ", unknown) + (unknown.size() == 1 ? " is" : " are") + " unknown; there are "
                     + String.join(", ", known));
@@ -156,8 +180,8 @@ final class ClassParameters {
         } catch (Refusal e) {
             return Optional.of(e.reason());
         }
-        // minReplicas is checked last, when the number of replicas is known.
-        Optional<String> problem = problemOf(spec.withMinReplicas(1));
+        // minReplicas and parity are checked last, when the number of replicas is known.
+        Optional<String> problem = problemOf(spec.withMinReplicas(1).withParity(""));
         if (problem.isPresent()) {
             spec = before;
         }
@@ -176,7 +200,13 @@ final class ClassParameters {
     private void set(String canonicalName, Parameter parameter) {
         String lowerCase = parameter.value().toLowerCase(Locale.ROOT);
         switch (canonicalName) {
-            case "replicas" -> spec = spec.withReplicas(parameter.number(1, BlockVolumeSpec.REPLICAS_MAX));
+            case "replicas" -> {
+                spec = spec.withReplicas(parameter.number(1, BlockVolumeSpec.REPLICAS_MAX));
+                replicasNamed = true;
+            }
+            case "parity" -> spec = spec.withParity(parameter.scheme().toString());
+            case "hotBudget" -> spec = spec.withHotBudget(parameter.limit("a size, such as 2Gi"));
+            case "foldAfter" -> spec = spec.withFoldAfter(lowerCase);
             case "minReplicas" -> spec = spec.withMinReplicas(parameter.number(1, BlockVolumeSpec.REPLICAS_MAX));
             case "iopsLimit" -> spec = spec.withIopsLimit(parameter.number(0, BlockVolumeSpec.IOPS_LIMIT_MAX));
             case "rebuildLimit" -> spec = spec.withRebuildLimit(parameter.bytesPerSecond());
@@ -221,6 +251,14 @@ final class ClassParameters {
                 case "false" -> false;
                 default -> throw wrong("true or false");
             };
+        }
+
+        ParityScheme scheme() {
+            try {
+                return ParityScheme.parse(value);
+            } catch (IllegalArgumentException e) {
+                throw Refusal.invalid(String.valueOf(e.getMessage()));
+            }
         }
 
         String bytesPerSecond() {

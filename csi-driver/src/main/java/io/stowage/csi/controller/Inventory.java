@@ -3,7 +3,9 @@ package io.stowage.csi.controller;
 import com.google.protobuf.Int64Value;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Member;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
@@ -89,14 +91,16 @@ final class Inventory {
         for (StoragePool pool : pools) {
             freeByNode.merge(pool.getSpec().node(), freeBytes(pool, reserved), Long::sum);
         }
-        long largestBytes = Volumes.usableBytes(
-                Space.largestVolumeBytes(pools, reserved, parameters.replicas()), parameters.encrypted());
-        if (freeByNode.size() >= parameters.replicas()) {
+        BlockVolumeSpec like = parameters.spec(Sizes.VOLUME_BYTES_MIN);
+        long totalBytes = like.parityScheme().map(ParityScheme::dataShards).orElse(1)
+                * replicatedBytes(freeByNode.values(), parameters.nodes());
+        long largestBytes =
+                Volumes.usableBytes(Space.largestVolumeBytes(pools, reserved, like), parameters.encrypted());
+        if (freeByNode.size() >= parameters.nodes()) {
             largestBytes = Math.max(largestBytes, largestSnapshotBytes());
         }
         return GetCapacityResponse.newBuilder()
-                .setAvailableCapacity(Volumes.usableBytes(
-                        replicatedBytes(freeByNode.values(), parameters.replicas()), parameters.encrypted()))
+                .setAvailableCapacity(Volumes.usableBytes(totalBytes, parameters.encrypted()))
                 .setMaximumVolumeSize(Int64Value.of(largestBytes))
                 .setMinimumVolumeSize(Int64Value.of(Sizes.VOLUME_BYTES_MIN))
                 .build();
@@ -114,14 +118,22 @@ final class Inventory {
 
     /** The nodes that have a replica of the volume, or room for one. */
     long nodesFor(BlockVolume volume) {
-        Map<String, Long> reserved = Space.reservedBytes(cluster.cachedVolumes());
-        long neededBytes = Space.replicaBytes(volume.getSpec().sizeBytes());
-        Stream<String> withRoom = candidates(volume.getSpec().poolSelector()).stream()
-                .filter(pool -> freeBytes(pool, reserved) >= neededBytes)
-                .map(pool -> pool.getSpec().node());
-        return Stream.concat(volume.status().members().stream().map(Member::node), withRoom)
+        Stream<String> withReplica =
+                volume.status().members().stream().filter(Member::mirrors).map(Member::node);
+        return Stream.concat(
+                        withReplica,
+                        nodesWithRoom(
+                                volume, Space.replicaBytes(volume.getSpec().sizeBytes())))
                 .distinct()
                 .count();
+    }
+
+    /** The node of each pool that could promise the volume so much more. */
+    Stream<String> nodesWithRoom(BlockVolume volume, long bytes) {
+        Map<String, Long> reserved = Space.reservedBytes(cluster.cachedVolumes());
+        return candidates(volume.getSpec().poolSelector()).stream()
+                .filter(pool -> freeBytes(pool, reserved) >= bytes)
+                .map(pool -> pool.getSpec().node());
     }
 
     private List<StoragePool> candidates(Map<String, String> selector) {

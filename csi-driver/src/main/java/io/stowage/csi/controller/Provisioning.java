@@ -125,7 +125,7 @@ final class Provisioning {
 
     private BlockVolume createResource(
             String name, BlockVolumeSpec spec, Map<String, String> parameters, ClassParameters parsed) {
-        checkEnoughNodes(spec.replicas());
+        checkEnoughNodes(parsed.nodes(), spec.parity());
         String namespace = parameters.getOrDefault(CLAIM_NAMESPACE, "");
         String claimName = parameters.getOrDefault(CLAIM_NAME, "");
         Optional<Cluster.Claim> claim = Names.validForResource(namespace) && Names.validForResource(claimName)
@@ -151,17 +151,18 @@ final class Provisioning {
     }
 
     /** Refuses early. The planner would refuse too, but then each retry would create and delete a resource. */
-    private void checkEnoughNodes(int replicas) {
+    private void checkEnoughNodes(int wanted, String parity) {
         long nodes = cluster.cachedPools().stream()
                 .filter(StoragePool::takesReplicas)
                 .map(pool -> pool.getSpec().node())
                 .distinct()
                 .count();
-        if (nodes < replicas) {
+        if (nodes < wanted) {
+            String member = parity.isEmpty() ? "replica" : "shard";
             throw new Refusal(
                     Status.Code.RESOURCE_EXHAUSTED,
-                    "each replica needs its own node with a ready pool: " + replicas + " needed, " + nodes
-                            + " found. Add pools, or use a StorageClass with fewer replicas");
+                    "each " + member + " needs its own node with a ready pool: " + wanted + " needed, " + nodes
+                            + " found. Add pools, or use a StorageClass with fewer " + member + "s");
         }
     }
 
@@ -171,9 +172,10 @@ final class Provisioning {
         Volume described = Volumes.describe(volume);
         boolean sameSource = described.getContentSource().equals(request.getVolumeContentSource());
         if (!capacity.admits(described.getCapacityBytes()) || !parameters.match(volume) || !sameSource) {
-            throw Refusal.exists(
-                    "volume " + volume.name() + " exists with another size, source or parameters: " + spec.size() + ", "
-                            + spec.replicas() + " replicas" + (Encryption.of(volume) ? ", encrypted" : ""));
+            throw Refusal.exists("volume " + volume.name() + " exists with another size, source or parameters: "
+                    + spec.size() + ", " + spec.replicas() + " replicas"
+                    + (spec.parity().isEmpty() ? "" : ", parity " + spec.parity())
+                    + (Encryption.of(volume) ? ", encrypted" : ""));
         }
     }
 

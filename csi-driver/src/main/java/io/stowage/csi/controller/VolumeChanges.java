@@ -4,7 +4,9 @@ import io.grpc.Status;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Encryption;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
+import io.stowage.crds.Space;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.v1.CapacityRange;
 import java.util.Map;
@@ -61,6 +63,12 @@ final class VolumeChanges {
             if (spec.equals(volume.getSpec())) {
                 return volume;
             }
+            volume.parityRefusal(spec).ifPresent(why -> {
+                throw Refusal.invalid(why);
+            });
+            if (!spec.parity().equals(volume.getSpec().parity())) {
+                checkRoomForShards(volume, spec);
+            }
             if (spec.replicas() > volume.getSpec().replicas()) {
                 checkRoom(volume, spec.replicas());
             }
@@ -105,6 +113,16 @@ final class VolumeChanges {
             throw Refusal.invalid("each replica needs its own node with room for "
                     + volume.getSpec().size() + ": " + replicas + " needed, " + nodes
                     + " found. Add pools, or ask for fewer replicas");
+        }
+    }
+
+    private void checkRoomForShards(BlockVolume volume, BlockVolumeSpec spec) {
+        ParityScheme scheme = spec.parityScheme().orElseThrow();
+        long bytes = Space.shardBytes(spec.sizeBytes(), scheme);
+        long nodes = inventory.nodesWithRoom(volume, bytes).distinct().count();
+        if (nodes < scheme.shards()) {
+            throw Refusal.invalid("each shard needs its own node with room for " + Sizes.format(bytes) + ": "
+                    + scheme.shards() + " needed, " + nodes + " found. Add pools, or ask for fewer shards");
         }
     }
 }

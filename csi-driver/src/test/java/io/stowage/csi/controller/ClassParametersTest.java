@@ -3,6 +3,7 @@ package io.stowage.csi.controller;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.stowage.csi.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.csi.FsType;
@@ -26,6 +27,29 @@ class ClassParametersTest {
     @ValueSource(strings = {"replicas", "repl", "replicaCount", "numberOfReplicas", "REPLICAS", "ReplicaCount"})
     void knowsOtherDriversNamesForReplicas(String name) {
         assertThat(spec(Map.of(name, " 2 ")).replicas()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"4+2, 4+2, 3, 6", "' 8 + 1 ', 8+1, 2, 9"})
+    void parityBringsItsOwnReplicas(String written, String parity, int replicas, int nodes) {
+        ClassParameters parameters =
+                ClassParameters.parse(Map.of("Parity", written, "hotBudget", "2Gi", "foldAfter", "Never"), Map.of());
+
+        assertThat(parameters.spec(1 << 30))
+                .isEqualTo(BlockVolumeSpec.of(1 << 30, replicas)
+                        .withParity(parity)
+                        .withHotBudget("2Gi")
+                        .withFoldAfter("never"));
+        assertThat(parameters.nodes()).isEqualTo(nodes);
+        assertThat(ClassParameters.change(BlockVolumeSpec.of(1 << 30, 1), Map.of("parity", written))
+                        .replicas())
+                .isEqualTo(replicas);
+    }
+
+    @Test
+    void otherReplicasBesideParityAreRefused() {
+        assertThatThrownBy(() -> spec(Map.of("parity", "4+2", "replicas", "2")))
+                .hasMessageContaining("has 3 replicas, not 2");
     }
 
     @Test
@@ -89,6 +113,10 @@ class ClassParametersTest {
             replaceAfter   | soon        | soon
             scrubInterval  | 1 week      | 1 week
             fsType         | zfs         | ext4 or xfs
+            parity | 4+3 | m of 1 or 2
+            parity | raid6 | as in 4+2
+            hotBudget | 10 | 64Ki to 64Gi
+            foldAfter | soon | soon
             locality       | always      | true or false
             dataLocality   | strict-local | true or false
             protocol       | nfs         | must be iscsi

@@ -9,6 +9,7 @@ import io.stowage.replica.Op;
 import io.stowage.replica.Reply;
 import io.stowage.replica.ReplyStatus;
 import io.stowage.replica.Request;
+import io.stowage.store.BlockState;
 import io.stowage.volume.link.BlockSurveys;
 import io.stowage.volume.link.Link;
 import io.stowage.volume.link.ReadTimes;
@@ -42,6 +43,12 @@ public final class BlockReader {
         }
     }
 
+    /** For a caller to which a hole is not zeros. */
+    public interface SparseReceiver {
+        /** Borrows the data. The sets have the numbers of its blocks that are holes, and of those without a good copy. */
+        void on(ByteBuf data, BitSet holes, BitSet lost);
+    }
+
     private final Scope scope;
     private final VolumeView volume;
     private final ReplicaSet replicas;
@@ -58,6 +65,29 @@ public final class BlockReader {
 
     public void read(long layer, long offset, int length, Receiver receiver) {
         new Read(layer, offset, length, receiver).start();
+    }
+
+    public void inspect(long layer, long offset, int length, SparseReceiver receiver) {
+        Link source = replicas.reader();
+        if (source == null) {
+            return;
+        }
+        int blocks = length / BLOCK_BYTES;
+        BlockSurveys.data(source, layer, offset, length, survey -> {
+            if (survey == null) {
+                inspect(layer, offset, length, receiver);
+                return;
+            }
+            BitSet holes = new BitSet(blocks);
+            for (int block = 0; block < blocks; block++) {
+                if (!survey.sound(block)) {
+                    new GoodBlocks(layer, offset, length, receiver).collect();
+                    return;
+                }
+                holes.set(block, survey.state(block) == BlockState.HOLE);
+            }
+            receiver.on(survey.data(0, blocks), holes, new BitSet());
+        });
     }
 
     private final class Read implements Link.Handler {
@@ -93,19 +123,45 @@ public final class BlockReader {
             if (reply.ok() && reply.payload().readableBytes() == length) {
                 receiver.on(reply.payload());
             } else if (reply.status() == ReplyStatus.CORRUPT) {
-                BitSet missing = new BitSet();
-                missing.set(0, length / BLOCK_BYTES);
-                collectGoodBlocks(new ArrayList<>(), new byte[length], missing);
+                new GoodBlocks(layer, offset, length, (data, _, lost) -> {
+                            if (lost.isEmpty()) {
+                                receiver.on(data);
+                            } else {
+                                receiver.unreadable(offset + (long) lost.nextSetBit(0) * BLOCK_BYTES);
+                            }
+                        })
+                        .collect();
             } else if (source != null) {
                 source.fail("a read failed");
                 start();
             }
         }
+    }
 
-        private void collectGoodBlocks(List<Link> asked, byte[] data, BitSet missing) {
+    /** Asks one in-sync replica after another, until it has a good copy of each block. */
+    private final class GoodBlocks {
+        private final long layer;
+        private final long offset;
+        private final int length;
+        private final SparseReceiver receiver;
+        private final List<Link> asked = new ArrayList<>();
+        private final byte[] data;
+        private final BitSet holes = new BitSet();
+        private final BitSet missing = new BitSet();
+
+        GoodBlocks(long layer, long offset, int length, SparseReceiver receiver) {
+            this.layer = layer;
+            this.offset = offset;
+            this.length = length;
+            this.receiver = receiver;
+            data = new byte[length];
+            missing.set(0, length / BLOCK_BYTES);
+        }
+
+        void collect() {
             if (missing.isEmpty()) {
                 repairBadCopies();
-                receiver.on(Unpooled.wrappedBuffer(data));
+                receiver.on(Unpooled.wrappedBuffer(data), holes, missing);
                 return;
             }
             Link next = replicas.inSyncAndUp().stream()
@@ -114,14 +170,14 @@ public final class BlockReader {
                     .orElse(null);
             if (next == null && !replicas.noCommitPending()) {
                 // The record may be about to admit a replica that has the block.
-                replicas.afterNextSettling(() -> scope.execute(() -> collectGoodBlocks(asked, data, missing)));
+                replicas.afterNextSettling(() -> scope.execute(this::collect));
                 return;
             }
             if (next == null) {
                 long bad = offset + (long) missing.nextSetBit(0) * BLOCK_BYTES;
                 LOG.error("{}: no in-sync replica has a good copy of the block at {}", volume.name(), bad);
                 counters.add(new RepairResult(0, missing.cardinality()));
-                receiver.unreadable(bad);
+                receiver.on(Unpooled.wrappedBuffer(data), holes, missing);
                 return;
             }
             asked.add(next);
@@ -131,10 +187,11 @@ public final class BlockReader {
                         block = missing.nextSetBit(block + 1)) {
                     if (survey.sound(block)) {
                         survey.data(block, 1).getBytes(0, data, block * BLOCK_BYTES, BLOCK_BYTES);
+                        holes.set(block, survey.state(block) == BlockState.HOLE);
                         missing.clear(block);
                     }
                 }
-                collectGoodBlocks(asked, data, missing);
+                collect();
             });
         }
 

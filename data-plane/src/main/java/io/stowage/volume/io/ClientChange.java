@@ -9,6 +9,7 @@ import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
 import io.stowage.replica.Op;
 import io.stowage.replica.Request;
+import io.stowage.store.tree.Attempt;
 import io.stowage.volume.link.ReplicaSet;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -80,7 +81,7 @@ public final class ClientChange extends ClientRequest {
                 next.accept(NO_BYTES);
                 return;
             }
-            path.reader().read(Request.HEAD, block, BLOCK_BYTES, old -> {
+            path.layout().read(Request.HEAD, block, BLOCK_BYTES, old -> {
                 if (old == null) {
                     finish();
                     abandon(Outcome.UNREADABLE);
@@ -97,7 +98,7 @@ public final class ClientChange extends ClientRequest {
                             .writeBytes(head)
                             .writeBytes(data, data.readerIndex(), length)
                             .writeBytes(tail);
-            path.replicas().sendToAll(op, Request.HEAD, start, blockBytes(), blocks, this);
+            path.layout().change(op, start, blockBytes(), blocks, this);
             blocks.release();
         }
 
@@ -123,7 +124,7 @@ public final class ClientChange extends ClientRequest {
             }
             finish();
             data.release();
-            queue.acknowledge(done);
+            path.layout().acknowledge(op, done);
         }
     }
 }

@@ -1,21 +1,13 @@
 package io.stowage.volume.io;
 
-import static io.stowage.block.BlockDevice.BLOCK_BYTES;
-
-import io.netty.buffer.ByteBuf;
 import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
-import io.stowage.replica.Op;
-import io.stowage.replica.Reply;
-import io.stowage.replica.ReplyStatus;
-import io.stowage.replica.Request;
-import io.stowage.volume.link.Link;
+import io.stowage.store.tree.Attempt;
 import io.stowage.volume.membership.VolumeView;
 
 /** Asks where data is. "Unmapped" tells the client that the range is zeros, so this is locked and ordered as a read. */
 final class ClientMapping extends ClientRequest {
     private static final int SPAN_BYTES_MAX = 256 << 20;
-    private static final int REPLY_BYTES = 9;
 
     private final VolumeView volume;
     private final long offset;
@@ -45,26 +37,7 @@ final class ClientMapping extends ClientRequest {
 
         @Override
         protected void granted() {
-            Link source = path.replicas().reader();
-            if (source != null) {
-                source.call(Op.MAPPING, Request.HEAD, start, 0, reply -> answered(source, reply));
-            }
-        }
-
-        private void answered(Link source, Reply reply) {
-            ByteBuf payload = reply.payload();
-            long runBytes = reply.ok() && payload.readableBytes() == REPLY_BYTES
-                    ? payload.getLong(payload.readerIndex() + 1)
-                    : 0;
-            if (reply.status() == ReplyStatus.CORRUPT) {
-                // "Mapped" promises nothing, so it is always a safe answer.
-                answer(true, BLOCK_BYTES);
-            } else if (runBytes >= BLOCK_BYTES) {
-                answer(payload.getBoolean(payload.readerIndex()), blockStart(Math.min(runBytes, blockBytes())));
-            } else {
-                source.fail("it did not say what is mapped");
-                granted();
-            }
+            path.layout().mapping(start, end, this::answer);
         }
 
         private void answer(boolean mapped, long runBytes) {

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
 import io.stowage.replica.Request;
+import io.stowage.store.tree.Attempt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +39,7 @@ final class ClientRead extends ClientRequest {
 
         @Override
         protected void granted() {
-            path.reader().read(Request.HEAD, start, blockBytes(), this);
+            path.layout().read(Request.HEAD, start, blockBytes(), this);
         }
 
         @Override

@@ -45,7 +45,7 @@ public abstract class ClientRequest {
 
         /** Waits for the lock, behind the reconciling of any blocks in which the replicas may still differ. */
         final void lock() {
-            path.sweep().reconcileAhead(start, end);
+            path.layout().reconcileAhead(start, end);
             path.locks().claim(this);
         }
 

@@ -4,7 +4,6 @@ import io.stowage.loop.Scope;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.lock.RangeLocks;
 import io.stowage.volume.repair.MarkCleaner;
-import io.stowage.volume.repair.Sweep;
 import io.stowage.volume.repair.VolumeLayers;
 
 /** What a request needs of the incarnation that serves it. After an opening, a request starts again on the new path. */
@@ -13,7 +12,6 @@ public record IoPath(
         ReplicaSet replicas,
         RangeLocks locks,
         VolumeLayers layers,
-        Sweep sweep,
+        VolumeLayout layout,
         MarkCleaner cleaner,
-        BlockReader reader,
         Runnable scheduleAdvance) {}

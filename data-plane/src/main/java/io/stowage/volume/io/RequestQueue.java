@@ -102,7 +102,7 @@ public final class RequestQueue {
     }
 
     /** Answers a change or a flush that all in-sync replicas have, or holds the answer while they are too few. */
-    void acknowledge(BlockDevice.Done done) {
+    public void acknowledge(BlockDevice.Done done) {
         if (enoughReplicas()) {
             done.done(Outcome.OK);
         } else {

@@ -2,7 +2,7 @@
  * The front end's requests, from {@link io.stowage.block.BlockDevice} to the replicas and back.
  *
  * <p>A write goes from {@code TargetDevice} into the {@code RequestQueue}. There its {@code ClientChange} locks the
- * range, has {@code ReplicaSet} send it to every replica, and is acknowledged when all have answered.
+ * range, has the {@code VolumeLayout} and {@code ReplicaSet} send it to every replica, and is acknowledged when all have answered.
  *
  * <h2>Invariants</h2>
  *

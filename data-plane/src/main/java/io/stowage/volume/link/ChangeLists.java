@@ -20,8 +20,12 @@ import java.util.function.LongFunction;
 public record ChangeLists(Link link, long layer, long base) {
     /** Adds the runs of changed blocks in one range to the list, in order. */
     public void blocks(long start, long end, List<ByteRange> into, Runnable next) {
-        LongFunction<List<ByteRange>> rest = from -> from < end ? List.of(new ByteRange(from, end)) : List.of();
-        fetch(BLOCK_BYTES, rest, start, into::add, next);
+        blocks(List.of(new ByteRange(start, end)), into, next);
+    }
+
+    /** The same for ranges that ascend, and fit one query. */
+    public void blocks(List<ByteRange> ranges, List<ByteRange> into, Runnable next) {
+        fetch(BLOCK_BYTES, from -> ByteRange.without(ranges, List.of(new ByteRange(0, from))), 0, into::add, next);
     }
 
     /**

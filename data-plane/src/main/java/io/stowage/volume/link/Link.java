@@ -357,6 +357,6 @@ public final class Link implements Port<Reply> {
 
     @Override
     public String toString() {
-        return "the replica on " + member.getNode();
+        return (member.getShard() == 0 ? "the replica" : "shard " + member.getShard()) + " on " + member.getNode();
     }
 }

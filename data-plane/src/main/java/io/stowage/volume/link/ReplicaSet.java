@@ -26,12 +26,40 @@ public final class ReplicaSet {
         void done(boolean noSpace);
     }
 
+    private final Redundancy redundancy;
     private final Queue<Runnable> waitingToSettle = new ArrayDeque<>();
     private List<Link> inSync = List.of();
     private List<ReadTimes> readTimes = List.of();
     private int inSyncNodes;
     private @Nullable Link joiner;
     private boolean admissionPending;
+
+    public ReplicaSet(Redundancy redundancy) {
+        this.redundancy = redundancy;
+    }
+
+    public Redundancy redundancy() {
+        return redundancy;
+    }
+
+    /** Those of the links that lead to members of this set. */
+    public List<Link> among(List<Link> links) {
+        return links.stream().filter(link -> redundancy.includes(link.member())).toList();
+    }
+
+    /** What a rebuild lists its ranges from. Empty only when the volume is about to open again. */
+    public List<Link> sources() {
+        return redundancy.sources(inSyncAndUp());
+    }
+
+    /** The members that take changes: those in sync, up or not, and a joiner that is up. */
+    public List<Link> sinks() {
+        List<Link> links = new ArrayList<>(inSync);
+        if (joiner != null && joiner.up()) {
+            links.add(joiner);
+        }
+        return links;
+    }
 
     /** The local replica is first. Some may be down, and not yet dropped. */
     public List<Link> inSync() {
@@ -97,7 +125,7 @@ public final class ReplicaSet {
 
     /** Makes these the in-sync replicas. The record names them, and those that are up have stored it. */
     public void settle(List<Link> links) {
-        Invariant.check(!links.isEmpty(), "a volume keeps at least one replica in sync");
+        Invariant.check(redundancy.suffices(links), "a set keeps enough members in sync to hold its content");
         inSync = List.copyOf(links);
         readTimes = links.stream().map(Link::readTimes).toList();
         inSyncNodes = countNodes(links);
@@ -161,11 +189,7 @@ public final class ReplicaSet {
 
     private void sendTo(Predicate<Link> wanted, Op op, Runnable next) {
         Countdown answers = new Countdown(() -> whenSettled(next));
-        List<Link> links = new ArrayList<>(inSync);
-        if (joiner != null && joiner.up()) {
-            links.add(joiner);
-        }
-        for (Link link : links) {
+        for (Link link : sinks()) {
             if (wanted.test(link)) {
                 link.require(op, answers.step());
             }

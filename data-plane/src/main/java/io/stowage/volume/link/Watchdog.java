@@ -11,7 +11,7 @@ import java.util.List;
  */
 public final class Watchdog {
     public static final Duration TICK = Duration.ofMillis(250);
-    /** A replica is late after 3 s, provided that another answers within 1 s. */
+    /** A replica is late after 3 s, provided that enough others of its set answer within 1 s. */
     private static final int LATE_TICKS = 12;
 
     private static final int PROMPT_TICKS = 4;
@@ -19,13 +19,13 @@ public final class Watchdog {
     private static final int DEAD_TICKS = 60;
 
     private final Scope scope;
-    private final ReplicaSet replicas;
+    private final MemberSets members;
     private final List<Link> links = new ArrayList<>();
     private boolean ticking;
 
-    public Watchdog(Scope scope, ReplicaSet replicas) {
+    public Watchdog(Scope scope, MemberSets members) {
         this.scope = scope;
-        this.replicas = replicas;
+        this.members = members;
     }
 
     public void watch(Link link) {
@@ -48,15 +48,15 @@ public final class Watchdog {
         ticking = false;
         List<Link> watched = List.copyOf(links);
         int[] ages = watched.stream().mapToInt(Link::age).toArray();
-        boolean oneIsPrompt = false;
+        List<Link> prompt = new ArrayList<>(members.inSyncAndUp());
         for (int i = 0; i < ages.length; i++) {
-            Link link = watched.get(i);
-            oneIsPrompt |=
-                    link.up() && ages[i] <= PROMPT_TICKS && replicas.inSync().contains(link);
+            if (ages[i] > PROMPT_TICKS) {
+                prompt.remove(watched.get(i));
+            }
         }
         for (int i = 0; i < ages.length; i++) {
             Link link = watched.get(i);
-            if (ages[i] >= (link.up() && oneIsPrompt ? LATE_TICKS : DEAD_TICKS)) {
+            if (ages[i] >= DEAD_TICKS || (ages[i] >= LATE_TICKS && link.up() && canDoWithout(link, prompt))) {
                 link.fail(
                         Link.Fault.LATE,
                         "it did not answer within " + TICK.multipliedBy(ages[i]).toSeconds() + " s");
@@ -64,5 +64,10 @@ public final class Watchdog {
                 wake();
             }
         }
+    }
+
+    private boolean canDoWithout(Link link, List<Link> prompt) {
+        ReplicaSet set = members.setOf(link);
+        return set.redundancy().suffices(set.among(prompt));
     }
 }

@@ -6,7 +6,7 @@
  * <ul>
  *   <li>A link sends nothing but its fence until the replica has answered that.
  *   <li>A link that is down stays down. Each of its unanswered requests gets one failed reply, in a later task.
- *   <li>The set has at least one in-sync replica once it has first settled.
+ *   <li>A set has enough in-sync members to hold its content once it has first settled.
  *   <li>A change counts as done only while the set is <em>settled</em>: every replica that the record may count as in
  *       sync is up, and so has applied it.
  * </ul>

@@ -102,6 +102,11 @@ public final class RangeLocks {
         }
     }
 
+    /** Whether a claim that {@link Claim#passesPaused} has gone ahead of a write to its range. */
+    public boolean passedPaused(Claim claim) {
+        return paused != null && paused.countConflicts(claim) > 0;
+    }
+
     /** Pauses a granted claim. To resume it, pass it to {@link #claim} again. */
     public void pause(Claim claim) {
         pause(claim, () -> {});

@@ -4,6 +4,8 @@ import io.stowage.loop.Scope;
 import io.stowage.protocol.v1.Member;
 import io.stowage.protocol.v1.Peer;
 import io.stowage.volume.link.Link;
+import io.stowage.volume.link.MemberSets;
+import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.link.Watchdog;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -16,7 +18,7 @@ import java.util.stream.Collectors;
  * retries until all have answered, or the rest can be given up.
  */
 public final class Fencing {
-    /** Once one replica has answered, the others get 3 s, since agents often start together. */
+    /** Once enough members have answered, the others get 3 s, since agents often start together. */
     private static final int WAIT_TICKS = 12;
     /** They get 60 s when all that answered lost their cache, since an absent one may still have those writes. */
     private static final int LOST_CACHE_WAIT_TICKS = 240;
@@ -29,6 +31,8 @@ public final class Fencing {
     private final WaitReason waitReason;
     private final MemberGenerations generations;
     private final Membership membership;
+    private final MemberSets members;
+    private final ReplicaSet replicas;
     private final MemberConnector connector;
     private final Consumer<List<Link>> fenced;
     private final List<Link> links = new ArrayList<>();
@@ -43,6 +47,8 @@ public final class Fencing {
         this.waitReason = context.waitReason();
         this.generations = context.generations();
         this.membership = context.membership();
+        this.members = context.members();
+        this.replicas = context.replicas();
         this.connector = connector;
         this.fenced = fenced;
     }
@@ -56,7 +62,7 @@ public final class Fencing {
     }
 
     private void tick() {
-        ticksSinceAnswer = links.stream().anyMatch(Link::up) ? ticksSinceAnswer + 1 : 0;
+        ticksSinceAnswer = enoughAnswered() ? ticksSinceAnswer + 1 : 0;
         finishIfReady();
         if (!finished) {
             boolean retryAll = ++ticks % WENT_BACK_RETRY_TICKS == 0;
@@ -78,14 +84,20 @@ public final class Fencing {
         }
         List<Link> absent = links.stream().filter(link -> !link.up()).toList();
         boolean stale = absent.stream().anyMatch(link -> link.fault() == Link.Fault.STALE);
-        if (stale || (absent.size() < links.size() && mayGiveUp(absent))) {
+        if (stale || (enoughAnswered() && mayGiveUp(absent))) {
             finished = true;
             absent.forEach(link -> link.fail("it did not answer the opening"));
             fenced.accept(links);
         } else if (absent.stream().anyMatch(Link::down)) {
             waitReason.set(absent.stream()
                     .map(link -> link.member().getNode() + (isRefused(link) ? " (" + link.reason() + ")" : ""))
-                    .collect(Collectors.joining(", ", "waiting for the in-sync replicas on ", "")));
+                    .distinct()
+                    .collect(Collectors.joining(
+                            ", ",
+                            replicas.among(absent).isEmpty()
+                                    ? "waiting for the in-sync shards on "
+                                    : "waiting for the in-sync replicas on ",
+                            "")));
         }
     }
 
@@ -98,13 +110,21 @@ public final class Fencing {
         return link.fault() == Link.Fault.WENT_BACK;
     }
 
+    private boolean enoughAnswered() {
+        return members.suffice(links.stream().filter(Link::up).toList());
+    }
+
+    private boolean isNotAwaited(Link link) {
+        return wentBack(link) || volume.peer(link.replicaId()).getFate() == Peer.Fate.GONE;
+    }
+
     private boolean mayGiveUp(List<Link> absent) {
-        if (absent.stream()
-                .allMatch(
-                        link -> wentBack(link) || volume.peer(link.replicaId()).getFate() == Peer.Fate.GONE)) {
+        if (absent.stream().allMatch(this::isNotAwaited)) {
             return true;
         }
-        if (links.stream().anyMatch(link -> link.up() && !link.lostCache())) {
+        // No acknowledged write is in a shard's cache alone.
+        if (replicas.among(absent).stream().allMatch(this::isNotAwaited)
+                || replicas.among(links).stream().anyMatch(link -> link.up() && !link.lostCache())) {
             return ticksSinceAnswer >= WAIT_TICKS;
         }
         // Giving up would fail the I/O of a running consumer, although an absent replica may still have its writes.

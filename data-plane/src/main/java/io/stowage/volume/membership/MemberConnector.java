@@ -23,7 +23,7 @@ public final class MemberConnector {
         this.scope = context.scope();
         this.volume = context.volume();
         this.membership = context.membership();
-        this.watchdog = new Watchdog(scope, context.replicas());
+        this.watchdog = new Watchdog(scope, context.members());
         this.local = local;
         this.remote = remote;
         this.observer = new Link.Observer() {

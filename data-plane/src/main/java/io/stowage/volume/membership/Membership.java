@@ -9,6 +9,7 @@ import io.stowage.protocol.v1.VolumeDescription;
 import io.stowage.protocol.v1.VolumeRecord;
 import io.stowage.replica.Op;
 import io.stowage.volume.link.Link;
+import io.stowage.volume.link.MemberSets;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.membership.MembershipRules.Boot;
 import io.stowage.volume.membership.MembershipRules.Step;
@@ -44,7 +45,7 @@ public final class Membership {
     private final VolumeView volume;
     private final WaitReason waitReason;
     private final MemberGenerations generations;
-    private final ReplicaSet replicas;
+    private final MemberSets members;
     private final Committer committer;
     private final Listener listener;
     private VolumeRecord record;
@@ -62,14 +63,14 @@ public final class Membership {
             VolumeView volume,
             WaitReason waitReason,
             MemberGenerations generations,
-            ReplicaSet replicas,
+            MemberSets members,
             Committer committer,
             VolumeRecord record,
             Listener listener) {
         this.volume = volume;
         this.waitReason = waitReason;
         this.generations = generations;
-        this.replicas = replicas;
+        this.members = members;
         this.committer = committer;
         this.listener = listener;
         this.record = record;
@@ -101,9 +102,14 @@ public final class Membership {
         generations.raise(links, label(), next);
     }
 
-    /** Every member of the volume is in sync and up, and no change is under way. */
-    public boolean allInSync() {
-        return !changing && replicas.settled() && replicas.inSync().size() == record.getMembersCount();
+    /** Every member of the set is in sync and up, and no change is under way. */
+    public boolean allInSync(ReplicaSet set) {
+        return !changing
+                && set.settled()
+                && set.inSync().size()
+                        == record.getMembersList().stream()
+                                .filter(set.redundancy()::includes)
+                                .count();
     }
 
     /** Whether something on this node may rely on writes that this attachment acknowledged. */
@@ -118,13 +124,14 @@ public final class Membership {
 
     /** Asks to count the joiner as in sync. It must have flushed all that the others have. */
     public void admit(Link joiner) {
-        Invariant.check(joiner.equals(replicas.joiner()), "a replica takes live writes before it is admitted");
+        Invariant.check(
+                joiner.equals(members.setOf(joiner).joiner()), "a replica takes live writes before it is admitted");
         caughtUp = joiner;
         listener.scheduleAdvance();
     }
 
     public boolean admitting() {
-        return replicas.admissionPending() || joinerCaughtUp();
+        return members.admissionPending() || joinerCaughtUp();
     }
 
     private boolean joinerCaughtUp() {
@@ -169,7 +176,7 @@ public final class Membership {
                                 + " knows a newer record than the control plane; run `stowage recover`"));
             case FAIL_ATTACHMENT -> commit(newCommit().setAttachmentFailed(true));
             case REOPEN -> reopenWithoutReplicas();
-            case DROP -> drop(replicas.inSyncAndUp());
+            case DROP -> drop(members.inSyncAndUp());
             case ADMIT -> commitAdmission(Objects.requireNonNull(caughtUp));
             case RECORD_BOOT -> commit(newCommit().setServedBootId(volume.bootId()));
             case STORE_LABEL -> storeLabel();
@@ -187,8 +194,8 @@ public final class Membership {
         return new MembershipRules.Facts(
                 knowsNewerRecord != null,
                 consumerLostWrites,
-                replicas.inSync().size(),
-                replicas.inSyncAndUp().size(),
+                members.inSync().size(),
+                enoughAreUp() ? members.inSyncAndUp().size() : 0,
                 joinerCaughtUp(),
                 boot,
                 label().equals(storedLabel));
@@ -206,7 +213,7 @@ public final class Membership {
     public void raiseAndCommit(CommitRequest.Builder request) {
         Invariant.check(!changing, "the record changes by one commit at a time");
         changing = true;
-        List<Link> links = replicas.inSync();
+        List<Link> links = members.inSync();
         raiseGeneration(links, () -> {
             if (links.stream().allMatch(Link::up)) {
                 commit(request);
@@ -216,12 +223,19 @@ public final class Membership {
         });
     }
 
+    private boolean enoughAreUp() {
+        return members.suffice(members.inSyncAndUp());
+    }
+
     private void reopenWithoutReplicas() {
-        listener.reopen("no in-sync replica is left: " + describeLoss());
+        boolean anyReplica =
+                members.inSyncAndUp().stream().anyMatch(link -> link.member().getShard() == 0);
+        listener.reopen(
+                (anyReplica ? "too few in-sync shards are left: " : "no in-sync replica is left: ") + describeLoss());
     }
 
     private String describeLoss() {
-        return replicas.inSync().stream()
+        return members.inSync().stream()
                 .filter(Link::down)
                 .map(link -> link + ": " + link.reason())
                 .collect(Collectors.joining("; "));
@@ -229,12 +243,16 @@ public final class Membership {
 
     private void dismissUnwanted() {
         int wanted = volume.assignment().getVolume().getReplicas();
-        for (Link link : replicas.inSyncAndUp()) {
+        for (Link link : members.inSyncAndUp()) {
             Peer.Fate fate = volume.peer(link.replicaId()).getFate();
             if (fate != Peer.Fate.STAY) {
-                List<Link> others = new ArrayList<>(replicas.inSyncAndUp());
+                ReplicaSet set = members.setOf(link);
+                List<Link> others = new ArrayList<>(set.inSyncAndUp());
                 others.remove(link);
-                MembershipRules.reasonToDismiss(fate, ReplicaSet.countNodes(others), wanted)
+                MembershipRules.reasonToDismiss(
+                                fate,
+                                set.redundancy().suffices(others),
+                                set.redundancy().replaced(link, others, wanted))
                         .ifPresent(link::fail);
             }
         }
@@ -259,14 +277,14 @@ public final class Membership {
     }
 
     private void commitAdmission(Link joiner) {
-        List<Link> joined = new ArrayList<>(replicas.inSyncAndUp());
+        List<Link> joined = new ArrayList<>(members.inSyncAndUp());
         joined.add(joiner);
-        replicas.beginAdmission();
+        members.setOf(joiner).beginAdmission();
         commitInSync(joined);
     }
 
     private void commitInSync(List<Link> links) {
-        Invariant.check(!links.isEmpty(), "the record keeps at least one replica in sync");
+        Invariant.check(members.suffice(links), "the record keeps enough members in sync to hold the volume");
         commit(newCommit()
                 .clearInSyncReplicaIds()
                 .addAllInSyncReplicaIds(links.stream().map(Link::replicaId).toList()));
@@ -327,9 +345,11 @@ public final class Membership {
             link.storeLabel(label, stores.step());
         }
         // A joiner takes live writes, so it must grow with the rest.
-        Link joiner = replicas.joiner();
-        if (joiner != null && joiner.up() && !links.contains(joiner)) {
-            joiner.storeLabel(label, stores.step());
+        for (ReplicaSet set : members.sets()) {
+            Link joiner = set.joiner();
+            if (joiner != null && joiner.up() && !links.contains(joiner)) {
+                joiner.storeLabel(label, stores.step());
+            }
         }
         stores.start();
     }
@@ -337,10 +357,12 @@ public final class Membership {
     /** The links of the replicas that the record counts as in sync, the local one first. */
     private List<Link> linksInRecord() {
         List<String> inSync = Committer.inSyncIds(record);
-        List<Link> links = new ArrayList<>(replicas.inSync());
-        Link joiner = replicas.joiner();
-        if (joiner != null && replicas.admissionPending()) {
-            links.add(volume.isLocal(joiner.member()) ? 0 : links.size(), joiner);
+        List<Link> links = new ArrayList<>(members.inSync());
+        for (ReplicaSet set : members.sets()) {
+            Link joiner = set.joiner();
+            if (joiner != null && set.admissionPending()) {
+                links.add(volume.isLocal(joiner.member()) ? 0 : links.size(), joiner);
+            }
         }
         links.removeIf(link -> !inSync.contains(link.replicaId()));
         Invariant.check(
@@ -350,7 +372,7 @@ public final class Membership {
     }
 
     private void labelStored(ReplicaLabel label, List<Link> links) {
-        if (replicas.reader() == null) {
+        if (!enoughAreUp()) {
             // Reopen even if a joiner was just admitted: reads that found no replica up are retried only by an opening.
             reopenWithoutReplicas();
             return;
@@ -361,7 +383,7 @@ public final class Membership {
             caughtUp = null;
         }
         endChange();
-        replicas.settle(links);
+        members.settle(links);
         waitReason.set("");
     }
 

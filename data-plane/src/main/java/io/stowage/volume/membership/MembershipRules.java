@@ -44,7 +44,7 @@ public final class MembershipRules {
      * @param recordWentBack a replica knows a newer record than the control plane
      * @param consumerLostWrites a running consumer may rely on writes that the replicas no longer have
      * @param inSync how many replicas the record counts as in sync
-     * @param up how many of those have a working link
+     * @param up how many of those have a working link; zero if they are too few to hold the volume
      * @param joinerCaughtUp a rebuild has finished, and its link still works
      * @param labelStored the replicas have stored the present record and size
      */
@@ -92,13 +92,14 @@ public final class MembershipRules {
     /**
      * Why an in-sync replica that works should be dropped all the same, if it should.
      *
-     * @param othersUp on how many nodes other in-sync replicas work
+     * @param othersSuffice the other in-sync members that work hold all of its set's content
+     * @param replaced they also give the set its full redundancy
      */
-    static Optional<String> reasonToDismiss(Peer.Fate fate, int othersUp, int replicasWanted) {
-        if (fate == Peer.Fate.GONE && othersUp > 0) {
+    static Optional<String> reasonToDismiss(Peer.Fate fate, boolean othersSuffice, boolean replaced) {
+        if (fate == Peer.Fate.GONE && othersSuffice) {
             return Optional.of("its pool was given up");
         }
-        if (fate == Peer.Fate.RETIRE && othersUp >= Math.max(1, replicasWanted)) {
+        if (fate == Peer.Fate.RETIRE && replaced) {
             return Optional.of("it is no longer needed");
         }
         return Optional.empty();
@@ -110,6 +111,7 @@ public final class MembershipRules {
         return inSync.size() == expectedInSync.size()
                 && inSync.containsAll(expectedInSync)
                 && newer.getHalted().isEmpty()
+                && newer.getParity().equals(ours.getParity())
                 && newer.getNeededFeaturesList().equals(ours.getNeededFeaturesList())
                 && !newer.getAttachment().getFailed();
     }

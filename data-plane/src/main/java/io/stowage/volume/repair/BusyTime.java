@@ -27,11 +27,11 @@ public final class BusyTime {
         }
     }
 
-    boolean busy() {
+    public boolean busy() {
         return requests > 0;
     }
 
-    long nanos() {
+    public long nanos() {
         return totalNanos + (busy() ? loop.nanoTime() - sinceNanos : 0);
     }
 }

@@ -12,6 +12,7 @@ import io.stowage.volume.link.ReplicaGranules;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.lock.RangeLocks;
 import io.stowage.volume.membership.IncarnationContext;
+import java.util.List;
 import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -100,21 +101,23 @@ final class LayerCopy {
     }
 
     private void listRanges(@Nullable Base base, boolean whole, Runnable done) {
-        Link source = replicas.reader();
-        if (stopped || source == null) {
+        List<Link> sources = replicas.sources();
+        if (stopped || sources.isEmpty()) {
             return;
         }
         // The rebuild lets go of its layers when it stops this copy, but a request for them may still be on its way.
         long baseLayer = base == null ? Request.HEAD : base.serial();
         layers.pin(layer);
         layers.pin(baseLayer);
-        ReplicaGranules ofSource = new ReplicaGranules(source, volumeBytes, () -> !stopped);
+        List<ReplicaGranules> ofSources = sources.stream()
+                .map(source -> new ReplicaGranules(source, volumeBytes, () -> !stopped))
+                .toList();
         ReplicaGranules ofJoiner = new ReplicaGranules(joiner, volumeBytes, () -> !stopped);
         RoaringBitmap sourceMarks = new RoaringBitmap();
         Runnable listed = () -> {
             layers.unpin(layer);
             layers.unpin(baseLayer);
-            if (source.down()) {
+            if (sources.stream().anyMatch(Link::down)) {
                 joiner.fail("its source failed");
             }
             // The joiner inherits the marks, since it may one day be the source for a member that is still away.
@@ -127,31 +130,32 @@ final class LayerCopy {
         RoaringBitmap joinerMarks = new RoaringBitmap();
         Countdown answers = new Countdown(() -> {
             if (base == null) {
-                RoaringBitmap among = whole ? ofSource.all() : RoaringBitmap.or(sourceMarks, joinerMarks);
-                listData(ofSource, ofJoiner, among, listed);
+                RoaringBitmap among = whole ? ofJoiner.all() : RoaringBitmap.or(sourceMarks, joinerMarks);
+                listData(ofSources, ofJoiner, among, listed);
             } else {
                 unmatched.or(base.unmatched());
-                listHoles(ofJoiner, source.listsChanges() ? base.unmatched() : unmatched, listed);
+                listHoles(ofJoiner, sources.getFirst().listsChanges() ? base.unmatched() : unmatched, listed);
             }
         });
         if (base == null || layer == Request.HEAD) {
-            ofSource.marks(sourceMarks, answers.step());
+            ofSources.forEach(source -> source.marks(sourceMarks, answers.step()));
         }
         if (base == null) {
             ofJoiner.marks(joinerMarks, answers.step());
         } else {
-            ofSource.changed(layer, base.serial(), unmatched, answers.step());
+            ofSources.forEach(source -> source.changed(layer, base.serial(), unmatched, answers.step()));
         }
         answers.start();
     }
 
     /** Of the given granules, those in which either side has data are to be copied. */
-    private void listData(ReplicaGranules ofSource, ReplicaGranules ofJoiner, RoaringBitmap among, Runnable next) {
+    private void listData(
+            List<ReplicaGranules> ofSources, ReplicaGranules ofJoiner, RoaringBitmap among, Runnable next) {
         Countdown answers = new Countdown(() -> {
             unmatched.or(RoaringBitmap.andNot(among, joinerEmpty));
             next.run();
         });
-        ofSource.allocatedAmong(layer, among, unmatched, answers.step());
+        ofSources.forEach(source -> source.allocatedAmong(layer, among, unmatched, answers.step()));
         listHoles(ofJoiner, among, answers.step());
         answers.start();
     }

@@ -79,7 +79,7 @@ public final class MarkCleaner {
     }
 
     private boolean mayClear() {
-        return membership.allInSync() && sweepFinished.getAsBoolean();
+        return membership.allInSync(replicas) && sweepFinished.getAsBoolean();
     }
 
     private void tick() {

@@ -5,6 +5,7 @@ import static io.stowage.block.BlockDevice.BLOCK_BYTES;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.loop.Countdown;
+import io.stowage.loop.JobSlots;
 import io.stowage.replica.BlockSurvey;
 import io.stowage.replica.ByteRange;
 import io.stowage.replica.ChangeQuery;
@@ -16,6 +17,7 @@ import io.stowage.volume.link.ChangeLists;
 import io.stowage.volume.link.Link;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.lock.RangeLocks;
+import io.stowage.volume.repair.RangeRepairer.MarksAtOpening;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -42,13 +44,6 @@ final class RangeRepair extends RangeLocks.Claim {
 
     /** The base is what the joiner holds, as in a {@link ChangeQuery}. Only {@link Mode#COPY_CHANGES} relies on it. */
     record Joiner(Link link, long base) {}
-
-    /** Tells whether a replica had a dirty mark at an offset when the volume opened. */
-    interface MarksAtOpening {
-        MarksAtOpening NONE = (_, _) -> false;
-
-        boolean wasMarked(Link link, long offset);
-    }
 
     /** What every repair of an incarnation works with. */
     record Collaborators(

@@ -41,7 +41,9 @@ public final class RangeScanFactory {
 
     private Pace.Limits limitsFor(Pace.Kind kind) {
         return kind == Pace.Kind.REBUILD
-                ? new Pace.Limits(volume.assignment().getRebuildBytesPerSecondMax(), replicas.inSyncNodes() == 1)
+                ? new Pace.Limits(
+                        volume.assignment().getRebuildBytesPerSecondMax(),
+                        replicas.inSyncNodes() <= replicas.redundancy().needed())
                 : Pace.Limits.DEFAULT;
     }
 }

@@ -5,7 +5,7 @@ import io.stowage.loop.Scope;
 import io.stowage.protocol.v1.Member;
 import io.stowage.protocol.v1.Peer;
 import io.stowage.volume.link.Link;
-import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.link.MemberSets;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.MemberConnector;
 import io.stowage.volume.membership.MemberGenerations;
@@ -33,7 +33,7 @@ final class RebuildScheduler {
     private final Scope scope;
     private final VolumeView volume;
     private final MemberGenerations generations;
-    private final ReplicaSet replicas;
+    private final MemberSets members;
     private final Membership membership;
     private final Runnable scheduleAdvance;
     private final MemberConnector connector;
@@ -52,7 +52,7 @@ final class RebuildScheduler {
         this.scope = context.scope();
         this.volume = context.volume();
         this.generations = context.generations();
-        this.replicas = context.replicas();
+        this.members = context.members();
         this.membership = context.membership();
         this.scheduleAdvance = context.scheduleAdvance();
         this.connector = connector;
@@ -64,7 +64,7 @@ final class RebuildScheduler {
 
     void advance() {
         // The commit that admits the joiner is under way, and its outcome decides what comes next.
-        if (replicas.admissionPending()) {
+        if (members.admissionPending()) {
             return;
         }
         switch (state) {
@@ -72,7 +72,7 @@ final class RebuildScheduler {
             case State.Connecting(Link link) -> followConnection(link);
             case State.Rebuilding(Link link, ReplicaRebuild rebuild) -> followRebuild(link, rebuild);
         }
-        if (state instanceof State.Idle && replicas.settled()) {
+        if (state instanceof State.Idle && members.settled()) {
             connectToNext();
         }
     }
@@ -123,7 +123,7 @@ final class RebuildScheduler {
     }
 
     private void followRebuild(Link link, ReplicaRebuild rebuild) {
-        if (replicas.inSync().contains(link)) {
+        if (members.inSync().contains(link)) {
             LOG.info("{}: {} is in sync", volume.name(), link);
             failures.joined(link.replicaId());
         } else {
@@ -160,7 +160,7 @@ final class RebuildScheduler {
 
     private List<Member> outOfSync() {
         return membership.record().getMembersList().stream()
-                .filter(member -> !member.getInSync())
+                .filter(member -> !member.getInSync() && members.includes(member))
                 .filter(member -> volume.peer(member.getReplicaId()).getFate() == Peer.Fate.STAY)
                 .toList();
     }

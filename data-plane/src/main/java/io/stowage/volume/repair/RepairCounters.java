@@ -9,6 +9,7 @@ public final class RepairCounters {
     private final IntConsumer copiedForRebuild;
     private long rebuiltBytes;
     private long scrubbedBytes;
+    private long foldedBytes;
     private long repairedBlocks;
     private long unrecoverableBlocks;
 
@@ -16,13 +17,21 @@ public final class RepairCounters {
         this.copiedForRebuild = copiedForRebuild;
     }
 
-    void addRebuilt(int bytes) {
+    public void addRebuilt(int bytes) {
         rebuiltBytes += bytes;
         copiedForRebuild.accept(bytes);
     }
 
     void addScrubbed(long bytes) {
         scrubbedBytes += bytes;
+    }
+
+    public void addFolded(long bytes) {
+        foldedBytes += bytes;
+    }
+
+    public long foldedBytes() {
+        return foldedBytes;
     }
 
     public void add(RepairResult result) {

@@ -1,75 +1,68 @@
 package io.stowage.volume.repair;
 
+import io.stowage.loop.Countdown;
 import io.stowage.metrics.Readings;
+import io.stowage.volume.link.Link;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.MemberConnector;
+import java.util.List;
+import java.util.function.BiConsumer;
 
-/** Wires one incarnation's repairs together, and starts those that are due. A new kind of repair is added here. */
+/** Starts those of an incarnation's repairs that are due. A new kind of repair is added here, and to {@link SetRepairs}. */
 public final class Repairs {
-    private final MarkCleaner cleaner;
-    private final RangeRepairer ranges;
-    private final Sweep sweep;
+    private final List<SetRepairs> sets;
     private final RebuildScheduler rebuilds;
     private final ScrubScheduler scrubs;
     private final ReplicaProbes probes;
 
     public Repairs(
-            IncarnationContext context,
-            MemberConnector connector,
-            VolumeLayers layers,
-            RepairHistory history,
-            RangeScanFactory scans) {
-        cleaner = new MarkCleaner(context, this::sweepFinished);
-        ranges = new RangeRepairer(context, layers, cleaner, history.counters());
-        sweep = new Sweep(context, ranges, scans, history);
-        LayerCopy.Factory copies = (joiner, layer, layerBytes, progress) ->
-                new LayerCopy(context, layers, ranges, scans, joiner, layer, layerBytes, progress);
+            IncarnationContext context, MemberConnector connector, RepairHistory history, List<SetRepairs> sets) {
+        this.sets = sets;
         rebuilds = new RebuildScheduler(
                 context,
                 connector,
                 history,
-                (joiner, wentBack) -> new ReplicaRebuild(context, layers, cleaner, history, copies, joiner, wentBack));
+                (joiner, wentBack) -> setOf(joiner).rebuilds().create(joiner, wentBack));
         scrubs = new ScrubScheduler(
-                context,
-                history,
-                (request, finished) ->
-                        new Scrub(context, layers, ranges, scans, history.counters(), request, finished));
+                context, history, sets.stream().map(SetRepairs::scrubs).toList());
         probes = new ReplicaProbes(context, connector, history);
+    }
+
+    private SetRepairs setOf(Link link) {
+        return sets.stream()
+                .filter(set -> set.members().redundancy().includes(link.member()))
+                .findFirst()
+                .orElseThrow();
     }
 
     /** Called whenever something has changed, while the volume is serving. */
     public void advance() {
-        cleaner.wake();
-        // Until the sweep has finished, the in-sync replicas may differ from each other.
-        if (sweep.finished()) {
+        sets.forEach(set -> set.cleaner().wake());
+        if (swept()) {
             rebuilds.advance();
             scrubs.advance();
         }
         probes.advance();
     }
 
-    private boolean sweepFinished() {
-        return sweep.finished();
+    /** Until then, the in-sync members may disagree. */
+    public boolean swept() {
+        return sets.stream().allMatch(set -> set.sweep().finished());
     }
 
-    /** The in-sync replicas have taken a snapshot, which a running rebuild must copy too. */
+    /** Runs a step for all sets at once, and continues when each has ended. */
+    public void forAllSets(BiConsumer<SetRepairs, Runnable> step, Runnable next) {
+        Countdown steps = new Countdown(next);
+        sets.forEach(set -> step.accept(set, steps.step()));
+        steps.start();
+    }
+
+    /** The in-sync members have taken a snapshot, which a running rebuild must copy too. */
     public void snapshotTaken(long serial) {
         rebuilds.snapshotTaken(serial);
     }
 
     public void report(Readings readings) {
         scrubs.report(readings);
-    }
-
-    public MarkCleaner cleaner() {
-        return cleaner;
-    }
-
-    public RangeRepairer ranges() {
-        return ranges;
-    }
-
-    public Sweep sweep() {
-        return sweep;
     }
 }

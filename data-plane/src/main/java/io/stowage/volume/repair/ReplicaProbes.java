@@ -4,6 +4,7 @@ import io.stowage.loop.Loop;
 import io.stowage.loop.Scope;
 import io.stowage.protocol.v1.Member;
 import io.stowage.volume.link.Link;
+import io.stowage.volume.link.MemberSets;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.MemberConnector;
 import io.stowage.volume.membership.Membership;
@@ -19,6 +20,7 @@ import java.util.Map;
 final class ReplicaProbes {
     private final Scope scope;
     private final Membership membership;
+    private final MemberSets members;
     private final Runnable scheduleAdvance;
     private final MemberConnector connector;
     private final RebuildFailures failures;
@@ -29,6 +31,7 @@ final class ReplicaProbes {
     ReplicaProbes(IncarnationContext context, MemberConnector connector, RepairHistory history) {
         this.scope = context.scope();
         this.membership = context.membership();
+        this.members = context.members();
         this.scheduleAdvance = context.scheduleAdvance();
         this.connector = connector;
         this.failures = history.failures();
@@ -50,7 +53,10 @@ final class ReplicaProbes {
         long soonestNanos = Long.MAX_VALUE;
         for (Member member : membership.record().getMembersList()) {
             String id = member.getReplicaId();
-            if (member.getInSync() || !failures.stalled(id) || linksByReplicaId.containsKey(id)) {
+            if (member.getInSync()
+                    || !members.includes(member)
+                    || !failures.stalled(id)
+                    || linksByReplicaId.containsKey(id)) {
                 continue;
             }
             long nanos = backoff.nanosToWait(id);

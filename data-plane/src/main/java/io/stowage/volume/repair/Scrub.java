@@ -19,7 +19,8 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class Scrub {
     interface Factory {
-        Scrub create(String request, Consumer<ScrubResult> finished);
+        /** The scrub adds its figures to those that it is given. */
+        Scrub create(ScrubResult before, Consumer<ScrubResult> finished);
     }
 
     private final VolumeView volume;
@@ -40,7 +41,7 @@ final class Scrub {
             RangeRepairer repairs,
             RangeScanFactory scans,
             RepairCounters counters,
-            String request,
+            ScrubResult before,
             Consumer<ScrubResult> finished) {
         this.volume = context.volume();
         this.replicas = context.replicas();
@@ -48,7 +49,7 @@ final class Scrub {
         this.repairs = repairs;
         this.scans = scans;
         this.counters = counters;
-        this.result = ScrubResult.newBuilder().setRequest(request);
+        this.result = before.toBuilder();
         this.finished = finished;
     }
 
@@ -104,10 +105,11 @@ final class Scrub {
 
     private void checkRange(long layer, long start, long end, Runnable done) {
         repairs.verify(layer, start, end, range -> {
-            result.setCheckedBytes(result.getCheckedBytes() + end - start)
+            long bytes = (end - start) * replicas.redundancy().needed();
+            result.setCheckedBytes(result.getCheckedBytes() + bytes)
                     .setRepairedBlocks(result.getRepairedBlocks() + range.repairedBlocks())
                     .setUnrecoverableBlocks(result.getUnrecoverableBlocks() + range.unrecoverableBlocks());
-            counters.addScrubbed(end - start);
+            counters.addScrubbed(bytes);
             counters.add(range);
             done.run();
         });

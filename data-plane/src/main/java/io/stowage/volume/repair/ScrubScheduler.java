@@ -5,6 +5,7 @@ import io.stowage.metrics.Readings;
 import io.stowage.protocol.v1.ScrubResult;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.VolumeView;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,10 +17,13 @@ final class ScrubScheduler {
     private final VolumeView volume;
     private final Runnable scheduleAdvance;
     private final RepairHistory history;
-    private final Scrub.Factory scrubs;
+    /** One for each set. They run in turn. */
+    private final List<Scrub.Factory> scrubs;
+
+    private int setsDone;
     private @Nullable Scrub running;
 
-    ScrubScheduler(IncarnationContext context, RepairHistory history, Scrub.Factory scrubs) {
+    ScrubScheduler(IncarnationContext context, RepairHistory history, List<Scrub.Factory> scrubs) {
         this.volume = context.volume();
         this.scheduleAdvance = context.scheduleAdvance();
         this.history = history;
@@ -29,9 +33,15 @@ final class ScrubScheduler {
     void advance() {
         String request = volume.assignment().getScrubRequest();
         if (running == null && !request.isEmpty() && !history.hasScrubbed(request)) {
-            running = scrubs.create(request, this::finished);
-            running.start();
+            scrub(0, ScrubResult.newBuilder().setRequest(request).build());
         }
+    }
+
+    private void scrub(int set, ScrubResult before) {
+        setsDone = set;
+        running = scrubs.get(set)
+                .create(before, set + 1 < scrubs.size() ? result -> scrub(set + 1, result) : this::finished);
+        running.start();
     }
 
     private void finished(ScrubResult result) {
@@ -48,7 +58,8 @@ final class ScrubScheduler {
 
     void report(Readings readings) {
         if (running != null) {
-            readings.add(Metric.VOLUME_SCRUB_PROGRESS_RATIO, running.share(), volume.name());
+            readings.add(
+                    Metric.VOLUME_SCRUB_PROGRESS_RATIO, (setsDone + running.share()) / scrubs.size(), volume.name());
         }
     }
 }

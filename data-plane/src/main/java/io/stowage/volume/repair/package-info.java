@@ -1,7 +1,8 @@
 /**
  * Work that makes replicas equal: the sweep after an opening, rebuilds, scrubs, and the repair of a bad block.
  *
- * <p>All of them are made of {@code RangeRepair}, which compares and copies one locked range. A {@code PacedRangeScan}
+ * <p>All of them go through a {@code RangeRepairer}. That of replicas runs a {@code RangeRepair}, which compares and
+ * copies one locked range; the package {@code parity} has that of shards. A {@code PacedRangeScan}
  * feeds it ranges in the background. A new kind of repair needs a class that chooses the ranges, as {@code Scrub} does,
  * and a line in {@code Repairs}. docs/internals/repair.md lists all steps, also those outside this package.
  *

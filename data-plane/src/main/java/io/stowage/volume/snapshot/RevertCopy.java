@@ -1,28 +1,27 @@
 package io.stowage.volume.snapshot;
 
 import static io.stowage.block.BlockDevice.BLOCK_BYTES;
+import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.loop.Countdown;
 import io.stowage.loop.Scope;
 import io.stowage.protocol.v1.Snapshot;
+import io.stowage.replica.ChangeQuery;
 import io.stowage.replica.Op;
 import io.stowage.replica.Request;
 import io.stowage.volume.io.ClientChange;
 import io.stowage.volume.io.RequestQueue;
-import io.stowage.volume.link.Link;
-import io.stowage.volume.link.ReplicaGranules;
+import io.stowage.volume.io.VolumeLayout;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.lock.RangeLocks;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.VolumeView;
 import io.stowage.volume.repair.Pace;
-import io.stowage.volume.repair.PacedRangeScan;
 import io.stowage.volume.repair.RangeScanFactory;
 import io.stowage.volume.repair.VolumeLayers;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Empties a deleted volume, or reverts one with an in-sync replica whose agent has no instant revert. It uses ordinary
@@ -43,6 +42,7 @@ final class RevertCopy {
     private final ReplicaSet replicas;
     private final RangeLocks locks;
     private final VolumeLayers layers;
+    private final VolumeLayout layout;
     private final RangeScanFactory scans;
     private final RequestQueue requests;
     private final SnapshotReads reads;
@@ -51,6 +51,7 @@ final class RevertCopy {
     RevertCopy(
             IncarnationContext context,
             VolumeLayers layers,
+            VolumeLayout layout,
             RangeScanFactory scans,
             RequestQueue requests,
             @Nullable Snapshot snapshot) {
@@ -59,6 +60,7 @@ final class RevertCopy {
         this.replicas = context.replicas();
         this.locks = context.locks();
         this.layers = layers;
+        this.layout = layout;
         this.scans = scans;
         this.requests = requests;
         this.reads = new SnapshotReads(requests);
@@ -76,33 +78,32 @@ final class RevertCopy {
     }
 
     private void listRanges(Runnable done) {
-        Link source = replicas.reader();
-        if (source == null) {
-            return;
-        }
-        long sizeBytes = volume.sizeBytes();
-        RoaringBitmap granules = new RoaringBitmap();
-        PacedRangeScan scan =
-                scans.create(Pace.Kind.REVERT, granules, sizeBytes, this::revertRange, () -> finish(done));
-        Runnable fetched = () -> {
-            if (source.up()) {
-                scan.start();
-            } else {
-                listRanges(done);
-            }
-        };
-        if (snapshot == null) {
-            new ReplicaGranules(source, sizeBytes).allocated(Request.HEAD, granules, fetched);
-        } else {
-            new ReplicaGranules(source, sizeBytes).changed(Request.HEAD, layer(), granules, fetched);
-        }
+        layout.changedGranules(
+                snapshot == null ? ChangeQuery.NO_BASE : layer(),
+                granules -> scans.create(
+                                Pace.Kind.REVERT,
+                                granules,
+                                volume.sizeBytes(),
+                                snapshot == null ? this::emptyRange : this::revertRange,
+                                () -> finish(done))
+                        .start());
+    }
+
+    private void emptyRange(long start, long end, Runnable done) {
+        int unit = layout.unmapUnitBytes();
+        long from = start / unit * unit;
+        long to = Math.min(Math.ceilDiv(end, unit) * unit, volume.sizeBytes());
+        Countdown changes = new Countdown(done);
+        change(Op.UNMAP, from, (int) (to - from), Unpooled.EMPTY_BUFFER, changes);
+        changes.start();
     }
 
     private void revertRange(long start, long end, Runnable done) {
         Countdown changes = new Countdown(done);
-        long snapshotEnd = Math.clamp(snapshot == null ? 0 : snapshot.getSizeBytes(), start, end);
-        if (snapshot != null && start < snapshotEnd) {
-            copy(snapshot.getId(), start, (int) (snapshotEnd - start), changes);
+        Snapshot goal = requireNonNull(snapshot);
+        long snapshotEnd = Math.clamp(goal.getSizeBytes(), start, end);
+        if (start < snapshotEnd) {
+            copy(goal.getId(), start, (int) (snapshotEnd - start), changes);
         }
         if (snapshotEnd < end) {
             change(Op.UNMAP, snapshotEnd, (int) (end - snapshotEnd), Unpooled.EMPTY_BUFFER, changes);

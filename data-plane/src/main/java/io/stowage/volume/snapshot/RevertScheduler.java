@@ -7,14 +7,15 @@ import io.stowage.protocol.v1.Revert;
 import io.stowage.protocol.v1.Snapshot;
 import io.stowage.protocol.v1.VolumeRecord;
 import io.stowage.volume.io.RequestQueue;
+import io.stowage.volume.io.VolumeLayout;
 import io.stowage.volume.link.Link;
-import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.link.MemberSets;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.WaitReason;
 import io.stowage.volume.repair.RangeScanFactory;
-import io.stowage.volume.repair.Sweep;
 import io.stowage.volume.repair.VolumeLayers;
+import java.util.function.BooleanSupplier;
 
 /**
  * Carries out the revert that an incarnation's opening record asks for, and has its end committed. Any other revert
@@ -34,11 +35,11 @@ public final class RevertScheduler {
     }
 
     private final WaitReason waitReason;
-    private final ReplicaSet replicas;
+    private final MemberSets members;
     private final Membership membership;
     private final Runnable scheduleAdvance;
     private final VolumeLayers layers;
-    private final Sweep sweep;
+    private final BooleanSupplier swept;
     private final RequestQueue requests;
     private final RevertCopy.Factory copies;
     private State state;
@@ -46,17 +47,18 @@ public final class RevertScheduler {
     public RevertScheduler(
             IncarnationContext context,
             VolumeLayers layers,
-            Sweep sweep,
+            VolumeLayout layout,
+            BooleanSupplier swept,
             RangeScanFactory scans,
             RequestQueue requests) {
         this.waitReason = context.waitReason();
-        this.replicas = context.replicas();
+        this.members = context.members();
         this.membership = context.membership();
         this.scheduleAdvance = context.scheduleAdvance();
         this.layers = layers;
-        this.sweep = sweep;
+        this.swept = swept;
         this.requests = requests;
-        this.copies = snapshot -> new RevertCopy(context, layers, scans, requests, snapshot);
+        this.copies = snapshot -> new RevertCopy(context, layers, layout, scans, requests, snapshot);
         VolumeRecord record = membership.record();
         this.state = record.hasRevert() ? new State.Due(record.getRevert()) : new State.None();
     }
@@ -70,7 +72,7 @@ public final class RevertScheduler {
             return false;
         }
         Snapshot snapshot = layers.liveSnapshot(revert.getSnapshotId());
-        if (snapshot == null || !replicas.inSync().stream().allMatch(Link::canRevert)) {
+        if (snapshot == null || !members.inSync().stream().allMatch(Link::canRevert)) {
             return false;
         }
         state = new State.Running(revert);
@@ -78,13 +80,13 @@ public final class RevertScheduler {
                 .setSerial(snapshot.getSerial())
                 .setTargetCommits(membership.record().getTargetCommits())
                 .build();
-        Countdown answers = new Countdown(() -> replicas.whenSettled(() -> {
+        Countdown answers = new Countdown(() -> members.whenSettled(() -> {
             // Unanswered changes, such as an earlier copy's, would otherwise start again on top of the revert.
             requests.abandonChanges();
             finish(revert);
             reverted.run();
         }));
-        replicas.inSync().forEach(link -> link.revert(order, answers.step()));
+        members.inSync().forEach(link -> link.revert(order, answers.step()));
         answers.start();
         return true;
     }
@@ -93,11 +95,11 @@ public final class RevertScheduler {
     public boolean advance(CommitRequest.Builder commit) {
         if (!membership.record().hasRevert()) {
             state = new State.None();
-        } else if (state instanceof State.Due(Revert revert) && sweep.finished()) {
+        } else if (state instanceof State.Due(Revert revert) && swept.getAsBoolean()) {
             startCopy(revert);
         }
         // The commit acknowledges the revert, so it waits for minReplicas as a write does.
-        commit.setReverted(state instanceof State.Done && sweep.finished() && requests.enoughReplicas());
+        commit.setReverted(state instanceof State.Done && swept.getAsBoolean() && requests.enoughReplicas());
         return commit.getReverted();
     }
 

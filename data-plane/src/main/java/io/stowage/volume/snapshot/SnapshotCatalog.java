@@ -5,7 +5,7 @@ import io.stowage.loop.Invariant;
 import io.stowage.protocol.v1.Snapshot;
 import io.stowage.replica.Request;
 import io.stowage.volume.link.Link;
-import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.link.MemberSets;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.repair.VolumeLayers;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Which snapshots the record and the replicas have, which are in use, and which can be freed. */
 public final class SnapshotCatalog implements VolumeLayers {
-    private final ReplicaSet replicas;
+    private final MemberSets members;
     private final Membership membership;
     private final Runnable scheduleAdvance;
     /** For each pinned snapshot's serial, how many users it has. */
@@ -29,7 +29,7 @@ public final class SnapshotCatalog implements VolumeLayers {
     private long attemptedSerial;
 
     public SnapshotCatalog(IncarnationContext context) {
-        this.replicas = context.replicas();
+        this.members = context.members();
         this.membership = context.membership();
         this.scheduleAdvance = context.scheduleAdvance();
     }
@@ -53,7 +53,7 @@ public final class SnapshotCatalog implements VolumeLayers {
 
     @Override
     public boolean onAllInSync(long layer) {
-        return layer == Request.HEAD || replicas.inSync().stream().allMatch(link -> link.hasSnapshot(layer));
+        return layer == Request.HEAD || members.inSync().stream().allMatch(link -> link.hasSnapshot(layer));
     }
 
     @Override
@@ -113,8 +113,7 @@ public final class SnapshotCatalog implements VolumeLayers {
     List<Snapshot> freed() {
         return recorded().stream()
                 .filter(this::deleting)
-                .filter(snapshot ->
-                        replicas.inSync().stream().noneMatch(link -> link.hasSnapshot(snapshot.getSerial())))
+                .filter(snapshot -> members.inSync().stream().noneMatch(link -> link.hasSnapshot(snapshot.getSerial())))
                 .toList();
     }
 

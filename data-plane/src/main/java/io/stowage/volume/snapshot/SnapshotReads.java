@@ -11,8 +11,6 @@ import io.stowage.store.tree.Attempt;
 import io.stowage.volume.io.ClientRequest;
 import io.stowage.volume.io.IoPath;
 import io.stowage.volume.io.RequestQueue;
-import io.stowage.volume.link.ChangedBlocks;
-import io.stowage.volume.link.Link;
 import io.stowage.volume.repair.VolumeLayers;
 import org.jspecify.annotations.Nullable;
 
@@ -86,7 +84,7 @@ public final class SnapshotReads implements SnapshotSource {
                     return;
                 }
                 path.layers().pin(snapshot.getSerial());
-                path.reader().read(snapshot.getSerial(), offset, length, data -> {
+                path.layout().read(snapshot.getSerial(), offset, length, data -> {
                     path.layers().unpin(snapshot.getSerial());
                     finish();
                     done.done(data == null ? Outcome.UNREADABLE : Outcome.OK, data == null ? null : data.retain());
@@ -114,23 +112,23 @@ public final class SnapshotReads implements SnapshotSource {
             VolumeLayers layers = path.layers();
             Snapshot snapshot = layers.liveSnapshot(snapshotId);
             Snapshot base = baseId == null ? null : layers.liveSnapshot(baseId);
-            Link source = path.replicas().reader();
+
             if (snapshot == null || within.end() > snapshot.getSizeBytes() || (base == null && baseId != null)) {
                 answerSoon(path, () -> done.done(Outcome.NO_SNAPSHOT, null));
-            } else if (source != null) {
+            } else {
                 long baseSerial = base == null ? Request.HEAD : base.getSerial();
                 layers.pin(snapshot.getSerial());
                 layers.pin(baseSerial);
-                new ChangedBlocks(source, snapshot.getSerial(), base == null ? ChangeQuery.NO_BASE : baseSerial)
-                        .first(within, changes -> {
-                            layers.unpin(snapshot.getSerial());
-                            layers.unpin(baseSerial);
-                            if (source.up()) {
-                                answerSoon(path, () -> done.done(Outcome.OK, changes));
-                            } else {
-                                start(path);
-                            }
-                        });
+                path.layout()
+                        .changes(
+                                snapshot.getSerial(),
+                                base == null ? ChangeQuery.NO_BASE : baseSerial,
+                                within,
+                                changes -> {
+                                    layers.unpin(snapshot.getSerial());
+                                    layers.unpin(baseSerial);
+                                    answerSoon(path, () -> done.done(Outcome.OK, changes));
+                                });
             }
         }
 

@@ -9,15 +9,15 @@ import io.stowage.replica.Op;
 import io.stowage.replica.ReplyStatus;
 import io.stowage.volume.io.RequestQueue;
 import io.stowage.volume.link.Link;
-import io.stowage.volume.link.ReplicaSet;
+import io.stowage.volume.link.MemberSets;
 import io.stowage.volume.lock.RangeLocks;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.VolumeView;
 import io.stowage.volume.membership.WaitReason;
-import io.stowage.volume.repair.Sweep;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,13 +38,13 @@ public final class SnapshotScheduler {
     private final Scope scope;
     private final VolumeView volume;
     private final WaitReason waitReason;
-    private final ReplicaSet replicas;
+    private final MemberSets members;
     private final RangeLocks locks;
     private final Membership membership;
     private final Runnable scheduleAdvance;
     private final SnapshotCatalog catalog;
     private final SnapshotHolds holds;
-    private final Sweep sweep;
+    private final BooleanSupplier swept;
     private final RequestQueue requests;
     private final FreezePort freezes;
     private final LongConsumer taken;
@@ -56,20 +56,20 @@ public final class SnapshotScheduler {
             IncarnationContext context,
             SnapshotCatalog catalog,
             SnapshotHolds holds,
-            Sweep sweep,
+            BooleanSupplier swept,
             RequestQueue requests,
             FreezePort freezes,
             LongConsumer taken) {
         this.scope = context.scope();
         this.volume = context.volume();
         this.waitReason = context.waitReason();
-        this.replicas = context.replicas();
+        this.members = context.members();
         this.locks = context.locks();
         this.membership = context.membership();
         this.scheduleAdvance = context.scheduleAdvance();
         this.catalog = catalog;
         this.holds = holds;
-        this.sweep = sweep;
+        this.swept = swept;
         this.requests = requests;
         this.freezes = freezes;
         this.taken = taken;
@@ -114,7 +114,7 @@ public final class SnapshotScheduler {
         Freeze freeze = new Freeze(scope, scheduleAdvance);
         catalog.enter(new SnapshotState.Taking(request, freeze));
         // Flushing before the barrier keeps the pause short.
-        Runnable flush = () -> replicas.sendToAll(Op.FLUSH, () -> locks.claim(new Barrier(request, freeze)));
+        Runnable flush = () -> members.flush(() -> locks.claim(new Barrier(request, freeze)));
         if (request.getTerms().getFreeze()
                 && membership.record().getAttachment().getExported()) {
             freeze.start(freezes, volume.name(), flush);
@@ -125,15 +125,15 @@ public final class SnapshotScheduler {
 
     /** Whether all in-sync replicas are equal, and no other can be admitted before the snapshot is taken. */
     private boolean mayTake() {
-        return sweep.finished()
-                && replicas.settled()
+        return swept.getAsBoolean()
+                && members.settled()
                 && !requests.waitsForSpace()
                 && !membership.admitting()
                 && !membership.record().hasRevert();
     }
 
     private void pruneInSync() {
-        if (replicas.inSync().stream().allMatch(link -> catalog.unwanted(link).isEmpty())) {
+        if (members.inSync().stream().allMatch(link -> catalog.unwanted(link).isEmpty())) {
             return;
         }
         pruning = true;
@@ -141,7 +141,7 @@ public final class SnapshotScheduler {
             pruning = false;
             scheduleAdvance.run();
         });
-        replicas.inSync().forEach(link -> catalog.prune(link, deletions.step()));
+        members.inSync().forEach(link -> catalog.prune(link, deletions.step()));
         deletions.start();
     }
 
@@ -184,8 +184,8 @@ public final class SnapshotScheduler {
                     .setSizeBytes(volume.sizeBytes())
                     .build();
             catalog.attempt(serial);
-            Countdown answers = new Countdown(() -> replicas.whenSettled(() -> answered(snapshot)));
-            for (Link link : replicas.inSync()) {
+            Countdown answers = new Countdown(() -> members.whenSettled(() -> answered(snapshot)));
+            for (Link link : members.inSync()) {
                 Runnable answered = answers.step();
                 link.call(Op.TAKE_SNAPSHOT, serial, 0, 0, reply -> {
                     if (reply.ok()) {
@@ -205,7 +205,7 @@ public final class SnapshotScheduler {
                 LOG.info("{}: took snapshot {}", volume.name(), snapshot.getName());
                 lastSerial = snapshot.getSerial();
                 // A joiner must copy this snapshot before it takes any later write.
-                replicas.stopJoining();
+                members.stopJoining();
                 taken.accept(snapshot.getSerial());
                 if (!holds.hold(snapshot, freeze, this)) {
                     release(new SnapshotState.Uncommitted(snapshot, freeze, ""));

@@ -50,17 +50,17 @@ class MembershipRulesTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            # fate | others up | replicas wanted | dismissed
-            STAY   | 4 | 1 | false
-            GONE   | 1 | 3 | true
-            GONE   | 0 | 3 | false
-            RETIRE | 3 | 3 | true
-            RETIRE | 2 | 3 | false
-            RETIRE | 0 | 0 | false
+            # fate | others suffice | replaced | dismissed
+            STAY   | true           | true     | false
+            GONE   | true           | false    | true
+            GONE   | false          | false    | false
+            RETIRE | true           | true     | true
+            RETIRE | true           | false    | false
             """)
     void aWorkingReplicaIsDismissedOnlyIfOthersStandInForIt(
-            Peer.Fate fate, int othersUp, int wanted, boolean dismissed) {
-        assertThat(MembershipRules.reasonToDismiss(fate, othersUp, wanted).isPresent())
+            Peer.Fate fate, boolean othersSuffice, boolean replaced, boolean dismissed) {
+        assertThat(MembershipRules.reasonToDismiss(fate, othersSuffice, replaced)
+                        .isPresent())
                 .isEqualTo(dismissed);
     }
 

@@ -65,11 +65,26 @@ class JobFilesTest {
             }
         }
 
-        for (String folder : List.of(".", "blobs", "apps")) {
+        for (String folder : List.of(".", "blobs", "apps", "parity")) {
             assertThat(Exec.of("kubectl", "kustomize", copy.resolve(folder)).ok())
                     .isEqualTo(Exec.of("kubectl", "kustomize", JOBS.resolve(folder))
                             .ok());
         }
+    }
+
+    @Test
+    void theParityJobRunsBesideTheThreeMirroredOnes() {
+        assertThat(Exec.of("kubectl", "kustomize", JOBS.resolve("parity"))
+                        .ok()
+                        .lines()
+                        .map(String::strip)
+                        .filter(line -> line.startsWith("storageClassName:") || line.startsWith("parity:")))
+                .containsExactlyInAnyOrder(
+                        "storageClassName: stowage-1",
+                        "storageClassName: stowage-2",
+                        "storageClassName: stowage-3",
+                        "storageClassName: fio-parity-4-2",
+                        "parity: 4+2");
     }
 
     private static String fromWindows(String text) {

@@ -72,12 +72,9 @@ final class CheckedVolume {
         return Wait.until(name + " " + what, () -> resource().status(), wanted);
     }
 
-    /** Exactly the replicas that its spec asks for, all in sync. */
+    /** Exactly the members that its spec asks for, all in sync. */
     void awaitWhole() {
-        int wanted = resource().getSpec().replicas();
-        await(
-                "to be whole",
-                status -> status.inSyncReplicas() == wanted && status.replicas().size() == wanted);
+        Wait.until(name + " to be whole", this::resource, BlockVolume::complete);
     }
 
     void awaitInSync(String... nodes) {
@@ -112,8 +109,10 @@ final class CheckedVolume {
                 .toList();
     }
 
+    /** Empty with parity, where no member has the whole volume. */
     Optional<ReplicaStatus> replicaOn(String node) {
         return resource().status().replicas().stream()
+                .filter(_ -> resource().getSpec().parity().isEmpty())
                 .filter(replica -> replica.node().equals(node))
                 .findFirst();
     }

@@ -22,6 +22,7 @@ import io.stowage.protocol.v1.ReplicaAssignment.Standing;
 import io.stowage.protocol.v1.Setback;
 import io.stowage.protocol.v1.TargetAssignment;
 import io.stowage.protocol.v1.VolumeDescription;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -73,8 +74,9 @@ record NodeAssignment(List<ReplicaAssignment> replicas, Optional<TargetAssignmen
                 || !record.halted().isEmpty()) {
             return replica.build();
         }
+        replica.setVolume(ReplicaLabels.forMember(description, member, record));
         if (record.initialized()) {
-            replica.setIntent(Intent.CREATE).setVolume(ReplicaLabels.forJoiner(description));
+            replica.setIntent(Intent.CREATE).setVolume(ReplicaLabels.forJoiner(replica.getVolume()));
         } else if (volume.getSpec().source() == null) {
             replica.setIntent(Intent.CREATE);
         } else if (origin != null && origin.sources().containsKey(member.replicaId())) {
@@ -93,6 +95,7 @@ record NodeAssignment(List<ReplicaAssignment> replicas, Optional<TargetAssignmen
      */
     private static Standing standing(BlockVolume volume, VolumeRecord record, Member member) {
         if (!record.initialized()
+                || (!member.mirrors() && record.parity() == null)
                 || !record.halted().isEmpty()
                 || volume.isMarkedForDeletion()
                 || volume.status().replicaOf(member).fate() != Fate.STAY) {
@@ -101,7 +104,9 @@ record NodeAssignment(List<ReplicaAssignment> replicas, Optional<TargetAssignmen
         if (member.inSync()) {
             return Standing.IN_SYNC;
         }
-        return volume.status().inSyncReplicas() > 0 ? Standing.BEHIND : Standing.NOT_AWAITED;
+        return volume.status().inSyncReplicas() > 0 && volume.status().phase() != BlockVolumeStatus.Phase.FAULTED
+                ? Standing.BEHIND
+                : Standing.NOT_AWAITED;
     }
 
     /**
@@ -141,6 +146,14 @@ record NodeAssignment(List<ReplicaAssignment> replicas, Optional<TargetAssignmen
                 .setRebuildBytesPerSecondMax(volume.getSpec().rebuildBytesPerSecondLimit())
                 .addAllCopyTasks(BackupMarks.tasks(volume))
                 .setScrubRequest(scrub == null ? "" : scrub.running());
+        if (record.parity() != null) {
+            target.setHotBudgetBytes(
+                            status.parity() == null
+                                    ? volume.getSpec().hotBudgetBytes(status.sizeBytes())
+                                    : status.parity().hotBudgetBytes())
+                    .setFoldAfterMillis(
+                            volume.getSpec().foldDelay().map(Duration::toMillis).orElse(0L));
+        }
         for (Member member : record.members()) {
             ReplicaStatus replica = status.replicaOf(member);
             target.addPeersBuilder()

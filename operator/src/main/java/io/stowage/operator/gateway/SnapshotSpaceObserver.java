@@ -2,6 +2,7 @@ package io.stowage.operator.gateway;
 
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.SnapshotSize;
@@ -11,6 +12,7 @@ import io.stowage.protocol.v1.SnapshotSizes;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,14 +25,29 @@ final class SnapshotSpaceObserver {
     private SnapshotSpaceObserver() {}
 
     /** {@code reportOf} gives the report of a member that is present, if its agent is on this gateway. */
-    static @Nullable SnapshotSpace observe(
-            BlockVolumeStatus status, Function<Member, Optional<ReplicaReport>> reportOf) {
+    static BlockVolumeStatus observe(BlockVolumeStatus status, Function<Member, Optional<ReplicaReport>> reportOf) {
+        // Parity changes with every block of its row, so a shard with data is the better measure.
+        int dataShards = status.parityScheme().map(ParityScheme::dataShards).orElse(0);
+        return status.withSnapshotSpace(observe(status, status.snapshotSpace(), Member::mirrors, reportOf))
+                .withShardSnapshotSpace(observe(
+                        status,
+                        status.shardSnapshotSpace(),
+                        member -> !member.mirrors() && member.shard() <= dataShards,
+                        reportOf));
+    }
+
+    private static @Nullable SnapshotSpace observe(
+            BlockVolumeStatus status,
+            @Nullable SnapshotSpace before,
+            Predicate<Member> counts,
+            Function<Member, Optional<ReplicaReport>> reportOf) {
         if (status.snapshots().stream().noneMatch(Snapshot::taken)) {
             return null;
         }
-        SnapshotSpace before = status.snapshotSpace();
+
         String countedOn = before == null ? "" : before.countedOn();
         List<Member> inSync = status.members().stream()
+                .filter(counts)
                 .filter(member -> member.inSync() && status.replicaOf(member).state() == ReplicaStatus.State.IN_SYNC)
                 .toList();
         List<Member> heard = inSync.stream()

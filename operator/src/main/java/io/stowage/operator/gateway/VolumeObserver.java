@@ -68,7 +68,7 @@ final class VolumeObserver {
                 .withTombstones(status.tombstones().stream()
                         .filter(tombstone -> !observer.freed(tombstone))
                         .toList());
-        status = status.withSnapshotSpace(SnapshotSpaceObserver.observe(status, observer::presentReport));
+        status = SnapshotSpaceObserver.observe(status, observer::presentReport);
         Attachment attachment = record.attachment();
         return attachment == null ? status : observer.withTarget(status, attachment, agentLeft, now);
     }
@@ -184,7 +184,9 @@ final class VolumeObserver {
                                                 ? new SnapshotHold(
                                                         report.getHold().getSnapshotId(),
                                                         report.getHold().getSerial())
-                                                : null)
+                                                : null,
+                                        report.hasUnfoldedBytes() ? report.getUnfoldedBytes() : null,
+                                        report.getFoldProblem())
                                 : null)
                 .withScrub(scrub(status.scrub(), report.getScrub(), now));
     }

@@ -30,6 +30,11 @@ final class Gauges {
     private final Gauge size = new Gauge("stowage_volume_size_bytes", "The size of the volume.");
     private final Gauge wanted = new Gauge("stowage_volume_replicas_wanted", "The replicas that the spec asks for.");
     private final Gauge inSync = new Gauge("stowage_volume_replicas_in_sync", "The replicas in sync and within reach.");
+    private final Gauge shardsWanted = new Gauge("stowage_volume_shards_wanted", "The shards of a volume with parity.");
+    private final Gauge shardsInSync =
+            new Gauge("stowage_volume_shards_in_sync", "The shards in sync and within reach.");
+    private final Gauge tolerated =
+            new Gauge("stowage_volume_failures_tolerated", "How many more nodes the volume can lose.");
     private final Gauge info =
             new Gauge("stowage_volume_info", "1, with the volume's claim and the node that uses it.");
     private final Gauge poolReady = new Gauge("stowage_pool_ready", "1 while the pool is Ready.");
@@ -72,6 +77,11 @@ final class Gauges {
         size.set(name, status.sizeBytes());
         wanted.set(name, volume.getSpec().replicas());
         inSync.set(name, status.inSyncReplicas());
+        tolerated.set(name, status.failuresTolerated());
+        status.parityScheme().ifPresent(scheme -> {
+            shardsWanted.set(name, scheme.shards());
+            shardsInSync.set(name, status.parity() == null ? 0 : status.parity().inSyncShards());
+        });
         String claim = Names.annotation(volume, BackupMarks.CLAIM);
         int slash = claim.indexOf('/');
         info.set(

@@ -7,15 +7,21 @@ import io.stowage.crds.Member;
 import io.stowage.crds.Names;
 import io.stowage.crds.Obstacle.Cause;
 import io.stowage.crds.Origin;
+import io.stowage.crds.Parity;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.StoragePool;
+import io.stowage.crds.VolumeRecord;
 import io.stowage.crds.VolumeSource;
+import io.stowage.operator.planner.draft.ReplicaDraft;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.operator.planner.placement.ClonePlacement;
 import io.stowage.operator.planner.placement.Shortfall;
 import io.stowage.operator.planner.view.ClusterView;
 import io.stowage.operator.planner.view.Topic;
 import io.stowage.operator.wire.FeatureChecks;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -32,6 +38,7 @@ import java.util.Optional;
 final class CloneRules {
     private final VolumeDraft draft;
     private final ClusterView cluster;
+    private Optional<VolumeRecord> sourceRecord = Optional.empty();
 
     private CloneRules(VolumeDraft draft) {
         this.draft = draft;
@@ -48,9 +55,13 @@ final class CloneRules {
         String name = source.volume().isEmpty() ? source.snapshot() : temporaryName(draft.volume());
         draft.wakeOn(Topic.Type.SNAPSHOT.of(name));
         BlockSnapshot snapshot = rules.cluster.snapshots().named(name).orElse(null);
-        Map<StoragePool, String> copies = snapshot == null ? Map.of() : rules.copiesOf(snapshot);
+        List<ReplicaDraft> copies = snapshot == null ? List.of() : rules.copiesOf(snapshot);
+        rules.sourceRecord = Optional.ofNullable(snapshot)
+                .flatMap(found -> rules.cluster.volumes().withId(found.status().volumeId()))
+                .map(volume -> volume.status().record());
         rules.dropIfNowhereToCopy();
-        rules.dropUnmakeable(copies.values());
+        rules.dropUnmakeable(
+                copies.stream().map(copy -> copy.member().replicaId()).toList());
         if (!draft.replicas().isEmpty()) {
             rules.initialize();
         } else if (snapshot != null) {
@@ -83,9 +94,9 @@ final class CloneRules {
         return Optional.empty();
     }
 
-    /** The source's replicas that can be shared now, by their pools. */
-    private Map<StoragePool, String> copiesOf(BlockSnapshot snapshot) {
-        Map<StoragePool, String> copies = new LinkedHashMap<>();
+    /** The source's members that can be shared now. */
+    private List<ReplicaDraft> copiesOf(BlockSnapshot snapshot) {
+        List<ReplicaDraft> copies = new ArrayList<>();
         draft.wakeOn(Topic.Type.VOLUME.of(snapshot.status().volumeId()));
         cluster.volumes()
                 .withId(snapshot.status().volumeId())
@@ -94,7 +105,7 @@ final class CloneRules {
                     for (Member member : source.status().members()) {
                         ReplicaDraft replica = new ReplicaDraft(member, source.status(), draft.cluster());
                         if (replica.good() && replica.pool() != null) {
-                            copies.put(replica.pool(), member.replicaId());
+                            copies.add(replica);
                         }
                     }
                 });
@@ -108,8 +119,10 @@ final class CloneRules {
     private void dropIfNowhereToCopy() {
         for (ReplicaDraft replica : List.copyOf(draft.replicas())) {
             if (replica.status().temporary()
+                    && !draft.hasShards()
                     && replica.pool() != null
-                    && !ClonePlacement.canCopyFrom(replica.pool(), draft.poolChecks())) {
+                    && !ClonePlacement.canCopyFrom(
+                            replica.pool(), draft.mirror().poolChecks())) {
                 draft.remove(replica);
             }
         }
@@ -117,6 +130,7 @@ final class CloneRules {
 
     /** Removes first replicas that cannot be made. They hold no data yet, so the clone need not wait for them. */
     private void dropUnmakeable(Collection<String> sources) {
+        boolean withShards = draft.hasShards();
         boolean anyMade = draft.count(ReplicaDraft::reachable) > 0;
         Map<String, String> planned =
                 draft.origin() == null ? Map.of() : draft.origin().sources();
@@ -131,24 +145,36 @@ final class CloneRules {
                 draft.remove(replica);
             }
         }
+        // The spec's parity may have been changed, or too few shards be left.
+        if (withShards && !matchesSource()) {
+            List.copyOf(draft.replicas()).forEach(draft::remove);
+        }
         if (draft.replicas().isEmpty()) {
             draft.setOrigin(null);
         }
     }
 
+    private boolean matchesSource() {
+        String snapshotId = draft.origin() == null ? "" : draft.origin().snapshotId();
+        return sourceRecord
+                .filter(record -> record.snapshot(snapshotId).isPresent() && record.heldBy(draft.members()))
+                .map(VolumeRecord::parity)
+                .map(Parity::scheme)
+                .filter(scheme -> draft.spec().parity().equals(scheme.toString()))
+                .isPresent();
+    }
+
     private void initialize() {
         if (draft.replicas().stream().allMatch(ReplicaDraft::reachable)) {
-            draft.replicas().forEach(ReplicaDraft::markInSync);
+            draft.sets().stream().filter(set -> !set.members().isEmpty()).forEach(draft::initialize);
             draft.setOrigin(null);
         }
     }
 
-    private void place(BlockSnapshot resource, Map<StoragePool, String> copies) {
+    private void place(BlockSnapshot resource, List<ReplicaDraft> copies) {
         BlockSnapshotStatus status = resource.status();
         String title = resource.temporary() ? "volume " + resource.getSpec().volume() : "snapshot " + resource.name();
-        Snapshot snapshot = cluster.volumes()
-                .withId(status.volumeId())
-                .map(volume -> volume.status().record())
+        Snapshot snapshot = sourceRecord
                 .flatMap(record -> record.snapshot(status.snapshotId()))
                 .orElse(null);
         Optional<String> refusal = cluster.volumes()
@@ -160,13 +186,35 @@ final class CloneRules {
             refuse(Cause.SOURCE_MISSING, "its source, " + title + ", is being deleted");
         } else if (status.phase() == BlockSnapshotStatus.Phase.PENDING) {
             draft.addRemark("it waits for its source, " + title + ": " + status.message());
-        } else if (!resource.ready() || snapshot == null || !snapshot.taken() || copies.isEmpty()) {
+        } else if (!resource.ready()
+                || snapshot == null
+                || !snapshot.taken()
+                || !sourceRecord
+                        .orElseThrow()
+                        .heldBy(copies.stream().map(ReplicaDraft::member).toList())) {
             refuse(
                     Cause.SOURCE_UNREADABLE,
                     "its source, " + title + ", cannot be read"
                             + (status.message().isEmpty() ? "" : ": " + status.message()));
         } else if (fits(snapshot.sizeBytes())) {
-            addFirstReplicas(snapshot, copies);
+            Parity parity = sourceRecord.orElseThrow().parity();
+            // A snapshot from before a conversion is all on the replicas.
+            if (parity == null || snapshot.serial() <= parity.mirroredUntil()) {
+                addFirstReplicas(snapshot, copies);
+            } else {
+                addFirstMembers(snapshot, copies, parity.scheme(), title);
+            }
+        }
+    }
+
+    private void addFirstMembers(Snapshot snapshot, List<ReplicaDraft> copies, ParityScheme scheme, String title) {
+        if (!draft.spec().parity().equals(scheme.toString())) {
+            refuse(Cause.PARITY_MISMATCH, "it must have parity " + scheme + ", as its source has, " + title);
+            return;
+        }
+        Map<String, String> sources = ParityRules.addFirstMembers(draft, copies);
+        if (!sources.isEmpty()) {
+            draft.setOrigin(new Origin(snapshot.id(), snapshot.serial(), sources));
         }
     }
 
@@ -179,13 +227,19 @@ final class CloneRules {
         return draft.sizeBytes() >= sourceBytes;
     }
 
-    private void addFirstReplicas(Snapshot snapshot, Map<StoragePool, String> copies) {
-        ClonePlacement first = ClonePlacement.choose(draft.poolChecks(), copies.keySet(), snapshot.sizeBytes());
+    private void addFirstReplicas(Snapshot snapshot, List<ReplicaDraft> members) {
+        Map<StoragePool, String> copies = new LinkedHashMap<>();
+        members.stream()
+                .filter(copy -> copy.member().mirrors())
+                .forEach(copy -> copies.put(
+                        Objects.requireNonNull(copy.pool()), copy.member().replicaId()));
+        ClonePlacement first =
+                ClonePlacement.choose(draft.mirror().poolChecks(), copies.keySet(), snapshot.sizeBytes());
         draft.setShortfall(first.shortfall());
         if (draft.shortfall().isEmpty()) {
             Map<String, String> sources = new HashMap<>();
             for (StoragePool pool : first.pools()) {
-                ReplicaDraft replica = draft.add(pool);
+                ReplicaDraft replica = draft.add(pool, 0);
                 replica.setStatus(replica.status().withTemporary(first.temporary()));
                 sources.put(replica.member().replicaId(), Objects.requireNonNull(copies.get(pool)));
             }

@@ -8,6 +8,7 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.planner.draft.ReplicaDraft;
 import io.stowage.operator.planner.view.ClusterView;
 import io.stowage.resources.NodeFacts;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -60,7 +62,16 @@ public final class DrainPlanner {
         public static final Departures NONE = new Departures(Set.of(), Set.of());
     }
 
-    private record VolumeReplicas(BlockVolume volume, List<ReplicaDraft> replicas) {}
+    private record VolumeReplicas(BlockVolume volume, List<ReplicaDraft> replicas) {
+        boolean heldBy(Predicate<ReplicaDraft> test) {
+            VolumeRecord record = volume.status().record();
+            return record != null
+                    && record.heldBy(replicas.stream()
+                            .filter(test)
+                            .map(ReplicaDraft::member)
+                            .toList());
+        }
+    }
 
     private final Map<String, NodeFacts> nodes = new TreeMap<>();
     private final Map<String, List<VolumeReplicas>> volumesByNode = new HashMap<>();
@@ -221,16 +232,15 @@ public final class DrainPlanner {
         }
         return on(node, copies)
                         .anyMatch(here -> here.inSync() || here.status().state() == ReplicaStatus.State.REBUILDING)
-                && copies.replicas().stream()
-                        .noneMatch(other -> !other.node().equals(node)
-                                && whyUnreliable(other, copies).isEmpty());
+                && !copies.heldBy(other -> !other.node().equals(node)
+                        && whyUnreliable(other, copies).isEmpty());
     }
 
     /** The record is outdated or its in-sync copies are lost, so any copy may turn out to be the best that is left. */
     private static boolean awaitsRecovery(VolumeReplicas copies) {
         VolumeRecord record = copies.volume().status().record();
         return (record != null && !record.halted().isEmpty())
-                || copies.replicas().stream().noneMatch(replica -> replica.inSync() && !replica.gone());
+                || !copies.heldBy(replica -> replica.inSync() && !replica.gone());
     }
 
     /** Why a volume cannot rely on this copy while another node is away. */
@@ -262,7 +272,8 @@ public final class DrainPlanner {
         }
         List<DrainObstacle> others = copies.replicas().stream()
                 .filter(other -> !other.node().equals(node))
-                .map(other -> obstacle(whyUnreliable(other, copies).orElseThrow(), volume, other))
+                .flatMap(other -> whyUnreliable(other, copies).map(cause -> obstacle(cause, volume, other)).stream())
+                .distinct()
                 .toList();
         if (!others.isEmpty()) {
             return new Hold(

@@ -3,38 +3,64 @@ package io.stowage.operator.planner;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
+import io.stowage.operator.planner.draft.SetDraft;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.operator.planner.view.Topic;
 import io.stowage.resources.Event;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
-/** Expands a volume if every replica's pool has room, and otherwise leaves every size as it is. */
+/** Expands a volume, or raises its hot budget, if every member's pool has room. Otherwise it leaves both as they are. */
 final class ExpansionRules {
     private ExpansionRules() {}
 
     static void plan(VolumeDraft draft) {
         long wanted = draft.spec().sizeBytes();
-        if (wanted <= draft.sizeBytes()) {
-            return;
+        if (wanted > draft.sizeBytes()) {
+            String lack = lackOfRoom(draft, wanted);
+            if (lack.isEmpty()) {
+                draft.setSizeBytes(wanted);
+                draft.setHotBudgetBytes(draft.spec().hotBudgetBytes(wanted));
+                draft.addEvent(Event.normal(
+                        "Expanded", "the size is now " + draft.spec().size()));
+            } else {
+                draft.setExpansionRefusal("it cannot grow from " + Sizes.format(draft.sizeBytes()) + " to "
+                        + draft.spec().size() + lack);
+            }
         }
-        long more = Space.replicaBytes(wanted) - Space.replicaBytes(draft.sizeBytes());
-        // A pool that is offline counts as it was last seen: its replica grows when it returns.
-        List<String> tight = draft.replicas().stream()
-                .filter(replica -> !replica.gone())
-                .flatMap(replica -> Stream.ofNullable(replica.pool()))
-                .filter(pool -> Space.freeBytes(pool, draft.cluster().reservedBytes(pool)) < more)
-                .map(StoragePool::name)
+        long budget = draft.spec().hotBudgetBytes(draft.sizeBytes());
+        if (budget != draft.hotBudgetBytes()) {
+            String lack = lackOfRoom(draft, draft.sizeBytes());
+            if (lack.isEmpty()) {
+                draft.setHotBudgetBytes(budget);
+            } else {
+                draft.addRemark("its hot budget stays at " + Sizes.format(draft.hotBudgetBytes()) + lack);
+            }
+        }
+    }
+
+    /** The end of a refusal, or empty. A pool that is offline counts as it was last seen: its member grows when it returns. */
+    private static String lackOfRoom(VolumeDraft draft, long sizeBytes) {
+        Map<StoragePool, Long> more = new LinkedHashMap<>();
+        for (SetDraft set : draft.sets()) {
+            long bytes = set.bytes(sizeBytes, draft.spec().hotBudgetBytes(sizeBytes)) - set.bytes();
+            set.members().stream()
+                    .filter(replica -> !replica.gone())
+                    .flatMap(replica -> Stream.ofNullable(replica.pool()))
+                    .forEach(pool -> more.merge(pool, bytes, Long::sum));
+        }
+        List<String> tight = more.entrySet().stream()
+                .filter(need ->
+                        Space.freeBytes(need.getKey(), draft.cluster().reservedBytes(need.getKey())) < need.getValue())
+                .map(need -> need.getKey().name())
                 .toList();
         if (tight.isEmpty()) {
-            draft.setSizeBytes(wanted);
-            draft.addEvent(
-                    Event.normal("Expanded", "the size is now " + draft.spec().size()));
-        } else {
-            draft.setExpansionRefusal("it cannot grow from " + Sizes.format(draft.sizeBytes()) + " to "
-                    + draft.spec().size()
-                    + ", for lack of unreserved space in " + (tight.size() == 1 ? "pool " : "pools ")
-                    + String.join(", ", tight));
-            draft.wakeOn(Topic.SPACE);
+            return "";
         }
+        draft.wakeOn(Topic.SPACE);
+        return ", for lack of unreserved space in " + (tight.size() == 1 ? "pool " : "pools ")
+                + String.join(", ", tight);
     }
 }

@@ -6,6 +6,7 @@ import io.stowage.crds.Snapshot;
 import io.stowage.crds.SnapshotTerms;
 import io.stowage.crds.TargetStatus;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.operator.planner.view.ClusterView;
 import io.stowage.operator.planner.view.GroupView;
 import io.stowage.operator.planner.view.Topic;

@@ -6,6 +6,7 @@ import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Names;
 import io.stowage.crds.Revert;
 import io.stowage.operator.index.VolumeIndex;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.operator.planner.view.ClusterView;
 import io.stowage.operator.planner.view.Topic;
 import java.util.List;
@@ -87,6 +88,8 @@ final class HolderRules {
         return BlockVolume.of(
                 name,
                 BlockVolumeSpec.of(volume.status().sizeBytes(), spec.replicas())
+                        .withParity(volume.status().parityScheme().isPresent() ? spec.parity() : "")
+                        .withHotBudget(spec.hotBudget())
                         .withPoolSelector(spec.poolSelector())
                         .withRebuildLimit(spec.rebuildLimit())
                         .withReplaceAfter(spec.replaceAfter())

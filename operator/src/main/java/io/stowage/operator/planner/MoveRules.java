@@ -6,6 +6,9 @@ import io.stowage.crds.MoveStatus.Phase;
 import io.stowage.crds.Obstacle;
 import io.stowage.crds.Obstacle.Cause;
 import io.stowage.crds.StoragePool;
+import io.stowage.operator.planner.draft.ReplicaDraft;
+import io.stowage.operator.planner.draft.SetDraft;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.operator.planner.placement.MovePlacement;
 import io.stowage.operator.planner.placement.Placement.Choice;
 import io.stowage.operator.planner.placement.PoolChecks;
@@ -67,7 +70,9 @@ final class MoveRules {
                     ? about(replacement, Cause.REPLICA_FAILING, "cannot be created or rebuilt")
                     : about(replacement, Cause.REPLICA_OFFLINE, "has been offline for too long");
         }
-        if (!replacement.node().equals(source.node()) && MovePlacement.keepsReplicaOn(draft.spec(), source.node())) {
+        if (source.member().mirrors()
+                && !replacement.node().equals(source.node())
+                && MovePlacement.keepsReplicaOn(draft.spec(), source.node())) {
             return about(source, Cause.LOCALITY, "is where the volume is used now, and locality keeps it there");
         }
         if (replacement.inSync()) {
@@ -116,12 +121,12 @@ final class MoveRules {
         Choice choice = source == null
                 ? refusal(Shortfall.of(Cause.NO_SUCH_REPLICA, "the volume has no replica " + request.replica()))
                 : whyNotNow(source, staying).map(MoveRules::refusal).orElseGet(() -> choose(request, source));
-        if (choice.pools().isEmpty()) {
+        if (source == null || choice.pools().isEmpty()) {
             fail(move, choice.shortfall());
             return Optional.empty();
         }
         StoragePool pool = choice.pools().getFirst();
-        ReplicaDraft replacement = draft.add(pool);
+        ReplicaDraft replacement = draft.add(pool, source.member().shard());
         draft.setMove(move.withReplacement(replacement.member().replicaId()).withTo(pool.name()));
         draft.addEvent(Event.normal("Moving", "moving a replica from pool " + from + " to " + pool.name()));
         return Optional.of(replacement);
@@ -129,7 +134,7 @@ final class MoveRules {
 
     /** The source itself may be offline or stale, as long as another replica can be copied. */
     private Optional<Shortfall> whyNotNow(ReplicaDraft source, List<ReplicaDraft> staying) {
-        if (draft.goodNodes() == 0) {
+        if (!draft.readable()) {
             return Optional.of(Shortfall.of(Cause.NO_GOOD_REPLICA, "no in-sync replica is within reach"));
         }
         if (draft.targetDown()) {
@@ -143,12 +148,12 @@ final class MoveRules {
                 return about(other, Cause.REPLICAS_CHANGING, other.good() ? "is leaving" : "is not in sync yet");
             }
         }
-        return draft.replicas().size() == draft.spec().replicas()
+        return draft.replicas().size() == draft.spec().membersWanted()
                 ? Optional.empty()
                 : Optional.of(Shortfall.of(
                         Cause.REPLICAS_CHANGING,
                         "the volume has " + draft.replicas().size() + " replicas, and wants "
-                                + draft.spec().replicas()));
+                                + draft.spec().membersWanted()));
     }
 
     private Choice choose(MoveRequest request, ReplicaDraft source) {
@@ -161,12 +166,15 @@ final class MoveRules {
             pools = draft.cluster().poolsOn(request.node());
             none = Shortfall.of(Cause.NO_SUCH_POOL, "node " + request.node() + " has no pool");
         } else {
-            pools = draft.poolsWithoutReplica().stream()
-                    .filter(pool -> draft.replicas().stream()
+            SetDraft set = draft.setOf(source);
+            pools = set.poolsWithoutMember().stream()
+                    .filter(pool -> set.members().stream()
                             .noneMatch(other -> !other.equals(source)
                                     && other.node().equals(pool.getSpec().node())))
                     .toList();
-            none = Shortfall.of(Cause.NO_OTHER_POOL, "every other pool is on a node that has a replica already");
+            none = Shortfall.of(
+                    Cause.NO_OTHER_POOL,
+                    "every other pool is on a node that has a " + (set.mirrors() ? "replica" : "shard") + " already");
         }
         return pools.isEmpty()
                 ? refusal(none)

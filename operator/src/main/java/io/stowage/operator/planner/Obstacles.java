@@ -4,6 +4,8 @@ import io.stowage.crds.Attachment;
 import io.stowage.crds.Obstacle;
 import io.stowage.crds.Obstacle.Cause;
 import io.stowage.crds.ReplicaStatus.Fate;
+import io.stowage.operator.planner.draft.ReplicaDraft;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -18,7 +20,7 @@ final class Obstacles {
         List<Obstacle> found = new ArrayList<>();
         if (!draft.halted().isEmpty()) {
             found.add(Obstacle.of(Cause.NEEDS_RECOVERY));
-        } else if (draft.initialized() && draft.goodNodes() == 0) {
+        } else if (draft.initialized() && !draft.readable()) {
             found.add(Obstacle.of(Cause.NO_GOOD_REPLICA));
         }
         if (draft.targetDown()
@@ -49,7 +51,7 @@ final class Obstacles {
         if (!replica.poolReady()) {
             return Optional.of(replica.missingFeature().isPresent() ? Cause.MISSING_FEATURE : Cause.REPLICA_OFFLINE);
         }
-        if (!replica.inSync() && draft.initialized() && draft.waitsForRoom(replica)) {
+        if (!replica.inSync() && draft.holdsData(replica) && draft.waitsForRoom(replica)) {
             boolean host = replica.pool() != null && replica.pool().status().limitedByHost();
             return Optional.of(host ? Cause.HOST_FULL : Cause.POOL_FULL);
         }

@@ -4,6 +4,8 @@ import io.stowage.crds.Durations;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.ScrubStatus;
+import io.stowage.operator.planner.draft.ReplicaDraft;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.operator.planner.view.StatusTimers;
 import io.stowage.operator.planner.view.Topic;
 import java.time.Duration;
@@ -47,7 +49,10 @@ final class RepairRules {
     }
 
     private static boolean wantsRebuild(VolumeDraft draft, ReplicaDraft replica) {
-        return !replica.inSync() && replica.status().fate() == Fate.STAY && draft.couldRebuild(replica);
+        return !replica.inSync()
+                && draft.holdsData(replica)
+                && replica.status().fate() == Fate.STAY
+                && draft.couldRebuild(replica);
     }
 
     /** A move pauses for the repair of its own volume, and for any other rebuild on the node that it goes to. */
@@ -55,7 +60,7 @@ final class RepairRules {
         if (draft.count(other -> !other.equals(replica) && wantsRebuild(draft, other) && !other.stalled()) > 0) {
             return false;
         }
-        if (draft.goodNodes() < draft.spec().replicas()) {
+        if (draft.degraded()) {
             // The volume has lost a replica meanwhile, so the move is its repair.
             return getsSlot(draft, replica, Topic.Type.REBUILDS, rebuildsPerNode);
         }

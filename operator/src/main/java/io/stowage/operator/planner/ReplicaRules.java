@@ -8,6 +8,9 @@ import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.planner.draft.ReplicaDraft;
+import io.stowage.operator.planner.draft.SetDraft;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.operator.planner.placement.Placement;
 import io.stowage.operator.planner.view.StatusTimers;
 import io.stowage.operator.planner.view.Topic;
@@ -22,7 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Decides which replicas a volume has: adds, retires and removes them. It marks a new volume's first replicas as in
+ * Decides which members each set of a volume has: adds, retires and removes them. It marks a new volume's first replicas as in
  * sync. After that, only the volume's target changes who is in sync.
  *
  * <p>The replicas that stay are on different nodes. One that leaves may share its node with its replacement.
@@ -33,36 +36,53 @@ final class ReplicaRules {
     private static final Duration CREATION_WAIT_MAX = Duration.ofMinutes(1);
 
     private final VolumeDraft draft;
+    private final SetDraft set;
     private final int wanted;
     /** The members that the volume should end up with. */
     private final List<ReplicaDraft> staying = new ArrayList<>();
 
-    private ReplicaRules(VolumeDraft draft) {
+    private ReplicaRules(VolumeDraft draft, SetDraft set) {
         this.draft = draft;
-        wanted = draft.spec().replicas();
+        this.set = set;
+        wanted = set.wanted();
     }
 
     static void plan(VolumeDraft draft) {
-        ReplicaRules rules = new ReplicaRules(draft);
+        ParityRules.removeStrayShards(draft);
+        List<ReplicaRules> sets =
+                draft.sets().stream().map(set -> new ReplicaRules(draft, set)).toList();
         Set<String> timers = new HashSet<>(Set.of(RepairRules.SCRUB_TIMER));
         draft.replicas().forEach(replica -> timers.add(replica.member().replicaId()));
         draft.cluster().timers().keepOnly(draft.volume().name(), timers);
-        draft.replicas().forEach(rules::timeAbsence);
-        draft.replicas().forEach(rules::keepIfItFitsNow);
+        sets.forEach(rules -> rules.set.members().forEach(rules::timeAbsence));
+        sets.forEach(rules -> rules.set.members().forEach(rules::keepIfItFitsNow));
         MoveRules moves = new MoveRules(draft);
         moves.review();
-        rules.chooseWhoStays();
-        moves.checkAgainst(rules.staying);
-        rules.removeUnwanted();
-        rules.addMissing();
-        rules.removeUnwanted();
-        moves.start(rules.staying).ifPresent(replacement -> {
-            rules.timeAbsence(replacement);
-            rules.chooseWhoStays();
-        });
-        rules.followConsumer();
-        rules.initialize();
-        rules.setFates();
+        sets.forEach(ReplicaRules::chooseWhoStays);
+        moves.checkAgainst(stayingIn(sets));
+        for (ReplicaRules rules : sets) {
+            rules.removeUnwanted();
+            rules.addMissing();
+            rules.removeUnwanted();
+        }
+        if (!draft.initialized() && !draft.shortfall().isEmpty()) {
+            draft.forgetAdded();
+        }
+        moves.start(stayingIn(sets))
+                .ifPresent(replacement -> sets.forEach(rules -> {
+                    if (rules.set.members().contains(replacement)) {
+                        rules.timeAbsence(replacement);
+                        rules.chooseWhoStays();
+                    }
+                }));
+        sets.getLast().followConsumer();
+        initialize(
+                draft, sets.stream().filter(rules -> !rules.set.initialized()).toList());
+        sets.forEach(ReplicaRules::setFates);
+    }
+
+    private static List<ReplicaDraft> stayingIn(List<ReplicaRules> sets) {
+        return sets.stream().flatMap(rules -> rules.staying.stream()).toList();
     }
 
     private void timeAbsence(ReplicaDraft replica) {
@@ -103,8 +123,8 @@ final class ReplicaRules {
         if (replica.status().temporary()
                 && pool != null
                 && draft.volume().usable()
-                && draft.replicas().size() <= wanted
-                && draft.poolChecks().wouldTakeAgain(pool)) {
+                && set.members().size() <= wanted
+                && set.poolChecks().wouldTakeAgain(pool)) {
             replica.setStatus(replica.status().withTemporary(false));
         }
     }
@@ -116,7 +136,7 @@ final class ReplicaRules {
     private boolean getsAnotherRebuild(ReplicaDraft replica) {
         return replica.status().setback() == ReplicaStatus.Setback.RETRYING
                 && draft.couldRebuild(replica)
-                && draft.replicas().size() <= wanted;
+                && set.members().size() <= wanted;
     }
 
     /**
@@ -126,7 +146,7 @@ final class ReplicaRules {
         if (replica.pool() == null || !replica.reachable()) {
             return true;
         }
-        if (replica.inSync() || !draft.initialized()) {
+        if (replica.inSync() || !set.initialized()) {
             return false;
         }
         return replica.status().setback() != null || draft.waitsForRoom(replica);
@@ -134,7 +154,7 @@ final class ReplicaRules {
 
     private void chooseWhoStays() {
         staying.clear();
-        List<ReplicaDraft> candidates = new ArrayList<>(draft.replicas());
+        List<ReplicaDraft> candidates = new ArrayList<>(set.members());
         candidates.removeIf(replica -> replica.gone() || replica.leaving() || replica.overdue());
         AttachmentRequest request = draft.spec().attachment();
         String home = request == null ? draft.spec().preferredNode() : request.node();
@@ -148,7 +168,7 @@ final class ReplicaRules {
                         .count());
         while (staying.size() < wanted && !candidates.isEmpty()) {
             ReplicaDraft next = Collections.min(candidates, best);
-            candidates.removeIf(replica -> replica.node().equals(next.node()));
+            candidates.removeIf(replica -> set.excludes(replica, next));
             staying.add(next);
         }
     }
@@ -172,41 +192,61 @@ final class ReplicaRules {
      * removed.
      */
     private boolean hasNoSource() {
-        return draft.initialized() && draft.count(ReplicaDraft::good) == 0;
+        return draft.initialized() && !draft.readable();
     }
 
-    private boolean enoughStay() {
-        return staying.stream().filter(ReplicaDraft::good).count() >= wanted;
+    private List<ReplicaDraft> goodAndStaying() {
+        return staying.stream().filter(ReplicaDraft::good).toList();
+    }
+
+    /** If every replica is given up and the shards are not, an empty replica is what a salvage needs. */
+    private boolean mayAdd() {
+        boolean onlyShardsLeft = set.mirrors()
+                && draft.hasParity()
+                && set.members().stream()
+                        .allMatch(replica -> replica.gone() || replica.member().blank());
+        return (!hasNoSource() || onlyShardsLeft) && (set.mirrors() || ParityRules.mayAddShards(draft));
     }
 
     private void addMissing() {
-        int missing = Math.min(
-                wanted - staying.size(),
-                VolumeRecord.MEMBERS_MAX - draft.replicas().size());
-        if (missing <= 0 || hasNoSource()) {
+        int membersMax = draft.shards().isPresent() ? VolumeRecord.PARITY_MEMBERS_MAX : VolumeRecord.MEMBERS_MAX;
+        int missing =
+                Math.min(wanted - staying.size(), membersMax - draft.replicas().size());
+        if (missing <= 0 || !mayAdd()) {
             return;
         }
         // A replica that left the consumer's node would only have to be brought back.
-        boolean onConsumer = draft.count(replica -> replica.node().equals(consumer())) > 0;
+        boolean onConsumer = hasMemberOn(consumer());
         Placement.Choice choice = Placement.choose(
-                draft.poolChecks(onConsumer ? consumer() : draft.spec().preferredNode()),
-                draft.poolsWithoutReplica().stream()
+                set.poolChecks(onConsumer ? consumer() : draft.spec().preferredNode()),
+                set.poolsWithoutMember().stream()
                         .filter(pool -> !outOfTargetsReach(pool.getSpec().node()))
                         .toList(),
                 missing,
                 staying.stream().map(ReplicaDraft::node).toList());
-        draft.setShortfall(choice.shortfall());
-        if (!draft.shortfall().isEmpty() && !draft.initialized()) {
-            return; // Part of a new volume would only hold space that another could use.
+        if (draft.shortfall().isEmpty()) {
+            draft.setShortfall(choice.shortfall());
+        }
+        if (!choice.shortfall().isEmpty() && !set.initialized()) {
+            return;
         }
         for (StoragePool pool : choice.pools()) {
-            ReplicaDraft replica = draft.add(pool);
+            ReplicaDraft replica = draft.add(pool, set.vacancy(staying));
             timeAbsence(replica);
             staying.add(replica);
-            if (draft.initialized()) {
-                draft.addEvent(Event.normal("ReplicaAdded", "added a replica on pool " + pool.name()));
+            if (set.initialized()) {
+                draft.addEvent(Event.normal(
+                        "ReplicaAdded",
+                        "added "
+                                + (set.mirrors()
+                                        ? "a replica"
+                                        : replica.member().title()) + " on pool " + pool.name()));
             }
         }
+    }
+
+    private boolean hasMemberOn(String node) {
+        return set.members().stream().anyMatch(replica -> replica.node().equals(node));
     }
 
     /** The cause is likely to be the network, so another pool of that node would fare no better. */
@@ -219,7 +259,8 @@ final class ReplicaRules {
     /** The node that should get a replica because it uses the volume; empty if there is none. */
     private String consumer() {
         Attachment attachment = draft.attachment();
-        return draft.spec().locality()
+        return set.mirrors()
+                        && draft.spec().locality()
                         && attachment != null
                         && attachment.answers(draft.spec().attachment())
                 ? attachment.node()
@@ -231,14 +272,14 @@ final class ReplicaRules {
      */
     private void followConsumer() {
         String node = consumer();
-        boolean atRest = enoughStay() && draft.replicas().size() == wanted;
-        if (node.isEmpty() || !atRest || draft.count(replica -> replica.node().equals(node)) > 0) {
+        boolean atRest = goodAndStaying().size() == wanted && set.members().size() == wanted;
+        if (node.isEmpty() || !atRest || hasMemberOn(node)) {
             return;
         }
         draft.wakeOn(Topic.SPACE);
-        Placement.Choice choice = Placement.chooseOn(node, draft.poolChecks());
+        Placement.Choice choice = Placement.chooseOn(node, set.poolChecks());
         for (StoragePool pool : choice.pools()) {
-            timeAbsence(draft.add(pool));
+            timeAbsence(draft.add(pool, 0));
             draft.addEvent(Event.normal(
                     "ReplicaAdded", "added a replica on pool " + pool.name() + ", where the volume is used"));
         }
@@ -262,9 +303,9 @@ final class ReplicaRules {
         if (hasNoSource()) {
             return;
         }
-        for (ReplicaDraft replica : List.copyOf(draft.replicas())) {
+        for (ReplicaDraft replica : set.members()) {
             boolean useless =
-                    replica.gone() || enoughStay() || (replica.member().blank() && staying.size() >= wanted);
+                    replica.gone() || set.replaces(replica.member().blank() ? staying : goodAndStaying(), replica);
             if (useless && !replica.inSync() && !stays(replica)) {
                 draft.remove(replica);
                 draft.addEvent(Event.normal(
@@ -274,18 +315,22 @@ final class ReplicaRules {
         }
     }
 
-    /** Empty replicas are equal, so the first ones are in sync as soon as they all exist. */
-    private void initialize() {
-        if (!draft.initialized()
-                && staying.size() >= wanted
-                && draft.replicas().stream().allMatch(ReplicaDraft::reachable)) {
-            draft.replicas().forEach(ReplicaDraft::markInSync);
+    /** Empty members agree, so the first ones are in sync as soon as they all exist. */
+    private static void initialize(VolumeDraft draft, List<ReplicaRules> newSets) {
+        if (draft.revert() == null && newSets.stream().allMatch(ReplicaRules::complete)) {
+            newSets.forEach(rules -> draft.initialize(rules.set));
         }
     }
 
+    private boolean complete() {
+        return staying.size() >= wanted
+                && set.members().containsAll(staying)
+                && set.members().stream().allMatch(ReplicaDraft::reachable);
+    }
+
     private void setFates() {
-        for (ReplicaDraft replica : draft.replicas()) {
-            boolean retires = !stays(replica) && enoughStay();
+        for (ReplicaDraft replica : set.members()) {
+            boolean retires = !stays(replica) && set.replaces(goodAndStaying(), replica);
             replica.setStatus(
                     replica.status().withFate(replica.gone() ? Fate.GONE : retires ? Fate.RETIRE : Fate.STAY));
         }

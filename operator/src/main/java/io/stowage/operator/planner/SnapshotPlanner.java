@@ -202,7 +202,8 @@ final class SnapshotPlanner {
             if (takenAt.isEmpty() || takenAt.equals(time)) {
                 takenAt = time;
                 sizeBytes = entry.sizeBytes();
-                ownBytes = Optional.ofNullable(volume.status().snapshotSpace())
+                ownBytes = volume.status()
+                        .snapshotSizes()
                         .flatMap(space -> space.ownBytes(entry.serial()))
                         .orElse(null);
                 return volume.usable()

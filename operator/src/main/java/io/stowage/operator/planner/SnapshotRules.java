@@ -10,6 +10,7 @@ import io.stowage.crds.RevertStatus;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.SnapshotTerms;
 import io.stowage.crds.VolumeRecord;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.operator.planner.view.GroupView;
 import io.stowage.operator.planner.view.Topic;
 import io.stowage.resources.Event;
@@ -148,6 +149,6 @@ final class SnapshotRules {
         if (!found) {
             return request.snapshot() + " is not a ready snapshot of this volume";
         }
-        return draft.count(ReplicaDraft::good) == 0 || !draft.halted().isEmpty() ? "the volume is Faulted" : "";
+        return !draft.readable() || !draft.halted().isEmpty() ? "the volume is Faulted" : "";
     }
 }

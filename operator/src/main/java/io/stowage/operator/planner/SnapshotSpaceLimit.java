@@ -34,7 +34,7 @@ final class SnapshotSpaceLimit {
                 })
                 .map(Snapshot::serial)
                 .collect(Collectors.toSet());
-        SnapshotSpace space = volume.status().snapshotSpace();
+        SnapshotSpace space = volume.status().snapshotSizes().orElse(null);
         return space != null && space.snapshots().stream().anyMatch(size -> !staying.contains(size.serial()));
     }
 
@@ -45,7 +45,7 @@ final class SnapshotSpaceLimit {
     }
 
     private static long heldBytes(BlockVolume volume) {
-        SnapshotSpace space = volume.status().snapshotSpace();
+        SnapshotSpace space = volume.status().snapshotSizes().orElse(null);
         return space == null ? 0 : space.heldBytes();
     }
 }

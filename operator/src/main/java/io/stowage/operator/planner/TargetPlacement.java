@@ -4,6 +4,8 @@ import io.stowage.crds.Attachment;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.ReplicaStatus.Fate;
+import io.stowage.operator.planner.draft.ReplicaDraft;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -54,7 +56,9 @@ final class TargetPlacement {
     /** The node on which a target runs, or could run, with a source to read from. */
     private static Optional<String> workingHost(VolumeDraft draft) {
         Attachment attachment = draft.attachment();
-        Optional<String> source = bestHost(draft, ReplicaDraft::good);
+        Optional<String> source = bestHost(
+                        draft, replica -> replica.good() && replica.member().mirrors())
+                .filter(_ -> draft.readable());
         if (attachment == null || !attachment.exported()) {
             return source;
         }
@@ -74,6 +78,7 @@ final class TargetPlacement {
 
     private static boolean hasWork(VolumeDraft draft) {
         return draft.revert() != null
+                || ParityRules.hasWork(draft)
                 || !BackupMarks.tasks(draft.volume()).isEmpty()
                 || draft.snapshots().stream().anyMatch(snapshot -> !snapshot.taken() || snapshot.deleting())
                 || (draft.scrub() != null && !draft.scrub().running().isEmpty())

@@ -6,6 +6,9 @@ import io.stowage.crds.Names;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.TargetStatus;
+import io.stowage.operator.planner.draft.ReplicaDraft;
+import io.stowage.operator.planner.draft.SetDraft;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.resources.Event;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,8 +20,8 @@ final class VolumeHealth {
 
     static BlockVolumeStatus describe(VolumeDraft draft) {
         BlockVolumeStatus before = draft.volume().status();
-        int good = draft.goodNodes();
-        BlockVolumeStatus.Phase phase = phase(draft, good);
+        int good = draft.mirror().good();
+        BlockVolumeStatus.Phase phase = phase(draft);
         String message = message(draft, phase, good);
         long generation = draft.volume().getMetadata().getGeneration();
 
@@ -71,23 +74,25 @@ final class VolumeHealth {
                 conditions.list(),
                 before.snapshotSpace(),
                 draft.move(),
-                Obstacles.of(draft));
+                Obstacles.of(draft),
+                ParityRules.describe(draft),
+                before.shardSnapshotSpace());
     }
 
-    private static BlockVolumeStatus.Phase phase(VolumeDraft draft, int good) {
+    private static BlockVolumeStatus.Phase phase(VolumeDraft draft) {
         if (!draft.halted().isEmpty()) {
             return BlockVolumeStatus.Phase.FAULTED;
         }
         if (!draft.initialized()) {
             return BlockVolumeStatus.Phase.PENDING;
         }
-        if (good == 0) {
+        if (!draft.readable()) {
             return BlockVolumeStatus.Phase.FAULTED;
         }
         if (isCopiedBeforeUse(draft)) {
             return BlockVolumeStatus.Phase.PENDING;
         }
-        return good < draft.spec().replicas() ? BlockVolumeStatus.Phase.DEGRADED : BlockVolumeStatus.Phase.HEALTHY;
+        return draft.degraded() ? BlockVolumeStatus.Phase.DEGRADED : BlockVolumeStatus.Phase.HEALTHY;
     }
 
     /**
@@ -131,11 +136,14 @@ final class VolumeHealth {
             }
             case FAULTED ->
                 parts.add(
-                        draft.count(ReplicaDraft::inSyncButWentBack) > 0
-                                ? "no current replica is within reach: put the newer disk back, or salvage the earlier copy"
-                                : "no in-sync replica is within reach: bring one back, or salvage a stale one");
+                        good > 0
+                                ? shardsInSync(draft) + ", which is too few: bring one back, or salvage a stale one"
+                                : draft.count(ReplicaDraft::inSyncButWentBack) > 0
+                                        ? "no current replica is within reach: put the newer disk back, or salvage the earlier copy"
+                                        : "no in-sync replica is within reach: bring one back, or salvage a stale one");
             case DEGRADED ->
-                parts.add(good + " of " + draft.spec().replicas() + " replicas are in sync"
+                parts.add((draft.hasParity() ? shardsInSync(draft) + ", and " : "") + good + " of "
+                        + draft.spec().replicas() + " replicas are in sync"
                         + (good < draft.spec().minReplicas()
                                 ? ", so writes wait for " + draft.spec().minReplicas()
                                 : ""));
@@ -156,12 +164,20 @@ final class VolumeHealth {
                             ? "its own data is being freed"
                             : "it is being reverted to a snapshot");
         }
+        if (draft.target() != null && !draft.target().foldProblem().isEmpty()) {
+            parts.add("nothing can be folded: " + draft.target().foldProblem());
+        }
         parts.addAll(draft.remarks());
         return String.join("; ", parts);
     }
 
+    private static String shardsInSync(VolumeDraft draft) {
+        SetDraft shards = draft.shards().orElseThrow();
+        return shards.good() + " of " + shards.wanted() + " shards are in sync";
+    }
+
     private static String title(VolumeDraft draft, ReplicaDraft replica) {
-        return draft.count(other -> other.node().equals(replica.node())) > 1
+        return draft.count(other -> other.title().equals(replica.title())) > 1
                 ? replica.title() + " in pool " + replica.status().pool()
                 : replica.title();
     }
@@ -178,7 +194,7 @@ final class VolumeHealth {
                     + replica.status().message();
         } else if (replica.inSyncButWentBack()) {
             text = "went back in time";
-        } else if (replica.inSync() || !draft.initialized()) {
+        } else if (replica.inSync() || !draft.holdsData(replica)) {
             return Optional.empty();
         } else if (draft.waitsForRoom(replica)) {
             text = "waits for room in its pool";

@@ -8,6 +8,7 @@ import io.stowage.crds.Obstacle.Cause;
 import io.stowage.crds.Space;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeSource;
+import io.stowage.operator.planner.draft.VolumeDraft;
 import io.stowage.operator.planner.placement.Shortfall;
 import io.stowage.operator.planner.view.ClusterView;
 import io.stowage.operator.planner.view.Topic;

@@ -12,7 +12,7 @@ import io.stowage.operator.wire.FeatureChecks;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A volume whose replicas may move, with the places that they would have after the moves that are planned so far. */
+/** A volume's replicas, or its shards, that may move, with the places that they would have after the moves that are planned so far. */
 final class MovableVolume {
     private final ClusterView cluster;
     private final BlockVolume volume;
@@ -21,11 +21,11 @@ final class MovableVolume {
     private final long usedBytesMax;
     private boolean movedByEstimate;
 
-    MovableVolume(ClusterView cluster, BlockVolume volume) {
+    MovableVolume(ClusterView cluster, BlockVolume volume, List<Member> set) {
         this.cluster = cluster;
         this.volume = volume;
-        members = new ArrayList<>(volume.status().members());
-        bytes = MovePlacement.bytes(volume.status());
+        members = new ArrayList<>(set);
+        bytes = MovePlacement.bytes(volume.status(), set.getFirst());
         usedBytesMax = members.stream()
                 .flatMap(member -> cluster.poolWithId(member.poolId()).stream())
                 .mapToLong(pool -> pool.status().usedBytes())
@@ -38,7 +38,7 @@ final class MovableVolume {
     static boolean isAtRest(BlockVolume volume) {
         BlockVolumeStatus status = volume.status();
         return status.phase() == BlockVolumeStatus.Phase.HEALTHY
-                && status.members().size() == volume.getSpec().replicas()
+                && status.members().size() == volume.getSpec().membersWanted()
                 && status.observedGeneration() == volume.getMetadata().getGeneration()
                 && !volume.isMarkedForDeletion()
                 && !volume.moving()

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 
 /**
  * Decides which replicas should move: first off full pools, and then from pools that have promised much to those that
@@ -70,20 +71,29 @@ final class RebalancePlan {
 
     /** A move that is under way counts as complete. */
     private void add(BlockVolume volume) {
-        long bytes = MovePlacement.bytes(volume.status());
+        volume.status().members().stream().collect(Collectors.partitioningBy(Member::mirrors)).values().stream()
+                .filter(set -> !set.isEmpty())
+                .forEach(set -> add(volume, set));
+    }
+
+    private void add(BlockVolume volume, List<Member> set) {
+        long bytes = MovePlacement.bytes(volume.status(), set.getFirst());
         MoveRequest request = volume.moving() ? volume.getSpec().move() : null;
         MovableVolume candidate = bytes > 0
                         && MovableVolume.isAtRest(volume)
                         && !excluded.volumes().contains(volume.name())
-                ? new MovableVolume(cluster, volume)
+                ? new MovableVolume(cluster, volume, set)
                 : null;
         Set<String> poolIds = new HashSet<>();
-        for (Member member : volume.status().members()) {
+        for (Member member : set) {
             if (request == null || !request.replica().equals(member.replicaId())) {
                 poolIds.add(member.poolId());
             }
         }
-        if (request != null) {
+        boolean movesOtherSet = request != null
+                && volume.status().members().stream()
+                        .anyMatch(member -> member.replicaId().equals(request.replica()) && !set.contains(member));
+        if (request != null && !movesOtherSet) {
             cluster.poolNamed(request.pool())
                     .ifPresent(pool -> poolIds.add(pool.status().poolId()));
         }

@@ -4,6 +4,7 @@ import io.stowage.crds.Attachment;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
+import io.stowage.crds.Parity;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.StoragePool;
@@ -32,7 +33,17 @@ import org.jspecify.annotations.Nullable;
 /** What the pools know of one volume, and the record that follows from it. Pure. */
 final class Evidence {
     /** A replica and its label. */
-    record FoundReplica(String replicaId, StoragePool pool, ReplicaLabel label) {}
+    record FoundReplica(String replicaId, StoragePool pool, ReplicaLabel label) {
+        Member asMember() {
+            return new Member(
+                    replicaId,
+                    pool.status().poolId(),
+                    pool.getSpec().node(),
+                    false,
+                    true,
+                    ReplicaLabels.shardOf(label, replicaId));
+        }
+    }
 
     private static final Comparator<FoundReplica> AGE = Comparator.comparing(
                     (FoundReplica found) -> found.label().hasRecord())
@@ -115,7 +126,12 @@ final class Evidence {
         expected.flatMap(member -> Stream.ofNullable(poolsById.get(member.poolId())))
                 .filter(StoragePool::ready)
                 .forEach(pool -> gaps.add("pool " + pool.name() + " has not reported its replica yet"));
-        if (!newest.hasRecord() && firstReplicas().size() < newest.getVolume().getReplicas()) {
+        if (!newest.hasRecord()
+                && firstReplicas().size()
+                        < newest.getVolume().getReplicas()
+                                + parityOfFirst(newest)
+                                        .map(parity -> parity.scheme().shards())
+                                        .orElse(0)) {
             gaps.add("its replicas were never opened, but not all of the first ones were found");
         }
         return List.copyOf(gaps);
@@ -125,27 +141,20 @@ final class Evidence {
     Optional<BlockVolumeStatus> status(ReplicaLabel newest, @Nullable AttachmentRequest request) {
         VolumeRecord stored = Records.fromWire(newest.getRecord());
         Set<String> inSync = newest.hasRecord() ? agreedInSync(stored) : firstReplicas();
-        if (inSync.isEmpty()) {
-            return Optional.empty();
-        }
+
         Map<String, Member> members = new LinkedHashMap<>();
         stored.members().forEach(member -> members.put(member.replicaId(), member));
-        found.values()
-                .forEach(replica -> members.putIfAbsent(
-                        replica.replicaId(),
-                        new Member(
-                                replica.replicaId(),
-                                replica.pool().status().poolId(),
-                                replica.pool().getSpec().node(),
-                                false,
-                                true)));
+        found.values().forEach(replica -> members.putIfAbsent(replica.replicaId(), replica.asMember()));
         known.members().forEach(member -> members.putIfAbsent(member.replicaId(), member));
         // The replicas that are not in sync get a full rebuild, since dirty marks may no longer cover what they lack.
         List<Member> kept = members.values().stream()
                 .map(member ->
                         member.withSync(inSync.contains(member.replicaId()), !inSync.contains(member.replicaId())))
                 .sorted(Comparator.comparing(member -> !member.inSync()))
-                .limit(VolumeRecord.MEMBERS_MAX)
+                .limit(
+                        members.values().stream().allMatch(Member::mirrors)
+                                ? VolumeRecord.MEMBERS_MAX
+                                : VolumeRecord.PARITY_MEMBERS_MAX)
                 .toList();
 
         List<VolumeRecord> all = Stream.concat(
@@ -169,11 +178,18 @@ final class Evidence {
                 sizeBytes,
                 stored.snapshots(),
                 stored.revert(),
-                all.stream()
-                        .flatMap(each -> each.neededFeatures().stream())
+                Stream.concat(
+                                all.stream().flatMap(each -> each.neededFeatures().stream()),
+                                kept.stream()
+                                        .filter(member -> !member.mirrors())
+                                        .map(_ -> Features.PARITY))
                         .distinct()
                         .sorted()
-                        .toList());
+                        .toList(),
+                newest.hasRecord() ? stored.parity() : parityOfFirst(newest).orElse(null));
+        if (!record.heldBy(kept.stream().filter(Member::inSync).toList())) {
+            return Optional.empty();
+        }
         List<Tombstone> tombstones = known.tombstones().stream()
                 .filter(tombstone -> !members.containsKey(tombstone.replicaId()))
                 .toList();
@@ -221,7 +237,11 @@ final class Evidence {
                 agreed.retainAll(inSyncIds(Records.fromWire(replica.label().getRecord())));
             }
         }
-        return agreed.stream().anyMatch(found::containsKey) ? agreed : named;
+        return stored.heldBy(stored.members().stream()
+                        .filter(member -> agreed.contains(member.replicaId()) && found.containsKey(member.replicaId()))
+                        .toList())
+                ? agreed
+                : named;
     }
 
     /** The highest generation that the resource or any label knows the replica to have reached. */
@@ -239,6 +259,15 @@ final class Evidence {
                 .filter(Member::inSync)
                 .map(Member::replicaId)
                 .collect(Collectors.toSet());
+    }
+
+    /** For a volume that was never opened. A clone of a mirror starts without shards, whatever its spec says. */
+    private Optional<Parity> parityOfFirst(ReplicaLabel newest) {
+        return ReplicaLabels.parityOf(newest.getVolume())
+                .filter(_ -> found.values().stream()
+                        .anyMatch(replica ->
+                                ReplicaLabels.startsWithShards(replica.label().getVolume())))
+                .map(scheme -> new Parity(scheme.dataShards(), scheme.parityShards(), 0));
     }
 
     private Set<String> firstReplicas() {

@@ -3,6 +3,7 @@ package io.stowage.operator.recovery;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
 import io.stowage.crds.Names;
@@ -197,8 +198,16 @@ public final class Recovery {
     }
 
     private Outcome write(BlockVolume volume, BlockVolumeStatus status, ReplicaLabel newest, String verb) {
+        // A spec that was restored may be from before a conversion.
+        BlockVolumeSpec spec = status.parityScheme()
+                .map(scheme -> volume.getSpec()
+                        .withMinReplicas(Math.min(volume.getSpec().minReplicas(), scheme.replicas()))
+                        .withParityScheme(scheme))
+                .orElse(volume.getSpec());
+        BlockVolume current =
+                spec.equals(volume.getSpec()) ? volume : store.volumes().update(volume.withSpec(spec));
         store.volumes()
-                .updateStatus(volume.withStatus(
+                .updateStatus(current.withStatus(
                         withoutNewRevert(status, volume.getSpec().revert())));
         String message = verb
                 + (newest.hasRecord()

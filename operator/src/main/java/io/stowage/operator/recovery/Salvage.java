@@ -19,8 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Declares a stale replica to be the volume's data. A replica is named by its UUID, its node or its pool. Both methods
- * throw {@link IllegalArgumentException} or {@link IllegalStateException} with a message for the user.
+ * Declares a stale replica to be the volume's data. A replica is named by its UUID, its node or its pool. Describing and applying throw {@link IllegalArgumentException} or {@link IllegalStateException} with a message for the user.
  */
 public final class Salvage {
     private static final int ATTEMPTS_MAX = 50;
@@ -41,7 +40,7 @@ public final class Salvage {
             VolumeRecord record = Objects.requireNonNull(status.record());
             // Dirty marks describe the history that is given up, so they cannot guide the others' rebuilds.
             List<Member> members = record.members().stream()
-                    .map(member -> member.withSync(member.equals(chosen), !member.equals(chosen)))
+                    .map(member -> member.mirrors() != chosen.mirrors() ? member : afterSalvage(member, chosen))
                     .toList();
             VolumeRecord salvaged = record.withMembers(members)
                     .withAttachment(null)
@@ -61,6 +60,12 @@ public final class Salvage {
             store.publish(volume, Event.warning("Salvaged", statement(volume, chosen)));
             return written;
         });
+    }
+
+    /** A stale shard joins those that are in sync, and takes the place of any with its number. A replica replaces all. */
+    private static Member afterSalvage(Member member, Member chosen) {
+        boolean inSync = member.equals(chosen) || (member.inSync() && member.shard() != chosen.shard());
+        return member.withSync(inSync, !inSync);
     }
 
     private static BlockVolume volume(ResourceStore store, String name) {
@@ -94,7 +99,9 @@ public final class Salvage {
                 .filter(member -> readyPoolIds.contains(member.poolId())
                         && status.replicaOf(member).presence() == Presence.PRESENT)
                 .toList();
-        if (reachable.stream().anyMatch(member -> current(status, member))) {
+        List<Member> current =
+                reachable.stream().filter(member -> current(status, member)).toList();
+        if (record.heldBy(current)) {
             throw new IllegalStateException(
                     "volume " + volume.name() + " has an in-sync replica within reach, and needs no salvage");
         }
@@ -103,7 +110,8 @@ public final class Salvage {
                     "detach volume " + volume.name() + " first: its user must not see the data go back in time");
         }
         List<ReplicaStatus> named = status.replicasNamed(replica);
-        List<Member> matching = reachable.stream()
+        List<Member> useful = candidates(status, reachable);
+        List<Member> matching = useful.stream()
                 .filter(member -> named.contains(status.replicaOf(member)))
                 .toList();
         if (matching.size() > 1) {
@@ -112,9 +120,21 @@ public final class Salvage {
         }
         return matching.stream()
                 .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException("volume " + volume.name() + " has no replica '"
+                .orElseThrow(() -> new IllegalArgumentException("volume " + volume.name()
+                        + (current.stream().noneMatch(Member::mirrors) ? " has no replica '" : " has no stale shard '")
                         + replica + "' within reach; "
-                        + (reachable.isEmpty() ? "it has none at all" : "it has one on " + nodes(reachable.stream()))));
+                        + (useful.isEmpty() ? "it has none at all" : "it has one on " + nodes(useful.stream()))));
+    }
+
+    /** What a salvage may choose from: the replicas if none is current, and otherwise the shards that are missing. */
+    public static List<Member> candidates(BlockVolumeStatus status, List<Member> reachable) {
+        List<Member> current =
+                reachable.stream().filter(member -> current(status, member)).toList();
+        boolean needsReplica = current.stream().noneMatch(Member::mirrors);
+        return reachable.stream()
+                .filter(member -> member.mirrors() == needsReplica
+                        && current.stream().noneMatch(other -> other.shard() == member.shard()))
+                .toList();
     }
 
     private static boolean current(BlockVolumeStatus status, Member member) {
@@ -122,6 +142,11 @@ public final class Salvage {
     }
 
     private static String statement(BlockVolume volume, Member chosen) {
+        if (!chosen.mirrors()) {
+            return "Shard " + chosen.shard() + " on " + chosen.node() + " counts as in sync with volume "
+                    + volume.name() + " again. In every row that it has missed, its block is old, and"
+                    + " the blocks of the missing shards read as garbage, with no error. Restore a backup if you have one, and check the filesystem before you use it.";
+        }
         String loss;
         if (volume.status().replicaOf(chosen).wentBack()) {
             loss = "It is an earlier copy of itself, so every write since that copy was made is lost"
@@ -132,9 +157,16 @@ public final class Salvage {
             loss =
                     "Every write since it fell out of sync may be lost; if it had begun to catch up, it mixes older and newer blocks.";
         }
-        return "The replica on " + chosen.node() + " becomes the only source of volume " + volume.name() + ". " + loss
+        return "The replica on " + chosen.node()
+                + (volume.status().parityScheme().isPresent()
+                        ? " becomes the only replica of volume "
+                        : " becomes the only source of volume ")
+                + volume.name() + ". " + loss
+                + (volume.status().parityScheme().isPresent()
+                        ? " The shards stay, so the volume mixes times, and a row that was being folded may read as garbage."
+                        : "")
                 + " The newer data on "
-                + nodes(volume.status().members().stream().filter(Member::inSync))
+                + nodes(volume.status().members().stream().filter(member -> member.inSync() && member.mirrors()))
                 + " is given up, and is overwritten if it returns. "
                 + (volume.status().snapshots().isEmpty() ? "" : "Snapshots that it lacks can no longer be read. ")
                 + "Check the filesystem before you use it.";

@@ -2,6 +2,7 @@ package io.stowage.operator.wire;
 
 import io.stowage.crds.Attachment;
 import io.stowage.crds.Member;
+import io.stowage.crds.Parity;
 import io.stowage.crds.Revert;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.SnapshotTerms;
@@ -41,7 +42,15 @@ public final class Records {
                     .setPoolId(member.poolId())
                     .setNode(member.node())
                     .setInSync(member.inSync())
-                    .setBlank(member.blank());
+                    .setBlank(member.blank())
+                    .setShard(member.shard());
+        }
+        Parity parity = record.parity();
+        if (parity != null) {
+            wire.getParityBuilder()
+                    .setDataShards(parity.dataShards())
+                    .setParityShards(parity.parityShards())
+                    .setMirroredUntil(parity.mirroredUntil());
         }
         Revert revert = record.revert();
         if (revert != null) {
@@ -88,7 +97,8 @@ public final class Records {
                         member.getPoolId(),
                         member.getNode(),
                         member.getInSync(),
-                        member.getBlank()))
+                        member.getBlank(),
+                        member.getShard()))
                 .toList();
         List<Snapshot> snapshots = wire.getSnapshotsList().stream()
                 .map(snapshot -> new Snapshot(
@@ -118,6 +128,12 @@ public final class Records {
                 wire.getSizeBytes(),
                 snapshots,
                 wire.hasRevert() ? new Revert(wire.getRevert().getSnapshotId()) : null,
-                wire.getNeededFeaturesList());
+                wire.getNeededFeaturesList(),
+                wire.hasParity()
+                        ? new Parity(
+                                wire.getParity().getDataShards(),
+                                wire.getParity().getParityShards(),
+                                wire.getParity().getMirroredUntil())
+                        : null);
     }
 }

@@ -3,7 +3,9 @@ package io.stowage.operator.wire;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Member;
 import io.stowage.crds.Names;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.VolumeDescription;
@@ -11,6 +13,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,10 @@ public final class ReplicaLabels {
     private static final String BANDWIDTH_LIMIT = "bandwidthLimit";
     private static final String REBUILD_LIMIT = "rebuildLimit";
     private static final String SNAPSHOT_SPACE_LIMIT = "snapshotSpaceLimit";
+    private static final String PARITY = "parity";
+    private static final String HOT_BUDGET = "hotBudget";
+    private static final String FOLD_AFTER = "foldAfter";
+    private static final String SHARD = "shard";
     private static final String JOINED_LATER = "joinedLater";
     private static final String SELECTOR = "poolSelector/";
     private static final String LABEL = "label/";
@@ -36,6 +43,9 @@ public final class ReplicaLabels {
     public static VolumeDescription describe(BlockVolume volume) {
         BlockVolumeSpec spec = volume.getSpec();
         Map<String, String> notes = new LinkedHashMap<>();
+        notes.put(PARITY, spec.parity());
+        notes.put(HOT_BUDGET, spec.hotBudget());
+        notes.put(FOLD_AFTER, spec.foldAfter());
         notes.put(PREFERRED_NODE, spec.preferredNode());
         notes.put(REPLACE_AFTER, spec.replaceAfter());
         notes.put(SCRUB_INTERVAL, spec.scrubInterval());
@@ -77,6 +87,33 @@ public final class ReplicaLabels {
         return description.toBuilder().putNotes(JOINED_LATER, "true").build();
     }
 
+    /** The description that a member is created with. Until a target has opened it, only the note says which shard it
+     * is or, with zero, that it is a replica beside shards. */
+    public static VolumeDescription forMember(VolumeDescription description, Member member, VolumeRecord record) {
+        return record.members().stream().allMatch(Member::mirrors)
+                ? description
+                : description.toBuilder()
+                        .putNotes(SHARD, Integer.toString(member.shard()))
+                        .build();
+    }
+
+    /** Which shard has this label. Zero for a replica. */
+    public static int shardOf(ReplicaLabel label, String replicaId) {
+        return label.getRecord().getMembersList().stream()
+                .filter(member -> member.getReplicaId().equals(replicaId))
+                .findFirst()
+                .map(member -> member.getShard())
+                .orElseGet(() -> Integer.parseInt(label.getVolume().getNotesOrDefault(SHARD, "0")));
+    }
+
+    public static boolean startsWithShards(VolumeDescription description) {
+        return description.containsNotes(SHARD) && !ofJoiner(description);
+    }
+
+    public static Optional<ParityScheme> parityOf(VolumeDescription description) {
+        return Optional.ofNullable(description.getNotesMap().get(PARITY)).map(ParityScheme::parse);
+    }
+
     public static boolean ofJoiner(VolumeDescription description) {
         return description.containsNotes(JOINED_LATER);
     }
@@ -96,6 +133,9 @@ public final class ReplicaLabels {
                         .withRebuildLimit(description.getNotesOrDefault(REBUILD_LIMIT, ""))
                         .withSnapshotSpaceLimit(description.getNotesOrDefault(SNAPSHOT_SPACE_LIMIT, ""))
                         .withLocality(Boolean.parseBoolean(description.getNotesOrDefault(LOCALITY, "")))
+                        .withParity(description.getNotesOrDefault(PARITY, ""))
+                        .withHotBudget(description.getNotesOrDefault(HOT_BUDGET, ""))
+                        .withFoldAfter(description.getNotesOrDefault(FOLD_AFTER, ""))
                         .withFormatted(formatted));
         volume.getMetadata().setLabels(notes(description, LABEL));
         volume.getMetadata().setAnnotations(notes(description, ANNOTATION));

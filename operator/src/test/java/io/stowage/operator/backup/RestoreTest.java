@@ -228,7 +228,8 @@ class RestoreTest {
                         false,
                         "",
                         null,
-                        uuid.apply(fixture.volume("copy").volumeId()))));
+                        uuid.apply(fixture.volume("copy").volumeId()),
+                        "")));
         fixture.settle();
     }
 

@@ -56,6 +56,9 @@ public final class Rig {
     public boolean losesOutcomes;
     /** While set, targets report a long reconcile. */
     public @Nullable Integer reconcilePercent;
+    /** What the targets of volumes with parity report. */
+    public long unfoldedBytes;
+
     /** What targets report, by replica id. */
     public final Map<String, Setback> setbacks = new TreeMap<>();
 

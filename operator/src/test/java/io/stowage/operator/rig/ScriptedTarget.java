@@ -65,6 +65,9 @@ final class ScriptedTarget {
                 .putAllSetbacks(rig.setbacks)
                 .setScrub(scrub);
         Optional.ofNullable(hold).ifPresent(report::setHold);
+        if (open && record.hasParity()) {
+            report.setUnfoldedBytes(rig.unfoldedBytes);
+        }
         Optional.ofNullable(rig.reconcilePercent).ifPresent(report::setReconcilePercent);
         joiners()
                 .forEach(member -> report.addRebuilds(
@@ -76,7 +79,7 @@ final class ScriptedTarget {
         List<Member> sources = record.getMembersList().stream()
                 .filter(member -> member.getInSync() && reachable(member))
                 .toList();
-        if (sources.isEmpty()
+        if (!holdVolume(sources)
                 || !record.getHalted().isEmpty()
                 || !record.getAttachment()
                         .getId()
@@ -129,20 +132,28 @@ final class ScriptedTarget {
         List<Member> staying = sources.stream()
                 .filter(member -> peer(member).getFate() == Peer.Fate.STAY)
                 .toList();
-        boolean enough = staying.size() >= assignment.getVolume().getReplicas();
-        List<Member> next = new ArrayList<>(
-                enough
-                        ? staying
-                        : sources.stream()
-                                .filter(member -> peer(member).getFate() != Peer.Fate.GONE)
-                                .toList());
+        List<Member> next = new ArrayList<>(sources);
+        next.removeIf(member -> !staying.contains(member)
+                && (peer(member).getFate() == Peer.Fate.GONE
+                        || staying.stream()
+                                        .filter(other -> other.getShard() == member.getShard())
+                                        .count()
+                                >= (member.getShard() == 0
+                                        ? assignment.getVolume().getReplicas()
+                                        : 1)));
         for (Member joiner : rig.holdWork ? List.<Member>of() : joiners()) {
             replica(joiner).content = replica(sources.getFirst()).content;
             replica(joiner).snapshots.clear();
             replica(joiner).snapshots.putAll(replica(sources.getFirst()).snapshots);
             next.add(joiner);
         }
-        return next.isEmpty() ? sources : next;
+        return holdVolume(next) ? next : sources;
+    }
+
+    private boolean holdVolume(List<Member> members) {
+        var these = Records.fromWire(
+                record.toBuilder().clearMembers().addAllMembers(members).build());
+        return these.heldBy(these.members());
     }
 
     private boolean changeContent(List<Member> sources, CommitRequest.Builder commit) {

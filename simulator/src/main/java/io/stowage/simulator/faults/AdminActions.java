@@ -3,6 +3,7 @@ package io.stowage.simulator.faults;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.StoragePoolSpec;
 import io.stowage.simulator.oracle.CheckedCluster;
 import io.stowage.simulator.oracle.VolumeModel;
@@ -15,6 +16,7 @@ import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.SeededRandom;
 import io.stowage.simulator.world.World;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** An administrator's actions, which are injected among the faults. */
 public final class AdminActions {
@@ -30,14 +32,15 @@ public final class AdminActions {
     private final SnapshotActions snapshots;
     private final MoveActions moves;
 
-    public AdminActions(CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers) {
+    public AdminActions(
+            CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, @Nullable ParityScheme parity) {
         this.cluster = cluster;
         this.world = cluster.world;
         this.random = world.random;
         this.admin = admin;
         this.outages = outages;
         this.consumers = consumers;
-        this.volumes = new VolumeActions(cluster, admin, outages, consumers);
+        this.volumes = new VolumeActions(cluster, admin, outages, consumers, parity);
         this.snapshots = new SnapshotActions(cluster, admin, volumes);
         this.moves = new MoveActions(cluster, admin);
     }
@@ -61,6 +64,9 @@ public final class AdminActions {
                 volumes.attachLater(volume);
             }
             case REPLICA_COUNT_CHANGED -> {
+                if (volumes.changeParity(volume)) {
+                    return true;
+                }
                 int replicas = random.between(
                         spec.minReplicas(), cluster.storageMachines().size());
                 admin.change(volume, live -> live.withReplicas(replicas));
@@ -125,6 +131,7 @@ public final class AdminActions {
                 admin.delete(volume);
             }
             volumes.attachIfDetached(volume);
+            volumes.letFold(volume);
         }
         for (BlockSnapshot snapshot : cluster.api.etcd.snapshots().list()) {
             if (cluster.model.volumeOf(snapshot).lostAllReplicas()) {

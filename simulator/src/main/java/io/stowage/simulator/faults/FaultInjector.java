@@ -10,6 +10,7 @@ import io.stowage.crds.StoragePool;
 import io.stowage.resources.Resources;
 import io.stowage.sim.SimDisk;
 import io.stowage.simulator.oracle.CheckedCluster;
+import io.stowage.simulator.oracle.ReplicaModel;
 import io.stowage.simulator.oracle.Stamps;
 import io.stowage.simulator.world.ControlPlane;
 import io.stowage.simulator.world.Fault;
@@ -197,9 +198,16 @@ public final class FaultInjector {
         for (int attempt = 0; attempt < 10 && !positions.isEmpty(); attempt++) {
             long position = random.pick(positions);
             Stamps.Place place = Stamps.placeOf(disk.readBlock(position), 0);
-            if (place != null) {
-                world.log("%s: %s goes bad", machine, place);
-                cluster.model.replicasOn(machine).forEach(replica -> replica.rot(place));
+            int digest = Stamps.digests(Unpooled.wrappedBuffer(disk.readBlock(position)), 0)[0];
+            boolean onShard = false;
+            for (ReplicaModel replica : cluster.model.replicasOn(machine)) {
+                onShard |= replica.rot(digest);
+                if (place != null) {
+                    replica.rot(place);
+                }
+            }
+            if (place != null || onShard) {
+                world.log("%s: %s goes bad", machine, onShard ? digest : place);
                 if (readable) {
                     disk.rot(position);
                 } else {

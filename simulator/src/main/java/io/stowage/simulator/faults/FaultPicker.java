@@ -87,7 +87,7 @@ public final class FaultPicker implements ProtocolEvent.Listener {
             return pod.machine();
         }
         return !volume.inSync().isEmpty() && random.chance(0.6)
-                ? random.pick(volume.inSync()).machine
+                ? random.pick(volume.members()).machine
                 : random.pick(cluster.machines);
     }
 

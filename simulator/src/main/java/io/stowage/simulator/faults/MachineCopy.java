@@ -92,7 +92,7 @@ public final class MachineCopy {
             return replica.changes() == saved.changes();
         }
         BlockVolume recordResource = cluster.recordResource(replica.volume);
-        return !replica.volume.inSync().contains(replica)
+        return !replica.volume.members().contains(replica)
                 || recordResource == null
                 || recordResource.status().replica(replica.id).orElseThrow().generation() > saved.generation();
     }

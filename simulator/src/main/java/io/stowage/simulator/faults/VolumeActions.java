@@ -4,6 +4,7 @@ import static io.stowage.simulator.oracle.Stamps.BLOCK;
 
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.VolumeSource;
 import io.stowage.simulator.oracle.CheckedCluster;
 import io.stowage.simulator.oracle.VolumeModel;
@@ -23,7 +24,12 @@ public final class VolumeActions {
     private final Outages outages;
     private final Consumers consumers;
 
-    VolumeActions(CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers) {
+    /** What volumes get, at once or later. Null in a run of mirrors. */
+    private final @Nullable ParityScheme parity;
+
+    VolumeActions(
+            CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, @Nullable ParityScheme parity) {
+        this.parity = parity;
         this.cluster = cluster;
         this.random = cluster.world.random;
         this.admin = admin;
@@ -48,9 +54,32 @@ public final class VolumeActions {
                 .withReplaceAfter(random.pick(List.of("", "5s", "20s")))
                 .withLocality(random.chance(0.25))
                 .withSource(source);
-        VolumeModel volume = admin.create(spec, origin);
+        VolumeModel volume = admin.create(
+                parity != null && (source != null || random.chance(0.75)) ? withParity(spec, parity) : spec, origin);
         admin.attach(volume, random.pick(cluster.machines));
         consumers.serve(volume);
+    }
+
+    private BlockVolumeSpec withParity(BlockVolumeSpec spec, ParityScheme scheme) {
+        return spec.withParityScheme(scheme)
+                .withMinReplicas(Math.min(spec.minReplicas(), scheme.replicas()))
+                .withHotBudget(random.pick(List.of("64Ki", "64Ki", "256Ki", "")))
+                .withFoldAfter(random.pick(List.of("1s", "1s", "1s", "5s", "never")));
+    }
+
+    /** Converts a mirror, or changes when the volume folds. Returns false in a run of mirrors. */
+    boolean changeParity(VolumeModel volume) {
+        ParityScheme scheme = parity;
+        if (scheme != null) {
+            admin.change(volume, spec -> withParity(spec, scheme));
+        }
+        return scheme != null;
+    }
+
+    void letFold(VolumeModel volume) {
+        if (parity != null && !volume.deleted()) {
+            admin.change(volume, spec -> spec.withFoldAfter("1s"));
+        }
     }
 
     void attachLater(VolumeModel volume) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.stowage.loop.Countdown;
+import io.stowage.operator.wire.ReplicaLabels;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.Machine;
@@ -84,7 +85,8 @@ public final class CheckedPool extends OpenPool {
 
     @Override
     public void createReplica(UUID id, UUID volumeId, long sizeBytes, byte[] label, StoredReplica.Done done) {
-        ReplicaModel replica = model.creating(id.toString(), volumeId.toString(), machine);
+        ReplicaModel replica = model.creating(
+                id.toString(), volumeId.toString(), machine, ReplicaLabels.shardOf(parse(label), id.toString()));
         world.log("%s is created", replica);
         world.reached(ProtocolEvent.REPLICA_CREATING, machine.name);
         real.createReplica(id, volumeId, sizeBytes, label, made(replica, done));
@@ -93,10 +95,10 @@ public final class CheckedPool extends OpenPool {
     @Override
     public void cloneReplica(UUID sourceId, UUID id, UUID volumeId, long bytes, byte[] label, StoredReplica.Done done) {
         ReplicaModel source = requireNonNull(model.replica(sourceId.toString()));
-        ReplicaModel replica = model.creating(id.toString(), volumeId.toString(), machine);
+        ReplicaModel replica = model.creating(id.toString(), volumeId.toString(), machine, source.shard);
         replica.share(source);
         if (replica.volume.equals(source.volume)) {
-            source.addSnapshotCopy(serialIn(label), replica);
+            source.addSnapshotCopy(parse(label).getSnapshotCopy().getSerial(), replica);
             source.volume.snapshots.taking(replica.serial(), source);
         } else {
             replica.volume.cloning(requireNonNull(source.volume.snapshots.withSerial(source.serial())));
@@ -112,9 +114,9 @@ public final class CheckedPool extends OpenPool {
         real.revertReplica(id, sourceId, label, requireNonNull(replica(id)).revertingTo(source, done));
     }
 
-    private static long serialIn(byte[] label) {
+    private static ReplicaLabel parse(byte[] label) {
         try {
-            return ReplicaLabel.parseFrom(label).getSnapshotCopy().getSerial();
+            return ReplicaLabel.parseFrom(label);
         } catch (InvalidProtocolBufferException e) {
             throw new IllegalArgumentException(e);
         }

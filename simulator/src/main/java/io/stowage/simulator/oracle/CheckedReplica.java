@@ -1,5 +1,6 @@
 package io.stowage.simulator.oracle;
 
+import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
@@ -130,7 +131,9 @@ public final class CheckedReplica implements StoredReplica {
 
     private int[] values(ByteBuf data, int firstBlock, int index) {
         int sectors = Stamps.SECTORS_PER_BLOCK;
-        return Stamps.values(data, index * BLOCK_BYTES, model.volume.tag, (firstBlock + index) * sectors, sectors);
+        return model.shard != 0
+                ? Stamps.digests(data, index * BLOCK_BYTES)
+                : Stamps.values(data, index * BLOCK_BYTES, model.volume.tag, (firstBlock + index) * sectors, sectors);
     }
 
     @Override
@@ -169,7 +172,7 @@ public final class CheckedReplica implements StoredReplica {
     public void poison(long offset, int length, Done done) {
         reached(ProtocolEvent.WRITING, "poisons " + offset / BLOCK_BYTES + "+" + length / BLOCK_BYTES);
         IntFunction<int @Nullable []> poison = block -> BlockVersions.all(
-                model.volume.snapshots.mayBeLostInAnyLayer(block) ? BlockVersions.POISONED : Stamps.GARBAGE);
+                model.volume.snapshots.mayBeLostInAnyLayer(model, block) ? BlockVersions.POISONED : Stamps.GARBAGE);
         real.poison(offset, length, change(offset, length, poison, done));
     }
 

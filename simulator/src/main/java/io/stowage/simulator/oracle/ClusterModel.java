@@ -88,13 +88,13 @@ public final class ClusterModel {
      * The model of a replica that a pool is creating. A repeated creation keeps the first model, so that it is caught
      * if it wipes data.
      */
-    ReplicaModel creating(String id, String volumeId, Machine machine) {
+    ReplicaModel creating(String id, String volumeId, Machine machine, int shard) {
         ReplicaModel before = replicas.get(id);
         if (before != null && !before.deleted() && !before.destroyed()) {
             return before;
         }
         VolumeModel volume = volumeWithId(volumeId);
-        ReplicaModel replica = new ReplicaModel(world, id, machine, volume);
+        ReplicaModel replica = new ReplicaModel(world, id, machine, volume, shard);
         replicas.put(id, replica);
         return replica;
     }

@@ -43,7 +43,7 @@ final class ModelObserver implements Observer {
     @Override
     public ProtocolEvent classify(CommitRequest request) {
         int change = request.getInSyncReplicaIdsCount()
-                - model.volumeWithId(request.getVolumeId()).inSync().size();
+                - model.volumeWithId(request.getVolumeId()).members().size();
         return change < 0 ? ProtocolEvent.DROP_SENT : change > 0 ? ProtocolEvent.JOIN_SENT : ProtocolEvent.COMMIT_SENT;
     }
 }

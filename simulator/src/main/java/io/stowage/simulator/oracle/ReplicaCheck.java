@@ -58,7 +58,8 @@ final class ReplicaCheck {
                 int[] values = held.versions().get(version);
                 for (int i = 0; i < values.length && values[i] >= Stamps.GARBAGE; i++) {
                     int sector = block * SECTORS_PER_BLOCK + i;
-                    if (values[i] != Stamps.GARBAGE || !volume.acceptsGarbage(sector)) {
+                    boolean mayBeCold = values[i] == Stamps.ZEROS && volume.dataShards() > 0;
+                    if (!mayBeCold && (values[i] != Stamps.GARBAGE || !volume.acceptsGarbage(sector))) {
                         visitor.on(sector, values[i], version >= held.currentIndex());
                     }
                 }

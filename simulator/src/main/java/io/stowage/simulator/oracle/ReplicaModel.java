@@ -22,6 +22,9 @@ public final class ReplicaModel {
     public final Machine machine;
     public final VolumeModel volume;
 
+    /** Zero for a replica. A shard's blocks are its rows, and its values are {@link Stamps#digests}. */
+    public final int shard;
+
     /** Null where nothing was ever written. */
     final @Nullable BlockVersions[] blocks;
 
@@ -48,7 +51,8 @@ public final class ReplicaModel {
     private long cacheLostStep = -1;
     private boolean powerCutUnseen;
 
-    ReplicaModel(World world, String id, Machine machine, VolumeModel volume) {
+    ReplicaModel(World world, String id, Machine machine, VolumeModel volume, int shard) {
+        this.shard = shard;
         this.world = world;
         this.id = id;
         this.machine = machine;
@@ -224,11 +228,26 @@ public final class ReplicaModel {
     /** A block with this stamp has rotted somewhere on the machine's disk, and may belong to this replica. */
     public void rot(Stamps.Place place) {
         int block = place.sector() / Stamps.SECTORS_PER_BLOCK;
-        if (place.volume() == volume.tag
+        if (shard == 0
+                && place.volume() == volume.tag
+                && block >= 0
+                && block < blocks.length
                 && blocks[block] != null
                 && blocks[block].versions().stream().anyMatch(version -> version[0] == place.value())) {
             blocks[block].add(BlockVersions.all(BlockVersions.ROTTEN));
         }
+    }
+
+    /** The same for a shard, by the digest of the block's first sector. Says whether it may have such a block. */
+    public boolean rot(int digest) {
+        List<BlockVersions> hit = Arrays.stream(blocks)
+                .filter(Objects::nonNull)
+                .filter(held -> shard != 0
+                        && digest != Stamps.ZEROS
+                        && held.versions().stream().anyMatch(version -> version[0] == digest))
+                .toList();
+        hit.forEach(held -> held.add(BlockVersions.all(BlockVersions.ROTTEN)));
+        return !hit.isEmpty();
     }
 
     boolean mayHave(int sector, int value) {
@@ -338,6 +357,11 @@ public final class ReplicaModel {
         for (int sector = 0; sector < found.length; sector++) {
             if (unsure && found[sector] == Stamps.GARBAGE && versions.mayBe(sector, BlockVersions.ROTTEN)) {
                 volume.acceptGarbage(block * Stamps.SECTORS_PER_BLOCK + sector);
+            } else if (unsure
+                    && shard != 0
+                    && !versions.mayBe(sector, found[sector])
+                    && versions.mayBe(sector, BlockVersions.ROTTEN)) {
+                volume.acceptGarbageInRow(block, sector);
             } else if (!versions.mayBe(sector, found[sector])) {
                 throw storeFault("block %d is %s; it may be %s", block, Arrays.toString(found), versions);
             }
@@ -368,6 +392,7 @@ public final class ReplicaModel {
 
     @Override
     public String toString() {
-        return volume.name + "/" + (owner == null ? id.substring(0, 4) : "snapshot-" + serial) + "@" + machine.name;
+        return volume.name + "/" + (owner == null ? id.substring(0, 4) : "snapshot-" + serial)
+                + (shard == 0 ? "" : "/shard-" + shard) + "@" + machine.name;
     }
 }

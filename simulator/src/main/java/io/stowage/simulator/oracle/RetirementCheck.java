@@ -48,7 +48,9 @@ final class RetirementCheck {
     }
 
     private void checkOthers(BlockVolume volume, List<Member> inSync, ReplicaStatus retiring) {
+        int shard = volume.status().shardOf(retiring);
         List<String> nodes = inSync.stream()
+                .filter(member -> member.shard() == shard)
                 .filter(member -> volume.status().replicaOf(member).fate() == Fate.STAY)
                 .map(Member::node)
                 .distinct()
@@ -61,7 +63,7 @@ final class RetirementCheck {
         }
         boolean answersThisSpec =
                 volume.status().observedGeneration() == volume.getMetadata().getGeneration();
-        if (answersThisSpec && nodes.size() < volume.getSpec().replicas()) {
+        if (answersThisSpec && nodes.size() < (shard == 0 ? volume.getSpec().replicas() : 1)) {
             throw Invariant.MOVES_KEEP_REDUNDANCY.violated(
                     "%s retires the replica in %s, and keeps only %s", volume.name(), retiring.pool(), nodes);
         }

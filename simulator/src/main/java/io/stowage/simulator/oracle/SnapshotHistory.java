@@ -97,21 +97,29 @@ public final class SnapshotHistory {
 
     public boolean mayBeLost(SnapshotModel snapshot, int block, long sinceStep) {
         return copiesOf(snapshot)
-                .allMatch(copy -> copy == null
-                        || copy.destroyed()
-                        || requireNonNull(copy.owner()).earlier()
-                        || copy.mayBeBad(block, sinceStep));
+                        .allMatch(copy -> copy == null
+                                || copy.destroyed()
+                                || requireNonNull(copy.owner()).earlier()
+                                || copy.mayBeBad(block, sinceStep))
+                || volume.mayBeLostInCold(block, sinceStep, shard -> shard.copies.get(snapshot.serial()));
     }
 
     /** A rebuild and a revert pass snapshots' blocks through a replica's head. */
-    boolean mayBeLostInAnyLayer(int block) {
+    boolean mayBeLostInAnyLayer(ReplicaModel member, int block) {
+        if (member.shard != 0) {
+            return volume.tooFew(VolumeModel.isSound(block, 0, shard -> shard))
+                    || bySerial.values().stream()
+                            .anyMatch(each -> !each.id().isEmpty()
+                                    && volume.tooFew(
+                                            VolumeModel.isSound(block, 0, shard -> shard.copies.get(each.serial()))));
+        }
         return volume.mayBeLost(block, 0)
                 || bySerial.values().stream().anyMatch(each -> !each.id().isEmpty() && mayBeLost(each, block, 0));
     }
 
     /** A replica begins an instant revert. */
     void reverting(ReplicaModel replica) {
-        boolean inSync = volume.inSync().contains(replica);
+        boolean inSync = volume.members().contains(replica);
         revertedInstantly |= inSync;
         world.cover(inSync ? Coverage.REVERTED_INSTANTLY : Coverage.JOINER_REVERTED);
     }

@@ -37,7 +37,8 @@ public final class SnapshotModel {
                 int[] held = Arrays.stream(readable)
                         .filter(value -> source.mayHave(at, value))
                         .toArray();
-                values[sector] = held.length == 0 ? readable : held;
+                boolean mayBeCold = volume.dataShards() > 0 && source.mayHave(sector, Stamps.ZEROS);
+                values[sector] = held.length == 0 || mayBeCold ? readable : held;
             }
         }
     }

@@ -54,6 +54,20 @@ public final class Stamps {
         return values;
     }
 
+    /** A value for each sector of a shard's block, which may hold anything. */
+    public static int[] digests(ByteBuf data, int skipBytes) {
+        int[] values = new int[SECTORS_PER_BLOCK];
+        byte[] bytes = ByteBufUtil.getBytes(data, data.readerIndex() + skipBytes, BLOCK, false);
+        for (int i = 0; i < values.length; i++) {
+            long hash = 0;
+            for (int at = i * SECTOR; at < (i + 1) * SECTOR; at += Long.BYTES) {
+                hash = Long.rotateLeft(hash * STRIDE, 29) + (long) LONGS.get(bytes, at);
+            }
+            values[i] = hash == 0 ? ZEROS : (int) (hash * STRIDE >>> 33) | 1;
+        }
+        return values;
+    }
+
     /** Null unless the bytes begin with a stamp. */
     public static @Nullable Place placeOf(byte[] bytes, int start) {
         long header = (long) LONGS.get(bytes, start);

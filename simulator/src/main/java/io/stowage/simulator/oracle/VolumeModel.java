@@ -22,7 +22,10 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One volume: the history of each sector, its snapshots, and its true record. */
@@ -63,6 +66,7 @@ public final class VolumeModel {
     private @Nullable VolumeRecord record;
     private boolean recordLost;
     private List<ReplicaModel> inSync = List.of();
+    private List<ReplicaModel> shards = List.of();
     private long inSyncNodes;
     private @Nullable Pod pod;
     private boolean deleted;
@@ -107,6 +111,47 @@ public final class VolumeModel {
 
     public List<ReplicaModel> inSync() {
         return inSync;
+    }
+
+    /** Those that are in sync. {@link #inSync} has only the replicas. */
+    public List<ReplicaModel> shards() {
+        return shards;
+    }
+
+    /** The replicas and shards that are in sync. */
+    public List<ReplicaModel> members() {
+        return Stream.concat(inSync.stream(), shards.stream()).toList();
+    }
+
+    /** Zero for a mirror. With shards, zeros on a replica may be a hole, and so say nothing of the volume's content. */
+    public int dataShards() {
+        return record == null || record.parity() == null ? 0 : record.parity().dataShards();
+    }
+
+    /** Whether the shards that pass the test are too few to give a row. */
+    boolean tooFew(Predicate<ReplicaModel> sound) {
+        return shards.stream()
+                        .filter(sound)
+                        .map(shard -> shard.shard)
+                        .distinct()
+                        .count()
+                < dataShards();
+    }
+
+    /** Whether a cold block can neither be read nor computed. The function gives a shard's layer. */
+    boolean mayBeLostInCold(int block, long sinceStep, Function<ReplicaModel, @Nullable ReplicaModel> layerOf) {
+        if (dataShards() == 0) {
+            return false;
+        }
+        Predicate<ReplicaModel> sound = isSound(block / dataShards(), sinceStep, layerOf);
+        return tooFew(sound)
+                && shards.stream().filter(sound).noneMatch(shard -> shard.shard - 1 == block % dataShards());
+    }
+
+    static Predicate<ReplicaModel> isSound(
+            int row, long sinceStep, Function<ReplicaModel, @Nullable ReplicaModel> layerOf) {
+        return shard ->
+                !shard.lost() && layerOf.apply(shard) instanceof ReplicaModel layer && !layer.mayBeBad(row, sinceStep);
     }
 
     public long inSyncNodes() {
@@ -207,17 +252,25 @@ public final class VolumeModel {
         }
     }
 
+    /** Garbage on a shard spreads to whatever is computed from it. */
+    void acceptGarbageInRow(int row, int sectorInBlock) {
+        for (int block = row * dataShards(); block < (row + 1) * dataShards(); block++) {
+            acceptGarbage(block * SECTORS_PER_BLOCK + sectorInBlock);
+        }
+    }
+
     public boolean acceptsGarbage(int sector) {
         return garbageAccepted.get(sector);
     }
 
     /** Whether no in-sync replica is known to have a good copy. */
     public boolean mayBeLost(int block, long sinceStep) {
-        return inSync.stream().allMatch(replica -> replica.lost() || replica.mayBeBad(block, sinceStep));
+        return inSync.stream().allMatch(replica -> replica.lost() || replica.mayBeBad(block, sinceStep))
+                || mayBeLostInCold(block, sinceStep, shard -> shard);
     }
 
     public boolean lostAllReplicas() {
-        return !inSync.isEmpty() && inSync.stream().allMatch(ReplicaModel::lost);
+        return !inSync.isEmpty() && (inSync.stream().allMatch(ReplicaModel::lost) || tooFew(shard -> !shard.lost()));
     }
 
     boolean mayFree(ReplicaModel replica) {
@@ -226,7 +279,7 @@ public final class VolumeModel {
             return mayFree(owner) || !snapshots.live().contains(snapshots.withSerial(replica.serial()));
         }
         return recordLost
-                ? deleted || !inSync.contains(replica)
+                ? deleted || !members().contains(replica)
                 : record().member(replica.id).isEmpty();
     }
 
@@ -270,7 +323,7 @@ public final class VolumeModel {
     }
 
     private boolean storedLarger(VolumeRecord restored) {
-        return inSync.stream().anyMatch(replica -> replica.labelSizeBytes() > restored.sizeBytes());
+        return members().stream().anyMatch(replica -> replica.labelSizeBytes() > restored.sizeBytes());
     }
 
     public void recovered(BlockVolumeStatus status) {
@@ -299,10 +352,19 @@ public final class VolumeModel {
             lastStepWithEnough = world.scheduler.steps();
         }
         record = later;
-        inSync = later.members().stream()
+        List<ReplicaModel> members = later.members().stream()
                 .filter(Member::inSync)
                 .map(member -> requireNonNull(model.replica(member.replicaId()), "in sync, but never made"))
                 .toList();
+        inSync = members.stream().filter(member -> member.shard == 0).toList();
+        List<ReplicaModel> shardsBefore = shards;
+        shards = members.stream().filter(member -> member.shard != 0).toList();
+        if (!shardsBefore.isEmpty() && !shardsBefore.containsAll(shards)) {
+            world.cover(Coverage.SHARD_REBUILT);
+        }
+        if (shardsBefore.isEmpty() && !shards.isEmpty() && !wereInSync.isEmpty()) {
+            world.cover(Coverage.CONVERTED);
+        }
         inSyncNodes = inSync.stream()
                 .map(replica -> replica.machine.host())
                 .distinct()
@@ -310,7 +372,7 @@ public final class VolumeModel {
         Attachment attachment = later.attachment();
         world.log(
                 "%s: epoch %d, in sync %s of %d, %s %s",
-                name, later.epoch(), inSync, later.members().size(), attachment, later.halted());
+                name, later.epoch(), members, later.members().size(), attachment, later.halted());
         if (inSync.isEmpty() && !wereInSync.isEmpty() && !deleted) {
             throw Invariant.ONLY_DELETES_FREE_DATA.violated("%s has given up all its replicas", name);
         }

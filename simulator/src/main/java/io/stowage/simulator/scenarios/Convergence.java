@@ -6,6 +6,7 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ScrubStatus;
+import io.stowage.crds.TargetStatus;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.sim.SimCheck;
 import io.stowage.simulator.oracle.CheckedCluster;
@@ -86,19 +87,20 @@ final class Convergence {
         BlockVolumeStatus status = resource.status();
         int replicas = resource.getSpec().replicas();
         boolean healthy = status.phase() == BlockVolumeStatus.Phase.HEALTHY
-                && status.members().size() == replicas
+                && status.members().size() == resource.getSpec().membersWanted()
+                && volume.members().size() == status.members().size()
                 && volume.inSyncNodes() == replicas
                 && !resource.moving()
                 && status.tombstones().isEmpty()
                 && resource.expanded()
                 && (resource.getSpec().revert() == null
                         || resource.revertOutcome().isPresent())
-                && volume.inSync().stream()
+                && volume.members().stream()
                         .allMatch(replica ->
                                 !replica.mayHaveLostCache() && !replica.earlier() && replica.machine.pool() != null);
         if (!healthy) {
             return "%s is %s (%s) with %s in sync; its target: %s"
-                    .formatted(volume.name, status.phase(), status.message(), volume.inSync(), status.target());
+                    .formatted(volume.name, status.phase(), status.message(), volume.members(), status.target());
         }
         Client client = consumers.findClient(volume);
         boolean served = client != null
@@ -112,7 +114,8 @@ final class Convergence {
     /** Checks that consumers read their data, that marks clear, and that all replicas are equal and repaired. */
     void checkData() {
         List<VolumeModel> volumes = cluster.model.liveVolumes();
-        volumes.forEach(this::compareReplicas);
+        // With shards, replicas may differ in what they leave to those, until a scrub.
+        volumes.stream().filter(volume -> volume.dataShards() == 0).forEach(this::compareReplicas);
         volumes.forEach(volume -> consumers.client(volume).readBack());
         awaitHealth(() -> {});
         for (VolumeModel volume : volumes) {
@@ -124,6 +127,10 @@ final class Convergence {
                 scrub(volume);
             } while (volume.record().targetCommits() != before.targetCommits());
             checkRepaired(volume);
+            if (volume.dataShards() > 0) {
+                compareReplicas(volume);
+                new ParityCheck(cluster, volume).run();
+            }
             awaitSnapshotSizes(volume);
         }
     }
@@ -147,8 +154,16 @@ final class Convergence {
     private void awaitClean(VolumeModel volume) {
         cluster.await(HEALING_NANOS_MAX, () -> {
             String problem = healthProblem(volume);
+            TargetStatus target = cluster.resource(volume).status().target();
+            if (problem.isEmpty()
+                    && volume.dataShards() > 0
+                    && (target == null
+                            || (!Long.valueOf(0).equals(target.unfoldedBytes())
+                                    && !target.foldProblem().contains("lost")))) {
+                return volume.name + " is not folded; its target: " + target;
+            }
             return problem.isEmpty()
-                            && volume.inSync().stream()
+                            && volume.members().stream()
                                     .anyMatch(replica ->
                                             CheckedPool.storeOf(replica).marked())
                     ? volume.name + " still has marks"

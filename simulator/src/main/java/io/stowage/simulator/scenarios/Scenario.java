@@ -39,13 +39,17 @@ final class Scenario {
     }
 
     Scenario(World world, int pools, int replicas) {
+        this(world, pools, BlockVolumeSpec.of(VolumeModel.SIZE_BYTES_MAX, replicas));
+    }
+
+    Scenario(World world, int pools, BlockVolumeSpec spec) {
         this.world = world;
         cluster = new CheckedCluster(world, pools, 1);
         admin = new Admin(cluster);
         consumers = new Consumers(cluster, admin);
         convergence = new Convergence(cluster, admin, consumers);
         host = cluster.machines.getLast();
-        volume = admin.create(BlockVolumeSpec.of(VolumeModel.SIZE_BYTES_MAX, replicas), null);
+        volume = admin.create(spec, null);
         admin.attach(volume, host);
         consumers.stopRequests();
         consumers.serve(volume);

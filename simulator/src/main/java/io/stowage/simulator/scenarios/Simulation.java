@@ -3,6 +3,7 @@ package io.stowage.simulator.scenarios;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
+import io.stowage.crds.ParityScheme;
 import io.stowage.protocol.Features;
 import io.stowage.resources.local.MemoryStore;
 import io.stowage.simulator.faults.AdminActions;
@@ -17,11 +18,14 @@ import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.SeededRandom;
 import io.stowage.simulator.world.World;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One seed's run: a cluster under load and faults, and then a time without faults in which it must heal. */
 public final class Simulation {
     private final List<Fault> focus;
     private final SeededRandom random;
+    private final Admin admin;
+    private final @Nullable ParityScheme parity;
     private final CheckedCluster cluster;
     private final Consumers consumers;
     private final FaultInjector injector;
@@ -30,14 +34,18 @@ public final class Simulation {
     private final Convergence convergence;
 
     /** {@code focus} names the only faults to inject. If it is empty, any may be. */
-    public Simulation(World world, List<Fault> focus) {
+    public Simulation(World world, List<Fault> focus, boolean withParity) {
         this.focus = focus;
         random = world.random;
-        cluster = new CheckedCluster(world, random.oneOf(2, 3, 3, 4, 4), random.oneOf(0, 0, 1));
-        Admin admin = new Admin(cluster);
+        parity = withParity ? ParityScripts.anyScheme(random) : null;
+        cluster = new CheckedCluster(
+                world,
+                parity == null ? random.oneOf(2, 3, 3, 4, 4) : parity.shards() + random.oneOf(0, 1, 1),
+                random.oneOf(0, 0, 1));
+        admin = new Admin(cluster);
         consumers = new Consumers(cluster, admin);
         injector = new FaultInjector(cluster);
-        adminActions = new AdminActions(cluster, admin, injector.outages, consumers);
+        adminActions = new AdminActions(cluster, admin, injector.outages, consumers, parity);
         faultPicker = new FaultPicker(cluster, injector, adminActions, focus);
         convergence = new Convergence(cluster, admin, consumers);
     }
@@ -48,7 +56,8 @@ public final class Simulation {
         if (secondDisks) {
             cluster.storageMachines().stream().filter(_ -> random.chance(0.7)).forEach(cluster::addSecondDisk);
         }
-        if (random.chance(0.2)) {
+        // Every agent with parity has these features.
+        if (parity == null && random.chance(0.2)) {
             cluster.machines.forEach(machine -> {
                 machine.setAnnounces(Features.CHANGED_BLOCKS, random.chance(0.5));
                 machine.setAnnounces(Features.CARRIED_CHECKSUMS, random.chance(0.5));
@@ -75,9 +84,23 @@ public final class Simulation {
         }
         consumers.stopRequests();
         heal();
+        if (parity != null && random.chance(0.4)) {
+            loseNodesInAFold();
+        }
         convergence.checkData();
         convergence.checkPools();
         convergence.checkNothingIsLeft();
+    }
+
+    private void loseNodesInAFold() {
+        convergence.checkData();
+        cluster.model.liveVolumes().stream()
+                .filter(volume -> volume.dataShards() > 0)
+                .findFirst()
+                .ifPresent(volume -> {
+                    new ParityScripts(cluster, admin, consumers, volume).loseNodesInAFold();
+                    heal();
+                });
     }
 
     private void pause(long nanos) {

@@ -209,14 +209,26 @@ public enum Trap {
     FLOOD_A_PAUSED_VOLUME(LimitScripts::floodAPausedVolume),
     HANG_THE_LOCAL_DISK(LimitScripts::hangTheLocalDisk),
     JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY(LimitScripts::jumpTheClockWhileOneIsAway),
-    BACKUPS(scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run());
+    BACKUPS(scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run()),
+    PARITY_BACKUPS(
+            true,
+            scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run()),
+    LOSE_NODES_IN_A_FOLD(true, scenario -> ParityScripts.of(scenario).loseNodesInAFold()),
+    LOSE_NODES_IN_AN_UNMAP(true, scenario -> ParityScripts.of(scenario).loseNodesInAnUnmap());
 
     private static final int CRASHES = 60;
 
     @SuppressWarnings("ImmutableEnumChecker") // A script keeps no state.
     private final Consumer<Scenario> script;
 
+    private final boolean parity;
+
     Trap(Consumer<Scenario> script) {
+        this(false, script);
+    }
+
+    Trap(boolean parity, Consumer<Scenario> script) {
+        this.parity = parity;
         this.script = script;
     }
 
@@ -241,7 +253,7 @@ public enum Trap {
 
     /** Throws at the first violation. */
     public void run(World world) {
-        Scenario scenario = new Scenario(world, 3, 2);
+        Scenario scenario = parity ? ParityScripts.scenario(world) : new Scenario(world, 3, 2);
         script.accept(scenario);
         scenario.finish();
     }

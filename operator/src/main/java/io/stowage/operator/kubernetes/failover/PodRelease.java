@@ -125,8 +125,9 @@ final class PodRelease {
     private static boolean hasCopyElsewhere(BlockVolume volume, String node) {
         VolumeRecord record = volume.status().record();
         return record != null
-                && record.members().stream()
-                        .anyMatch(member -> member.inSync() && !member.node().equals(node));
+                && record.heldBy(record.members().stream()
+                        .filter(member -> member.inSync() && !member.node().equals(node))
+                        .toList());
     }
 
     private static boolean fenced(Consumer consumer, String node) {

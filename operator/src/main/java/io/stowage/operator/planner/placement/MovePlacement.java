@@ -13,6 +13,7 @@ import io.stowage.operator.planner.placement.Placement.Choice;
 import io.stowage.operator.planner.view.ClusterView;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Says where one replica may move to. The planner and rebalancing both ask here, so that they agree. */
@@ -22,14 +23,24 @@ public final class MovePlacement {
 
     /** The members include the source. */
     public MovePlacement(ClusterView cluster, BlockVolume volume, List<Member> members, Member source) {
-        this.checks = new PoolChecks(cluster, volume.getSpec(), volume.status(), members, bytes(volume.status()));
+        List<Member> set = members.stream()
+                .filter(member -> member.mirrors() == source.mirrors())
+                .toList();
+        this.checks = new PoolChecks(
+                cluster,
+                volume.getSpec(),
+                volume.status(),
+                set,
+                bytes(volume.status(), source),
+                !source.mirrors(),
+                Map.of());
         this.source = source;
     }
 
     /** The most that a replica brings to its new pool: its size, and what its snapshots hold beyond that. */
-    public static long bytes(BlockVolumeStatus status) {
-        SnapshotSpace snapshots = status.snapshotSpace();
-        return Space.claimedBytes(status) + (snapshots == null ? 0 : snapshots.heldBytes());
+    public static long bytes(BlockVolumeStatus status, Member member) {
+        SnapshotSpace snapshots = member.mirrors() ? status.snapshotSpace() : status.shardSnapshotSpace();
+        return Space.claimedBytes(status, member) + (snapshots == null ? 0 : snapshots.heldBytes());
     }
 
     /** Whether the volume's locality would bring a replica back to the node. */
@@ -62,15 +73,19 @@ public final class MovePlacement {
     public Optional<PoolRefusal> whyNot(StoragePool pool) {
         String node = pool.getSpec().node();
         if (pool.status().poolId().equals(source.poolId())) {
-            return PoolRefusal.of(pool, Cause.HAS_REPLICA, "has that replica already");
+            return PoolRefusal.of(
+                    pool, Cause.HAS_REPLICA, source.mirrors() ? "has that replica already" : "has that shard already");
         }
         if (hasOtherOn(node)) {
-            return PoolRefusal.of(pool, Cause.HAS_REPLICA, "is on a node that has another replica");
+            return PoolRefusal.of(
+                    pool,
+                    Cause.HAS_REPLICA,
+                    "is on a node that has another " + (source.mirrors() ? "replica" : "shard"));
         }
         if (othersIn(zoneOf(node)) > othersIn(zoneOf(source.node()))) {
             return PoolRefusal.of(pool, Cause.ZONE_SPREAD, "would leave the replicas less spread over zones");
         }
-        if (!node.equals(source.node()) && keepsReplicaOn(checks.spec(), source.node())) {
+        if (source.mirrors() && !node.equals(source.node()) && keepsReplicaOn(checks.spec(), source.node())) {
             return PoolRefusal.of(pool, Cause.LOCALITY, "is not on the node where locality keeps the replica");
         }
         return checks.whyNot(pool);

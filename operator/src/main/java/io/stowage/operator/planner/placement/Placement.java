@@ -4,16 +4,22 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Obstacle.Cause;
+import io.stowage.crds.ParityScheme;
+import io.stowage.crds.Sizes;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.operator.planner.view.ClusterView;
+import io.stowage.operator.wire.FeatureChecks;
+import io.stowage.protocol.Features;
 import io.stowage.resources.NodeFacts;
 import io.stowage.resources.ResourceStore;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Chooses pools for new replicas. */
@@ -31,14 +37,54 @@ public final class Placement {
     public static Optional<String> whyNot(
             List<StoragePool> pools, List<NodeFacts> nodes, List<BlockVolume> volumes, BlockVolumeSpec spec) {
         // Whether a restore needs any room is for the planner to say, which knows the snapshot's size.
-        long bytes = restores(spec) ? 0 : Space.replicaBytes(spec.sizeBytes());
+        long sizeBytes = restores(spec) ? 0 : spec.sizeBytes();
         ClusterView cluster = ClusterView.of(pools, nodes, volumes);
-        PoolChecks checks = new PoolChecks(cluster, spec, BlockVolumeStatus.NONE, List.of(), bytes);
-        Choice choice = choose(checks, cluster.pools(), spec.replicas(), List.of());
-        return Optional.of(choice.shortfall().text()).filter(text -> !text.isEmpty());
+        long bytes = Space.replicaBytes(sizeBytes);
+        Map<String, Long> ofShards = new HashMap<>();
+        ParityScheme scheme = spec.parityScheme().orElse(null);
+        if (scheme != null) {
+            Choice shards = chooseShards(cluster, spec, scheme, sizeBytes);
+            if (!shards.shortfall().isEmpty()) {
+                return Optional.of(shards.shortfall().text());
+            }
+            shards.pools().forEach(pool -> ofShards.put(pool.status().poolId(), Space.shardBytes(sizeBytes, scheme)));
+            bytes = Space.hotBytes(sizeBytes, spec.hotBudgetBytes(sizeBytes));
+        }
+        PoolChecks checks = new PoolChecks(cluster, spec, BlockVolumeStatus.NONE, List.of(), bytes, false, ofShards);
+        return choose(checks, cluster.pools(), spec.replicas(), List.of())
+                .shortfall()
+                .ifAny();
     }
 
-    static boolean restores(BlockVolumeSpec spec) {
+    /** Why a mirrored volume could not get the shards that this spec asks for; empty if it could. */
+    public static Optional<String> whyNotConvert(ResourceStore store, BlockVolume volume, BlockVolumeSpec spec) {
+        ClusterView cluster = ClusterView.of(
+                store.pools().list(), store.nodes(), store.volumes().list());
+        return whyNotConvert(cluster, volume.status())
+                .or(() -> chooseShards(
+                                cluster,
+                                spec,
+                                spec.parityScheme().orElseThrow(),
+                                volume.status().sizeBytes())
+                        .shortfall()
+                        .ifAny());
+    }
+
+    /** Names a part of the volume that would take a shard for a replica. A target that has not reported yet is not asked. */
+    public static Optional<String> whyNotConvert(ClusterView cluster, BlockVolumeStatus status) {
+        BlockVolumeStatus asked = status.target() == null && status.record() != null
+                ? status.withRecord(status.record().withAttachment(null))
+                : status;
+        return FeatureChecks.whyNot(List.of(Features.PARITY), asked, cluster::poolWithId);
+    }
+
+    private static Choice chooseShards(ClusterView cluster, BlockVolumeSpec spec, ParityScheme scheme, long sizeBytes) {
+        PoolChecks checks = new PoolChecks(
+                cluster, spec, BlockVolumeStatus.NONE, List.of(), Space.shardBytes(sizeBytes, scheme), true, Map.of());
+        return choose(checks, cluster.pools(), scheme.shards(), List.of());
+    }
+
+    public static boolean restores(BlockVolumeSpec spec) {
         return spec.source() != null && !spec.source().snapshot().isEmpty();
     }
 
@@ -71,7 +117,7 @@ public final class Placement {
                         zones, cluster.node(pool.getSpec().node()).zone()))
                 .thenComparing(
                         pool -> pool.status().limitedByHost() && pool.status().freeBytes() < checks.bytes())
-                .thenComparingLong(pool -> -Space.freeBytes(pool, cluster.reservedBytes(pool)))
+                .thenComparingLong(pool -> -Space.freeBytes(pool, checks.reservedBytes(pool)))
                 .thenComparing(StoragePool::name);
         List<StoragePool> chosen = new ArrayList<>();
         while (chosen.size() < count && !candidates.isEmpty()) {
@@ -95,12 +141,18 @@ public final class Placement {
     /** The text has no figure that changes with other volumes, since each new text costs a write and an event. */
     private static Shortfall explain(PoolChecks checks, int found, List<PoolRefusal> refusals) {
         BlockVolumeSpec spec = checks.spec();
-        String need = spec.replicas() == 1
-                ? "1 replica needs a node"
-                : spec.replicas() + " replicas need " + spec.replicas() + " different nodes";
+        String room = spec.parity().isEmpty() ? spec.size() : Sizes.format(checks.bytes());
+        String need = checks.shard()
+                ? "parity " + spec.parity() + " needs "
+                        + spec.parityScheme().map(ParityScheme::shards).orElse(0) + " different nodes"
+                : spec.replicas() == 1
+                        ? "1 replica needs a node"
+                        : spec.replicas() + " replicas need " + spec.replicas() + " different nodes";
         String noPool = checks.cluster().pools().isEmpty() ? "there are no pools" : "no other node has a pool";
         return (refusals.isEmpty() ? Shortfall.of(Cause.NO_OTHER_POOL, noPool) : Shortfall.of(refusals))
-                .after(need + " with room for " + spec.size() + ", but "
-                        + (found == 0 ? "none has" : found == 1 ? "only 1 has" : "only " + found + " have") + " it: ");
+                .after(need
+                        + (checks.bytes() == 0 && !spec.parity().isEmpty() ? " with a pool" : " with room for " + room)
+                        + ", but " + (found == 0 ? "none has" : found == 1 ? "only 1 has" : "only " + found + " have")
+                        + " it: ");
     }
 }

@@ -23,15 +23,42 @@ import java.util.stream.Stream;
 /**
  * Says whether a pool can have a further replica of one volume.
  *
- * @param members the replicas that it has by now, which may differ from those in the status
+ * @param members the members of the same set that it has by now, which may differ from those in the status
  * @param bytes what the pool must be able to promise. With none, even a full pool will do
+ * @param shard the new member is a shard
+ * @param unstored what the volume has just taken beyond its status, by pool UUID
  */
 public record PoolChecks(
-        ClusterView cluster, BlockVolumeSpec spec, BlockVolumeStatus status, List<Member> members, long bytes) {
+        ClusterView cluster,
+        BlockVolumeSpec spec,
+        BlockVolumeStatus status,
+        List<Member> members,
+        long bytes,
+        boolean shard,
+        Map<String, Long> unstored) {
     private static final List<String> SHARING_A_NODE = List.of(Features.REPLICAS_SHARE_NODES);
 
+    /** For a replica. */
+    public PoolChecks(
+            ClusterView cluster, BlockVolumeSpec spec, BlockVolumeStatus status, List<Member> members, long bytes) {
+        this(cluster, spec, status, members, bytes, false, Map.of());
+    }
+
     PoolChecks withBytes(long other) {
-        return new PoolChecks(cluster, spec, status, members, other);
+        return new PoolChecks(cluster, spec, status, members, other, shard, unstored);
+    }
+
+    long reservedBytes(StoragePool pool) {
+        return cluster.reservedBytes(pool) + unstored.getOrDefault(pool.status().poolId(), 0L);
+    }
+
+    /** A mirror that cannot convert must still be able to replace its replicas. */
+    private List<String> neededFeatures() {
+        boolean first = status.members().stream().noneMatch(Member::inSync);
+        return shard || (first && !spec.parity().isEmpty())
+                ? Stream.concat(status.neededFeatures().stream(), Stream.of(Features.PARITY))
+                        .toList()
+                : status.neededFeatures();
     }
 
     public Optional<PoolRefusal> whyNot(StoragePool pool) {
@@ -87,7 +114,7 @@ public record PoolChecks(
         if (!selects(pool)) {
             return PoolRefusal.of(pool, Cause.SELECTOR_MISMATCH, "does not match the selector");
         }
-        return FeatureChecks.whyNotOn(pool, status.neededFeatures())
+        return FeatureChecks.whyNotOn(pool, neededFeatures())
                 .or(() -> whyNotBesideAnother(pool))
                 .flatMap(why -> PoolRefusal.of(pool, Cause.MISSING_FEATURE, "cannot have it, as " + why));
     }
@@ -126,7 +153,7 @@ public record PoolChecks(
         if (bytes == 0) {
             return Optional.empty();
         }
-        long reservedBytes = cluster.reservedBytes(pool);
+        long reservedBytes = reservedBytes(pool);
         if (Space.freeBytes(pool, reservedBytes) < bytes) {
             return PoolRefusal.of(pool, Cause.NO_UNRESERVED_SPACE, "has too little unreserved space");
         }

@@ -3,6 +3,7 @@ package io.stowage.operator.planner.placement;
 import io.stowage.crds.Obstacle;
 import io.stowage.crds.Obstacle.Cause;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Why a replica has no pool, for people and for programs. */
@@ -31,6 +32,10 @@ public record Shortfall(String text, List<Obstacle> obstacles) {
 
     public boolean isEmpty() {
         return text.isEmpty();
+    }
+
+    Optional<String> ifAny() {
+        return isEmpty() ? Optional.empty() : Optional.of(text);
     }
 
     Shortfall after(String introduction) {

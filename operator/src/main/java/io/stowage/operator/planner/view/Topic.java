@@ -62,8 +62,8 @@ public record Topic(Type type, String id) {
     /** The amounts that a volume with this status claims. */
     public static Map<Topic, Long> claims(BlockVolumeStatus status) {
         Map<Topic, Long> held = new LinkedHashMap<>();
+        Space.claims(status).forEach((poolId, bytes) -> held.put(Type.BYTES.of(poolId), bytes));
         for (String poolId : Space.claimedPoolIds(status)) {
-            held.merge(Type.BYTES.of(poolId), Space.claimedBytes(status), Long::sum);
             held.merge(Type.REPLICAS.of(poolId), 1L, Long::sum);
         }
         VolumeRecord record = status.record();

@@ -1,4 +1,4 @@
-package io.stowage.operator.planner;
+package io.stowage.operator.planner.draft;
 
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
@@ -15,7 +15,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The working copy of one member and its status, while its volume is planned. */
-final class ReplicaDraft {
+public final class ReplicaDraft {
     private final @Nullable StoragePool pool;
     /** Why the replica is given up; empty if it is not. Derived anew each time, so a disk that returns counts again. */
     private final String goneBecause;
@@ -31,17 +31,17 @@ final class ReplicaDraft {
     /** The replica waits for a rebuild slot. */
     private boolean queued;
 
-    ReplicaDraft(Member member, BlockVolumeStatus volume, ClusterView cluster) {
+    public ReplicaDraft(Member member, BlockVolumeStatus volume, ClusterView cluster) {
         this(member, volume.replicaOf(member), cluster, volume.neededFeatures());
     }
 
-    ReplicaDraft(Member member, ReplicaStatus seen, ClusterView cluster, List<String> neededFeatures) {
+    public ReplicaDraft(Member member, ReplicaStatus seen, ClusterView cluster, List<String> neededFeatures) {
         pool = cluster.poolWithId(member.poolId()).orElse(null);
         String node = pool == null ? member.node() : pool.getSpec().node();
         // A replica that went back in time needs a full rebuild: dirty marks cover the writes that it missed, not those
         // that it has lost.
         boolean blank = member.blank() || (seen.wentBack() && !member.inSync());
-        this.member = new Member(member.replicaId(), member.poolId(), node, member.inSync(), blank);
+        this.member = member.withNode(node).withBlank(blank);
         status = seen.withPlace(node, pool == null ? seen.pool() : pool.name());
         goneBecause = whyGone(pool, seen, cluster);
         cordoned = cluster.node(node).cordoned();
@@ -66,113 +66,112 @@ final class ReplicaDraft {
         return seen.presence() == Presence.LOST ? "its pool no longer has it" : "";
     }
 
-    @Nullable
-    StoragePool pool() {
+    public @Nullable StoragePool pool() {
         return pool;
     }
 
-    String goneBecause() {
+    public String goneBecause() {
         return goneBecause;
     }
 
-    boolean cordoned() {
+    public boolean cordoned() {
         return cordoned;
     }
 
-    Optional<String> missingFeature() {
+    public Optional<String> missingFeature() {
         return missingFeature;
     }
 
-    Member member() {
+    public Member member() {
         return member;
     }
 
-    ReplicaStatus status() {
+    public ReplicaStatus status() {
         return status;
     }
 
-    void setStatus(ReplicaStatus status) {
+    public void setStatus(ReplicaStatus status) {
         this.status = status;
     }
 
-    boolean overdue() {
+    public boolean overdue() {
         return overdue;
     }
 
-    void setOverdue(boolean overdue) {
+    public void setOverdue(boolean overdue) {
         this.overdue = overdue;
     }
 
-    boolean queued() {
+    public boolean queued() {
         return queued;
     }
 
-    void setQueued(boolean queued) {
+    public void setQueued(boolean queued) {
         this.queued = queued;
     }
 
     /** Only for a volume's first replicas. After that, only its target may change who is in sync. */
-    void markInSync() {
+    public void markInSync() {
         member = member.withSync(true, false);
     }
 
-    String node() {
+    public String node() {
         return member.node();
     }
 
-    boolean inSync() {
+    public boolean inSync() {
         return member.inSync();
     }
 
-    boolean gone() {
+    public boolean gone() {
         return !goneBecause.isEmpty();
     }
 
-    boolean poolReady() {
+    public boolean poolReady() {
         return pool != null && pool.ready() && missingFeature.isEmpty();
     }
 
-    boolean draining() {
+    public boolean draining() {
         return pool != null && pool.draining(cordoned);
     }
 
     /** Whether it is to be replaced although nothing is wrong with it. */
-    boolean leaving() {
+    public boolean leaving() {
         return draining() || status.temporary();
     }
 
-    boolean reachable() {
+    public boolean reachable() {
         return poolReady() && !gone() && status.presence() == Presence.PRESENT;
     }
 
     /** Whether the replica can be the source of a rebuild. */
-    boolean good() {
+    public boolean good() {
         return inSync() && reachable() && !status.wentBack();
     }
 
     /**
      * The record has the replica in sync, but its disk went back in time. Only a target can drop it, or find it sound.
      */
-    boolean inSyncButWentBack() {
+    public boolean inSyncButWentBack() {
         return inSync() && reachable() && status.wentBack();
     }
 
-    boolean rebuilding() {
+    public boolean rebuilding() {
         return !inSync() && reachable() && status.rebuildPercent() != null;
     }
 
     /** The replica cannot catch up for now. Its target keeps trying to open it, which needs no rebuild slot. */
-    boolean stalled() {
+    public boolean stalled() {
         return reachable()
                 && (status.setback() == ReplicaStatus.Setback.UNREACHABLE
                         || status.setback() == ReplicaStatus.Setback.FAILING);
     }
 
-    Obstacle obstacle(Obstacle.Cause cause) {
+    public Obstacle obstacle(Obstacle.Cause cause) {
         return new Obstacle(cause, status.pool(), node());
     }
 
-    String title() {
-        return "the replica on " + node();
+    public String title() {
+        return member.title() + " on " + node();
     }
 }

@@ -1,4 +1,4 @@
-package io.stowage.operator.planner;
+package io.stowage.operator.planner.draft;
 
 import io.stowage.crds.Attachment;
 import io.stowage.crds.BlockVolume;
@@ -8,21 +8,22 @@ import io.stowage.crds.Member;
 import io.stowage.crds.MoveStatus;
 import io.stowage.crds.Obstacle;
 import io.stowage.crds.Origin;
+import io.stowage.crds.Parity;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.Revert;
 import io.stowage.crds.RevertStatus;
 import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.Snapshot;
-import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.TargetStatus;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
-import io.stowage.operator.planner.placement.PoolChecks;
 import io.stowage.operator.planner.placement.Shortfall;
 import io.stowage.operator.planner.view.ClusterView;
 import io.stowage.operator.planner.view.Topic;
+import io.stowage.protocol.Features;
 import io.stowage.resources.Event;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,10 +34,11 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The working copy of one volume's status, which the planner's rules change in turn. */
-final class VolumeDraft {
+public final class VolumeDraft {
     private final BlockVolume volume;
     private final BlockVolumeSpec spec;
     private final ClusterView cluster;
@@ -51,6 +53,10 @@ final class VolumeDraft {
     private @Nullable TargetStatus target;
     private @Nullable ScrubStatus scrub;
     private long sizeBytes;
+    private long hotBudgetBytes;
+    private @Nullable Parity parity;
+    private final @Nullable Long unfoldedBytes;
+    private final List<ReplicaDraft> added = new ArrayList<>();
     private @Nullable Revert revert;
     private @Nullable RevertStatus revertStatus;
     private @Nullable MoveStatus move;
@@ -68,13 +74,16 @@ final class VolumeDraft {
     private final Set<Topic> interests = new LinkedHashSet<>();
     private Optional<Instant> lookAgain = Optional.empty();
 
-    VolumeDraft(BlockVolume volume, ClusterView cluster, Instant now, Supplier<UUID> ids) {
+    public VolumeDraft(BlockVolume volume, ClusterView cluster, Instant now, Supplier<UUID> ids) {
         this.volume = volume;
         this.cluster = cluster;
         this.now = now;
         this.ids = ids;
-        spec = volume.holder() ? volume.getSpec().withAttachment(null).withRevert(null) : volume.getSpec();
         BlockVolumeStatus status = volume.status();
+        BlockVolumeSpec asked =
+                volume.holder() ? volume.getSpec().withAttachment(null).withRevert(null) : volume.getSpec();
+        // A spec that was applied again after a loss may lack the parity that the data has.
+        spec = status.parityScheme().map(asked::withParityScheme).orElse(asked);
         before = status.record();
         attachment = status.attachment().orElse(null);
         tombstones = new ArrayList<>(status.tombstones());
@@ -87,297 +96,364 @@ final class VolumeDraft {
         move = status.move();
         origin = status.origin();
         afterlife = status.afterlife();
+        parity = before == null ? null : before.parity();
+        hotBudgetBytes = status.parity() == null
+                ? spec.hotBudgetBytes(sizeBytes)
+                : status.parity().hotBudgetBytes();
+        unfoldedBytes = target != null && target.unfoldedBytes() != null
+                ? target.unfoldedBytes()
+                : status.parity() == null ? null : status.parity().unfoldedBytes();
         status.members().forEach(member -> replicas.add(new ReplicaDraft(member, status, cluster)));
     }
 
-    BlockVolume volume() {
+    public BlockVolume volume() {
         return volume;
     }
 
-    BlockVolumeSpec spec() {
+    public BlockVolumeSpec spec() {
         return spec;
     }
 
-    ClusterView cluster() {
+    public ClusterView cluster() {
         return cluster;
     }
 
-    Instant now() {
+    public Instant now() {
         return now;
     }
 
-    List<ReplicaDraft> replicas() {
+    public List<ReplicaDraft> replicas() {
         return replicas;
     }
 
-    List<Tombstone> tombstones() {
+    public List<Tombstone> tombstones() {
         return tombstones;
     }
 
-    List<Snapshot> snapshots() {
+    public List<Snapshot> snapshots() {
         return snapshots;
     }
 
-    @Nullable
-    Attachment attachment() {
+    public @Nullable Attachment attachment() {
         return attachment;
     }
 
-    @Nullable
-    TargetStatus target() {
+    public @Nullable TargetStatus target() {
         return target;
     }
 
-    @Nullable
-    ScrubStatus scrub() {
+    public @Nullable ScrubStatus scrub() {
         return scrub;
     }
 
-    void setScrub(@Nullable ScrubStatus scrub) {
+    public void setScrub(@Nullable ScrubStatus scrub) {
         this.scrub = scrub;
     }
 
-    long sizeBytes() {
+    public long sizeBytes() {
         return sizeBytes;
     }
 
-    void setSizeBytes(long sizeBytes) {
+    public void setSizeBytes(long sizeBytes) {
         this.sizeBytes = sizeBytes;
     }
 
-    @Nullable
-    Revert revert() {
+    public @Nullable Revert revert() {
         return revert;
     }
 
-    void setRevert(@Nullable Revert revert) {
+    public void setRevert(@Nullable Revert revert) {
         this.revert = revert;
     }
 
-    @Nullable
-    RevertStatus revertStatus() {
+    public @Nullable RevertStatus revertStatus() {
         return revertStatus;
     }
 
-    void setRevertStatus(@Nullable RevertStatus revertStatus) {
+    public void setRevertStatus(@Nullable RevertStatus revertStatus) {
         this.revertStatus = revertStatus;
     }
 
-    @Nullable
-    MoveStatus move() {
+    public @Nullable MoveStatus move() {
         return move;
     }
 
-    void setMove(MoveStatus move) {
+    public void setMove(MoveStatus move) {
         this.move = move;
     }
 
-    Optional<MoveStatus> runningMove() {
+    public Optional<MoveStatus> runningMove() {
         return Optional.ofNullable(move).filter(MoveStatus::running);
     }
 
-    boolean isMovingAway(ReplicaDraft replica) {
+    public boolean isMovingAway(ReplicaDraft replica) {
         return move != null
                 && move.running()
                 && move.replica().equals(replica.member().replicaId());
     }
 
-    boolean isMovingIn(ReplicaDraft replica) {
+    public boolean isMovingIn(ReplicaDraft replica) {
         return move != null && move.brings(replica.member().replicaId());
     }
 
-    @Nullable
-    Origin origin() {
+    public @Nullable Origin origin() {
         return origin;
     }
 
-    void setOrigin(@Nullable Origin origin) {
+    public void setOrigin(@Nullable Origin origin) {
         this.origin = origin;
     }
 
-    BlockVolumeStatus.@Nullable Afterlife afterlife() {
+    public BlockVolumeStatus.@Nullable Afterlife afterlife() {
         return afterlife;
     }
 
-    void setAfterlife(BlockVolumeStatus.@Nullable Afterlife afterlife) {
+    public void setAfterlife(BlockVolumeStatus.@Nullable Afterlife afterlife) {
         this.afterlife = afterlife;
     }
 
-    String expansionRefusal() {
+    public String expansionRefusal() {
         return expansionRefusal;
     }
 
-    void setExpansionRefusal(String expansionRefusal) {
+    public void setExpansionRefusal(String expansionRefusal) {
         this.expansionRefusal = expansionRefusal;
     }
 
-    Shortfall shortfall() {
+    public Shortfall shortfall() {
         return shortfall;
     }
 
-    void setShortfall(Shortfall shortfall) {
+    public void setShortfall(Shortfall shortfall) {
         this.shortfall = shortfall;
     }
 
     /** Those that neither the shortfall nor the state of a replica shows. */
-    List<Obstacle> obstacles() {
+    public List<Obstacle> obstacles() {
         return obstacles;
     }
 
-    List<Event> events() {
+    public List<Event> events() {
         return events;
     }
 
-    Set<Topic> interests() {
+    public Set<Topic> interests() {
         return interests;
     }
 
-    List<String> remarks() {
+    public List<String> remarks() {
         return remarks;
     }
 
-    Optional<Instant> lookAgain() {
+    public Optional<Instant> lookAgain() {
         return lookAgain;
     }
 
     /** The event is published only if the status is written. */
-    void addEvent(Event event) {
+    public void addEvent(Event event) {
         events.add(event);
     }
 
     /** Adds to the message in the volume's status. */
-    void addRemark(String remark) {
+    public void addRemark(String remark) {
         remarks.add(remark);
     }
 
     /** Has the volume planned again when the topic changes. */
-    void wakeOn(Topic topic) {
+    public void wakeOn(Topic topic) {
         interests.add(topic);
     }
 
-    String newId() {
+    public String newId() {
         return ids.get().toString();
     }
 
-    /** The checks for a further replica. It has the size of the others, which is less while an expansion is refused. */
-    PoolChecks poolChecks(String preferredNode) {
-        BlockVolumeSpec granted = sizeBytes == spec.sizeBytes() ? spec : spec.withSizeBytes(sizeBytes);
-        return new PoolChecks(
-                cluster,
-                granted.withPreferredNode(preferredNode),
-                volume.status(),
-                members(),
-                Space.replicaBytes(sizeBytes));
+    /** The set of the replicas. */
+    public SetDraft mirror() {
+        return new SetDraft(this, null);
     }
 
-    PoolChecks poolChecks() {
-        return poolChecks(spec.preferredNode());
+    /** The set of the shards, if the volume has parity or is to get it. */
+    public Optional<SetDraft> shards() {
+        return spec.parityScheme().map(scheme -> new SetDraft(this, scheme));
     }
 
-    List<StoragePool> poolsWithoutReplica() {
-        List<String> taken = members().stream().map(Member::poolId).toList();
-        return cluster.pools().stream()
-                .filter(pool -> !taken.contains(pool.status().poolId()))
-                .toList();
+    /** The shards are first, since they need more nodes and more room. */
+    public List<SetDraft> sets() {
+        return Stream.concat(shards().stream(), Stream.of(mirror())).toList();
     }
 
-    List<Member> members() {
+    public SetDraft setOf(ReplicaDraft replica) {
+        return replica.member().mirrors() ? mirror() : shards().orElseThrow();
+    }
+
+    /** Whether the member's set has been initialized, so that a member which is not in sync lacks something. */
+    public boolean holdsData(ReplicaDraft replica) {
+        return replica.member().mirrors() ? initialized() : hasParity();
+    }
+
+    public boolean hasShards() {
+        return count(replica -> !replica.member().mirrors()) > 0;
+    }
+
+    /** Whether the record makes the content depend on the shards. */
+    public boolean hasParity() {
+        return parity != null;
+    }
+
+    /** Whether the replicas hold only what is not folded yet, or will once the volume is first used. */
+    public boolean folds() {
+        return hasParity() || (!initialized() && shards().isPresent() && (spec.source() == null || hasShards()));
+    }
+
+    /** Puts a set's first members in sync. After that, only the target may change who is. */
+    public void initialize(SetDraft set) {
+        if (!set.mirrors()) {
+            ParityScheme scheme = spec.parityScheme().orElseThrow();
+            parity =
+                    new Parity(scheme.dataShards(), scheme.parityShards(), before == null ? 0 : before.targetCommits());
+        }
+        set.members().forEach(ReplicaDraft::markInSync);
+    }
+
+    public long hotBudgetBytes() {
+        return hotBudgetBytes;
+    }
+
+    public void setHotBudgetBytes(long bytes) {
+        hotBudgetBytes = bytes;
+    }
+
+    /** As last counted. Empty if it is unknown, as after a clone or a revert. */
+    public Optional<Long> unfoldedBytes() {
+        return Optional.ofNullable(unfoldedBytes).filter(_ -> revert == null);
+    }
+
+    /** The members that are not in the volume's status yet. */
+    public List<ReplicaDraft> added() {
+        return List.copyOf(added);
+    }
+
+    /** Takes back what was added. Part of a new volume would only hold space that another could use. */
+    public void forgetAdded() {
+        replicas.removeAll(added);
+        added.clear();
+    }
+
+    /** Whether these members could hold the volume. */
+    public boolean heldBy(Predicate<ReplicaDraft> test) {
+        return before != null
+                && before.withParity(parity)
+                        .heldBy(replicas.stream()
+                                .filter(test)
+                                .map(ReplicaDraft::member)
+                                .toList());
+    }
+
+    /** Whether enough members are in sync and within reach to read the volume, or to rebuild from. */
+    public boolean readable() {
+        return heldBy(ReplicaDraft::good);
+    }
+
+    /** Whether a set that holds data has fewer good members than it should. */
+    public boolean degraded() {
+        return sets().stream().anyMatch(set -> set.initialized() && set.good() < set.wanted());
+    }
+
+    public List<Member> members() {
         return replicas.stream().map(ReplicaDraft::member).toList();
     }
 
-    Optional<ReplicaDraft> replica(String id) {
+    public Optional<ReplicaDraft> replica(String id) {
         return replicas.stream()
                 .filter(replica -> replica.member().replicaId().equals(id))
                 .findFirst();
     }
 
-    boolean awaitsSnapshot() {
+    public boolean awaitsSnapshot() {
         return snapshots.stream().anyMatch(snapshot -> !snapshot.taken() && !snapshot.deleting());
     }
 
-    boolean keepsSnapshots() {
+    public boolean keepsSnapshots() {
         return snapshots.stream().anyMatch(snapshot -> !snapshot.deleting());
     }
 
-    List<String> neededFeatures() {
-        return volume.status().neededFeatures();
+    public List<String> neededFeatures() {
+        List<String> needed = volume.status().neededFeatures();
+        return hasShards() && !needed.contains(Features.PARITY)
+                ? Stream.concat(needed.stream(), Stream.of(Features.PARITY)).toList()
+                : needed;
     }
 
-    boolean placed() {
+    public boolean placed() {
         return before != null;
     }
 
-    String halted() {
+    public String halted() {
         return before == null ? "" : before.halted();
     }
 
-    boolean initialized() {
+    public boolean initialized() {
         return count(ReplicaDraft::inSync) > 0;
     }
 
-    int count(Predicate<ReplicaDraft> test) {
+    public int count(Predicate<ReplicaDraft> test) {
         return (int) replicas.stream().filter(test).count();
     }
 
-    /** The volume's redundancy. Two replicas on one node fail together, so they count as one. */
-    int goodNodes() {
-        return (int) replicas.stream()
-                .filter(ReplicaDraft::good)
-                .map(ReplicaDraft::node)
-                .distinct()
-                .count();
-    }
-
     /** Whether the volume is attached where no target works. No other target may run then, so nothing is rebuilt. */
-    boolean targetDown() {
+    public boolean targetDown() {
         return attachment != null
                 && attachment.exported()
                 && (attachment.failed() || cluster.agentAway(attachment.node()));
     }
 
     /** Whether a rebuild could reach the replica, and would find room there. */
-    boolean couldRebuild(ReplicaDraft replica) {
+    public boolean couldRebuild(ReplicaDraft replica) {
         return replica.reachable() && !waitsForRoom(replica);
     }
 
     /** A replica that missed a revert may try in a full pool, since reverting it takes no room and may free some. */
-    boolean waitsForRoom(ReplicaDraft replica) {
+    public boolean waitsForRoom(ReplicaDraft replica) {
         return replica.pool() != null
                 && !cluster.hasRoom(replica.pool())
                 && !replica.status().missedRevert();
     }
 
-    boolean serving() {
+    public boolean serving() {
         return target != null && target.state() == TargetStatus.State.SERVING;
     }
 
-    ReplicaDraft add(StoragePool pool) {
+    /** The shard is zero for a replica. */
+    public ReplicaDraft add(StoragePool pool, int shard) {
         Member member =
-                new Member(newId(), pool.status().poolId(), pool.getSpec().node(), false, true);
+                new Member(newId(), pool.status().poolId(), pool.getSpec().node(), false, true, shard);
         ReplicaDraft replica = new ReplicaDraft(
                 member,
                 ReplicaStatus.of(member.replicaId(), member.node(), pool.name(), Presence.CREATING),
                 cluster,
                 neededFeatures());
         replicas.add(replica);
+        added.add(replica);
         return replica;
     }
 
     /** Every replica leaves the record through here, so that each gets a tombstone and its space is freed. */
-    void remove(ReplicaDraft replica) {
+    public void remove(ReplicaDraft replica) {
         if (replica.inSync() && !volume.isMarkedForDeletion()) {
             throw new IllegalStateException("an in-sync replica of " + volume.name() + " was about to be removed");
         }
         replicas.remove(replica);
+        added.remove(replica);
         tombstones.add(
                 new Tombstone(replica.member().replicaId(), replica.member().poolId(), replica.node()));
     }
 
-    void attach(String node, boolean exported, String request) {
+    public void attach(String node, boolean exported, String request) {
         replaceAttachment(new Attachment(newId(), node, exported, request, "", false));
     }
 
-    void detach() {
+    public void detach() {
         replaceAttachment(null);
     }
 
@@ -387,26 +463,29 @@ final class VolumeDraft {
         replicas.forEach(replica -> replica.setStatus(replica.status().withRebuildPercent(null)));
     }
 
-    void lookAgainAt(Instant time) {
+    public void lookAgainAt(Instant time) {
         if (lookAgain.isEmpty() || time.isBefore(lookAgain.get())) {
             lookAgain = Optional.of(time);
         }
     }
 
     /** The record to store. Any change raises its epoch. */
-    @Nullable
-    VolumeRecord record() {
+    public @Nullable VolumeRecord record() {
         List<Member> members = members();
         if (before == null) {
             return members.isEmpty()
                     ? null
-                    : VolumeRecord.first(newId(), sizeBytes).withMembers(members);
+                    : VolumeRecord.first(newId(), sizeBytes)
+                            .withMembers(members)
+                            .withNeededFeatures(neededFeatures());
         }
         VolumeRecord after = before.withMembers(members)
                 .withAttachment(attachment)
                 .withSizeBytes(sizeBytes)
                 .withSnapshots(snapshots)
-                .withRevert(revert);
+                .withRevert(revert)
+                .withNeededFeatures(neededFeatures())
+                .withParity(parity);
         return after.equals(before) ? before : after.withEpoch(before.epoch() + 1);
     }
 }

@@ -1,24 +1,22 @@
-package io.stowage.volume.repair;
+package io.stowage.loop;
 
-import io.stowage.loop.Invariant;
-import io.stowage.loop.Loop;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
 /** Bounds how many jobs run at once. The rest wait in order. */
-final class JobSlots {
+public final class JobSlots {
     private final Loop loop;
     private final Queue<Runnable> waiting = new ArrayDeque<>();
     private final int count;
     private int free;
 
-    JobSlots(Loop loop, int count) {
+    public JobSlots(Loop loop, int count) {
         this.loop = loop;
         this.count = count;
         this.free = count;
     }
 
-    void take(Runnable job) {
+    public void take(Runnable job) {
         if (free > 0) {
             free--;
             job.run();
@@ -27,7 +25,7 @@ final class JobSlots {
         }
     }
 
-    void giveBack() {
+    public void giveBack() {
         Invariant.check(free < count, "only a slot that was taken is given back");
         if (waiting.isEmpty()) {
             free++;
