@@ -22,6 +22,7 @@ mutant NO_READ_WAITS volume/lock/RangeLocks 'exclusive || overlapping.exclusive'
 under STREAM_BROKEN STREAM_DELAYED
 mutant NO_REOPEN volume/Incarnation 'advanceScheduled = false;' '
   advanceScheduled = false;
+  var replicas = members.sets().getFirst();
   if (state instanceof IncarnationState.Serving && !replicas.admissionPending()) {
     replicas.settle(replicas.inSync().stream()
         .map(link -> link.down() && link.reason().contains("broke") ? connector.connect(link.member()) : link).toList());
@@ -192,7 +193,7 @@ mutant NO_FLUSH_AT_FENCE replica/ReplicaSession '() -> replica.flush(status -> {
   replica/ReplicaSession 'label,
                 call.onSuccess(() -> ((' 'label, _ -> {});
   ((java.util.function.Consumer<StoredReplica.Done>) now -> now.done(StoreStatus.OK)).accept(call.onSuccess(() -> ((' \
-  volume/Preparation 'membership.raiseGeneration(replicas.inSyncAndUp(), answers.step());' ''
+  volume/Preparation 'membership.raiseGeneration(set.members().inSyncAndUp(), answers.step());' ''
 under AGENT_KILLED STREAM_DELAYED POWER_CUT_ALL
 mutant NO_FLUSH_AFTER_REPAIR volume/repair/RangeRepair 'replicas.sendToAll(Op.FLUSH, this::finish);' 'replicas.whenSettled(this::finish);'
 under STREAM_BROKEN
@@ -219,7 +220,7 @@ mutant NO_GENERATION_REPORTS node/PacedReports 'report.accept(waiting.removeFirs
 under PUT_BACK_ALL_AFTER_AN_ATTACH
 mutant NO_GENERATIONS_IN_COMMIT volume/membership/Committer '.putAllMemberGenerations(generations.reached())' ''
 under PUT_BACK_ALL_AFTER_AN_ATTACH
-mutant NO_RAISE_AT_OPENING volume/Preparation 'membership.raiseGeneration(replicas.inSyncAndUp(), answers.step());' ''
+mutant NO_RAISE_AT_OPENING volume/Preparation 'membership.raiseGeneration(set.members().inSyncAndUp(), answers.step());' ''
 under PUT_BACK_ALL_AFTER_A_SNAPSHOT
 mutant NO_RAISE_AT_SNAPSHOT volume/membership/Membership 'raiseGeneration(links, () -> {' 'raiseGeneration(List.of(), () -> {'
 under PUT_BACK_THE_SURVIVOR
@@ -262,7 +263,7 @@ under REVERT_MISSED_FOR_GOOD
 mutant REVERT_ALWAYS_CLEARS volume/repair/MarkCleaner 'openWindow(() -> round(() -> round(() -> {' \
   'openWindow(() -> round(() -> round(() -> { replicas.sendToAll(Op.CLEAR_MARKS, () -> {});'
 under ATTACH_AFTER_A_REVERT
-mutant REVERT_KEEPS_MARKS volume/Preparation 'cleaner.clearBeforeServing(prepared)' 'prepared.run()'
+mutant REVERT_KEEPS_MARKS volume/Preparation 'set.cleaner().clearBeforeServing(next)' 'next.run()'
 # A revert is alone in its replica's store.
 under DROP_DURING_A_REVERT
 mutant NO_REVERT_BARRIER replica/RevertBarrier 'requestsInStore > 0 &&' 'false &&'
@@ -279,7 +280,7 @@ mutant NO_REOPEN_FOR_REVERT volume/snapshot/RevertScheduler \
 # It takes the sweep's place, and a joiner does it too, even in a full pool.
 under CRASH_DURING_A_REVERT
 mutant SWEEP_BEFORE_REVERT volume/Preparation 'if (!reverts.tryInstantRevert(' 'if (true || !reverts.tryInstantRevert(' \
-  volume/Preparation 'private final Sweep sweep;' 'private final Sweep sweep; io.stowage.loop.Scope scope;' \
+  volume/Preparation 'private final Repairs repairs;' 'private final Repairs repairs; io.stowage.loop.Scope scope;' \
   volume/Preparation 'this.prepared = prepared;' 'scope = context.scope();
     this.prepared = () -> scope.schedule(java.time.Duration.ofSeconds(1), () -> {
       if (!reverts.tryInstantRevert(prepared)) prepared.run();
@@ -331,22 +332,22 @@ mutant BUDGET_WITHOUT_LIMIT memory/Budget 'return !group.isFull() && belowShare(
 under JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY
 mutant WALL_CLOCK_TIMERS operator/planner/PlannerDriver 'advanceTo(steadyClock.instant())' 'advanceTo(now)'
 under HANG_THE_LOCAL_DISK
-mutant NO_DEADLINE_FOR_A_DISK volume/link/Watchdog 'link.up() && oneIsPrompt ? LATE_TICKS : DEAD_TICKS' 'DEAD_TICKS'
+mutant NO_DEADLINE_FOR_A_DISK volume/link/Watchdog 'ages[i] >= LATE_TICKS && link.up()' 'false && link.up()'
 
 # Moves.
 
 # A replica retires only once its replacement is in sync.
 under REPLICA_MOVED
-mutant RETIRES_BEFORE_THE_COPY operator/planner/ReplicaRules '!stays(replica) && enoughStay()' '!stays(replica)'
+mutant RETIRES_BEFORE_THE_COPY operator/planner/ReplicaRules '!stays(replica) && set.replaces(goodAndStaying(), replica)' '!stays(replica)'
 # The target checks for itself that enough others work, since the planner's order may be stale.
 under REPLACEMENT_DIES
-mutant TARGET_TRUSTS_RETIRE volume/membership/MembershipRules 'othersUp >= Math.max(1, replicasWanted)' 'othersUp > 0'
+mutant TARGET_TRUSTS_RETIRE volume/link/Redundancy 'ReplicaSet.countNodes(others) >= Math.max(1, replicasWanted)' '!others.isEmpty()'
 # Two replicas on one node count as one.
 under DRAIN_WITHIN_A_NODE
 mutant TARGET_COUNTS_A_NODE_TWICE volume/link/ReplicaSet 'inSyncNodes = countNodes(links);' 'inSyncNodes = links.size();'
 under DRAIN_WITHIN_A_NODE
 mutant PLANNER_COUNTS_A_NODE_TWICE operator/planner/ReplicaRules \
-  'candidates.removeIf(replica -> replica.node().equals(next.node()));' 'candidates.remove(next);'
+  'candidates.removeIf(replica -> set.excludes(replica, next));' 'candidates.remove(next);'
 under REPAIR_DURING_A_MOVE
 mutant MOVE_NEVER_PAUSES operator/planner/RepairRules 'replica.queued() && replica.rebuilding()' 'false'
 

@@ -18,7 +18,7 @@ import io.stowage.memory.AgentMemory;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
 import io.stowage.node.NodePorts;
-import io.stowage.node.ShardPorts;
+import io.stowage.node.SlicePorts;
 import io.stowage.protocol.UnixSockets;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.v1.WatchRequest;
@@ -92,19 +92,19 @@ public final class Agent implements AutoCloseable {
                 new InetSocketAddress(InetAddress.ofLiteral(PORTAL_HOST), config.iscsiPort()),
                 memory.commands());
         SendingAccounts sending = new SendingAccounts(memory.sending());
-        List<ShardPorts> shards = new ArrayList<>();
+        List<SlicePorts> slices = new ArrayList<>();
         for (NettyLoop each : dataLoops) {
-            shards.add(new ShardPorts(
+            slices.add(new SlicePorts(
                     each,
-                    pools.get(shards.size()),
+                    pools.get(slices.size()),
                     new ReplicationClient(each, tls, sending),
-                    iscsi.exports(shards.size()),
+                    iscsi.exports(slices.size()),
                     () -> each.load().busyShare(System.nanoTime())));
         }
         PluginFreezes freezes = new PluginFreezes(loop);
         Node node = new Node(
                 new NodePorts(config.node(), bootId, loop, iscsi, gateway, freezes, secrets, UUID::randomUUID, memory),
-                shards);
+                slices);
         parts.push(() -> stop(loop, node, gateway));
         CopyTasks copies = new CopyTasks(new CopyPorts(
                 config.node(),
@@ -160,7 +160,7 @@ public final class Agent implements AutoCloseable {
         try {
             return ReplicationServer.start(control, config.node(), config.replicationListen(), tls, memory, () -> {
                 Node.Seat seat = node.seatConnection();
-                NodeReplicas replicas = new NodeReplicas(seat.shard(), node.directory(), tls != null);
+                NodeReplicas replicas = new NodeReplicas(seat.slice(), node.directory(), tls != null);
                 return new ReplicationServer.Seat(dataLoops.get(seat.loop()), replicas, seat.closed());
             });
         } catch (IOException e) {

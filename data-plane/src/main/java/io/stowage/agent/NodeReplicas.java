@@ -1,7 +1,7 @@
 package io.stowage.agent;
 
 import io.stowage.agent.transport.ServedReplicas;
-import io.stowage.node.Shard;
+import io.stowage.node.Slice;
 import io.stowage.node.routing.ReplicaDirectory;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
@@ -10,16 +10,16 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Offers the node's replicas to the other agents whose connections are on one shard's loop.
+ * Offers the node's replicas to the other agents whose connections are on one slice's loop.
  *
  * @param checkPeers false without TLS, where a peer has no identity to check
  */
-record NodeReplicas(Shard shard, ReplicaDirectory directory, boolean checkPeers) implements ServedReplicas {
+record NodeReplicas(Slice slice, ReplicaDirectory directory, boolean checkPeers) implements ServedReplicas {
     @Override
     public Port<Request> accept(String peer, Port<Reply> replies) {
-        Port<Request> replica = shard.accept(replies);
+        Port<Request> replica = slice.accept(replies);
         return checkPeers
-                ? new TargetAuthorization(shard.loop(), peer, directory::targetNodeOf, replica, replies)
+                ? new TargetAuthorization(slice.loop(), peer, directory::targetNodeOf, replica, replies)
                 : replica;
     }
 

@@ -39,10 +39,10 @@ final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
         String name = request.getVolumeName();
         loop.execute(() -> {
             Status absent = absent(name);
-            node.shardOfExport(name)
+            node.sliceOfExport(name)
                     .ifPresentOrElse(
-                            shard -> shard.loop()
-                                    .execute(() -> describe(name, shard.exportedTarget(name), absent, response)),
+                            slice -> slice.loop()
+                                    .execute(() -> describe(name, slice.exportedTarget(name), absent, response)),
                             () -> response.onError(absent.asException()));
         });
     }

@@ -5,7 +5,7 @@
  *
  * <ol>
  *   <li>One agent runs on a state directory at a time ({@code StateDirectory}).
- *   <li>The node is touched on the control loop only, and a shard on its own. Other threads hand it a task ({@code NodeService},
+ *   <li>The node is touched on the control loop only, and a slice on its own. Other threads hand it a task ({@code NodeService},
  *       {@code AgentHealth}).
  *   <li>Whatever a task of a loop throws halts the process. gRPC would swallow an exception from a listener, so
  *       listeners run engine code only as such a task, or under {@code NettyLoop.guard}.

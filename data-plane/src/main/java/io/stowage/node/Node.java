@@ -25,14 +25,14 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * A node's data plane, as the agent sees it. It passes assignments to the {@link Shard}s, which do all I/O, and gathers
+ * A node's data plane, as the agent sees it. It passes assignments to the {@link Slice}s, which do all I/O, and gathers
  * their reports, metrics and readiness. While the control plane is unreachable, the last assignments stay in force.
  *
  * <p>It runs on the control loop, and so do the callbacks that its methods take.
  */
 public final class Node {
     /** Where a connection from another node is served. Run {@code closed} on any loop, when it has ended. */
-    public record Seat(int loop, Shard shard, Runnable closed) {}
+    public record Seat(int loop, Slice slice, Runnable closed) {}
 
     private final NodePorts ports;
     private final AssignmentIndex assignments = new AssignmentIndex();
@@ -40,7 +40,7 @@ public final class Node {
     private final LoopPlacement placement;
     private final Reporter reporter;
     private final Readiness readiness;
-    private final List<Shard> shards = new ArrayList<>();
+    private final List<Slice> slices = new ArrayList<>();
 
     /** The others are sent nothing, so their threads never start. */
     private final SortedSet<Integer> loopsInUse = new TreeSet<>();
@@ -49,17 +49,17 @@ public final class Node {
     private boolean assigned;
     private boolean closing;
 
-    public Node(NodePorts ports, List<ShardPorts> loops) {
+    public Node(NodePorts ports, List<SlicePorts> loops) {
         this.ports = ports;
         this.placement =
-                new LoopPlacement(loops.stream().map(ShardPorts::busyShare).toList(), ports.routes());
+                new LoopPlacement(loops.stream().map(SlicePorts::busyShare).toList(), ports.routes());
         this.reporter = new Reporter(ports.name(), ports.control());
         this.readiness = new Readiness(ports.control());
-        loops.forEach(loop -> shards.add(new Shard(ports, loop, directory, reportsOf(shards.size()))));
+        loops.forEach(loop -> slices.add(new Slice(ports, loop, directory, reportsOf(slices.size()))));
     }
 
-    private Shard.Reports reportsOf(int loop) {
-        return new Shard.Reports(
+    private Slice.Reports reportsOf(int loop) {
+        return new Slice.Reports(
                 new ReportTable<>(ports.control(), reporter.pools, name -> placement.hasPool(loop, name)),
                 new ReportTable<>(ports.control(), reporter.replicas, _ -> true),
                 new ReportTable<>(ports.control(), reporter.targets, id -> placement.hasTarget(loop, id)));
@@ -67,7 +67,7 @@ public final class Node {
 
     /**
      * Starts reporting to a new watch. Give the watch's first message to {@link #assign} before this. The first report
-     * is complete, so it waits until the shards have applied that message.
+     * is complete, so it waits until the slices have applied that message.
      */
     public void watchBegan(ReportSink sink) {
         long change = ++watchChanges;
@@ -90,8 +90,8 @@ public final class Node {
         Assignments changes = assignments.apply(message);
         directory.follow(changes);
         placement.split(changes).forEach((loop, part) -> {
-            Shard shard = use(loop);
-            shard.loop().execute(() -> shard.apply(part));
+            Slice slice = use(loop);
+            slice.loop().execute(() -> slice.apply(part));
         });
         if (message.getComplete() && !assigned) {
             assigned = true;
@@ -99,9 +99,9 @@ public final class Node {
         }
     }
 
-    private Shard use(int loop) {
+    private Slice use(int loop) {
         loopsInUse.add(loop);
-        return shards.get(loop);
+        return slices.get(loop);
     }
 
     public Seat seatConnection() {
@@ -115,19 +115,19 @@ public final class Node {
     }
 
     /** Any loop may ask. */
-    public Shard shard(int loop) {
-        return shards.get(loop);
+    public Slice slice(int loop) {
+        return slices.get(loop);
     }
 
-    /** The shard with the LUN of that volume, if this node has it. */
-    public Optional<Shard> shardOfExport(String volumeName) {
-        return placement.loopOfExport(volumeName).stream().mapToObj(shards::get).findFirst();
+    /** The slice with the LUN of that volume, if this node has it. */
+    public Optional<Slice> sliceOfExport(String volumeName) {
+        return placement.loopOfExport(volumeName).stream().mapToObj(slices::get).findFirst();
     }
 
     /** All targets, with or without a LUN, after the assignments so far. */
     public void targets(Consumer<List<RunningTarget>> then) {
         ask(
-                Shard::targets,
+                Slice::targets,
                 lists -> then.accept(lists.stream().flatMap(List::stream).toList()));
     }
 
@@ -145,12 +145,12 @@ public final class Node {
         } else if (readiness.reached()) {
             afterEveryLoop(() -> then.accept(""));
         } else {
-            ask(Shard::progress, progress -> then.accept(notReadyReason(progress)));
+            ask(Slice::progress, progress -> then.accept(notReadyReason(progress)));
         }
     }
 
-    private String notReadyReason(List<Shard.Progress> progress) {
-        if (progress.stream().anyMatch(Shard.Progress::anyPoolOpening)) {
+    private String notReadyReason(List<Slice.Progress> progress) {
+        if (progress.stream().anyMatch(Slice.Progress::anyPoolOpening)) {
             return "a pool is opening";
         }
         Map<String, Readiness.Replica> replicas = new LinkedHashMap<>();
@@ -158,7 +158,7 @@ public final class Node {
                 .replicas()
                 .forEach(each -> replicas.put(each.getReplicaId(), new Readiness.Replica(each, false, false, false)));
         List<String> opening = new ArrayList<>();
-        for (Shard.Progress part : progress) {
+        for (Slice.Progress part : progress) {
             part.replicas().forEach(each -> replicas.replace(each.assignment().getReplicaId(), each));
             opening.addAll(part.openingVolumeNames());
         }
@@ -166,7 +166,7 @@ public final class Node {
     }
 
     public void readings(Consumer<Readings> then) {
-        notReadyReason(reason -> ask(Shard::readings, parts -> {
+        notReadyReason(reason -> ask(Slice::readings, parts -> {
             Readings readings = new Readings();
             readings.add(Metric.AGENT_READY, reason.isEmpty());
             readings.add(Metric.AGENT_GATEWAY_CONNECTED, reporter.watching());
@@ -183,7 +183,7 @@ public final class Node {
     public void status(Consumer<AgentStatus> then) {
         boolean wasAssigned = assigned;
         ask(
-                Shard::status,
+                Slice::status,
                 parts -> then.accept(AgentStatus.newBuilder()
                         .setNode(ports.name())
                         .setReady(wasAssigned && !closing && parts.stream().allMatch(AgentStatus::getReady))
@@ -211,25 +211,25 @@ public final class Node {
     public void close(Runnable closed) {
         closing = true;
         watchEnded();
-        onEveryLoop(Shard::closeTargets, () -> onEveryLoop(Shard::closePools, closed));
+        onEveryLoop(Slice::closeTargets, () -> onEveryLoop(Slice::closePools, closed));
     }
 
-    private <T> void ask(Function<Shard, T> question, Consumer<List<T>> then) {
+    private <T> void ask(Function<Slice, T> question, Consumer<List<T>> then) {
         Queue<T> answers = new ConcurrentLinkedQueue<>();
         onEveryLoop(
-                (shard, done) -> {
-                    answers.add(question.apply(shard));
+                (slice, done) -> {
+                    answers.add(question.apply(slice));
                     done.run();
                 },
                 () -> then.accept(List.copyOf(answers)));
     }
 
-    private void onEveryLoop(BiConsumer<Shard, Runnable> step, Runnable then) {
+    private void onEveryLoop(BiConsumer<Slice, Runnable> step, Runnable then) {
         Countdown all = new Countdown(then);
         for (int loop : loopsInUse) {
-            Shard shard = shards.get(loop);
+            Slice slice = slices.get(loop);
             Runnable done = all.step();
-            shard.loop().execute(() -> step.accept(shard, () -> ports.control().execute(done)));
+            slice.loop().execute(() -> step.accept(slice, () -> ports.control().execute(done)));
         }
         all.start();
     }

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
  *
  * @param bootId changes when the machine reboots
  * @param control the loop of {@link Node}, and the only one that uses {@code routes} and {@code records}
- * @see ShardPorts
+ * @see SlicePorts
  */
 public record NodePorts(
         String name,

@@ -5,14 +5,14 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Where a shard leaves the latest report on each of its pools, replicas or targets, for the control loop to send. */
+/** Where a slice leaves the latest report on each of its pools, replicas or targets, for the control loop to send. */
 final class ReportTable<R> {
     private final Loop control;
     private final Reporter.Latest<R> latest;
     private final Predicate<String> stillOurs;
     private final Map<String, R> forwarded = new HashMap<>();
 
-    /** @param stillOurs is asked on the control loop. A late report must not replace that of the key's next shard */
+    /** @param stillOurs is asked on the control loop. A late report must not replace that of the key's next slice */
     ReportTable(Loop control, Reporter.Latest<R> latest, Predicate<String> stillOurs) {
         this.control = control;
         this.latest = latest;

@@ -114,7 +114,7 @@ final class Reporter {
             }
         }
 
-        /** Does nothing if another shard has reported on the key since. */
+        /** Does nothing if another slice has reported on the key since. */
         void remove(String key, Object author) {
             if (authors.remove(key, author)) {
                 latest.remove(key);

@@ -2,7 +2,7 @@
  * A node's pools, replicas and targets, kept as its assignments say.
  *
  * <p>{@link io.stowage.node.Node} takes assignments, and gives reports, readiness and metrics. A
- * {@code Shard} on each data loop does the work, with a {@code PoolKeeper} for each pool, a {@code ReplicaKeeper} and a
+ * {@code Slice} on each data loop does the work, with a {@code PoolKeeper} for each pool, a {@code ReplicaKeeper} and a
  * {@code TargetKeeper}.
  *
  * <h2>Invariants</h2>
@@ -23,8 +23,8 @@
  * <p>Assignments and reports describe states, not events. After a restart or a lost connection, one complete message
  * each way makes up for all that was missed. Nothing here waits for the control plane.
  *
- * <p>A shard has its own loop, pools and connections ({@link io.stowage.node.ShardPorts}), so several run without
- * locks. {@code Node} runs on the control loop, which does no I/O of volumes. It sends each shard its part of the
+ * <p>A slice has its own loop, pools and connections ({@link io.stowage.node.SlicePorts}), so several run without
+ * locks. {@code Node} runs on the control loop, which does no I/O of volumes. It sends each slice its part of the
  * assignments as a task, and gets reports and answers as tasks.
  *
  * <p>The package has no socket, thread or clock of its own. They come in through the ports, so the simulator runs this

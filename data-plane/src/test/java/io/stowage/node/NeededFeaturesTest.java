@@ -63,7 +63,7 @@ class NeededFeaturesTest {
                     new ChapSecrets(new byte[32]),
                     UUID::randomUUID,
                     AgentMemory.of(AgentMemory.DEFAULT_BYTES)),
-            List.of(new ShardPorts(
+            List.of(new SlicePorts(
                     loop, this::openPool, (_, _, replies) -> peerOfTheFirstRelease(replies), null, () -> 0)));
 
     private VolumeRecord record;
@@ -255,7 +255,7 @@ class NeededFeaturesTest {
     /** A target's end of a stream to the node. */
     private final class Stream implements Port<Reply> {
         final List<Reply> replies = new ArrayList<>();
-        private final Port<Request> requests = node.shard(0).accept(this);
+        private final Port<Request> requests = node.slice(0).accept(this);
 
         void ask(Op op, Message payload) {
             requests.send(new Request(op, 1, Request.HEAD, 0, 0, Unpooled.wrappedBuffer(payload.toByteArray())));

@@ -20,7 +20,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** What a node must get right across its shards, when one of their loops is late. */
+/** What a node must get right across its slices, when one of their loops is late. */
 class SeveralLoopsTest {
     private static final long DISK_BYTES = 8 << 20;
 
@@ -40,7 +40,7 @@ class SeveralLoopsTest {
                     UUID::randomUUID,
                     AgentMemory.of(AgentMemory.DEFAULT_BYTES)),
             Stream.of(late, loop)
-                    .map(each -> new ShardPorts(each, storage.opener(each), null, null, () -> 0))
+                    .map(each -> new SlicePorts(each, storage.opener(each), null, null, () -> 0))
                     .toList());
 
     @Test

@@ -80,7 +80,7 @@ public final class DemoCommand implements Callable<Integer> {
                 Progress progress = waiter.progress()) {
             out.println("It runs in " + throwaway.cluster().dir() + ". Measuring over iSCSI.\n");
             var local = new LocalRunner(throwaway.cluster(), waiter, err);
-            report = local.run(new JobWorkload(job, true), REPLICA_COUNTS);
+            report = local.run(new JobWorkload(job, true), REPLICA_COUNTS, List.of());
             progress.close();
             out.println(report.summary());
             new FaultDrill(local, Math.min(sizeBytes, FaultDrill.VOLUME_BYTES_MAX), out).run();

@@ -53,9 +53,6 @@ final class ClassParameters {
     private boolean trim = true;
     private boolean encrypted;
 
-    /** Whether the class that is being read names the replicas itself. */
-    private boolean replicasNamed;
-
     private Optional<FsType> fsType = Optional.empty();
 
     private ClassParameters(BlockVolumeSpec spec) {
@@ -144,7 +141,7 @@ final class ClassParameters {
             BiFunction<String, String, Verdict> judge) {
         Map<String, Parameter> seen = new HashMap<>();
         List<String> unknown = new ArrayList<>();
-        replicasNamed = false;
+
         ParameterReview.forDriver(parameters).forEach((name, written) -> {
             switch (judge.apply(name, written)) {
                 case Harmless _ -> review.ignore(name);
@@ -159,7 +156,7 @@ final class ClassParameters {
                                     () -> unknown.add("'" + name + "'"));
             }
         });
-        if (!replicasNamed) {
+        if (seen.containsKey("parity") && !seen.containsKey("replicas")) {
             spec = spec.parityScheme().map(spec::withParityScheme).orElse(spec);
         }
         if (!unknown.isEmpty()) {
@@ -200,10 +197,7 @@ final class ClassParameters {
     private void set(String canonicalName, Parameter parameter) {
         String lowerCase = parameter.value().toLowerCase(Locale.ROOT);
         switch (canonicalName) {
-            case "replicas" -> {
-                spec = spec.withReplicas(parameter.number(1, BlockVolumeSpec.REPLICAS_MAX));
-                replicasNamed = true;
-            }
+            case "replicas" -> spec = spec.withReplicas(parameter.number(1, BlockVolumeSpec.REPLICAS_MAX));
             case "parity" -> spec = spec.withParity(parameter.scheme().toString());
             case "hotBudget" -> spec = spec.withHotBudget(parameter.limit("a size, such as 2Gi"));
             case "foldAfter" -> spec = spec.withFoldAfter(lowerCase);

@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 
 /**
  * Remembers what is assigned to the node. A watch begins with a complete message, which removes things by leaving them
- * out. The index makes those removals explicit, so that a shard only ever sees changes.
+ * out. The index makes those removals explicit, so that a slice only ever sees changes.
  */
 public final class AssignmentIndex {
     private final Set<String> poolNames = new LinkedHashSet<>();

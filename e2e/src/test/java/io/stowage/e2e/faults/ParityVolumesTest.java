@@ -135,7 +135,8 @@ class ParityVolumesTest {
     void aPowerCutOnEveryNodeInMidFoldLosesNothing() throws IOException {
         CheckedVolume volume = cluster.blank("cut", spec(CheckedCluster.VOLUME_BYTES), "node-1");
         volume.fill();
-        try (Lunload.Load load = volume.load()) {
+        try (Lunload.Load load = volume.lunload.verify(volume.url(), "--fua")) {
+            load.awaitWrites();
             cluster.cutPower(NODES.toArray(String[]::new));
             load.abandon();
         }
@@ -200,12 +201,13 @@ class ParityVolumesTest {
         String backups = Files.createDirectories(dir.resolve("backups")).toString();
         volume.fill();
         awaitFolded(volume);
-        stowage("backup", "create", volume.name, "--to", backups);
+        stowage("backup", "policy", "create", "manual", "--volume", volume.name, "--schedule=never", "--to", backups);
+        stowage("backup", "run", "manual");
         stowage("volume", "set", volume.name, "--fold-after", "never");
         volume.load().finish();
         Path content = image(volume.url(), "content");
         stowage("snapshot", "create", volume.name, "both");
-        stowage("backup", "create", volume.name, "--to", backups);
+        stowage("backup", "run", "manual");
         stowage("volume", "expand", volume.name, "--size", "24Mi");
         volume.fill();
 
@@ -226,6 +228,7 @@ class ParityVolumesTest {
                 .contains("must have parity 4+2");
         List.of("clone", "restored").forEach(cluster.processes::remove);
         stowage("snapshot", "delete", "both");
+        stowage("backup", "policy", "delete", "manual", "--snapshots");
         cluster.delete(volume);
     }
 

@@ -335,7 +335,9 @@ class ParityTest {
     void aVolumeThatHasLostAllItsReplicasGetsEmptyOnesToSalvage() {
         rig = Rig.ofNodes(12);
         rig.create("v", spec(4));
-        members("v", true).forEach(replica -> rig.editPool(replica.node(), pool -> pool.withForget(true)));
+        List<Member> replicas = members("v", true);
+        replicas.forEach(replica -> rig.kill(replica.node()));
+        replicas.forEach(replica -> rig.editPool(replica.node(), pool -> pool.withForget(true)));
         assertThat(rig.phase("v")).isEqualTo(Phase.FAULTED);
 
         Salvage.apply(

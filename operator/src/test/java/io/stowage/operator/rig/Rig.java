@@ -332,7 +332,7 @@ public final class Rig {
         if (record == null) {
             return;
         }
-        assertThat(record.members()).extracting(Member::poolId).doesNotHaveDuplicates();
+        assertThat(record.members()).extracting(Member::poolId, Member::mirrors).doesNotHaveDuplicates();
         assertThat(record.revert() != null
                         && record.attachment() != null
                         && record.attachment().exported())

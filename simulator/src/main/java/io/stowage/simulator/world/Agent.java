@@ -10,7 +10,7 @@ import io.stowage.memory.Budget;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
 import io.stowage.node.NodePorts;
-import io.stowage.node.ShardPorts;
+import io.stowage.node.SlicePorts;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
@@ -68,25 +68,25 @@ public final class Agent implements ExportRoutes {
                 new Budget(1),
                 new Budget(1));
         CacheSlots caches = machine.storage.newCaches();
-        List<ShardPorts> shards = new ArrayList<>();
+        List<SlicePorts> slices = new ArrayList<>();
         for (int count = random.between(1, LOOPS_MAX); count > 0; count--) {
-            shards.add(newShard(caches, random));
+            slices.add(newSlice(caches, random));
         }
         node = new Node(
                 new NodePorts(
                         machine.name, machine.bootId(), process, this, gateway, plugin, SECRETS, random::uuid, memory),
-                shards);
+                slices);
         process.execute(() -> gateway.watch(node));
     }
 
     /** A loop that claims to be busy now and then gets targets and connections away from their pools. */
-    private ShardPorts newShard(CacheSlots caches, SeededRandom random) {
+    private SlicePorts newSlice(CacheSlots caches, SeededRandom random) {
         SimProcess loop = process.newLoop();
         CacheMemory cache = new CacheMemory(caches, loop);
         Exports exports = new LoopExports(loops.size());
         loops.add(loop);
         lunsByLoop.add(new LinkedHashMap<>());
-        return new ShardPorts(
+        return new SlicePorts(
                 loop,
                 (request, opened, refused) -> openPool(loop, cache, request, opened, refused),
                 (_, address, replies) -> connect(loop, address, replies),
@@ -217,7 +217,7 @@ public final class Agent implements ExportRoutes {
         @Override
         public void add(Export export) {
             remove(export.volumeName());
-            Target target = requireNonNull(node.shard(loop).exportedTarget(export.volumeName()));
+            Target target = requireNonNull(node.slice(loop).exportedTarget(export.volumeName()));
             Lun lun = new Lun(Agent.this, loops.get(loop), export.device(), target);
             if (stopping()) {
                 lun.close();

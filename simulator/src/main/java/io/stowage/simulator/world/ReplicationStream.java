@@ -3,7 +3,7 @@ package io.stowage.simulator.world;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.node.Node;
-import io.stowage.node.Shard;
+import io.stowage.node.Slice;
 import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Port;
@@ -26,14 +26,14 @@ final class ReplicationStream {
     private final BatchingPort<Request> requests;
     private final BatchingPort<Reply> replies;
     private final Port<Reply> target;
-    private final Shard server;
+    private final Slice server;
     private @Nullable Runnable leaveSeat;
     private @Nullable Port<Request> session;
 
     private ReplicationStream(World world, Network.Connection connection, Port<Reply> target, Node.Seat seat) {
         this.world = world;
         this.target = target;
-        this.server = seat.shard();
+        this.server = seat.slice();
         this.leaveSeat = seat.closed();
         this.requests = new BatchingPort<>(connection.client, FrameCodec::append, this::readRequests);
         this.replies = new BatchingPort<>(connection.server, FrameCodec::append, this::readReplies);

@@ -7,10 +7,10 @@ import io.stowage.store.PoolOpener;
 import java.util.function.DoubleSupplier;
 
 /**
- * What one {@link Shard} has to itself, and uses on its loop only.
+ * What one {@link Slice} has to itself, and uses on its loop only.
  *
- * @param network the shard's connections to other nodes
+ * @param network the slice's connections to other nodes
  * @param busyShare the share of the loop's recent time that went into work; the control loop asks
  */
-public record ShardPorts(
+public record SlicePorts(
         Loop loop, PoolOpener pools, ReplicaConnector network, Exports exports, DoubleSupplier busyShare) {}

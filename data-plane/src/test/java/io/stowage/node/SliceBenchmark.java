@@ -54,11 +54,11 @@ import org.openjdk.jmh.annotations.Warmup;
  * volumes each run the published job. The front end's copy and its budget are in, and sockets are left out.
  */
 @State(Scope.Benchmark)
-@OperationsPerInvocation(ShardBenchmark.REQUESTS)
+@OperationsPerInvocation(SliceBenchmark.REQUESTS)
 @Fork(1)
 @Warmup(iterations = 6, time = 1)
 @Measurement(iterations = 5, time = 1)
-public class ShardBenchmark {
+public class SliceBenchmark {
     static final int REQUESTS = 200_000;
     private static final int VOLUMES = 16;
     private static final int DEPTH = 16;
@@ -93,8 +93,8 @@ public class ShardBenchmark {
     public void start() throws InterruptedException {
         control = newLoop(Polling.NEVER);
         CacheSlots caches = new CacheSlots(memory.cacheBytes());
-        List<ShardPorts> shards =
-                IntStream.range(0, loops).mapToObj(_ -> newShard(caches)).toList();
+        List<SlicePorts> slices =
+                IntStream.range(0, loops).mapToObj(_ -> newSlice(caches)).toList();
         node = new Node(
                 new NodePorts(
                         "here",
@@ -106,7 +106,7 @@ public class ShardBenchmark {
                         new ChapSecrets(new byte[32]),
                         UUID::randomUUID,
                         memory),
-                shards);
+                slices);
         control.execute(() -> node.assign(poolAssignments().build()));
         opened.acquire(pools);
         Assignments.Builder assignments = poolAssignments();
@@ -136,7 +136,7 @@ public class ShardBenchmark {
         return threads.getLast();
     }
 
-    private ShardPorts newShard(CacheSlots caches) {
+    private SlicePorts newSlice(CacheSlots caches) {
         NettyLoop loop = newLoop(Polling.AUTO);
         PoolHost host = new PoolHost(
                 loop, new SimScratch(), new SplittableRandom(), PoolSettings.PRODUCTION, new CacheMemory(caches, loop));
@@ -160,7 +160,7 @@ public class ShardBenchmark {
             @Override
             public void remove(String volumeName) {}
         };
-        return new ShardPorts(loop, opener, (_, _, replies) -> new InstantPeer(loop, replies), loads, () -> 0);
+        return new SlicePorts(loop, opener, (_, _, replies) -> new InstantPeer(loop, replies), loads, () -> 0);
     }
 
     private Assignments.Builder poolAssignments() {

@@ -23,10 +23,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One data loop with its own pools, their replicas, targets and connections. All I/O of a node happens in a shard. Every
- * method must be called on the shard's loop.
+ * One data loop with its own pools, their replicas, targets and connections. All I/O of a node happens in a slice. Every
+ * method must be called on the slice's loop.
  */
-public final class Shard {
+public final class Slice {
     /**
      * @param pools by the pool's name
      * @param replicas by the replica's id
@@ -35,13 +35,13 @@ public final class Shard {
     record Reports(
             ReportTable<PoolReport> pools, ReportTable<ReplicaReport> replicas, ReportTable<TargetReport> targets) {}
 
-    private final ShardPorts ports;
+    private final SlicePorts ports;
     private final Reports reports;
     private final Map<String, PoolKeeper> pools = new LinkedHashMap<>();
     private final ReplicaKeeper replicas;
     private final TargetKeeper targets;
 
-    Shard(NodePorts node, ShardPorts ports, ReplicaDirectory directory, Reports reports) {
+    Slice(NodePorts node, SlicePorts ports, ReplicaDirectory directory, Reports reports) {
         this.ports = ports;
         this.reports = reports;
         this.replicas = new ReplicaKeeper(
@@ -109,7 +109,7 @@ public final class Shard {
         return replicas.accept(replies);
     }
 
-    /** The target behind the LUN of that volume, if this shard has it. */
+    /** The target behind the LUN of that volume, if this slice has it. */
     public @Nullable Target exportedTarget(String volumeName) {
         return targets.exported(volumeName);
     }
@@ -121,14 +121,14 @@ public final class Shard {
                 .toList();
     }
 
-    /** @param replicas those that are assigned, and in an open pool of the shard */
+    /** @param replicas those that are assigned, and in an open pool of the slice */
     record Progress(boolean anyPoolOpening, List<Readiness.Replica> replicas, List<String> openingVolumeNames) {}
 
     Progress progress() {
         return new Progress(anyPoolOpening(), replicas.progress(), targets.openingNames());
     }
 
-    /** This shard's part of the agent's status. */
+    /** This slice's part of the agent's status. */
     AgentStatus status() {
         return AgentStatus.newBuilder()
                 .setReady(!anyPoolOpening())
