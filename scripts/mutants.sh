@@ -513,6 +513,11 @@ mutant NO_HOT_UNMAP volume/parity/FoldBatch 'if (!with.map().mayHaveAny(run.star
 # A fold that finds a shard's pool full leaves its rows hot.
 under --parity POOL_FILLED HOST_FILLED
 mutant FULL_SHARD_IGNORED volume/parity/FoldBatch 'giveUp(_ -> full);' ''
+# Hot borrows only up to a ceiling, at which a full shard is dropped.
+under A_SHARD_STAYS_FULL
+mutant NO_CEILING volume/parity/WriteBrake 'CEILING_BUDGETS = 4;' 'CEILING_BUDGETS = 4000;'
+under A_SHARD_STAYS_FULL
+mutant FULL_SHARD_KEPT volume/parity/FoldScheduler 'boolean drops = ' 'boolean drops = false && '
 # An unmap durably frees the parity before it touches the data.
 under LOSE_NODES_IN_AN_UNMAP
 mutant NO_PARITY_FIRST volume/parity/ShardWriter '(Stripe.columnOf(shard) >= code.dataShards()) == parity' 'parity'
@@ -542,4 +547,4 @@ under --parity REPLICA_COUNT_CHANGED SNAPSHOT_ASKED
 mutant NO_EMPTY_LAYERS volume/parity/ParityLayout 'if (!shard.hasSnapshot(serial)) {' 'if (false) {'
 # A backup's list of changes has those of the shards.
 under PARITY_BACKUPS
-mutant COLD_CHANGES_UNLISTED volume/parity/ParityChanges 'mask |= run.contains(at) ? 1 << column : 0;' ''
+mutant COLD_CHANGES_UNLISTED volume/parity/ParityChanges 'mask |= run.start() <= at ? 1 << column : 0;' ''

@@ -4,7 +4,7 @@
  * The row has two blocks, and M parity blocks. The hot replicas appear as one disk with a cache, since
  * replication.pml checks that m + 1 of them behave so while any m are lost. Between any two steps the target may
  * crash, one shard or everything may lose power, and up to M shards may be lost, any number of times. A power cut leaves each unflushed
- * block old, new or torn.
+ * block old or new, and that of a shard perhaps torn.
  *
  * Run scripts/check-model, or:
  *     spin -a -DM=2 parity.pml && gcc -O1 -DSAFETY -DNOREDUCE -o pan pan.c && ./pan -E -w24 -m100000

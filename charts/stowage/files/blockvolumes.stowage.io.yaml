@@ -803,6 +803,8 @@ spec:
           rule: self.spec.size == oldSelf.spec.size || !has(oldSelf.status) || !has(oldSelf.status.record) || quantity(self.spec.size).add(4096).sub(oldSelf.status.sizeBytes).isGreaterThan(quantity('0'))
         - message: the parity of a volume cannot be changed or removed
           rule: '!has(oldSelf.status) || !has(oldSelf.status.record) || !has(oldSelf.status.record.parity) || !has(oldSelf.spec.parity) || (has(self.spec.parity) && self.spec.parity == oldSelf.spec.parity)'
+        - message: "the record has parity, which an operator of 0.1.0 must not erase"
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.record) || !has(oldSelf.status.record.parity) || !has(self.status) || !has(self.status.record) || has(self.status.record.parity)'
     served: true
     storage: true
     subresources:

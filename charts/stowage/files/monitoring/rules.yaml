@@ -6,7 +6,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "Volume {{ $labels.volume }} has no in-sync replica within reach. Bring back a node that has one."
+          summary: "Volume {{ $labels.volume }} has no in-sync replica, or too few shards, within reach. Bring back a node that has one."
       - alert: StowageVolumeDegraded
         expr: max by (volume) (stowage_volume_phase{phase="Degraded"}) == 1
         for: 15m

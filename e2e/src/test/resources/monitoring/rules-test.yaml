@@ -13,7 +13,7 @@ tests:
         eval_time: 3m
         exp_alerts:
           - exp_labels: {severity: critical, volume: v}
-            exp_annotations: {summary: "Volume v has no in-sync replica within reach. Bring back a node that has one."}
+            exp_annotations: {summary: "Volume v has no in-sync replica, or too few shards, within reach. Bring back a node that has one."}
   - interval: 1m
     input_series:
       - {series: 'stowage_volume_phase{volume="v",phase="Degraded"}', values: 1x20}

@@ -56,6 +56,10 @@ import java.util.Optional;
         value = "!has(oldSelf.status) || !has(oldSelf.status.record) || !has(oldSelf.status.record.parity) || "
                 + "!has(oldSelf.spec.parity) || (has(self.spec.parity) && self.spec.parity == oldSelf.spec.parity)",
         message = "the parity of a volume cannot be changed or removed")
+@ValidationRule(
+        value = "!has(oldSelf.status) || !has(oldSelf.status.record) || !has(oldSelf.status.record.parity) || "
+                + "!has(self.status) || !has(self.status.record) || has(self.status.record.parity)",
+        message = "the record has parity, which an operator of 0.1.0 must not erase")
 @AdditionalPrinterColumn(name = "Size", jsonPath = ".spec.size")
 @AdditionalPrinterColumn(name = "Replicas", jsonPath = ".spec.replicas", type = AdditionalPrinterColumn.Type.INTEGER)
 @AdditionalPrinterColumn(

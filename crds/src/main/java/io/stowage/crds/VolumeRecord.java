@@ -116,6 +116,13 @@ public record VolumeRecord(
         return members.stream().anyMatch(Member::inSync);
     }
 
+    /** Empty if the snapshot is all on the replicas, as one from before a conversion is. */
+    public Optional<ParityScheme> parityOf(Snapshot snapshot) {
+        return Optional.ofNullable(parity)
+                .filter(found -> snapshot.serial() > found.mirroredUntil())
+                .map(Parity::scheme);
+    }
+
     /** Whether the volume could be read from these members, if they were in sync. */
     public boolean heldBy(Collection<Member> some) {
         return some.stream().anyMatch(Member::mirrors)

@@ -14,8 +14,15 @@ import java.util.stream.Stream;
  * @param receiving other nodes' writes to this node's replicas
  * @param sending writes to other nodes that the socket has not taken
  * @param serving other nodes' reads of this node's replicas; apart from {@code sending}, since a hung disk keeps them
+ * @param folds the part of {@code repair} that all folds of parity volumes share
  */
-public record AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending, Budget serving) {
+public record AgentMemory(
+        Budget commands, Budget repair, Budget receiving, Budget sending, Budget serving, Budget.Group folds) {
+    /** A fold holds about three times what it is charged, and must leave room for rebuilds. */
+    public AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending, Budget serving) {
+        this(commands, repair, receiving, sending, serving, repair.newGroup(repair.limitBytes() / 4));
+    }
+
     /** The memory for data under the chart's default limits. */
     public static final long DEFAULT_BYTES = 256 << 20;
 

@@ -51,11 +51,16 @@ public final class Budget {
 
     /** An account that holds nothing and waits for nothing need not be closed. */
     public Account newAccount(Executor loop) {
-        return new Group().newAccount(loop);
+        return newGroup().newAccount(loop);
     }
 
     public Group newGroup() {
-        return new Group();
+        return newGroup(limitBytes / 2);
+    }
+
+    /** The group takes no more once it holds that much. */
+    public Group newGroup(long fullBytes) {
+        return new Group(fullBytes);
     }
 
     public long limitBytes() {
@@ -106,14 +111,18 @@ public final class Budget {
         private long heldBytes;
         private long returns;
 
-        private Group() {}
+        private final long fullBytes;
+
+        private Group(long fullBytes) {
+            this.fullBytes = fullBytes;
+        }
 
         public Account newAccount(Executor loop) {
             return new Account(this, loop);
         }
 
         private boolean isFull() {
-            return heldBytes >= limitBytes / 2;
+            return heldBytes >= fullBytes;
         }
 
         private void giveBack(long bytes) {

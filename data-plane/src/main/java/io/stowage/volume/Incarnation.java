@@ -213,9 +213,7 @@ final class Incarnation {
             requests.releaseHeld();
             listener.reportChanged();
             repairs.advance();
-            if (repairs.swept()) {
-                layout.advance();
-            }
+            layout.advance();
         }
     }
 

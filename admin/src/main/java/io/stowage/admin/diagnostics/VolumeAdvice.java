@@ -28,13 +28,13 @@ import java.util.stream.Stream;
 
 /** The next step for one volume. It goes by obstacles and states, never by the words of a message. */
 final class VolumeAdvice {
-    private static final String ADD_POOL = "add a pool on a node that has no replica of it";
 
     private final boolean local;
     private final PoolAdvice poolAdvice;
     private final Map<String, StoragePool> poolsByName;
     private final BlockVolume volume;
     private final BlockVolumeStatus status;
+    private final String addPool;
 
     VolumeAdvice(Cluster cluster, Map<String, StoragePool> poolsByName, BlockVolume volume) {
         this.local = cluster instanceof ProcessCluster;
@@ -42,6 +42,11 @@ final class VolumeAdvice {
         this.poolsByName = poolsByName;
         this.volume = volume;
         this.status = volume.status();
+        boolean lacksShard = volume.getSpec()
+                .parityScheme()
+                .filter(scheme -> status.parity() == null || status.inSyncReplicas() >= scheme.replicas())
+                .isPresent();
+        addPool = "add a pool on a node that has no " + (lacksShard ? "shard" : "replica") + " of it";
     }
 
     String forDeletion() {
@@ -64,11 +69,14 @@ final class VolumeAdvice {
                 .ifPresent(ways::add);
         salvageable()
                 .findFirst()
-                .ifPresent(stale -> ways.add("only if no in-sync replica can return, "
-                        + (volume.getSpec().attachment() == null ? "" : toDetach() + " and ")
-                        + run("volume salvage " + volume.name() + " --from "
-                                + (status.shardOf(stale) == 0 ? stale.pool() : status.roleOf(stale)))
-                        + ", which loses recent writes"));
+                .ifPresent(stale -> ways.add(
+                        "only if no in-sync " + (status.shardOf(stale) == 0 ? "replica" : "shard") + " can return, "
+                                + (volume.getSpec().attachment() == null ? "" : toDetach() + " and ")
+                                + run("volume salvage " + volume.name() + " --from "
+                                        + (status.shardOf(stale) == 0 ? stale.pool() : status.roleOf(stale)))
+                                + (status.shardOf(stale) == 0
+                                        ? ", which loses recent writes"
+                                        : ", after which the rows that it missed read as garbage")));
         if (ways.isEmpty()) {
             members(false)
                     .flatMap(replica -> toGetBack(replica).stream())
@@ -85,6 +93,8 @@ final class VolumeAdvice {
                                 .filter(member -> isWithinReach(status.replicaOf(member)))
                                 .toList())
                 .stream()
+                // A shard that was never whole would spoil all that it lacks.
+                .filter(member -> member.mirrors() || !member.blank())
                 .map(status::replicaOf);
     }
 
@@ -138,7 +148,7 @@ final class VolumeAdvice {
         return obstacle()
                         .filter(obstacle -> obstacle.cause() == Cause.NO_OTHER_POOL)
                         .isPresent()
-                ? ADD_POOL
+                ? addPool
                 : forReplicas();
     }
 
@@ -174,16 +184,16 @@ final class VolumeAdvice {
             case NO_OTHER_POOL, POOL_GIVEN_UP -> toDoWithoutPool();
             case NO_UNRESERVED_SPACE ->
                 ofPool.apply(pool -> poolAdvice.toEnlarge(pool) + OR + "delete volumes or snapshots in pool "
-                        + pool.name() + OR + ADD_POOL);
+                        + pool.name() + OR + addPool);
             case POOL_FULL -> ofPool.apply(poolAdvice::toMakeRoom);
             case HOST_FULL -> ofPool.apply(poolAdvice::toMakeRoomOnHost);
-            case POOL_CORDONED -> run("pool cordon " + obstacle.pool() + " --cancel") + OR + ADD_POOL;
+            case POOL_CORDONED -> run("pool cordon " + obstacle.pool() + " --cancel") + OR + addPool;
             case POOL_DRAINING ->
                 // The operator also drains pools, on nodes that are being taken away.
                 ofPool.apply(pool ->
-                        ADD_POOL + (pool.getSpec().drain() ? OR + run("pool drain " + pool.name() + " --cancel") : ""));
-            case NODE_CORDONED -> "run 'kubectl uncordon " + obstacle.node() + "'" + OR + ADD_POOL;
-            case NODE_NOT_READY -> "make the node " + obstacle.node() + " Ready again" + OR + ADD_POOL;
+                        addPool + (pool.getSpec().drain() ? OR + run("pool drain " + pool.name() + " --cancel") : ""));
+            case NODE_CORDONED -> "run 'kubectl uncordon " + obstacle.node() + "'" + OR + addPool;
+            case NODE_NOT_READY -> "make the node " + obstacle.node() + " Ready again" + OR + addPool;
             case SELECTOR_MISMATCH ->
                 run("pool label " + obstacle.pool() + " "
                                 + Labels.format(volume.getSpec().poolSelector())) + OR
@@ -201,7 +211,7 @@ final class VolumeAdvice {
     }
 
     private String toDoWithoutPool() {
-        List<String> ways = new ArrayList<>(List.of(ADD_POOL));
+        List<String> ways = new ArrayList<>(List.of(addPool));
         List<StoragePool> draining = status.replicas().stream()
                 .flatMap(replica -> pool(replica.pool()).stream())
                 .filter(pool -> pool.getSpec().drain())

@@ -21,8 +21,10 @@ import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -42,7 +44,7 @@ final class RestoreCommands {
         @Option(
                 names = "--storage-class",
                 paramLabel = "NAME",
-                description = "The claim's class. Default: stowage-REPLICAS.")
+                description = "The claim's class. Default: stowage-REPLICAS, or stowage-K-M with parity.")
         String storageClass = "";
 
         @Option(names = "--block", description = "Make the claim in Block mode, even if the backup holds a filesystem.")
@@ -93,8 +95,12 @@ final class RestoreCommands {
         @Option(names = "--as", paramLabel = "NAME", description = "The new volume. Default: the same name.")
         String as = "";
 
-        @Option(names = "--replicas", paramLabel = "COUNT", description = "The new volume's replicas. Default: 3.")
-        int replicas = 3;
+        @Option(
+                names = "--replicas",
+                paramLabel = "COUNT",
+                description = "The new volume's replicas. Default: 3, or what its parity needs.")
+        @Nullable
+        Integer replicas;
 
         @Option(
                 names = "--parity",
@@ -104,6 +110,19 @@ final class RestoreCommands {
 
         @Option(names = "--no-wait", description = "Return at once.")
         boolean noWait;
+
+        private int replicaCount() {
+            if (parity.isEmpty()) {
+                return Objects.requireNonNullElse(replicas, 3);
+            }
+            int needed = ParityScheme.parse(parity).replicas();
+            if (replicas != null && replicas != needed) {
+                throw new UserError(
+                        ErrorKind.INVALID,
+                        "a volume with parity " + parity + " has " + needed + " replicas, not " + replicas);
+            }
+            return needed;
+        }
 
         /** Builds the resource from the options. With an interval, it is a standby. A group stands for the backup. */
         final BackupRestore define(Cluster cluster, String backup, String group, Optional<String> interval)
@@ -124,7 +143,7 @@ final class RestoreCommands {
                                     volumeId,
                                     id,
                                     size,
-                                    replicas,
+                                    replicaCount(),
                                     interval.isPresent(),
                                     interval.orElse(""),
                                     null)

@@ -12,6 +12,7 @@ import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Encryption;
+import io.stowage.crds.Member;
 import io.stowage.crds.MoveStatus;
 import io.stowage.crds.Names;
 import io.stowage.crds.ParityStatus;
@@ -19,6 +20,7 @@ import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.SnapshotSpace;
+import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.StoragePoolStatus;
@@ -228,16 +230,21 @@ public final class ResourceViews {
     public static String pool(StoragePool pool, List<BlockVolume> volumes, ClaimNames claims) {
         Table replicas = new Table("VOLUME", "SIZE", ROLE, "STATE", CLAIM, "MESSAGE");
         for (BlockVolume volume : volumes) {
-            volume.status().members().stream()
-                    .filter(member -> member.poolId().equals(pool.status().poolId()))
-                    .map(volume.status()::replicaOf)
-                    .forEach(replica -> replicas.row(
+            for (Member member : volume.status().members()) {
+                if (member.poolId().equals(pool.status().poolId())) {
+                    ReplicaStatus replica = volume.status().replicaOf(member);
+                    long bytes = volume.status().parity() == null
+                            ? volume.status().sizeBytes()
+                            : Space.claimedBytes(volume.status(), member);
+                    replicas.row(
                             volume.name(),
-                            Sizes.approximate(volume.status().sizeBytes()),
+                            Sizes.approximate(bytes),
                             role(volume, replica),
                             RebuildProgress.state(replica),
                             claims.cell(volume.name()),
-                            note(replica)));
+                            note(replica));
+                }
+            }
         }
         return pools(List.of(pool)) + "\nPath: " + pool.getSpec().path() + "\n"
                 + labels("Labels", pool.getMetadata().getLabels())

@@ -115,10 +115,14 @@ final class ClassParameters {
     /** Whether these parameters could have made that volume. */
     boolean match(BlockVolume volume) {
         BlockVolumeSpec other = volume.getSpec();
+        boolean inherited = other.source() != null
+                && spec.parity().isEmpty()
+                && !other.parity().isEmpty();
         return Encryption.of(volume) == encrypted
-                && other.replicas() == spec.replicas()
-                && other.parity().equals(spec.parity())
-                && other.minReplicas() == spec.minReplicas()
+                && (inherited
+                        || (other.replicas() == spec.replicas()
+                                && other.parity().equals(spec.parity())
+                                && other.minReplicas() == spec.minReplicas()))
                 && other.iopsLimit() == spec.iopsLimit()
                 && other.bytesPerSecondLimit() == spec.bytesPerSecondLimit()
                 && other.poolSelector().equals(spec.poolSelector());

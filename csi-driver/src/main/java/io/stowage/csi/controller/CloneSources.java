@@ -1,9 +1,11 @@
 package io.stowage.csi.controller;
 
 import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Encryption;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.VolumeSource;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.v1.VolumeContentSource;
@@ -13,8 +15,11 @@ import java.util.Optional;
 final class CloneSources {
     private CloneSources() {}
 
-    /** @param formatted the source was used as a raw device, so mkfs is forbidden on the clone too */
-    record Found(VolumeSource source, long sizeBytes, boolean formatted, boolean encrypted) {}
+    /** @param formatted the source was used as a raw device, so mkfs is forbidden on the clone too
+     * @param parity present if the clone will share shards
+     */
+    record Found(
+            VolumeSource source, long sizeBytes, boolean formatted, boolean encrypted, Optional<ParityScheme> parity) {}
 
     static Found find(Cluster cluster, VolumeContentSource source) {
         return switch (source.getTypeCase()) {
@@ -48,7 +53,16 @@ final class CloneSources {
                 VolumeSource.ofSnapshot(id),
                 snapshot.status().sizeBytes(),
                 snapshot.status().formatted(),
-                snapshot.status().encrypted());
+                snapshot.status().encrypted(),
+                parityOf(cluster, snapshot.status()));
+    }
+
+    private static Optional<ParityScheme> parityOf(Cluster cluster, BlockSnapshotStatus snapshot) {
+        return cluster.cachedVolumes().stream()
+                .filter(volume -> volume.volumeId().equals(snapshot.volumeId()))
+                .findFirst()
+                .map(volume -> volume.status().record())
+                .flatMap(record -> record.snapshot(snapshot.snapshotId()).flatMap(record::parityOf));
     }
 
     private static Found volume(Cluster cluster, String id) {
@@ -61,6 +75,7 @@ final class CloneSources {
                 VolumeSource.ofVolume(id),
                 volume.status().sizeBytes(),
                 volume.getSpec().formatted(),
-                Encryption.of(volume));
+                Encryption.of(volume),
+                volume.status().parityScheme());
     }
 }

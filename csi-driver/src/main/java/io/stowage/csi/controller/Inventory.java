@@ -96,7 +96,8 @@ final class Inventory {
                 * replicatedBytes(freeByNode.values(), parameters.nodes());
         long largestBytes =
                 Volumes.usableBytes(Space.largestVolumeBytes(pools, reserved, like), parameters.encrypted());
-        if (freeByNode.size() >= parameters.nodes()) {
+        if (freeByNode.size()
+                >= like.parityScheme().map(ParityScheme::dataShards).orElse(like.replicas())) {
             largestBytes = Math.max(largestBytes, largestSnapshotBytes());
         }
         return GetCapacityResponse.newBuilder()

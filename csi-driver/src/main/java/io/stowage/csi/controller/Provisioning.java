@@ -9,6 +9,7 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Encryption;
 import io.stowage.crds.Names;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeRecord;
@@ -107,10 +108,21 @@ final class Provisioning {
                             + ". A clone has its source's blocks: use a class like the source's, or copy the files into a new claim");
         }
         long sourceBytes = Volumes.usableBytes(source.sizeBytes(), encrypted);
-        return parameters
+        BlockVolumeSpec spec = parameters
                 .spec(capacity.sizeBytes(sourceBytes, Math.max(sourceBytes, sizeBytesMin), encrypted))
                 .withSource(source.source())
                 .withFormatted(source.formatted());
+        return source.parity().map(scheme -> withSourcesParity(spec, scheme)).orElse(spec);
+    }
+
+    /** The class of a claim that was converted names no parity, and must still restore its snapshots. */
+    private static BlockVolumeSpec withSourcesParity(BlockVolumeSpec spec, ParityScheme scheme) {
+        if (spec.parityScheme().filter(named -> !named.equals(scheme)).isPresent()) {
+            throw Refusal.invalid(
+                    "the source has parity " + scheme + ", and the StorageClass " + spec.parity()
+                            + ". A clone shares its source's shards: use a class like the source's, or copy the files into a new claim");
+        }
+        return spec.withParityScheme(scheme).withMinReplicas(Math.min(spec.minReplicas(), scheme.replicas()));
     }
 
     private static Optional<BlockVolume> awaitDeletion(Watches<BlockVolume>.Watch watch, BlockVolume volume) {
@@ -125,7 +137,15 @@ final class Provisioning {
 
     private BlockVolume createResource(
             String name, BlockVolumeSpec spec, Map<String, String> parameters, ClassParameters parsed) {
-        checkEnoughNodes(parsed.nodes(), spec.parity());
+        // A restore shares the shards that its source has left.
+        checkEnoughNodes(
+                spec.parityScheme()
+                        .map(scheme -> spec.source() == null
+                                        || spec.source().snapshot().isEmpty()
+                                ? scheme.shards()
+                                : scheme.dataShards())
+                        .orElse(spec.replicas()),
+                spec.parity());
         String namespace = parameters.getOrDefault(CLAIM_NAMESPACE, "");
         String claimName = parameters.getOrDefault(CLAIM_NAME, "");
         Optional<Cluster.Claim> claim = Names.validForResource(namespace) && Names.validForResource(claimName)

@@ -57,7 +57,7 @@ public interface VolumeLayout {
         next.run();
     }
 
-    /** Called whenever something has changed, once the volume serves and is swept. */
+    /** Called whenever something has changed, while the volume serves. */
     default void advance() {}
 
     /** Starts no more work of its own. */

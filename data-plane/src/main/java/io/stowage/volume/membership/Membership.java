@@ -15,7 +15,7 @@ import io.stowage.volume.membership.MembershipRules.Boot;
 import io.stowage.volume.membership.MembershipRules.Step;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -53,7 +53,7 @@ public final class Membership {
     private boolean changing;
 
     // What others have found or asked for, as input to the rules.
-    private @Nullable Link caughtUp;
+    private final List<Link> caughtUp = new ArrayList<>();
     private @Nullable Link knowsNewerRecord;
     private boolean consumerLostWrites;
     private boolean bootAwaited;
@@ -126,16 +126,17 @@ public final class Membership {
     public void admit(Link joiner) {
         Invariant.check(
                 joiner.equals(members.setOf(joiner).joiner()), "a replica takes live writes before it is admitted");
-        caughtUp = joiner;
+        caughtUp.removeIf(Link::down);
+        caughtUp.add(joiner);
         listener.scheduleAdvance();
     }
 
     public boolean admitting() {
-        return members.admissionPending() || joinerCaughtUp();
+        return members.admissionPending() || nextToAdmit().isPresent();
     }
 
-    private boolean joinerCaughtUp() {
-        return caughtUp != null && caughtUp.up();
+    private Optional<Link> nextToAdmit() {
+        return caughtUp.stream().filter(Link::up).findFirst();
     }
 
     /**
@@ -177,7 +178,7 @@ public final class Membership {
             case FAIL_ATTACHMENT -> commit(newCommit().setAttachmentFailed(true));
             case REOPEN -> reopenWithoutReplicas();
             case DROP -> drop(members.inSyncAndUp());
-            case ADMIT -> commitAdmission(Objects.requireNonNull(caughtUp));
+            case ADMIT -> commitAdmission(nextToAdmit().orElseThrow());
             case RECORD_BOOT -> commit(newCommit().setServedBootId(volume.bootId()));
             case STORE_LABEL -> storeLabel();
             case START_SERVING -> bootAwaited = false;
@@ -196,7 +197,7 @@ public final class Membership {
                 consumerLostWrites,
                 members.inSync().size(),
                 enoughAreUp() ? members.inSyncAndUp().size() : 0,
-                joinerCaughtUp(),
+                nextToAdmit().isPresent(),
                 boot,
                 label().equals(storedLabel));
     }
@@ -379,9 +380,7 @@ public final class Membership {
         }
         storedLabel = label;
         volume.grow(label.getVolume().getSizeBytes());
-        if (links.contains(caughtUp)) {
-            caughtUp = null;
-        }
+        caughtUp.removeAll(links);
         endChange();
         members.settle(links);
         waitReason.set("");

@@ -53,8 +53,12 @@ final class FoldBatch {
             ShardWriter writer,
             HotMap map) {}
 
-    /** @param freedBytes what has left the {@link HotMap} */
-    record Result(long freedBytes, boolean noSpace, boolean lostBlocks) {}
+    /**
+     * @param freedBytes what has left the {@link HotMap}
+     * @param fullShards those whose pool had no room
+     * @param leftRows some rows stay hot, for whatever reason
+     */
+    record Result(long freedBytes, boolean noSpace, List<Link> fullShards, boolean lostBlocks, boolean leftRows) {}
 
     /** @param hotColumns those that are newer in hot than in cold */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -73,6 +77,8 @@ final class FoldBatch {
     private long freedBytes;
     private boolean noSpace;
     private boolean lostBlocks;
+    private boolean passedPaused;
+    private final List<Link> fullShards = new ArrayList<>();
 
     FoldBatch(Collaborators with, Consumer<Result> done) {
         this.with = with;
@@ -86,12 +92,14 @@ final class FoldBatch {
     void start(List<ByteRange> ranges) {
         Countdown locked = new Countdown(() -> with.scope().execute(this::read));
         ranges.forEach(range -> pieces.add(new Piece(range, locked.step())));
+        ranges.forEach(range -> with.shardReader().reconcileAhead(range.start(), range.end()));
         pieces.forEach(with.locks()::claim);
         locked.start();
     }
 
     private void read() {
         // The replicas may each hold another part of a paused write.
+        passedPaused = pieces.stream().anyMatch(with.locks()::passedPaused);
         giveUp(with.locks()::passedPaused);
         Countdown reads = new Countdown(this::fill);
         List<ByteRange> ranges = pieces.stream().map(Piece::range).toList();
@@ -117,7 +125,7 @@ final class FoldBatch {
     }
 
     private void writeShards() {
-        ShardWriter.Round round = with.writer().round(full -> {
+        ShardWriter.Round round = with.writer().round(fullShards::add, full -> {
             noSpace |= full;
             giveUp(_ -> full);
             unmapHot();
@@ -130,7 +138,7 @@ final class FoldBatch {
     private void unmapHot() {
         Countdown unmaps = new Countdown(() -> {
             giveUp(_ -> true);
-            done.accept(new Result(freedBytes, noSpace, lostBlocks));
+            done.accept(new Result(freedBytes, noSpace, fullShards, lostBlocks, noSpace || lostBlocks || passedPaused));
         });
         for (Piece piece : pieces) {
             for (ByteRange run : ByteRange.without(List.of(piece.range()), piece.lostRows)) {

@@ -7,6 +7,7 @@ import io.stowage.memory.Budget;
 import io.stowage.replica.ByteRange;
 import io.stowage.store.StoredReplica;
 import io.stowage.volume.io.RequestQueue;
+import io.stowage.volume.link.Link;
 import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.Membership;
@@ -47,7 +48,7 @@ final class FoldScheduler {
             ReplicaSet shards,
             RequestQueue requests,
             BusyTime application,
-            Budget memory,
+            Budget.Group memory,
             RepairCounters counters) {}
 
     private enum State {
@@ -69,6 +70,10 @@ final class FoldScheduler {
     private int running;
     private boolean waitingForMemory;
     private boolean resting;
+
+    /** Why it last stalled. */
+    private boolean lacksRoom;
+
     private Loop.Timer tick = Loop.Timer.NONE;
 
     /** Of the running timer; zero without one. */
@@ -91,7 +96,7 @@ final class FoldScheduler {
         });
     }
 
-    /** The members agree, so the fold may begin. */
+    /** The replicas agree, so the fold may begin. */
     void swept() {
         if (state == State.WAITING_FOR_SWEEP) {
             state = State.RUNNING;
@@ -101,7 +106,7 @@ final class FoldScheduler {
 
     void close() {
         state = State.CLOSED;
-        with.brake().setBudget(0);
+        with.brake().set(budgetBytes(), WriteBrake.Mode.OFF);
     }
 
     /** Cheap if there is nothing to start, so it may follow each change. */
@@ -138,7 +143,15 @@ final class FoldScheduler {
             }
         }
         // Last, since an answer may bring the next write at once.
-        with.brake().setBudget(state == State.RUNNING ? budgetBytes() : 0);
+        with.brake().set(budgetBytes(), brakeMode());
+    }
+
+    /** Writes are what heals a lost block, so only a lack of room limits them during a stall. */
+    private WriteBrake.Mode brakeMode() {
+        if (state == State.RUNNING) {
+            return WriteBrake.Mode.AT_BUDGET;
+        }
+        return state == State.STALLED && lacksRoom ? WriteBrake.Mode.AT_CEILING : WriteBrake.Mode.OFF;
     }
 
     private long budgetBytes() {
@@ -236,7 +249,7 @@ final class FoldScheduler {
         with.brake().folded(result.freedBytes());
         if (result.freedBytes() > 0) {
             with.report().setProblem("");
-        } else if (state == State.RUNNING) {
+        } else if (state == State.RUNNING && result.leftRows() && !dropFull(result.fullShards())) {
             stall(result);
         }
         if (!resting && nanosBesideApplication > 0) {
@@ -249,13 +262,26 @@ final class FoldScheduler {
         advance();
     }
 
+    /** Once hot may borrow no more, a full shard is dropped as a full replica is, unless the volume needs it. */
+    private boolean dropFull(List<Link> full) {
+        List<Link> others = new ArrayList<>(with.shards().inSyncAndUp());
+        boolean drops = with.brake().atCeiling()
+                && others.removeAll(full)
+                && with.shards().redundancy().suffices(others);
+        if (drops) {
+            full.forEach(shard -> shard.fail("its pool is full"));
+        }
+        return drops;
+    }
+
     private void stall(FoldBatch.Result result) {
-        if (result.noSpace() || result.lostBlocks()) {
+        lacksRoom = result.noSpace();
+        if (lacksRoom) {
             with.report()
-                    .setProblem(
-                            result.noSpace()
-                                    ? "a pool of the volume is full"
-                                    : "what is left is in rows with lost blocks");
+                    .setProblem("a pool of the volume is full"
+                            + (with.brake().atCeiling() ? ", and writes wait for room" : ""));
+        } else if (result.lostBlocks()) {
+            with.report().setProblem("what is left is in rows with lost blocks");
         }
         state = State.STALLED;
         scope.schedule(ShardWriter.FULL_RETRY, () -> {

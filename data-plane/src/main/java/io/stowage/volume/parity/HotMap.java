@@ -17,6 +17,9 @@ import io.stowage.volume.membership.VolumeView;
  * mirror that converts, is only counted, and is listed again once the fold has made room.
  */
 final class HotMap {
+    /** What it takes in from one answer, so that no turn of the loop is long. */
+    private static final long TAKEN_BYTES_MAX = 256 << 20;
+
     private final ParityCode code;
     private final VolumeView volume;
     private final ReplicaSet replicas;
@@ -109,9 +112,10 @@ final class HotMap {
         }
         new ChangedBlocks(source, Request.HEAD, ChangeQuery.NO_BASE).first(new ByteRange(from, end), found -> {
             boolean gapless = unlistedFrom == from;
+            long fullBytes = Math.min(roomBytes, blocks.bytes() + TAKEN_BYTES_MAX);
             for (ByteRange range : found.ranges()) {
                 long taken = gapless
-                        ? Math.clamp((roomBytes - blocks.bytes()) / BLOCK_BYTES * BLOCK_BYTES, 0, range.length())
+                        ? Math.clamp((fullBytes - blocks.bytes()) / BLOCK_BYTES * BLOCK_BYTES, 0, range.length())
                         : 0;
                 if (gapless) {
                     blocks.add(range.start(), range.start() + taken);

@@ -3,10 +3,6 @@ package io.stowage.volume.parity;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static io.stowage.store.StoredReplica.GRANULE_BYTES;
 
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Range;
-import com.google.common.collect.RangeSet;
-import com.google.common.collect.TreeRangeSet;
 import io.stowage.loop.Countdown;
 import io.stowage.replica.ByteRange;
 import io.stowage.replica.ChangeList;
@@ -16,12 +12,17 @@ import io.stowage.volume.io.VolumeLayout;
 import io.stowage.volume.link.ChangedBlocks;
 import io.stowage.volume.link.Link;
 import io.stowage.volume.link.ReplicaSet;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -84,37 +85,35 @@ final class ParityChanges {
 
     /** The shards' lists are in their own offsets. */
     static ChangeList merge(ParityCode code, ByteRange within, List<ByteRange> hot, Map<Integer, ChangeList> byColumn) {
-        List<RangeSet<Long>> columns = IntStream.range(0, code.dataShards())
-                .mapToObj(column ->
-                        byColumn.containsKey(column) ? Stream.of(byColumn.get(column)) : byColumn.values().stream())
-                .map(lists -> setOf(lists.flatMap(list -> list.ranges().stream())))
+        int k = code.dataShards();
+        List<ByteRange> anywhere = IntStream.range(0, k).allMatch(byColumn::containsKey)
+                ? List.of()
+                : union(byColumn.values().stream().flatMap(list -> list.ranges().stream()));
+        List<Deque<ByteRange>> columns = IntStream.range(0, k)
+                .<Deque<ByteRange>>mapToObj(column ->
+                        new ArrayDeque<>(byColumn.get(column) instanceof ChangeList list ? list.ranges() : anywhere))
                 .toList();
         long end =
                 byColumn.values().stream().mapToLong(ChangeList::reached).min().orElseThrow();
-        RangeSet<Long> changed = setOf(hot.stream());
-        int k = code.dataShards();
+        List<ByteRange> changed = new ArrayList<>(hot);
         long at = within.start() / code.rowBytes() * BLOCK_BYTES;
         for (int added = 0; at < end && added < RANGES_MAX; ) {
             long until = end;
             int mask = 0;
             for (int column = 0; column < k; column++) {
-                Range<Long> run = Iterables.getFirst(
-                        columns.get(column)
-                                .subRangeSet(Range.closedOpen(at, end))
-                                .asRanges(),
-                        null);
+                ByteRange run = firstPast(at, columns.get(column));
                 if (run != null) {
-                    mask |= run.contains(at) ? 1 << column : 0;
-                    until = Math.min(until, run.contains(at) ? run.upperEndpoint() : run.lowerEndpoint());
+                    mask |= run.start() <= at ? 1 << column : 0;
+                    until = Math.min(until, run.start() <= at ? run.end() : run.start());
                 }
             }
             if (mask == code.dataColumns()) {
-                changed.add(Range.closedOpen(at * k, until * k));
+                changed.add(new ByteRange(at * k, until * k));
             } else if (mask != 0) {
                 until = at + BLOCK_BYTES;
                 for (int rest = mask; rest != 0; rest &= rest - 1) {
                     long block = at * k + (long) Integer.numberOfTrailingZeros(rest) * BLOCK_BYTES;
-                    changed.add(Range.closedOpen(block, block + BLOCK_BYTES));
+                    changed.add(new ByteRange(block, block + BLOCK_BYTES));
                 }
             }
             added += Integer.bitCount(mask);
@@ -123,14 +122,27 @@ final class ParityChanges {
         long reached = Math.min(within.end(), at * k);
         return new ChangeList(
                 reached,
-                changed.subRangeSet(Range.closedOpen(within.start(), reached)).asRanges().stream()
-                        .map(range -> new ByteRange(range.lowerEndpoint(), range.upperEndpoint()))
-                        .toList());
+                union(changed.stream()
+                        .map(range ->
+                                new ByteRange(Math.max(range.start(), within.start()), Math.min(range.end(), reached)))
+                        .filter(range -> range.length() > 0)));
     }
 
-    private static RangeSet<Long> setOf(Stream<ByteRange> ranges) {
-        return TreeRangeSet.create(ranges.map(range -> Range.closedOpen(range.start(), range.end()))
-                .toList());
+    /** Drops the runs that end by the offset. */
+    private static @Nullable ByteRange firstPast(long offset, Deque<ByteRange> runs) {
+        while (!runs.isEmpty() && runs.getFirst().end() <= offset) {
+            runs.removeFirst();
+        }
+        return runs.peekFirst();
+    }
+
+    private static List<ByteRange> union(Stream<ByteRange> ranges) {
+        List<ByteRange> union = new ArrayList<>();
+        ranges.sorted(Comparator.comparingLong(ByteRange::start)).forEachOrdered(range -> {
+            ByteRange last = union.isEmpty() || union.getLast().end() < range.start() ? range : union.removeLast();
+            union.add(new ByteRange(last.start(), Math.max(last.end(), range.end())));
+        });
+        return union;
     }
 
     void mapping(long start, long end, VolumeLayout.MappingReceiver receiver) {

@@ -1,7 +1,5 @@
 package io.stowage.volume.parity;
 
-import static io.stowage.store.StoredReplica.BLOCK_BYTES;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
@@ -56,6 +54,7 @@ public final class ParityLayout implements VolumeLayout {
     private final RequestQueue requests;
     private final SetRepairs hot;
     private final SetRepairs cold;
+    private final ShardReader shardReader;
     private final ParityReader reader;
     private final ParityWriter writer;
     private final ParityChanges changes;
@@ -78,7 +77,7 @@ public final class ParityLayout implements VolumeLayout {
                 new RangeScanFactory(ofShards, parts.application(), parts.memory()),
                 (set, layers, cleaner, _) -> new ShardRepairer(code, set, layers, cleaner, counters));
         VolumeLayout mirror = new MirrorLayout(context, hot, parts.hotReader(), requests);
-        ShardReader shardReader = new ShardReader(code, context, cold, counters);
+        shardReader = new ShardReader(code, context, cold, counters);
         ShardWriter shardWriter = new ShardWriter(code, cold.members(), cold.cleaner());
         FoldOrder order = new FoldOrder(code);
         HotMap map = new HotMap(code, context, order);
@@ -98,7 +97,7 @@ public final class ParityLayout implements VolumeLayout {
                         cold.members(),
                         requests,
                         parts.application(),
-                        parts.memory().repair(),
+                        parts.memory().folds(),
                         counters));
     }
 
@@ -149,9 +148,7 @@ public final class ParityLayout implements VolumeLayout {
     @Override
     public void reconcileAhead(long start, long end) {
         hot.sweep().reconcileAhead(start, end);
-        cold.sweep()
-                .reconcileAhead(
-                        start / code.rowBytes() * BLOCK_BYTES, Math.ceilDiv(end, code.rowBytes()) * BLOCK_BYTES);
+        shardReader.reconcileAhead(start, end);
     }
 
     @Override
@@ -196,7 +193,10 @@ public final class ParityLayout implements VolumeLayout {
 
     @Override
     public void advance() {
-        folds.swept();
+        // The shards' sweep can be long, so each batch has its own rows reconciled, as a request does.
+        if (hot.sweep().finished()) {
+            folds.swept();
+        }
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.stowage.volume.repair.RangeRepairer;
 import io.stowage.volume.repair.RepairCounters;
 import io.stowage.volume.repair.RepairResult;
 import io.stowage.volume.repair.SetRepairs;
+import io.stowage.volume.repair.Sweep;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -28,6 +29,7 @@ final class ShardReader {
     private final VolumeView volume;
     private final ReplicaSet shards;
     private final RangeRepairer repairs;
+    private final Sweep sweep;
     private final RepairCounters counters;
 
     ShardReader(ParityCode code, IncarnationContext context, SetRepairs shards, RepairCounters counters) {
@@ -36,7 +38,13 @@ final class ShardReader {
         this.volume = context.volume();
         this.shards = shards.members();
         this.repairs = shards.ranges();
+        this.sweep = shards.sweep();
         this.counters = counters;
+    }
+
+    /** Call before a range of the volume is locked. */
+    void reconcileAhead(long start, long end) {
+        sweep.reconcileAhead(start / code.rowBytes() * BLOCK_BYTES, Math.ceilDiv(end, code.rowBytes()) * BLOCK_BYTES);
     }
 
     /** Null if no in-sync shard of that column is up. */

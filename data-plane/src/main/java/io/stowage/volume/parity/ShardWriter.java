@@ -11,6 +11,7 @@ import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.repair.MarkCleaner;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Changes shards. The caller holds the rows' lock, and the shards keep their marks until the changes are flushed. */
 final class ShardWriter {
@@ -30,11 +31,13 @@ final class ShardWriter {
     /** Any number of requests, and then a flush. */
     final class Round {
         private final Countdown answers;
+        private final Consumer<Link> foundFull;
         private boolean mustFlush;
         private boolean noSpace;
 
         /** Continues when each shard that still counts has durably done its requests, or has found no room for one. */
-        Round(ReplicaSet.Sent sent) {
+        Round(Consumer<Link> foundFull, ReplicaSet.Sent sent) {
+            this.foundFull = foundFull;
             answers = new Countdown(() -> {
                 if (mustFlush) {
                     cleaner.changed();
@@ -58,7 +61,7 @@ final class ShardWriter {
             return unflushed(joiner, Request.HEAD);
         }
 
-        /** An in-sync shard without room is not dropped, since the work can wait and redundancy matters more. */
+        /** An in-sync shard without room is not dropped at once, since the work can wait and redundancy matters more. */
         private BlockChanges.Sender unflushed(Link shard, long layer) {
             return (op, offset, length, data) -> {
                 Runnable answered = answers.step();
@@ -66,6 +69,7 @@ final class ShardWriter {
                     if (reply.status() == ReplyStatus.NO_SPACE
                             && shards.inSync().contains(shard)) {
                         noSpace = true;
+                        foundFull.accept(shard);
                     } else if (!reply.ok()) {
                         shard.fail(reply.status() == ReplyStatus.NO_SPACE ? "its pool is full" : op + " failed");
                     }
@@ -80,7 +84,11 @@ final class ShardWriter {
     }
 
     Round round(ReplicaSet.Sent sent) {
-        return new Round(sent);
+        return round(_ -> {}, sent);
+    }
+
+    Round round(Consumer<Link> foundFull, ReplicaSet.Sent sent) {
+        return new Round(foundFull, sent);
     }
 
     /** The shards that take a change of the layer. A joiner takes live changes at its head only. */

@@ -6,6 +6,7 @@ import io.stowage.protocol.v1.Member;
 import io.stowage.protocol.v1.Peer;
 import io.stowage.volume.link.Link;
 import io.stowage.volume.link.MemberSets;
+import io.stowage.volume.link.ReplicaSet;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.MemberConnector;
 import io.stowage.volume.membership.MemberGenerations;
@@ -17,7 +18,7 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Picks the out-of-sync members one at a time, connects to each, and runs its {@link ReplicaRebuild}. */
+/** Picks one set's out-of-sync members one at a time, connects to each, and runs its {@link ReplicaRebuild}. */
 final class RebuildScheduler {
     private static final Logger LOG = LoggerFactory.getLogger(RebuildScheduler.class);
 
@@ -34,6 +35,7 @@ final class RebuildScheduler {
     private final VolumeView volume;
     private final MemberGenerations generations;
     private final MemberSets members;
+    private final ReplicaSet set;
     private final Membership membership;
     private final Runnable scheduleAdvance;
     private final MemberConnector connector;
@@ -53,6 +55,7 @@ final class RebuildScheduler {
         this.volume = context.volume();
         this.generations = context.generations();
         this.members = context.members();
+        this.set = context.replicas();
         this.membership = context.membership();
         this.scheduleAdvance = context.scheduleAdvance();
         this.connector = connector;
@@ -88,7 +91,9 @@ final class RebuildScheduler {
         outOfSync().stream()
                 .filter(member -> volume.peer(member.getReplicaId()).getMayRebuild())
                 .filter(member -> !failures.stalled(member.getReplicaId()))
-                .min(Comparator.comparingLong(member -> backoff.nanosToWait(member.getReplicaId())))
+                // One that was only away catches up quickly, so it goes before a new one.
+                .min(Comparator.<Member>comparingLong(member -> backoff.nanosToWait(member.getReplicaId()))
+                        .thenComparing(Member::getBlank))
                 .ifPresent(member -> {
                     long nanos = backoff.nanosToWait(member.getReplicaId());
                     if (nanos > 0) {
@@ -103,7 +108,7 @@ final class RebuildScheduler {
         closeIfUnwanted(link);
         if (link.down()) {
             failures.didNotOpen(link.replicaId());
-            becomeIdle();
+            becomeIdle(link);
         } else if (link.up()) {
             startRebuild(link);
         }
@@ -135,7 +140,7 @@ final class RebuildScheduler {
             countFailure(link);
         }
         rebuild.stop();
-        becomeIdle();
+        becomeIdle(link);
     }
 
     private void countFailure(Link link) {
@@ -153,14 +158,14 @@ final class RebuildScheduler {
         }
     }
 
-    private void becomeIdle() {
+    private void becomeIdle(Link link) {
         state = new State.Idle();
-        history.rebuildEnded();
+        history.rebuildEnded(link.replicaId());
     }
 
     private List<Member> outOfSync() {
         return membership.record().getMembersList().stream()
-                .filter(member -> !member.getInSync() && members.includes(member))
+                .filter(member -> !member.getInSync() && set.redundancy().includes(member))
                 .filter(member -> volume.peer(member.getReplicaId()).getFate() == Peer.Fate.STAY)
                 .toList();
     }

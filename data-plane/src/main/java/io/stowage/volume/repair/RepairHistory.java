@@ -9,6 +9,8 @@ import io.stowage.protocol.v1.ScrubResult;
 import io.stowage.protocol.v1.TargetReport;
 import io.stowage.volume.link.Link;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -16,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 public final class RepairHistory {
     private static final int PERCENT_STEP = 10;
 
-    private record Progress(String replicaId, double share) {}
-
     private final RejoinBackoff backoff;
     private final RebuildFailures failures;
     private final RepairCounters counters;
     private final Runnable reportChanged;
-    private @Nullable Progress rebuild;
+    /** The share that each running rebuild has done, by replica id. */
+    private final Map<String, Double> rebuilds = new TreeMap<>();
+
     private @Nullable Double reconciledShare;
     private @Nullable ScrubResult lastScrub;
 
@@ -45,7 +47,7 @@ public final class RepairHistory {
 
     /** Neither a rebuild nor a sweep outlives its incarnation. */
     public void incarnationEnded() {
-        rebuild = null;
+        rebuilds.clear();
         reconciledShare = null;
     }
 
@@ -63,12 +65,12 @@ public final class RepairHistory {
 
     void rebuildReached(String replicaId, double share) {
         failures.rebuildReached(replicaId, share);
-        rebuild = new Progress(replicaId, share);
+        rebuilds.put(replicaId, share);
         reportChanged.run();
     }
 
-    void rebuildEnded() {
-        rebuild = null;
+    void rebuildEnded(String replicaId) {
+        rebuilds.remove(replicaId);
         reportChanged.run();
     }
 
@@ -96,10 +98,8 @@ public final class RepairHistory {
     /** Progress is rounded down, since each changed report is a write to the control plane. */
     public void report(TargetReport.Builder report) {
         report.putAllSetbacks(failures.byReplicaId());
-        if (rebuild != null) {
-            report.addRebuilds(
-                    Rebuild.newBuilder().setReplicaId(rebuild.replicaId()).setPercent(roundedPercent(rebuild.share())));
-        }
+        rebuilds.forEach((replicaId, share) ->
+                report.addRebuilds(Rebuild.newBuilder().setReplicaId(replicaId).setPercent(roundedPercent(share))));
         if (reconciledShare != null) {
             report.setReconcilePercent(roundedPercent(reconciledShare));
         }
@@ -115,8 +115,8 @@ public final class RepairHistory {
 
     public void report(Readings readings, String volume) {
         counters.report(readings, volume);
-        if (rebuild != null) {
-            readings.add(Metric.VOLUME_REBUILD_PROGRESS_RATIO, rebuild.share(), volume);
-        }
+        rebuilds.values().stream()
+                .min(Double::compare)
+                .ifPresent(share -> readings.add(Metric.VOLUME_REBUILD_PROGRESS_RATIO, share, volume));
     }
 }

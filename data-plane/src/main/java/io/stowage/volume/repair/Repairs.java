@@ -2,7 +2,6 @@ package io.stowage.volume.repair;
 
 import io.stowage.loop.Countdown;
 import io.stowage.metrics.Readings;
-import io.stowage.volume.link.Link;
 import io.stowage.volume.membership.IncarnationContext;
 import io.stowage.volume.membership.MemberConnector;
 import java.util.List;
@@ -11,35 +10,29 @@ import java.util.function.BiConsumer;
 /** Starts those of an incarnation's repairs that are due. A new kind of repair is added here, and to {@link SetRepairs}. */
 public final class Repairs {
     private final List<SetRepairs> sets;
-    private final RebuildScheduler rebuilds;
+
+    /** One for each set, so that a replica with the newest data never waits for a whole shard. */
+    private final List<RebuildScheduler> rebuilds;
+
     private final ScrubScheduler scrubs;
     private final ReplicaProbes probes;
 
     public Repairs(
             IncarnationContext context, MemberConnector connector, RepairHistory history, List<SetRepairs> sets) {
         this.sets = sets;
-        rebuilds = new RebuildScheduler(
-                context,
-                connector,
-                history,
-                (joiner, wentBack) -> setOf(joiner).rebuilds().create(joiner, wentBack));
+        rebuilds = sets.stream()
+                .map(set -> new RebuildScheduler(context.on(set.members()), connector, history, set.rebuilds()))
+                .toList();
         scrubs = new ScrubScheduler(
                 context, history, sets.stream().map(SetRepairs::scrubs).toList());
         probes = new ReplicaProbes(context, connector, history);
-    }
-
-    private SetRepairs setOf(Link link) {
-        return sets.stream()
-                .filter(set -> set.members().redundancy().includes(link.member()))
-                .findFirst()
-                .orElseThrow();
     }
 
     /** Called whenever something has changed, while the volume is serving. */
     public void advance() {
         sets.forEach(set -> set.cleaner().wake());
         if (swept()) {
-            rebuilds.advance();
+            rebuilds.forEach(RebuildScheduler::advance);
             scrubs.advance();
         }
         probes.advance();
@@ -59,7 +52,7 @@ public final class Repairs {
 
     /** The in-sync members have taken a snapshot, which a running rebuild must copy too. */
     public void snapshotTaken(long serial) {
-        rebuilds.snapshotTaken(serial);
+        rebuilds.forEach(rebuild -> rebuild.snapshotTaken(serial));
     }
 
     public void report(Readings readings) {

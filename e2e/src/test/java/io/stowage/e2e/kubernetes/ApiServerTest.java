@@ -13,6 +13,8 @@ import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
+import io.stowage.crds.Parity;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.RevertRequest;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
@@ -348,6 +350,26 @@ class ApiServerTest {
 
             assertThatThrownBy(() -> resize.accept("1Gi")).hasMessageContaining("a pool cannot shrink");
         }
+    }
+
+    @Test
+    void aVolumeKeepsItsParityAndTheReplicasThatGoWithIt() {
+        BlockVolumeSpec spec = SPEC.withParityScheme(new ParityScheme(4, 2));
+        assertThatThrownBy(() -> volumes.create(BlockVolume.of("coded", spec.withReplicas(2))))
+                .hasMessageContaining("replicas");
+        VolumeRecord mirror = VolumeRecord.first("id", SPEC.sizeBytes());
+        BlockVolume coded = volumes.updateStatus(volumes.create(BlockVolume.of("coded", spec))
+                .withStatus(BlockVolumeStatus.NONE.withRecord(mirror.withParity(new Parity(4, 2, 0)))));
+
+        assertThatThrownBy(() -> volumes.update(coded.withSpec(spec.withParity(""))))
+                .hasMessageContaining("cannot be changed or removed");
+        assertThatThrownBy(() ->
+                        volumes.updateStatus(coded.withStatus(coded.status().withRecord(mirror))))
+                .hasMessageContaining("must not erase");
+        assertThat(volumes.update(coded.withSpec(spec.withHotBudget("2Gi")))
+                        .getSpec()
+                        .hotBudget())
+                .isEqualTo("2Gi");
     }
 
     @Test

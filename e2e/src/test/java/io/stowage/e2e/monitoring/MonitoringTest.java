@@ -201,6 +201,9 @@ class MonitoringTest {
                             "--verify-schedule=1d")
                     .ok();
             cluster.call("backup", "run", "daily", "--timeout=4m").ok();
+            cluster.call("volume", "create", "coded", "--size", SIZE_BYTES, "--parity", "2+1")
+                    .ok();
+            cluster.attach("coded", "node-2");
             Wait.until(
                     "a scrape after the verification",
                     () -> !prometheus.graph("stowage_backup_damaged").isEmpty());
@@ -255,6 +258,8 @@ class MonitoringTest {
             load.finish();
         }
         Exec.of("promtool", "check", "metrics").input(metrics("node-1").body()).ok();
+        Exec.of("promtool", "check", "metrics").input(metrics("node-2").body()).ok();
+        cluster.remove("coded");
     }
 
     private static BlockVolumeStatus status(String volume) {

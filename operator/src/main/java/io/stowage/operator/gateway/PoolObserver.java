@@ -3,7 +3,6 @@ package io.stowage.operator.gateway;
 import io.stowage.crds.AgentStatus;
 import io.stowage.crds.HostSpace;
 import io.stowage.crds.Sizes;
-import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolStatus;
 import io.stowage.crds.UnknownReplica;
@@ -126,8 +125,7 @@ final class PoolObserver {
                     label));
         }
         long bytes = unknown.stream()
-                .mapToLong(replica ->
-                        Space.replicaBytes(replica.getLabel().getVolume().getSizeBytes()))
+                .mapToLong(replica -> ReplicaLabels.claimedBytes(replica.getLabel(), replica.getReplicaId()))
                 .sum();
         return status.withUnknown(listed, unknown.size(), bytes);
     }

@@ -131,7 +131,12 @@ final class CloneRules {
     /** Removes first replicas that cannot be made. They hold no data yet, so the clone need not wait for them. */
     private void dropUnmakeable(Collection<String> sources) {
         boolean withShards = draft.hasShards();
-        boolean anyMade = draft.count(ReplicaDraft::reachable) > 0;
+        List<Member> made = draft.replicas().stream()
+                .filter(ReplicaDraft::reachable)
+                .map(ReplicaDraft::member)
+                .toList();
+        boolean enoughMade =
+                withShards ? sourceRecord.filter(record -> record.heldBy(made)).isPresent() : !made.isEmpty();
         Map<String, String> planned =
                 draft.origin() == null ? Map.of() : draft.origin().sources();
         for (ReplicaDraft replica : List.copyOf(draft.replicas())) {
@@ -141,7 +146,7 @@ final class CloneRules {
                     && (replica.gone()
                             || !replica.poolReady()
                             || sourceLeft
-                            || (anyMade && !replica.status().message().isEmpty()))) {
+                            || (enoughMade && !replica.status().message().isEmpty()))) {
                 draft.remove(replica);
             }
         }
@@ -197,13 +202,12 @@ final class CloneRules {
                     "its source, " + title + ", cannot be read"
                             + (status.message().isEmpty() ? "" : ": " + status.message()));
         } else if (fits(snapshot.sizeBytes())) {
-            Parity parity = sourceRecord.orElseThrow().parity();
-            // A snapshot from before a conversion is all on the replicas.
-            if (parity == null || snapshot.serial() <= parity.mirroredUntil()) {
-                addFirstReplicas(snapshot, copies);
-            } else {
-                addFirstMembers(snapshot, copies, parity.scheme(), title);
-            }
+            sourceRecord
+                    .orElseThrow()
+                    .parityOf(snapshot)
+                    .ifPresentOrElse(
+                            scheme -> addFirstMembers(snapshot, copies, scheme, title),
+                            () -> addFirstReplicas(snapshot, copies));
         }
     }
 

@@ -214,7 +214,14 @@ public final class DrainPlanner {
         Hold first = advice(last.getFirst(), node);
         return Optional.of(new Hold(
                 first.obstacle(),
-                node + " has the last good copy of "
+                node
+                        + (last.stream()
+                                        .anyMatch(copies -> copies.volume()
+                                                .status()
+                                                .parityScheme()
+                                                .isPresent())
+                                ? " is needed to read "
+                                : " has the last good copy of ")
                         + last.stream()
                                 .limit(VOLUMES_NAMED_MAX)
                                 .map(copies -> copies.volume().name())

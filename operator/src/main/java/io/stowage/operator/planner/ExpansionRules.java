@@ -17,12 +17,13 @@ final class ExpansionRules {
     private ExpansionRules() {}
 
     static void plan(VolumeDraft draft) {
+        long before = draft.sizeBytes();
         long wanted = draft.spec().sizeBytes();
         if (wanted > draft.sizeBytes()) {
-            String lack = lackOfRoom(draft, wanted);
+            String lack = lackOfRoom(draft, wanted, draft.hotBudgetBytes());
             if (lack.isEmpty()) {
                 draft.setSizeBytes(wanted);
-                draft.setHotBudgetBytes(draft.spec().hotBudgetBytes(wanted));
+
                 draft.addEvent(Event.normal(
                         "Expanded", "the size is now " + draft.spec().size()));
             } else {
@@ -31,8 +32,9 @@ final class ExpansionRules {
             }
         }
         long budget = draft.spec().hotBudgetBytes(draft.sizeBytes());
-        if (budget != draft.hotBudgetBytes()) {
-            String lack = lackOfRoom(draft, draft.sizeBytes());
+        // After a growth, the budget waits for the next plan, which counts the room that the growth took.
+        if (budget != draft.hotBudgetBytes() && draft.sizeBytes() == before) {
+            String lack = lackOfRoom(draft, draft.sizeBytes(), budget);
             if (lack.isEmpty()) {
                 draft.setHotBudgetBytes(budget);
             } else {
@@ -42,10 +44,10 @@ final class ExpansionRules {
     }
 
     /** The end of a refusal, or empty. A pool that is offline counts as it was last seen: its member grows when it returns. */
-    private static String lackOfRoom(VolumeDraft draft, long sizeBytes) {
+    private static String lackOfRoom(VolumeDraft draft, long sizeBytes, long budgetBytes) {
         Map<StoragePool, Long> more = new LinkedHashMap<>();
         for (SetDraft set : draft.sets()) {
-            long bytes = set.bytes(sizeBytes, draft.spec().hotBudgetBytes(sizeBytes)) - set.bytes();
+            long bytes = set.bytes(sizeBytes, budgetBytes) - set.bytes();
             set.members().stream()
                     .filter(replica -> !replica.gone())
                     .flatMap(replica -> Stream.ofNullable(replica.pool()))

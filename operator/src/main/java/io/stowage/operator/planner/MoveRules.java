@@ -148,12 +148,13 @@ final class MoveRules {
                 return about(other, Cause.REPLICAS_CHANGING, other.good() ? "is leaving" : "is not in sync yet");
             }
         }
-        return draft.replicas().size() == draft.spec().membersWanted()
+        SetDraft set = draft.setOf(source);
+        return set.members().size() == set.wanted()
                 ? Optional.empty()
                 : Optional.of(Shortfall.of(
                         Cause.REPLICAS_CHANGING,
-                        "the volume has " + draft.replicas().size() + " replicas, and wants "
-                                + draft.spec().membersWanted()));
+                        "the volume has " + set.members().size() + (set.mirrors() ? " replicas" : " shards")
+                                + ", and wants " + set.wanted()));
     }
 
     private Choice choose(MoveRequest request, ReplicaDraft source) {

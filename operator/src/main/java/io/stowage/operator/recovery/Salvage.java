@@ -144,8 +144,10 @@ public final class Salvage {
     private static String statement(BlockVolume volume, Member chosen) {
         if (!chosen.mirrors()) {
             return "Shard " + chosen.shard() + " on " + chosen.node() + " counts as in sync with volume "
-                    + volume.name() + " again. In every row that it has missed, its block is old, and"
-                    + " the blocks of the missing shards read as garbage, with no error. Restore a backup if you have one, and check the filesystem before you use it.";
+                    + volume.name() + " again. "
+                    + (chosen.blank() ? "It was never completely rebuilt, so it may have missed any row. " : "")
+                    + "In every row that it has missed, its block is old, and the blocks of the missing shards read as garbage, with no error."
+                    + " Those shards are overwritten if they return. Restore a backup if you have one, and check the filesystem before you use it.";
         }
         String loss;
         if (volume.status().replicaOf(chosen).wentBack()) {

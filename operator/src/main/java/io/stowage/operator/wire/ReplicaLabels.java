@@ -6,6 +6,7 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Member;
 import io.stowage.crds.Names;
 import io.stowage.crds.ParityScheme;
+import io.stowage.crds.Space;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.VolumeDescription;
@@ -104,6 +105,21 @@ public final class ReplicaLabels {
                 .findFirst()
                 .map(member -> member.getShard())
                 .orElseGet(() -> Integer.parseInt(label.getVolume().getNotesOrDefault(SHARD, "0")));
+    }
+
+    /** What the member with this label would reserve. A replica may be that of a mirror which has yet to be folded. */
+    public static long claimedBytes(ReplicaLabel label, String replicaId) {
+        long sizeBytes = label.getVolume().getSizeBytes();
+        var parity = label.getRecord().getParity();
+        if (!label.getRecord().hasParity() || parity.getDataShards() < 1) {
+            return Space.replicaBytes(sizeBytes);
+        }
+        if (shardOf(label, replicaId) != 0) {
+            return Space.shardBytes(sizeBytes, new ParityScheme(parity.getDataShards(), parity.getParityShards()));
+        }
+        return parity.getMirroredUntil() > 0
+                ? Space.replicaBytes(sizeBytes)
+                : Space.hotBytes(sizeBytes, BlockVolumeSpec.of(sizeBytes, 1).hotBudgetBytes(sizeBytes));
     }
 
     public static boolean startsWithShards(VolumeDescription description) {

@@ -217,6 +217,8 @@ class ParityTest {
                 .isTrue();
         assertThat(rig.edit("v", spec -> spec.withHotBudget("3Gi")).status().message())
                 .contains("its hot budget stays at 1Gi");
+        assertThat(rig.edit("v", spec -> spec.withSizeBytes(33 * GIB)).expanded())
+                .isTrue();
         assertThat(rig.edit("v", spec -> spec.withHotBudget("").withSizeBytes(38 * GIB))
                         .expansionRefusal())
                 .isPresent();
@@ -256,6 +258,21 @@ class ParityTest {
         assertThat(waiting.status().neededFeatures()).isEmpty();
         assertThat(rig.edit("v", spec -> spec.withParity("")).status().message())
                 .isEmpty();
+    }
+
+    @Test
+    void aSnapshotRestoresWhileOneOfSixNodesIsDown() {
+        rig = Rig.ofNodes(6);
+        rig.create("v", spec(4));
+        rig.attach("v", "n1");
+        rig.write("v", "one");
+        rig.takeSnapshot("v", "s");
+        killShards(1);
+        BlockVolumeSpec restore = spec(4).withSource(VolumeSource.ofSnapshot("s"));
+
+        assertThat(Placement.whyNot(rig.store, restore)).isEmpty();
+        assertThat(rig.create("c", restore).status().phase()).isEqualTo(Phase.DEGRADED);
+        assertThat(rig.read("c")).isEqualTo("one");
     }
 
     @Test

@@ -340,6 +340,7 @@ public final class Rig {
                 .isFalse();
         if (before != null && !before.equals(record)) {
             assertThat(record.epoch()).isGreaterThan(before.epoch());
+            assertThat(before.parity()).isIn(null, record.parity());
             assertThat(record.sizeBytes()).isGreaterThanOrEqualTo(before.sizeBytes());
             assertThat(record.initialized()
                             || !before.initialized()

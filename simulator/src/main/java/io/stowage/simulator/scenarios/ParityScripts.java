@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNull;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.ParityScheme;
 import io.stowage.simulator.oracle.CheckedCluster;
+import io.stowage.simulator.oracle.ReplicaModel;
 import io.stowage.simulator.oracle.SectorRange;
 import io.stowage.simulator.oracle.VolumeModel;
 import io.stowage.simulator.workload.Admin;
@@ -81,6 +82,27 @@ final class ParityScripts {
         flush();
         client().session().unmap(rows.first(), rows.count());
         cutPowerAfter(ProtocolEvent.UNMAPPING);
+    }
+
+    /** Hot borrows up to its ceiling. Then the shard is dropped, and the writes go on. */
+    void keepAShardFull() {
+        admin.change(volume, spec -> spec.withHotBudget("64Ki"));
+        await("it serves", () -> client().burst(0));
+        List<Machine> hot =
+                volume.inSync().stream().map(replica -> replica.machine).toList();
+        ReplicaModel shard = volume.shards().stream()
+                .filter(each -> !hot.contains(each.machine))
+                .findFirst()
+                .orElseThrow();
+        shard.machine.filler.set(true);
+        cluster.runFor(15 * SECOND);
+        int sectors = 16 * SECTORS_PER_BLOCK;
+        for (int first = 0; first + sectors <= volume.sectorsMax(); first += sectors) {
+            client().session().write(first, sectors, false, false);
+            await("the write is answered", client()::idle);
+        }
+        await("the full shard is dropped", () -> !volume.shards().contains(shard));
+        shard.machine.filler.set(false);
     }
 
     private Client client() {

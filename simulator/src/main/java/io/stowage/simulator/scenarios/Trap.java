@@ -214,7 +214,8 @@ public enum Trap {
             true,
             scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run()),
     LOSE_NODES_IN_A_FOLD(true, scenario -> ParityScripts.of(scenario).loseNodesInAFold()),
-    LOSE_NODES_IN_AN_UNMAP(true, scenario -> ParityScripts.of(scenario).loseNodesInAnUnmap());
+    LOSE_NODES_IN_AN_UNMAP(true, scenario -> ParityScripts.of(scenario).loseNodesInAnUnmap()),
+    A_SHARD_STAYS_FULL(true, scenario -> ParityScripts.of(scenario).keepAShardFull());
 
     private static final int CRASHES = 60;
 

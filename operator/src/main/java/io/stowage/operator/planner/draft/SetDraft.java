@@ -1,8 +1,10 @@
 package io.stowage.operator.planner.draft;
 
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ParityScheme;
 import io.stowage.crds.ParityStatus;
+import io.stowage.crds.SnapshotSpace;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.operator.planner.placement.PoolChecks;
@@ -125,9 +127,16 @@ public final class SetDraft {
                 granted.withPreferredNode(preferredNode),
                 draft.volume().status(),
                 members().stream().map(ReplicaDraft::member).toList(),
-                bytes(),
+                bytes() + snapshotBytes(),
                 scheme != null,
                 unstored);
+    }
+
+    /** Snapshots can hold many times what a member of a parity volume reserves, as all of it from before a conversion. */
+    private long snapshotBytes() {
+        BlockVolumeStatus status = draft.volume().status();
+        SnapshotSpace space = mirrors() ? status.snapshotSpace() : status.shardSnapshotSpace();
+        return space == null || !draft.hasParity() ? 0 : space.heldBytes();
     }
 
     public PoolChecks poolChecks() {

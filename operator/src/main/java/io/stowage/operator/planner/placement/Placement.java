@@ -42,6 +42,10 @@ public final class Placement {
         long bytes = Space.replicaBytes(sizeBytes);
         Map<String, Long> ofShards = new HashMap<>();
         ParityScheme scheme = spec.parityScheme().orElse(null);
+        if (scheme != null && restores(spec)) {
+            // It shares the shards that its source has left, and cannot ask for fewer.
+            return Optional.empty();
+        }
         if (scheme != null) {
             Choice shards = chooseShards(cluster, spec, scheme, sizeBytes);
             if (!shards.shortfall().isEmpty()) {
