@@ -28,7 +28,7 @@ stop_two_data_shards() {
   local node stopped=0 spared
   spared=" ${target[$(key_of "$1")]} $(nodes_of stowage-3 stowage-3 InSync | xargs) "
   for node in $(nodes_of "$1" "$1" 'shard-[1-4]'); do
-    [[ $spared != *" $node "* ]] && ((stopped < 2)) || continue
+    [[ $spared != *" $node "* && $stopped -lt 2 ]] || continue
     stowage "$1" local stop "$node" >/dev/null
     stopped=$((stopped + 1))
   done

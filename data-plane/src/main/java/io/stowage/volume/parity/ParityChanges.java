@@ -90,8 +90,8 @@ final class ParityChanges {
                 ? List.of()
                 : union(byColumn.values().stream().flatMap(list -> list.ranges().stream()));
         List<Deque<ByteRange>> columns = IntStream.range(0, k)
-                .<Deque<ByteRange>>mapToObj(column ->
-                        new ArrayDeque<>(byColumn.get(column) instanceof ChangeList list ? list.ranges() : anywhere))
+                .<Deque<ByteRange>>mapToObj(column -> new ArrayDeque<>(
+                        byColumn.containsKey(column) ? byColumn.get(column).ranges() : anywhere))
                 .toList();
         long end =
                 byColumn.values().stream().mapToLong(ChangeList::reached).min().orElseThrow();

@@ -22,6 +22,8 @@ sealed interface RowPlan {
     record Lost(List<@Nullable ByteBuffer> blocks) implements RowPlan {}
 
     /**
+     * Plans a row.
+     *
      * @param cells by column; null where no shard has answered
      * @param acceptUnsure if the sound blocks are too few, take those whose checksum a power cut may have left stale
      */

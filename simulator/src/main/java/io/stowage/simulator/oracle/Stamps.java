@@ -63,7 +63,7 @@ public final class Stamps {
             for (int at = i * SECTOR; at < (i + 1) * SECTOR; at += Long.BYTES) {
                 hash = Long.rotateLeft(hash * STRIDE, 29) + (long) LONGS.get(bytes, at);
             }
-            values[i] = hash == 0 ? ZEROS : (int) (hash * STRIDE >>> 33) | 1;
+            values[i] = hash == 0 ? ZEROS : (int) ((hash * STRIDE) >>> 33) | 1;
         }
         return values;
     }

@@ -150,8 +150,10 @@ public final class VolumeModel {
 
     static Predicate<ReplicaModel> isSound(
             int row, long sinceStep, Function<ReplicaModel, @Nullable ReplicaModel> layerOf) {
-        return shard ->
-                !shard.lost() && layerOf.apply(shard) instanceof ReplicaModel layer && !layer.mayBeBad(row, sinceStep);
+        return shard -> {
+            ReplicaModel layer = shard.lost() ? null : layerOf.apply(shard);
+            return layer != null && !layer.mayBeBad(row, sinceStep);
+        };
     }
 
     public long inSyncNodes() {

@@ -171,10 +171,9 @@ final class ParityScripts {
         }
         admin.attach(volume, random.pick(cluster.machines));
         // Its first reads come before the sweep and the rebuilds.
-        cluster.await(
-                WAIT_NANOS_MAX,
-                () -> consumers.findClient(volume) instanceof Client client && client.running() && client.readBack()
-                        ? ""
-                        : volume.name + " does not serve");
+        cluster.await(WAIT_NANOS_MAX, () -> {
+            Client client = consumers.findClient(volume);
+            return client != null && client.running() && client.readBack() ? "" : volume.name + " does not serve";
+        });
     }
 }
