@@ -190,7 +190,8 @@ public final class CheckedReplica implements StoredReplica {
             if (status == StoreStatus.OK) {
                 reverted.run();
                 noteLabel();
-            } else if (status == StoreStatus.NO_SPACE) {
+            } else if (status == StoreStatus.NO_SPACE && model.machine.disk().hostFreeBytes() == Long.MAX_VALUE) {
+                // Only on a full host can the journal run out.
                 throw Invariant.REVERTS_NEED_NO_ROOM.violated("%s has no room to revert", model);
             }
             done.done(status);
