@@ -41,6 +41,7 @@ spec:
       type: string
     - jsonPath: .spec.parity
       name: Parity
+      priority: 1
       type: string
     name: v1alpha1
     schema:

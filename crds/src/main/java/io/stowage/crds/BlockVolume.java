@@ -74,7 +74,7 @@ import java.util.Optional;
         jsonPath = ".metadata.creationTimestamp",
         type = AdditionalPrinterColumn.Type.DATE)
 @AdditionalPrinterColumn(name = "Claim", jsonPath = ".metadata.annotations.stowage\\.io/claim")
-@AdditionalPrinterColumn(name = "Parity", jsonPath = ".spec.parity")
+@AdditionalPrinterColumn(name = "Parity", jsonPath = ".spec.parity", priority = 1)
 public final class BlockVolume extends CustomResource<BlockVolumeSpec, BlockVolumeStatus> {
     private static final long serialVersionUID = 1;
 
