@@ -99,11 +99,7 @@ final class VolumeAdvice {
     }
 
     String forStalledFold() {
-        return members(true)
-                .flatMap(replica -> pool(replica.pool()).stream())
-                .filter(pool -> pool.ready() && PoolAdvice.isFull(pool))
-                .findFirst()
-                .map(poolAdvice::toMakeRoom)
+        return toMakeRoom()
                 .orElseGet(() -> run("volume scrub " + volume.name()) + ", and restore the files that cannot be read");
     }
 
@@ -120,11 +116,7 @@ final class VolumeAdvice {
                 .map(Attachment::node)
                 .filter(this::isAgentAway)
                 .map(this::toResumeTarget)
-                .or(() -> members(true)
-                        .flatMap(replica -> pool(replica.pool()).stream())
-                        .filter(pool -> pool.ready() && PoolAdvice.isFull(pool))
-                        .findFirst()
-                        .map(poolAdvice::toMakeRoom))
+                .or(this::toMakeRoom)
                 .or(() -> obstacle().map(this::toRemove))
                 .orElse("run 'stowage doctor', which checks the agents and the paths between them");
     }
@@ -245,6 +237,14 @@ final class VolumeAdvice {
                         .map(poolAdvice::toOpen))
                 .orElseGet(() -> Optional.of(poolAdvice.toBringBack(replica.node()))
                         .filter(_ -> replica.fate() != ReplicaStatus.Fate.GONE));
+    }
+
+    private Optional<String> toMakeRoom() {
+        return members(true)
+                .flatMap(replica -> pool(replica.pool()).stream())
+                .filter(pool -> pool.ready() && PoolAdvice.isFull(pool))
+                .findFirst()
+                .map(poolAdvice::toMakeRoom);
     }
 
     private String toResumeTarget(String node) {
