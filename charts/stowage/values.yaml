@@ -56,6 +56,16 @@ deleteStuckPodsAfter: never
 # Deletes the pods whose attachment has failed, if a controller will replace them.
 restartFailedPods: false
 
+# The servers of ReadWriteMany and ReadOnlyMany claims in filesystem mode. Their pods also take: nodeSelector,
+# affinity, tolerations, podLabels, podAnnotations and priorityClassName.
+nfs:
+  enabled: true
+  # Admitted by every server, for a network plugin that gives nodes' connections an address of no node.
+  extraClientCidrs: []
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 1Gi}
+
 # auto: moves replicas onto new nodes and off full pools. manual: only "stowage pool rebalance" does.
 rebalance: manual
 

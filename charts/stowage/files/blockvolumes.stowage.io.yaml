@@ -65,6 +65,27 @@ spec:
                 required:
                 - node
                 type: object
+              attachments:
+                description: The nodes that a shared volume is served on. Removing one detaches and fences it.
+                items:
+                  properties:
+                    node:
+                      description: The node whose agent serves a LUN of the volume.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    readOnly:
+                      description: The target refuses this node's writes and reservations.
+                      type: boolean
+                    request:
+                      description: "Any text. A new value makes a new attachment, also on the same node."
+                      maxLength: 64
+                      type: string
+                  required:
+                  - node
+                  type: object
+                maxItems: 64
+                type: array
               bandwidthLimit:
                 description: "The most bytes read and written in a second, such as 100Mi. Zero for no limit."
                 maxLength: 32
@@ -133,6 +154,12 @@ spec:
                 x-kubernetes-validations:
                 - message: "a move may name a pool or a node, not both"
                   rule: '!(has(self.pool) && has(self.node))'
+              nfsClients:
+                description: "The nodes that mount the volume's files over NFS. While there are any, the operator runs a server, to whose node the volume is attached."
+                items:
+                  type: string
+                maxItems: 256
+                type: array
               parity:
                 description: "Keeps the data as k shards and m of parity, each on its own node, as in 4+2. The replicas then hold only recent writes, and must be m + 1. Setting it converts a mirrored volume, for good."
                 pattern: "^[2-8]\\+[12]$"
@@ -184,6 +211,9 @@ spec:
                 description: "Each new value starts one scrub, which is done when status.scrub.answered has that value."
                 maxLength: 64
                 type: string
+              shared:
+                description: "The volume may be attached to several nodes at once, through attachments."
+                type: boolean
               size:
                 description: "The size, such as 10Gi or 500M, from 1Mi to 64Ti. It is rounded up to a multiple of 4 KiB. Raising it expands the volume."
                 maxLength: 32
@@ -234,6 +264,10 @@ spec:
               rule: "!has(self.parity) || self.replicas == (self.parity.endsWith('1') ? 2 : 3)"
             - message: hotBudget must be from 64Ki to 64Gi
               rule: '!has(self.hotBudget) || (!quantity(self.hotBudget).isLessThan(quantity(''64Ki'')) && !quantity(self.hotBudget).isGreaterThan(quantity(''64Gi'')))'
+            - message: "a shared volume has attachments, and any other has attachment and nfsClients"
+              rule: "has(self.shared) && self.shared ? !has(self.attachment) && !has(self.nfsClients) : !has(self.attachments)"
+            - message: attachments must name each node once
+              rule: "!has(self.attachments) || self.attachments.all(a, self.attachments.exists_one(b, a.node == b.node))"
           status:
             properties:
               afterlife:
@@ -341,6 +375,29 @@ spec:
                   to:
                     description: The pool of its replacement.
                     type: string
+                type: object
+              nfs:
+                description: Present once its files have been shared over NFS.
+                properties:
+                  address:
+                    description: "The address of its Service, which stays for as long as the volume does."
+                    type: string
+                  message:
+                    description: Why it does not.
+                    type: string
+                  pod:
+                    description: "Its pod, as NAMESPACE/NAME. Absent while no node mounts the files."
+                    type: string
+                  ready:
+                    description: The pod takes connections.
+                    type: boolean
+                type: object
+              nfsClientAddresses:
+                additionalProperties:
+                  items:
+                    type: string
+                  type: array
+                description: "The IP addresses of each node in spec.nfsClients, as its agent reports them."
                 type: object
               observedGeneration:
                 description: The generation of the spec that this status answers.
@@ -512,6 +569,30 @@ spec:
                         description: How many more there are.
                         type: integer
                     type: object
+                  reservations:
+                    description: The SCSI reservations of a shared volume.
+                    properties:
+                      generation:
+                        description: Raised by every change of the registrations.
+                        type: integer
+                      holder:
+                        description: The initiator that took it.
+                        type: string
+                      keys:
+                        additionalProperties:
+                          type: string
+                        description: "The registered keys in hex, by initiator."
+                        type: object
+                      reservingSession:
+                        description: The session that holds a RESERVE(6) or (10).
+                        type: string
+                      throughPowerLoss:
+                        description: "APTPL: the registrations stay when the last node detaches."
+                        type: boolean
+                      type:
+                        description: "The type of the persistent reservation, as in SPC-4. Zero for none."
+                        type: integer
+                    type: object
                   revert:
                     description: Present until the content has been replaced. No LUN is served meanwhile.
                     properties:
@@ -519,6 +600,33 @@ spec:
                         description: The UUID of the snapshot. Absent for no content at all.
                         type: string
                     type: object
+                  sharers:
+                    description: The nodes that a shared volume is attached to. The target runs on one of them.
+                    items:
+                      properties:
+                        failed:
+                          description: That boot was still running. I/O fails until the node is attached anew.
+                          type: boolean
+                        id:
+                          description: The UUID of this attachment.
+                          type: string
+                        lostWrites:
+                          description: Writes were lost that a consumer in that boot may rely on.
+                          type: boolean
+                        node:
+                          description: The node that has a LUN of the volume.
+                          type: string
+                        readOnly:
+                          description: The target refuses this node's writes and reservations.
+                          type: boolean
+                        request:
+                          description: The request in spec.attachments that this answers.
+                          type: string
+                        servedBootId:
+                          description: The boot of the node in which it was last served.
+                          type: string
+                      type: object
+                    type: array
                   sizeBytes:
                     description: The size. It only grows.
                     type: integer
@@ -737,6 +845,9 @@ spec:
               target:
                 description: The state of the target of the current attachment.
                 properties:
+                  address:
+                    description: "With sharers: where their agents reach the target."
+                    type: string
                   attachmentId:
                     description: The attachment that this is about.
                     type: string
@@ -764,6 +875,11 @@ spec:
                   reconcilePercent:
                     description: "The progress of a long reconcile of the replicas after a crash, in steps of ten."
                     type: integer
+                  sharers:
+                    additionalProperties:
+                      type: boolean
+                    description: "The sharers that it serves, by id, and whether each is connected."
+                    type: object
                   sizeBytes:
                     description: The size that its LUN has.
                     type: integer

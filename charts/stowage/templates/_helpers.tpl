@@ -88,6 +88,11 @@ subjects:
 {{- if (.Values.snapshots.metadata | default dict).enabled }}yes{{ end }}
 {{- end }}
 
+{{/* Empty if files are not to be shared. The values of 0.1.0 lack the key. */}}
+{{- define "stowage.nfs" -}}
+{{- if dig "enabled" true (.Values.nfs | default dict) }}yes{{ end }}
+{{- end }}
+
 {{/* Kubernetes takes only text. Helm reads numbers as floats, and would write a million as 1e+06. */}}
 {{- define "stowage.parameters" -}}
 {{- range $name, $value := . }}

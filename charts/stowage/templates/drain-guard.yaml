@@ -51,6 +51,11 @@ spec:
   matchConditions:
     - name: operator
       expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:stowage-operator'
+    {{- if include "stowage.nfs" . }}
+    # The policy stowage-nfs limits those.
+    - name: no-nfs-server
+      expression: "!request.name.startsWith('stowage-nfs-')"
+    {{- end }}
   validations:
     - message: the operator's pods may have no volumes, no host namespaces and only one container
       expression: >-

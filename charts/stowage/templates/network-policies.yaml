@@ -48,6 +48,19 @@ spec:
       ports: [{port: 9450}]
     - from: {{ $policies.metricsFrom | default list | toJson }}
       ports: [{port: 9452}]
+{{- if include "stowage.nfs" . }}
+---
+# Each server's own firewall admits only its clients, whose addresses no policy could know.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "stowage.metadata" (list . "stowage-nfs") | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "stowage.selector" "nfs" | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: 2049}]
+{{- end }}
 {{- if include "stowage.snapshotMetadata" . }}
 ---
 apiVersion: networking.k8s.io/v1

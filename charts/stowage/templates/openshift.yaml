@@ -1,5 +1,5 @@
 {{- if include "stowage.openShift" . }}
-# Only the node pods need more than OpenShift's default constraints allow.
+# Only the node pods and the NFS servers need more than OpenShift's default constraints allow.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {{- include "stowage.metadata" (list . "stowage-node") | nindent 2 }}
@@ -12,4 +12,7 @@ metadata: {{- include "stowage.metadata" (list . "stowage-node") | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage-node}
 subjects:
   - {kind: ServiceAccount, name: stowage-node, namespace: {{ .Release.Namespace | quote }}}
+  {{- if include "stowage.nfs" . }}
+  - {kind: ServiceAccount, name: stowage-nfs, namespace: {{ .Release.Namespace | quote }}}
+  {{- end }}
 {{- end }}

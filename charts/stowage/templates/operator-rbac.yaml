@@ -26,7 +26,11 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [list, delete]}
   - {apiGroups: [""], resources: [persistentvolumeclaims, persistentvolumes], verbs: [get]}
   {{- end }}
-  {{- if ne .Values.deleteStuckPodsAfter "never" }}
+  {{- if include "stowage.nfs" . }}
+  # The admission policy stowage-nfs limits what these may be, and which it may delete.
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, create, delete]}
+  {{- end }}
+  {{- if or (ne .Values.deleteStuckPodsAfter "never") (include "stowage.nfs" .) }}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, delete]}
   {{- end }}
@@ -45,6 +49,12 @@ rules:
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [stowage-ca], verbs: [update]}
   {{- end }}
+  {{- end }}
+  {{- if include "stowage.nfs" . }}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [services], verbs: [get, list, watch, create]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create, delete]}
+  - {apiGroups: [""], resources: [podtemplates], resourceNames: [stowage-nfs], verbs: [get]}
   {{- end }}
   {{- if .Values.drainGuard }}
   # The admission policy stowage-drain-guard limits what these pods may be.

@@ -25,6 +25,9 @@ spec:
             # Only the guard gives the operator rights to the pods of this namespace.
             - --spread-pods
             {{- end }}
+            {{- if include "stowage.nfs" . }}
+            - --nfs
+            {{- end }}
             {{- if .Values.restartFailedPods }}
             - --restart-failed-pods
             {{- end }}

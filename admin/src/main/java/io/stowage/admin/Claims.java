@@ -1,5 +1,7 @@
 package io.stowage.admin;
 
+import io.stowage.crds.NfsServers;
+
 import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
 
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -118,9 +120,10 @@ public final class Claims {
         return persistentVolumes;
     }
 
-    static boolean isOurs(PersistentVolume persistentVolume) {
+    /** Not that of an NFS server, which is only a second way to a user's volume. */
+static boolean isOurs(PersistentVolume persistentVolume) {
         var csi = persistentVolume.getSpec().getCsi();
-        return csi != null && KubernetesApi.CSI_DRIVER.equals(csi.getDriver());
+        return csi != null && KubernetesApi.CSI_DRIVER.equals(csi.getDriver()) && !NfsServers.isHandle(csi.getVolumeHandle());
     }
 
     /** The name of its volume. */

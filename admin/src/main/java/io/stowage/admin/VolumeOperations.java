@@ -1,5 +1,7 @@
 package io.stowage.admin;
 
+import java.util.stream.Stream;
+
 import io.grpc.StatusRuntimeException;
 import io.stowage.crds.Attachment;
 import io.stowage.crds.AttachmentRequest;
@@ -111,8 +113,12 @@ public final class VolumeOperations {
                         .isPresent();
     }
 
-    /** With {@code force}, whoever uses the volume now is fenced. */
     public BlockVolume attach(String name, String node, boolean force) {
+return attach(name, node, force, false);
+}
+
+/** Adds the node if the volume is shared. With {@code force}, the attachment is a new one, which fences the last. */
+public BlockVolume attach(String name, String node, boolean force, boolean readOnly) {
         requireUnfaulted(name);
         cluster.requireNode(node);
         BlockVolume before = get(name);
@@ -122,25 +128,12 @@ public final class VolumeOperations {
                     "volume " + name + " cannot be attached: "
                             + before.attachmentFailure().orElseThrow());
         }
-        store.volumes().edit(name, volume -> {
-            AttachmentRequest existing = volume.getSpec().attachment();
-            if (existing == null || force) {
-                return volume.withSpec(volume.getSpec().withAttachment(AttachmentRequest.to(node)));
-            }
-            if (!existing.node().equals(node)) {
-                throw new UserError(
-                        ErrorKind.CONFLICT,
-                        "volume " + name + " is attached to " + existing.node()
-                                + "; detach it first, or pass --force to cut off its user there");
-            }
-            return volume;
-        });
+        store.volumes().edit(name, volume -> volume.withSpec(AttachmentSpecs.attach(volume, node, readOnly, force)));
         return await(name, "to be served on " + node, volume -> {
-            AttachmentRequest requested = volume.getSpec().attachment();
-            if (requested == null || !requested.node().equals(node)) {
+            if (!volume.getSpec().attachedNodes().contains(node)) {
                 throw new UserError(ErrorKind.CONFLICT, "someone else detached or moved volume " + name + " meanwhile");
             }
-            volume.attachmentFailure().ifPresent(reason -> {
+            volume.attachmentFailure(node).ifPresent(reason -> {
                 throw new UserError("volume " + name + " cannot be served: " + reason);
             });
             return volume.servingOn(node) ? done() : pending(volume);
@@ -149,10 +142,10 @@ public final class VolumeOperations {
 
     /** The URL of an attached volume, with the CHAP secret that only its node's agent knows. */
     public String url(BlockVolume volume, AgentClient agent) {
-        String attachmentId = volume.requestedAttachment().map(Attachment::id).orElse("");
+        List<String> ids = Stream.concat(volume.requestedAttachment().map(Attachment::id).stream(), volume.status().sharers().stream().map(sharer -> sharer.id())).toList();
         waiter.until("the LUN of volume " + volume.name(), () -> {
             try {
-                return agent.lun(volume.name()).getAttachmentId().equals(attachmentId)
+                return ids.contains(agent.lun(volume.name()).getAttachmentId())
                         ? done()
                         : Optional.of("the agent serves another attachment");
             } catch (StatusRuntimeException e) {
@@ -165,7 +158,7 @@ public final class VolumeOperations {
     public void detach(String name) {
         get(name);
         cluster.requireControlPlane();
-        store.volumes().edit(name, volume -> volume.withSpec(volume.getSpec().withAttachment(null)));
+        store.volumes().edit(name, volume -> volume.withSpec(AttachmentSpecs.detachAll(volume.getSpec())));
         waiter.until(
                 "volume " + name + " to be detached",
                 () -> store.volumes()
@@ -174,7 +167,27 @@ public final class VolumeOperations {
                         .map(_ -> "the control plane has not ended the attachment yet"));
     }
 
-    /** The volume, if it can be deleted now. */
+    /**
+ * Needs nothing from that node. It returns once the target has shut the node out or, with {@code force}, once the control
+ * plane has told it to.
+ */
+public void detach(String name, String node, boolean force) {
+BlockVolume before = get(name);
+cluster.requireControlPlane();
+// A node that is gone can still be detached, but a misspelt name must not pass for success.
+if (!before.getSpec().usingNodes().contains(node) && !before.grantedTo(node)) {
+cluster.requireNode(node);
+}
+store.volumes().edit(name, volume -> volume.withSpec(AttachmentSpecs.detach(volume.getSpec(), node)));
+await(name, "to be detached from " + node, volume -> {
+if (volume.grantedTo(node)) {
+return Optional.of("the control plane has not ended the attachment yet");
+}
+return force || volume.released(node) ? done() : Optional.of("the target on " + volume.status().attachment().map(Attachment::node).orElse("another node") + " has not confirmed it; --force does not wait for that");
+});
+}
+
+/** The volume, if it can be deleted now. */
     public BlockVolume checkDelete(String name) {
         BlockVolume volume = get(name);
         refuseHolder(volume);
@@ -201,7 +214,10 @@ public final class VolumeOperations {
         requireLive(name);
         store.volumes().edit(name, volume -> {
             BlockVolumeSpec spec = change.apply(volume.getSpec());
-            UserError.check(spec::validate);
+            if (spec.shared() != volume.getSpec().shared()) {
+requireDetached(volume);
+}
+UserError.check(spec::validate);
             volume.parityRefusal(spec).ifPresent(why -> {
                 throw new UserError(ErrorKind.INVALID, why);
             });
@@ -327,11 +343,11 @@ public final class VolumeOperations {
     }
 
     private static void requireDetached(BlockVolume volume) {
-        AttachmentRequest attachment = volume.getSpec().attachment();
-        if (attachment != null) {
+        List<String> nodes = volume.getSpec().usingNodes();
+if (!nodes.isEmpty()) {
             throw new UserError(
                     ErrorKind.CONFLICT,
-                    "volume " + volume.name() + " is attached to " + attachment.node() + "; run 'stowage volume detach "
+                    "volume " + volume.name() + " is attached to " + String.join(", ", nodes) + "; run 'stowage volume detach "
                             + volume.name() + "' first");
         }
     }

@@ -11,8 +11,11 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Plural;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /**
  * A replicated block volume. Clients write the spec, by compare-and-set on the resource version, and read the status.
@@ -27,6 +30,8 @@ import java.util.Optional;
  *   <li><b>Force an attach</b> by replacing {@code spec.attachment} whatever it was. The old node is fenced by the time
  *       that the new one serves, and is never waited for.
  *   <li><b>Detach:</b> set {@code spec.attachment} to null, and wait for {@link #detached}. That needs no agent.
+ *   <li><b>Share:</b> with {@code spec.shared}, add {@code SharerRequest.to(node, readOnly)} to {@code spec.attachments},
+ *       and wait for {@link #servingOn}. To detach a node, remove its request and wait for {@link #released}.
  *   <li><b>Scrub:</b> set {@code spec.scrubRequest} to a new value, and wait until {@code status.scrub.answered} has
  *       it.
  *   <li><b>Clone:</b> create it with {@code spec.source}, and at least the source's size.
@@ -140,10 +145,77 @@ public final class BlockVolume extends CustomResource<BlockVolumeSpec, BlockVolu
 
     /** Whether the spec asks for this node, and the LUN of that very attachment accepts logins there. */
     public boolean servingOn(String node) {
+        if (getSpec().shared()) {
+            return requestedSharer(node)
+                    .filter(sharer -> !sharer.failed())
+                    .flatMap(sharer ->
+                            sharedTarget().map(target -> target.sharers().get(sharer.id())))
+                    .orElse(false);
+        }
         return requestedAttachment()
                         .filter(attachment -> attachment.node().equals(node) && !attachment.failed())
                         .isPresent()
                 && requestedTarget(TargetStatus.State.SERVING).isPresent();
+    }
+
+    /** The sharer that answers the present spec's request for that node, serving or not. */
+    public Optional<Sharer> requestedSharer(String node) {
+        return getSpec()
+                .sharerOn(node)
+                .flatMap(request -> status().sharers().stream()
+                        .filter(sharer -> sharer.answers(request))
+                        .findFirst());
+    }
+
+    /** The nodes whose attachment, as the spec asks for it, has failed for good. Each has the attachment's UUID. */
+    public Map<String, String> failedAttachments() {
+        Map<String, String> failed = new TreeMap<>();
+        requestedAttachment()
+                .filter(Attachment::failed)
+                .ifPresent(attachment -> failed.put(attachment.node(), attachment.id()));
+        for (String node : getSpec().attachedNodes()) {
+            requestedSharer(node).filter(Sharer::failed).ifPresent(sharer -> failed.put(node, sharer.id()));
+        }
+        return failed;
+    }
+
+    /** Whether the record gives that node a LUN. */
+    public boolean grantedTo(String node) {
+        return status().sharers().isEmpty()
+                ? status().attachment()
+                        .filter(attachment ->
+                                attachment.exported() && attachment.node().equals(node))
+                        .isPresent()
+                : status().sharers().stream().anyMatch(sharer -> sharer.node().equals(node));
+    }
+
+    /** Whether the node has no LUN, and can change nothing that the nodes which are still attached will read. */
+    public boolean released(String node) {
+        List<String> ids = status().sharers().stream().map(Sharer::id).toList();
+        return !getSpec().attachedNodes().contains(node)
+                && !grantedTo(node)
+                && (ids.isEmpty()
+                        || sharedTarget()
+                                .filter(target ->
+                                        ids.containsAll(target.sharers().keySet()))
+                                .isPresent());
+    }
+
+    /** The target of a volume with sharers, if it serves. */
+    private Optional<TargetStatus> sharedTarget() {
+        return status().attachment()
+                .filter(attachment ->
+                        !attachment.failed() && !status().sharers().isEmpty())
+                .flatMap(attachment -> targetOf(attachment, TargetStatus.State.SERVING));
+    }
+
+    /** Why that node's requested attachment will not serve without help. */
+    public Optional<String> attachmentFailure(String node) {
+        return attachmentFailure()
+                .or(() -> requestedSharer(node)
+                        .filter(Sharer::failed)
+                        .map(_ -> "writes were lost under a consumer on " + node
+                                + "; detach that node and attach it again"));
     }
 
     /** Why the requested attachment will not serve without help. */
@@ -165,7 +237,7 @@ public final class BlockVolume extends CustomResource<BlockVolumeSpec, BlockVolu
     public boolean detached() {
         VolumeRecord record = status().record();
         Attachment attachment = record == null ? null : record.attachment();
-        return getSpec().attachment() == null && (attachment == null || !attachment.exported());
+        return getSpec().attachedNodes().isEmpty() && (attachment == null || !attachment.exported());
     }
 
     /** Whether it is what remains of a deleted volume, kept for its snapshots. Lists leave it out. */
@@ -179,6 +251,7 @@ public final class BlockVolume extends CustomResource<BlockVolumeSpec, BlockVolu
         return status().record() != null
                 && status().sizeBytes() >= wanted
                 && requestedTarget(TargetStatus.State.SERVING)
+                        .or(this::sharedTarget)
                         .filter(target -> target.sizeBytes() < wanted)
                         .isEmpty();
     }
@@ -216,9 +289,12 @@ public final class BlockVolume extends CustomResource<BlockVolumeSpec, BlockVolu
     }
 
     private Optional<TargetStatus> requestedTarget(TargetStatus.State state) {
-        return requestedAttachment()
-                .flatMap(attachment -> Optional.ofNullable(status().target())
-                        .filter(target -> target.attachmentId().equals(attachment.id()) && target.state() == state));
+        return requestedAttachment().flatMap(attachment -> targetOf(attachment, state));
+    }
+
+    private Optional<TargetStatus> targetOf(Attachment attachment, TargetStatus.State state) {
+        return Optional.ofNullable(status().target())
+                .filter(target -> target.attachmentId().equals(attachment.id()) && target.state() == state);
     }
 
     /** Whether it has exactly the replicas and the shards that its spec asks for, all in sync. */

@@ -12,10 +12,12 @@ import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the user wants of a volume. Begin with {@link #of}. Text that is not set is empty, never null. */
@@ -54,6 +56,13 @@ import org.jspecify.annotations.Nullable;
         value = "!has(self.hotBudget) || (!quantity(self.hotBudget).isLessThan(quantity('64Ki')) && "
                 + "!quantity(self.hotBudget).isGreaterThan(quantity('64Gi')))",
         message = "hotBudget must be from 64Ki to 64Gi")
+@ValidationRule(
+        value =
+                "has(self.shared) && self.shared ? !has(self.attachment) && !has(self.nfsClients) : !has(self.attachments)",
+        message = "a shared volume has attachments, and any other has attachment and nfsClients")
+@ValidationRule(
+        value = "!has(self.attachments) || self.attachments.all(a, self.attachments.exists_one(b, a.node == b.node))",
+        message = "attachments must name each node once")
 @Withers
 public record BlockVolumeSpec(
         @JsonPropertyDescription(
@@ -163,7 +172,20 @@ public record BlockVolumeSpec(
         @JsonPropertyDescription(
                 "With parity: how long data rests on the replicas before it is folded without need, such as 30s, 1h or never. The default is 2m.")
         @Pattern(Durations.PATTERN)
-        String foldAfter)
+        String foldAfter,
+
+        @JsonPropertyDescription("The volume may be attached to several nodes at once, through attachments.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        boolean shared,
+
+        @JsonPropertyDescription("The nodes that a shared volume is served on. Removing one detaches and fences it.")
+        @Size(max = BlockVolumeSpec.SHARERS_MAX)
+        List<SharerRequest> attachments,
+
+        @JsonPropertyDescription(
+                "The nodes that mount the volume's files over NFS. While there are any, the operator runs a server, to whose node the volume is attached.")
+        @Size(max = NfsServers.CLIENTS_MAX)
+        List<String> nfsClients)
         implements BlockVolumeSpecBuilder.With {
 
     public BlockVolumeSpec {
@@ -180,6 +202,8 @@ public record BlockVolumeSpec(
         parity = Objects.requireNonNullElse(parity, "");
         hotBudget = Objects.requireNonNullElse(hotBudget, "");
         foldAfter = Objects.requireNonNullElse(foldAfter, "");
+        attachments = attachments == null ? List.of() : List.copyOf(attachments);
+        nfsClients = nfsClients == null ? List.of() : List.copyOf(nfsClients);
     }
 
     /** The fields of version 0.1.0. */
@@ -220,10 +244,14 @@ public record BlockVolumeSpec(
                 null,
                 "",
                 "",
-                "");
+                "",
+                false,
+                List.of(),
+                List.of());
     }
 
     public static final int REPLICAS_MAX = 5;
+    public static final int SHARERS_MAX = 64;
     public static final int IOPS_LIMIT_MAX = 100_000_000;
     /** With less, queued commands would time out. */
     private static final int IOPS_LIMIT_MIN = 10;
@@ -287,6 +315,38 @@ public record BlockVolumeSpec(
         return Durations.parse(foldAfter, FOLD_AFTER_DEFAULT);
     }
 
+    /** The nodes that are to have a LUN of the volume. */
+    public List<String> attachedNodes() {
+        return attachment != null
+                ? List.of(attachment.node())
+                : attachments.stream().map(SharerRequest::node).toList();
+    }
+
+    /** The nodes that use the volume, through a LUN or over NFS. */
+    public List<String> usingNodes() {
+        return Stream.concat(attachedNodes().stream(), nfsClients.stream())
+                .distinct()
+                .toList();
+    }
+
+    public Optional<SharerRequest> sharerOn(String node) {
+        return attachments.stream()
+                .filter(request -> request.node().equals(node))
+                .findFirst();
+    }
+
+    /** Adds the request, or puts it in the place of that node's. */
+    public BlockVolumeSpec withSharer(SharerRequest request) {
+        return withAttachments(Stream.concat(withoutSharer(request.node()).attachments().stream(), Stream.of(request))
+                .toList());
+    }
+
+    public BlockVolumeSpec withoutSharer(String node) {
+        return withAttachments(attachments.stream()
+                .filter(request -> !request.node().equals(node))
+                .toList());
+    }
+
     /** The replicas and the shards. */
     public int membersWanted() {
         return replicas + parityScheme().map(ParityScheme::shards).orElse(0);
@@ -305,6 +365,7 @@ public record BlockVolumeSpec(
         if (attachment != null) {
             Names.checkNode(attachment.node());
         }
+        checkSharing();
         checkParity();
         Durations.check("replaceAfter", replaceAfter);
         Durations.check("scrubInterval", scrubInterval);
@@ -329,6 +390,22 @@ public record BlockVolumeSpec(
             throw new IllegalArgumentException(
                     "snapshotSpaceLimit must be 0, or a size from 1Mi to 1Pi, not " + snapshotSpaceLimit);
         }
+    }
+
+    private void checkSharing() {
+        if (shared ? attachment != null || !nfsClients.isEmpty() : !attachments.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "a shared volume has attachments, and any other has attachment and nfsClients");
+        }
+        if (attachments.size() > SHARERS_MAX || nfsClients.size() > NfsServers.CLIENTS_MAX) {
+            throw new IllegalArgumentException("a volume can be attached to " + SHARERS_MAX
+                    + " nodes at most, or mounted over NFS by " + NfsServers.CLIENTS_MAX);
+        }
+        if (attachedNodes().stream().distinct().count() < attachments.size()) {
+            throw new IllegalArgumentException("attachments must name each node once");
+        }
+        attachments.forEach(request -> Names.checkNode(request.node()));
+        nfsClients.forEach(Names::checkNode);
     }
 
     private void checkParity() {

@@ -5,10 +5,13 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.kubernetes.api.model.Condition;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -80,7 +83,13 @@ public record BlockVolumeStatus(
         ParityStatus parity,
 
         @JsonPropertyDescription("What its snapshots take on a shard, beside what they take on a replica.") @Nullable
-        SnapshotSpace shardSnapshotSpace)
+        SnapshotSpace shardSnapshotSpace,
+
+        @JsonPropertyDescription("Present once its files have been shared over NFS.") @Nullable
+        NfsStatus nfs,
+
+        @JsonPropertyDescription("The IP addresses of each node in spec.nfsClients, as its agent reports them.")
+        Map<String, List<String>> nfsClientAddresses)
         implements BlockVolumeStatusBuilder.With {
 
     public BlockVolumeStatus {
@@ -90,6 +99,8 @@ public record BlockVolumeStatus(
         conditions = conditions == null ? List.of() : List.copyOf(conditions);
         obstacles = obstacles == null ? List.of() : List.copyOf(obstacles);
         phase = Objects.requireNonNullElse(phase, Phase.PENDING);
+        nfsClientAddresses =
+                nfsClientAddresses == null ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(nfsClientAddresses));
     }
 
     /** The fields of version 0.1.0. */
@@ -127,7 +138,9 @@ public record BlockVolumeStatus(
                 null,
                 List.of(),
                 null,
-                null);
+                null,
+                null,
+                Map.of());
     }
 
     /** The health of a volume. */
@@ -188,6 +201,9 @@ public record BlockVolumeStatus(
     /** Condition: the attachment that the spec asks for is serving. */
     public static final String ATTACHED = "Attached";
 
+    /** A reason of {@link #ATTACHED}: a shared volume is served, but not to each of its nodes. */
+    public static final String NOT_CONNECTED = "NotConnected";
+
     public static final BlockVolumeStatus NONE = new BlockVolumeStatus(
             Phase.PENDING, "", 0, 0, 0, List.of(), null, List.of(), null, null, null, null, null, List.of());
 
@@ -243,12 +259,17 @@ public record BlockVolumeStatus(
         return Optional.ofNullable(record).map(VolumeRecord::attachment);
     }
 
-    /** The nodes that have a member, a tombstone or the target. */
+    public List<Sharer> sharers() {
+        return record == null ? List.of() : record.sharers();
+    }
+
+    /** The nodes that have a member, a tombstone, the target or a sharer. */
     public Set<String> nodes() {
         Set<String> nodes = new TreeSet<>();
         members().forEach(member -> nodes.add(member.node()));
         tombstones.forEach(tombstone -> nodes.add(tombstone.node()));
         attachment().ifPresent(attachment -> nodes.add(attachment.node()));
+        sharers().forEach(sharer -> nodes.add(sharer.node()));
         return nodes;
     }
 

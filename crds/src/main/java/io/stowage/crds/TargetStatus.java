@@ -4,8 +4,11 @@ import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** What the target of the current attachment last reported. */
@@ -43,7 +46,13 @@ public record TargetStatus(
         Long unfoldedBytes,
 
         @JsonPropertyDescription("Why nothing can be folded.")
-        String foldProblem)
+        String foldProblem,
+
+        @JsonPropertyDescription("With sharers: where their agents reach the target.")
+        String address,
+
+        @JsonPropertyDescription("The sharers that it serves, by id, and whether each is connected.")
+        Map<String, Boolean> sharers)
         implements TargetStatusBuilder.With {
 
     public TargetStatus {
@@ -51,11 +60,13 @@ public record TargetStatus(
         message = Objects.requireNonNullElse(message, "");
         foldProblem = Objects.requireNonNullElse(foldProblem, "");
         state = Objects.requireNonNullElse(state, State.OPENING);
+        address = Objects.requireNonNullElse(address, "");
+        sharers = sharers == null ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(sharers));
         features = features == null ? List.of() : List.copyOf(features);
     }
 
     public TargetStatus(String attachmentId, State state, String message, long sizeBytes, List<String> features) {
-        this(attachmentId, state, message, sizeBytes, features, null, null, null, "");
+        this(attachmentId, state, message, sizeBytes, features, null, null, null, "", "", Map.of());
     }
 
     /** A target that has announced no features. */

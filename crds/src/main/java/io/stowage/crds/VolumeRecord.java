@@ -50,7 +50,13 @@ public record VolumeRecord(
         List<String> neededFeatures,
 
         @JsonPropertyDescription("Set, for good, with the change that puts the first shards in sync.") @Nullable
-        Parity parity)
+        Parity parity,
+
+        @JsonPropertyDescription("The nodes that a shared volume is attached to. The target runs on one of them.")
+        List<Sharer> sharers,
+
+        @JsonPropertyDescription("The SCSI reservations of a shared volume.") @Nullable
+        ScsiReservations reservations)
         implements VolumeRecordBuilder.With {
 
     public VolumeRecord {
@@ -60,6 +66,7 @@ public record VolumeRecord(
         halted = Objects.requireNonNullElse(halted, "");
         snapshots = snapshots == null ? List.of() : List.copyOf(snapshots);
         neededFeatures = neededFeatures == null ? List.of() : List.copyOf(neededFeatures);
+        sharers = sharers == null ? List.of() : List.copyOf(sharers);
     }
 
     /** A record that needs no features. */
@@ -85,6 +92,8 @@ public record VolumeRecord(
                 sizeBytes,
                 snapshots,
                 revert,
+                List.of(),
+                null,
                 List.of(),
                 null);
     }

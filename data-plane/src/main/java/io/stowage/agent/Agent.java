@@ -136,6 +136,7 @@ public final class Agent implements AutoCloseable {
         if (config.metricsListen() != null) {
             own(endpoints.serveMetrics(config.metricsListen()));
         }
+        loop.execute(() -> InterfaceAddresses.follow(loop, node::reportAddresses));
         WatchRequest watch = WatchRequest.newBuilder()
                 .setNode(config.node())
                 .setAddress(config.advertise())

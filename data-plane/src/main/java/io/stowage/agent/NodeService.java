@@ -6,6 +6,7 @@ import io.grpc.stub.StreamObserver;
 import io.stowage.loop.Loop;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
+import io.stowage.node.ServedLun;
 import io.stowage.protocol.LunIdentity;
 import io.stowage.protocol.v1.AgentStatus;
 import io.stowage.protocol.v1.FreezeAnswer;
@@ -15,8 +16,7 @@ import io.stowage.protocol.v1.GetLunRequest;
 import io.stowage.protocol.v1.Lun;
 import io.stowage.protocol.v1.NodeAgentGrpc;
 import io.stowage.protocol.v1.TargetReport;
-import io.stowage.volume.Target;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /** What the agent answers on its Unix socket. */
 final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
@@ -41,16 +41,15 @@ final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
             Status absent = absent(name);
             node.sliceOfExport(name)
                     .ifPresentOrElse(
-                            slice -> slice.loop()
-                                    .execute(() -> describe(name, slice.exportedTarget(name), absent, response)),
+                            slice -> slice.loop().execute(() -> describe(name, slice.lun(name), absent, response)),
                             () -> response.onError(absent.asException()));
         });
     }
 
-    private void describe(String name, @Nullable Target target, Status absent, StreamObserver<Lun> response) {
-        Status status = target == null ? absent : statusOf(target.report());
-        if (target != null && status.isOk()) {
-            answer(response, lunOf(name, target));
+    private void describe(String name, Optional<ServedLun> served, Status absent, StreamObserver<Lun> response) {
+        Status status = served.map(ServedLun::state).map(NodeService::statusOf).orElse(absent);
+        if (status.isOk()) {
+            answer(response, withLogin(name, served.orElseThrow().lun()));
         } else {
             response.onError(status.asException());
         }
@@ -72,15 +71,12 @@ final class NodeService extends NodeAgentGrpc.NodeAgentImplBase {
         };
     }
 
-    private Lun lunOf(String name, Target target) {
-        return Lun.newBuilder()
+    private Lun withLogin(String name, Lun lun) {
+        return lun.toBuilder()
                 .setPortal(portal)
                 .setTargetIqn(LunIdentity.targetIqn(name))
                 .setChapUser(ChapSecrets.USER)
-                .setChapSecret(secrets.of(target.attachmentId()))
-                .setVolumeId(target.assignment().getVolume().getId())
-                .setAttachmentId(target.attachmentId())
-                .setSizeBytes(target.device().sizeBytes())
+                .setChapSecret(secrets.of(lun.getAttachmentId()))
                 .build();
     }
 

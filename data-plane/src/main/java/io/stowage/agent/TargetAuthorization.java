@@ -8,13 +8,15 @@ import io.stowage.replica.OpenRequests;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
+import io.stowage.sharing.ForwardedFrames;
 import java.time.Duration;
 import java.util.function.UnaryOperator;
 
 /**
  * Lets a stream open a replica only if its certificate is that of the node which, as the gateway says, runs the
- * volume's target. A mismatch is checked again for five seconds, since the target may have heard from the gateway
- * before us.
+ * volume's target. A mismatch is checked again for five seconds, since the target may have heard from the gateway before us.
+ *
+ * <p>A forwarder's stream may name only its own node. The target checks that this node is attached.
  */
 final class TargetAuthorization implements Port<Request> {
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(20);
@@ -62,8 +64,24 @@ final class TargetAuthorization implements Port<Request> {
             } catch (MalformedFrameException e) {
                 refuse(request, "bad request: " + e.getMessage());
             }
+        } else if (state instanceof State.AwaitingOpen && request.op() == Op.JOIN) {
+            checkJoin(request);
         } else {
             refuse(request, "a request came before the replica was open");
+        }
+    }
+
+    private void checkJoin(Request join) {
+        try {
+            String node = ForwardedFrames.parseJoin(join).getNode();
+            if (!node.isEmpty() && Identities.ofNode(node).equals(peer)) {
+                state = new State.Authorized();
+                replica.send(join);
+            } else {
+                refuse(join, peer + " may not forward for another node");
+            }
+        } catch (MalformedFrameException e) {
+            refuse(join, "bad request: " + e.getMessage());
         }
     }
 

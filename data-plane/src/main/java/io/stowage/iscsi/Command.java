@@ -10,9 +10,9 @@ import io.stowage.block.BlockDevice;
 import io.stowage.memory.Budget;
 import io.stowage.memory.VolumeMemory;
 import io.stowage.scsi.Cdb;
-import io.stowage.scsi.LogicalUnit;
 import io.stowage.scsi.Nexus;
 import io.stowage.scsi.ScsiTask;
+import io.stowage.scsi.ScsiUnit;
 import io.stowage.scsi.Sense;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,7 @@ final class Command extends ScsiTask {
      * @param answered gets a command's task tag just before its answer, which frees its place in the window
      */
     record Context(
-            LogicalUnit unit,
+            ScsiUnit unit,
             Nexus nexus,
             VolumeMemory.Accounts memory,
             Parameters agreed,

@@ -1,8 +1,8 @@
 package io.stowage.iscsi;
 
-import io.stowage.block.Exports.Export;
 import io.stowage.memory.VolumeMemory;
-import io.stowage.scsi.LogicalUnit;
+import io.stowage.protocol.LunIdentity;
+import io.stowage.scsi.ScsiUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,18 +10,22 @@ import java.util.Map;
 /** One iSCSI target: its logical unit, its sessions, and the memory that their commands may hold. */
 final class ExportedVolume {
     final String targetName;
-    final Export export;
-    final LogicalUnit unit;
+    final String volumeName;
+    final String chapUser;
+    final String chapSecret;
+    final ScsiUnit unit;
     /** By initiator port: what closes the connection of its session. */
     private final Map<String, Runnable> sessions = new HashMap<>();
 
     final VolumeMemory memory;
 
-    ExportedVolume(VolumeMemory memory, String targetName, Export export) {
+    ExportedVolume(String volumeName, String chapUser, String chapSecret, ScsiUnit unit, VolumeMemory memory) {
+        this.targetName = LunIdentity.targetIqn(volumeName);
+        this.volumeName = volumeName;
+        this.chapUser = chapUser;
+        this.chapSecret = chapSecret;
+        this.unit = unit;
         this.memory = memory;
-        this.targetName = targetName;
-        this.export = export;
-        unit = new LogicalUnit(targetName, export.volumeId(), export.device());
     }
 
     int sessionCount() {

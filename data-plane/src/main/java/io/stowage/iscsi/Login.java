@@ -204,7 +204,7 @@ final class Login implements Phase {
                 AUTHENTICATION,
                 volume == null ? "discovery takes no secret" : "the volume needs CHAP");
         if (volume != null) {
-            chap = new Chap(volume.export.chapUser(), volume.export.chapSecret());
+            chap = new Chap(volume.chapUser, volume.chapSecret);
         }
         return method;
     }
@@ -236,7 +236,7 @@ final class Login implements Phase {
         numbers.grant(Limits.WINDOW);
         respond(header, flags, isidAndTsih | handle);
         session.join(joined, initiatorPort);
-        connection.beginSession(session, agreed, joined.export.volumeName());
+        connection.beginSession(session, agreed, joined.volumeName);
     }
 
     private void respond(Header header, int flags, long session) throws LoginFailure {
@@ -248,7 +248,7 @@ final class Login implements Phase {
 
     private void refuse(Header header, int status, String why) {
         if (status != LoginFailure.UNAVAILABLE) {
-            String prefix = volume == null ? "" : "volume " + volume.export.volumeName() + ": ";
+            String prefix = volume == null ? "" : "volume " + volume.volumeName + ": ";
             portal.warnRateLimited(prefix + "refused an iSCSI login: " + why);
         }
         begin(header, 0).setLong(Header.ISID_AND_TSIH, isidAndTsih).set(Header.LOGIN_STATUS, status << 16);

@@ -4,11 +4,13 @@ import com.google.common.collect.Sets;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.netty.util.NetUtil;
-import io.stowage.block.Exports;
 import io.stowage.loop.Loop;
 import io.stowage.memory.Budget;
 import io.stowage.memory.VolumeMemory;
 import io.stowage.protocol.LunIdentity;
+import io.stowage.scsi.Exports;
+import io.stowage.scsi.LogicalUnit;
+import io.stowage.scsi.ScsiUnit;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -63,9 +65,24 @@ final class Portal implements Exports {
 
     @Override
     public void add(Export export) {
-        remove(export.volumeName());
-        String name = LunIdentity.targetIqn(export.volumeName());
-        byTargetName.put(name, new ExportedVolume(new VolumeMemory(memory, loop), name, export));
+        ScsiUnit unit = new LogicalUnit(LunIdentity.targetIqn(export.volumeName()), export.volumeId(), export.device());
+        add(new ExportedVolume(
+                export.volumeName(), export.chapUser(), export.chapSecret(), unit, new VolumeMemory(memory, loop)));
+    }
+
+    @Override
+    public void add(SharedExport export) {
+        add(new ExportedVolume(
+                export.volumeName(),
+                export.chapUser(),
+                export.chapSecret(),
+                export.unit(),
+                new VolumeMemory(export.memory(), loop)));
+    }
+
+    private void add(ExportedVolume volume) {
+        remove(volume.volumeName);
+        byTargetName.put(volume.targetName, volume);
     }
 
     @Override

@@ -35,6 +35,8 @@ final class SessionTasks {
     /** The command whose PDU is being read. */
     private @Nullable Command arriving;
 
+    private boolean closed;
+
     SessionTasks(
             ExportedVolume volume, String initiatorPort, Parameters agreed, SequenceNumbers numbers, Replies replies) {
         this.volume = volume;
@@ -113,13 +115,25 @@ final class SessionTasks {
 
     private void manage(Header header) {
         int function = header.flags() & ~Header.FINAL;
-        boolean wrongUnit = function <= UNIT_RESET && header.getLong(Header.LUN) != 0;
-        int response = wrongUnit ? NO_SUCH_UNIT : perform(function, header);
-        replies.beginStatus(Opcode.TASK_RESPONSE, Header.FINAL, header.taskTag())
-                .setByte(Header.RESPONSE, response);
-        replies.writer.send();
-        if (function == COLD_RESET) {
-            volume.endSessions();
+        int tag = header.taskTag();
+        if (function <= UNIT_RESET && header.getLong(Header.LUN) != 0) {
+            respond(tag, NO_SUCH_UNIT);
+        } else if (function >= UNIT_RESET && function <= COLD_RESET) {
+            volume.unit.reset(context.nexus(), () -> {
+                respond(tag, COMPLETE);
+                if (function == COLD_RESET) {
+                    volume.endSessions();
+                }
+            });
+        } else {
+            respond(tag, perform(function, header));
+        }
+    }
+
+    private void respond(int taskTag, int response) {
+        if (!closed) {
+            replies.beginStatus(Opcode.TASK_RESPONSE, Header.FINAL, taskTag).setByte(Header.RESPONSE, response);
+            replies.writer.send();
         }
     }
 
@@ -130,7 +144,7 @@ final class SessionTasks {
             }
             case ABORT_TASK_SET -> abortAll();
             case CLEAR_TASK_SET -> volume.unit.clearTasks(context.nexus());
-            case UNIT_RESET, WARM_RESET, COLD_RESET -> volume.unit.reset();
+
             default -> {
                 return function == REASSIGN ? CANNOT_REASSIGN : NOT_SUPPORTED;
             }
@@ -161,6 +175,7 @@ final class SessionTasks {
     }
 
     void close() {
+        closed = true;
         volume.removeSession(initiatorPort);
         volume.unit.disconnect(context.nexus());
         abortAll();

@@ -15,12 +15,27 @@ import java.util.stream.Stream;
  * @param sending writes to other nodes that the socket has not taken
  * @param serving other nodes' reads of this node's replicas; apart from {@code sending}, since a hung disk keeps them
  * @param folds the part of {@code repair} that all folds of parity volumes share
+ * @param forwarding the part of {@code commands} that sessions of shared volumes may hold. They wait for their targets'
+ *     {@code commands}, so some of those must stay free
  */
 public record AgentMemory(
-        Budget commands, Budget repair, Budget receiving, Budget sending, Budget serving, Budget.Group folds) {
+        Budget commands,
+        Budget repair,
+        Budget receiving,
+        Budget sending,
+        Budget serving,
+        Budget.Group folds,
+        Budget.Group forwarding) {
     /** A fold holds about three times what it is charged, and must leave room for rebuilds. */
     public AgentMemory(Budget commands, Budget repair, Budget receiving, Budget sending, Budget serving) {
-        this(commands, repair, receiving, sending, serving, repair.newGroup(repair.limitBytes() / 4));
+        this(
+                commands,
+                repair,
+                receiving,
+                sending,
+                serving,
+                repair.newGroup(repair.limitBytes() / 4),
+                commands.newGroup(commands.limitBytes() * 3 / 4));
     }
 
     /** The memory for data under the chart's default limits. */

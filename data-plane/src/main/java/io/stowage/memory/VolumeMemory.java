@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
 /**
  * The memory of one export's commands. A front end takes a command's cost before it accepts the data, and gives it back
@@ -26,13 +27,15 @@ public final class VolumeMemory {
         }
     }
 
-    private final Budget budget;
-    private final Executor loop;
+    private final Supplier<Budget.Account> newAccount;
     private final List<Accounts> ofEndedSessions = new ArrayList<>();
 
     public VolumeMemory(Budget budget, Executor loop) {
-        this.budget = budget;
-        this.loop = loop;
+        newAccount = () -> budget.newAccount(loop);
+    }
+
+    public VolumeMemory(Budget.Group group, Executor loop) {
+        newAccount = () -> group.newAccount(loop);
     }
 
     /** The memory that a buffer takes, with one extra block for its alignment. */
@@ -51,7 +54,7 @@ public final class VolumeMemory {
      */
     public Accounts beginSession() {
         if (ofEndedSessions.isEmpty()) {
-            return new Accounts(budget.newAccount(loop), budget.newAccount(loop), budget.newAccount(loop));
+            return new Accounts(newAccount.get(), newAccount.get(), newAccount.get());
         }
         Accounts fullest = Collections.max(ofEndedSessions, Comparator.comparingLong(Accounts::heldBytes));
         ofEndedSessions.remove(fullest);

@@ -35,6 +35,9 @@ public enum Metric {
     VOLUME_REPAIRED_BLOCKS_TOTAL("Blocks that a read or a scrub has repaired from another replica.", "volume"),
     VOLUME_UNRECOVERABLE_BLOCKS_TOTAL("Times that a read or a scrub found no good copy of a block.", "volume"),
 
+    FORWARDER_CONNECTED("1 while this node's LUN of a shared volume reaches its target.", "volume"),
+    FORWARDER_IO_IN_FLIGHT("Commands to that LUN that wait for their answer.", "volume"),
+
     REPLICA_ALLOCATED_BYTES("Space that the replica maps, shared with snapshots or not.", "volume", "pool"),
     REPLICA_SUM_ERRORS_TOTAL("Times that a block did not match its sum, or could not be read.", "volume", "pool"),
 

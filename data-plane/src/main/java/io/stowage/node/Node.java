@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -44,6 +45,8 @@ public final class Node {
 
     /** The others are sent nothing, so their threads never start. */
     private final SortedSet<Integer> loopsInUse = new TreeSet<>();
+
+    private final Set<String> nfsVolumeNames = new TreeSet<>();
 
     private long watchChanges;
     private boolean assigned;
@@ -83,12 +86,22 @@ public final class Node {
         reporter.watchEnded();
     }
 
+    /** By these the NFS servers know this node. */
+    public void reportAddresses(List<String> addresses) {
+        reporter.addresses.put("", addresses, this);
+    }
+
     public void assign(Assignments message) {
         if (closing) {
             return;
         }
         Assignments changes = assignments.apply(message);
         directory.follow(changes);
+        if (changes.getComplete()) {
+            nfsVolumeNames.clear();
+        }
+        changes.getRemovedNfsVolumeNamesList().forEach(nfsVolumeNames::remove);
+        nfsVolumeNames.addAll(changes.getNfsVolumeNamesList());
         placement.split(changes).forEach((loop, part) -> {
             Slice slice = use(loop);
             slice.loop().execute(() -> slice.apply(part));
@@ -194,6 +207,7 @@ public final class Node {
                         .setRebuildCopiedBytes(parts.stream()
                                 .mapToLong(AgentStatus::getRebuildCopiedBytes)
                                 .sum())
+                        .addAllNfsVolumeNames(nfsVolumeNames)
                         .addAllFeatures(Features.OURS)
                         .setVersion(Release.VERSION)
                         .build()));

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,7 +55,12 @@ final class ReplicaKeeper {
     private final Map<UUID, PoolMeter> meters = new HashMap<>();
     private final Map<UUID, SnapshotCounter> counters = new HashMap<>();
 
-    ReplicaKeeper(Loop loop, ReplicaDirectory directory, ReportTable<ReplicaReport> reports, Runnable spaceFreed) {
+    ReplicaKeeper(
+            Loop loop,
+            ReplicaDirectory directory,
+            ReportTable<ReplicaReport> reports,
+            Runnable spaceFreed,
+            Function<Port<Reply>, Port<Request>> ownTargets) {
         this.loop = loop;
         this.directory = directory;
         this.reports = reports;
@@ -73,11 +79,11 @@ final class ReplicaKeeper {
             }
         });
         this.router = new StreamRouter(
-                loop, directory, replies -> new MeteredStream(loop, this::meterOf, host::accept, replies));
+                loop, directory, replies -> new MeteredStream(loop, this::meterOf, host::accept, replies), ownTargets);
     }
 
-    Port<Request> accept(Port<Reply> replies) {
-        return router.accept(replies);
+    StreamRouter router() {
+        return router;
     }
 
     private void list(String replicaId, Pool pool) {

@@ -1,5 +1,6 @@
 package io.stowage.node;
 
+import com.google.common.collect.Iterables;
 import io.stowage.loop.Loop;
 import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.PoolReport;
@@ -32,6 +33,10 @@ final class Reporter {
     final Latest<PoolReport> pools = new Latest<>(this::scheduleSend);
     final Latest<ReplicaReport> replicas = new Latest<>(this::scheduleSend);
     final Latest<TargetReport> targets = new Latest<>(this::scheduleSend);
+
+    /** One list, under the empty key. */
+    final Latest<List<String>> addresses = new Latest<>(this::scheduleSend);
+
     private final String node;
     private final Loop loop;
     private State state = new State.NoWatch();
@@ -69,7 +74,7 @@ final class Reporter {
         switch (state) {
             case State.NewWatch(ReportSink sink) -> send(sink, true);
             case State.Idle(ReportSink sink) -> {
-                if (pools.anyUnsent() || replicas.anyUnsent() || targets.anyUnsent()) {
+                if (pools.anyUnsent() || replicas.anyUnsent() || targets.anyUnsent() || addresses.anyUnsent()) {
                     send(sink, false);
                 }
             }
@@ -86,6 +91,7 @@ final class Reporter {
                 .addAllPools(pools.take(complete))
                 .addAllReplicas(replicas.take(complete))
                 .addAllTargets(targets.take(complete))
+                .addAllAddresses(Iterables.concat(addresses.take(complete)))
                 .build();
         sink.report(report, () -> {
             if (state.equals(sending)) {

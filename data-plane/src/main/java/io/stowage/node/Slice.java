@@ -20,6 +20,7 @@ import io.stowage.volume.membership.CommitPort;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,26 +41,32 @@ public final class Slice {
     private final Map<String, PoolKeeper> pools = new LinkedHashMap<>();
     private final ReplicaKeeper replicas;
     private final TargetKeeper targets;
+    private final ForwarderKeeper forwarders;
+
+    private final ReplicaDirectory directory;
 
     Slice(NodePorts node, SlicePorts ports, ReplicaDirectory directory, Reports reports) {
         this.ports = ports;
         this.reports = reports;
+        this.directory = directory;
         this.replicas = new ReplicaKeeper(
                 ports.loop(),
                 directory,
                 reports.replicas(),
-                () -> pools.values().forEach(PoolKeeper::reportUsage));
+                () -> pools.values().forEach(PoolKeeper::reportUsage),
+                this::acceptForwarder);
         TargetPorts targetPorts = new TargetPorts(
                 node.name(),
                 node.bootId(),
                 ports.loop(),
                 throughControlLoop(node, ports.loop()),
                 node.freezes(),
-                (_, _, replies) -> replicas.accept(replies),
+                (_, _, replies) -> accept(replies),
                 ports.network(),
                 node.newId(),
                 node.memory());
         this.targets = new TargetKeeper(targetPorts, ports.exports(), node.secrets(), reports.targets());
+        this.forwarders = new ForwarderKeeper(targetPorts, ports.exports(), node.secrets());
     }
 
     private static CommitPort throughControlLoop(NodePorts node, Loop loop) {
@@ -78,12 +85,18 @@ public final class Slice {
 
     /** Targets use replicas, and replicas use pools. So targets are removed first, and pools are added first. */
     void apply(Assignments changes) {
+        changes.getRemovedForwarderVolumeIdsList().forEach(forwarders::unassign);
         changes.getRemovedTargetVolumeIdsList().forEach(targets::unassign);
+        changes.getRemovedTargetVolumeIdsList()
+                .forEach(volumeId -> directory.removeTarget(volumeId, replicas.router()));
         changes.getRemovedReplicaIdsList().forEach(replicas::unassign);
         changes.getRemovedPoolNamesList().forEach(this::closePool);
         changes.getPoolsList().forEach(this::assignPool);
         changes.getReplicasList().forEach(replicas::assign);
         changes.getTargetsList().forEach(targets::assign);
+        changes.getTargetsList()
+                .forEach(target -> directory.addTarget(target.getVolume().getId(), replicas.router()));
+        changes.getForwardersList().forEach(forwarders::assign);
     }
 
     private void assignPool(PoolAssignment assignment) {
@@ -104,9 +117,23 @@ public final class Slice {
         }
     }
 
-    /** Serves a replication stream from another node, to a replica on any loop. */
+    /** Serves a replication stream from another node, to a replica or a target on any loop. */
     public Port<Request> accept(Port<Reply> replies) {
-        return replicas.accept(replies);
+        return replicas.router().accept(replies);
+    }
+
+    private Port<Request> acceptForwarder(Port<Reply> replies) {
+        return new JoinedStream(ports.loop(), targets::shared, replies);
+    }
+
+    public Optional<ServedLun> lun(String volumeName) {
+        return Optional.ofNullable(targets.exported(volumeName))
+                .map(ServedLun::of)
+                .or(() -> forwarders.all().stream()
+                        .filter(forwarder ->
+                                forwarder.assignment().getVolumeName().equals(volumeName))
+                        .findFirst()
+                        .map(ServedLun::of));
     }
 
     /** The target behind the LUN of that volume, if this slice has it. */
@@ -133,6 +160,9 @@ public final class Slice {
         return AgentStatus.newBuilder()
                 .setReady(!anyPoolOpening())
                 .addAllAttachedVolumeNames(targets.exportedNames())
+                .addAllAttachedVolumeNames(forwarders.all().stream()
+                        .map(forwarder -> forwarder.assignment().getVolumeName())
+                        .toList())
                 .setRebuildCopiedBytes(targets.rebuildCopiedBytes())
                 .build();
     }
@@ -145,10 +175,12 @@ public final class Slice {
         Readings readings = new Readings();
         pools.values().forEach(pool -> pool.measure(readings));
         targets.measure(readings);
+        forwarders.all().forEach(forwarder -> forwarder.report(readings));
         return readings;
     }
 
     void closeTargets(Runnable closed) {
+        forwarders.closeAll();
         targets.closeAll(closed);
     }
 

@@ -1,8 +1,8 @@
 package io.stowage.node;
 
-import io.stowage.block.Exports;
 import io.stowage.loop.Loop;
 import io.stowage.replica.ReplicaConnector;
+import io.stowage.scsi.Exports;
 import io.stowage.store.PoolOpener;
 import java.util.function.DoubleSupplier;
 

@@ -1,24 +1,26 @@
 package io.stowage.node;
 
-import io.stowage.block.Exports;
 import io.stowage.loop.Countdown;
 import io.stowage.metrics.MeteredDevice;
 import io.stowage.metrics.Readings;
 import io.stowage.protocol.v1.TargetAssignment;
 import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.VolumeDescription;
+import io.stowage.scsi.Exports;
+import io.stowage.sharing.SharedTarget;
 import io.stowage.volume.Target;
 import io.stowage.volume.TargetPorts;
 import io.stowage.volume.io.ThrottledDevice;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs a target for each attachment on this node, and exports those that have a LUN. */
+/** Runs a target for each attachment on this node, and exports those that have a LUN of their own. */
 final class TargetKeeper implements Target.Observer {
     private static final Logger LOG = LoggerFactory.getLogger(TargetKeeper.class);
 
@@ -32,6 +34,7 @@ final class TargetKeeper implements Target.Observer {
     private final Map<String, Target> byVolumeId = new LinkedHashMap<>();
     private final Map<String, Target> exportedByName = new LinkedHashMap<>();
     private final Map<String, Lun> lunsByVolumeId = new LinkedHashMap<>();
+    private final Map<String, SharedTarget> sharedByVolumeId = new LinkedHashMap<>();
     private long rebuildCopiedBytes;
 
     TargetKeeper(TargetPorts ports, Exports exports, ChapSecrets secrets, ReportTable<TargetReport> reports) {
@@ -48,6 +51,7 @@ final class TargetKeeper implements Target.Observer {
         Target running = byVolumeId.get(volume.getId());
         if (running != null && running.attachmentId().equals(attachmentId)) {
             running.update(assignment);
+            changed(running);
             applyLimits(assignment);
             return;
         }
@@ -60,13 +64,19 @@ final class TargetKeeper implements Target.Observer {
         Target target = new Target(ports, assignment, this);
         byVolumeId.put(volume.getId(), target);
         if (assignment.getRecord().getAttachment().getExported()) {
-            exportedByName.put(volume.getName(), target);
+
             ThrottledDevice throttle = new ThrottledDevice(ports.loop(), target.device());
             MeteredDevice device = new MeteredDevice(ports.loop(), throttle);
             lunsByVolumeId.put(volume.getId(), new Lun(device, throttle));
             applyLimits(assignment);
-            exports.add(
-                    new Exports.Export(volume.getName(), volumeId, ChapSecrets.USER, secrets.of(attachmentId), device));
+            if (assignment.getRecord().getSharersCount() > 0) {
+                sharedByVolumeId.put(
+                        volume.getId(), new SharedTarget(ports.loop(), target, volumeId, device, () -> report(target)));
+            } else {
+                exportedByName.put(volume.getName(), target);
+                exports.add(new Exports.Export(
+                        volume.getName(), volumeId, ChapSecrets.USER, secrets.of(attachmentId), device));
+            }
         }
         target.start();
         changed(target);
@@ -90,7 +100,7 @@ final class TargetKeeper implements Target.Observer {
             exports.remove(name);
         }
         reports.remove(volumeId);
-        target.close(() -> LOG.info("{}: detached", name));
+        close(target, () -> LOG.info("{}: its target has closed", name));
         if (lun != null) {
             // Lifts the limits, so that throttled requests reach the closed target and fail at once.
             lun.throttle().limit(0, 0);
@@ -102,8 +112,24 @@ final class TargetKeeper implements Target.Observer {
         List<Target> targets = List.copyOf(byVolumeId.values());
         byVolumeId.clear();
         Countdown countdown = new Countdown(closed);
-        targets.forEach(target -> target.close(countdown.step()));
+        targets.forEach(target -> close(target, countdown.step()));
         countdown.start();
+    }
+
+    private void close(Target target, Runnable closed) {
+        SharedTarget shared =
+                sharedByVolumeId.remove(target.assignment().getVolume().getId());
+        target.close(() -> {
+            if (shared != null) {
+                shared.close();
+            }
+            closed.run();
+        });
+    }
+
+    @Nullable
+    SharedTarget shared(String volumeId) {
+        return sharedByVolumeId.get(volumeId);
     }
 
     List<Target> all() {
@@ -120,9 +146,10 @@ final class TargetKeeper implements Target.Observer {
     }
 
     List<String> openingNames() {
-        return exportedByName.entrySet().stream()
-                .filter(export -> export.getValue().opening())
-                .map(Map.Entry::getKey)
+        return byVolumeId.values().stream()
+                .filter(target -> target.opening()
+                        && target.assignment().getRecord().getAttachment().getExported())
+                .map(target -> target.assignment().getVolume().getName())
                 .toList();
     }
 
@@ -142,10 +169,22 @@ final class TargetKeeper implements Target.Observer {
 
     @Override
     public void changed(Target target) {
+        SharedTarget shared =
+                sharedByVolumeId.get(target.assignment().getVolume().getId());
+        if (shared == null) {
+            report(target);
+        } else {
+            shared.scheduleFollow();
+        }
+    }
+
+    private void report(Target target) {
         String volumeId = target.assignment().getVolume().getId();
         // A replaced target may still be closing, and must not overwrite its successor's report.
         if (target.equals(byVolumeId.get(volumeId))) {
-            reports.put(volumeId, target.report());
+            TargetReport.Builder report = target.report().toBuilder();
+            Optional.ofNullable(sharedByVolumeId.get(volumeId)).ifPresent(shared -> shared.report(report));
+            reports.put(volumeId, report.build());
         }
     }
 

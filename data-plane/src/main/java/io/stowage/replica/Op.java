@@ -2,7 +2,7 @@ package io.stowage.replica;
 
 import org.jspecify.annotations.Nullable;
 
-/** What a target can ask of a replica. The codes are on the wire. */
+/** What a target can ask of a replica, and a forwarder of a target. The codes are on the wire. */
 public enum Op {
     /** First on every stream: fences older streams. Takes an OpenRequest and gives an OpenReply. */
     OPEN(1),
@@ -47,7 +47,16 @@ public enum Op {
      */
     REVERT(22),
     /** Takes a {@link ChangeQuery} and gives a {@link ChangeList}. Needs the feature {@code changed-blocks}. */
-    LIST_CHANGES(23);
+    LIST_CHANGES(23),
+    /** Does nothing. Its answer shows that no later target has fenced the replica. Needs {@code shared-volumes}. */
+    PING(24),
+    /** First on a forwarder's stream, which leads to a target and carries only the next three. See ForwardedFrames. */
+    JOIN(25),
+    SCSI_COMMAND(26),
+    /** A command without data that only reads. It may fall behind later requests. */
+    SCSI_READ(27),
+    /** A login, a logout, an abort or a reset. */
+    SCSI_CONTROL(28);
 
     private static final Op[] ALL = values();
 

@@ -238,6 +238,9 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
         ByteBuf payload = request.payload();
         switch (request.op()) {
             case OPEN -> throw new MalformedFrameException("the replica is open already");
+            case JOIN, SCSI_COMMAND, SCSI_READ, SCSI_CONTROL ->
+                throw new MalformedFrameException("a replica is no target");
+            case PING -> answerSoon(fence, id, Unpooled.EMPTY_BUFFER);
             case READ -> replica.read(offset, length, new Call(fence, id, length));
             case WRITE -> write(replica, request, afterChange(replica, new Call(fence, id, length)));
             case WRITE_DURABLE -> write(replica, request, new Call(fence, id, length));

@@ -11,7 +11,9 @@ public enum ReplyStatus {
     /** The replica is of no more use on this stream. The payload may say why, in UTF-8. */
     FAILED(3),
     /** The replica knows a newer record than the sender's. */
-    STALE(4);
+    STALE(4),
+    /** To a forwarder: the payload starts with the command's SCSI status. */
+    SCSI_STATUS(5);
 
     private static final ReplyStatus[] ALL = values();
 

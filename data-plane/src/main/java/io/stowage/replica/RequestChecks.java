@@ -27,7 +27,9 @@ final class RequestChecks {
             case REVERT -> !head && payloadBytes == Long.BYTES;
             case LIST_CHANGES -> offset == 0 && request.length() == 0;
             case TAKE_SNAPSHOT, DELETE_SNAPSHOT -> !head;
-            case OPEN, FLUSH, OPEN_MARK_WINDOW, CLEAR_MARKS, STORE_LABEL, CLEAR_LOST_CACHE, CLEAR_SUMS_UNSURE -> head;
+            case JOIN, SCSI_COMMAND, SCSI_READ, SCSI_CONTROL -> false;
+            case OPEN, PING, FLUSH, OPEN_MARK_WINDOW, CLEAR_MARKS, STORE_LABEL, CLEAR_LOST_CACHE, CLEAR_SUMS_UNSURE ->
+                head;
         };
         if (!valid) {
             throw new MalformedFrameException(request.op() + " is not valid for " + offset + "+" + request.length()

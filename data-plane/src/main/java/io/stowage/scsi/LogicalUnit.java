@@ -5,66 +5,95 @@ import static io.stowage.scsi.CheckCondition.refuseIf;
 import io.netty.buffer.ByteBuf;
 import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
-import io.stowage.scsi.Operation.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** LUN 0 of a target: checks who may do what, and hands each command to the class that performs it. */
-public final class LogicalUnit {
-    private static final int NACA_AND_LINK = 0x05;
-
+public final class LogicalUnit implements ScsiUnit {
     private final BlockDevice device;
     private final List<Nexus> nexuses = new ArrayList<>();
     private final TaskGate gate = new TaskGate(this::run);
-    private final Reservations reservations = new Reservations(nexuses);
+    private final Reservations reservations;
     private final Transfers transfers;
     private final Comparisons comparisons;
     private final Provisioning provisioning;
-    private final Inquiry inquiry;
+    private final UnitDescription description;
     private long announcedSizeBytes;
 
     public LogicalUnit(String targetName, UUID volumeId, BlockDevice device) {
+        this(targetName, volumeId, device, null);
+    }
+
+    /** Without a store, the reservations end with this object. */
+    public LogicalUnit(String targetName, UUID volumeId, BlockDevice device, @Nullable ReservationStore store) {
+        reservations = new Reservations(nexuses, store);
         this.device = device;
         transfers = new Transfers(device);
         comparisons = new Comparisons(device);
         provisioning = new Provisioning(device);
-        inquiry = new Inquiry(targetName, volumeId);
+        description = new UnitDescription(targetName, volumeId, device::sizeBytes);
         announcedSizeBytes = device.sizeBytes();
     }
 
+    @Override
     public Nexus connect(String initiatorPort, Nexus.TaskSet tasks) {
+        return connect(new Nexus("", initiatorPort, "", false, tasks));
+    }
+
+    public Nexus connect(Nexus nexus) {
         announceGrowth();
-        Nexus nexus = new Nexus(initiatorPort, tasks);
         nexuses.add(nexus);
         return nexus;
     }
 
+    @Override
     public void disconnect(Nexus nexus) {
         nexuses.remove(nexus);
-        reservations.nexusLost(nexus);
+        reservations.releaseIf(nexus.session::equals);
     }
 
-    public void reset() {
-        reservations.reset();
-        for (Nexus nexus : nexuses) {
+    /** Ends a stored RESERVE whose session is gone. The test passes the nodes whose sessions are all connected. */
+    public void releaseAbandoned(Predicate<String> nodeIsKnown) {
+        reservations.releaseIf(session -> nodeIsKnown.test(Nexus.nodeOf(session))
+                && nexuses.stream().noneMatch(nexus -> nexus.session.equals(session)));
+    }
+
+    @Override
+    public void reset(Nexus asker, Runnable done) {
+        if (!asker.readOnly) {
+            reservations.releaseIf(_ -> true);
+        }
+        for (Nexus nexus : reachedBy(asker)) {
             nexus.tasks.abortAll();
             nexus.raise(Sense.RESET);
         }
+        done.run();
     }
 
+    /** A node that may not write must not disturb the others either. */
+    private List<Nexus> reachedBy(Nexus asker) {
+        return nexuses.stream()
+                .filter(nexus -> !asker.readOnly || nexus.node.equals(asker.node))
+                .toList();
+    }
+
+    @Override
     public void clearTasks(Nexus asker) {
-        for (Nexus nexus : nexuses) {
+        for (Nexus nexus : reachedBy(asker)) {
             if (nexus.tasks.abortAll() && nexus != asker) {
                 nexus.raise(Sense.COMMANDS_CLEARED);
             }
         }
     }
 
-    /** Takes the data that the initiator sent with the command. The task may end inside this call. */
+    @Override
     public void execute(ScsiTask task, ByteBuf dataOut) {
         task.receive(dataOut);
-        if (task.usesMedium()) {
+        // No command may see a reservation that is not stored yet, or run on past one that excludes it.
+        if (task.usesMedium() || (reservations.stored() && !task.describesUnit())) {
             gate.enter(task);
         } else {
             run(task);
@@ -76,7 +105,9 @@ public final class LogicalUnit {
             return;
         }
         try {
-            Operation operation = check(task);
+            announceGrowth();
+            Operation operation = UnitDescription.check(task);
+            refuseIf(task.nexus.readOnly && operation.changesUnit(), Sense.WRITE_PROTECTED);
             if (reservations.allow(task.nexus, operation)) {
                 perform(operation, task);
             } else {
@@ -85,24 +116,6 @@ public final class LogicalUnit {
         } catch (CheckCondition refusal) {
             task.fail(refusal.sense);
         }
-    }
-
-    private Operation check(ScsiTask task) throws CheckCondition {
-        Operation operation = task.operation;
-        if (operation == null || operation.kind != Kind.IDENTIFY) {
-            refuseIf(!task.toLunZero, Sense.NO_SUCH_UNIT);
-            announceGrowth();
-            Sense attention = task.nexus.takeAttention();
-            if (attention != null) {
-                throw new CheckCondition(attention);
-            }
-        }
-        if (operation == null) {
-            boolean knownOpcode = Operation.hasServiceActions(task.cdb.opcode());
-            throw new CheckCondition(knownOpcode ? Sense.invalidFieldAt(1) : Sense.INVALID_OPCODE);
-        }
-        refuseIf((task.cdb.control() & NACA_AND_LINK) != 0, Sense.INVALID_FIELD);
-        return operation;
     }
 
     private void announceGrowth() {
@@ -126,28 +139,14 @@ public final class LogicalUnit {
             case UNMAP -> provisioning.unmap(task);
             case WRITE_SAME_10, WRITE_SAME_16 -> provisioning.writeSame(task);
             case GET_LBA_STATUS -> provisioning.status(task);
-            case TEST_UNIT_READY, PREVENT_ALLOW_REMOVAL -> task.succeed();
-            case INQUIRY -> inquiry.answer(task);
-            case MODE_SENSE_6, MODE_SENSE_10 -> ModePages.sense(task, sectors());
-            case MODE_SELECT_6, MODE_SELECT_10 -> ModePages.select(task);
-            case READ_CAPACITY_10 -> UnitReports.capacity10(task, sectors());
-            case READ_CAPACITY_16 -> UnitReports.capacity16(task, sectors());
-            case REQUEST_SENSE -> UnitReports.sense(task);
-            case SEND_DIAGNOSTIC -> UnitReports.selfTest(task);
-            case READ_DEFECT_DATA_10, READ_DEFECT_DATA_12 -> UnitReports.defects(task);
-            case REPORT_LUNS -> UnitReports.luns(task);
-            case REPORT_OPERATIONS -> UnitReports.operations(task);
-            case REPORT_TASK_FUNCTIONS -> UnitReports.taskFunctions(task);
+
             case RESERVE_6, RESERVE_10 -> reservations.reserve(task);
             case RELEASE_6, RELEASE_10 -> reservations.release(task);
             case READ_KEYS, READ_RESERVATION, REPORT_CAPABILITIES, READ_FULL_STATUS ->
                 reservations.persistent.report(operation, task);
             case REGISTER, REGISTER_IGNORING_KEY, RESERVE, RELEASE, CLEAR, PREEMPT, PREEMPT_AND_ABORT ->
-                reservations.persistent.change(operation, task);
+                reservations.change(operation, task);
+            default -> description.perform(operation, task);
         }
-    }
-
-    private long sectors() {
-        return device.sizeBytes() / BlockDevice.SECTOR_BYTES;
     }
 }

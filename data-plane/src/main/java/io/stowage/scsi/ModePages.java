@@ -30,6 +30,7 @@ final class ModePages {
     private static final int LONG_DESCRIPTOR = 0x10;
     private static final int SAVE = 0x01;
     private static final int SUPPORTS_DPO_AND_FUA = 0x10;
+    private static final int WRITE_PROTECTED = 0x80;
 
     private ModePages() {}
 
@@ -49,11 +50,12 @@ final class ModePages {
         refuseIf(pages.isEmpty() || (cdb.u8(3) != 0 && cdb.u8(3) != ALL_SUBPAGES), Sense.INVALID_FIELD);
 
         int descriptorBytes = cdb.flag(NO_DESCRIPTOR) ? 0 : !six && cdb.flag(LONG_DESCRIPTOR) ? 16 : 8;
+        int abilities = SUPPORTS_DPO_AND_FUA | (task.nexus.readOnly ? WRITE_PROTECTED : 0);
         ByteBuf data = Unpooled.buffer();
         if (six) {
-            data.writeShort(0).writeByte(SUPPORTS_DPO_AND_FUA).writeByte(descriptorBytes);
+            data.writeShort(0).writeByte(abilities).writeByte(descriptorBytes);
         } else {
-            data.writeInt(SUPPORTS_DPO_AND_FUA).writeByte(descriptorBytes / 16).writeMedium(descriptorBytes);
+            data.writeInt(abilities).writeByte(descriptorBytes / 16).writeMedium(descriptorBytes);
         }
         if (descriptorBytes == 16) {
             data.writeLong(sectors).writeLong(SECTOR_BYTES);

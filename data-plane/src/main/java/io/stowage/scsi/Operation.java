@@ -118,6 +118,23 @@ enum Operation {
         return kind == Kind.READ || kind == Kind.WRITE;
     }
 
+    boolean concernsReservations() {
+        return kind == Kind.RESERVE || opcode == READ_KEYS.opcode || opcode == REGISTER.opcode;
+    }
+
+    boolean changesReservations() {
+        return kind == Kind.RESERVE || opcode == REGISTER.opcode;
+    }
+
+    /** Whether a read-only initiator is refused. It may flush. */
+    boolean changesUnit() {
+        return changesReservations()
+                || (kind == Kind.WRITE
+                        && this != SYNCHRONIZE_CACHE_10
+                        && this != SYNCHRONIZE_CACHE_16
+                        && this != START_STOP_UNIT);
+    }
+
     byte[] usage() {
         return HexFormat.of().parseHex(usage);
     }

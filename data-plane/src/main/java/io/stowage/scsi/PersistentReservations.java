@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.stowage.protocol.v1.ScsiReservations;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -13,7 +14,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * PERSISTENT RESERVE IN and OUT (SPC-4, 5.12). They outlast sessions and resets, but not the agent: APTPL is refused.
+ * PERSISTENT RESERVE IN and OUT (SPC-4, 5.12). They outlast sessions and resets. Only a shared volume stores them, so any other refuses APTPL.
  */
 final class PersistentReservations {
     private static final int REGISTRATIONS_MAX = 64;
@@ -30,19 +31,36 @@ final class PersistentReservations {
     private static final int EXCLUSIVE_ALL = 8;
 
     private final List<Nexus> nexuses;
-    /** By initiator port. */
+    private final boolean stored;
+
+    /** By initiator. */
     private final Map<String, Long> keys = new LinkedHashMap<>();
 
     private int generation;
     private int type = NONE;
     private String holder = "";
+    private boolean throughPowerLoss;
 
-    PersistentReservations(List<Nexus> nexuses) {
+    PersistentReservations(List<Nexus> nexuses, boolean stored) {
         this.nexuses = nexuses;
+        this.stored = stored;
     }
 
-    static boolean handles(Operation operation) {
-        return operation.opcode == Operation.READ_KEYS.opcode || operation.opcode == Operation.REGISTER.opcode;
+    void load(ScsiReservations saved) {
+        keys.putAll(saved.getKeysMap());
+        generation = saved.getGeneration();
+        type = saved.getType();
+        holder = saved.getHolder();
+        throughPowerLoss = saved.getThroughPowerLoss();
+    }
+
+    ScsiReservations.Builder toStore() {
+        return ScsiReservations.newBuilder()
+                .putAllKeys(keys)
+                .setGeneration(generation)
+                .setType(type)
+                .setHolder(type == NONE ? "" : holder)
+                .setThroughPowerLoss(throughPowerLoss);
     }
 
     boolean hasRegistrations() {
@@ -76,8 +94,12 @@ final class PersistentReservations {
     void report(Operation operation, ScsiTask task) {
         ByteBuf data = Unpooled.buffer();
         if (operation == Operation.REPORT_CAPABILITIES) {
-            // No options, and a valid mask of all six types.
-            data.writeShort(8).writeShort(0x0080).writeShort(0xEA01).writeShort(0);
+            // Whether APTPL is offered and is on, and a valid mask of all six types.
+            data.writeShort(8)
+                    .writeByte(stored ? 1 : 0)
+                    .writeByte(throughPowerLoss ? 0x81 : 0x80)
+                    .writeShort(0xEA01)
+                    .writeShort(0);
         } else {
             data.writeInt(generation).writeInt(0);
             if (operation == Operation.READ_KEYS) {
@@ -96,7 +118,7 @@ final class PersistentReservations {
     }
 
     private void describe(String port, ByteBuf data) {
-        byte[] name = port.getBytes(UTF_8);
+        byte[] name = Nexus.portOf(port).getBytes(UTF_8);
         byte[] padded = Arrays.copyOf(name, Math.max(20, (name.length + 4) & ~3));
         data.writeLong(keyOf(port))
                 .writeInt(0)
@@ -109,14 +131,15 @@ final class PersistentReservations {
                 .writeBytes(padded);
     }
 
-    void change(Operation operation, ScsiTask task) throws CheckCondition {
+    /** False for a conflict. The caller ends the task. */
+    boolean change(Operation operation, ScsiTask task) throws CheckCondition {
         refuseIf(task.cdb.field(5, 4) != PARAMETER_BYTES, Sense.PARAMETER_LENGTH);
         ByteBuf list = task.parameterList(PARAMETER_BYTES);
-        String port = task.nexus.port;
+        String port = task.nexus.initiator;
         long actionKey = list.getLong(8);
         boolean registers = operation == Operation.REGISTER || operation == Operation.REGISTER_IGNORING_KEY;
         refuseIf(
-                (list.getByte(20) & (OTHER_PORTS | (registers ? THROUGH_POWER_LOSS : 0))) != 0,
+                (list.getByte(20) & (OTHER_PORTS | (registers && !stored ? THROUGH_POWER_LOSS : 0))) != 0,
                 Sense.INVALID_PARAMETER);
         boolean entitled = operation == Operation.REGISTER_IGNORING_KEY
                 || (list.getLong(0) == keyOf(port) && (registers || keys.containsKey(port)));
@@ -129,11 +152,10 @@ final class PersistentReservations {
                     case PREEMPT_AND_ABORT -> preempt(port, actionKey, task.cdb, true);
                     default -> register(port, actionKey);
                 };
-        if (granted) {
-            task.succeed();
-        } else {
-            task.conflict();
+        if (granted && registers) {
+            throughPowerLoss = (list.getByte(20) & THROUGH_POWER_LOSS) != 0;
         }
+        return granted;
     }
 
     private static int typeIn(Cdb cdb) throws CheckCondition {
@@ -219,7 +241,7 @@ final class PersistentReservations {
 
     private List<Nexus> others(Collection<String> ports, String except) {
         return nexuses.stream()
-                .filter(nexus -> ports.contains(nexus.port) && !nexus.port.equals(except))
+                .filter(nexus -> ports.contains(nexus.initiator) && !nexus.initiator.equals(except))
                 .toList();
     }
 }

@@ -14,16 +14,16 @@ import org.jspecify.annotations.Nullable;
 
 /** One command. A transport extends it, and hears of its end exactly once, even if it was aborted. */
 public abstract class ScsiTask implements BlockDevice.Done {
-    private static final int GOOD = 0x00;
-    private static final int CHECK_CONDITION = 0x02;
-    private static final int RESERVATION_CONFLICT = 0x18;
-    private static final int TASK_ABORTED = 0x40;
+    public static final int GOOD = 0x00;
+    public static final int CHECK_CONDITION = 0x02;
+    public static final int RESERVATION_CONFLICT = 0x18;
+    public static final int TASK_ABORTED = 0x40;
 
-    final Nexus nexus;
-    final Cdb cdb;
+    public final Nexus nexus;
+    public final Cdb cdb;
     final @Nullable Operation operation;
-    final boolean toLunZero;
-    final boolean ordered;
+    public final boolean toLunZero;
+    public final boolean ordered;
 
     /** Set once the gate has admitted the task. */
     private @Nullable TaskGate gate;
@@ -32,6 +32,7 @@ public abstract class ScsiTask implements BlockDevice.Done {
     private long transferBytes;
     private boolean aborted;
     private boolean hasEnded;
+    private @Nullable Runnable onAbort;
 
     protected ScsiTask(Nexus nexus, Cdb cdb, long lun, boolean ordered) {
         this.nexus = nexus;
@@ -53,13 +54,23 @@ public abstract class ScsiTask implements BlockDevice.Done {
         return toLunZero && operation != null && operation.usesMedium();
     }
 
+    /** Whether {@link UnitDescription} can answer the command. */
+    public final boolean describesUnit() {
+        return !toLunZero || operation == null || !(operation.usesMedium() || operation.concernsReservations());
+    }
+
+    /** Whether the command only reads the medium, so that nothing depends on when it runs. */
+    public final boolean onlyReads() {
+        return operation != null && operation.kind == Operation.Kind.READ;
+    }
+
     /** Whether the command can be held up by a full pool. */
     public final boolean mayNeedSpace() {
         return operation != null && operation.kind == Operation.Kind.WRITE && operation != Operation.UNMAP;
     }
 
     /** The most memory that the command holds, if the initiator sends that much data with it. */
-    protected final int memoryCost(int sentBytes) {
+    public final int memoryCost(int sentBytes) {
         if (operation == null || !usesMedium()) {
             return VolumeMemory.costOf(sentBytes);
         }
@@ -82,7 +93,15 @@ public abstract class ScsiTask implements BlockDevice.Done {
      * later command.
      */
     public final void abort() {
+        if (!aborted && onAbort != null && !hasEnded) {
+            onAbort.run();
+        }
         aborted = true;
+    }
+
+    /** For a unit that has the task performed elsewhere. The listener must not end the task inside its call. */
+    public final void onAbort(Runnable listener) {
+        onAbort = listener;
     }
 
     public final boolean isAborted() {
@@ -98,7 +117,8 @@ public abstract class ScsiTask implements BlockDevice.Done {
         gate = admitter;
     }
 
-    void receive(ByteBuf data) {
+    /** Takes the data that the initiator sent, and releases it when the task ends. */
+    public final void receive(ByteBuf data) {
         dataOut = data;
     }
 
@@ -203,6 +223,12 @@ public abstract class ScsiTask implements BlockDevice.Done {
 
     void conflict() {
         end(RESERVATION_CONFLICT, null, Unpooled.EMPTY_BUFFER);
+    }
+
+    /** Ends the task as another unit has. Borrows the data. */
+    public final void endAs(int status, @Nullable Sense sense, ByteBuf dataIn, long transferredBytes) {
+        transferBytes = transferredBytes;
+        end(status, sense, dataIn);
     }
 
     private void end(int status, @Nullable Sense sense, ByteBuf dataIn) {

@@ -19,12 +19,13 @@ public record Sense(int key, int code, long information, int cdbByte) {
     private static final int HARDWARE_ERROR = 0x4;
     private static final int ILLEGAL_REQUEST = 0x5;
     private static final int UNIT_ATTENTION = 0x6;
+    private static final int DATA_PROTECT = 0x7;
     private static final int ABORTED_COMMAND = 0xB;
     private static final int MISCOMPARE = 0xE;
 
     static final Sense NONE = new Sense(0, 0);
     static final Sense UNREADABLE = new Sense(MEDIUM_ERROR, 0x1100);
-    static final Sense UNIT_FAILED = new Sense(HARDWARE_ERROR, 0x3E01);
+    public static final Sense UNIT_FAILED = new Sense(HARDWARE_ERROR, 0x3E01);
     static final Sense INVALID_TRANSFER = new Sense(ILLEGAL_REQUEST, 0x0E03);
     static final Sense PARAMETER_LENGTH = new Sense(ILLEGAL_REQUEST, 0x1A00);
     static final Sense INVALID_OPCODE = new Sense(ILLEGAL_REQUEST, 0x2000);
@@ -40,6 +41,7 @@ public record Sense(int key, int code, long information, int cdbByte) {
     static final Sense RESERVATIONS_RELEASED = new Sense(UNIT_ATTENTION, 0x2A04);
     static final Sense REGISTRATIONS_PREEMPTED = new Sense(UNIT_ATTENTION, 0x2A05);
     static final Sense CAPACITY_CHANGED = new Sense(UNIT_ATTENTION, 0x2A09);
+    static final Sense WRITE_PROTECTED = new Sense(DATA_PROTECT, 0x2700);
     static final Sense COMMANDS_CLEARED = new Sense(UNIT_ATTENTION, 0x2F00);
 
     static final Sense DATA_LOST = new Sense(ABORTED_COMMAND, 0x4705);

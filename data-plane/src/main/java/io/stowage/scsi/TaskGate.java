@@ -46,6 +46,9 @@ final class TaskGate {
     }
 
     private static boolean needsToBeAlone(ScsiTask task) {
-        return task.ordered || task.operation == Operation.COMPARE_AND_WRITE || task.operation == Operation.ORWRITE;
+        return task.ordered
+                || task.operation == Operation.COMPARE_AND_WRITE
+                || task.operation == Operation.ORWRITE
+                || (task.operation != null && task.operation.changesReservations());
     }
 }

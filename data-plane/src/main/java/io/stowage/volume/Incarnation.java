@@ -22,6 +22,7 @@ import io.stowage.volume.membership.MemberConnector;
 import io.stowage.volume.membership.MemberGenerations;
 import io.stowage.volume.membership.Membership;
 import io.stowage.volume.membership.MembershipRules.Step;
+import io.stowage.volume.membership.SharingCommits;
 import io.stowage.volume.membership.VolumeView;
 import io.stowage.volume.parity.ParityLayout;
 import io.stowage.volume.repair.RangeScanFactory;
@@ -61,6 +62,7 @@ final class Incarnation {
     private final MemberGenerations generations;
     private final RepairHistory history;
     private final RequestQueue requests;
+    private final SharingCommits sharing;
     private final MemberSets members;
     private final Membership membership;
     private final MemberConnector connector;
@@ -83,12 +85,13 @@ final class Incarnation {
         generations = target.generations();
         history = target.repairHistory();
         requests = target.requests();
+        sharing = target.sharing();
 
         RangeLocks locks = new RangeLocks();
         members = new MemberSets(record);
         ReplicaSet replicas = members.sets().getFirst();
         membership = new Membership(
-                volume, target.waitReason(), generations, members, committer, record, new MembershipEvents());
+                volume, target.waitReason(), generations, members, committer, sharing, record, new MembershipEvents());
         IncarnationContext context = new IncarnationContext(
                 scope,
                 volume,
@@ -204,7 +207,7 @@ final class Incarnation {
                 if (membership.consumerWentBack()) {
                     reopen("this node went back in time");
                 } else if (membership.advance() == Step.IDLE) {
-                    advanceSnapshots();
+                    commitWhatIsDue();
                 }
             }
             case IncarnationState.Closing _, IncarnationState.Ended _ -> {}
@@ -217,11 +220,12 @@ final class Incarnation {
         }
     }
 
-    private void advanceSnapshots() {
+    private void commitWhatIsDue() {
         CommitRequest.Builder commit = membership.newCommit();
         boolean snapshotsChanged = snapshots.advance(commit);
         boolean reverted = reverts.advance(commit);
-        if (snapshotsChanged || reverted) {
+        boolean sharingChanged = sharing.advance(membership.record(), commit);
+        if (snapshotsChanged || reverted || sharingChanged) {
             membership.raiseAndCommit(commit);
         }
     }

@@ -9,11 +9,13 @@ import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.TargetAssignment;
 import io.stowage.protocol.v1.TargetReport;
 import io.stowage.protocol.v1.VolumeRecord;
+import io.stowage.volume.io.ClientConfirmation;
 import io.stowage.volume.io.IoPath;
 import io.stowage.volume.io.RequestQueue;
 import io.stowage.volume.io.TargetDevice;
 import io.stowage.volume.membership.Committer;
 import io.stowage.volume.membership.MemberGenerations;
+import io.stowage.volume.membership.SharingCommits;
 import io.stowage.volume.membership.VolumeView;
 import io.stowage.volume.membership.WaitReason;
 import io.stowage.volume.parity.ParityCode;
@@ -52,6 +54,7 @@ public final class Target {
     private final RepairHistory repairHistory;
     private final BusyTime busyTime;
     private final RequestQueue requests;
+    private final SharingCommits sharing;
     private TargetState state = new TargetState.Committing();
     /** Of the present attempt to open, and of the incarnation that it leads to. */
     private Scope scope;
@@ -69,6 +72,7 @@ public final class Target {
                 ports.loop(), assignment.getPeersList(), observer::copiedForRebuild, this::reportChanged);
         busyTime = new BusyTime(ports.loop());
         requests = new RequestQueue(ports.loop(), volume, busyTime, this::reportChanged);
+        sharing = new SharingCommits(volume, this::scheduleAdvance);
         scope = new Scope(ports.loop());
     }
 
@@ -109,6 +113,30 @@ public final class Target {
 
     public BlockDevice device() {
         return new TargetDevice(volume, requests);
+    }
+
+    public SharingCommits sharing() {
+        return sharing;
+    }
+
+    /** Answers OK once it is certain that no later target had fenced a replica before this call. */
+    public void confirm(BlockDevice.Done done) {
+        requests.submit(new ClientConfirmation(requests, done));
+    }
+
+    public boolean hasServed() {
+        return everServed;
+    }
+
+    /** Whether the attachment is over. */
+    public boolean failed() {
+        return state instanceof TargetState.Ended;
+    }
+
+    private void scheduleAdvance() {
+        if (state instanceof TargetState.Incarnated current) {
+            current.incarnation().scheduleAdvance();
+        }
     }
 
     public SnapshotSource snapshots() {
@@ -207,7 +235,7 @@ public final class Target {
 
     private void startIncarnation(Committer committer, VolumeRecord record) {
         TargetContext context =
-                new TargetContext(ports, volume, waitReason, generations, repairHistory, busyTime, requests);
+                new TargetContext(ports, volume, waitReason, generations, repairHistory, busyTime, requests, sharing);
         Incarnation incarnation = new Incarnation(context, scope, committer, record, new IncarnationEvents());
         state = new TargetState.Opening(incarnation);
         incarnation.open();

@@ -2,6 +2,7 @@ package io.stowage.volume;
 
 import io.stowage.volume.io.RequestQueue;
 import io.stowage.volume.membership.MemberGenerations;
+import io.stowage.volume.membership.SharingCommits;
 import io.stowage.volume.membership.VolumeView;
 import io.stowage.volume.membership.WaitReason;
 import io.stowage.volume.repair.BusyTime;
@@ -15,4 +16,5 @@ record TargetContext(
         MemberGenerations generations,
         RepairHistory repairHistory,
         BusyTime busyTime,
-        RequestQueue requests) {}
+        RequestQueue requests,
+        SharingCommits sharing) {}

@@ -3,9 +3,9 @@ package io.stowage.iscsi;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stowage.block.Exports;
 import io.stowage.loop.NettyLoop;
 import io.stowage.memory.Budget;
+import io.stowage.scsi.Exports;
 import io.stowage.sim.SimLoop;
 import java.io.DataInputStream;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package io.stowage.iscsi;
 
 import io.stowage.block.BlockDevice;
-import io.stowage.block.Exports;
 import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
 import io.stowage.protocol.LunIdentity;
+import io.stowage.scsi.Exports;
 import io.stowage.sim.SimLoop;
 import java.util.UUID;
 

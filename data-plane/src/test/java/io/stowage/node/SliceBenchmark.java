@@ -4,8 +4,6 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.AlignedBuffers;
 import io.stowage.block.BlockDevice;
-import io.stowage.block.Exports;
-import io.stowage.block.Exports.Export;
 import io.stowage.loop.Invariant;
 import io.stowage.loop.Loop;
 import io.stowage.loop.NettyLoop;
@@ -21,6 +19,8 @@ import io.stowage.protocol.v1.Member;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.VolumeDescription;
 import io.stowage.protocol.v1.VolumeRecord;
+import io.stowage.scsi.Exports;
+import io.stowage.scsi.Exports.Export;
 import io.stowage.sim.SimScratch;
 import io.stowage.store.PoolOpener;
 import io.stowage.store.PoolSettings;
@@ -155,6 +155,11 @@ public class SliceBenchmark {
             public void add(Export export) {
                 Load load = new Load(loop, export.device());
                 loop.execute(() -> IntStream.range(0, DEPTH).forEach(_ -> load.next()));
+            }
+
+            @Override
+            public void add(SharedExport export) {
+                throw new UnsupportedOperationException();
             }
 
             @Override

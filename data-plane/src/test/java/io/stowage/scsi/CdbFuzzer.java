@@ -80,7 +80,7 @@ public final class CdbFuzzer implements FuzzTarget {
                 task.abort();
             }
             if ((flags & RESET) != 0) {
-                unit.reset();
+                unit.reset(ports.getFirst(), () -> {});
             }
             if ((flags & OVERLAP_NEXT) == 0) {
                 loop.runUntil(loop::isIdle);

@@ -35,6 +35,9 @@ public final class Features {
     /** A target counts two replicas on one node as one, as during a move between its pools. Nothing stored needs it. */
     public static final String REPLICAS_SHARE_NODES = "replicas-share-nodes";
 
+    /** Several nodes are attached to a volume through one target. Its record needs it from the first sharer on. */
+    public static final String SHARED_VOLUMES = "shared-volumes";
+
     /** A target holds writes for a group of snapshots, and has its filesystem frozen. Nothing stored needs it. */
     public static final String SNAPSHOT_GROUPS = "snapshot-groups";
 
@@ -47,6 +50,7 @@ public final class Features {
             INSTANT_REVERT,
             PARITY,
             REPLICAS_SHARE_NODES,
+            SHARED_VOLUMES,
             SNAPSHOT_GROUPS);
 
     private Features() {}

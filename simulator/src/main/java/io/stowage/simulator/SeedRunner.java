@@ -25,6 +25,7 @@ final class SeedRunner {
     private final List<Fault> focus;
     private final @Nullable Trap trap;
     private final boolean parity;
+private final boolean shared;
     private long seeds;
     private long steps;
     private long nanos;
@@ -34,11 +35,12 @@ final class SeedRunner {
      * With a trap, each seed runs that script. Otherwise it injects the faults in the focus, or any if that is empty.
      */
     SeedRunner(List<Fault> focus, @Nullable Trap trap) {
-        this(focus, trap, false);
+        this(focus, trap, false, false);
     }
 
-    /** The same, and with parity volumes if asked. */
-    SeedRunner(List<Fault> focus, @Nullable Trap trap, boolean parity) {
+    /** The same, and with parity or shared volumes if asked. */
+SeedRunner(List<Fault> focus, @Nullable Trap trap, boolean parity, boolean shared) {
+this.shared = shared;
         this.parity = parity;
         this.focus = focus;
         this.trap = trap;
@@ -55,7 +57,7 @@ final class SeedRunner {
         Throwable failure = null;
         try (EngineLog _ = new EngineLog(trace == null ? null : world)) {
             if (trap == null) {
-                new Simulation(world, focus, parity).run();
+                new Simulation(world, focus, parity, shared).run();
             } else {
                 trap.run(world);
             }

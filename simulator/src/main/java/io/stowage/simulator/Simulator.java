@@ -10,7 +10,7 @@ import java.util.List;
 /** Runs seeds, and prints each failure and the counts. Arguments: the first seed, how many, and options. */
 public final class Simulator {
     private static final String USAGE =
-            "usage: scripts/simulate FIRST_SEED [COUNT] [--trace] [--stop] [--parity] [FAULT... | TRAP]";
+            "usage: scripts/simulate FIRST_SEED [COUNT] [--trace] [--stop] [--parity] [--shared] [FAULT... | TRAP]";
 
     private static final int PROGRESS_SEEDS = 250;
 
@@ -30,7 +30,7 @@ public final class Simulator {
         for (Trap each : Trap.values()) {
             trap = numbers.remove(each.name()) ? each : trap;
         }
-        SeedRunner runner = new SeedRunner(focus, trap, numbers.remove("--parity"));
+        SeedRunner runner = new SeedRunner(focus, trap, numbers.remove("--parity"), numbers.remove("--shared"));
         if (numbers.isEmpty() || numbers.size() > 2 || !numbers.stream().allMatch(text -> text.matches("\\d{1,18}"))) {
             System.err.println(USAGE);
             System.exit(2);

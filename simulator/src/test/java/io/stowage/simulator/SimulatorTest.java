@@ -17,7 +17,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 class SimulatorTest {
     private static final int SEEDS = 300;
     private static final int PARITY_SEEDS = 150;
-    private static final int QUICK_SEEDS = 30;
+    private static final int SHARED_SEEDS = 150;
+private static final int QUICK_SEEDS = 30;
 
     /** The part of the fixed seeds that {@code ./run-tests --quick} has time for. */
     @Test
@@ -47,7 +48,7 @@ class SimulatorTest {
     @Test
     @Tag("all-seeds")
     void volumesWithParityKeepThePromises() {
-        SeedRunner runner = runSeeds(new SeedRunner(List.of(), null, true), PARITY_SEEDS);
+        SeedRunner runner = runSeeds(new SeedRunner(List.of(), null, true, false), PARITY_SEEDS);
         assertThat(List.of(
                         Coverage.CONVERTED,
                         Coverage.SHARD_REBUILT,
@@ -60,7 +61,15 @@ class SimulatorTest {
                 .allMatch(path -> runner.coverage.of(path) > 0);
     }
 
-    private static SeedRunner runSeeds(int count) {
+    @Test
+@Tag("all-seeds")
+void sharedVolumesKeepThePromises() {
+SeedRunner runner = runSeeds(new SeedRunner(List.of(), null, false, true), SHARED_SEEDS);
+
+assertThat(List.of(Coverage.TARGET_HANDED_OVER, Coverage.SHARER_FAILED, Coverage.DEPOSED_WRITE_REFUSED, Coverage.RACE_WON, Coverage.RACE_LOST, Coverage.KEYS_READ, Coverage.ROWS_CHECKED, Coverage.GROWN)).as("%s", runner).allMatch(path -> runner.coverage.of(path) > 0);
+}
+
+private static SeedRunner runSeeds(int count) {
         return runSeeds(new SeedRunner(List.of(), null), count);
     }
 

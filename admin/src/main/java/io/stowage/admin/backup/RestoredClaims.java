@@ -63,7 +63,7 @@ public final class RestoredClaims {
     }
 
     /** Creates a PersistentVolume and a claim that are bound to each other. Safe to repeat after a failure. */
-    public void bind(String claim, BackupRestore restore, String storageClass, boolean block) {
+    public void bind(String claim, BackupRestore restore, String storageClass, boolean block, boolean readWriteMany) {
         String name = restore.name();
         StorageClass settings = classOf(storageClass);
         ClassEncryption encryption = encryptionOf(settings, name, claim);
@@ -80,7 +80,11 @@ public final class RestoredClaims {
         boolean raw = block || (!encrypted && restore.status().filesystem().isEmpty());
         // Only the node plugin can see which filesystem an encrypted volume holds.
         String fsType = raw || encrypted ? "" : restore.status().filesystem();
-        String mode = raw ? "Block" : "Filesystem";
+        if (readWriteMany && !fsType.isEmpty() && !fsType.equals("ext4")) {
+throw new UserError(ErrorKind.INVALID, "volume " + name + " is restored, but holds " + fsType + ", and ReadWriteMany needs ext4; repeat the command without --read-write-many");
+}
+String access = readWriteMany ? "ReadWriteMany" : "ReadWriteOnce";
+String mode = raw ? "Block" : "Filesystem";
         long sizeBytes = volume.status().sizeBytes() - Encryption.headerBytes(encrypted);
         Map<String, Quantity> size = Map.of("storage", new Quantity(Sizes.format(sizeBytes)));
         if (persistentVolume(name).isEmpty()) {
@@ -96,7 +100,7 @@ public final class RestoredClaims {
                     .endMetadata()
                     .withNewSpec()
                     .withCapacity(size)
-                    .withAccessModes("ReadWriteOnce")
+                    .withAccessModes(access)
                     .withVolumeMode(mode)
                     .withStorageClassName(storageClass)
                     .withPersistentVolumeReclaimPolicy(settings.getReclaimPolicy())
@@ -118,7 +122,7 @@ public final class RestoredClaims {
                     .withName(nameOf(claim))
                     .endMetadata()
                     .withNewSpec()
-                    .withAccessModes("ReadWriteOnce")
+                    .withAccessModes(access)
                     .withVolumeMode(mode)
                     .withStorageClassName(storageClass)
                     .withVolumeName(name)

@@ -84,7 +84,8 @@ public final class Doctor {
         }
         ChartChecks chart = ChartChecks.examine(client);
         chart.checks().forEach(check -> add(CLUSTER, check));
-        addNodes(cluster, chart);
+        NfsChecks.of(cluster, chart).forEach(check -> add(CLUSTER, check));
+addNodes(cluster, chart);
         addPools(cluster.store().pools().list(), new Triage(cluster));
     }
 

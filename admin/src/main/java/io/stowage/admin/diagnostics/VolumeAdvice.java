@@ -1,5 +1,7 @@
 package io.stowage.admin.diagnostics;
 
+import io.stowage.crds.NfsStatus;
+
 import static io.stowage.admin.PoolAdvice.OR;
 
 import io.stowage.admin.Cluster;
@@ -29,7 +31,9 @@ import java.util.stream.Stream;
 /** The next step for one volume. It goes by obstacles and states, never by the words of a message. */
 final class VolumeAdvice {
 
-    private final boolean local;
+    private static final String CHECK_PATHS = "run 'stowage doctor', which checks the agents and the paths between them";
+
+private final boolean local;
     private final PoolAdvice poolAdvice;
     private final Map<String, StoragePool> poolsByName;
     private final BlockVolume volume;
@@ -54,7 +58,7 @@ final class VolumeAdvice {
                 .filter(obstacle -> obstacle.cause() == Cause.REPLICA_NOT_FREED)
                 .findFirst()
                 .map(this::toRemove)
-                .orElseGet(() -> volume.getSpec().attachment() == null ? "wait: it is being freed" : toDetach());
+                .orElseGet(() -> volume.getSpec().attachedNodes().isEmpty() ? "wait: it is being freed" : toDetach());
     }
 
     String forFaulted() {
@@ -71,7 +75,7 @@ final class VolumeAdvice {
                 .findFirst()
                 .ifPresent(stale -> ways.add(
                         "only if no in-sync " + (status.shardOf(stale) == 0 ? "replica" : "shard") + " can return, "
-                                + (volume.getSpec().attachment() == null ? "" : toDetach() + " and ")
+                                + (volume.getSpec().attachedNodes().isEmpty() ? "" : toDetach() + " and ")
                                 + run("volume salvage " + volume.name() + " --from "
                                         + (status.shardOf(stale) == 0 ? stale.pool() : status.roleOf(stale)))
                                 + (status.shardOf(stale) == 0
@@ -111,14 +115,32 @@ final class VolumeAdvice {
         return local ? "detach it, and attach it again" : "delete the pod that uses it";
     }
 
-    String forPaused() {
+    /** For a node of a shared volume whose I/O fails. */
+String forFailedSharer(String node) {
+return local ? run("volume attach " + volume.name() + " --node " + node + " --force") : "delete the pods on " + node + " that use it";
+}
+
+/** For a node of a shared volume that the target does not hear from. */
+String forUnconnectedSharer(String node) {
+return poolsByName.values().stream().anyMatch(pool -> pool.getSpec().node().equals(node) && pool.status().connected()) ? CHECK_PATHS : poolAdvice.toBringBack(node) + OR + run("volume detach " + volume.name() + " --node " + node);
+}
+
+String forNfsServer() {
+NfsStatus nfs = status.nfs();
+if (nfs == null) {
+return "see that the chart's value nfs.enabled is true, and that the operator runs";
+}
+return nfs.pod().isEmpty() ? "see the operator's log" : "wait a minute, then see 'kubectl describe pod -n " + nfs.pod().replace('/', ' ') + "'";
+}
+
+String forPaused() {
         return status.attachment()
                 .map(Attachment::node)
                 .filter(this::isAgentAway)
                 .map(this::toResumeTarget)
                 .or(this::toMakeRoom)
                 .or(() -> obstacle().map(this::toRemove))
-                .orElse("run 'stowage doctor', which checks the agents and the paths between them");
+                .orElse(CHECK_PATHS);
     }
 
     String forRefusedExpansion() {
@@ -248,7 +270,7 @@ final class VolumeAdvice {
     }
 
     private String toResumeTarget(String node) {
-        return poolAdvice.toBringBack(node) + OR + toDetach();
+        return poolAdvice.toBringBack(node) + OR + (volume.getSpec().shared() ? run("volume detach " + volume.name() + " --node " + node) + ", which moves the target to another node" : toDetach());
     }
 
     private String toDetach() {

@@ -10,7 +10,7 @@ import io.stowage.bench.BlobShape;
 import io.stowage.bench.initiator.Initiator;
 import io.stowage.bench.initiator.LunUrl;
 import io.stowage.block.BlockDevice;
-import io.stowage.block.Exports;
+import io.stowage.scsi.Exports;
 import io.stowage.iscsi.IscsiServer;
 import io.stowage.loop.NettyLoop;
 import io.stowage.memory.AgentMemory;

@@ -50,6 +50,9 @@ final class RestoreCommands {
         @Option(names = "--block", description = "Make the claim in Block mode, even if the backup holds a filesystem.")
         boolean block;
 
+@Option(names = "--read-write-many", description = "Give the claim the access mode ReadWriteMany.")
+boolean readWriteMany;
+
         boolean given() {
             return !claim.isEmpty();
         }
@@ -63,7 +66,7 @@ final class RestoreCommands {
         /** Creates the claim, if one was asked for, and returns the line that the command prints. */
         String bind(Cluster cluster, BackupRestore ready) {
             if (given()) {
-                new RestoredClaims(cluster).bind(claim, ready, classFor(ready), block);
+                new RestoredClaims(cluster).bind(claim, ready, classFor(ready), block, readWriteMany);
             }
             return "volume " + ready.name() + " is ready, with the data of "
                     + ready.status().lastCopyOf() + " from backup "

@@ -163,7 +163,7 @@ public final class VolumeCommand {
         }
     }
 
-    @Command(name = "attach", description = "Serve a volume on a node, and print the URL of its LUN.")
+    @Command(name = "attach", description = "Serve a volume on a node, or a shared one on one more, and print the URL of its LUN.")
     static final class AttachVolumeCommand extends VolumeChangeCommand {
         @Option(names = "--node", required = true, paramLabel = "NODE", description = "The node that uses the volume.")
         String node = "";
@@ -171,7 +171,10 @@ public final class VolumeCommand {
         @Option(names = "--force", description = "Attach it anew although it is attached; its old user is cut off.")
         boolean force;
 
-        @Option(
+        @Option(names = "--read-only", description = "For a shared volume: refuse this node's writes.")
+boolean readOnly;
+
+@Option(
                 names = "--agent-socket",
                 paramLabel = "PATH",
                 description = "On a Kubernetes node: the socket of its agent, which alone knows the CHAP secret."
@@ -180,7 +183,7 @@ public final class VolumeCommand {
 
         @Override
         void run(Cluster cluster, VolumeOperations volumes) {
-            BlockVolume volume = volumes.attach(name, node, force);
+            BlockVolume volume = volumes.attach(name, node, force, readOnly);
             Optional<AgentClient> agent = cluster instanceof LocalCluster local
                     ? Optional.of(local.agent(node))
                     : Optional.of(new AgentClient(agentSocket)).filter(here -> here.runsOn(node));
@@ -195,11 +198,22 @@ public final class VolumeCommand {
 
     @Command(name = "detach", description = "Stop serving a volume. Unmount it first.")
     static final class DetachVolumeCommand extends VolumeChangeCommand {
-        @Override
-        void run(Cluster cluster, VolumeOperations volumes) {
-            volumes.detach(name);
-            report("detached");
-        }
+@Option(names = "--node", paramLabel = "NODE", description = "Only on this node, which need not be running. Default: on all.")
+@Nullable String node;
+
+@Option(names = "--force", description = "Do not wait until the target has shut that node out.")
+boolean force;
+
+@Override
+void run(Cluster cluster, VolumeOperations volumes) {
+if (node == null) {
+volumes.detach(name);
+report("detached");
+} else {
+volumes.detach(name, node, force);
+report("detached from " + node);
+}
+}
     }
 
     @Command(

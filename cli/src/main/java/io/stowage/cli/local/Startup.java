@@ -227,12 +227,12 @@ final class Startup {
     }
 
     private boolean isOpening(BlockVolume volume) {
-        var attachment = volume.getSpec().attachment();
-        if (attachment == null || volume.attachmentFailure().isPresent()) {
-            return false;
-        }
-        try {
-            layout.agent(attachment.node()).lun(volume.name());
+        return volume.attachmentFailure().isEmpty() && volume.getSpec().attachedNodes().stream().anyMatch(node -> isOpening(volume, node));
+}
+
+private boolean isOpening(BlockVolume volume, String node) {
+try {
+layout.agent(node).lun(volume.name());
             return false;
         } catch (StatusRuntimeException e) {
             return e.getStatus().getCode() != Status.Code.FAILED_PRECONDITION;

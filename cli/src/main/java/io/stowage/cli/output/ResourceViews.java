@@ -72,7 +72,7 @@ public final class ResourceViews {
         boolean anyParity =
                 volumes.stream().anyMatch(volume -> !volume.getSpec().parity().isEmpty());
         for (BlockVolume volume : volumes) {
-            AttachmentRequest attachment = volume.getSpec().attachment();
+            List<String> nodes = volume.getSpec().attachedNodes();
             ParityStatus parity = volume.status().parity();
             table.row(
                     volume.name(),
@@ -83,7 +83,7 @@ public final class ResourceViews {
                             : Sizes.approximate(volume.status().sizeBytes()),
                     volume.status().inSyncReplicas() + "/" + volume.getSpec().replicas(),
                     volume.isMarkedForDeletion() ? "Deleting" : volume.status().phase(),
-                    attachment == null ? NONE : attachment.node(),
+                    nodes.isEmpty() ? NONE : String.join(",", nodes),
                     age(volume),
                     claims.cell(volume.name()),
                     Encryption.of(volume) ? "LUKS2" : NONE,
@@ -121,7 +121,7 @@ public final class ResourceViews {
         String lastScrub = scrub == null || scrub.finishedAt().isEmpty()
                 ? ""
                 : "\nLast scrub, " + scrub.finishedAt() + ": " + scrub(scrub) + "\n";
-        return volumes(List.of(volume), claims) + "\n" + replicas.withoutEmpty(ROLE) + move(volume) + fold(volume)
+        return volumes(List.of(volume), claims) + "\n" + replicas.withoutEmpty(ROLE) + SharingViews.of(volume) + move(volume) + fold(volume)
                 + labels("Pool selector", volume.getSpec().poolSelector()) + limits(volume.getSpec()) + held(volume)
                 + lastScrub;
     }

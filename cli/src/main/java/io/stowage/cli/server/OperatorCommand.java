@@ -78,6 +78,9 @@ public final class OperatorCommand implements Callable<Integer> {
             description = "Move an operator or controller pod if all share a node, and another node could take one.")
     boolean spreadPods;
 
+@Option(names = "--nfs", description = "Run an NFS server for each volume whose files are shared. It needs the chart's PodTemplate.")
+boolean nfs;
+
     @Mixin
     RebalanceOption rebalance = new RebalanceOption();
 
@@ -119,8 +122,7 @@ public final class OperatorCommand implements Callable<Integer> {
                     poolRules.stream().map(PoolRule::parse).toList(),
                     Durations.parse(deleteStuckPodsAfter.isEmpty() ? "never" : deleteStuckPodsAfter, Duration.ZERO),
                     restartFailedPods,
-                    drainGuard,
-                    spreadPods,
+                    drainGuard, spreadPods, nfs,
                     tls,
                     lifetime.get(),
                     rebalance.get());

@@ -56,7 +56,7 @@ final class AbandonedVolumes {
 
     private static boolean mayHoldData(BlockVolume volume) {
         VolumeRecord record = volume.status().record();
-        return volume.getSpec().attachment() != null
+        return !volume.getSpec().usingNodes().isEmpty()
                 || Volumes.usedRaw(volume)
                 || (record != null && record.targetCommits() > 0);
     }

@@ -1,5 +1,7 @@
 package io.stowage.csi.controller;
 
+import java.util.Map;
+
 import io.grpc.stub.StreamObserver;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
@@ -95,12 +97,12 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
     public void controllerPublishVolume(
             ControllerPublishVolumeRequest request, StreamObserver<ControllerPublishVolumeResponse> observer) {
         Calls.answer("attach " + request.getVolumeId(), observer, () -> {
-            PublishContext context = attaching.attach(
+            Map<String, String> context = attaching.attach(
                     request.getVolumeId(),
                     Calls.required("node_id", request.getNodeId()),
                     Access.of(request.getVolumeCapability()));
             return ControllerPublishVolumeResponse.newBuilder()
-                    .putAllPublishContext(context.toMap())
+                    .putAllPublishContext(context)
                     .build();
         });
     }

@@ -1,5 +1,9 @@
 package io.stowage.csi.controller;
 
+import io.stowage.crds.SharerRequest;
+import io.stowage.crds.NfsServers;
+import io.stowage.crds.BlockVolumeSpec;
+
 import io.stowage.crds.Attachment;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockVolume;
@@ -31,16 +35,15 @@ final class FailedAttachments {
     void sweep() {
         Map<String, Map<String, BlockVolume>> failedByNode = new HashMap<>();
         for (BlockVolume volume : cluster.cachedVolumes()) {
-            volume.requestedAttachment()
-                    .filter(Attachment::failed)
-                    .ifPresent(attachment -> failedByNode
-                            .computeIfAbsent(attachment.node(), _ -> new HashMap<>())
-                            .put(volume.name(), volume));
+            AttachmentRequest request = volume.getSpec().attachment();
+String handle = request != null && NfsServers.isServers(request) ? NfsServers.handleOf(volume.name()) : volume.name();
+volume.failedAttachments().keySet().forEach(node -> failedByNode.computeIfAbsent(node, _ -> new HashMap<>()).put(handle, volume));
         }
         failedByNode.forEach(this::sweep);
     }
 
-    private void sweep(String node, Map<String, BlockVolume> failed) {
+    /** The volumes are by the handle that the attachment was made for. */
+private void sweep(String node, Map<String, BlockVolume> failed) {
         List<Cluster.Consumer> pods = cluster.consumersOn(node);
         for (Cluster.Consumer pod : pods) {
             if (pod.waiting()) {
@@ -54,13 +57,18 @@ final class FailedAttachments {
     private void renew(BlockVolume volume, String node, Event announcement) {
         try {
             cluster.publish(
-                    cluster.setSpec(volume, volume.getSpec().withAttachment(AttachmentRequest.to(node))), announcement);
+                    cluster.setSpec(volume, renewed(volume.getSpec(), node)), announcement);
         } catch (StoreException _) {
             LOG.debug("volume {} has changed; it is left to the next sweep", volume.name());
         }
     }
 
-    private static Event announcement(Cluster.Consumer waiting, List<Cluster.Consumer> pods) {
+    private static BlockVolumeSpec renewed(BlockVolumeSpec spec, String node) {
+AttachmentRequest request = spec.attachment();
+return spec.sharerOn(node).map(sharer -> spec.withSharer(SharerRequest.to(node, sharer.readOnly()))).orElseGet(() -> spec.withAttachment(request != null && NfsServers.isServers(request) ? NfsServers.attachmentOn(node) : AttachmentRequest.to(node)));
+}
+
+private static Event announcement(Cluster.Consumer waiting, List<Cluster.Consumer> pods) {
         List<String> stranded = pods.stream()
                 .filter(pod -> !pod.waiting()
                         && pod.namespace().equals(waiting.namespace())

@@ -1,5 +1,7 @@
 package io.stowage.csi.controller;
 
+import java.util.Optional;
+
 import com.google.protobuf.Int64Value;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
@@ -49,8 +51,8 @@ final class Inventory {
         BlockVolume volume = Volumes.require(cluster, request.getVolumeId());
         var response = ValidateVolumeCapabilitiesResponse.newBuilder();
         try {
-            request.getVolumeCapabilitiesList().forEach(Access::of);
-            Map<String, String> attributes = request.getAttributeClassParametersMap();
+request.getVolumeCapabilitiesList().forEach(capability -> Access.of(capability).checkFitsNfs(Optional.empty()));
+Map<String, String> attributes = request.getAttributeClassParametersMap();
             boolean same = request.getParametersCount() > 0
                     ? ClassParameters.parse(request.getParametersMap(), attributes)
                             .match(volume)

@@ -51,7 +51,7 @@ final class Provisioning {
                         .flatMap(found -> awaitDeletion(watch, found))
                         .orElseGet(() -> createResource(
                                 name,
-                                spec(request, parameters, capacity, sizeBytesMin),
+                                spec(request, parameters, capacity, sizeBytesMin).withShared(request.getVolumeCapabilitiesList().stream().map(Access::of).anyMatch(use -> use.manyNodes() && use.block())),
                                 request.getParametersMap(),
                                 parameters));
                 checkSame(volume, parameters, capacity, request);
@@ -67,10 +67,10 @@ final class Provisioning {
         Volumes.retrying(() -> {
             Optional<BlockVolume> found = Volumes.find(cluster, volumeId).filter(v -> !v.isMarkedForDeletion());
             found.ifPresent(volume -> {
-                var attachment = volume.getSpec().attachment();
-                if (attachment != null) {
-                    throw Refusal.precondition("volume " + volumeId + " is still attached to " + attachment.node());
-                }
+                List<String> nodes = volume.getSpec().usingNodes();
+if (!nodes.isEmpty()) {
+throw Refusal.precondition("volume " + volumeId + " is still attached to " + String.join(", ", nodes));
+}
                 cluster.delete(volume);
                 LOG.info("deleted volume {}", volumeId);
             });
@@ -84,6 +84,7 @@ final class Provisioning {
         if (uses.isEmpty()) {
             throw Refusal.invalid("volume_capabilities is required");
         }
+uses.forEach(use -> use.checkFitsNfs(parameters.fsType()));
         return uses.stream()
                 .filter(use -> !use.block())
                 .mapToLong(use ->

@@ -1,5 +1,8 @@
 package io.stowage.csi.controller;
 
+import io.stowage.crds.BlockVolumeStatus;
+import io.fabric8.kubernetes.api.model.Condition;
+
 import io.grpc.Status;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Encryption;
@@ -55,7 +58,9 @@ final class Volumes {
         } else if (volume.status().target() != null
                 && !volume.status().target().message().isEmpty()) {
             why = volume.status().target().message();
-        }
+        } else if (volume.getSpec().shared() && why.isEmpty()) {
+why = volume.status().condition(BlockVolumeStatus.ATTACHED).map(Condition::getMessage).orElse("");
+}
         return Refusal.unavailable(
                 "volume " + volume.name() + " is not " + state + " yet" + (why.isEmpty() ? "" : ": " + why));
     }

@@ -1,5 +1,10 @@
 package io.stowage.csi.node;
 
+import io.stowage.protocol.Features;
+import io.stowage.protocol.v1.GetAgentStatusRequest;
+import java.util.List;
+import java.util.Optional;
+
 import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
@@ -74,7 +79,23 @@ final class AgentClient implements AutoCloseable {
         }
     }
 
-    /** After a long absence, gRPC would wait up to two minutes before it dials again. */
+    /** The volumes that this node may mount over NFS. Empty unless the agent is sure. */
+Optional<List<String>> nfsVolumes() {
+redial();
+try {
+return Optional.of(NodeAgentGrpc.newBlockingStub(channel).withDeadlineAfter(TIMEOUT_SECONDS, TimeUnit.SECONDS).getAgentStatus(GetAgentStatusRequest.getDefaultInstance()))
+.filter(status -> status.getGatewayConnected() && status.getFeaturesList().contains(Features.SHARED_VOLUMES)).map(status -> List.copyOf(status.getNfsVolumeNamesList()));
+} catch (StatusRuntimeException _) {
+return Optional.empty();
+}
+}
+
+/** False where another node of a shared volume writes its encryption header, or none may. */
+boolean mayWriteHeader(String volume) {
+return !(ask(volume) instanceof Served(Lun lun) && (lun.getSecondary() || lun.getReadOnly()));
+}
+
+/** After a long absence, gRPC would wait up to two minutes before it dials again. */
     private void redial() {
         if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
             channel.enterIdle();

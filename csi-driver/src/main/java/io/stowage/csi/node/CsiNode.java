@@ -1,5 +1,8 @@
 package io.stowage.csi.node;
 
+import io.stowage.csi.node.host.MarkerFiles;
+import io.stowage.csi.node.nfs.NfsMounts;
+
 import static io.stowage.csi.IdentityService.DRIVER_NAME;
 
 import io.stowage.csi.Endpoints;
@@ -38,6 +41,8 @@ public final class CsiNode implements AutoCloseable {
     private final PeriodicTask registrations;
     private final PeriodicTask daemonChecks;
     private final PeriodicTask sweeps;
+private final NfsMounts nfs;
+private final PeriodicTask nfsSweeps;
     private final Optional<PeriodicTask> trims;
 
     /**
@@ -69,7 +74,7 @@ public final class CsiNode implements AutoCloseable {
         Mounts mounts = new Mounts(programs);
         DiskHolders holders = new DiskHolders(host);
         VolumeLocks locks = new VolumeLocks();
-        EncryptedVolumes encrypted = new EncryptedVolumes(programs);
+        EncryptedVolumes encrypted = new EncryptedVolumes(programs, agent::mayWriteHeader);
         Expansion expansion = new Expansion(programs, mounts, encrypted);
         freezer = new Freezer(programs, mounts, locks, Files.createDirectories(pluginDir.resolve("frozen")));
         Staging staging = new Staging(programs, host, agent, initiator, mounts, holders, expansion, encrypted, freezer);
@@ -78,11 +83,14 @@ public final class CsiNode implements AutoCloseable {
         Publishing publishing = new Publishing(programs, mounts, scratchDir);
         Trimmer trimmer = new Trimmer(programs, mounts, locks, pluginDir.resolve("no-trim"));
 
-        Path socket = pluginDir.resolve("csi.sock");
+        nfs = new NfsMounts(programs, mounts, new MarkerFiles(pluginDir.resolve("nfs-clients")), settings.unstagePatience());
+MarkerFiles nfsServers = new MarkerFiles(pluginDir.resolve("nfs-servers"));
+
+Path socket = pluginDir.resolve("csi.sock");
         endpoints.serve(
                 socket,
                 new IdentityService(settings.version(), () -> true),
-                new NodeService(settings.node(), staging, unstaging, publishing, expansion, trimmer, freezer, locks));
+                new NodeService(settings.node(), staging, unstaging, publishing, expansion, trimmer, freezer, locks, nfs, nfsServers));
         var registration = new RegistrationService(
                 endpoints,
                 kubeletDir.resolve("plugins_registry").resolve(DRIVER_NAME + "-reg.sock"),
@@ -95,7 +103,8 @@ public final class CsiNode implements AutoCloseable {
         daemonChecks = new PeriodicTask("iscsid", DAEMON_CHECK_PAUSE, iscsid::ensureRunning);
         sweeps = new PeriodicTask(
                 "sessions", SWEEP_PAUSE, new SessionSweeper(agent, initiator, unstaging, freezer, locks)::sweep);
-        thaws = new PeriodicTask("thaws", FREEZE_PAUSE, freezer::thawAbandoned);
+        nfsSweeps = new PeriodicTask("nfs", SWEEP_PAUSE, new NfsSweeper(agent, nfs, nfsServers, expansion, locks)::sweep);
+thaws = new PeriodicTask("thaws", FREEZE_PAUSE, freezer::thawAbandoned);
         freezeOrders = new PeriodicTask(
                 "freezes", FREEZE_PAUSE, () -> new FreezeOrders(freezer::freeze, FreezeGuard.FROZEN_MAX).obey(agent));
         trims = settings.trimInterval()
@@ -114,8 +123,9 @@ public final class CsiNode implements AutoCloseable {
         registrations.close();
         trims.ifPresent(PeriodicTask::close);
         sweeps.close();
-        daemonChecks.close();
-        ShutdownGuard.onStop(host, programs, initiator.volumes());
+nfsSweeps.close();
+daemonChecks.close();
+ShutdownGuard.onStop(host, programs, initiator.volumes(), nfs);
         iscsid.close();
         agent.close();
     }

@@ -1,5 +1,9 @@
 package io.stowage.csi.node;
 
+import java.util.function.Predicate;
+import io.stowage.csi.node.luks.Passphrase;
+import java.util.ArrayList;
+
 import io.stowage.crds.Encryption;
 import io.stowage.csi.Access;
 import io.stowage.csi.PublishContext;
@@ -20,11 +24,13 @@ final class EncryptedVolumes {
     private static final Logger LOG = LoggerFactory.getLogger(EncryptedVolumes.class);
 
     private final Programs programs;
+private final Predicate<String> mayWriteHeader;
 
     /** By staged volume: the Secret that last opened it. A new attachment is opened at a publish, which may bring none. */
     private final Map<String, Passphrases> accepted = new ConcurrentHashMap<>();
 
-    EncryptedVolumes(Programs programs) {
+    EncryptedVolumes(Programs programs, Predicate<String> mayWriteHeader) {
+this.mayWriteHeader = mayWriteHeader;
         this.programs = programs;
     }
 
@@ -38,19 +44,19 @@ final class EncryptedVolumes {
                     "volume " + volume
                             + " has no LUKS header, and no passphrase came with the call. Stop all pods that use the claim, and start them again once it is unmounted");
         }
-        LuksFormatter.ensureHeader(
-                volume,
-                context.volumeUuid(),
-                DiskMedium.of(programs, disk),
-                cryptsetup,
-                passphrases.current(),
-                access.block());
-        if (!passphrases.previous().isEmpty()) {
-            apply(volume, passphrases, cryptsetup);
-        }
-        if (!cryptsetup.open(CryptMapping.newName(volume), passphrases.current())) {
-            throw Passphrases.wrong(volume);
-        }
+        List<Passphrase> candidates = new ArrayList<>(List.of(passphrases.current()));
+if (mayWriteHeader.test(volume)) {
+LuksFormatter.ensureHeader(volume, context.volumeUuid(), DiskMedium.of(programs, disk), cryptsetup, passphrases.current(), access.block());
+if (!passphrases.previous().isEmpty()) {
+apply(volume, passphrases, cryptsetup);
+}
+} else {
+LuksFormatter.requireHeader(volume, context.volumeUuid(), DiskMedium.of(programs, disk), cryptsetup);
+candidates.addAll(passphrases.previous());
+}
+if (candidates.stream().noneMatch(passphrase -> cryptsetup.open(CryptMapping.newName(volume), passphrase))) {
+throw Passphrases.wrong(volume);
+}
         if (disk.mapping().isEmpty()) {
             // Going on would hand out the disk itself, to be written in the clear.
             throw Refusal.unavailable("cryptsetup has left no mapping on " + disk.path());
@@ -64,7 +70,7 @@ final class EncryptedVolumes {
             return;
         }
         Passphrases passphrases = Passphrases.parse(secret);
-        if (!passphrases.equals(accepted.get(volume))) {
+        if (!passphrases.equals(accepted.get(volume)) && mayWriteHeader.test(volume)) {
             apply(volume, passphrases, new Cryptsetup(programs, disk.path()));
             accepted.put(volume, passphrases);
         }

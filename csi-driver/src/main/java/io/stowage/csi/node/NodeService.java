@@ -1,5 +1,11 @@
 package io.stowage.csi.node;
 
+import io.stowage.crds.NfsServers;
+import java.net.InetAddress;
+import io.stowage.csi.node.host.MarkerFiles;
+import io.stowage.csi.node.nfs.NfsMounts;
+import java.util.Optional;
+
 import io.grpc.Context;
 import io.grpc.stub.StreamObserver;
 import io.stowage.crds.Names;
@@ -48,6 +54,11 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     private final Trimmer trimmer;
     private final Freezer freezer;
     private final VolumeLocks locks;
+private final NfsMounts nfs;
+
+/** The volumes that are staged for their NFS server, each with its staging path. */
+private final MarkerFiles nfsServers;
+
 
     NodeService(
             String node,
@@ -57,7 +68,9 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             Expansion expansion,
             Trimmer trimmer,
             Freezer freezer,
-            VolumeLocks locks) {
+            VolumeLocks locks, NfsMounts nfs, MarkerFiles nfsServers) {
+this.nfs = nfs;
+this.nfsServers = nfsServers;
         this.node = node;
         this.staging = staging;
         this.unstaging = unstaging;
@@ -93,11 +106,21 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             Path point = path("staging_target_path", request.getStagingTargetPath());
             Access access = Access.of(request.getVolumeCapability());
             String volume = volume(request.getVolumeId());
-            VolumeContext attributes = VolumeContext.parse(request.getVolumeContextMap());
+            Optional<InetAddress> server = PublishContext.nfsServerIn(request.getPublishContextMap());
+if (server.isPresent()) {
+exclusively(clientKey(volume), () -> nfs.stage(volume, server.get(), access, point));
+return NodeStageVolumeResponse.getDefaultInstance();
+}
+VolumeContext attributes = VolumeContext.parse(request.getVolumeContextMap());
             PublishContext context =
                     PublishContext.parse(request.getPublishContextMap()).with(attributes);
             exclusively(volume, () -> {
-                trimmer.setExempt(volume, !attributes.trim());
+                if (NfsServers.isHandle(request.getVolumeId())) {
+nfsServers.put(volume, point.toString());
+} else {
+nfsServers.remove(volume);
+}
+trimmer.setExempt(volume, !attributes.trim());
                 staging.stage(volume, context, access, point, request.getSecretsMap());
             });
             return NodeStageVolumeResponse.getDefaultInstance();
@@ -110,18 +133,33 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         Calls.answer("unstage " + request.getVolumeId(), observer, () -> {
             Path point = path("staging_target_path", request.getStagingTargetPath());
             String volume = volume(request.getVolumeId());
-            exclusively(volume, () -> {
-                freezer.release(volume);
-                trimmer.release(point);
-                publishing.clearScratch(volume);
-                unstaging.unstage(volume, point);
-                trimmer.forget(volume);
-            });
+            boolean forServer = NfsServers.isHandle(request.getVolumeId());
+if (!forServer && (nfs.isAt(point) || nfs.volumes().contains(volume))) {
+exclusively(clientKey(volume), () -> {
+publishing.clearScratch(clientKey(volume));
+nfs.unstage(volume, point);
+});
+}
+// A client must not end the session of a server on its own node.
+if (forServer || !nfsServers.has(volume)) {
+exclusively(volume, () -> unstageDisk(volume, forServer, point));
+}
             return NodeUnstageVolumeResponse.getDefaultInstance();
         });
     }
 
-    @Override
+    private void unstageDisk(String volume, boolean forServer, Path point) {
+if (forServer || !nfsServers.has(volume)) {
+freezer.release(volume);
+trimmer.release(point);
+publishing.clearScratch(volume);
+unstaging.unstage(volume, point);
+trimmer.forget(volume);
+nfsServers.remove(volume);
+}
+}
+
+@Override
     public void nodePublishVolume(
             NodePublishVolumeRequest request, StreamObserver<NodePublishVolumeResponse> observer) {
         Calls.answer("publish " + request.getVolumeId(), observer, () -> {
@@ -133,6 +171,14 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             }
             Path point = path("staging_target_path", request.getStagingTargetPath());
             boolean readOnly = request.getReadonly() || access.readOnly();
+Optional<InetAddress> server = PublishContext.nfsServerIn(request.getPublishContextMap());
+if (server.isPresent()) {
+exclusively(clientKey(volume), () -> {
+nfs.stage(volume, server.get(), access, point);
+publishing.publishNfs(clientKey(volume), readOnly, point, target);
+});
+return NodePublishVolumeResponse.getDefaultInstance();
+}
             VolumeContext attributes = VolumeContext.parse(request.getVolumeContextMap());
             exclusively(volume, () -> {
                 if (!publishing.isPublished(volume, target)) {
@@ -157,7 +203,14 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         Calls.answer("unpublish " + request.getVolumeId(), observer, () -> {
             Path target = path("target_path", request.getTargetPath());
             String volume = volume(request.getVolumeId());
-            exclusively(volume, () -> {
+            if (nfs.isAt(target)) {
+exclusively(clientKey(volume), () -> {
+nfs.detach(target);
+publishing.unpublish(clientKey(volume), target);
+});
+return NodeUnpublishVolumeResponse.getDefaultInstance();
+}
+exclusively(volume, () -> {
                 trimmer.release(target);
                 publishing.unpublish(volume, target);
             });
@@ -171,7 +224,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         Calls.answer("measure " + request.getVolumeId(), observer, () -> {
             Path point = volumePath(request.getVolumeId(), request.getVolumePath());
             return NodeGetVolumeStatsResponse.newBuilder()
-                    .addAllUsage(publishing.usage(request.getVolumeId(), point))
+                    .addAllUsage(nfs.isAt(point) ? publishing.filesystemUsage(point) : publishing.usage(volume(request.getVolumeId()), point))
                     .build();
         });
     }
@@ -179,10 +232,14 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     @Override
     public void nodeExpandVolume(NodeExpandVolumeRequest request, StreamObserver<NodeExpandVolumeResponse> observer) {
         Calls.answer("grow " + request.getVolumeId(), observer, () -> {
-            String volume = request.getVolumeId();
-            Path point = volumePath(volume, request.getVolumePath());
+            Path point = volumePath(request.getVolumeId(), request.getVolumePath());
+String volume = volume(request.getVolumeId());
             long requiredBytes = request.getCapacityRange().getRequiredBytes();
             var response = NodeExpandVolumeResponse.newBuilder();
+if (nfs.isAt(point)) {
+// The plugin on the server's node grows the filesystem.
+return response.setCapacityBytes(requiredBytes).build();
+}
             exclusively(
                     volume,
                     () -> response.setCapacityBytes(
@@ -211,11 +268,17 @@ final class NodeService extends NodeGrpc.NodeImplBase {
 
     /** Validates the name, because it goes into paths and into the arguments of programs. */
     private static String volume(String volumeId) {
-        if (!Names.validForVolume(Calls.required("volume_id", volumeId))) {
+        String name = NfsServers.volumeOf(Calls.required("volume_id", volumeId));
+if (!Names.validForVolume(name)) {
             throw Refusal.notFound("'" + volumeId + "' is not the name of a BlockVolume");
         }
-        return volumeId;
-    }
+        return name;
+}
+
+/** A client has a lock of its own, since it may wait for a server that is being staged on the same node. */
+static String clientKey(String volume) {
+return volume + "@client";
+}
 
     /** Validates a path, and resolves the links in its parent, so that it compares equal to the mount table's. */
     private static Path path(String field, String text) {

@@ -78,7 +78,24 @@ final class Publishing {
         }
     }
 
-    void unpublish(String volume, Path target) {
+    /** Hands out the NFS mount at the staging path. The key names the scratch mount. */
+void publishNfs(String key, boolean readOnly, Path staging, Path target) {
+Optional<Mount> present = mounts.at(target);
+if (present.isPresent()) {
+if (!mounts.ofSameFilesystem(staging).contains(present.get()) || present.get().readOnly() != readOnly) {
+throw Refusal.exists("another volume, or this one in another way, is mounted at " + target);
+}
+return;
+}
+try {
+clearScratch(key);
+publishFilesystem(key, readOnly, staging, target);
+} catch (IOException e) {
+throw new UncheckedIOException(e);
+}
+}
+
+void unpublish(String volume, Path target) {
         clearScratch(volume);
         mounts.unmount(target);
         try {
@@ -98,7 +115,11 @@ final class Publishing {
                     .setTotal(disk.get().top().sizeBytes())
                     .build());
         }
-        String line = programs.check(Command.of("stat", "--file-system", "--format=%S %b %f %a %c %d", point.toString())
+        return filesystemUsage(point);
+}
+
+List<VolumeUsage> filesystemUsage(Path point) {
+String line = programs.check(Command.of("stat", "--file-system", "--format=%S %b %f %a %c %d", point.toString())
                         .on("the statistics of " + point))
                 .output();
         long[] numbers = Arrays.stream(line.strip().split(" ", -1))

@@ -1,5 +1,7 @@
 package io.stowage.csi.node;
 
+import io.stowage.csi.node.nfs.NfsMounts;
+
 import io.stowage.csi.Refusal;
 import io.stowage.csi.node.host.Host;
 import io.stowage.csi.node.host.IscsiSession;
@@ -19,12 +21,12 @@ final class ShutdownGuard {
     private ShutdownGuard() {}
 
     /** Does nothing when only the node plugin stops, as in an upgrade. */
-    static void onStop(Host host, Programs programs, List<String> volumes) {
-        if (volumes.isEmpty() || !host.shuttingDown()) {
+    static void onStop(Host host, Programs programs, List<String> volumes, NfsMounts nfs) { if ((volumes.isEmpty() && nfs.volumes().isEmpty()) || !host.shuttingDown()) {
             return;
         }
         LOG.info("the node is shutting down: I/O no longer waits for the agent");
-        for (String volume : volumes) {
+        nfs.releaseAll();
+for (String volume : volumes) {
             IscsiSession.of(volume)
                     .filter(session -> !session.setRecoveryTimeout(RECOVERY_TIMEOUT_SECONDS))
                     .flatMap(IscsiSession::disk)

@@ -1,5 +1,7 @@
 package io.stowage.csi.node;
 
+import io.stowage.csi.node.host.MarkerFiles;
+
 import io.stowage.csi.Refusal;
 import io.stowage.csi.node.host.IscsiSession;
 import io.stowage.csi.node.host.Mounts;
@@ -48,7 +50,7 @@ final class Trimmer {
     private final Mounts mounts;
     private final VolumeLocks locks;
     /** Has a file for each staged volume whose class forbids trims, since a restarted plugin is not told again. */
-    private final Path exemptDir;
+    private final MarkerFiles exempted;
     /** By volume: the range at which a trim that ran out of time goes on. */
     private final Map<String, Long> nextRanges = new ConcurrentHashMap<>();
 
@@ -58,19 +60,15 @@ final class Trimmer {
         this.programs = programs;
         this.mounts = mounts;
         this.locks = locks;
-        this.exemptDir = exemptDir;
+        this.exempted = new MarkerFiles(exemptDir);
     }
 
     void setExempt(String volume, boolean exempt) {
-        try {
-            if (exempt) {
-                Files.write(Files.createDirectories(exemptDir).resolve(volume), new byte[0]);
-            } else {
-                Files.deleteIfExists(exemptDir.resolve(volume));
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        if (exempt) {
+exempted.put(volume, "");
+} else {
+exempted.remove(volume);
+}
     }
 
     void forget(String volume) {
@@ -156,6 +154,6 @@ final class Trimmer {
     }
 
     private Optional<Mount> writableMount(String volume, ScsiDisk disk) {
-        return Files.exists(exemptDir.resolve(volume)) ? Optional.empty() : mounts.writable(disk);
+        return exempted.has(volume) ? Optional.empty() : mounts.writable(disk);
     }
 }

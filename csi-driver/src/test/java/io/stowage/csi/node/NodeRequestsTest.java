@@ -1,5 +1,8 @@
 package io.stowage.csi.node;
 
+import io.stowage.csi.node.host.MarkerFiles;
+import io.stowage.csi.node.nfs.NfsMounts;
+
 import static io.grpc.Status.Code.INTERNAL;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
@@ -59,7 +62,7 @@ class NodeRequestsTest {
         var initiator = new Initiator(programs, new Iscsid(host, dir, dir, "n"), dir);
         var mounts = new Mounts(programs);
         var holders = new DiskHolders(host);
-        var encrypted = new EncryptedVolumes(programs);
+        var encrypted = new EncryptedVolumes(programs, _ -> true);
         var expansion = new Expansion(programs, mounts, encrypted);
         var locks = new VolumeLocks();
         var freezer = new Freezer(programs, mounts, locks, dir.resolve("frozen"));
@@ -72,8 +75,7 @@ class NodeRequestsTest {
                         new Publishing(programs, mounts, dir.resolve("scratch")),
                         expansion,
                         new Trimmer(programs, mounts, locks, dir.resolve("no-trim")),
-                        freezer,
-                        locks));
+                        freezer, locks, new NfsMounts(programs, mounts, new MarkerFiles(dir.resolve("nfs-clients")), Duration.ZERO), new MarkerFiles(dir.resolve("nfs-servers"))));
         channel = UnixSockets.connect(dir.resolve("csi.sock"));
         node = NodeGrpc.newBlockingStub(channel);
     }

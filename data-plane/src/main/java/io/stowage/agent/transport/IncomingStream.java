@@ -7,12 +7,13 @@ import io.stowage.agent.grpc.GrpcServer;
 import io.stowage.loop.Loop;
 import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
+import io.stowage.replica.Op;
 import io.stowage.replica.OpenRequests;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
+import io.stowage.sharing.ForwardedFrames;
 import java.util.Map;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** A replica's end of one gRPC stream. It decodes requests, admits them as memory allows, and sends the replies. */
@@ -77,8 +78,10 @@ final class IncomingStream implements GrpcCall.Listener, Port<Reply>, RequestAdm
 
     private void receive(Request request) {
         if (state instanceof State.AwaitingFirstRequest) {
-            UUID poolId = replicas.poolIdOf(OpenRequests.replicaIdOrEmpty(request));
-            state = new State.Running(new RequestAdmission(loop, accounts.of(loop, peerKey, poolId), requests, this));
+            PeerAccounts.Pair payer = request.op() == Op.JOIN
+                    ? accounts.ofForwarder(loop, peerKey, ForwardedFrames.volumeIdOrEmpty(request))
+                    : accounts.of(loop, peerKey, replicas.poolIdOf(OpenRequests.replicaIdOrEmpty(request)));
+            state = new State.Running(new RequestAdmission(loop, payer, requests, this));
         }
         if (!(state instanceof State.Running(RequestAdmission admission))) {
             request.payload().release();

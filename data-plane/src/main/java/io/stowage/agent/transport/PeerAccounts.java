@@ -27,6 +27,7 @@ final class PeerAccounts {
     private record Key(String peer, Optional<UUID> poolId) {}
 
     private final AgentMemory memory;
+    private final Map<String, Pair> ofForwarders = new MapMaker().weakValues().makeMap();
     private final Map<Key, Pair> pairs = new MapMaker().weakValues().makeMap();
     // A hung disk holds memory of all its peers at once, so a pool's accounts also have a limit as a group.
     private final Map<Optional<UUID>, Budget.Group> receivingByPool =
@@ -56,5 +57,13 @@ final class PeerAccounts {
                         servingByPool
                                 .computeIfAbsent(pool, _ -> memory.serving().newGroup())
                                 .newAccount(loop)));
+    }
+
+    /** A forwarded command waits for other nodes' replicas, so it must not hold what those need for this node's. */
+    Pair ofForwarder(Loop loop, String peer, String volumeId) {
+        return ofForwarders.computeIfAbsent(
+                peer + " " + volumeId,
+                _ -> new Pair(
+                        memory.commands().newAccount(loop), memory.commands().newAccount(loop)));
     }
 }

@@ -6,8 +6,10 @@ import io.netty.util.collection.IntObjectMap;
 import io.stowage.loop.Loop;
 import io.stowage.memory.VolumeMemory;
 import io.stowage.replica.MalformedFrameException;
+import io.stowage.replica.Op;
 import io.stowage.replica.Port;
 import io.stowage.replica.Request;
+import io.stowage.sharing.ForwardedFrames;
 import io.stowage.store.StoredReplica;
 import java.util.Objects;
 import java.util.function.LongSupplier;
@@ -42,6 +44,10 @@ final class RequestAdmission {
     private final StreamAccount receiving;
     private final StreamAccount serving;
     private final MemoryQueue steps;
+
+    /** Forwarded reads wait apart. Both accounts are then of one budget, and writes must not hold it while they wait. */
+    private final MemoryQueue forwardedReads;
+
     private final IntObjectMap<Held> byRequest = new IntObjectHashMap<>();
     /** Reserved, or waiting to be, for requests that have not arrived. */
     private long askedBytes;
@@ -61,6 +67,7 @@ final class RequestAdmission {
         receiving = new StreamAccount(loop, accounts.receiving(), sender::queued);
         serving = new StreamAccount(loop, accounts.serving(), sender::queued);
         steps = new MemoryQueue(loop);
+        forwardedReads = new MemoryQueue(loop);
     }
 
     void reserve(int bytes) throws MalformedFrameException {
@@ -79,7 +86,9 @@ final class RequestAdmission {
     void receive(Request request) throws MalformedFrameException {
         int cost = Reservation.costOf(request);
         boolean reserved = cost > 0 && askedBytes > 0;
-        if (steps.size() >= REQUESTS_MAX || byRequest.containsKey(request.id()) || (reserved && cost > grantedBytes)) {
+        if (steps.size() + forwardedReads.size() >= REQUESTS_MAX
+                || byRequest.containsKey(request.id())
+                || (reserved && cost > grantedBytes)) {
             request.payload().release();
             throw new MalformedFrameException("too much is in flight, or an id is in use");
         }
@@ -95,7 +104,8 @@ final class RequestAdmission {
         }
         Held held = new Held(allowed ? cost : 0, allowed ? 0 : cost, replyCostOf(request));
         byRequest.put(request.id(), held);
-        steps.add(serving, held.servingBytes, request.payload(), () -> replica.send(request));
+        (request.op() == Op.SCSI_READ ? forwardedReads : steps)
+                .add(serving, held.servingBytes, request.payload(), () -> replica.send(request));
     }
 
     /** A target of version 0.1.0 reserves nothing. Reading from its stream pauses until the payload is paid for. */
@@ -111,6 +121,7 @@ final class RequestAdmission {
         return switch (request.op()) {
             case READ, INSPECT, DIGEST ->
                 VolumeMemory.costOf(Math.min(request.length(), StoredReplica.TRANSFER_BYTES_MAX));
+            case SCSI_READ -> ForwardedFrames.costOf(request);
             default -> 0;
         };
     }
@@ -137,6 +148,7 @@ final class RequestAdmission {
      */
     void close(LongSupplier heldForUnsent) {
         steps.close();
+        forwardedReads.close();
         receiving.stopWaiting();
         serving.stopWaiting();
         replica.afterDraining(() -> {

@@ -5,7 +5,9 @@ import io.stowage.agent.grpc.GrpcCall;
 import io.stowage.block.BlockDevice;
 import io.stowage.replica.FrameCodec;
 import io.stowage.replica.MalformedFrameException;
+import io.stowage.replica.Op;
 import io.stowage.replica.Request;
+import io.stowage.sharing.ForwardedFrames;
 
 /**
  * The wire form of reserving a replica's memory. HTTP/2's windows cannot bound that memory: each stream may fill a whole
@@ -20,16 +22,17 @@ final class Reservation {
     /** Enough for 24 writes of a block, so that such a load never waits for a reservation's round trip. */
     static final int ALLOWANCE_BYTES = 192 << 10;
 
-    static final int BYTES_MAX = ReplicationMethod.MESSAGE_BYTES_MAX + BlockDevice.BLOCK_BYTES;
+    static final int BYTES_MAX = ReplicationMethod.BATCH_BYTES + ForwardedFrames.COST_BYTES_MAX;
     /** A reservation is recognised by its length, which no batch has. */
     private static final int MESSAGE_BYTES = Integer.BYTES + FrameCodec.CHECKSUM_BYTES;
 
     private Reservation() {}
 
-    /** The memory that a request needs on the replica's node: its payload, and a block to align it. */
+    /** The memory that a request needs on the replica's node: its payload, and a block to align it. A forwarded command reserves all that it needs at once, since waiting for more could deadlock. */
     static int costOf(Request request) {
         int payloadBytes = request.payload().readableBytes();
-        return payloadBytes == 0 ? 0 : payloadBytes + BlockDevice.BLOCK_BYTES;
+        int cost = payloadBytes == 0 ? 0 : payloadBytes + BlockDevice.BLOCK_BYTES;
+        return request.op() == Op.SCSI_COMMAND ? Math.max(cost, ForwardedFrames.costOf(request)) : cost;
     }
 
     static ByteBuf message(int bytes) {

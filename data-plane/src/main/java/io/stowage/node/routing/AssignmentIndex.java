@@ -1,6 +1,7 @@
 package io.stowage.node.routing;
 
 import io.stowage.protocol.v1.Assignments;
+import io.stowage.protocol.v1.ForwarderAssignment;
 import io.stowage.protocol.v1.PoolAssignment;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.TargetAssignment;
@@ -19,6 +20,7 @@ import java.util.stream.Collectors;
 public final class AssignmentIndex {
     private final Set<String> poolNames = new LinkedHashSet<>();
     private final Set<String> replicaIds = new LinkedHashSet<>();
+    private final Set<String> forwardedVolumeIds = new LinkedHashSet<>();
     /** Oldest attachment first. */
     private final Map<String, String> attachmentIdsByVolumeId = new LinkedHashMap<>();
 
@@ -31,6 +33,8 @@ public final class AssignmentIndex {
         changes.getPoolsList().forEach(pool -> poolNames.add(pool.getName()));
         changes.getReplicasList().forEach(replica -> replicaIds.add(replica.getReplicaId()));
         changes.getTargetsList().forEach(this::addTarget);
+        changes.getRemovedForwarderVolumeIdsList().forEach(forwardedVolumeIds::remove);
+        changes.getForwardersList().forEach(forwarder -> forwardedVolumeIds.add(forwarder.getVolumeId()));
         return changes;
     }
 
@@ -45,6 +49,8 @@ public final class AssignmentIndex {
 
     private Assignments listRemovals(Assignments complete) {
         return complete.toBuilder()
+                .addAllRemovedForwarderVolumeIds(
+                        leftOut(forwardedVolumeIds, complete.getForwardersList(), ForwarderAssignment::getVolumeId))
                 .addAllRemovedPoolNames(leftOut(poolNames, complete.getPoolsList(), PoolAssignment::getName))
                 .addAllRemovedReplicaIds(
                         leftOut(replicaIds, complete.getReplicasList(), ReplicaAssignment::getReplicaId))

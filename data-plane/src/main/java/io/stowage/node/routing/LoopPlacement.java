@@ -3,6 +3,7 @@ package io.stowage.node.routing;
 import com.google.common.collect.Maps;
 import io.stowage.block.ExportRoutes;
 import io.stowage.protocol.v1.Assignments;
+import io.stowage.protocol.v1.ForwarderAssignment;
 import io.stowage.protocol.v1.PoolAssignment;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.TargetAssignment;
@@ -21,7 +22,7 @@ import java.util.TreeSet;
 import java.util.function.DoubleSupplier;
 import java.util.function.IntFunction;
 
-/** Remembers the loop of each pool and target, and splits the changes of a node's assignments among its loops. */
+/** Remembers the loop of each pool, target and forwarder, and splits the changes of a node's assignments among its loops. */
 public final class LoopPlacement {
     /** A connection's place. Run {@code leave} when it has closed. */
     public record Connection(int loop, Runnable leave) {}
@@ -34,6 +35,10 @@ public final class LoopPlacement {
     private final ExportRoutes routes;
     private final Map<String, PlacedPool> poolsByName = new LinkedHashMap<>();
     private final Map<String, PlacedTarget> targetsByVolumeId = new HashMap<>();
+
+    /** A volume's forwarder and target share one seat. */
+    private final Map<String, PlacedTarget> forwardersByVolumeId = new HashMap<>();
+
     private final Map<String, String> exportedIdsByName = new LinkedHashMap<>();
     private final Map<String, ReplicaAssignment> replicas = new LinkedHashMap<>();
 
@@ -50,6 +55,7 @@ public final class LoopPlacement {
     public Map<Integer, Assignments> split(Assignments changes) {
         Map<Integer, Assignments.Builder> parts = new TreeMap<>();
         IntFunction<Assignments.Builder> part = loop -> parts.computeIfAbsent(loop, _ -> Assignments.newBuilder());
+        changes.getRemovedForwarderVolumeIdsList().forEach(volumeId -> removeForwarder(volumeId, part));
         changes.getRemovedTargetVolumeIdsList().forEach(volumeId -> removeTarget(volumeId, part));
         changes.getRemovedPoolNamesList().forEach(name -> removePool(name, part));
         changes.getRemovedReplicaIdsList().forEach(replicas::remove);
@@ -61,6 +67,7 @@ public final class LoopPlacement {
         }
         changes.getPoolsList().forEach(pool -> assignPool(pool, part));
         changes.getTargetsList().forEach(target -> assignTarget(target, part));
+        changes.getForwardersList().forEach(forwarder -> assignForwarder(forwarder, part));
         return Maps.transformValues(parts, Assignments.Builder::build);
     }
 
@@ -85,8 +92,10 @@ public final class LoopPlacement {
     private void removeTarget(String volumeId, IntFunction<Assignments.Builder> part) {
         PlacedTarget target = targetsByVolumeId.remove(volumeId);
         if (target != null) {
-            chooser.leave(target.seat);
-            unroute(target.volumeName, volumeId);
+            if (!forwardersByVolumeId.containsKey(volumeId)) {
+                chooser.leave(target.seat);
+                unroute(target.volumeName, volumeId);
+            }
             part.apply(target.seat.loop()).addRemovedTargetVolumeIds(volumeId);
         }
     }
@@ -94,14 +103,43 @@ public final class LoopPlacement {
     private void assignTarget(TargetAssignment assignment, IntFunction<Assignments.Builder> part) {
         VolumeDescription volume = assignment.getVolume();
         PlacedTarget target = targetsByVolumeId.computeIfAbsent(
-                volume.getId(), _ -> new PlacedTarget(chooser.seatTarget(homeOf(assignment)), volume.getName()));
+                volume.getId(),
+                id -> Objects.requireNonNullElseGet(
+                        forwardersByVolumeId.get(id),
+                        () -> new PlacedTarget(chooser.seatTarget(homeOf(assignment)), volume.getName())));
         part.apply(target.seat.loop()).addTargets(assignment);
-        if (assignment.getRecord().getAttachment().getExported()) {
-            exportedIdsByName.put(target.volumeName, volume.getId());
-            routes.route(target.volumeName, target.seat.loop());
-        } else {
+        if (assignment.getRecord().getAttachment().getExported()
+                && assignment.getRecord().getSharersCount() == 0) {
+            route(target, volume.getId());
+        } else if (!forwardersByVolumeId.containsKey(volume.getId())) {
             unroute(target.volumeName, volume.getId());
         }
+    }
+
+    private void removeForwarder(String volumeId, IntFunction<Assignments.Builder> part) {
+        PlacedTarget forwarder = forwardersByVolumeId.remove(volumeId);
+        if (forwarder != null) {
+            if (!targetsByVolumeId.containsKey(volumeId)) {
+                chooser.leave(forwarder.seat);
+            }
+            unroute(forwarder.volumeName, volumeId);
+            part.apply(forwarder.seat.loop()).addRemovedForwarderVolumeIds(volumeId);
+        }
+    }
+
+    private void assignForwarder(ForwarderAssignment assignment, IntFunction<Assignments.Builder> part) {
+        PlacedTarget forwarder = forwardersByVolumeId.computeIfAbsent(
+                assignment.getVolumeId(),
+                id -> Objects.requireNonNullElseGet(
+                        targetsByVolumeId.get(id),
+                        () -> new PlacedTarget(chooser.seatTarget(LoopChooser.NO_HOME), assignment.getVolumeName())));
+        part.apply(forwarder.seat.loop()).addForwarders(assignment);
+        route(forwarder, assignment.getVolumeId());
+    }
+
+    private void route(PlacedTarget placed, String volumeId) {
+        exportedIdsByName.put(placed.volumeName, volumeId);
+        routes.route(placed.volumeName, placed.seat.loop());
     }
 
     /** A new volume may have taken the name. */
@@ -138,7 +176,8 @@ public final class LoopPlacement {
     }
 
     public OptionalInt loopOfExport(String volumeName) {
-        PlacedTarget target = targetsByVolumeId.get(exportedIdsByName.get(volumeName));
+        String volumeId = exportedIdsByName.get(volumeName);
+        PlacedTarget target = targetsByVolumeId.getOrDefault(volumeId, forwardersByVolumeId.get(volumeId));
         return target == null ? OptionalInt.empty() : OptionalInt.of(target.seat.loop());
     }
 

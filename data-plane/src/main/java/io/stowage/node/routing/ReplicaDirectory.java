@@ -8,12 +8,13 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Where a node's replicas are, and who may open them. Any loop may call. */
+/** Where a node's replicas and targets are, and who may open the replicas. Any loop may call. */
 public final class ReplicaDirectory {
     private record Place(StreamRouter router, UUID poolId) {}
 
     private final Set<UUID> openPools = ConcurrentHashMap.newKeySet();
     private final Map<String, Place> places = new ConcurrentHashMap<>();
+    private final Map<String, StreamRouter> targetsByVolumeId = new ConcurrentHashMap<>();
     private final Map<String, String> targetNodes = new ConcurrentHashMap<>();
 
     /** False if a pool with that id is open already. */
@@ -43,6 +44,20 @@ public final class ReplicaDirectory {
 
     Optional<StreamRouter> routerOf(String replicaId) {
         return Optional.ofNullable(places.get(replicaId)).map(Place::router);
+    }
+
+    /** The router is that of the target's loop. */
+    public void addTarget(String volumeId, StreamRouter router) {
+        targetsByVolumeId.put(volumeId, router);
+    }
+
+    /** Does nothing if another loop has the volume's target by now. */
+    public void removeTarget(String volumeId, StreamRouter router) {
+        targetsByVolumeId.remove(volumeId, router);
+    }
+
+    Optional<StreamRouter> routerOfTarget(String volumeId) {
+        return Optional.ofNullable(targetsByVolumeId.get(volumeId));
     }
 
     /** Takes changes whose removals are all listed. */

@@ -119,6 +119,11 @@ public final class Fencing {
     }
 
     private boolean mayGiveUp(List<Link> absent) {
+        // The last target of a shared volume may still read from an absent replica, until its lease runs out.
+        boolean leaseMayRun = membership.isShared() && !absent.isEmpty() && ticksSinceAnswer < WAIT_TICKS;
+        if (leaseMayRun) {
+            return false;
+        }
         if (absent.stream().allMatch(this::isNotAwaited)) {
             return true;
         }

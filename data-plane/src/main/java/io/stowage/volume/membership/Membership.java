@@ -47,6 +47,7 @@ public final class Membership {
     private final MemberGenerations generations;
     private final MemberSets members;
     private final Committer committer;
+    private final SharingCommits sharing;
     private final Listener listener;
     private VolumeRecord record;
     private ReplicaLabel storedLabel;
@@ -65,8 +66,10 @@ public final class Membership {
             MemberGenerations generations,
             MemberSets members,
             Committer committer,
+            SharingCommits sharing,
             VolumeRecord record,
             Listener listener) {
+        this.sharing = sharing;
         this.volume = volume;
         this.waitReason = waitReason;
         this.generations = generations;
@@ -83,7 +86,13 @@ public final class Membership {
         return ReplicaLabel.newBuilder()
                 .setVolume(
                         described.toBuilder().setSizeBytes(Math.max(described.getSizeBytes(), record.getSizeBytes())))
-                .setRecord(record)
+                .setRecord(
+                        record.getSharersCount() == 0 && !record.hasReservations()
+                                ? record
+                                : record.toBuilder()
+                                        .clearSharers()
+                                        .clearReservations()
+                                        .build())
                 .build();
     }
 
@@ -112,14 +121,22 @@ public final class Membership {
                                 .count();
     }
 
-    /** Whether something on this node may rely on writes that this attachment acknowledged. */
+    /** Whether something may rely on writes that were acknowledged: on this node or, with sharers, on any of theirs. */
     public boolean consumerIsRunning() {
+        return isShared() ? !sharing.withRunningConsumers(record).isEmpty() : bootIsRecorded();
+    }
+
+    boolean isShared() {
+        return record.getSharersCount() > 0;
+    }
+
+    private boolean bootIsRecorded() {
         return record.getAttachment().getServedBootId().equals(volume.bootId());
     }
 
     /** The consumer was resumed from an earlier image of this node, so its caches no longer match the replicas. */
     public boolean consumerWentBack() {
-        return generations.targetWentBack() && consumerIsRunning();
+        return generations.targetWentBack() && bootIsRecorded();
     }
 
     /** Asks to count the joiner as in sync. It must have flushed all that the others have. */
@@ -175,7 +192,7 @@ public final class Membership {
                 commit(newCommit()
                         .setHalted(knowsNewerRecord
                                 + " knows a newer record than the control plane; run `stowage recover`"));
-            case FAIL_ATTACHMENT -> commit(newCommit().setAttachmentFailed(true));
+            case FAIL_ATTACHMENT -> commit(failure());
             case REOPEN -> reopenWithoutReplicas();
             case DROP -> drop(members.inSyncAndUp());
             case ADMIT -> commitAdmission(nextToAdmit().orElseThrow());
@@ -190,7 +207,7 @@ public final class Membership {
     private MembershipRules.Facts facts() {
         Boot boot = Boot.NOT_AWAITED;
         if (bootAwaited) {
-            boot = consumerIsRunning() ? Boot.RECORDED : Boot.UNRECORDED;
+            boot = bootIsRecorded() ? Boot.RECORDED : Boot.UNRECORDED;
         }
         return new MembershipRules.Facts(
                 knowsNewerRecord != null,
@@ -200,6 +217,15 @@ public final class Membership {
                 nextToAdmit().isPresent(),
                 boot,
                 label().equals(storedLabel));
+    }
+
+    /** With sharers it ends only this target, and marks those whose present boot must not go on under the next. */
+    private CommitRequest.Builder failure() {
+        CommitRequest.Builder commit = newCommit().setAttachmentFailed(true);
+        sharing.withRunningConsumers(record).stream()
+                .filter(sharer -> !consumerWentBack() || sharer.getNode().equals(volume.node()))
+                .forEach(sharer -> commit.addSharers(sharer.toBuilder().setLostWrites(true)));
+        return commit;
     }
 
     /** A commit that changes nothing yet. */

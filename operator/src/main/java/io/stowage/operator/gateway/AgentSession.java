@@ -1,4 +1,5 @@
 package io.stowage.operator.gateway;
+import com.google.common.net.InetAddresses;
 
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.wire.FeatureChecks;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One watch of one agent: what it was sent, and what it has reported since. Guarded by the gateway's lock. */
 public final class AgentSession {
+private static final int ADDRESSES_MAX = 32;
+
     /** A report, and what the agent had been asked to do with the replica when the report arrived. */
     record ReportedReplica(ReplicaReport report, @Nullable Intent asked) {
         boolean present() {
@@ -35,6 +38,8 @@ public final class AgentSession {
     final AssignmentFeed feed = new AssignmentFeed();
     /** The agent has sent a complete report, so a pool or target that it has not reported is not there. */
     private boolean complete;
+
+private List<String> interfaceAddresses = List.of();
 
     private final Map<String, PoolReport> pools = new HashMap<>();
     private final Map<String, Map<String, ReportedReplica>> replicasByVolumeId = new TreeMap<>();
@@ -53,7 +58,11 @@ public final class AgentSession {
         return complete;
     }
 
-    /** Why this agent may have no part in the volume. */
+    List<String> interfaceAddresses() {
+return interfaceAddresses;
+}
+
+/** Why this agent may have no part in the volume. */
     Optional<String> whyNot(VolumeRecord record) {
         return FeatureChecks.whyNotOn(node, features, record.neededFeatures());
     }
@@ -88,11 +97,15 @@ public final class AgentSession {
     void apply(NodeReport report) {
         if (report.getComplete()) {
             complete = true;
+
             pools.clear();
             replicasByVolumeId.clear();
             targetsByVolumeId.clear();
         }
-        for (PoolReport pool : report.getPoolsList()) {
+        if (report.getAddressesCount() > 0) {
+interfaceAddresses = report.getAddressesList().stream().filter(InetAddresses::isInetAddress).limit(ADDRESSES_MAX).toList();
+}
+for (PoolReport pool : report.getPoolsList()) {
             PoolReport before = pools.put(pool.getName(), pool);
             if (before != null
                     && (pool.getState() != PoolReport.State.READY

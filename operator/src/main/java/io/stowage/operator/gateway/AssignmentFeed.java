@@ -1,5 +1,7 @@
 package io.stowage.operator.gateway;
 
+import java.util.HashSet;
+
 import io.stowage.crds.StoragePool;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Assignments;
@@ -24,7 +26,8 @@ final class AssignmentFeed {
     private final Map<String, NodeAssignment> assignmentsByVolume = new HashMap<>();
     private final Map<String, ReplicaAssignment> replicas = new HashMap<>();
     private final Set<String> staleVolumes = new LinkedHashSet<>();
-    private boolean firstSent;
+    private final Set<String> nfsVolumes = new HashSet<>();
+private boolean firstSent;
 
     @Nullable
     Intent intent(String replicaId) {
@@ -46,8 +49,10 @@ final class AssignmentFeed {
         addPools(message, session, cache);
         Map<String, String> removedReplicas = new LinkedHashMap<>();
         Set<String> removedTargets = new LinkedHashSet<>();
+Set<String> removedForwarders = new LinkedHashSet<>();
         List<NodeAssignment> current = new ArrayList<>();
         for (String name : staleVolumes) {
+addNfs(message, name, cache.volume(name).filter(volume -> volume.getSpec().nfsClients().contains(session.node)).isPresent());
             NodeAssignment before = assignmentsByVolume.getOrDefault(name, NodeAssignment.NONE);
             NodeAssignment after = cache.volume(name)
                     .map(volume -> NodeAssignment.of(volume, session, cache))
@@ -63,7 +68,9 @@ final class AssignmentFeed {
             before.target()
                     .ifPresent(target -> removedTargets.add(target.getVolume().getId()));
             after.target().filter(_ -> !after.target().equals(before.target())).ifPresent(message::addTargets);
-            current.add(after);
+            before.forwarder().ifPresent(forwarder -> removedForwarders.add(forwarder.getVolumeId()));
+after.forwarder().filter(_ -> !after.forwarder().equals(before.forwarder())).ifPresent(message::addForwarders);
+current.add(after);
         }
         staleVolumes.clear();
         // In a second pass, since a recovered volume keeps its UUIDs under another name.
@@ -72,7 +79,8 @@ final class AssignmentFeed {
                     .target()
                     .ifPresent(
                             target -> removedTargets.remove(target.getVolume().getId()));
-            for (ReplicaAssignment replica : assignment.replicas()) {
+            assignment.forwarder().ifPresent(forwarder -> removedForwarders.remove(forwarder.getVolumeId()));
+for (ReplicaAssignment replica : assignment.replicas()) {
                 removedReplicas.remove(replica.getReplicaId());
                 if (!replica.equals(replicas.put(replica.getReplicaId(), replica))) {
                     message.addReplicas(replica);
@@ -85,12 +93,20 @@ final class AssignmentFeed {
         });
         removedTargets.forEach(session::forgetTarget);
         Assignments built = message.addAllRemovedReplicaIds(removedReplicas.keySet())
-                .addAllRemovedTargetVolumeIds(removedTargets)
+                .addAllRemovedTargetVolumeIds(removedTargets).addAllRemovedForwarderVolumeIds(removedForwarders)
                 .build();
         return Optional.of(built).filter(changes -> !changes.equals(Assignments.getDefaultInstance()));
     }
 
-    private void addPools(Assignments.Builder message, AgentSession session, ResourceCache cache) {
+    private void addNfs(Assignments.Builder message, String volumeName, boolean isClient) {
+if (isClient && nfsVolumes.add(volumeName)) {
+message.addNfsVolumeNames(volumeName);
+} else if (!isClient && nfsVolumes.remove(volumeName)) {
+message.addRemovedNfsVolumeNames(volumeName);
+}
+}
+
+private void addPools(Assignments.Builder message, AgentSession session, ResourceCache cache) {
         Set<String> removed = new TreeSet<>(pools.keySet());
         for (StoragePool pool : cache.poolsOn(session.node)) {
             removed.remove(pool.name());

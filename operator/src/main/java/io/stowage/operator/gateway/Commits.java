@@ -1,11 +1,14 @@
 package io.stowage.operator.gateway;
 
+import io.stowage.operator.wire.SharerRecords;
+
 import io.stowage.crds.Attachment;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
+import io.stowage.crds.Sharer;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.SnapshotOutcome;
 import io.stowage.crds.VolumeRecord;
@@ -129,10 +132,16 @@ public final class Commits {
                 .withMembers(members)
                 .withHalted(request.getHalted())
                 .withSnapshots(snapshots(record, request, clock))
-                .withRevert(request.getReverted() ? null : record.revert()));
+                .withSharers(record.sharers().stream().map(sharer -> updated(sharer, request)).toList())
+.withReservations(request.hasReservations() ? SharerRecords.fromWire(request.getReservations()) : record.reservations())
+.withRevert(request.getReverted() ? null : record.revert()));
     }
 
-    /** A snapshot is taken once, and leaves the record only after its deletion. */
+    private static Sharer updated(Sharer sharer, CommitRequest request) {
+return request.getSharersList().stream().filter(update -> update.getId().equals(sharer.id())).findFirst().map(update -> SharerRecords.updated(sharer, update)).orElse(sharer);
+}
+
+/** A snapshot is taken once, and leaves the record only after its deletion. */
     private static boolean snapshotsFit(VolumeRecord record, CommitRequest request) {
         var taken = request.getTakenSnapshot();
         return (!request.hasTakenSnapshot()

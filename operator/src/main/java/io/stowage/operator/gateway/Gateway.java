@@ -1,5 +1,7 @@
 package io.stowage.operator.gateway;
 
+import java.util.Objects;
+
 import io.stowage.crds.AgentStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
@@ -138,8 +140,10 @@ public final class Gateway implements AutoCloseable {
             if (report.getComplete()) {
                 liveness.forgetNode(session.node);
                 departedNodes.remove(session.node);
-                cache.volumesOn(session.node).forEach(name -> queue.add(Work.volume(name)));
-            }
+}
+if (report.getComplete() || report.getAddressesCount() > 0) {
+cache.volumesOn(session.node).forEach(name -> queue.add(Work.volume(name)));
+}
             for (ReplicaReport replica : report.getReplicasList()) {
                 poolsChanged |= !cache.knows(replica);
                 cache.volumeWithId(replica.getVolumeId()).ifPresent(volume -> {
@@ -361,8 +365,7 @@ public final class Gateway implements AutoCloseable {
         private void refreshTarget(BlockVolume volume) {
             volume.status().attachment().ifPresent(attachment -> {
                 queue.add(Work.volume(volume.name()));
-                Optional.ofNullable(sessions.get(attachment.node()))
-                        .ifPresent(session -> markStale(session, volume.name()));
+                Stream.concat(Stream.of(attachment.node()), volume.status().sharers().stream().map(sharer -> sharer.node())).map(sessions::get).filter(Objects::nonNull).forEach(session -> markStale(session, volume.name()));
             });
         }
 
@@ -392,7 +395,7 @@ public final class Gateway implements AutoCloseable {
                         !before.map(ResourceCache::replicaIds).equals(volume.map(ResourceCache::replicaIds));
                 for (BlockVolume version :
                         Stream.concat(before.stream(), volume.stream()).toList()) {
-                    for (String node : version.status().nodes()) {
+                    for (String node : ResourceCache.nodesOf(version)) {
                         AgentSession session = sessions.get(node);
                         if (session == null) {
                             continue;

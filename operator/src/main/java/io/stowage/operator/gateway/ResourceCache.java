@@ -1,5 +1,7 @@
 package io.stowage.operator.gateway;
 
+import com.google.common.collect.Sets;
+
 import io.stowage.crds.AgentStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
@@ -44,7 +46,7 @@ final class ResourceCache {
         return volume.holder() ? volumes.original(volume.volumeId()).map(BlockVolume::name) : Optional.empty();
     }
 
-    /** The volumes with a member, a tombstone or the target on a node. */
+    /** The volumes that have a part or a user on a node. */
     Set<String> volumesOn(String node) {
         return volumeNamesByNode.getOrDefault(node, Set.of());
     }
@@ -107,21 +109,23 @@ final class ResourceCache {
     void setVolume(String name, Optional<BlockVolume> volume) {
         BlockVolume before = volumes.set(name, volume).orElse(null);
         if (before != null) {
-            before.status()
-                    .nodes()
+            nodesOf(before)
                     .forEach(node -> volumeNamesByNode.computeIfPresent(
                             node, (_, names) -> names.remove(name) && names.isEmpty() ? null : names));
         }
         volume.ifPresent(after -> {
-            after.status()
-                    .nodes()
+            nodesOf(after)
                     .forEach(node -> volumeNamesByNode
                             .computeIfAbsent(node, _ -> new TreeSet<>())
                             .add(name));
         });
     }
 
-    void setPool(String name, Optional<StoragePool> pool) {
+    static Set<String> nodesOf(BlockVolume volume) {
+return Sets.union(volume.status().nodes(), Set.copyOf(volume.getSpec().nfsClients()));
+}
+
+void setPool(String name, Optional<StoragePool> pool) {
         StoragePool before = pools.remove(name);
         if (before != null) {
             poolsByNode.computeIfPresent(

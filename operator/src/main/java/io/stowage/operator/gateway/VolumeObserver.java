@@ -68,12 +68,24 @@ final class VolumeObserver {
                 .withTombstones(status.tombstones().stream()
                         .filter(tombstone -> !observer.freed(tombstone))
                         .toList());
-        status = SnapshotSpaceObserver.observe(status, observer::presentReport);
+        status = SnapshotSpaceObserver.observe(status, observer::presentReport).withNfsClientAddresses(observer.nfsClientAddresses());
         Attachment attachment = record.attachment();
         return attachment == null ? status : observer.withTarget(status, attachment, agentLeft, now);
     }
 
-    private VolumeRecord haltIfBehind() {
+    /** A client whose agent is away keeps its addresses, since its mounts go on. */
+private Map<String, List<String>> nfsClientAddresses() {
+Map<String, List<String>> addresses = new HashMap<>(volume.status().nfsClientAddresses());
+addresses.keySet().retainAll(volume.getSpec().nfsClients());
+for (String node : volume.getSpec().nfsClients()) {
+AgentSession session = sessions.get(node);
+if (session != null && !session.interfaceAddresses().isEmpty()) { addresses.put(node, session.interfaceAddresses());
+}
+}
+return addresses;
+}
+
+private VolumeRecord haltIfBehind() {
         if (!record.halted().isEmpty()) {
             return record;
         }
@@ -145,8 +157,7 @@ final class VolumeObserver {
                     .withTarget(new TargetStatus(
                             attachment.id(),
                             TargetStatus.State.OPENING,
-                            "the agent on " + attachment.node() + " is not connected",
-                            0));
+                            "the agent on " + attachment.node() + " is not connected", 0).withAddress(status.target() == null ? "" : status.target().address()));
         }
         List<String> features =
                 Features.OURS.stream().filter(session.features::contains).toList();
@@ -186,7 +197,7 @@ final class VolumeObserver {
                                                         report.getHold().getSerial())
                                                 : null,
                                         report.hasUnfoldedBytes() ? report.getUnfoldedBytes() : null,
-                                        report.getFoldProblem())
+                                        report.getFoldProblem(), record.sharers().isEmpty() ? "" : session.address, report.getSharersMap())
                                 : null)
                 .withScrub(scrub(status.scrub(), report.getScrub(), now));
     }

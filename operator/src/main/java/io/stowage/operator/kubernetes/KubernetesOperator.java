@@ -1,5 +1,7 @@
 package io.stowage.operator.kubernetes;
 
+import io.stowage.operator.kubernetes.nfs.NfsController;
+
 import io.stowage.operator.backup.BackupController;
 import io.stowage.operator.gateway.GatewayServer;
 import io.stowage.operator.kubernetes.drain.DrainController;
@@ -104,7 +106,9 @@ public final class KubernetesOperator {
                 var _ = BackupController.start(store, new LiveClaims(store.client()));
                 var _ = DrainController.start(store, settings.namespace(), settings.guardsDrains());
                 var _ = settings.spreadsPods() ? ControlPodSpread.start(store, settings.namespace()) : null;
-                var _ = settings.restartsFailedPods() ? FailedPods.start(store) : null;
+                var _ = settings.runsNfsServers() ? NfsController.start(store, settings.namespace()) : null;
+var _ = settings.runsNfsServers() ? StuckPods.startForNfsServers(store, settings.namespace()) : null;
+var _ = settings.restartsFailedPods() ? FailedPods.start(store) : null;
                 var _ = settings.deleteStuckPodsAfter()
                         .map(gracePeriod -> StuckPods.start(store, gracePeriod))
                         .orElse(null)) {

@@ -19,7 +19,7 @@ public record OperatorSettings(
         Optional<Duration> deleteStuckPodsAfter,
         boolean restartsFailedPods,
         boolean guardsDrains,
-        boolean spreadsPods,
+        boolean spreadsPods, boolean runsNfsServers,
         Tls tls,
         Duration certificateLifetime,
         RebalanceMode rebalance) {

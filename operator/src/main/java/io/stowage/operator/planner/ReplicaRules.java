@@ -156,8 +156,7 @@ final class ReplicaRules {
         staying.clear();
         List<ReplicaDraft> candidates = new ArrayList<>(set.members());
         candidates.removeIf(replica -> replica.gone() || replica.leaving() || replica.overdue());
-        AttachmentRequest request = draft.spec().attachment();
-        String home = request == null ? draft.spec().preferredNode() : request.node();
+        String home = draft.spec().attachedNodes().stream().findFirst().orElse(draft.spec().preferredNode());
         Comparator<ReplicaDraft> best = Comparator.comparing(draft::isMovingAway)
                 .thenComparingInt(ReplicaRules::distanceFromGood)
                 .thenComparing(replica -> replica.status().fate() == Fate.RETIRE)

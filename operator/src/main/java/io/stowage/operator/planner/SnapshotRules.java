@@ -143,8 +143,8 @@ final class SnapshotRules {
             return "the volume is being restored, or is a standby";
         }
         // A standby has no LUN, even if a pod is waiting for it.
-        if (draft.spec().attachment() != null && !BackupMarks.restoring(draft.volume())) {
-            return "the volume is attached to " + draft.spec().attachment().node();
+        if (!draft.spec().usingNodes().isEmpty() && !BackupMarks.restoring(draft.volume())) {
+            return "the volume is attached to " + String.join(", ", draft.spec().usingNodes());
         }
         if (!found) {
             return request.snapshot() + " is not a ready snapshot of this volume";

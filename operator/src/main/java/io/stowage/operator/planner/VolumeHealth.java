@@ -76,7 +76,7 @@ final class VolumeHealth {
                 draft.move(),
                 Obstacles.of(draft),
                 ParityRules.describe(draft),
-                before.shardSnapshotSpace());
+                before.shardSnapshotSpace(), before.nfs(), before.nfsClientAddresses());
     }
 
     private static BlockVolumeStatus.Phase phase(VolumeDraft draft) {
@@ -103,7 +103,7 @@ final class VolumeHealth {
         return draft.volume().status().phase() == BlockVolumeStatus.Phase.PENDING
                 && draft.count(replica -> replica.status().temporary()) > 0
                 && draft.shortfall().isEmpty()
-                && draft.spec().attachment() == null;
+                && draft.spec().attachedNodes().isEmpty();
     }
 
     private static ReplicaStatus.State state(ReplicaDraft replica) {
@@ -220,8 +220,7 @@ final class VolumeHealth {
                     + Names.holderOf(draft.volume().volumeId());
         }
         if (draft.attachment() != null) {
-            return "it will be deleted once it is detached from "
-                    + draft.attachment().node();
+            return "it will be deleted once it is detached from " + (draft.sharers().isEmpty() ? draft.attachment().node() : String.join(", ", draft.spec().attachedNodes()));
         }
         List<String> silent = draft.tombstones().stream()
                 .flatMap(tombstone -> draft.cluster().poolWithId(tombstone.poolId()).stream())
@@ -238,8 +237,9 @@ final class VolumeHealth {
         Attachment attachment = draft.attachment();
         TargetStatus target = draft.target();
         String detail = target == null ? "" : target.message();
-        if (draft.spec().attachment() == null) {
-            conditions.set(BlockVolumeStatus.ATTACHED, false, "Detached", "");
+        if (!draft.spec().attachments().isEmpty()) {
+SharerRules.describe(draft, conditions);
+} else if (draft.spec().attachment() == null) { conditions.set(BlockVolumeStatus.ATTACHED, false, "Detached", "");
         } else if (attachment == null
                 || !attachment.exported()
                 || !draft.halted().isEmpty()) {

@@ -59,10 +59,13 @@ final class VolumePlanner {
                 && draft.halted().isEmpty()) {
             return Plan.only(new Step.Delete<>());
         }
-        boolean inUse = draft.spec().attachment() != null
+        boolean inUse = !draft.spec().attachedNodes().isEmpty()
                 && draft.attachment() != null
                 && draft.attachment().exported();
-        if (deleting && !inUse && !draft.keepsSnapshots()) {
+        if (deleting && !inUse) {
+draft.sharers().clear();
+}
+if (deleting && !inUse && !draft.keepsSnapshots()) {
             draft.detach();
             draft.snapshots().clear();
             draft.setOrigin(null);

@@ -70,9 +70,8 @@ final class MovableVolume {
     }
 
     boolean isUsedOn(String node) {
-        return volume.getSpec().attachment() == null
-                ? volume.getSpec().preferredNode().equals(node)
-                : volume.getSpec().attachment().node().equals(node);
+        List<String> attached = volume.getSpec().attachedNodes();
+return attached.isEmpty() ? volume.getSpec().preferredNode().equals(node) : attached.contains(node);
     }
 
     boolean mayMove(StoragePool from, StoragePool to) {

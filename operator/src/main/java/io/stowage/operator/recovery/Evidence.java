@@ -186,7 +186,10 @@ final class Evidence {
                         .distinct()
                         .sorted()
                         .toList(),
-                newest.hasRecord() ? stored.parity() : parityOfFirst(newest).orElse(null));
+                newest.hasRecord() ? stored.parity() : parityOfFirst(newest).orElse(null),
+// No label has these two, so they stay as the control plane has them.
+known.sharers(),
+Optional.ofNullable(known.record()).map(VolumeRecord::reservations).orElse(null));
         if (!record.heldBy(kept.stream().filter(Member::inSync).toList())) {
             return Optional.empty();
         }
@@ -207,7 +210,7 @@ final class Evidence {
                 null,
                 known.revert(),
                 null,
-                known.conditions()));
+                known.conditions()).withNfs(known.nfs()).withNfsClientAddresses(known.nfsClientAddresses()));
     }
 
     /**

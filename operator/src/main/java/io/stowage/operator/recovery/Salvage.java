@@ -105,7 +105,7 @@ public final class Salvage {
             throw new IllegalStateException(
                     "volume " + volume.name() + " has an in-sync replica within reach, and needs no salvage");
         }
-        if (volume.getSpec().attachment() != null) {
+        if (!volume.getSpec().attachedNodes().isEmpty()) {
             throw new IllegalStateException(
                     "detach volume " + volume.name() + " first: its user must not see the data go back in time");
         }

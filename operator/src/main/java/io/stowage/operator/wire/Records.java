@@ -1,5 +1,7 @@
 package io.stowage.operator.wire;
 
+import java.util.Optional;
+
 import io.stowage.crds.Attachment;
 import io.stowage.crds.Member;
 import io.stowage.crds.Parity;
@@ -80,11 +82,13 @@ public final class Records {
             if (room >= 0) {
                 wire.getSnapshotsBuilder(i).setName(name);
             }
-        }
-        return wire.build();
-    }
+}
+// These come last, since they take no room in a label.
+record.sharers().forEach(sharer -> wire.addSharers(SharerRecords.toWire(sharer)));
+Optional.ofNullable(record.reservations()).map(SharerRecords::toWire).ifPresent(wire::setReservations);
+return wire.build(); }
 
-    /** Agents never see which request an attachment answers, so that comes back empty. So does a release, whose hold is over. */
+    /** Reads the record of a label, which has no sharers. Agents never see which request an attachment answers, so that comes back empty. So does a release, whose hold is over. */
     public static VolumeRecord fromWire(io.stowage.protocol.v1.VolumeRecord wire) {
         var held = wire.getAttachment();
         Attachment attachment = wire.hasAttachment()
@@ -133,7 +137,6 @@ public final class Records {
                         ? new Parity(
                                 wire.getParity().getDataShards(),
                                 wire.getParity().getParityShards(),
-                                wire.getParity().getMirroredUntil())
-                        : null);
+                                wire.getParity().getMirroredUntil()) : null, List.of(), null);
     }
 }

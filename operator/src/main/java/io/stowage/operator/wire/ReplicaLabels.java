@@ -33,7 +33,8 @@ public final class ReplicaLabels {
     private static final String PARITY = "parity";
     private static final String HOT_BUDGET = "hotBudget";
     private static final String FOLD_AFTER = "foldAfter";
-    private static final String SHARD = "shard";
+    private static final String SHARED = "shared";
+private static final String SHARD = "shard";
     private static final String JOINED_LATER = "joinedLater";
     private static final String SELECTOR = "poolSelector/";
     private static final String LABEL = "label/";
@@ -45,6 +46,7 @@ public final class ReplicaLabels {
         BlockVolumeSpec spec = volume.getSpec();
         Map<String, String> notes = new LinkedHashMap<>();
         notes.put(PARITY, spec.parity());
+notes.put(SHARED, spec.shared() ? "true" : "");
         notes.put(HOT_BUDGET, spec.hotBudget());
         notes.put(FOLD_AFTER, spec.foldAfter());
         notes.put(PREFERRED_NODE, spec.preferredNode());
@@ -152,7 +154,7 @@ public final class ReplicaLabels {
                         .withParity(description.getNotesOrDefault(PARITY, ""))
                         .withHotBudget(description.getNotesOrDefault(HOT_BUDGET, ""))
                         .withFoldAfter(description.getNotesOrDefault(FOLD_AFTER, ""))
-                        .withFormatted(formatted));
+                        .withShared(description.containsNotes(SHARED)).withFormatted(formatted));
         volume.getMetadata().setLabels(notes(description, LABEL));
         volume.getMetadata().setAnnotations(notes(description, ANNOTATION));
         return volume;

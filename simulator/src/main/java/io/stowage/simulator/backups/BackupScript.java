@@ -163,7 +163,7 @@ public final class BackupScript {
             }
             answer.completeExceptionally(new Injected());
         });
-        return new TargetSnapshot(calls, lun.target.snapshots(), snapshot.id());
+        return new TargetSnapshot(calls, lun.target().snapshots(), snapshot.id());
     }
 
     private void prune() {

@@ -33,14 +33,14 @@ public final class AdminActions {
     private final MoveActions moves;
 
     public AdminActions(
-            CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, @Nullable ParityScheme parity) {
+            CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, VolumeKinds kinds) {
         this.cluster = cluster;
         this.world = cluster.world;
         this.random = world.random;
         this.admin = admin;
         this.outages = outages;
         this.consumers = consumers;
-        this.volumes = new VolumeActions(cluster, admin, outages, consumers, parity);
+        this.volumes = new VolumeActions(cluster, admin, outages, consumers, kinds);
         this.snapshots = new SnapshotActions(cluster, admin, volumes);
         this.moves = new MoveActions(cluster, admin);
     }
@@ -58,11 +58,8 @@ public final class AdminActions {
     private boolean perform(Fault fault, Machine machine, VolumeModel volume) {
         BlockVolumeSpec spec = cluster.resource(volume).getSpec();
         switch (fault) {
-            case FORCED_ATTACH -> admin.attach(volume, random.pick(cluster.machines));
-            case DETACHED -> {
-                admin.detach(volume);
-                volumes.attachLater(volume);
-            }
+            case FORCED_ATTACH -> volumes.attachOne(volume);
+case DETACHED -> volumes.detach(volume);
             case REPLICA_COUNT_CHANGED -> {
                 if (volumes.changeParity(volume)) {
                     return true;

@@ -1,5 +1,8 @@
 package io.stowage.simulator.faults;
 
+import io.stowage.crds.Attachment;
+import io.stowage.simulator.world.Machine;
+
 import static io.stowage.simulator.oracle.Stamps.BLOCK;
 
 import io.stowage.crds.BlockVolume;
@@ -27,9 +30,12 @@ public final class VolumeActions {
     /** What volumes get, at once or later. Null in a run of mirrors. */
     private final @Nullable ParityScheme parity;
 
+private final boolean shared;
+
     VolumeActions(
-            CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, @Nullable ParityScheme parity) {
-        this.parity = parity;
+            CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, VolumeKinds kinds) {
+this.parity = kinds.parity();
+this.shared = kinds.shared();
         this.cluster = cluster;
         this.random = cluster.world.random;
         this.admin = admin;
@@ -37,7 +43,11 @@ public final class VolumeActions {
         this.consumers = consumers;
     }
 
-    boolean mayAddVolume() {
+    boolean shared() {
+return shared;
+}
+
+boolean mayAddVolume() {
         return cluster.model.volumes.size() < VOLUMES_MAX;
     }
 
@@ -53,12 +63,44 @@ public final class VolumeActions {
                 .withMinReplicas(random.chance(0.2) ? random.between(1, replicas) : 1)
                 .withReplaceAfter(random.pick(List.of("", "5s", "20s")))
                 .withLocality(random.chance(0.25))
-                .withSource(source);
+                .withShared(shared).withSource(source);
         VolumeModel volume = admin.create(
                 parity != null && (source != null || random.chance(0.75)) ? withParity(spec, parity) : spec, origin);
-        admin.attach(volume, random.pick(cluster.machines));
-        consumers.serve(volume);
-    }
+        attachSome(volume);
+consumers.serve(volume);
+}
+
+private void attachSome(VolumeModel volume) {
+for (int count = shared ? random.between(2, 4) : 1; count > 0; count--) {
+attachOne(volume);
+}
+}
+
+void attachOne(VolumeModel volume) {
+Machine machine = random.pick(cluster.machines);
+if (shared && random.chance(0.15)) {
+admin.attachReadOnly(volume, machine);
+} else {
+admin.attach(volume, machine);
+}
+}
+
+/** Of a shared volume it mostly takes only one node, and that mostly the target's. */
+void detach(VolumeModel volume) {
+BlockVolume resource = cluster.resource(volume);
+List<String> nodes = resource.getSpec().attachedNodes();
+if (shared && nodes.size() > 1 && random.chance(0.9)) {
+admin.detach(volume, resource.status().attachment().filter(_ -> random.chance(0.7)).map(Attachment::node).orElse(random.pick(nodes)));
+outages.undoLater(() -> {
+if (!volume.deleted()) {
+attachOne(volume);
+}
+});
+} else {
+admin.detach(volume);
+}
+attachLater(volume);
+}
 
     private BlockVolumeSpec withParity(BlockVolumeSpec spec, ParityScheme scheme) {
         return spec.withParityScheme(scheme)
@@ -88,8 +130,8 @@ public final class VolumeActions {
 
     void attachIfDetached(VolumeModel volume) {
         BlockVolume resource = cluster.findResource(volume);
-        if (!volume.deleted() && resource != null && resource.getSpec().attachment() == null) {
-            admin.attach(volume, random.pick(cluster.machines));
+        if (!volume.deleted() && resource != null && resource.getSpec().attachedNodes().isEmpty()) {
+attachSome(volume);
         }
     }
 }

@@ -50,6 +50,9 @@ public final class VolumeModel {
 
     public final SnapshotHistory snapshots;
 
+public final boolean shared;
+public final SharerModel sharers;
+
     /** Where its consumers read and write. */
     public final List<SectorRange> hotRanges = new ArrayList<>();
 
@@ -89,6 +92,8 @@ public final class VolumeModel {
         this.minReplicas = spec.minReplicas();
         this.sourceSnapshot = spec.source() == null ? "" : spec.source().snapshot();
         this.origin = origin;
+this.shared = spec.shared();
+this.sharers = new SharerModel(world);
         this.snapshots = new SnapshotHistory(world, this);
         if (origin != null) {
             hotRanges.addAll(origin.hotRanges);
@@ -290,18 +295,20 @@ public final class VolumeModel {
     }
 
     public boolean isAttachment(String id) {
+if (shared) {
+return sharers.withId(id).isPresent();
+}
         return record().attachment() != null && attachmentId().equals(id);
     }
 
     /** Whether the attachment is deposed: a later one has been reported as serving. */
     public boolean deposed(String attachmentId) {
-        return attachmentIds.indexOf(attachmentId) < newestServed;
+        return shared ? sharers.deposed(attachmentId) : attachmentIds.indexOf(attachmentId) < newestServed;
     }
 
-    /** The running pod, which must never see an answered write disappear. Null if there is none. */
-    @Nullable
-    Pod viewer() {
-        return pod != null && pod.sameBoot() && isAttachment(pod.attachmentId()) ? pod : null;
+    /** The running pod, which must never see an answered write disappear. Null if there is none, and with sharers, whose reads are each checked. */
+@Nullable Pod viewer() {
+        return !shared && pod != null && pod.sameBoot() && isAttachment(pod.attachmentId()) ? pod : null;
     }
 
     /** One of its replicas is made from a copy of this snapshot. */
@@ -344,6 +351,7 @@ public final class VolumeModel {
         TargetStatus target = status.target();
         if (target != null && target.state() == TargetStatus.State.SERVING) {
             newestServed = Math.max(newestServed, attachmentIds.indexOf(target.attachmentId()));
+sharers.served(target.sharers().keySet());
         }
     }
 
@@ -354,7 +362,8 @@ public final class VolumeModel {
             lastStepWithEnough = world.scheduler.steps();
         }
         record = later;
-        List<ReplicaModel> members = later.members().stream()
+sharers.follow(before, later);
+List<ReplicaModel> members = later.members().stream()
                 .filter(Member::inSync)
                 .map(member -> requireNonNull(model.replica(member.replicaId()), "in sync, but never made"))
                 .toList();
@@ -373,8 +382,7 @@ public final class VolumeModel {
                 .count();
         Attachment attachment = later.attachment();
         world.log(
-                "%s: epoch %d, in sync %s of %d, %s %s",
-                name, later.epoch(), members, later.members().size(), attachment, later.halted());
+                "%s: epoch %d, in sync %s of %d, %s %s %s", name, later.epoch(), members, later.members().size(), attachment, later.sharers(), later.halted());
         if (inSync.isEmpty() && !wereInSync.isEmpty() && !deleted) {
             throw Invariant.ONLY_DELETES_FREE_DATA.violated("%s has given up all its replicas", name);
         }
@@ -429,7 +437,12 @@ public final class VolumeModel {
         }
     }
 
-    public static boolean failed(VolumeRecord record) {
+    /** Whether that attachment's I/O may fail. */
+public boolean hasFailed(String attachmentId) {
+return shared ? sharers.withId(attachmentId).filter(sharer -> sharer.failed()).isPresent() : failed(record());
+}
+
+public static boolean failed(VolumeRecord record) {
         return record.attachment() != null && record.attachment().failed();
     }
 

@@ -102,12 +102,8 @@ final class Convergence {
             return "%s is %s (%s) with %s in sync; its target: %s"
                     .formatted(volume.name, status.phase(), status.message(), volume.members(), status.target());
         }
-        Client client = consumers.findClient(volume);
-        boolean served = client != null
-                && client.running()
-                && resource.servingOn(client.machine.name)
-                && client.burst(0)
-                && client.idle();
+        List<Client> clients = consumers.running(volume);
+boolean served = !clients.isEmpty() && clients.size() == resource.getSpec().attachedNodes().size() && clients.stream().allMatch(client -> resource.servingOn(client.machine.name) && client.burst(0) && client.idle());
         return served ? "" : volume.name + " does not answer its consumer; its target: " + status.target();
     }
 
@@ -116,7 +112,7 @@ final class Convergence {
         List<VolumeModel> volumes = cluster.model.liveVolumes();
         // With shards, replicas may differ in what they leave to those, until a scrub.
         volumes.stream().filter(volume -> volume.dataShards() == 0).forEach(this::compareReplicas);
-        volumes.forEach(volume -> consumers.client(volume).readBack());
+        volumes.forEach(volume -> consumers.running(volume).forEach(Client::readBack));
         awaitHealth(() -> {});
         for (VolumeModel volume : volumes) {
             // A late outage may drop a replica during the scrub, which then misses it. So repeat until none does.

@@ -1,5 +1,7 @@
 package io.stowage.simulator.scenarios;
 
+import io.stowage.simulator.faults.VolumeKinds;
+
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
@@ -26,18 +28,20 @@ public final class Simulation {
     private final SeededRandom random;
     private final Admin admin;
     private final @Nullable ParityScheme parity;
-    private final CheckedCluster cluster;
+    private final boolean shared;
+private final CheckedCluster cluster;
     private final Consumers consumers;
     private final FaultInjector injector;
     private final AdminActions adminActions;
     private final FaultPicker faultPicker;
     private final Convergence convergence;
 
-    /** {@code focus} names the only faults to inject. If it is empty, any may be. */
-    public Simulation(World world, List<Fault> focus, boolean withParity) {
+    /** {@code focus} names the only faults to inject. If it is empty, any may be. A quarter of the shared runs have parity anyway. */
+    public Simulation(World world, List<Fault> focus, boolean withParity, boolean shared) {
+this.shared = shared;
         this.focus = focus;
         random = world.random;
-        parity = withParity ? ParityScripts.anyScheme(random) : null;
+        parity = withParity || (shared && random.chance(0.25)) ? ParityScripts.anyScheme(random) : null;
         cluster = new CheckedCluster(
                 world,
                 parity == null ? random.oneOf(2, 3, 3, 4, 4) : parity.shards() + random.oneOf(0, 1, 1),
@@ -45,7 +49,7 @@ public final class Simulation {
         admin = new Admin(cluster);
         consumers = new Consumers(cluster, admin);
         injector = new FaultInjector(cluster);
-        adminActions = new AdminActions(cluster, admin, injector.outages, consumers, parity);
+        adminActions = new AdminActions(cluster, admin, injector.outages, consumers, new VolumeKinds(parity, shared));
         faultPicker = new FaultPicker(cluster, injector, adminActions, focus);
         convergence = new Convergence(cluster, admin, consumers);
     }
@@ -56,8 +60,8 @@ public final class Simulation {
         if (secondDisks) {
             cluster.storageMachines().stream().filter(_ -> random.chance(0.7)).forEach(cluster::addSecondDisk);
         }
-        // Every agent with parity has these features.
-        if (parity == null && random.chance(0.2)) {
+        // Every agent with parity or shared volumes has these features.
+if (parity == null && !shared && random.chance(0.2)) {
             cluster.machines.forEach(machine -> {
                 machine.setAnnounces(Features.CHANGED_BLOCKS, random.chance(0.5));
                 machine.setAnnounces(Features.CARRIED_CHECKSUMS, random.chance(0.5));
@@ -70,7 +74,8 @@ public final class Simulation {
         if (random.chance(0.4)) {
             adminActions.perform(Fault.SNAPSHOT_ASKED, cluster.machines.getFirst());
         }
-        if (focus.isEmpty() ? random.chance(0.1) : focus.contains(Fault.ETCD_RESTORED)) {
+        // The model cannot follow sharers that a restored record brings back.
+if (!shared && (focus.isEmpty() ? random.chance(0.1) : focus.contains(Fault.ETCD_RESTORED))) {
             loseEtcd();
         }
         // A copy of a machine has only its first disk.
@@ -84,7 +89,7 @@ public final class Simulation {
         }
         consumers.stopRequests();
         heal();
-        if (parity != null && random.chance(0.4)) {
+        if (parity != null && !shared && random.chance(0.4)) {
             loseNodesInAFold();
         }
         convergence.checkData();

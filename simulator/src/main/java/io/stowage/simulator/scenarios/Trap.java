@@ -1,5 +1,7 @@
 package io.stowage.simulator.scenarios;
 
+import java.util.function.Function;
+
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.MICROSECOND;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
@@ -210,26 +212,25 @@ public enum Trap {
     HANG_THE_LOCAL_DISK(LimitScripts::hangTheLocalDisk),
     JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY(LimitScripts::jumpTheClockWhileOneIsAway),
     BACKUPS(scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run()),
-    PARITY_BACKUPS(
-            true,
-            scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run()),
-    LOSE_NODES_IN_A_FOLD(true, scenario -> ParityScripts.of(scenario).loseNodesInAFold()),
-    LOSE_NODES_IN_AN_UNMAP(true, scenario -> ParityScripts.of(scenario).loseNodesInAnUnmap()),
-    A_SHARD_STAYS_FULL(true, scenario -> ParityScripts.of(scenario).keepAShardFull());
+    PARITY_BACKUPS(ParityScripts::scenario, scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run()),
+    LOSE_NODES_IN_A_FOLD(ParityScripts::scenario, scenario -> ParityScripts.of(scenario).loseNodesInAFold()),
+    LOSE_NODES_IN_AN_UNMAP(ParityScripts::scenario, scenario -> ParityScripts.of(scenario).loseNodesInAnUnmap()),
+    A_SHARD_STAYS_FULL(ParityScripts::scenario, scenario -> ParityScripts.of(scenario).keepAShardFull()),
+READ_FROM_A_REPLACED_TARGET(SharingScripts::scenario, SharingScripts::readFromAReplacedTarget);
 
     private static final int CRASHES = 60;
 
     @SuppressWarnings("ImmutableEnumChecker") // A script keeps no state.
     private final Consumer<Scenario> script;
 
-    private final boolean parity;
+    @SuppressWarnings("ImmutableEnumChecker") // Nor does this.
+private final Function<World, Scenario> setUp;
 
     Trap(Consumer<Scenario> script) {
-        this(false, script);
+        this(world -> new Scenario(world, 3, 2), script);
     }
 
-    Trap(boolean parity, Consumer<Scenario> script) {
-        this.parity = parity;
+    Trap(Function<World, Scenario> setUp, Consumer<Scenario> script) { this.setUp = setUp;
         this.script = script;
     }
 
@@ -254,7 +255,7 @@ public enum Trap {
 
     /** Throws at the first violation. */
     public void run(World world) {
-        Scenario scenario = parity ? ParityScripts.scenario(world) : new Scenario(world, 3, 2);
+        Scenario scenario = setUp.apply(world);
         script.accept(scenario);
         scenario.finish();
     }

@@ -1,5 +1,8 @@
 package io.stowage.simulator.workload;
 
+import io.stowage.crds.SharerRequest;
+import java.util.List;
+
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
@@ -45,14 +48,25 @@ public final class Admin {
         }
     }
 
-    /** Forces the attachment, even if the volume is attached elsewhere. */
+    /** Forces the attachment, even if the volume is attached elsewhere. A shared volume gets one more. */
     public void attach(VolumeModel volume, Machine machine) {
         world.log("%s is to be attached to %s", volume.name, machine);
-        change(volume, spec -> spec.withAttachment(new AttachmentRequest(machine.name, newName())));
+        change(volume, spec -> spec.shared() ? spec.withSharer(new SharerRequest(machine.name, newName(), false)) : spec.withAttachment(new AttachmentRequest(machine.name, newName())));
+}
+
+public void attachReadOnly(VolumeModel volume, Machine machine) {
+world.log("%s is to be attached to %s, read-only", volume.name, machine);
+change(volume, spec -> spec.withSharer(new SharerRequest(machine.name, newName(), true)));
+}
+
+/** For a shared volume. */
+public void detach(VolumeModel volume, String node) {
+world.log("%s is to be detached from %s", volume.name, node);
+change(volume, spec -> spec.withoutSharer(node));
     }
 
     public void detach(VolumeModel volume) {
-        change(volume, spec -> spec.withAttachment(null));
+        change(volume, spec -> spec.withAttachment(null).withAttachments(List.of()));
     }
 
     /** Returns the request, which the status repeats when the scrub has ended. */

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Consumers implements ProtocolEvent.Listener {
     private static final long POLL_NANOS = 200 * MILLISECOND;
-    private static final int CLIENTS_MAX = 3;
+    private static final int FORMER_CLIENTS_MAX = 2;
 
     private final CheckedCluster cluster;
     private final World world;
@@ -47,17 +47,22 @@ public final class Consumers implements ProtocolEvent.Listener {
         user.work();
     }
 
-    /** The client of the volume's last pod. Null before the first. */
+    /** The client of the volume's last pod that still has it, or else of its last. Null before the first. */
     @Nullable
     public Client findClient(VolumeModel volume) {
         return users.stream()
                 .filter(user -> user.volume.equals(volume) && !user.clients.isEmpty())
                 .findFirst()
-                .map(user -> user.clients.getLast())
+                .map(user -> user.clients.reversed().stream().filter(Client::running).findFirst().orElse(user.clients.getLast()))
                 .orElse(null);
     }
 
-    public Client client(VolumeModel volume) {
+    /** The clients of the pods that still have the volume. */
+public List<Client> running(VolumeModel volume) {
+return users.stream().filter(user -> user.volume.equals(volume)).flatMap(user -> user.clients.stream()).filter(Client::running).toList();
+}
+
+public Client client(VolumeModel volume) {
         return requireNonNull(findClient(volume), () -> volume.name + " has had no pod");
     }
 
@@ -84,10 +89,12 @@ public final class Consumers implements ProtocolEvent.Listener {
         private final VolumeModel volume;
         private final Workload workload;
         private final List<Client> clients = new ArrayList<>();
+private final Rivalry rivalry;
 
         VolumeUser(VolumeModel volume) {
             this.volume = volume;
             this.workload = new Workload(world.random, volume.sectorsMax(), volume.hotRanges);
+this.rivalry = new Rivalry(world, volume);
         }
 
         void keepPodRunning() {
@@ -99,7 +106,8 @@ public final class Consumers implements ProtocolEvent.Listener {
             if (resource == null || !volume.placed() || volume.recordLost()) {
                 return;
             }
-            Attachment attachment = resource.requestedAttachment().orElse(null);
+            resource.getSpec().attachments().forEach(request -> keepPodRunning(resource, cluster.machine(request.node())));
+Attachment attachment = resource.requestedAttachment().orElse(null);
             if (attachment == null) {
                 return;
             }
@@ -114,13 +122,27 @@ public final class Consumers implements ProtocolEvent.Listener {
             }
         }
 
-        private void start(Machine machine, Pod pod) {
+        private void keepPodRunning(BlockVolume resource, Machine machine) {
+resource.requestedSharer(machine.name).ifPresent(sharer -> {
+Pod pod = new Pod(machine, sharer.id(), machine.bootId());
+if (sharer.failed()) {
+if (world.random.chance(0.2)) {
+admin.attach(volume, machine);
+}
+} else if (clients.stream().noneMatch(client -> client.pod.equals(pod)) && machine.running() && resource.servingOn(machine.name)) {
+start(machine, pod);
+}
+});
+}
+
+private void start(Machine machine, Pod pod) {
             world.log("%s: a pod starts on %s", volume.name, machine);
             volume.podStarted(pod);
             clients.add(new Client(world, volume, workload, pod));
-            if (clients.size() > CLIENTS_MAX) {
-                clients.removeFirst();
-            }
+            List<Client> former = clients.stream().filter(client -> !client.running()).toList();
+if (former.size() > FORMER_CLIENTS_MAX) {
+clients.remove(former.getFirst());
+}
             if (working) {
                 burst(workload.burst());
             }
@@ -135,7 +157,10 @@ public final class Consumers implements ProtocolEvent.Listener {
 
         void burst(int requests) {
             if (world.now() >= pausedUntilNanos) {
-                clients.forEach(client -> client.burst(requests));
+                if (volume.shared) {
+rivalry.play(clients);
+}
+clients.forEach(client -> client.burst(requests));
             }
         }
     }

@@ -104,7 +104,7 @@ public final class NumberedWriter {
         VolumeModel volume = cluster.model.volumeOf(snapshot);
         Lun lun = requireNonNull(consumers.client(volume).machine.agent().lun(volume.name, volume.attachmentId()));
         List<Integer> stamps = new ArrayList<>();
-        lun.process.execute(() -> lun.target
+        lun.process.execute(() -> lun.target()
                 .snapshots()
                 .read(snapshot.status().snapshotId(), 0, BLOCK, (outcome, data) -> {
                     if (data == null) {

@@ -1,5 +1,13 @@
 package io.stowage.simulator.workload;
 
+import org.jspecify.annotations.Nullable;
+import io.stowage.simulator.oracle.SharerModel;
+import io.stowage.simulator.world.ScsiInitiator;
+import java.util.concurrent.locks.Lock;
+import java.util.function.IntConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.function.BiConsumer;
+
 import static io.stowage.simulator.oracle.Stamps.BLOCK;
 import static io.stowage.simulator.oracle.Stamps.SECTOR;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
@@ -39,7 +47,8 @@ public final class Session {
     private final Lun lun;
     private final Runnable onAnswer;
     private final VolumeMemory.Accounts accounts;
-    private int inFlight;
+    private final boolean readOnly;
+private int inFlight;
     private int acknowledgedChanges;
 
     Session(World world, VolumeModel volume, Pod pod, Lun lun, Runnable onAnswer) {
@@ -49,6 +58,7 @@ public final class Session {
         this.lun = lun;
         this.onAnswer = onAnswer;
         this.accounts = lun.memory.beginSession();
+this.readOnly = lun.device instanceof ScsiInitiator initiator && initiator.readOnly();
     }
 
     boolean open() {
@@ -70,6 +80,10 @@ public final class Session {
     }
 
     public void write(int first, int count, boolean zeros, boolean durable) {
+SharerModel.Lock lock = lock(first, count, true);
+if (lock == null) {
+return;
+}
         int bytes = count * SECTOR;
         submit(accounts.writes(), VolumeMemory.costOfWrite((long) first * SECTOR, bytes), release -> {
             lun.holdWriteBytes(bytes);
@@ -80,22 +94,26 @@ public final class Session {
             int change = volume.model.nextChange();
             int value = zeros ? Stamps.ZEROS : change;
             ByteBuf data = lun.process.track(Unpooled.wrappedBuffer(Stamps.of(volume.tag, first, count, value)));
-            Call call = new Call((durable ? "FUA write #" : "write #") + change, first, count, releaseData);
+            Call call = new Call((durable ? "FUA write #" : "write #") + change, lock, releaseData);
             lun.device.write((long) first * SECTOR, data, durable, call.changing(change, value, durable));
         });
     }
 
     public void unmap(int first, int count) {
+SharerModel.Lock lock = lock(first, count, true);
+if (lock == null) {
+return;
+}
         submit(accounts.others(), VolumeMemory.costOf(0), release -> {
             int change = volume.model.nextChange();
-            Call call = new Call("unmap #" + change, first, count, release);
+            Call call = new Call("unmap #" + change, lock, release);
             lun.device.unmap((long) first * SECTOR, count * SECTOR, call.changing(change, Stamps.ZEROS, false));
         });
     }
 
     public void flush() {
         submit(accounts.others(), VolumeMemory.costOf(0), release -> {
-            Call call = new Call("flush", 0, 0, release);
+            Call call = new Call("flush", newLock(0, 0, false), release);
             lun.device.flush(outcome -> {
                 if (call.succeeded(outcome) && !call.deposed) {
                     volume.flushed(pod, call.askedStep);
@@ -105,11 +123,21 @@ public final class Session {
     }
 
     public void read(int first, int count) {
+read(first, count, _ -> {});
+}
+
+/** Gives the first sector's value, once the read has been checked. */
+void read(int first, int count, IntConsumer next) {
+SharerModel.Lock lock = lock(first, count, false);
+if (lock == null) {
+return;
+}
         submit(accounts.others(), VolumeMemory.costOf(count * SECTOR), release -> {
-            Call call = new Call("read", first, count, release);
+            Call call = new Call("read", lock, release);
             lun.device.read((long) first * SECTOR, count * SECTOR, (outcome, data) -> {
                 if (call.succeeded(outcome)) {
                     call.read(requireNonNull(data));
+next.accept(Stamps.values(data, 0, volume.tag, first, 1)[0]);
                 }
                 ReferenceCountUtil.release(data);
             });
@@ -117,8 +145,12 @@ public final class Session {
     }
 
     void mapping(int first) {
+SharerModel.Lock lock = lock(first, volume.sectorsMax() - first, false);
+if (lock == null) {
+return;
+}
         submit(accounts.others(), VolumeMemory.costOf(0), release -> {
-            Call call = new Call("mapping", first, 1, release);
+            Call call = new Call("mapping", lock, release);
             lun.device.mapping((long) first * SECTOR, (outcome, mapped, bytes) -> {
                 if (call.succeeded(outcome)) {
                     call.mapped(mapped, bytes);
@@ -129,13 +161,13 @@ public final class Session {
 
     void readSnapshot(int block) {
         List<SnapshotModel> snapshots = volume.snapshots.live();
-        if (snapshots.isEmpty()) {
+        if (snapshots.isEmpty() || lun.shared()) {
             return;
         }
         SnapshotModel snapshot = world.random.pick(snapshots);
         submit(accounts.others(), VolumeMemory.costOf(0), release -> {
             long askedStep = world.scheduler.steps();
-            lun.target.snapshots().read(snapshot.id(), (long) block * BLOCK, BLOCK, (outcome, data) -> {
+            lun.target().snapshots().read(snapshot.id(), (long) block * BLOCK, BLOCK, (outcome, data) -> {
                 inFlight--;
                 release.run();
                 if (data != null) {
@@ -151,7 +183,64 @@ public final class Session {
         });
     }
 
-    /** Takes the request's memory first, as the iSCSI front end does. The request gets a task that releases it. */
+    /** Replaces the sector if it has that value. The caller has seen to it that only its rivals use the sector. */
+void compareAndWrite(int sector, int expected, Runnable won) {
+SharerModel.Lock lock = newLock(sector, 1, true);
+volume.sharers.lockRegardless(lock);
+submit(accounts.writes(), VolumeMemory.costOf(2 * SECTOR), release -> {
+int change = volume.model.nextChange();
+Call call = new Call("compare and write #" + change, lock, release);
+BlockDevice.Done done = call.changing(change, change, true);
+ByteBuf data = Unpooled.wrappedBuffer(Stamps.of(volume.tag, sector, 1, expected), Stamps.of(volume.tag, sector, 1, change));
+initiator().compareAndWrite((long) sector * SECTOR, lun.process.track(data), (verdict, _) -> {
+if (verdict == ScsiInitiator.Verdict.MISCOMPARE) {
+world.cover(Coverage.RACE_LOST);
+call.succeeded(Outcome.OK);
+} else {
+done.done(ScsiInitiator.outcomeOf(verdict));
+}
+if (verdict == ScsiInitiator.Verdict.GOOD) {
+won.run();
+}
+});
+});
+}
+
+/** Runs a command that the model of sectors knows nothing of. The command calls back when it has ended. */
+void command(BiConsumer<ScsiInitiator, Runnable> command) {
+submit(accounts.others(), VolumeMemory.costOf(0), release -> command.accept(initiator(), () -> {
+inFlight--;
+release.run();
+}));
+}
+
+private ScsiInitiator initiator() {
+return (ScsiInitiator) lun.device;
+}
+
+boolean readOnly() {
+return readOnly;
+}
+
+SharerModel.Lock newLock(int first, int count, boolean changes) {
+return new SharerModel.Lock(pod.attachmentId(), new SectorRange(first, count), changes && !readOnly, new Openness());
+}
+
+/** Null if a request on a shared volume would overlap another, in which case it is not sent. */
+private SharerModel.@Nullable Lock lock(int first, int count, boolean changes) {
+SharerModel.Lock lock = newLock(first, count, changes);
+return !volume.shared || volume.sharers.tryLock(lock) ? lock : null;
+}
+
+/** One for each lock, so that no two locks are equal. */
+private final class Openness implements BooleanSupplier {
+@Override
+public boolean getAsBoolean() {
+return open();
+}
+}
+
+/** Takes the request's memory first, as the iSCSI front end does. The request gets a task that releases it. */
     private void submit(Budget.Account account, int cost, Consumer<Runnable> request) {
         inFlight++;
         Runnable release = () -> account.giveBack(cost);
@@ -181,21 +270,25 @@ public final class Session {
         private final List<ReplicaModel> wereInSync = volume.inSync();
         private final boolean deposed = volume.deposed(pod.attachmentId());
         private final Runnable releaseMemory;
-        private boolean answered;
+        private final SharerModel.Lock lock;
+private boolean answered;
+private boolean changes;
 
-        Call(String what, int first, int count, Runnable releaseMemory) {
+Call(String what, SharerModel.Lock lock, Runnable releaseMemory) {
+this.lock = lock;
             this.releaseMemory = releaseMemory;
             this.what = what;
-            this.first = first;
-            this.count = count;
+            this.first = lock.range().first();
+this.count = lock.range().count();
             lun.requestBegan();
             world.log("%s begins", this);
         }
 
         /** Begins a change. A deposed consumer's change gets no history, since it must reach no in-sync replica. */
         BlockDevice.Done changing(int change, int value, boolean durable) {
-            BitSet begun = new BitSet();
-            for (int i = 0; !deposed && i < count; i++) {
+            changes = true;
+BitSet begun = new BitSet();
+for (int i = 0; !deposed && !readOnly && i < count; i++) {
                 begun.set(i, volume.begin(first + i, change, value));
             }
             return outcome -> {
@@ -209,8 +302,7 @@ public final class Session {
         }
 
         private void acknowledged(int change, BitSet begun, boolean durable) {
-            if (deposed) {
-                throw Invariant.SINGLE_WRITER.violated("%s was acknowledged", this);
+            if (deposed || readOnly) { throw Invariant.SINGLE_WRITER.violated("%s was acknowledged", this);
             }
             if (!volume.deleted() && !volume.hadEnoughReplicasSince(askedStep)) {
                 throw Invariant.ENOUGH_REPLICAS.violated("%s was acknowledged by %s", this, volume.inSync());
@@ -289,7 +381,10 @@ public final class Session {
             if (!open()) {
                 return false;
             }
-            world.cover(outcome == Outcome.UNREADABLE ? Coverage.UNREADABLE : Coverage.REQUEST_ANSWERED);
+            if (volume.shared && (outcome != Outcome.DETACHED || !lock.changes())) {
+volume.sharers.unlock(lock, outcome != Outcome.DETACHED);
+}
+world.cover(outcome == Outcome.UNREADABLE ? Coverage.UNREADABLE : Coverage.REQUEST_ANSWERED);
             if (outcome != Outcome.OK && volume.isAttachment(pod.attachmentId()) && !errorIsAllowed(outcome)) {
                 throw Invariant.NO_NEEDLESS_ERROR.violated("%s ended with %s", this, outcome);
             }
@@ -299,7 +394,7 @@ public final class Session {
 
         private boolean errorIsAllowed(Outcome outcome) {
             return outcome == Outcome.DETACHED
-                    ? VolumeModel.failed(volume.record()) || volume.recordLost()
+                    ? volume.hasFailed(pod.attachmentId()) || (readOnly && changes) || volume.recordLost()
                     : IntStream.rangeClosed(first / SECTORS_PER_BLOCK, (first + count - 1) / SECTORS_PER_BLOCK)
                             .anyMatch(block -> volume.mayBeLost(block, askedStep));
         }

@@ -1,10 +1,13 @@
 package io.stowage.simulator.world;
 
+import io.stowage.sharing.Forwarder;
+import io.stowage.memory.VolumeMemory;
+
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.block.ExportRoutes;
-import io.stowage.block.Exports;
-import io.stowage.block.Exports.Export;
+import io.stowage.scsi.Exports;
+import io.stowage.scsi.Exports.Export;
 import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
 import io.stowage.node.ChapSecrets;
@@ -111,7 +114,7 @@ public final class Agent implements ExportRoutes {
     public Lun lun(String volumeName, String attachmentId) {
         Integer loop = routes.get(volumeName);
         Lun lun = loop == null ? null : lunsByLoop.get(loop).get(volumeName);
-        return lun != null && lun.open() && lun.target.attachmentId().equals(attachmentId) ? lun : null;
+        return lun != null && lun.open() && lun.attachmentId.equals(attachmentId) ? lun : null;
     }
 
     public int unansweredRequests() {
@@ -218,12 +221,24 @@ public final class Agent implements ExportRoutes {
         public void add(Export export) {
             remove(export.volumeName());
             Target target = requireNonNull(node.slice(loop).exportedTarget(export.volumeName()));
-            Lun lun = new Lun(Agent.this, loops.get(loop), export.device(), target);
-            if (stopping()) {
-                lun.close();
-            }
-            lunsByLoop.get(loop).put(export.volumeName(), lun);
-            everyLun.add(lun);
+            VolumeMemory accounts = new VolumeMemory(memory.commands(), loops.get(loop));
+add(export.volumeName(), new Lun(Agent.this, loops.get(loop), accounts, export.device(), target.attachmentId(), target));
+}
+
+@Override
+public void add(SharedExport export) {
+remove(export.volumeName());
+Forwarder unit = (Forwarder) export.unit();
+SimProcess own = loops.get(loop);
+add(export.volumeName(), new Lun(Agent.this, own, new VolumeMemory(export.memory(), own), new ScsiInitiator(own, unit, "iqn.pod"), unit.assignment().getSharer().getId(), null));
+}
+
+private void add(String volumeName, Lun lun) {
+if (stopping()) {
+lun.close();
+}
+lunsByLoop.get(loop).put(volumeName, lun);
+everyLun.add(lun);
         }
 
         @Override

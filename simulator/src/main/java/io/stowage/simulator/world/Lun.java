@@ -1,5 +1,8 @@
 package io.stowage.simulator.world;
 
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
 import io.stowage.block.BlockDevice;
 import io.stowage.memory.VolumeMemory;
 import io.stowage.volume.Target;
@@ -10,7 +13,8 @@ public final class Lun {
     public final SimProcess process;
     public final VolumeMemory memory;
     public final BlockDevice device;
-    public final Target target;
+    public final String attachmentId;
+private final @Nullable Target target;
     private final Agent agent;
     private int unanswered;
     /** The data of the unanswered writes. */
@@ -18,20 +22,37 @@ public final class Lun {
 
     private boolean closed;
 
-    Lun(Agent agent, SimProcess loop, BlockDevice device, Target target) {
+    /** A shared volume has no target of its own, and its device is a {@link ScsiInitiator}. */
+Lun(Agent agent, SimProcess loop, VolumeMemory memory, BlockDevice device, String attachmentId, @Nullable Target target) {
+this.attachmentId = attachmentId;
         this.agent = agent;
         this.process = loop;
-        this.memory = new VolumeMemory(agent.memory.commands(), loop);
+        this.memory = memory;
         this.device = device;
         this.target = target;
     }
 
-    public boolean open() {
+    public Target target() {
+return requireNonNull(target, "the volume is shared");
+}
+
+public boolean shared() {
+return target == null;
+}
+
+public boolean open() {
         return !closed && process.alive();
     }
 
     public void close() {
         closed = true;
+if (device instanceof ScsiInitiator session) {
+if (process.isRunning()) {
+session.logOut();
+} else {
+process.execute(session::logOut);
+}
+}
     }
 
     public void requestBegan() {

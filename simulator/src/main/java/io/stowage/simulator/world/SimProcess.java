@@ -131,7 +131,12 @@ public final class SimProcess implements Loop {
         }
     }
 
-    public boolean alive() {
+    /** Whether the caller is on this loop. */
+boolean isRunning() {
+return equals(world.running());
+}
+
+public boolean alive() {
         return life.alive;
     }
 

@@ -337,7 +337,7 @@ class SnapshotScenariosTest {
         rot(a, volume.content, 3 * PAGE);
         write(volume, 0, SIZE);
 
-        SnapshotSource source = volume.lun().target.snapshots();
+        SnapshotSource source = volume.lun().target().snapshots();
         List<Object> answers = new ArrayList<>();
         ByteRange all = new ByteRange(0, SIZE);
         source.changes(next, base, all, (_, changes) -> answers.add(changes.ranges()));

@@ -96,7 +96,13 @@ public final class Mounts {
                 .findFirst();
     }
 
-    /** The topmost one. */
+    /** Every mount of the filesystem that is mounted at the point, the last made first. */
+public List<Mount> ofSameFilesystem(Path point) {
+String number = at(point).map(Mount::deviceNumber).orElse("");
+return all().reversed().stream().filter(mount -> mount.deviceNumber().equals(number)).toList();
+}
+
+/** The topmost one. */
     public Optional<Mount> at(Path point) {
         return all().reversed().stream()
                 .filter(mount -> mount.point().equals(point))

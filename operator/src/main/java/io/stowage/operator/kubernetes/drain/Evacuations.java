@@ -106,8 +106,7 @@ final class Evacuations {
 
     private static Set<String> nodesInUse(List<BlockVolume> volumes) {
         return volumes.stream()
-                .flatMap(volume -> volume.requestedAttachment().stream())
-                .map(Attachment::node)
+                .flatMap(volume -> volume.getSpec().attachedNodes().stream().filter(volume::grantedTo))
                 .collect(Collectors.toSet());
     }
 

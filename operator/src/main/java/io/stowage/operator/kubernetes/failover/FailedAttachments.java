@@ -1,6 +1,8 @@
 package io.stowage.operator.kubernetes.failover;
 
 import io.stowage.crds.Attachment;
+import com.google.common.collect.Table;
+import com.google.common.collect.TreeBasedTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -15,44 +17,41 @@ final class FailedAttachments {
     /** A volume that fails again and again must not keep its pods from ever starting. */
     private static final Duration SAME_VOLUME_INTERVAL = Duration.ofMinutes(5);
 
-    /** Failed attachments of one node, by the name of their volume. */
-    record Batch(String node, Map<String, Attachment> attachments) {}
+/** Failed attachments of one node: the UUID of each, by the name of its volume. */
+record Batch(String node, Map<String, String> volumes) {}
 
-    private record Restart(String attachmentId, Instant at) {}
+private record Restart(String attachmentId, Instant at) {}
 
-    private final Map<String, Attachment> failed = new TreeMap<>();
-    private final Map<String, Restart> restarts = new HashMap<>();
+/** Both by volume and node. */
+private final Table<String, String, String> failedIds = TreeBasedTable.create();
 
-    synchronized void observe(String volume, Optional<Attachment> attachment) {
-        failed.compute(volume, (_, _) -> attachment.filter(Attachment::failed).orElse(null));
-    }
+private final Table<String, String, Restart> restarts = TreeBasedTable.create();
 
-    synchronized Optional<Batch> next(Instant now) {
-        restarts.entrySet().removeIf(last -> !failed.containsKey(last.getKey()) && longAgo(last.getValue(), now));
-        List<Map.Entry<String, Attachment>> due = failed.entrySet().stream()
-                .filter(entry -> {
-                    Restart last = restarts.get(entry.getKey());
-                    return last == null
-                            || (!last.attachmentId().equals(entry.getValue().id()) && longAgo(last, now));
-                })
-                .toList();
-        if (due.isEmpty()) {
-            return Optional.empty();
-        }
-        String node = due.getFirst().getValue().node();
-        Map<String, Attachment> batch = new TreeMap<>();
-        due.stream()
-                .filter(entry -> entry.getValue().node().equals(node))
-                .limit(BATCH_MAX)
-                .forEach(entry -> batch.put(entry.getKey(), entry.getValue()));
-        return Optional.of(new Batch(node, batch));
-    }
+synchronized void observe(String volume, Map<String, String> failedIdsByNode) {
+failedIds.row(volume).clear();
+failedIdsByNode.forEach((node, id) -> failedIds.put(volume, node, id));
+}
 
-    synchronized void done(Batch batch, Instant now) {
-        batch.attachments().forEach((volume, attachment) -> restarts.put(volume, new Restart(attachment.id(), now)));
-    }
+synchronized Optional<Batch> next(Instant now) {
+restarts.cellSet().removeIf(last -> !failedIds.contains(last.getRowKey(), last.getColumnKey()) && longAgo(last.getValue(), now));
+List<Table.Cell<String, String, String>> due = failedIds.cellSet().stream().filter(failed -> {
+Restart last = restarts.get(failed.getRowKey(), failed.getColumnKey());
+return last == null || (!last.attachmentId().equals(failed.getValue()) && longAgo(last, now));
+}).toList();
+if (due.isEmpty()) {
+return Optional.empty();
+}
+String node = due.getFirst().getColumnKey();
+Map<String, String> batch = new TreeMap<>();
+due.stream().filter(failed -> failed.getColumnKey().equals(node)).limit(BATCH_MAX).forEach(failed -> batch.put(failed.getRowKey(), failed.getValue()));
+return Optional.of(new Batch(node, batch));
+}
 
-    private static boolean longAgo(Restart restart, Instant now) {
-        return !now.isBefore(restart.at().plus(SAME_VOLUME_INTERVAL));
-    }
+synchronized void done(Batch batch, Instant now) {
+batch.volumes().forEach((volume, id) -> restarts.put(volume, batch.node(), new Restart(id, now)));
+}
+
+private static boolean longAgo(Restart restart, Instant now) {
+return !now.isBefore(restart.at().plus(SAME_VOLUME_INTERVAL));
+}
 }

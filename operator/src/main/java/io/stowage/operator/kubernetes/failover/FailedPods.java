@@ -1,5 +1,7 @@
 package io.stowage.operator.kubernetes.failover;
 
+import java.util.Map;
+
 import io.fabric8.kubernetes.api.model.DeleteOptions;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.stowage.crds.Attachment;
@@ -38,7 +40,7 @@ public final class FailedPods implements AutoCloseable {
         subscription = store.volumes()
                 .watch(Watchers.of(
                         BlockVolume::name,
-                        (name, volume) -> attachments.observe(name, volume.flatMap(BlockVolume::requestedAttachment))));
+                        (name, volume) -> attachments.observe(name, volume.map(BlockVolume::failedAttachments).orElse(Map.of()))));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
@@ -52,7 +54,7 @@ public final class FailedPods implements AutoCloseable {
         Instant now = SteadyClock.SYSTEM.instant();
         attachments.next(now).ifPresent(batch -> {
             try {
-                Consumer.on(batch.node(), store).forEach(consumer -> restartIfFailed(consumer, batch));
+                Consumer.on(batch.node(), store, _ -> true).forEach(consumer -> restartIfFailed(consumer, batch));
                 attachments.done(batch, now);
             } catch (RuntimeException e) {
                 log.warn("cannot restart the failed pods of {}: {}", batch.node(), KubernetesApi.rootMessage(e));
@@ -64,11 +66,7 @@ public final class FailedPods implements AutoCloseable {
     private void restartIfFailed(Consumer consumer, FailedAttachments.Batch batch) {
         Pod pod = consumer.pod();
         Optional<BlockVolume> failed = consumer.volumes().values().stream()
-                .filter(volume -> batch.attachments().containsKey(volume.name()))
-                .filter(volume -> volume.requestedAttachment()
-                        .filter(Attachment::failed)
-                        .filter(attachment -> attachment.node().equals(batch.node()))
-                        .isPresent())
+                .filter(Consumer.Use::hasLun).map(Consumer.Use::volume).filter(volume -> batch.volumes().containsKey(volume.name()) && volume.failedAttachments().containsKey(batch.node()))
                 .findFirst();
         if (failed.isEmpty() || pod.isMarkedForDeletion() || !Pods.phase(pod).equals("Running")) {
             return;

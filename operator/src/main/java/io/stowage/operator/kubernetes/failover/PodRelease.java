@@ -1,5 +1,7 @@
 package io.stowage.operator.kubernetes.failover;
 
+import java.util.function.Predicate;
+
 import io.fabric8.kubernetes.api.model.DeleteOptions;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Node;
@@ -40,8 +42,13 @@ final class PodRelease {
 
     private final KubernetesStore store;
     private final KubernetesClient client;
+private final Predicate<Pod> pods;
+private final Predicate<String> persistentVolumes;
 
-    PodRelease(KubernetesStore store) {
+    /** It touches only the pods that pass the first test, and the PersistentVolumes whose names pass the second. */
+PodRelease(KubernetesStore store, Predicate<Pod> pods, Predicate<String> persistentVolumes) {
+this.pods = pods;
+this.persistentVolumes = persistentVolumes;
         this.store = store;
         this.client = store.client();
     }
@@ -49,7 +56,7 @@ final class PodRelease {
     Progress advance(String node) {
         // Listed before the pods, so that the pod of each is among them if it exists.
         List<VolumeAttachment> pending = pendingAttachments(node);
-        List<Consumer> consumers = Consumer.on(node, store);
+        List<Consumer> consumers = Consumer.on(node, store, pods);
         Set<String> keptVolumes = consumers.stream()
                 .filter(consumer -> !canRunElsewhere(consumer, node))
                 .flatMap(consumer -> consumer.volumes().keySet().stream())
@@ -69,7 +76,7 @@ final class PodRelease {
                 .filter(attachment ->
                         Consumer.DRIVER.equals(attachment.getSpec().getAttacher())
                                 && node.equals(attachment.getSpec().getNodeName())
-                                && !Boolean.TRUE.equals(attachment.getStatus().getAttached())
+                                && persistentVolumes.test(String.valueOf(attachment.getSpec().getSource().getPersistentVolumeName())) && !Boolean.TRUE.equals(attachment.getStatus().getAttached())
                                 && !attachment.isMarkedForDeletion())
                 .toList();
     }
@@ -119,7 +126,7 @@ final class PodRelease {
                         .filter(kind -> !kind.equals("DaemonSet"))
                         .isPresent()
                 && !consumer.hasOtherClaims()
-                && consumer.volumes().values().stream().allMatch(volume -> hasCopyElsewhere(volume, node));
+                && consumer.volumes().values().stream().allMatch(use -> hasCopyElsewhere(use.volume(), node));
     }
 
     private static boolean hasCopyElsewhere(BlockVolume volume, String node) {
@@ -131,16 +138,7 @@ final class PodRelease {
     }
 
     private static boolean fenced(Consumer consumer, String node) {
-        return consumer.volumes().values().stream().noneMatch(volume -> attachedTo(volume, node));
-    }
-
-    private static boolean attachedTo(BlockVolume volume, String node) {
-        var wanted = volume.getSpec().attachment();
-        VolumeRecord record = volume.status().record();
-        var granted = record == null ? null : record.attachment();
-        return (wanted != null && wanted.node().equals(node))
-                || (granted != null && granted.exported() && granted.node().equals(node));
-    }
+        return consumer.volumes().values().stream().noneMatch(use -> use.isOpenTo(node)); }
 
     private List<VolumeAttachment> attachments(Consumer consumer, String node) {
         return client.storage().v1().volumeAttachments().list().getItems().stream()
@@ -157,7 +155,7 @@ final class PodRelease {
     private void markUnused(Consumer consumer, Node node) {
         List<String> inUse = new ArrayList<>(node.getStatus().getVolumesInUse());
         List<String> ours = consumer.volumes().values().stream()
-                .map(volume -> "kubernetes.io/csi/" + Consumer.DRIVER + "^" + volume.name())
+                .map(use -> "kubernetes.io/csi/" + Consumer.DRIVER + "^" + use.handle())
                 .toList();
         if (inUse.removeAll(ours)) {
             var patch = Map.of(

@@ -1,5 +1,8 @@
 package io.stowage.operator.kubernetes.failover;
 
+import io.stowage.crds.NfsServers;
+import java.util.function.Predicate;
+
 import io.stowage.operator.work.SteadyClock;
 import io.stowage.resources.NodeFacts;
 import io.stowage.resources.Subscription;
@@ -24,7 +27,8 @@ import org.slf4j.LoggerFactory;
 public final class StuckPods implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(StuckPods.class);
     private static final Duration SWEEP_INTERVAL = Duration.ofSeconds(3);
-    private static final Duration BLOCKED_INTERVAL = Duration.ofMinutes(1);
+    private static final Duration NFS_GRACE_PERIOD = Duration.ofSeconds(5);
+private static final Duration BLOCKED_INTERVAL = Duration.ofMinutes(1);
     /** Kubernetes acts on a cache, so it may still make a VolumeAttachment for a pod that was just removed. */
     private static final Duration SETTLE_INTERVAL = Duration.ofSeconds(10);
 
@@ -37,9 +41,9 @@ public final class StuckPods implements AutoCloseable {
     private final ScheduledExecutorService sweeper = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("stuck-pods").daemon().factory());
 
-    private StuckPods(KubernetesStore store, Duration gracePeriod) {
+    private StuckPods(KubernetesStore store, Duration gracePeriod, PodRelease release) {
         downNodes = new DownNodes(gracePeriod);
-        release = new PodRelease(store);
+        this.release = release;
         subscription = store.watchNodes(new Watcher<>() {
             @Override
             public void changed(NodeFacts node) {
@@ -53,9 +57,19 @@ public final class StuckPods implements AutoCloseable {
         });
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
     public static StuckPods start(KubernetesStore store, Duration gracePeriod) {
-        StuckPods stuckPods = new StuckPods(store, gracePeriod);
+return start(store, gracePeriod, new PodRelease(store, _ -> true, _ -> true));
+}
+
+/** The pods of many nodes wait for such a server, so it moves whether or not users' pods do. */
+public static StuckPods startForNfsServers(KubernetesStore store, String namespace) {
+Predicate<String> named = name -> name.startsWith(NfsServers.OBJECT_PREFIX);
+return start(store, NFS_GRACE_PERIOD, new PodRelease(store, pod -> pod.getMetadata().getNamespace().equals(namespace) && named.test(pod.getMetadata().getName()), named));
+}
+
+@SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
+private static StuckPods start(KubernetesStore store, Duration gracePeriod, PodRelease release) {
+StuckPods stuckPods = new StuckPods(store, gracePeriod, release);
         stuckPods.sweeper.scheduleWithFixedDelay(stuckPods::sweep, 0, SWEEP_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
         return stuckPods;
     }

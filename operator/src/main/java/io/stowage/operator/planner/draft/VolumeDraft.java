@@ -15,6 +15,8 @@ import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.Revert;
 import io.stowage.crds.RevertStatus;
 import io.stowage.crds.ScrubStatus;
+import io.stowage.crds.ScsiReservations;
+import io.stowage.crds.Sharer;
 import io.stowage.crds.Snapshot;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.TargetStatus;
@@ -49,7 +51,8 @@ public final class VolumeDraft {
     private final List<ReplicaDraft> replicas = new ArrayList<>();
     private final List<Tombstone> tombstones;
     private final List<Snapshot> snapshots;
-    private @Nullable Attachment attachment;
+    private final List<Sharer> sharers;
+private @Nullable Attachment attachment;
     private @Nullable TargetStatus target;
     private @Nullable ScrubStatus scrub;
     private long sizeBytes;
@@ -81,12 +84,13 @@ public final class VolumeDraft {
         this.ids = ids;
         BlockVolumeStatus status = volume.status();
         BlockVolumeSpec asked =
-                volume.holder() ? volume.getSpec().withAttachment(null).withRevert(null) : volume.getSpec();
+                volume.holder() ? volume.getSpec().withAttachment(null).withAttachments(List.of()).withRevert(null) : volume.getSpec();
         // A spec that was applied again after a loss may lack the parity that the data has.
         spec = status.parityScheme().map(asked::withParityScheme).orElse(asked);
         before = status.record();
         attachment = status.attachment().orElse(null);
         tombstones = new ArrayList<>(status.tombstones());
+sharers = new ArrayList<>(status.sharers());
         target = status.target();
         scrub = status.scrub();
         sizeBytes = before == null ? spec.sizeBytes() : status.sizeBytes();
@@ -138,7 +142,11 @@ public final class VolumeDraft {
         return attachment;
     }
 
-    public @Nullable TargetStatus target() {
+    public List<Sharer> sharers() {
+return sharers;
+}
+
+public @Nullable TargetStatus target() {
         return target;
     }
 
@@ -379,10 +387,14 @@ public final class VolumeDraft {
     }
 
     public List<String> neededFeatures() {
-        List<String> needed = volume.status().neededFeatures();
-        return hasShards() && !needed.contains(Features.PARITY)
-                ? Stream.concat(needed.stream(), Stream.of(Features.PARITY)).toList()
-                : needed;
+        Set<String> needed = new LinkedHashSet<>(volume.status().neededFeatures());
+if (hasShards()) {
+needed.add(Features.PARITY);
+}
+if (!sharers.isEmpty()) {
+needed.add(Features.SHARED_VOLUMES);
+}
+return List.copyOf(needed);
     }
 
     public boolean placed() {
@@ -485,7 +497,11 @@ public final class VolumeDraft {
                 .withSnapshots(snapshots)
                 .withRevert(revert)
                 .withNeededFeatures(neededFeatures())
-                .withParity(parity);
-        return after.equals(before) ? before : after.withEpoch(before.epoch() + 1);
+                .withParity(parity).withSharers(sharers);
+ScsiReservations reservations = before.reservations();
+if (reservations != null && sharers.stream().noneMatch(sharer -> before.sharers().contains(sharer))) {
+after = after.withReservations(reservations.afterPowerLoss());
+}
+return after.equals(before) ? before : after.withEpoch(before.epoch() + 1);
     }
 }

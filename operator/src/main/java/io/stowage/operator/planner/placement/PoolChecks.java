@@ -1,5 +1,7 @@
 package io.stowage.operator.planner.placement;
 
+import java.util.ArrayList;
+
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
@@ -55,10 +57,14 @@ public record PoolChecks(
     /** A mirror that cannot convert must still be able to replace its replicas. */
     private List<String> neededFeatures() {
         boolean first = status.members().stream().noneMatch(Member::inSync);
-        return shard || (first && !spec.parity().isEmpty())
-                ? Stream.concat(status.neededFeatures().stream(), Stream.of(Features.PARITY))
-                        .toList()
-                : status.neededFeatures();
+        List<String> needed = new ArrayList<>(status.neededFeatures());
+if (shard || (first && !spec.parity().isEmpty())) {
+needed.add(Features.PARITY);
+}
+if (first && spec.shared()) {
+needed.add(Features.SHARED_VOLUMES);
+}
+return needed;
     }
 
     public Optional<PoolRefusal> whyNot(StoragePool pool) {

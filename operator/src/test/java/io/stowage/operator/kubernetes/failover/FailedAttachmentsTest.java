@@ -1,5 +1,7 @@
 package io.stowage.operator.kubernetes.failover;
 
+import java.util.Map;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.crds.Attachment;
@@ -33,13 +35,13 @@ class FailedAttachmentsTest {
     }
 
     private void observe(String volume, String id, String node, boolean failed) {
-        attachments.observe(volume, Optional.of(new Attachment(id, node, true, "", "", failed)));
+        attachments.observe(volume, failed ? Map.of(node, id) : Map.of());
     }
 
     private int restartedAt(int second) {
         Instant now = Instant.ofEpochSecond(second);
         Optional<FailedAttachments.Batch> batch = attachments.next(now);
         batch.ifPresent(found -> attachments.done(found, now));
-        return batch.map(found -> found.attachments().size()).orElse(0);
+        return batch.map(found -> found.volumes().size()).orElse(0);
     }
 }
