@@ -1,7 +1,5 @@
 package io.stowage.admin;
 
-import io.stowage.crds.NfsServers;
-
 import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
 
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -14,6 +12,7 @@ import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Names;
+import io.stowage.crds.NfsServers;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -121,9 +120,11 @@ public final class Claims {
     }
 
     /** Not that of an NFS server, which is only a second way to a user's volume. */
-static boolean isOurs(PersistentVolume persistentVolume) {
+    static boolean isOurs(PersistentVolume persistentVolume) {
         var csi = persistentVolume.getSpec().getCsi();
-        return csi != null && KubernetesApi.CSI_DRIVER.equals(csi.getDriver()) && !NfsServers.isHandle(csi.getVolumeHandle());
+        return csi != null
+                && KubernetesApi.CSI_DRIVER.equals(csi.getDriver())
+                && !NfsServers.isHandle(csi.getVolumeHandle());
     }
 
     /** The name of its volume. */

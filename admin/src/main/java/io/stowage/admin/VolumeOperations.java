@@ -1,10 +1,7 @@
 package io.stowage.admin;
 
-import java.util.stream.Stream;
-
 import io.grpc.StatusRuntimeException;
 import io.stowage.crds.Attachment;
-import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
@@ -32,6 +29,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Volume operations. Each returns when it is done, or throws a {@link UserError}. */
@@ -114,11 +112,11 @@ public final class VolumeOperations {
     }
 
     public BlockVolume attach(String name, String node, boolean force) {
-return attach(name, node, force, false);
-}
+        return attach(name, node, force, false);
+    }
 
-/** Adds the node if the volume is shared. With {@code force}, the attachment is a new one, which fences the last. */
-public BlockVolume attach(String name, String node, boolean force, boolean readOnly) {
+    /** Adds the node if the volume is shared. With {@code force}, the attachment is a new one, which fences the last. */
+    public BlockVolume attach(String name, String node, boolean force, boolean readOnly) {
         requireUnfaulted(name);
         cluster.requireNode(node);
         BlockVolume before = get(name);
@@ -142,7 +140,10 @@ public BlockVolume attach(String name, String node, boolean force, boolean readO
 
     /** The URL of an attached volume, with the CHAP secret that only its node's agent knows. */
     public String url(BlockVolume volume, AgentClient agent) {
-        List<String> ids = Stream.concat(volume.requestedAttachment().map(Attachment::id).stream(), volume.status().sharers().stream().map(sharer -> sharer.id())).toList();
+        List<String> ids = Stream.concat(
+                        volume.requestedAttachment().map(Attachment::id).stream(),
+                        volume.status().sharers().stream().map(sharer -> sharer.id()))
+                .toList();
         waiter.until("the LUN of volume " + volume.name(), () -> {
             try {
                 return ids.contains(agent.lun(volume.name()).getAttachmentId())
@@ -168,26 +169,30 @@ public BlockVolume attach(String name, String node, boolean force, boolean readO
     }
 
     /**
- * Needs nothing from that node. It returns once the target has shut the node out or, with {@code force}, once the control
- * plane has told it to.
- */
-public void detach(String name, String node, boolean force) {
-BlockVolume before = get(name);
-cluster.requireControlPlane();
-// A node that is gone can still be detached, but a misspelt name must not pass for success.
-if (!before.getSpec().usingNodes().contains(node) && !before.grantedTo(node)) {
-cluster.requireNode(node);
-}
-store.volumes().edit(name, volume -> volume.withSpec(AttachmentSpecs.detach(volume.getSpec(), node)));
-await(name, "to be detached from " + node, volume -> {
-if (volume.grantedTo(node)) {
-return Optional.of("the control plane has not ended the attachment yet");
-}
-return force || volume.released(node) ? done() : Optional.of("the target on " + volume.status().attachment().map(Attachment::node).orElse("another node") + " has not confirmed it; --force does not wait for that");
-});
-}
+     * Needs nothing from that node. It returns once the target has shut the node out or, with {@code force}, once the control
+     * plane has told it to.
+     */
+    public void detach(String name, String node, boolean force) {
+        BlockVolume before = get(name);
+        cluster.requireControlPlane();
+        // A node that is gone can still be detached, but a misspelt name must not pass for success.
+        if (!before.getSpec().usingNodes().contains(node) && !before.grantedTo(node)) {
+            cluster.requireNode(node);
+        }
+        store.volumes().edit(name, volume -> volume.withSpec(AttachmentSpecs.detach(volume.getSpec(), node)));
+        await(name, "to be detached from " + node, volume -> {
+            if (volume.grantedTo(node)) {
+                return Optional.of("the control plane has not ended the attachment yet");
+            }
+            return force || volume.released(node)
+                    ? done()
+                    : Optional.of("the target on "
+                            + volume.status().attachment().map(Attachment::node).orElse("another node")
+                            + " has not confirmed it; --force does not wait for that");
+        });
+    }
 
-/** The volume, if it can be deleted now. */
+    /** The volume, if it can be deleted now. */
     public BlockVolume checkDelete(String name) {
         BlockVolume volume = get(name);
         refuseHolder(volume);
@@ -215,9 +220,9 @@ return force || volume.released(node) ? done() : Optional.of("the target on " + 
         store.volumes().edit(name, volume -> {
             BlockVolumeSpec spec = change.apply(volume.getSpec());
             if (spec.shared() != volume.getSpec().shared()) {
-requireDetached(volume);
-}
-UserError.check(spec::validate);
+                requireDetached(volume);
+            }
+            UserError.check(spec::validate);
             volume.parityRefusal(spec).ifPresent(why -> {
                 throw new UserError(ErrorKind.INVALID, why);
             });
@@ -344,11 +349,11 @@ UserError.check(spec::validate);
 
     private static void requireDetached(BlockVolume volume) {
         List<String> nodes = volume.getSpec().usingNodes();
-if (!nodes.isEmpty()) {
+        if (!nodes.isEmpty()) {
             throw new UserError(
                     ErrorKind.CONFLICT,
-                    "volume " + volume.name() + " is attached to " + String.join(", ", nodes) + "; run 'stowage volume detach "
-                            + volume.name() + "' first");
+                    "volume " + volume.name() + " is attached to " + String.join(", ", nodes)
+                            + "; run 'stowage volume detach " + volume.name() + "' first");
         }
     }
 

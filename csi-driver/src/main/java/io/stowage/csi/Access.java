@@ -15,7 +15,12 @@ import java.util.Set;
  * @param manyNodes ReadWriteMany or ReadOnlyMany
  */
 public record Access(
-        boolean block, Optional<FsType> fsType, List<String> mountOptions, boolean readOnly, boolean onePod, boolean manyNodes) {
+        boolean block,
+        Optional<FsType> fsType,
+        List<String> mountOptions,
+        boolean readOnly,
+        boolean onePod,
+        boolean manyNodes) {
     /** Options that would make mount do something other than mount the volume. */
     private static final Set<String> OPERATIONS = Set.of("bind", "rbind", "move", "remount", "loop");
 
@@ -40,7 +45,9 @@ public record Access(
                 capability.hasBlock(),
                 fsType.isEmpty() ? Optional.empty() : Optional.of(FsType.parse(fsType)),
                 options,
-                mode == Mode.SINGLE_NODE_READER_ONLY || mode == Mode.MULTI_NODE_READER_ONLY || options.contains("ro"), mode == Mode.SINGLE_NODE_SINGLE_WRITER, mode == Mode.MULTI_NODE_MULTI_WRITER || mode == Mode.MULTI_NODE_READER_ONLY);
+                mode == Mode.SINGLE_NODE_READER_ONLY || mode == Mode.MULTI_NODE_READER_ONLY || options.contains("ro"),
+                mode == Mode.SINGLE_NODE_SINGLE_WRITER,
+                mode == Mode.MULTI_NODE_MULTI_WRITER || mode == Mode.MULTI_NODE_READER_ONLY);
     }
 
     /** The filesystem that a new volume gets. */
@@ -49,23 +56,24 @@ public record Access(
     }
 
     /** Whether the volume's files are served to its nodes over NFS. */
-public boolean overNfs() {
-return manyNodes && !block;
-}
+    public boolean overNfs() {
+        return manyNodes && !block;
+    }
 
-/** NFS-Ganesha derives the file handles of XFS from the number of its disk, so they would go stale at each move. */
-public void checkFitsNfs(Optional<FsType> ofClass) {
-if (overNfs() && fsType.or(() -> ofClass).orElse(FsType.EXT4) != FsType.EXT4) {
-throw Refusal.invalid("a filesystem with ReadWriteMany or ReadOnlyMany must be ext4: use a StorageClass without fsType xfs");
-}
-}
+    /** NFS-Ganesha derives the file handles of XFS from the number of its disk, so they would go stale at each move. */
+    public void checkFitsNfs(Optional<FsType> ofClass) {
+        if (overNfs() && fsType.or(() -> ofClass).orElse(FsType.EXT4) != FsType.EXT4) {
+            throw Refusal.invalid(
+                    "a filesystem with ReadWriteMany or ReadOnlyMany must be ext4: use a StorageClass without fsType xfs");
+        }
+    }
 
-private static void checkMode(Mode mode) {
-if (mode == Mode.UNKNOWN || mode == Mode.UNRECOGNIZED) {
-throw Refusal.invalid("a known access mode is required");
-}
-if (mode == Mode.MULTI_NODE_SINGLE_WRITER) {
-throw Refusal.invalid("one writer among many readers is not supported: use ReadWriteMany or ReadOnlyMany");
-}
-}
+    private static void checkMode(Mode mode) {
+        if (mode == Mode.UNKNOWN || mode == Mode.UNRECOGNIZED) {
+            throw Refusal.invalid("a known access mode is required");
+        }
+        if (mode == Mode.MULTI_NODE_SINGLE_WRITER) {
+            throw Refusal.invalid("one writer among many readers is not supported: use ReadWriteMany or ReadOnlyMany");
+        }
+    }
 }

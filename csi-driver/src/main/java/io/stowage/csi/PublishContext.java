@@ -1,9 +1,8 @@
 package io.stowage.csi;
 
 import java.net.InetAddress;
-import java.util.Optional;
-
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * What the controller tells the node plugin about a volume. Kubernetes stores it, so it holds no secret.
@@ -19,7 +18,7 @@ public record PublishContext(String volumeUuid, boolean formatted, boolean encry
 
     private static final String NFS_SERVER = "nfsServer";
 
-public static PublishContext parse(Map<String, String> map) {
+    public static PublishContext parse(Map<String, String> map) {
         boolean encrypted = map.containsKey(ENCRYPTED_VOLUME_UUID);
         String uuid = Calls.required(
                 "the publish context of ControllerPublishVolume", map.getOrDefault(uuidKey(encrypted), ""));
@@ -27,20 +26,20 @@ public static PublishContext parse(Map<String, String> map) {
     }
 
     /** The context of a node that mounts the volume over NFS. A plugin of 0.1.0 refuses it. */
-public static Map<String, String> ofNfs(String serverAddress) {
-return Map.of(NFS_SERVER, serverAddress);
-}
+    public static Map<String, String> ofNfs(String serverAddress) {
+        return Map.of(NFS_SERVER, serverAddress);
+    }
 
-/** The kubelet passes only a volume's first access mode, so the context decides whether a node uses NFS. */
-public static Optional<InetAddress> nfsServerIn(Map<String, String> map) {
-try {
-return Optional.ofNullable(map.get(NFS_SERVER)).map(InetAddress::ofLiteral);
-} catch (IllegalArgumentException _) {
-throw Refusal.invalid("the publish context's " + NFS_SERVER + " is not an IP address");
-}
-}
+    /** The kubelet passes only a volume's first access mode, so the context decides whether a node uses NFS. */
+    public static Optional<InetAddress> nfsServerIn(Map<String, String> map) {
+        try {
+            return Optional.ofNullable(map.get(NFS_SERVER)).map(InetAddress::ofLiteral);
+        } catch (IllegalArgumentException _) {
+            throw Refusal.invalid("the publish context's " + NFS_SERVER + " is not an IP address");
+        }
+    }
 
-/** Encrypted if either context says so, since a controller of 0.1.0 never does. */
+    /** Encrypted if either context says so, since a controller of 0.1.0 never does. */
     public PublishContext with(VolumeContext attributes) {
         return new PublishContext(volumeUuid, formatted, encrypted || attributes.encrypted());
     }

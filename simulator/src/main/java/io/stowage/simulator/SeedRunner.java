@@ -25,7 +25,7 @@ final class SeedRunner {
     private final List<Fault> focus;
     private final @Nullable Trap trap;
     private final boolean parity;
-private final boolean shared;
+    private final boolean shared;
     private long seeds;
     private long steps;
     private long nanos;
@@ -39,8 +39,8 @@ private final boolean shared;
     }
 
     /** The same, and with parity or shared volumes if asked. */
-SeedRunner(List<Fault> focus, @Nullable Trap trap, boolean parity, boolean shared) {
-this.shared = shared;
+    SeedRunner(List<Fault> focus, @Nullable Trap trap, boolean parity, boolean shared) {
+        this.shared = shared;
         this.parity = parity;
         this.focus = focus;
         this.trap = trap;

@@ -18,7 +18,7 @@ class SimulatorTest {
     private static final int SEEDS = 300;
     private static final int PARITY_SEEDS = 150;
     private static final int SHARED_SEEDS = 150;
-private static final int QUICK_SEEDS = 30;
+    private static final int QUICK_SEEDS = 30;
 
     /** The part of the fixed seeds that {@code ./run-tests --quick} has time for. */
     @Test
@@ -62,14 +62,24 @@ private static final int QUICK_SEEDS = 30;
     }
 
     @Test
-@Tag("all-seeds")
-void sharedVolumesKeepThePromises() {
-SeedRunner runner = runSeeds(new SeedRunner(List.of(), null, false, true), SHARED_SEEDS);
+    @Tag("all-seeds")
+    void sharedVolumesKeepThePromises() {
+        SeedRunner runner = runSeeds(new SeedRunner(List.of(), null, false, true), SHARED_SEEDS);
 
-assertThat(List.of(Coverage.TARGET_HANDED_OVER, Coverage.SHARER_FAILED, Coverage.DEPOSED_WRITE_REFUSED, Coverage.RACE_WON, Coverage.RACE_LOST, Coverage.KEYS_READ, Coverage.ROWS_CHECKED, Coverage.GROWN)).as("%s", runner).allMatch(path -> runner.coverage.of(path) > 0);
-}
+        assertThat(List.of(
+                        Coverage.TARGET_HANDED_OVER,
+                        Coverage.SHARER_FAILED,
+                        Coverage.DEPOSED_WRITE_REFUSED,
+                        Coverage.RACE_WON,
+                        Coverage.RACE_LOST,
+                        Coverage.KEYS_READ,
+                        Coverage.ROWS_CHECKED,
+                        Coverage.GROWN))
+                .as("%s", runner)
+                .allMatch(path -> runner.coverage.of(path) > 0);
+    }
 
-private static SeedRunner runSeeds(int count) {
+    private static SeedRunner runSeeds(int count) {
         return runSeeds(new SeedRunner(List.of(), null), count);
     }
 

@@ -81,10 +81,13 @@ public final class RestoredClaims {
         // Only the node plugin can see which filesystem an encrypted volume holds.
         String fsType = raw || encrypted ? "" : restore.status().filesystem();
         if (readWriteMany && !fsType.isEmpty() && !fsType.equals("ext4")) {
-throw new UserError(ErrorKind.INVALID, "volume " + name + " is restored, but holds " + fsType + ", and ReadWriteMany needs ext4; repeat the command without --read-write-many");
-}
-String access = readWriteMany ? "ReadWriteMany" : "ReadWriteOnce";
-String mode = raw ? "Block" : "Filesystem";
+            throw new UserError(
+                    ErrorKind.INVALID,
+                    "volume " + name + " is restored, but holds " + fsType
+                            + ", and ReadWriteMany needs ext4; repeat the command without --read-write-many");
+        }
+        String access = readWriteMany ? "ReadWriteMany" : "ReadWriteOnce";
+        String mode = raw ? "Block" : "Filesystem";
         long sizeBytes = volume.status().sizeBytes() - Encryption.headerBytes(encrypted);
         Map<String, Quantity> size = Map.of("storage", new Quantity(Sizes.format(sizeBytes)));
         if (persistentVolume(name).isEmpty()) {

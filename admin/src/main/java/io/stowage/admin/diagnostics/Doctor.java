@@ -85,7 +85,7 @@ public final class Doctor {
         ChartChecks chart = ChartChecks.examine(client);
         chart.checks().forEach(check -> add(CLUSTER, check));
         NfsChecks.of(cluster, chart).forEach(check -> add(CLUSTER, check));
-addNodes(cluster, chart);
+        addNodes(cluster, chart);
         addPools(cluster.store().pools().list(), new Triage(cluster));
     }
 

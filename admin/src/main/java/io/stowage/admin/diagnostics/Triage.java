@@ -62,7 +62,7 @@ public final class Triage {
         volumes.stream().sorted(WORST_VOLUME_FIRST).forEach(volume -> {
             of(volume, new VolumeAdvice(cluster, poolsByName, volume)).ifPresent(problems::add);
             lostBlocks(volume).ifPresent(problems::add);
-problems.addAll(SharingProblems.of(volume, new VolumeAdvice(cluster, poolsByName, volume)));
+            problems.addAll(SharingProblems.of(volume, new VolumeAdvice(cluster, poolsByName, volume)));
         });
         policies.forEach(policy -> problems.addAll(of(policy)));
         problems.sort(Comparator.comparing(Problem::severity));

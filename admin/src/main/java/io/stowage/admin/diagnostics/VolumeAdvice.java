@@ -1,7 +1,5 @@
 package io.stowage.admin.diagnostics;
 
-import io.stowage.crds.NfsStatus;
-
 import static io.stowage.admin.PoolAdvice.OR;
 
 import io.stowage.admin.Cluster;
@@ -13,6 +11,7 @@ import io.stowage.crds.Attachment;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
+import io.stowage.crds.NfsStatus;
 import io.stowage.crds.Obstacle;
 import io.stowage.crds.Obstacle.Cause;
 import io.stowage.crds.ReplicaStatus;
@@ -31,9 +30,10 @@ import java.util.stream.Stream;
 /** The next step for one volume. It goes by obstacles and states, never by the words of a message. */
 final class VolumeAdvice {
 
-    private static final String CHECK_PATHS = "run 'stowage doctor', which checks the agents and the paths between them";
+    private static final String CHECK_PATHS =
+            "run 'stowage doctor', which checks the agents and the paths between them";
 
-private final boolean local;
+    private final boolean local;
     private final PoolAdvice poolAdvice;
     private final Map<String, StoragePool> poolsByName;
     private final BlockVolume volume;
@@ -116,24 +116,33 @@ private final boolean local;
     }
 
     /** For a node of a shared volume whose I/O fails. */
-String forFailedSharer(String node) {
-return local ? run("volume attach " + volume.name() + " --node " + node + " --force") : "delete the pods on " + node + " that use it";
-}
+    String forFailedSharer(String node) {
+        return local
+                ? run("volume attach " + volume.name() + " --node " + node + " --force")
+                : "delete the pods on " + node + " that use it";
+    }
 
-/** For a node of a shared volume that the target does not hear from. */
-String forUnconnectedSharer(String node) {
-return poolsByName.values().stream().anyMatch(pool -> pool.getSpec().node().equals(node) && pool.status().connected()) ? CHECK_PATHS : poolAdvice.toBringBack(node) + OR + run("volume detach " + volume.name() + " --node " + node);
-}
+    /** For a node of a shared volume that the target does not hear from. */
+    String forUnconnectedSharer(String node) {
+        return poolsByName.values().stream()
+                        .anyMatch(pool -> pool.getSpec().node().equals(node)
+                                && pool.status().connected())
+                ? CHECK_PATHS
+                : poolAdvice.toBringBack(node) + OR + run("volume detach " + volume.name() + " --node " + node);
+    }
 
-String forNfsServer() {
-NfsStatus nfs = status.nfs();
-if (nfs == null) {
-return "see that the chart's value nfs.enabled is true, and that the operator runs";
-}
-return nfs.pod().isEmpty() ? "see the operator's log" : "wait a minute, then see 'kubectl describe pod -n " + nfs.pod().replace('/', ' ') + "'";
-}
+    String forNfsServer() {
+        NfsStatus nfs = status.nfs();
+        if (nfs == null) {
+            return "see that the chart's value nfs.enabled is true, and that the operator runs";
+        }
+        return nfs.pod().isEmpty()
+                ? "see the operator's log"
+                : "wait a minute, then see 'kubectl describe pod -n "
+                        + nfs.pod().replace('/', ' ') + "'";
+    }
 
-String forPaused() {
+    String forPaused() {
         return status.attachment()
                 .map(Attachment::node)
                 .filter(this::isAgentAway)
@@ -270,7 +279,12 @@ String forPaused() {
     }
 
     private String toResumeTarget(String node) {
-        return poolAdvice.toBringBack(node) + OR + (volume.getSpec().shared() ? run("volume detach " + volume.name() + " --node " + node) + ", which moves the target to another node" : toDetach());
+        return poolAdvice.toBringBack(node)
+                + OR
+                + (volume.getSpec().shared()
+                        ? run("volume detach " + volume.name() + " --node " + node)
+                                + ", which moves the target to another node"
+                        : toDetach());
     }
 
     private String toDetach() {

@@ -50,8 +50,8 @@ final class RestoreCommands {
         @Option(names = "--block", description = "Make the claim in Block mode, even if the backup holds a filesystem.")
         boolean block;
 
-@Option(names = "--read-write-many", description = "Give the claim the access mode ReadWriteMany.")
-boolean readWriteMany;
+        @Option(names = "--read-write-many", description = "Give the claim the access mode ReadWriteMany.")
+        boolean readWriteMany;
 
         boolean given() {
             return !claim.isEmpty();

@@ -96,10 +96,14 @@ final class SpecOptions {
     @Nullable
     Boolean locality;
 
-    @Option(names = "--shared", negatable = true, description = "Let several nodes attach the volume at once. It changes only while the volume is detached.")
-@Nullable Boolean shared;
+    @Option(
+            names = "--shared",
+            negatable = true,
+            description = "Let several nodes attach the volume at once. It changes only while the volume is detached.")
+    @Nullable
+    Boolean shared;
 
-@Option(
+    @Option(
             names = "--pool-selector",
             paramLabel = "LABELS",
             description = "Put new replicas only in pools that, or whose nodes, have these labels: disk=ssd,rack=a."
@@ -124,7 +128,8 @@ final class SpecOptions {
                 && rebuildLimit == null
                 && snapshotSpaceLimit == null
                 && poolSelector == null
-                && locality == null && shared == null;
+                && locality == null
+                && shared == null;
     }
 
     BlockVolumeSpec applyTo(BlockVolumeSpec before) {
@@ -151,7 +156,7 @@ final class SpecOptions {
         spec = snapshotSpaceLimit == null ? spec : spec.withSnapshotSpaceLimit(snapshotSpaceLimit);
         spec = poolSelector == null ? spec : spec.withPoolSelector(Labels.parse(poolSelector));
         spec = locality == null ? spec : spec.withLocality(locality);
-spec = shared == null ? spec : spec.withShared(shared);
+        spec = shared == null ? spec : spec.withShared(shared);
         return scrubInterval == null ? spec : spec.withScrubInterval(scrubInterval);
     }
 }

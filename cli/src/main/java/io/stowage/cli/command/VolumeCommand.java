@@ -163,7 +163,9 @@ public final class VolumeCommand {
         }
     }
 
-    @Command(name = "attach", description = "Serve a volume on a node, or a shared one on one more, and print the URL of its LUN.")
+    @Command(
+            name = "attach",
+            description = "Serve a volume on a node, or a shared one on one more, and print the URL of its LUN.")
     static final class AttachVolumeCommand extends VolumeChangeCommand {
         @Option(names = "--node", required = true, paramLabel = "NODE", description = "The node that uses the volume.")
         String node = "";
@@ -172,9 +174,9 @@ public final class VolumeCommand {
         boolean force;
 
         @Option(names = "--read-only", description = "For a shared volume: refuse this node's writes.")
-boolean readOnly;
+        boolean readOnly;
 
-@Option(
+        @Option(
                 names = "--agent-socket",
                 paramLabel = "PATH",
                 description = "On a Kubernetes node: the socket of its agent, which alone knows the CHAP secret."
@@ -198,22 +200,26 @@ boolean readOnly;
 
     @Command(name = "detach", description = "Stop serving a volume. Unmount it first.")
     static final class DetachVolumeCommand extends VolumeChangeCommand {
-@Option(names = "--node", paramLabel = "NODE", description = "Only on this node, which need not be running. Default: on all.")
-@Nullable String node;
+        @Option(
+                names = "--node",
+                paramLabel = "NODE",
+                description = "Only on this node, which need not be running. Default: on all.")
+        @Nullable
+        String node;
 
-@Option(names = "--force", description = "Do not wait until the target has shut that node out.")
-boolean force;
+        @Option(names = "--force", description = "Do not wait until the target has shut that node out.")
+        boolean force;
 
-@Override
-void run(Cluster cluster, VolumeOperations volumes) {
-if (node == null) {
-volumes.detach(name);
-report("detached");
-} else {
-volumes.detach(name, node, force);
-report("detached from " + node);
-}
-}
+        @Override
+        void run(Cluster cluster, VolumeOperations volumes) {
+            if (node == null) {
+                volumes.detach(name);
+                report("detached");
+            } else {
+                volumes.detach(name, node, force);
+                report("detached from " + node);
+            }
+        }
     }
 
     @Command(

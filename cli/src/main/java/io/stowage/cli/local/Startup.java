@@ -227,12 +227,13 @@ final class Startup {
     }
 
     private boolean isOpening(BlockVolume volume) {
-        return volume.attachmentFailure().isEmpty() && volume.getSpec().attachedNodes().stream().anyMatch(node -> isOpening(volume, node));
-}
+        return volume.attachmentFailure().isEmpty()
+                && volume.getSpec().attachedNodes().stream().anyMatch(node -> isOpening(volume, node));
+    }
 
-private boolean isOpening(BlockVolume volume, String node) {
-try {
-layout.agent(node).lun(volume.name());
+    private boolean isOpening(BlockVolume volume, String node) {
+        try {
+            layout.agent(node).lun(volume.name());
             return false;
         } catch (StatusRuntimeException e) {
             return e.getStatus().getCode() != Status.Code.FAILED_PRECONDITION;

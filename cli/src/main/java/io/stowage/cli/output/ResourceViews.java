@@ -6,7 +6,6 @@ import io.stowage.admin.Labels;
 import io.stowage.admin.RebuildProgress;
 import io.stowage.admin.text.Ages;
 import io.stowage.admin.text.Table;
-import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotStatus;
 import io.stowage.crds.BlockVolume;
@@ -121,7 +120,8 @@ public final class ResourceViews {
         String lastScrub = scrub == null || scrub.finishedAt().isEmpty()
                 ? ""
                 : "\nLast scrub, " + scrub.finishedAt() + ": " + scrub(scrub) + "\n";
-        return volumes(List.of(volume), claims) + "\n" + replicas.withoutEmpty(ROLE) + SharingViews.of(volume) + move(volume) + fold(volume)
+        return volumes(List.of(volume), claims) + "\n" + replicas.withoutEmpty(ROLE) + SharingViews.of(volume)
+                + move(volume) + fold(volume)
                 + labels("Pool selector", volume.getSpec().poolSelector()) + limits(volume.getSpec()) + held(volume)
                 + lastScrub;
     }

@@ -78,8 +78,10 @@ public final class OperatorCommand implements Callable<Integer> {
             description = "Move an operator or controller pod if all share a node, and another node could take one.")
     boolean spreadPods;
 
-@Option(names = "--nfs", description = "Run an NFS server for each volume whose files are shared. It needs the chart's PodTemplate.")
-boolean nfs;
+    @Option(
+            names = "--nfs",
+            description = "Run an NFS server for each volume whose files are shared. It needs the chart's PodTemplate.")
+    boolean nfs;
 
     @Mixin
     RebalanceOption rebalance = new RebalanceOption();
@@ -122,7 +124,9 @@ boolean nfs;
                     poolRules.stream().map(PoolRule::parse).toList(),
                     Durations.parse(deleteStuckPodsAfter.isEmpty() ? "never" : deleteStuckPodsAfter, Duration.ZERO),
                     restartFailedPods,
-                    drainGuard, spreadPods, nfs,
+                    drainGuard,
+                    spreadPods,
+                    nfs,
                     tls,
                     lifetime.get(),
                     rebalance.get());

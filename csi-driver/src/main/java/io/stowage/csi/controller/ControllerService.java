@@ -1,13 +1,10 @@
 package io.stowage.csi.controller;
 
-import java.util.Map;
-
 import io.grpc.stub.StreamObserver;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.csi.Access;
 import io.stowage.csi.Calls;
-import io.stowage.csi.PublishContext;
 import io.stowage.csi.v1.ControllerExpandVolumeRequest;
 import io.stowage.csi.v1.ControllerExpandVolumeResponse;
 import io.stowage.csi.v1.ControllerGetCapabilitiesRequest;
@@ -37,6 +34,7 @@ import io.stowage.csi.v1.ListVolumesResponse;
 import io.stowage.csi.v1.ValidateVolumeCapabilitiesRequest;
 import io.stowage.csi.v1.ValidateVolumeCapabilitiesResponse;
 import java.util.List;
+import java.util.Map;
 
 /** Keeps no state and takes no locks: every write is a compare-and-set, so calls may repeat and overlap. */
 final class ControllerService extends ControllerGrpc.ControllerImplBase {

@@ -1,12 +1,10 @@
 package io.stowage.csi.controller;
 
-import io.stowage.crds.SharerRequest;
-import io.stowage.crds.NfsServers;
-import io.stowage.crds.BlockVolumeSpec;
-
-import io.stowage.crds.Attachment;
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.NfsServers;
+import io.stowage.crds.SharerRequest;
 import io.stowage.resources.Event;
 import io.stowage.resources.StoreException;
 import java.util.HashMap;
@@ -36,14 +34,20 @@ final class FailedAttachments {
         Map<String, Map<String, BlockVolume>> failedByNode = new HashMap<>();
         for (BlockVolume volume : cluster.cachedVolumes()) {
             AttachmentRequest request = volume.getSpec().attachment();
-String handle = request != null && NfsServers.isServers(request) ? NfsServers.handleOf(volume.name()) : volume.name();
-volume.failedAttachments().keySet().forEach(node -> failedByNode.computeIfAbsent(node, _ -> new HashMap<>()).put(handle, volume));
+            String handle = request != null && NfsServers.isServers(request)
+                    ? NfsServers.handleOf(volume.name())
+                    : volume.name();
+            volume.failedAttachments()
+                    .keySet()
+                    .forEach(node -> failedByNode
+                            .computeIfAbsent(node, _ -> new HashMap<>())
+                            .put(handle, volume));
         }
         failedByNode.forEach(this::sweep);
     }
 
     /** The volumes are by the handle that the attachment was made for. */
-private void sweep(String node, Map<String, BlockVolume> failed) {
+    private void sweep(String node, Map<String, BlockVolume> failed) {
         List<Cluster.Consumer> pods = cluster.consumersOn(node);
         for (Cluster.Consumer pod : pods) {
             if (pod.waiting()) {
@@ -56,19 +60,23 @@ private void sweep(String node, Map<String, BlockVolume> failed) {
 
     private void renew(BlockVolume volume, String node, Event announcement) {
         try {
-            cluster.publish(
-                    cluster.setSpec(volume, renewed(volume.getSpec(), node)), announcement);
+            cluster.publish(cluster.setSpec(volume, renewed(volume.getSpec(), node)), announcement);
         } catch (StoreException _) {
             LOG.debug("volume {} has changed; it is left to the next sweep", volume.name());
         }
     }
 
     private static BlockVolumeSpec renewed(BlockVolumeSpec spec, String node) {
-AttachmentRequest request = spec.attachment();
-return spec.sharerOn(node).map(sharer -> spec.withSharer(SharerRequest.to(node, sharer.readOnly()))).orElseGet(() -> spec.withAttachment(request != null && NfsServers.isServers(request) ? NfsServers.attachmentOn(node) : AttachmentRequest.to(node)));
-}
+        AttachmentRequest request = spec.attachment();
+        return spec.sharerOn(node)
+                .map(sharer -> spec.withSharer(SharerRequest.to(node, sharer.readOnly())))
+                .orElseGet(() -> spec.withAttachment(
+                        request != null && NfsServers.isServers(request)
+                                ? NfsServers.attachmentOn(node)
+                                : AttachmentRequest.to(node)));
+    }
 
-private static Event announcement(Cluster.Consumer waiting, List<Cluster.Consumer> pods) {
+    private static Event announcement(Cluster.Consumer waiting, List<Cluster.Consumer> pods) {
         List<String> stranded = pods.stream()
                 .filter(pod -> !pod.waiting()
                         && pod.namespace().equals(waiting.namespace())

@@ -1,7 +1,5 @@
 package io.stowage.csi.controller;
 
-import java.util.Optional;
-
 import com.google.protobuf.Int64Value;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
@@ -24,6 +22,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The calls that only read. */
@@ -51,8 +50,9 @@ final class Inventory {
         BlockVolume volume = Volumes.require(cluster, request.getVolumeId());
         var response = ValidateVolumeCapabilitiesResponse.newBuilder();
         try {
-request.getVolumeCapabilitiesList().forEach(capability -> Access.of(capability).checkFitsNfs(Optional.empty()));
-Map<String, String> attributes = request.getAttributeClassParametersMap();
+            request.getVolumeCapabilitiesList()
+                    .forEach(capability -> Access.of(capability).checkFitsNfs(Optional.empty()));
+            Map<String, String> attributes = request.getAttributeClassParametersMap();
             boolean same = request.getParametersCount() > 0
                     ? ClassParameters.parse(request.getParametersMap(), attributes)
                             .match(volume)

@@ -51,7 +51,10 @@ final class Provisioning {
                         .flatMap(found -> awaitDeletion(watch, found))
                         .orElseGet(() -> createResource(
                                 name,
-                                spec(request, parameters, capacity, sizeBytesMin).withShared(request.getVolumeCapabilitiesList().stream().map(Access::of).anyMatch(use -> use.manyNodes() && use.block())),
+                                spec(request, parameters, capacity, sizeBytesMin)
+                                        .withShared(request.getVolumeCapabilitiesList().stream()
+                                                .map(Access::of)
+                                                .anyMatch(use -> use.manyNodes() && use.block())),
                                 request.getParametersMap(),
                                 parameters));
                 checkSame(volume, parameters, capacity, request);
@@ -68,9 +71,10 @@ final class Provisioning {
             Optional<BlockVolume> found = Volumes.find(cluster, volumeId).filter(v -> !v.isMarkedForDeletion());
             found.ifPresent(volume -> {
                 List<String> nodes = volume.getSpec().usingNodes();
-if (!nodes.isEmpty()) {
-throw Refusal.precondition("volume " + volumeId + " is still attached to " + String.join(", ", nodes));
-}
+                if (!nodes.isEmpty()) {
+                    throw Refusal.precondition(
+                            "volume " + volumeId + " is still attached to " + String.join(", ", nodes));
+                }
                 cluster.delete(volume);
                 LOG.info("deleted volume {}", volumeId);
             });
@@ -84,7 +88,7 @@ throw Refusal.precondition("volume " + volumeId + " is still attached to " + Str
         if (uses.isEmpty()) {
             throw Refusal.invalid("volume_capabilities is required");
         }
-uses.forEach(use -> use.checkFitsNfs(parameters.fsType()));
+        uses.forEach(use -> use.checkFitsNfs(parameters.fsType()));
         return uses.stream()
                 .filter(use -> !use.block())
                 .mapToLong(use ->

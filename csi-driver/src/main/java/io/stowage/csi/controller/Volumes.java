@@ -1,10 +1,9 @@
 package io.stowage.csi.controller;
 
-import io.stowage.crds.BlockVolumeStatus;
 import io.fabric8.kubernetes.api.model.Condition;
-
 import io.grpc.Status;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Encryption;
 import io.stowage.crds.Names;
 import io.stowage.csi.Calls;
@@ -59,8 +58,11 @@ final class Volumes {
                 && !volume.status().target().message().isEmpty()) {
             why = volume.status().target().message();
         } else if (volume.getSpec().shared() && why.isEmpty()) {
-why = volume.status().condition(BlockVolumeStatus.ATTACHED).map(Condition::getMessage).orElse("");
-}
+            why = volume.status()
+                    .condition(BlockVolumeStatus.ATTACHED)
+                    .map(Condition::getMessage)
+                    .orElse("");
+        }
         return Refusal.unavailable(
                 "volume " + volume.name() + " is not " + state + " yet" + (why.isEmpty() ? "" : ": " + why));
     }

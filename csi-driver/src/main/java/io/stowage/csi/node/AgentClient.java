@@ -1,10 +1,5 @@
 package io.stowage.csi.node;
 
-import io.stowage.protocol.Features;
-import io.stowage.protocol.v1.GetAgentStatusRequest;
-import java.util.List;
-import java.util.Optional;
-
 import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
@@ -12,13 +7,17 @@ import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.node.host.IscsiSession;
+import io.stowage.protocol.Features;
 import io.stowage.protocol.UnixSockets;
 import io.stowage.protocol.v1.FreezeAnswer;
 import io.stowage.protocol.v1.FreezeOrder;
+import io.stowage.protocol.v1.GetAgentStatusRequest;
 import io.stowage.protocol.v1.GetLunRequest;
 import io.stowage.protocol.v1.Lun;
 import io.stowage.protocol.v1.NodeAgentGrpc;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** Asks this node's agent whether it serves a volume, and takes its orders to freeze. */
@@ -80,22 +79,26 @@ final class AgentClient implements AutoCloseable {
     }
 
     /** The volumes that this node may mount over NFS. Empty unless the agent is sure. */
-Optional<List<String>> nfsVolumes() {
-redial();
-try {
-return Optional.of(NodeAgentGrpc.newBlockingStub(channel).withDeadlineAfter(TIMEOUT_SECONDS, TimeUnit.SECONDS).getAgentStatus(GetAgentStatusRequest.getDefaultInstance()))
-.filter(status -> status.getGatewayConnected() && status.getFeaturesList().contains(Features.SHARED_VOLUMES)).map(status -> List.copyOf(status.getNfsVolumeNamesList()));
-} catch (StatusRuntimeException _) {
-return Optional.empty();
-}
-}
+    Optional<List<String>> nfsVolumes() {
+        redial();
+        try {
+            return Optional.of(NodeAgentGrpc.newBlockingStub(channel)
+                            .withDeadlineAfter(TIMEOUT_SECONDS, TimeUnit.SECONDS)
+                            .getAgentStatus(GetAgentStatusRequest.getDefaultInstance()))
+                    .filter(status -> status.getGatewayConnected()
+                            && status.getFeaturesList().contains(Features.SHARED_VOLUMES))
+                    .map(status -> List.copyOf(status.getNfsVolumeNamesList()));
+        } catch (StatusRuntimeException _) {
+            return Optional.empty();
+        }
+    }
 
-/** False where another node of a shared volume writes its encryption header, or none may. */
-boolean mayWriteHeader(String volume) {
-return !(ask(volume) instanceof Served(Lun lun) && (lun.getSecondary() || lun.getReadOnly()));
-}
+    /** False where another node of a shared volume writes its encryption header, or none may. */
+    boolean mayWriteHeader(String volume) {
+        return !(ask(volume) instanceof Served(Lun lun) && (lun.getSecondary() || lun.getReadOnly()));
+    }
 
-/** After a long absence, gRPC would wait up to two minutes before it dials again. */
+    /** After a long absence, gRPC would wait up to two minutes before it dials again. */
     private void redial() {
         if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
             channel.enterIdle();

@@ -1,8 +1,5 @@
 package io.stowage.csi.node;
 
-import io.stowage.csi.node.host.MarkerFiles;
-import io.stowage.csi.node.nfs.NfsMounts;
-
 import static io.stowage.csi.IdentityService.DRIVER_NAME;
 
 import io.stowage.csi.Endpoints;
@@ -13,8 +10,10 @@ import io.stowage.csi.node.host.FreezeGuard;
 import io.stowage.csi.node.host.Host;
 import io.stowage.csi.node.host.Initiator;
 import io.stowage.csi.node.host.Iscsid;
+import io.stowage.csi.node.host.MarkerFiles;
 import io.stowage.csi.node.host.Mounts;
 import io.stowage.csi.node.host.Programs;
+import io.stowage.csi.node.nfs.NfsMounts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,8 +40,8 @@ public final class CsiNode implements AutoCloseable {
     private final PeriodicTask registrations;
     private final PeriodicTask daemonChecks;
     private final PeriodicTask sweeps;
-private final NfsMounts nfs;
-private final PeriodicTask nfsSweeps;
+    private final NfsMounts nfs;
+    private final PeriodicTask nfsSweeps;
     private final Optional<PeriodicTask> trims;
 
     /**
@@ -83,14 +82,24 @@ private final PeriodicTask nfsSweeps;
         Publishing publishing = new Publishing(programs, mounts, scratchDir);
         Trimmer trimmer = new Trimmer(programs, mounts, locks, pluginDir.resolve("no-trim"));
 
-        nfs = new NfsMounts(programs, mounts, new MarkerFiles(pluginDir.resolve("nfs-clients")), settings.unstagePatience());
-MarkerFiles nfsServers = new MarkerFiles(pluginDir.resolve("nfs-servers"));
+        nfs = new NfsMounts(programs, mounts, new MarkerFiles(pluginDir.resolve("nfs-clients")));
+        MarkerFiles nfsServers = new MarkerFiles(pluginDir.resolve("nfs-servers"));
 
-Path socket = pluginDir.resolve("csi.sock");
+        Path socket = pluginDir.resolve("csi.sock");
         endpoints.serve(
                 socket,
                 new IdentityService(settings.version(), () -> true),
-                new NodeService(settings.node(), staging, unstaging, publishing, expansion, trimmer, freezer, locks, nfs, nfsServers));
+                new NodeService(
+                        settings.node(),
+                        staging,
+                        unstaging,
+                        publishing,
+                        expansion,
+                        trimmer,
+                        freezer,
+                        locks,
+                        nfs,
+                        nfsServers));
         var registration = new RegistrationService(
                 endpoints,
                 kubeletDir.resolve("plugins_registry").resolve(DRIVER_NAME + "-reg.sock"),
@@ -103,8 +112,9 @@ Path socket = pluginDir.resolve("csi.sock");
         daemonChecks = new PeriodicTask("iscsid", DAEMON_CHECK_PAUSE, iscsid::ensureRunning);
         sweeps = new PeriodicTask(
                 "sessions", SWEEP_PAUSE, new SessionSweeper(agent, initiator, unstaging, freezer, locks)::sweep);
-        nfsSweeps = new PeriodicTask("nfs", SWEEP_PAUSE, new NfsSweeper(agent, nfs, nfsServers, expansion, locks)::sweep);
-thaws = new PeriodicTask("thaws", FREEZE_PAUSE, freezer::thawAbandoned);
+        nfsSweeps =
+                new PeriodicTask("nfs", SWEEP_PAUSE, new NfsSweeper(agent, nfs, nfsServers, expansion, locks)::sweep);
+        thaws = new PeriodicTask("thaws", FREEZE_PAUSE, freezer::thawAbandoned);
         freezeOrders = new PeriodicTask(
                 "freezes", FREEZE_PAUSE, () -> new FreezeOrders(freezer::freeze, FreezeGuard.FROZEN_MAX).obey(agent));
         trims = settings.trimInterval()
@@ -123,9 +133,9 @@ thaws = new PeriodicTask("thaws", FREEZE_PAUSE, freezer::thawAbandoned);
         registrations.close();
         trims.ifPresent(PeriodicTask::close);
         sweeps.close();
-nfsSweeps.close();
-daemonChecks.close();
-ShutdownGuard.onStop(host, programs, initiator.volumes(), nfs);
+        nfsSweeps.close();
+        daemonChecks.close();
+        ShutdownGuard.onStop(host, programs, initiator.volumes(), nfs);
         iscsid.close();
         agent.close();
     }

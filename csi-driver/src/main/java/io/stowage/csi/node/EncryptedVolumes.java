@@ -1,9 +1,5 @@
 package io.stowage.csi.node;
 
-import java.util.function.Predicate;
-import io.stowage.csi.node.luks.Passphrase;
-import java.util.ArrayList;
-
 import io.stowage.crds.Encryption;
 import io.stowage.csi.Access;
 import io.stowage.csi.PublishContext;
@@ -12,10 +8,13 @@ import io.stowage.csi.node.host.CryptMapping;
 import io.stowage.csi.node.host.Programs;
 import io.stowage.csi.node.host.ScsiDisk;
 import io.stowage.csi.node.luks.Cryptsetup;
+import io.stowage.csi.node.luks.Passphrase;
 import io.stowage.csi.node.luks.Passphrases;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,13 +23,13 @@ final class EncryptedVolumes {
     private static final Logger LOG = LoggerFactory.getLogger(EncryptedVolumes.class);
 
     private final Programs programs;
-private final Predicate<String> mayWriteHeader;
+    private final Predicate<String> mayWriteHeader;
 
     /** By staged volume: the Secret that last opened it. A new attachment is opened at a publish, which may bring none. */
     private final Map<String, Passphrases> accepted = new ConcurrentHashMap<>();
 
     EncryptedVolumes(Programs programs, Predicate<String> mayWriteHeader) {
-this.mayWriteHeader = mayWriteHeader;
+        this.mayWriteHeader = mayWriteHeader;
         this.programs = programs;
     }
 
@@ -45,18 +44,24 @@ this.mayWriteHeader = mayWriteHeader;
                             + " has no LUKS header, and no passphrase came with the call. Stop all pods that use the claim, and start them again once it is unmounted");
         }
         List<Passphrase> candidates = new ArrayList<>(List.of(passphrases.current()));
-if (mayWriteHeader.test(volume)) {
-LuksFormatter.ensureHeader(volume, context.volumeUuid(), DiskMedium.of(programs, disk), cryptsetup, passphrases.current(), access.block());
-if (!passphrases.previous().isEmpty()) {
-apply(volume, passphrases, cryptsetup);
-}
-} else {
-LuksFormatter.requireHeader(volume, context.volumeUuid(), DiskMedium.of(programs, disk), cryptsetup);
-candidates.addAll(passphrases.previous());
-}
-if (candidates.stream().noneMatch(passphrase -> cryptsetup.open(CryptMapping.newName(volume), passphrase))) {
-throw Passphrases.wrong(volume);
-}
+        if (mayWriteHeader.test(volume)) {
+            LuksFormatter.ensureHeader(
+                    volume,
+                    context.volumeUuid(),
+                    DiskMedium.of(programs, disk),
+                    cryptsetup,
+                    passphrases.current(),
+                    access.block());
+            if (!passphrases.previous().isEmpty()) {
+                apply(volume, passphrases, cryptsetup);
+            }
+        } else {
+            LuksFormatter.requireHeader(volume, context.volumeUuid(), DiskMedium.of(programs, disk), cryptsetup);
+            candidates.addAll(passphrases.previous());
+        }
+        if (candidates.stream().noneMatch(passphrase -> cryptsetup.open(CryptMapping.newName(volume), passphrase))) {
+            throw Passphrases.wrong(volume);
+        }
         if (disk.mapping().isEmpty()) {
             // Going on would hand out the disk itself, to be written in the clear.
             throw Refusal.unavailable("cryptsetup has left no mapping on " + disk.path());

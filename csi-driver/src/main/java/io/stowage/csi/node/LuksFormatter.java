@@ -20,16 +20,17 @@ final class LuksFormatter {
 
     private static final String PROGRAM = "luksFormat";
 
-private LuksFormatter() {}
+    private LuksFormatter() {}
 
     /** For a node of a shared volume that must leave the header to another. The marker goes only after the header is whole. */
-static void requireHeader(String volume, String volumeUuid, Medium disk, LuksHeader header) {
-if (!header.exists() || new FormatMarker(disk, PROGRAM, volumeUuid).present()) {
-throw Refusal.unavailable("volume " + volume + " has no LUKS header yet. The node that was first attached for writing makes it");
-}
-}
+    static void requireHeader(String volume, String volumeUuid, Medium disk, LuksHeader header) {
+        if (!header.exists() || new FormatMarker(disk, PROGRAM, volumeUuid).present()) {
+            throw Refusal.unavailable("volume " + volume
+                    + " has no LUKS header yet. The node that was first attached for writing makes it");
+        }
+    }
 
-static void ensureHeader(
+    static void ensureHeader(
             String volume, String volumeUuid, Medium disk, LuksHeader header, Passphrase passphrase, boolean raw) {
         if (disk.sizeBytes() < Encryption.HEADER_BYTES + Sizes.VOLUME_BYTES_MIN) {
             throw Refusal.precondition("volume " + volume + " is too small for the "

@@ -1,14 +1,9 @@
 package io.stowage.csi.node;
 
-import io.stowage.crds.NfsServers;
-import java.net.InetAddress;
-import io.stowage.csi.node.host.MarkerFiles;
-import io.stowage.csi.node.nfs.NfsMounts;
-import java.util.Optional;
-
 import io.grpc.Context;
 import io.grpc.stub.StreamObserver;
 import io.stowage.crds.Names;
+import io.stowage.crds.NfsServers;
 import io.stowage.csi.Access;
 import io.stowage.csi.Calls;
 import io.stowage.csi.NodeLabel;
@@ -16,6 +11,8 @@ import io.stowage.csi.PublishContext;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.VolumeContext;
 import io.stowage.csi.node.host.KernelFiles;
+import io.stowage.csi.node.host.MarkerFiles;
+import io.stowage.csi.node.nfs.NfsMounts;
 import io.stowage.csi.v1.NodeExpandVolumeRequest;
 import io.stowage.csi.v1.NodeExpandVolumeResponse;
 import io.stowage.csi.v1.NodeGetCapabilitiesRequest;
@@ -35,8 +32,10 @@ import io.stowage.csi.v1.NodeUnpublishVolumeResponse;
 import io.stowage.csi.v1.NodeUnstageVolumeRequest;
 import io.stowage.csi.v1.NodeUnstageVolumeResponse;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** Checks the kubelet's requests, and runs each under its volume's lock. */
 final class NodeService extends NodeGrpc.NodeImplBase {
@@ -54,11 +53,10 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     private final Trimmer trimmer;
     private final Freezer freezer;
     private final VolumeLocks locks;
-private final NfsMounts nfs;
+    private final NfsMounts nfs;
 
-/** The volumes that are staged for their NFS server, each with its staging path. */
-private final MarkerFiles nfsServers;
-
+    /** The volumes that are staged for their NFS server, each with its staging path. */
+    private final MarkerFiles nfsServers;
 
     NodeService(
             String node,
@@ -68,9 +66,11 @@ private final MarkerFiles nfsServers;
             Expansion expansion,
             Trimmer trimmer,
             Freezer freezer,
-            VolumeLocks locks, NfsMounts nfs, MarkerFiles nfsServers) {
-this.nfs = nfs;
-this.nfsServers = nfsServers;
+            VolumeLocks locks,
+            NfsMounts nfs,
+            MarkerFiles nfsServers) {
+        this.nfs = nfs;
+        this.nfsServers = nfsServers;
         this.node = node;
         this.staging = staging;
         this.unstaging = unstaging;
@@ -107,20 +107,20 @@ this.nfsServers = nfsServers;
             Access access = Access.of(request.getVolumeCapability());
             String volume = volume(request.getVolumeId());
             Optional<InetAddress> server = PublishContext.nfsServerIn(request.getPublishContextMap());
-if (server.isPresent()) {
-exclusively(clientKey(volume), () -> nfs.stage(volume, server.get(), access, point));
-return NodeStageVolumeResponse.getDefaultInstance();
-}
-VolumeContext attributes = VolumeContext.parse(request.getVolumeContextMap());
+            if (server.isPresent()) {
+                exclusively(clientKey(volume), () -> nfs.stage(volume, server.get(), access, point));
+                return NodeStageVolumeResponse.getDefaultInstance();
+            }
+            VolumeContext attributes = VolumeContext.parse(request.getVolumeContextMap());
             PublishContext context =
                     PublishContext.parse(request.getPublishContextMap()).with(attributes);
             exclusively(volume, () -> {
                 if (NfsServers.isHandle(request.getVolumeId())) {
-nfsServers.put(volume, point.toString());
-} else {
-nfsServers.remove(volume);
-}
-trimmer.setExempt(volume, !attributes.trim());
+                    nfsServers.put(volume, point.toString());
+                } else {
+                    nfsServers.remove(volume);
+                }
+                trimmer.setExempt(volume, !attributes.trim());
                 staging.stage(volume, context, access, point, request.getSecretsMap());
             });
             return NodeStageVolumeResponse.getDefaultInstance();
@@ -134,32 +134,32 @@ trimmer.setExempt(volume, !attributes.trim());
             Path point = path("staging_target_path", request.getStagingTargetPath());
             String volume = volume(request.getVolumeId());
             boolean forServer = NfsServers.isHandle(request.getVolumeId());
-if (!forServer && (nfs.isAt(point) || nfs.volumes().contains(volume))) {
-exclusively(clientKey(volume), () -> {
-publishing.clearScratch(clientKey(volume));
-nfs.unstage(volume, point);
-});
-}
-// A client must not end the session of a server on its own node.
-if (forServer || !nfsServers.has(volume)) {
-exclusively(volume, () -> unstageDisk(volume, forServer, point));
-}
+            if (!forServer && (nfs.isAt(point) || nfs.volumes().contains(volume))) {
+                exclusively(clientKey(volume), () -> {
+                    publishing.clearScratch(clientKey(volume));
+                    nfs.unstage(volume, point);
+                });
+            }
+            // A client must not end the session of a server on its own node.
+            if (forServer || !nfsServers.has(volume)) {
+                exclusively(volume, () -> unstageDisk(volume, forServer, point));
+            }
             return NodeUnstageVolumeResponse.getDefaultInstance();
         });
     }
 
     private void unstageDisk(String volume, boolean forServer, Path point) {
-if (forServer || !nfsServers.has(volume)) {
-freezer.release(volume);
-trimmer.release(point);
-publishing.clearScratch(volume);
-unstaging.unstage(volume, point);
-trimmer.forget(volume);
-nfsServers.remove(volume);
-}
-}
+        if (forServer || !nfsServers.has(volume)) {
+            freezer.release(volume);
+            trimmer.release(point);
+            publishing.clearScratch(volume);
+            unstaging.unstage(volume, point);
+            trimmer.forget(volume);
+            nfsServers.remove(volume);
+        }
+    }
 
-@Override
+    @Override
     public void nodePublishVolume(
             NodePublishVolumeRequest request, StreamObserver<NodePublishVolumeResponse> observer) {
         Calls.answer("publish " + request.getVolumeId(), observer, () -> {
@@ -171,14 +171,14 @@ nfsServers.remove(volume);
             }
             Path point = path("staging_target_path", request.getStagingTargetPath());
             boolean readOnly = request.getReadonly() || access.readOnly();
-Optional<InetAddress> server = PublishContext.nfsServerIn(request.getPublishContextMap());
-if (server.isPresent()) {
-exclusively(clientKey(volume), () -> {
-nfs.stage(volume, server.get(), access, point);
-publishing.publishNfs(clientKey(volume), readOnly, point, target);
-});
-return NodePublishVolumeResponse.getDefaultInstance();
-}
+            Optional<InetAddress> server = PublishContext.nfsServerIn(request.getPublishContextMap());
+            if (server.isPresent()) {
+                exclusively(clientKey(volume), () -> {
+                    nfs.stage(volume, server.get(), access, point);
+                    publishing.publishNfs(clientKey(volume), readOnly, point, target);
+                });
+                return NodePublishVolumeResponse.getDefaultInstance();
+            }
             VolumeContext attributes = VolumeContext.parse(request.getVolumeContextMap());
             exclusively(volume, () -> {
                 if (!publishing.isPublished(volume, target)) {
@@ -204,13 +204,13 @@ return NodePublishVolumeResponse.getDefaultInstance();
             Path target = path("target_path", request.getTargetPath());
             String volume = volume(request.getVolumeId());
             if (nfs.isAt(target)) {
-exclusively(clientKey(volume), () -> {
-nfs.detach(target);
-publishing.unpublish(clientKey(volume), target);
-});
-return NodeUnpublishVolumeResponse.getDefaultInstance();
-}
-exclusively(volume, () -> {
+                exclusively(clientKey(volume), () -> {
+                    nfs.detach(target);
+                    publishing.unpublish(clientKey(volume), target);
+                });
+                return NodeUnpublishVolumeResponse.getDefaultInstance();
+            }
+            exclusively(volume, () -> {
                 trimmer.release(target);
                 publishing.unpublish(volume, target);
             });
@@ -224,7 +224,10 @@ exclusively(volume, () -> {
         Calls.answer("measure " + request.getVolumeId(), observer, () -> {
             Path point = volumePath(request.getVolumeId(), request.getVolumePath());
             return NodeGetVolumeStatsResponse.newBuilder()
-                    .addAllUsage(nfs.isAt(point) ? publishing.filesystemUsage(point) : publishing.usage(volume(request.getVolumeId()), point))
+                    .addAllUsage(
+                            nfs.isAt(point)
+                                    ? publishing.filesystemUsage(point)
+                                    : publishing.usage(volume(request.getVolumeId()), point))
                     .build();
         });
     }
@@ -233,13 +236,13 @@ exclusively(volume, () -> {
     public void nodeExpandVolume(NodeExpandVolumeRequest request, StreamObserver<NodeExpandVolumeResponse> observer) {
         Calls.answer("grow " + request.getVolumeId(), observer, () -> {
             Path point = volumePath(request.getVolumeId(), request.getVolumePath());
-String volume = volume(request.getVolumeId());
+            String volume = volume(request.getVolumeId());
             long requiredBytes = request.getCapacityRange().getRequiredBytes();
             var response = NodeExpandVolumeResponse.newBuilder();
-if (nfs.isAt(point)) {
-// The plugin on the server's node grows the filesystem.
-return response.setCapacityBytes(requiredBytes).build();
-}
+            if (nfs.isAt(point)) {
+                // The plugin on the server's node grows the filesystem.
+                return response.setCapacityBytes(requiredBytes).build();
+            }
             exclusively(
                     volume,
                     () -> response.setCapacityBytes(
@@ -269,16 +272,16 @@ return response.setCapacityBytes(requiredBytes).build();
     /** Validates the name, because it goes into paths and into the arguments of programs. */
     private static String volume(String volumeId) {
         String name = NfsServers.volumeOf(Calls.required("volume_id", volumeId));
-if (!Names.validForVolume(name)) {
+        if (!Names.validForVolume(name)) {
             throw Refusal.notFound("'" + volumeId + "' is not the name of a BlockVolume");
         }
         return name;
-}
+    }
 
-/** A client has a lock of its own, since it may wait for a server that is being staged on the same node. */
-static String clientKey(String volume) {
-return volume + "@client";
-}
+    /** A client has a lock of its own, since it may wait for a server that is being staged on the same node. */
+    static String clientKey(String volume) {
+        return volume + "@client";
+    }
 
     /** Validates a path, and resolves the links in its parent, so that it compares equal to the mount table's. */
     private static Path path(String field, String text) {

@@ -79,23 +79,24 @@ final class Publishing {
     }
 
     /** Hands out the NFS mount at the staging path. The key names the scratch mount. */
-void publishNfs(String key, boolean readOnly, Path staging, Path target) {
-Optional<Mount> present = mounts.at(target);
-if (present.isPresent()) {
-if (!mounts.ofSameFilesystem(staging).contains(present.get()) || present.get().readOnly() != readOnly) {
-throw Refusal.exists("another volume, or this one in another way, is mounted at " + target);
-}
-return;
-}
-try {
-clearScratch(key);
-publishFilesystem(key, readOnly, staging, target);
-} catch (IOException e) {
-throw new UncheckedIOException(e);
-}
-}
+    void publishNfs(String key, boolean readOnly, Path staging, Path target) {
+        Optional<Mount> present = mounts.at(target);
+        if (present.isPresent()) {
+            if (!mounts.ofSameFilesystem(staging).contains(present.get())
+                    || present.get().readOnly() != readOnly) {
+                throw Refusal.exists("another volume, or this one in another way, is mounted at " + target);
+            }
+            return;
+        }
+        try {
+            clearScratch(key);
+            publishFilesystem(key, readOnly, staging, target);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
 
-void unpublish(String volume, Path target) {
+    void unpublish(String volume, Path target) {
         clearScratch(volume);
         mounts.unmount(target);
         try {
@@ -116,10 +117,10 @@ void unpublish(String volume, Path target) {
                     .build());
         }
         return filesystemUsage(point);
-}
+    }
 
-List<VolumeUsage> filesystemUsage(Path point) {
-String line = programs.check(Command.of("stat", "--file-system", "--format=%S %b %f %a %c %d", point.toString())
+    List<VolumeUsage> filesystemUsage(Path point) {
+        String line = programs.check(Command.of("stat", "--file-system", "--format=%S %b %f %a %c %d", point.toString())
                         .on("the statistics of " + point))
                 .output();
         long[] numbers = Arrays.stream(line.strip().split(" ", -1))

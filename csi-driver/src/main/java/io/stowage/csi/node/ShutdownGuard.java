@@ -1,12 +1,11 @@
 package io.stowage.csi.node;
 
-import io.stowage.csi.node.nfs.NfsMounts;
-
 import io.stowage.csi.Refusal;
 import io.stowage.csi.node.host.Host;
 import io.stowage.csi.node.host.IscsiSession;
 import io.stowage.csi.node.host.Programs;
 import io.stowage.csi.node.host.Programs.Command;
+import io.stowage.csi.node.nfs.NfsMounts;
 import java.time.Duration;
 import java.util.List;
 import org.slf4j.Logger;
@@ -21,12 +20,13 @@ final class ShutdownGuard {
     private ShutdownGuard() {}
 
     /** Does nothing when only the node plugin stops, as in an upgrade. */
-    static void onStop(Host host, Programs programs, List<String> volumes, NfsMounts nfs) { if ((volumes.isEmpty() && nfs.volumes().isEmpty()) || !host.shuttingDown()) {
+    static void onStop(Host host, Programs programs, List<String> volumes, NfsMounts nfs) {
+        if ((volumes.isEmpty() && nfs.volumes().isEmpty()) || !host.shuttingDown()) {
             return;
         }
         LOG.info("the node is shutting down: I/O no longer waits for the agent");
         nfs.releaseAll();
-for (String volume : volumes) {
+        for (String volume : volumes) {
             IscsiSession.of(volume)
                     .filter(session -> !session.setRecoveryTimeout(RECOVERY_TIMEOUT_SECONDS))
                     .flatMap(IscsiSession::disk)

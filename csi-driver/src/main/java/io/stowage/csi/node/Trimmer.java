@@ -1,17 +1,13 @@
 package io.stowage.csi.node;
 
-import io.stowage.csi.node.host.MarkerFiles;
-
 import io.stowage.csi.Refusal;
 import io.stowage.csi.node.host.IscsiSession;
+import io.stowage.csi.node.host.MarkerFiles;
 import io.stowage.csi.node.host.Mounts;
 import io.stowage.csi.node.host.Mounts.Mount;
 import io.stowage.csi.node.host.Programs;
 import io.stowage.csi.node.host.Programs.Command;
 import io.stowage.csi.node.host.ScsiDisk;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -65,10 +61,10 @@ final class Trimmer {
 
     void setExempt(String volume, boolean exempt) {
         if (exempt) {
-exempted.put(volume, "");
-} else {
-exempted.remove(volume);
-}
+            exempted.put(volume, "");
+        } else {
+            exempted.remove(volume);
+        }
     }
 
     void forget(String volume) {

@@ -1,8 +1,5 @@
 package io.stowage.csi.node;
 
-import io.stowage.csi.node.host.MarkerFiles;
-import io.stowage.csi.node.nfs.NfsMounts;
-
 import static io.grpc.Status.Code.INTERNAL;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
@@ -18,10 +15,12 @@ import io.stowage.csi.node.host.DiskHolders;
 import io.stowage.csi.node.host.Host;
 import io.stowage.csi.node.host.Initiator;
 import io.stowage.csi.node.host.Iscsid;
+import io.stowage.csi.node.host.MarkerFiles;
 import io.stowage.csi.node.host.Mounts;
 import io.stowage.csi.node.host.Programs;
 import io.stowage.csi.node.host.Programs.Command;
 import io.stowage.csi.node.host.Programs.Result;
+import io.stowage.csi.node.nfs.NfsMounts;
 import io.stowage.csi.v1.NodeExpandVolumeRequest;
 import io.stowage.csi.v1.NodeGrpc;
 import io.stowage.csi.v1.NodeStageVolumeRequest;
@@ -75,7 +74,10 @@ class NodeRequestsTest {
                         new Publishing(programs, mounts, dir.resolve("scratch")),
                         expansion,
                         new Trimmer(programs, mounts, locks, dir.resolve("no-trim")),
-                        freezer, locks, new NfsMounts(programs, mounts, new MarkerFiles(dir.resolve("nfs-clients")), Duration.ZERO), new MarkerFiles(dir.resolve("nfs-servers"))));
+                        freezer,
+                        locks,
+                        new NfsMounts(programs, mounts, new MarkerFiles(dir.resolve("nfs-clients"))),
+                        new MarkerFiles(dir.resolve("nfs-servers"))));
         channel = UnixSockets.connect(dir.resolve("csi.sock"));
         node = NodeGrpc.newBlockingStub(channel);
     }

@@ -208,13 +208,14 @@ class ClusterTest {
                 + claimOfOwnClass("zero", "replicas: '0'")
                 + claimOfOwnClass("word", "replicas: three")
                 + claimOfOwnClass("too-many", "replicas: '4'")
-                + claimOfOwnClass("shared", "replicas: '1'").replace("ReadWriteOnce", "ReadWriteMany"));
+                + claimOfOwnClass("shared", "replicas: '1', csi.storage.k8s.io/fstype: xfs")
+                        .replace("ReadWriteOnce", "ReadWriteMany"));
 
         user.awaitEvent("misspelt", "'replcas' is unknown");
         user.awaitEvent("zero", "replicas must be a number from 1 to 5, not '0'");
         user.awaitEvent("word", "replicas must be a number from 1 to 5, not 'three'");
         user.awaitEvent("too-many", "4 needed, 3 found");
-        user.awaitEvent("shared", "ReadWriteMany");
+        user.awaitEvent("shared", "ReadOnlyMany must be ext4");
         assertThat(plane.client().persistentVolumes().list().getItems()).isEmpty();
         assertThat(volumes()).isEmpty();
     }

@@ -3,6 +3,7 @@ package io.stowage.e2e.kubernetes;
 import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Stopwatch;
 import io.fabric8.kubernetes.api.model.storage.CSINodeDriver;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Guest;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,6 +22,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.function.Executable;
 
 /**
  * A cluster whose nodes guest-1, guest-2 and so on are emulated machines with real kubelets. Emulation is slow, so the
@@ -44,6 +47,7 @@ final class KubeletCluster implements AutoCloseable {
     private final Path dir;
     private final GuestNetwork network = new GuestNetwork();
     private final Map<String, Guest> guests = new ConcurrentSkipListMap<>();
+    private final Set<String> logsKept = new HashSet<>();
     private ControlPlane plane;
     private Installation stowage;
 
@@ -59,6 +63,12 @@ final class KubeletCluster implements AutoCloseable {
                 .in(tree)
                 .timeout(PATIENCE)
                 .ok();
+    }
+
+    static void step(String name, Executable step) throws Throwable {
+        Stopwatch time = Stopwatch.createStarted();
+        step.execute();
+        System.out.println(name + ": " + time.elapsed().toSeconds() + " s");
     }
 
     static ConditionFactory slowly(String what) {
@@ -186,10 +196,21 @@ final class KubeletCluster implements AutoCloseable {
         Path kept = Files.createDirectories(stowage.logs());
         Files.writeString(
                 kept.resolve("events.log"), plane.kubectl("events", "-A").run().out());
-        for (var guest : guests.entrySet()) {
-            Exec logs =
-                    guest.getValue().command("bash", "-c", "tail -n 500 /var/log/pods/*/*/*.log; dmesg | tail -n 100");
-            Files.writeString(kept.resolve(guest.getKey() + ".log"), logs.run().out());
+        for (String name : guests.keySet()) {
+            keepLogsOf(name);
+        }
+    }
+
+    /** Only the first call counts, so make it before a guest goes for good. */
+    void keepLogsOf(String name) throws IOException {
+        Path kept = Files.createDirectories(stowage.logs()).resolve(name + ".log");
+        if (logsKept.add(name)) {
+            Files.writeString(
+                    kept,
+                    guest(name)
+                            .command("bash", "-c", "tail -n 500 /var/log/pods/*/*/*.log; dmesg | tail -n 100")
+                            .run()
+                            .out());
         }
     }
 }

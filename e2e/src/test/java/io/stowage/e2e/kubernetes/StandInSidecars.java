@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.SecretReference;
 import io.fabric8.kubernetes.api.model.VolumeNodeAffinity;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
@@ -129,6 +130,10 @@ final class StandInSidecars implements AutoCloseable {
         Map<String, String> parameters = new HashMap<>(storageClass.getParameters());
         String fsType = parameters.getOrDefault(FS_TYPE, "ext4");
         parameters.remove(FS_TYPE);
+        String secret = parameters.remove("csi.storage.k8s.io/node-stage-secret-name");
+        SecretReference passphrase = secret == null
+                ? null
+                : new SecretReference(secret, parameters.remove("csi.storage.k8s.io/node-stage-secret-namespace"));
         parameters.put("csi.storage.k8s.io/pv/name", name);
         parameters.put("csi.storage.k8s.io/pvc/name", claim.getMetadata().getName());
         parameters.put("csi.storage.k8s.io/pvc/namespace", claim.getMetadata().getNamespace());
@@ -162,6 +167,7 @@ final class StandInSidecars implements AutoCloseable {
                         .withNodeAffinity(affinity(volume))
                         .withNewCsi()
                         .withVolumeAttributes(volume.getVolumeContextMap())
+                        .withNodeStageSecretRef(passphrase)
                         .withDriver(DRIVER)
                         .withVolumeHandle(volume.getVolumeId())
                         .withFsType(fsType)

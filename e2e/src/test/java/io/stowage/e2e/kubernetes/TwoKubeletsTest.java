@@ -2,10 +2,10 @@ package io.stowage.e2e.kubernetes;
 
 import static io.stowage.e2e.kubernetes.KubeletCluster.PATIENCE;
 import static io.stowage.e2e.kubernetes.KubeletCluster.slowly;
+import static io.stowage.e2e.kubernetes.KubeletCluster.step;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.common.base.Stopwatch;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ScrubStatus;
@@ -20,7 +20,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A pod moves between two real kubelets. The third replica of its volume is with an agent on the host. */
@@ -80,12 +79,6 @@ class TwoKubeletsTest {
         step("the scrub", this::scrub);
         step("doctor, top and a ping", this::reachAcrossNodes);
         cluster.stowage().assertNothingWasForbidden();
-    }
-
-    private static void step(String name, Executable step) throws Throwable {
-        Stopwatch time = Stopwatch.createStarted();
-        step.execute();
-        System.out.println(name + ": " + time.elapsed().toSeconds() + " s");
     }
 
     private void startWriting() throws IOException {

@@ -1,6 +1,6 @@
 package io.stowage.operator.gateway;
-import com.google.common.net.InetAddresses;
 
+import com.google.common.net.InetAddresses;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.protocol.v1.NodeReport;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One watch of one agent: what it was sent, and what it has reported since. Guarded by the gateway's lock. */
 public final class AgentSession {
-private static final int ADDRESSES_MAX = 32;
+    private static final int ADDRESSES_MAX = 32;
 
     /** A report, and what the agent had been asked to do with the replica when the report arrived. */
     record ReportedReplica(ReplicaReport report, @Nullable Intent asked) {
@@ -39,7 +39,7 @@ private static final int ADDRESSES_MAX = 32;
     /** The agent has sent a complete report, so a pool or target that it has not reported is not there. */
     private boolean complete;
 
-private List<String> interfaceAddresses = List.of();
+    private List<String> interfaceAddresses = List.of();
 
     private final Map<String, PoolReport> pools = new HashMap<>();
     private final Map<String, Map<String, ReportedReplica>> replicasByVolumeId = new TreeMap<>();
@@ -59,10 +59,10 @@ private List<String> interfaceAddresses = List.of();
     }
 
     List<String> interfaceAddresses() {
-return interfaceAddresses;
-}
+        return interfaceAddresses;
+    }
 
-/** Why this agent may have no part in the volume. */
+    /** Why this agent may have no part in the volume. */
     Optional<String> whyNot(VolumeRecord record) {
         return FeatureChecks.whyNotOn(node, features, record.neededFeatures());
     }
@@ -103,9 +103,12 @@ return interfaceAddresses;
             targetsByVolumeId.clear();
         }
         if (report.getAddressesCount() > 0) {
-interfaceAddresses = report.getAddressesList().stream().filter(InetAddresses::isInetAddress).limit(ADDRESSES_MAX).toList();
-}
-for (PoolReport pool : report.getPoolsList()) {
+            interfaceAddresses = report.getAddressesList().stream()
+                    .filter(InetAddresses::isInetAddress)
+                    .limit(ADDRESSES_MAX)
+                    .toList();
+        }
+        for (PoolReport pool : report.getPoolsList()) {
             PoolReport before = pools.put(pool.getName(), pool);
             if (before != null
                     && (pool.getState() != PoolReport.State.READY

@@ -1,7 +1,5 @@
 package io.stowage.operator.gateway;
 
-import java.util.HashSet;
-
 import io.stowage.crds.StoragePool;
 import io.stowage.protocol.Features;
 import io.stowage.protocol.v1.Assignments;
@@ -10,6 +8,7 @@ import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.ReplicaAssignment.Intent;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -27,7 +26,7 @@ final class AssignmentFeed {
     private final Map<String, ReplicaAssignment> replicas = new HashMap<>();
     private final Set<String> staleVolumes = new LinkedHashSet<>();
     private final Set<String> nfsVolumes = new HashSet<>();
-private boolean firstSent;
+    private boolean firstSent;
 
     @Nullable
     Intent intent(String replicaId) {
@@ -49,10 +48,15 @@ private boolean firstSent;
         addPools(message, session, cache);
         Map<String, String> removedReplicas = new LinkedHashMap<>();
         Set<String> removedTargets = new LinkedHashSet<>();
-Set<String> removedForwarders = new LinkedHashSet<>();
+        Set<String> removedForwarders = new LinkedHashSet<>();
         List<NodeAssignment> current = new ArrayList<>();
         for (String name : staleVolumes) {
-addNfs(message, name, cache.volume(name).filter(volume -> volume.getSpec().nfsClients().contains(session.node)).isPresent());
+            addNfs(
+                    message,
+                    name,
+                    cache.volume(name)
+                            .filter(volume -> volume.getSpec().nfsClients().contains(session.node))
+                            .isPresent());
             NodeAssignment before = assignmentsByVolume.getOrDefault(name, NodeAssignment.NONE);
             NodeAssignment after = cache.volume(name)
                     .map(volume -> NodeAssignment.of(volume, session, cache))
@@ -69,8 +73,10 @@ addNfs(message, name, cache.volume(name).filter(volume -> volume.getSpec().nfsCl
                     .ifPresent(target -> removedTargets.add(target.getVolume().getId()));
             after.target().filter(_ -> !after.target().equals(before.target())).ifPresent(message::addTargets);
             before.forwarder().ifPresent(forwarder -> removedForwarders.add(forwarder.getVolumeId()));
-after.forwarder().filter(_ -> !after.forwarder().equals(before.forwarder())).ifPresent(message::addForwarders);
-current.add(after);
+            after.forwarder()
+                    .filter(_ -> !after.forwarder().equals(before.forwarder()))
+                    .ifPresent(message::addForwarders);
+            current.add(after);
         }
         staleVolumes.clear();
         // In a second pass, since a recovered volume keeps its UUIDs under another name.
@@ -80,7 +86,7 @@ current.add(after);
                     .ifPresent(
                             target -> removedTargets.remove(target.getVolume().getId()));
             assignment.forwarder().ifPresent(forwarder -> removedForwarders.remove(forwarder.getVolumeId()));
-for (ReplicaAssignment replica : assignment.replicas()) {
+            for (ReplicaAssignment replica : assignment.replicas()) {
                 removedReplicas.remove(replica.getReplicaId());
                 if (!replica.equals(replicas.put(replica.getReplicaId(), replica))) {
                     message.addReplicas(replica);
@@ -93,20 +99,21 @@ for (ReplicaAssignment replica : assignment.replicas()) {
         });
         removedTargets.forEach(session::forgetTarget);
         Assignments built = message.addAllRemovedReplicaIds(removedReplicas.keySet())
-                .addAllRemovedTargetVolumeIds(removedTargets).addAllRemovedForwarderVolumeIds(removedForwarders)
+                .addAllRemovedTargetVolumeIds(removedTargets)
+                .addAllRemovedForwarderVolumeIds(removedForwarders)
                 .build();
         return Optional.of(built).filter(changes -> !changes.equals(Assignments.getDefaultInstance()));
     }
 
     private void addNfs(Assignments.Builder message, String volumeName, boolean isClient) {
-if (isClient && nfsVolumes.add(volumeName)) {
-message.addNfsVolumeNames(volumeName);
-} else if (!isClient && nfsVolumes.remove(volumeName)) {
-message.addRemovedNfsVolumeNames(volumeName);
-}
-}
+        if (isClient && nfsVolumes.add(volumeName)) {
+            message.addNfsVolumeNames(volumeName);
+        } else if (!isClient && nfsVolumes.remove(volumeName)) {
+            message.addRemovedNfsVolumeNames(volumeName);
+        }
+    }
 
-private void addPools(Assignments.Builder message, AgentSession session, ResourceCache cache) {
+    private void addPools(Assignments.Builder message, AgentSession session, ResourceCache cache) {
         Set<String> removed = new TreeSet<>(pools.keySet());
         for (StoragePool pool : cache.poolsOn(session.node)) {
             removed.remove(pool.name());

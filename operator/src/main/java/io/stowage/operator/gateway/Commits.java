@@ -1,7 +1,5 @@
 package io.stowage.operator.gateway;
 
-import io.stowage.operator.wire.SharerRecords;
-
 import io.stowage.crds.Attachment;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
@@ -14,6 +12,7 @@ import io.stowage.crds.SnapshotOutcome;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.operator.wire.Records;
+import io.stowage.operator.wire.SharerRecords;
 import io.stowage.protocol.Generations;
 import io.stowage.protocol.v1.CommitReply;
 import io.stowage.protocol.v1.CommitRequest;
@@ -132,16 +131,25 @@ public final class Commits {
                 .withMembers(members)
                 .withHalted(request.getHalted())
                 .withSnapshots(snapshots(record, request, clock))
-                .withSharers(record.sharers().stream().map(sharer -> updated(sharer, request)).toList())
-.withReservations(request.hasReservations() ? SharerRecords.fromWire(request.getReservations()) : record.reservations())
-.withRevert(request.getReverted() ? null : record.revert()));
+                .withSharers(record.sharers().stream()
+                        .map(sharer -> updated(sharer, request))
+                        .toList())
+                .withReservations(
+                        request.hasReservations()
+                                ? SharerRecords.fromWire(request.getReservations())
+                                : record.reservations())
+                .withRevert(request.getReverted() ? null : record.revert()));
     }
 
     private static Sharer updated(Sharer sharer, CommitRequest request) {
-return request.getSharersList().stream().filter(update -> update.getId().equals(sharer.id())).findFirst().map(update -> SharerRecords.updated(sharer, update)).orElse(sharer);
-}
+        return request.getSharersList().stream()
+                .filter(update -> update.getId().equals(sharer.id()))
+                .findFirst()
+                .map(update -> SharerRecords.updated(sharer, update))
+                .orElse(sharer);
+    }
 
-/** A snapshot is taken once, and leaves the record only after its deletion. */
+    /** A snapshot is taken once, and leaves the record only after its deletion. */
     private static boolean snapshotsFit(VolumeRecord record, CommitRequest request) {
         var taken = request.getTakenSnapshot();
         return (!request.hasTakenSnapshot()

@@ -1,7 +1,5 @@
 package io.stowage.operator.gateway;
 
-import java.util.Objects;
-
 import io.stowage.crds.AgentStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
@@ -30,6 +28,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -140,10 +139,10 @@ public final class Gateway implements AutoCloseable {
             if (report.getComplete()) {
                 liveness.forgetNode(session.node);
                 departedNodes.remove(session.node);
-}
-if (report.getComplete() || report.getAddressesCount() > 0) {
-cache.volumesOn(session.node).forEach(name -> queue.add(Work.volume(name)));
-}
+            }
+            if (report.getComplete() || report.getAddressesCount() > 0) {
+                cache.volumesOn(session.node).forEach(name -> queue.add(Work.volume(name)));
+            }
             for (ReplicaReport replica : report.getReplicasList()) {
                 poolsChanged |= !cache.knows(replica);
                 cache.volumeWithId(replica.getVolumeId()).ifPresent(volume -> {
@@ -365,7 +364,12 @@ cache.volumesOn(session.node).forEach(name -> queue.add(Work.volume(name)));
         private void refreshTarget(BlockVolume volume) {
             volume.status().attachment().ifPresent(attachment -> {
                 queue.add(Work.volume(volume.name()));
-                Stream.concat(Stream.of(attachment.node()), volume.status().sharers().stream().map(sharer -> sharer.node())).map(sessions::get).filter(Objects::nonNull).forEach(session -> markStale(session, volume.name()));
+                Stream.concat(
+                                Stream.of(attachment.node()),
+                                volume.status().sharers().stream().map(sharer -> sharer.node()))
+                        .map(sessions::get)
+                        .filter(Objects::nonNull)
+                        .forEach(session -> markStale(session, volume.name()));
             });
         }
 

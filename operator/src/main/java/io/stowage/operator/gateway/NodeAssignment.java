@@ -1,9 +1,5 @@
 package io.stowage.operator.gateway;
 
-import io.stowage.crds.TargetStatus;
-import io.stowage.protocol.v1.ForwarderAssignment;
-import io.stowage.operator.wire.SharerRecords;
-
 import io.stowage.crds.Attachment;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BlockVolume;
@@ -15,11 +11,14 @@ import io.stowage.crds.ReplicaStatus.Fate;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.Sharer;
+import io.stowage.crds.TargetStatus;
 import io.stowage.crds.Tombstone;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.operator.wire.Records;
 import io.stowage.operator.wire.ReplicaLabels;
+import io.stowage.operator.wire.SharerRecords;
+import io.stowage.protocol.v1.ForwarderAssignment;
 import io.stowage.protocol.v1.Peer;
 import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.ReplicaAssignment.Intent;
@@ -33,7 +32,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** What one node must do for one volume. */
-record NodeAssignment(List<ReplicaAssignment> replicas, Optional<TargetAssignment> target, Optional<ForwarderAssignment> forwarder) {
+record NodeAssignment(
+        List<ReplicaAssignment> replicas, Optional<TargetAssignment> target, Optional<ForwarderAssignment> forwarder) {
     static final NodeAssignment NONE = new NodeAssignment(List.of(), Optional.empty(), Optional.empty());
 
     static NodeAssignment of(BlockVolume volume, AgentSession session, ResourceCache cache) {
@@ -66,21 +66,38 @@ record NodeAssignment(List<ReplicaAssignment> replicas, Optional<TargetAssignmen
                 replica -> replica.toBuilder().setTargetNode(targetNode).build());
         boolean hostsTarget = hasFeatures && targetNode.equals(session.node);
         return new NodeAssignment(
-                replicas, hostsTarget ? Optional.of(target(volume, record, description, cache)) : Optional.empty(),
-record.sharers().stream().filter(sharer -> hasFeatures && sharer.node().equals(session.node)).findFirst().map(sharer -> forwarder(volume, record, sharer, cache)));
-}
+                replicas,
+                hostsTarget ? Optional.of(target(volume, record, description, cache)) : Optional.empty(),
+                record.sharers().stream()
+                        .filter(sharer -> hasFeatures && sharer.node().equals(session.node))
+                        .findFirst()
+                        .map(sharer -> forwarder(volume, record, sharer, cache)));
+    }
 
-private static ForwarderAssignment forwarder(BlockVolume volume, VolumeRecord record, Sharer sharer, ResourceCache cache) {
-ForwarderAssignment.Builder forwarder = ForwarderAssignment.newBuilder().setVolumeId(record.volumeId()).setVolumeName(volume.name()).setSizeBytes(record.sizeBytes()).setSharer(SharerRecords.toWire(sharer))
-.setSecondary(record.sharers().stream().takeWhile(other -> !other.equals(sharer)).anyMatch(earlier -> !earlier.readOnly()));
-Attachment attachment = record.attachment();
-if (attachment != null && attachment.exported()) {
-// A node without pools has its address only in the target's status.
-TargetStatus target = volume.status().target();
-forwarder.setTargetAttachmentId(attachment.id()).setTargetNode(attachment.node()).setTargetAddress(target != null && !target.address().isEmpty() ? target.address() : cache.address(attachment.node()));
-}
-return forwarder.build();
-}
+    private static ForwarderAssignment forwarder(
+            BlockVolume volume, VolumeRecord record, Sharer sharer, ResourceCache cache) {
+        ForwarderAssignment.Builder forwarder = ForwarderAssignment.newBuilder()
+                .setVolumeId(record.volumeId())
+                .setVolumeName(volume.name())
+                .setSizeBytes(record.sizeBytes())
+                .setSharer(SharerRecords.toWire(sharer))
+                .setSecondary(record.sharers().stream()
+                        .takeWhile(other -> !other.equals(sharer))
+                        .anyMatch(earlier -> !earlier.readOnly()));
+        Attachment attachment = record.attachment();
+        if (attachment != null && attachment.exported()) {
+            // A node without pools has its address only in the target's status.
+            TargetStatus target = volume.status().target();
+            forwarder
+                    .setTargetAttachmentId(attachment.id())
+                    .setTargetNode(attachment.node())
+                    .setTargetAddress(
+                            target != null && !target.address().isEmpty()
+                                    ? target.address()
+                                    : cache.address(attachment.node()));
+        }
+        return forwarder.build();
+    }
 
     private static ReplicaAssignment member(
             BlockVolume volume, VolumeRecord record, Member member, VolumeDescription description) {

@@ -1,7 +1,6 @@
 package io.stowage.operator.gateway;
 
 import com.google.common.collect.Sets;
-
 import io.stowage.crds.AgentStatus;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
@@ -122,10 +121,10 @@ final class ResourceCache {
     }
 
     static Set<String> nodesOf(BlockVolume volume) {
-return Sets.union(volume.status().nodes(), Set.copyOf(volume.getSpec().nfsClients()));
-}
+        return Sets.union(volume.status().nodes(), Set.copyOf(volume.getSpec().nfsClients()));
+    }
 
-void setPool(String name, Optional<StoragePool> pool) {
+    void setPool(String name, Optional<StoragePool> pool) {
         StoragePool before = pools.remove(name);
         if (before != null) {
             poolsByNode.computeIfPresent(

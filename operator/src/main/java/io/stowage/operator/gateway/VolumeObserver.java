@@ -68,24 +68,26 @@ final class VolumeObserver {
                 .withTombstones(status.tombstones().stream()
                         .filter(tombstone -> !observer.freed(tombstone))
                         .toList());
-        status = SnapshotSpaceObserver.observe(status, observer::presentReport).withNfsClientAddresses(observer.nfsClientAddresses());
+        status = SnapshotSpaceObserver.observe(status, observer::presentReport)
+                .withNfsClientAddresses(observer.nfsClientAddresses());
         Attachment attachment = record.attachment();
         return attachment == null ? status : observer.withTarget(status, attachment, agentLeft, now);
     }
 
     /** A client whose agent is away keeps its addresses, since its mounts go on. */
-private Map<String, List<String>> nfsClientAddresses() {
-Map<String, List<String>> addresses = new HashMap<>(volume.status().nfsClientAddresses());
-addresses.keySet().retainAll(volume.getSpec().nfsClients());
-for (String node : volume.getSpec().nfsClients()) {
-AgentSession session = sessions.get(node);
-if (session != null && !session.interfaceAddresses().isEmpty()) { addresses.put(node, session.interfaceAddresses());
-}
-}
-return addresses;
-}
+    private Map<String, List<String>> nfsClientAddresses() {
+        Map<String, List<String>> addresses = new HashMap<>(volume.status().nfsClientAddresses());
+        addresses.keySet().retainAll(volume.getSpec().nfsClients());
+        for (String node : volume.getSpec().nfsClients()) {
+            AgentSession session = sessions.get(node);
+            if (session != null && !session.interfaceAddresses().isEmpty()) {
+                addresses.put(node, session.interfaceAddresses());
+            }
+        }
+        return addresses;
+    }
 
-private VolumeRecord haltIfBehind() {
+    private VolumeRecord haltIfBehind() {
         if (!record.halted().isEmpty()) {
             return record;
         }
@@ -155,9 +157,14 @@ private VolumeRecord haltIfBehind() {
             }
             return withProgress(status, List.of())
                     .withTarget(new TargetStatus(
-                            attachment.id(),
-                            TargetStatus.State.OPENING,
-                            "the agent on " + attachment.node() + " is not connected", 0).withAddress(status.target() == null ? "" : status.target().address()));
+                                    attachment.id(),
+                                    TargetStatus.State.OPENING,
+                                    "the agent on " + attachment.node() + " is not connected",
+                                    0)
+                            .withAddress(
+                                    status.target() == null
+                                            ? ""
+                                            : status.target().address()));
         }
         List<String> features =
                 Features.OURS.stream().filter(session.features::contains).toList();
@@ -197,7 +204,9 @@ private VolumeRecord haltIfBehind() {
                                                         report.getHold().getSerial())
                                                 : null,
                                         report.hasUnfoldedBytes() ? report.getUnfoldedBytes() : null,
-                                        report.getFoldProblem(), record.sharers().isEmpty() ? "" : session.address, report.getSharersMap())
+                                        report.getFoldProblem(),
+                                        record.sharers().isEmpty() ? "" : session.address,
+                                        report.getSharersMap())
                                 : null)
                 .withScrub(scrub(status.scrub(), report.getScrub(), now));
     }

@@ -1,13 +1,12 @@
 package io.stowage.operator.kubernetes;
 
-import io.stowage.operator.kubernetes.nfs.NfsController;
-
 import io.stowage.operator.backup.BackupController;
 import io.stowage.operator.gateway.GatewayServer;
 import io.stowage.operator.kubernetes.drain.DrainController;
 import io.stowage.operator.kubernetes.failover.ControlPodSpread;
 import io.stowage.operator.kubernetes.failover.FailedPods;
 import io.stowage.operator.kubernetes.failover.StuckPods;
+import io.stowage.operator.kubernetes.nfs.NfsController;
 import io.stowage.operator.kubernetes.sdk.Reconcilers;
 import io.stowage.operator.rebalance.AutoRebalancer;
 import io.stowage.operator.rebalance.RebalanceMode;
@@ -107,8 +106,8 @@ public final class KubernetesOperator {
                 var _ = DrainController.start(store, settings.namespace(), settings.guardsDrains());
                 var _ = settings.spreadsPods() ? ControlPodSpread.start(store, settings.namespace()) : null;
                 var _ = settings.runsNfsServers() ? NfsController.start(store, settings.namespace()) : null;
-var _ = settings.runsNfsServers() ? StuckPods.startForNfsServers(store, settings.namespace()) : null;
-var _ = settings.restartsFailedPods() ? FailedPods.start(store) : null;
+                var _ = settings.runsNfsServers() ? StuckPods.startForNfsServers(store, settings.namespace()) : null;
+                var _ = settings.restartsFailedPods() ? FailedPods.start(store) : null;
                 var _ = settings.deleteStuckPodsAfter()
                         .map(gracePeriod -> StuckPods.start(store, gracePeriod))
                         .orElse(null)) {

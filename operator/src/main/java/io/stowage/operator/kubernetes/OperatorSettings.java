@@ -19,7 +19,8 @@ public record OperatorSettings(
         Optional<Duration> deleteStuckPodsAfter,
         boolean restartsFailedPods,
         boolean guardsDrains,
-        boolean spreadsPods, boolean runsNfsServers,
+        boolean spreadsPods,
+        boolean runsNfsServers,
         Tls tls,
         Duration certificateLifetime,
         RebalanceMode rebalance) {

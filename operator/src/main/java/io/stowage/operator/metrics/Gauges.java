@@ -1,8 +1,5 @@
 package io.stowage.operator.metrics;
 
-import io.stowage.crds.NfsStatus;
-import io.stowage.crds.SharerRequest;
-
 import static io.stowage.operator.work.SteadyClock.WALL_CLOCK_SKEW_MAX;
 
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
@@ -14,7 +11,9 @@ import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Names;
+import io.stowage.crds.NfsStatus;
 import io.stowage.crds.Schedule;
+import io.stowage.crds.SharerRequest;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.VolumeCopies;
 import java.time.Instant;
@@ -40,10 +39,13 @@ final class Gauges {
             new Gauge("stowage_volume_failures_tolerated", "How many more nodes the volume can lose.");
     private final Gauge info =
             new Gauge("stowage_volume_info", "1, with the volume's claim and the node that uses it.");
-    private final Gauge sharerConnected = new Gauge("stowage_volume_node_connected", "1 while this node of a shared volume is served by its target.");
-private final Gauge nfsReady = new Gauge("stowage_volume_nfs_ready", "1 while the volume's NFS server takes connections.");
-private final Gauge nfsClients = new Gauge("stowage_volume_nfs_clients", "The nodes that mount the volume's files.");
-private final Gauge poolReady = new Gauge("stowage_pool_ready", "1 while the pool is Ready.");
+    private final Gauge sharerConnected =
+            new Gauge("stowage_volume_node_connected", "1 while this node of a shared volume is served by its target.");
+    private final Gauge nfsReady =
+            new Gauge("stowage_volume_nfs_ready", "1 while the volume's NFS server takes connections.");
+    private final Gauge nfsClients =
+            new Gauge("stowage_volume_nfs_clients", "The nodes that mount the volume's files.");
+    private final Gauge poolReady = new Gauge("stowage_pool_ready", "1 while the pool is Ready.");
     private final Gauge drainHeld =
             new Gauge("stowage_node_drain_held", "1 while the node is cordoned and may not be drained.");
     private final Gauge lastBackup =
@@ -89,30 +91,33 @@ private final Gauge poolReady = new Gauge("stowage_pool_ready", "1 while the poo
             shardsInSync.set(name, status.parity() == null ? 0 : status.parity().inSyncShards());
         });
         addSharing(volume, name);
-String claim = Names.annotation(volume, BackupMarks.CLAIM);
+        String claim = Names.annotation(volume, BackupMarks.CLAIM);
         int slash = claim.indexOf('/');
         info.set(
                 name.add("namespace", claim.substring(0, Math.max(slash, 0)))
                         .add("claim", claim.substring(slash + 1))
                         .add(
                                 "node",
-                                volume.requestedAttachment().or(() -> status.attachment().filter(_ -> !status.sharers().isEmpty())).map(attachment -> attachment.node())
+                                volume.requestedAttachment()
+                                        .or(() -> status.attachment()
+                                                .filter(_ -> !status.sharers().isEmpty()))
+                                        .map(attachment -> attachment.node())
                                         .orElse("")),
                 true);
     }
 
     private void addSharing(BlockVolume volume, Labels name) {
-for (SharerRequest request : volume.getSpec().attachments()) {
-sharerConnected.set(name.add("node", request.node()), volume.servingOn(request.node()));
-}
-if (!volume.getSpec().nfsClients().isEmpty()) {
-NfsStatus nfs = volume.status().nfs();
-nfsReady.set(name, nfs != null && nfs.ready());
-nfsClients.set(name, volume.getSpec().nfsClients().size());
-}
-}
+        for (SharerRequest request : volume.getSpec().attachments()) {
+            sharerConnected.set(name.add("node", request.node()), volume.servingOn(request.node()));
+        }
+        if (!volume.getSpec().nfsClients().isEmpty()) {
+            NfsStatus nfs = volume.status().nfs();
+            nfsReady.set(name, nfs != null && nfs.ready());
+            nfsClients.set(name, volume.getSpec().nfsClients().size());
+        }
+    }
 
-/** A forgotten pool is left out, since nobody expects it back. */
+    /** A forgotten pool is left out, since nobody expects it back. */
     private void addPools(List<StoragePool> pools) {
         Map<String, Boolean> held = new HashMap<>();
         for (StoragePool pool : pools) {

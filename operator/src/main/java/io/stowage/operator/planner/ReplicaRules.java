@@ -1,7 +1,6 @@
 package io.stowage.operator.planner;
 
 import io.stowage.crds.Attachment;
-import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.Durations;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Fate;
@@ -156,7 +155,9 @@ final class ReplicaRules {
         staying.clear();
         List<ReplicaDraft> candidates = new ArrayList<>(set.members());
         candidates.removeIf(replica -> replica.gone() || replica.leaving() || replica.overdue());
-        String home = draft.spec().attachedNodes().stream().findFirst().orElse(draft.spec().preferredNode());
+        String home = draft.spec().attachedNodes().stream()
+                .findFirst()
+                .orElse(draft.spec().preferredNode());
         Comparator<ReplicaDraft> best = Comparator.comparing(draft::isMovingAway)
                 .thenComparingInt(ReplicaRules::distanceFromGood)
                 .thenComparing(replica -> replica.status().fate() == Fate.RETIRE)

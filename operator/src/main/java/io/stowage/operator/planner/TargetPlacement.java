@@ -20,19 +20,26 @@ final class TargetPlacement {
 
     static void plan(VolumeDraft draft, int rebuildsPerNode) {
         boolean open = draft.initialized() && draft.halted().isEmpty();
-boolean exportable = open && draft.revert() == null && !BackupMarks.restoring(draft.volume());
-SharerRules.plan(draft, exportable);
-AttachmentRequest request = draft.spec().attachment();
-if (draft.sharers().isEmpty() && draft.attachment() != null && draft.attachment().exported() && !draft.attachment().answers(request)) {
-draft.detach();
-}
-if (exportable && request != null && (draft.attachment() == null || !draft.attachment().exported())) {
-draft.attach(request.node(), true, request.request());
-}
+        boolean exportable = open && draft.revert() == null && !BackupMarks.restoring(draft.volume());
+        SharerRules.plan(draft, exportable);
+        AttachmentRequest request = draft.spec().attachment();
+        if (draft.sharers().isEmpty()
+                && draft.attachment() != null
+                && draft.attachment().exported()
+                && !draft.attachment().answers(request)) {
+            draft.detach();
+        }
+        if (exportable
+                && request != null
+                && (draft.attachment() == null || !draft.attachment().exported())) {
+            draft.attach(request.node(), true, request.request());
+        }
         Optional<String> host = open ? workingHost(draft) : Optional.empty();
         RepairRules.grantRebuilds(draft, host.isPresent(), rebuildsPerNode);
         host.ifPresent(node -> RepairRules.startScrub(draft, node));
-        if (!draft.sharers().isEmpty() || (draft.attachment() != null && draft.attachment().exported())) { return;
+        if (!draft.sharers().isEmpty()
+                || (draft.attachment() != null && draft.attachment().exported())) {
+            return;
         }
         // Even without a good replica, a target must run beside one that went back in time, to notice when the newer
         // disk is put back.

@@ -76,7 +76,9 @@ final class VolumeHealth {
                 draft.move(),
                 Obstacles.of(draft),
                 ParityRules.describe(draft),
-                before.shardSnapshotSpace(), before.nfs(), before.nfsClientAddresses());
+                before.shardSnapshotSpace(),
+                before.nfs(),
+                before.nfsClientAddresses());
     }
 
     private static BlockVolumeStatus.Phase phase(VolumeDraft draft) {
@@ -220,7 +222,10 @@ final class VolumeHealth {
                     + Names.holderOf(draft.volume().volumeId());
         }
         if (draft.attachment() != null) {
-            return "it will be deleted once it is detached from " + (draft.sharers().isEmpty() ? draft.attachment().node() : String.join(", ", draft.spec().attachedNodes()));
+            return "it will be deleted once it is detached from "
+                    + (draft.sharers().isEmpty()
+                            ? draft.attachment().node()
+                            : String.join(", ", draft.spec().attachedNodes()));
         }
         List<String> silent = draft.tombstones().stream()
                 .flatMap(tombstone -> draft.cluster().poolWithId(tombstone.poolId()).stream())
@@ -238,8 +243,9 @@ final class VolumeHealth {
         TargetStatus target = draft.target();
         String detail = target == null ? "" : target.message();
         if (!draft.spec().attachments().isEmpty()) {
-SharerRules.describe(draft, conditions);
-} else if (draft.spec().attachment() == null) { conditions.set(BlockVolumeStatus.ATTACHED, false, "Detached", "");
+            SharerRules.describe(draft, conditions);
+        } else if (draft.spec().attachment() == null) {
+            conditions.set(BlockVolumeStatus.ATTACHED, false, "Detached", "");
         } else if (attachment == null
                 || !attachment.exported()
                 || !draft.halted().isEmpty()) {

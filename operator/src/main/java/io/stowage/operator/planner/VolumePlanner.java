@@ -63,9 +63,9 @@ final class VolumePlanner {
                 && draft.attachment() != null
                 && draft.attachment().exported();
         if (deleting && !inUse) {
-draft.sharers().clear();
-}
-if (deleting && !inUse && !draft.keepsSnapshots()) {
+            draft.sharers().clear();
+        }
+        if (deleting && !inUse && !draft.keepsSnapshots()) {
             draft.detach();
             draft.snapshots().clear();
             draft.setOrigin(null);

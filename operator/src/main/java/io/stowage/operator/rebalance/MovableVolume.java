@@ -71,7 +71,7 @@ final class MovableVolume {
 
     boolean isUsedOn(String node) {
         List<String> attached = volume.getSpec().attachedNodes();
-return attached.isEmpty() ? volume.getSpec().preferredNode().equals(node) : attached.contains(node);
+        return attached.isEmpty() ? volume.getSpec().preferredNode().equals(node) : attached.contains(node);
     }
 
     boolean mayMove(StoragePool from, StoragePool to) {

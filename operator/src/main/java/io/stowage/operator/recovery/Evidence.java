@@ -187,9 +187,11 @@ final class Evidence {
                         .sorted()
                         .toList(),
                 newest.hasRecord() ? stored.parity() : parityOfFirst(newest).orElse(null),
-// No label has these two, so they stay as the control plane has them.
-known.sharers(),
-Optional.ofNullable(known.record()).map(VolumeRecord::reservations).orElse(null));
+                // No label has these two, so they stay as the control plane has them.
+                known.sharers(),
+                Optional.ofNullable(known.record())
+                        .map(VolumeRecord::reservations)
+                        .orElse(null));
         if (!record.heldBy(kept.stream().filter(Member::inSync).toList())) {
             return Optional.empty();
         }
@@ -197,20 +199,22 @@ Optional.ofNullable(known.record()).map(VolumeRecord::reservations).orElse(null)
                 .filter(tombstone -> !members.containsKey(tombstone.replicaId()))
                 .toList();
         return Optional.of(new BlockVolumeStatus(
-                BlockVolumeStatus.Phase.PENDING,
-                "it was just recovered",
-                0,
-                sizeBytes,
-                0,
-                kept.stream().map(this::replica).toList(),
-                record,
-                tombstones,
-                null,
-                known.scrub(),
-                null,
-                known.revert(),
-                null,
-                known.conditions()).withNfs(known.nfs()).withNfsClientAddresses(known.nfsClientAddresses()));
+                        BlockVolumeStatus.Phase.PENDING,
+                        "it was just recovered",
+                        0,
+                        sizeBytes,
+                        0,
+                        kept.stream().map(this::replica).toList(),
+                        record,
+                        tombstones,
+                        null,
+                        known.scrub(),
+                        null,
+                        known.revert(),
+                        null,
+                        known.conditions())
+                .withNfs(known.nfs())
+                .withNfsClientAddresses(known.nfsClientAddresses()));
     }
 
     /**

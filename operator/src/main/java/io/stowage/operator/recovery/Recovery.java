@@ -161,8 +161,14 @@ public final class Recovery {
      */
     private BlockVolume takeFromRestore(BlockVolume volume, ReplicaLabel newest) {
         BlockVolume described = ReplicaLabels.resource(volume.name(), newest.getVolume(), newest.hasRecord());
-        BlockVolume copy = volume.withSpec(
-                described.getSpec().with().shared(volume.getSpec().shared()).attachment(volume.getSpec().attachment()).attachments(volume.getSpec().attachments()).nfsClients(volume.getSpec().nfsClients()).build());
+        BlockVolume copy = volume.withSpec(described
+                .getSpec()
+                .with()
+                .shared(volume.getSpec().shared())
+                .attachment(volume.getSpec().attachment())
+                .attachments(volume.getSpec().attachments())
+                .nfsClients(volume.getSpec().nfsClients())
+                .build());
         copy.getMetadata().setLabels(described.getMetadata().getLabels());
         copy.getMetadata().setAnnotations(described.getMetadata().getAnnotations());
         BackupMarks.set(copy, Names.RECOVERED_ANNOTATION, newest.getVolume().getId());

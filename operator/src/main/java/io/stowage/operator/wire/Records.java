@@ -1,7 +1,5 @@
 package io.stowage.operator.wire;
 
-import java.util.Optional;
-
 import io.stowage.crds.Attachment;
 import io.stowage.crds.Member;
 import io.stowage.crds.Parity;
@@ -10,6 +8,7 @@ import io.stowage.crds.Snapshot;
 import io.stowage.crds.SnapshotTerms;
 import io.stowage.crds.VolumeRecord;
 import java.util.List;
+import java.util.Optional;
 
 /** Converts a volume's record between the resource's form and the wire's. */
 public final class Records {
@@ -82,11 +81,12 @@ public final class Records {
             if (room >= 0) {
                 wire.getSnapshotsBuilder(i).setName(name);
             }
-}
-// These come last, since they take no room in a label.
-record.sharers().forEach(sharer -> wire.addSharers(SharerRecords.toWire(sharer)));
-Optional.ofNullable(record.reservations()).map(SharerRecords::toWire).ifPresent(wire::setReservations);
-return wire.build(); }
+        }
+        // These come last, since they take no room in a label.
+        record.sharers().forEach(sharer -> wire.addSharers(SharerRecords.toWire(sharer)));
+        Optional.ofNullable(record.reservations()).map(SharerRecords::toWire).ifPresent(wire::setReservations);
+        return wire.build();
+    }
 
     /** Reads the record of a label, which has no sharers. Agents never see which request an attachment answers, so that comes back empty. So does a release, whose hold is over. */
     public static VolumeRecord fromWire(io.stowage.protocol.v1.VolumeRecord wire) {
@@ -137,6 +137,9 @@ return wire.build(); }
                         ? new Parity(
                                 wire.getParity().getDataShards(),
                                 wire.getParity().getParityShards(),
-                                wire.getParity().getMirroredUntil()) : null, List.of(), null);
+                                wire.getParity().getMirroredUntil())
+                        : null,
+                List.of(),
+                null);
     }
 }

@@ -34,7 +34,7 @@ public final class ReplicaLabels {
     private static final String HOT_BUDGET = "hotBudget";
     private static final String FOLD_AFTER = "foldAfter";
     private static final String SHARED = "shared";
-private static final String SHARD = "shard";
+    private static final String SHARD = "shard";
     private static final String JOINED_LATER = "joinedLater";
     private static final String SELECTOR = "poolSelector/";
     private static final String LABEL = "label/";
@@ -46,7 +46,7 @@ private static final String SHARD = "shard";
         BlockVolumeSpec spec = volume.getSpec();
         Map<String, String> notes = new LinkedHashMap<>();
         notes.put(PARITY, spec.parity());
-notes.put(SHARED, spec.shared() ? "true" : "");
+        notes.put(SHARED, spec.shared() ? "true" : "");
         notes.put(HOT_BUDGET, spec.hotBudget());
         notes.put(FOLD_AFTER, spec.foldAfter());
         notes.put(PREFERRED_NODE, spec.preferredNode());
@@ -154,7 +154,8 @@ notes.put(SHARED, spec.shared() ? "true" : "");
                         .withParity(description.getNotesOrDefault(PARITY, ""))
                         .withHotBudget(description.getNotesOrDefault(HOT_BUDGET, ""))
                         .withFoldAfter(description.getNotesOrDefault(FOLD_AFTER, ""))
-                        .withShared(description.containsNotes(SHARED)).withFormatted(formatted));
+                        .withShared(description.containsNotes(SHARED))
+                        .withFormatted(formatted));
         volume.getMetadata().setLabels(notes(description, LABEL));
         volume.getMetadata().setAnnotations(notes(description, ANNOTATION));
         return volume;

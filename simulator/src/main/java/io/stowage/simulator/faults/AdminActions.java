@@ -3,7 +3,6 @@ package io.stowage.simulator.faults;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.crds.ParityScheme;
 import io.stowage.crds.StoragePoolSpec;
 import io.stowage.simulator.oracle.CheckedCluster;
 import io.stowage.simulator.oracle.VolumeModel;
@@ -16,7 +15,6 @@ import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.SeededRandom;
 import io.stowage.simulator.world.World;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /** An administrator's actions, which are injected among the faults. */
 public final class AdminActions {
@@ -32,8 +30,7 @@ public final class AdminActions {
     private final SnapshotActions snapshots;
     private final MoveActions moves;
 
-    public AdminActions(
-            CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, VolumeKinds kinds) {
+    public AdminActions(CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, VolumeKinds kinds) {
         this.cluster = cluster;
         this.world = cluster.world;
         this.random = world.random;
@@ -59,7 +56,7 @@ public final class AdminActions {
         BlockVolumeSpec spec = cluster.resource(volume).getSpec();
         switch (fault) {
             case FORCED_ATTACH -> volumes.attachOne(volume);
-case DETACHED -> volumes.detach(volume);
+            case DETACHED -> volumes.detach(volume);
             case REPLICA_COUNT_CHANGED -> {
                 if (volumes.changeParity(volume)) {
                     return true;

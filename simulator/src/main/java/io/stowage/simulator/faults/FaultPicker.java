@@ -48,9 +48,9 @@ public final class FaultPicker implements ProtocolEvent.Listener {
                     Collections.nCopies(random.chance(share) ? fault.weight * random.oneOf(1, 1, 4) : 0, fault));
         }
         if (adminActions.volumes.shared()) {
-weightedFaults.addAll(Collections.nCopies(1 + weightedFaults.size() / 8, Fault.DETACHED));
-}
-if (focus.stream().anyMatch(fault -> fault.weight > 0)) {
+            weightedFaults.addAll(Collections.nCopies(1 + weightedFaults.size() / 8, Fault.DETACHED));
+        }
+        if (focus.stream().anyMatch(fault -> fault.weight > 0)) {
             weightedFaults.clear();
             focus.stream().filter(fault -> fault.weight > 0).forEach(weightedFaults::add);
         }

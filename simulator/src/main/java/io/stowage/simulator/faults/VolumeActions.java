@@ -1,10 +1,8 @@
 package io.stowage.simulator.faults;
 
-import io.stowage.crds.Attachment;
-import io.stowage.simulator.world.Machine;
-
 import static io.stowage.simulator.oracle.Stamps.BLOCK;
 
+import io.stowage.crds.Attachment;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.ParityScheme;
@@ -13,6 +11,7 @@ import io.stowage.simulator.oracle.CheckedCluster;
 import io.stowage.simulator.oracle.VolumeModel;
 import io.stowage.simulator.workload.Admin;
 import io.stowage.simulator.workload.Consumers;
+import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.SeededRandom;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,12 +29,11 @@ public final class VolumeActions {
     /** What volumes get, at once or later. Null in a run of mirrors. */
     private final @Nullable ParityScheme parity;
 
-private final boolean shared;
+    private final boolean shared;
 
-    VolumeActions(
-            CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, VolumeKinds kinds) {
-this.parity = kinds.parity();
-this.shared = kinds.shared();
+    VolumeActions(CheckedCluster cluster, Admin admin, Outages outages, Consumers consumers, VolumeKinds kinds) {
+        this.parity = kinds.parity();
+        this.shared = kinds.shared();
         this.cluster = cluster;
         this.random = cluster.world.random;
         this.admin = admin;
@@ -44,10 +42,10 @@ this.shared = kinds.shared();
     }
 
     boolean shared() {
-return shared;
-}
+        return shared;
+    }
 
-boolean mayAddVolume() {
+    boolean mayAddVolume() {
         return cluster.model.volumes.size() < VOLUMES_MAX;
     }
 
@@ -63,44 +61,51 @@ boolean mayAddVolume() {
                 .withMinReplicas(random.chance(0.2) ? random.between(1, replicas) : 1)
                 .withReplaceAfter(random.pick(List.of("", "5s", "20s")))
                 .withLocality(random.chance(0.25))
-                .withShared(shared).withSource(source);
+                .withShared(shared)
+                .withSource(source);
         VolumeModel volume = admin.create(
                 parity != null && (source != null || random.chance(0.75)) ? withParity(spec, parity) : spec, origin);
         attachSome(volume);
-consumers.serve(volume);
-}
+        consumers.serve(volume);
+    }
 
-private void attachSome(VolumeModel volume) {
-for (int count = shared ? random.between(2, 4) : 1; count > 0; count--) {
-attachOne(volume);
-}
-}
+    private void attachSome(VolumeModel volume) {
+        for (int count = shared ? random.between(2, 4) : 1; count > 0; count--) {
+            attachOne(volume);
+        }
+    }
 
-void attachOne(VolumeModel volume) {
-Machine machine = random.pick(cluster.machines);
-if (shared && random.chance(0.15)) {
-admin.attachReadOnly(volume, machine);
-} else {
-admin.attach(volume, machine);
-}
-}
+    void attachOne(VolumeModel volume) {
+        Machine machine = random.pick(cluster.machines);
+        if (shared && random.chance(0.15)) {
+            admin.attachReadOnly(volume, machine);
+        } else {
+            admin.attach(volume, machine);
+        }
+    }
 
-/** Of a shared volume it mostly takes only one node, and that mostly the target's. */
-void detach(VolumeModel volume) {
-BlockVolume resource = cluster.resource(volume);
-List<String> nodes = resource.getSpec().attachedNodes();
-if (shared && nodes.size() > 1 && random.chance(0.9)) {
-admin.detach(volume, resource.status().attachment().filter(_ -> random.chance(0.7)).map(Attachment::node).orElse(random.pick(nodes)));
-outages.undoLater(() -> {
-if (!volume.deleted()) {
-attachOne(volume);
-}
-});
-} else {
-admin.detach(volume);
-}
-attachLater(volume);
-}
+    /** Of a shared volume it mostly takes only one node, and that mostly the target's. */
+    void detach(VolumeModel volume) {
+        BlockVolume resource = cluster.resource(volume);
+        List<String> nodes = resource.getSpec().attachedNodes();
+        if (shared && nodes.size() > 1 && random.chance(0.9)) {
+            admin.detach(
+                    volume,
+                    resource.status()
+                            .attachment()
+                            .filter(_ -> random.chance(0.7))
+                            .map(Attachment::node)
+                            .orElse(random.pick(nodes)));
+            outages.undoLater(() -> {
+                if (!volume.deleted()) {
+                    attachOne(volume);
+                }
+            });
+        } else {
+            admin.detach(volume);
+        }
+        attachLater(volume);
+    }
 
     private BlockVolumeSpec withParity(BlockVolumeSpec spec, ParityScheme scheme) {
         return spec.withParityScheme(scheme)
@@ -130,8 +135,10 @@ attachLater(volume);
 
     void attachIfDetached(VolumeModel volume) {
         BlockVolume resource = cluster.findResource(volume);
-        if (!volume.deleted() && resource != null && resource.getSpec().attachedNodes().isEmpty()) {
-attachSome(volume);
+        if (!volume.deleted()
+                && resource != null
+                && resource.getSpec().attachedNodes().isEmpty()) {
+            attachSome(volume);
         }
     }
 }

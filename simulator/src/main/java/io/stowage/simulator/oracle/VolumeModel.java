@@ -50,8 +50,8 @@ public final class VolumeModel {
 
     public final SnapshotHistory snapshots;
 
-public final boolean shared;
-public final SharerModel sharers;
+    public final boolean shared;
+    public final SharerModel sharers;
 
     /** Where its consumers read and write. */
     public final List<SectorRange> hotRanges = new ArrayList<>();
@@ -92,8 +92,8 @@ public final SharerModel sharers;
         this.minReplicas = spec.minReplicas();
         this.sourceSnapshot = spec.source() == null ? "" : spec.source().snapshot();
         this.origin = origin;
-this.shared = spec.shared();
-this.sharers = new SharerModel(world);
+        this.shared = spec.shared();
+        this.sharers = new SharerModel(world);
         this.snapshots = new SnapshotHistory(world, this);
         if (origin != null) {
             hotRanges.addAll(origin.hotRanges);
@@ -295,9 +295,9 @@ this.sharers = new SharerModel(world);
     }
 
     public boolean isAttachment(String id) {
-if (shared) {
-return sharers.withId(id).isPresent();
-}
+        if (shared) {
+            return sharers.withId(id).isPresent();
+        }
         return record().attachment() != null && attachmentId().equals(id);
     }
 
@@ -307,7 +307,8 @@ return sharers.withId(id).isPresent();
     }
 
     /** The running pod, which must never see an answered write disappear. Null if there is none, and with sharers, whose reads are each checked. */
-@Nullable Pod viewer() {
+    @Nullable
+    Pod viewer() {
         return !shared && pod != null && pod.sameBoot() && isAttachment(pod.attachmentId()) ? pod : null;
     }
 
@@ -351,7 +352,7 @@ return sharers.withId(id).isPresent();
         TargetStatus target = status.target();
         if (target != null && target.state() == TargetStatus.State.SERVING) {
             newestServed = Math.max(newestServed, attachmentIds.indexOf(target.attachmentId()));
-sharers.served(target.sharers().keySet());
+            sharers.served(target.sharers().keySet());
         }
     }
 
@@ -362,8 +363,8 @@ sharers.served(target.sharers().keySet());
             lastStepWithEnough = world.scheduler.steps();
         }
         record = later;
-sharers.follow(before, later);
-List<ReplicaModel> members = later.members().stream()
+        sharers.follow(before, later);
+        List<ReplicaModel> members = later.members().stream()
                 .filter(Member::inSync)
                 .map(member -> requireNonNull(model.replica(member.replicaId()), "in sync, but never made"))
                 .toList();
@@ -382,7 +383,8 @@ List<ReplicaModel> members = later.members().stream()
                 .count();
         Attachment attachment = later.attachment();
         world.log(
-                "%s: epoch %d, in sync %s of %d, %s %s %s", name, later.epoch(), members, later.members().size(), attachment, later.sharers(), later.halted());
+                "%s: epoch %d, in sync %s of %d, %s %s %s",
+                name, later.epoch(), members, later.members().size(), attachment, later.sharers(), later.halted());
         if (inSync.isEmpty() && !wereInSync.isEmpty() && !deleted) {
             throw Invariant.ONLY_DELETES_FREE_DATA.violated("%s has given up all its replicas", name);
         }
@@ -438,11 +440,13 @@ List<ReplicaModel> members = later.members().stream()
     }
 
     /** Whether that attachment's I/O may fail. */
-public boolean hasFailed(String attachmentId) {
-return shared ? sharers.withId(attachmentId).filter(sharer -> sharer.failed()).isPresent() : failed(record());
-}
+    public boolean hasFailed(String attachmentId) {
+        return shared
+                ? sharers.withId(attachmentId).filter(sharer -> sharer.failed()).isPresent()
+                : failed(record());
+    }
 
-public static boolean failed(VolumeRecord record) {
+    public static boolean failed(VolumeRecord record) {
         return record.attachment() != null && record.attachment().failed();
     }
 

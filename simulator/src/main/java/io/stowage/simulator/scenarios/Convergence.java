@@ -103,7 +103,11 @@ final class Convergence {
                     .formatted(volume.name, status.phase(), status.message(), volume.members(), status.target());
         }
         List<Client> clients = consumers.running(volume);
-boolean served = !clients.isEmpty() && clients.size() == resource.getSpec().attachedNodes().size() && clients.stream().allMatch(client -> resource.servingOn(client.machine.name) && client.burst(0) && client.idle());
+        boolean served = !clients.isEmpty()
+                && clients.size() == resource.getSpec().attachedNodes().size()
+                && clients.stream()
+                        .allMatch(
+                                client -> resource.servingOn(client.machine.name) && client.burst(0) && client.idle());
         return served ? "" : volume.name + " does not answer its consumer; its target: " + status.target();
     }
 

@@ -1,71 +1,79 @@
 package io.stowage.simulator.scenarios;
+
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
+import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.simulator.oracle.SectorRange;
 import io.stowage.simulator.oracle.VolumeModel;
-import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.simulator.world.ControlPlane;
-import java.util.List;
-import io.stowage.simulator.world.World;
-import io.stowage.simulator.world.Machine;
-
 import io.stowage.simulator.workload.Session;
-import io.stowage.simulator.workload.Client;
+import io.stowage.simulator.world.ControlPlane;
+import io.stowage.simulator.world.Machine;
+import io.stowage.simulator.world.World;
+import java.util.List;
 
 /** Scripts for a shared volume, whose faults must meet too exactly for chance. */
 final class SharingScripts {
-private SharingScripts() {}
+    private SharingScripts() {}
 
-static Scenario scenario(World world) {
-return new Scenario(world, 3, BlockVolumeSpec.of(VolumeModel.SIZE_BYTES_MAX, 3).withShared(true));
-}
+    static Scenario scenario(World world) {
+        return new Scenario(
+                world, 3, BlockVolumeSpec.of(VolumeModel.SIZE_BYTES_MAX, 3).withShared(true));
+    }
 
-/**
- * The target's node is cut off and detached, but one forwarder still reaches it, and has not heard of that. The new target
- * cannot fence the old one's own replica. The forwarder must not read from there what has been overwritten since.
- */
-static void readFromAReplacedTarget(Scenario scenario) {
-List<Machine> machines = scenario.cluster.storageMachines();
-Machine old = machines.get(0);
-Machine next = machines.get(1);
-Machine reader = scenario.host;
-// The first of equals gets the target.
-scenario.admin.attach(scenario.volume, old);
-scenario.admin.attach(scenario.volume, next);
-scenario.admin.detach(scenario.volume, reader.name);
-scenario.await("the target has moved", () -> targetIsOn(scenario, old));
-scenario.admin.attach(scenario.volume, reader);
-scenario.awaitHealth();
-Session writing = sessionOn(scenario, next);
-Session reading = sessionOn(scenario, reader);
-scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
-reading.read(0, SECTORS_PER_BLOCK);
-scenario.cluster.runUntil(10 * SECOND, () -> reading.inFlight() == 0);
+    /**
+     * The target's node is cut off and detached, but one forwarder still reaches it, and has not heard of that. The new target
+     * cannot fence the old one's own replica. The forwarder must not read from there what has been overwritten since.
+     */
+    static void readFromAReplacedTarget(Scenario scenario) {
+        List<Machine> machines = scenario.cluster.storageMachines();
+        Machine old = machines.get(0);
+        Machine next = machines.get(1);
+        Machine reader = scenario.host;
+        // The first of equals gets the target.
+        scenario.admin.attach(scenario.volume, old);
+        scenario.admin.attach(scenario.volume, next);
+        scenario.admin.detach(scenario.volume, reader.name);
+        scenario.await("the target has moved", () -> targetIsOn(scenario, old));
+        scenario.admin.attach(scenario.volume, reader);
+        scenario.awaitHealth();
+        Session writing = sessionOn(scenario, next);
+        Session reading = sessionOn(scenario, reader);
+        scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
+        reading.read(0, SECTORS_PER_BLOCK);
+        scenario.cluster.runUntil(10 * SECOND, () -> reading.inFlight() == 0);
 
-long partedNanos = 15 * SECOND;
-scenario.cluster.network.block(ControlPlane.HOST, old.name, partedNanos);
-scenario.cluster.network.block(old.name, ControlPlane.HOST, partedNanos);
-scenario.cluster.network.block(ControlPlane.HOST, reader.name, partedNanos);
-scenario.cluster.network.block(next.name, old.name, partedNanos);
-if (scenario.world.random.chance(0.5)) {
-// A new target does not wait for such a replica, but for the lease.
-scenario.admin.change(old, pool -> pool.withForget(true));
-}
-scenario.admin.detach(scenario.volume, old.name);
-scenario.cluster.runUntil(10 * SECOND, () -> targetIsOn(scenario, next));
-writing.write(0, SECTORS_PER_BLOCK, false, false);
-scenario.cluster.runUntil(10 * SECOND, () -> writing.inFlight() == 0);
-reading.read(0, SECTORS_PER_BLOCK);
-scenario.cluster.runFor(partedNanos);
-scenario.admin.change(old, pool -> pool.withForget(false));
-}
+        long partedNanos = 15 * SECOND;
+        scenario.cluster.network.block(ControlPlane.HOST, old.name, partedNanos);
+        scenario.cluster.network.block(old.name, ControlPlane.HOST, partedNanos);
+        scenario.cluster.network.block(ControlPlane.HOST, reader.name, partedNanos);
+        scenario.cluster.network.block(next.name, old.name, partedNanos);
+        if (scenario.world.random.chance(0.5)) {
+            // A new target does not wait for such a replica, but for the lease.
+            scenario.admin.change(old, pool -> pool.withForget(true));
+        }
+        scenario.admin.detach(scenario.volume, old.name);
+        scenario.cluster.runUntil(10 * SECOND, () -> targetIsOn(scenario, next));
+        writing.write(0, SECTORS_PER_BLOCK, false, false);
+        scenario.cluster.runUntil(10 * SECOND, () -> writing.inFlight() == 0);
+        reading.read(0, SECTORS_PER_BLOCK);
+        scenario.cluster.runFor(partedNanos);
+        scenario.admin.change(old, pool -> pool.withForget(false));
+    }
 
-private static boolean targetIsOn(Scenario scenario, Machine machine) {
-return scenario.status().attachment().filter(attachment -> attachment.node().equals(machine.name)).isPresent() && scenario.cluster.resource(scenario.volume).servingOn(machine.name);
-}
+    private static boolean targetIsOn(Scenario scenario, Machine machine) {
+        return scenario.status()
+                        .attachment()
+                        .filter(attachment -> attachment.node().equals(machine.name))
+                        .isPresent()
+                && scenario.cluster.resource(scenario.volume).servingOn(machine.name);
+    }
 
-private static Session sessionOn(Scenario scenario, Machine machine) {
-return scenario.consumers.running(scenario.volume).stream().filter(client -> client.machine.equals(machine)).findFirst().orElseThrow().session();
-}
+    private static Session sessionOn(Scenario scenario, Machine machine) {
+        return scenario.consumers.running(scenario.volume).stream()
+                .filter(client -> client.machine.equals(machine))
+                .findFirst()
+                .orElseThrow()
+                .session();
+    }
 }

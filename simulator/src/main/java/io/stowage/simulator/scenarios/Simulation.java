@@ -1,7 +1,5 @@
 package io.stowage.simulator.scenarios;
 
-import io.stowage.simulator.faults.VolumeKinds;
-
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
@@ -12,6 +10,7 @@ import io.stowage.simulator.faults.AdminActions;
 import io.stowage.simulator.faults.EtcdLoss;
 import io.stowage.simulator.faults.FaultInjector;
 import io.stowage.simulator.faults.FaultPicker;
+import io.stowage.simulator.faults.VolumeKinds;
 import io.stowage.simulator.oracle.CheckedCluster;
 import io.stowage.simulator.workload.Admin;
 import io.stowage.simulator.workload.Consumers;
@@ -29,7 +28,7 @@ public final class Simulation {
     private final Admin admin;
     private final @Nullable ParityScheme parity;
     private final boolean shared;
-private final CheckedCluster cluster;
+    private final CheckedCluster cluster;
     private final Consumers consumers;
     private final FaultInjector injector;
     private final AdminActions adminActions;
@@ -38,7 +37,7 @@ private final CheckedCluster cluster;
 
     /** {@code focus} names the only faults to inject. If it is empty, any may be. A quarter of the shared runs have parity anyway. */
     public Simulation(World world, List<Fault> focus, boolean withParity, boolean shared) {
-this.shared = shared;
+        this.shared = shared;
         this.focus = focus;
         random = world.random;
         parity = withParity || (shared && random.chance(0.25)) ? ParityScripts.anyScheme(random) : null;
@@ -61,7 +60,7 @@ this.shared = shared;
             cluster.storageMachines().stream().filter(_ -> random.chance(0.7)).forEach(cluster::addSecondDisk);
         }
         // Every agent with parity or shared volumes has these features.
-if (parity == null && !shared && random.chance(0.2)) {
+        if (parity == null && !shared && random.chance(0.2)) {
             cluster.machines.forEach(machine -> {
                 machine.setAnnounces(Features.CHANGED_BLOCKS, random.chance(0.5));
                 machine.setAnnounces(Features.CARRIED_CHECKSUMS, random.chance(0.5));
@@ -75,7 +74,7 @@ if (parity == null && !shared && random.chance(0.2)) {
             adminActions.perform(Fault.SNAPSHOT_ASKED, cluster.machines.getFirst());
         }
         // The model cannot follow sharers that a restored record brings back.
-if (!shared && (focus.isEmpty() ? random.chance(0.1) : focus.contains(Fault.ETCD_RESTORED))) {
+        if (!shared && (focus.isEmpty() ? random.chance(0.1) : focus.contains(Fault.ETCD_RESTORED))) {
             loseEtcd();
         }
         // A copy of a machine has only its first disk.

@@ -1,7 +1,5 @@
 package io.stowage.simulator.scenarios;
 
-import java.util.function.Function;
-
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.MICROSECOND;
 import static io.stowage.simulator.world.Scheduler.MILLISECOND;
@@ -17,6 +15,7 @@ import io.stowage.simulator.world.World;
 import io.stowage.store.StoredReplica;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Scripts for the races that random faults reach only once in very many seeds. The seed decides their timing. */
@@ -212,11 +211,16 @@ public enum Trap {
     HANG_THE_LOCAL_DISK(LimitScripts::hangTheLocalDisk),
     JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY(LimitScripts::jumpTheClockWhileOneIsAway),
     BACKUPS(scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run()),
-    PARITY_BACKUPS(ParityScripts::scenario, scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run()),
-    LOSE_NODES_IN_A_FOLD(ParityScripts::scenario, scenario -> ParityScripts.of(scenario).loseNodesInAFold()),
-    LOSE_NODES_IN_AN_UNMAP(ParityScripts::scenario, scenario -> ParityScripts.of(scenario).loseNodesInAnUnmap()),
-    A_SHARD_STAYS_FULL(ParityScripts::scenario, scenario -> ParityScripts.of(scenario).keepAShardFull()),
-READ_FROM_A_REPLACED_TARGET(SharingScripts::scenario, SharingScripts::readFromAReplacedTarget);
+    PARITY_BACKUPS(
+            ParityScripts::scenario,
+            scenario -> new BackupScript(scenario.cluster, scenario.admin, scenario.consumers, scenario.volume).run()),
+    LOSE_NODES_IN_A_FOLD(
+            ParityScripts::scenario, scenario -> ParityScripts.of(scenario).loseNodesInAFold()),
+    LOSE_NODES_IN_AN_UNMAP(
+            ParityScripts::scenario, scenario -> ParityScripts.of(scenario).loseNodesInAnUnmap()),
+    A_SHARD_STAYS_FULL(
+            ParityScripts::scenario, scenario -> ParityScripts.of(scenario).keepAShardFull()),
+    READ_FROM_A_REPLACED_TARGET(SharingScripts::scenario, SharingScripts::readFromAReplacedTarget);
 
     private static final int CRASHES = 60;
 
@@ -224,13 +228,14 @@ READ_FROM_A_REPLACED_TARGET(SharingScripts::scenario, SharingScripts::readFromAR
     private final Consumer<Scenario> script;
 
     @SuppressWarnings("ImmutableEnumChecker") // Nor does this.
-private final Function<World, Scenario> setUp;
+    private final Function<World, Scenario> setUp;
 
     Trap(Consumer<Scenario> script) {
         this(world -> new Scenario(world, 3, 2), script);
     }
 
-    Trap(Function<World, Scenario> setUp, Consumer<Scenario> script) { this.setUp = setUp;
+    Trap(Function<World, Scenario> setUp, Consumer<Scenario> script) {
+        this.setUp = setUp;
         this.script = script;
     }
 

@@ -1,12 +1,10 @@
 package io.stowage.simulator.workload;
 
-import io.stowage.crds.SharerRequest;
-import java.util.List;
-
 import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.SharerRequest;
 import io.stowage.crds.StoragePool;
 import io.stowage.crds.StoragePoolSpec;
 import io.stowage.resources.local.MemoryStore;
@@ -14,6 +12,7 @@ import io.stowage.simulator.oracle.CheckedCluster;
 import io.stowage.simulator.oracle.VolumeModel;
 import io.stowage.simulator.world.Machine;
 import io.stowage.simulator.world.World;
+import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -51,18 +50,22 @@ public final class Admin {
     /** Forces the attachment, even if the volume is attached elsewhere. A shared volume gets one more. */
     public void attach(VolumeModel volume, Machine machine) {
         world.log("%s is to be attached to %s", volume.name, machine);
-        change(volume, spec -> spec.shared() ? spec.withSharer(new SharerRequest(machine.name, newName(), false)) : spec.withAttachment(new AttachmentRequest(machine.name, newName())));
-}
+        change(
+                volume,
+                spec -> spec.shared()
+                        ? spec.withSharer(new SharerRequest(machine.name, newName(), false))
+                        : spec.withAttachment(new AttachmentRequest(machine.name, newName())));
+    }
 
-public void attachReadOnly(VolumeModel volume, Machine machine) {
-world.log("%s is to be attached to %s, read-only", volume.name, machine);
-change(volume, spec -> spec.withSharer(new SharerRequest(machine.name, newName(), true)));
-}
+    public void attachReadOnly(VolumeModel volume, Machine machine) {
+        world.log("%s is to be attached to %s, read-only", volume.name, machine);
+        change(volume, spec -> spec.withSharer(new SharerRequest(machine.name, newName(), true)));
+    }
 
-/** For a shared volume. */
-public void detach(VolumeModel volume, String node) {
-world.log("%s is to be detached from %s", volume.name, node);
-change(volume, spec -> spec.withoutSharer(node));
+    /** For a shared volume. */
+    public void detach(VolumeModel volume, String node) {
+        world.log("%s is to be detached from %s", volume.name, node);
+        change(volume, spec -> spec.withoutSharer(node));
     }
 
     public void detach(VolumeModel volume) {

@@ -53,16 +53,23 @@ public final class Consumers implements ProtocolEvent.Listener {
         return users.stream()
                 .filter(user -> user.volume.equals(volume) && !user.clients.isEmpty())
                 .findFirst()
-                .map(user -> user.clients.reversed().stream().filter(Client::running).findFirst().orElse(user.clients.getLast()))
+                .map(user -> user.clients.reversed().stream()
+                        .filter(Client::running)
+                        .findFirst()
+                        .orElse(user.clients.getLast()))
                 .orElse(null);
     }
 
     /** The clients of the pods that still have the volume. */
-public List<Client> running(VolumeModel volume) {
-return users.stream().filter(user -> user.volume.equals(volume)).flatMap(user -> user.clients.stream()).filter(Client::running).toList();
-}
+    public List<Client> running(VolumeModel volume) {
+        return users.stream()
+                .filter(user -> user.volume.equals(volume))
+                .flatMap(user -> user.clients.stream())
+                .filter(Client::running)
+                .toList();
+    }
 
-public Client client(VolumeModel volume) {
+    public Client client(VolumeModel volume) {
         return requireNonNull(findClient(volume), () -> volume.name + " has had no pod");
     }
 
@@ -89,12 +96,12 @@ public Client client(VolumeModel volume) {
         private final VolumeModel volume;
         private final Workload workload;
         private final List<Client> clients = new ArrayList<>();
-private final Rivalry rivalry;
+        private final Rivalry rivalry;
 
         VolumeUser(VolumeModel volume) {
             this.volume = volume;
             this.workload = new Workload(world.random, volume.sectorsMax(), volume.hotRanges);
-this.rivalry = new Rivalry(world, volume);
+            this.rivalry = new Rivalry(world, volume);
         }
 
         void keepPodRunning() {
@@ -106,8 +113,10 @@ this.rivalry = new Rivalry(world, volume);
             if (resource == null || !volume.placed() || volume.recordLost()) {
                 return;
             }
-            resource.getSpec().attachments().forEach(request -> keepPodRunning(resource, cluster.machine(request.node())));
-Attachment attachment = resource.requestedAttachment().orElse(null);
+            resource.getSpec()
+                    .attachments()
+                    .forEach(request -> keepPodRunning(resource, cluster.machine(request.node())));
+            Attachment attachment = resource.requestedAttachment().orElse(null);
             if (attachment == null) {
                 return;
             }
@@ -123,26 +132,29 @@ Attachment attachment = resource.requestedAttachment().orElse(null);
         }
 
         private void keepPodRunning(BlockVolume resource, Machine machine) {
-resource.requestedSharer(machine.name).ifPresent(sharer -> {
-Pod pod = new Pod(machine, sharer.id(), machine.bootId());
-if (sharer.failed()) {
-if (world.random.chance(0.2)) {
-admin.attach(volume, machine);
-}
-} else if (clients.stream().noneMatch(client -> client.pod.equals(pod)) && machine.running() && resource.servingOn(machine.name)) {
-start(machine, pod);
-}
-});
-}
+            resource.requestedSharer(machine.name).ifPresent(sharer -> {
+                Pod pod = new Pod(machine, sharer.id(), machine.bootId());
+                if (sharer.failed()) {
+                    if (world.random.chance(0.2)) {
+                        admin.attach(volume, machine);
+                    }
+                } else if (clients.stream().noneMatch(client -> client.pod.equals(pod))
+                        && machine.running()
+                        && resource.servingOn(machine.name)) {
+                    start(machine, pod);
+                }
+            });
+        }
 
-private void start(Machine machine, Pod pod) {
+        private void start(Machine machine, Pod pod) {
             world.log("%s: a pod starts on %s", volume.name, machine);
             volume.podStarted(pod);
             clients.add(new Client(world, volume, workload, pod));
-            List<Client> former = clients.stream().filter(client -> !client.running()).toList();
-if (former.size() > FORMER_CLIENTS_MAX) {
-clients.remove(former.getFirst());
-}
+            List<Client> former =
+                    clients.stream().filter(client -> !client.running()).toList();
+            if (former.size() > FORMER_CLIENTS_MAX) {
+                clients.remove(former.getFirst());
+            }
             if (working) {
                 burst(workload.burst());
             }
@@ -158,9 +170,9 @@ clients.remove(former.getFirst());
         void burst(int requests) {
             if (world.now() >= pausedUntilNanos) {
                 if (volume.shared) {
-rivalry.play(clients);
-}
-clients.forEach(client -> client.burst(requests));
+                    rivalry.play(clients);
+                }
+                clients.forEach(client -> client.burst(requests));
             }
         }
     }

@@ -1,13 +1,5 @@
 package io.stowage.simulator.workload;
 
-import org.jspecify.annotations.Nullable;
-import io.stowage.simulator.oracle.SharerModel;
-import io.stowage.simulator.world.ScsiInitiator;
-import java.util.concurrent.locks.Lock;
-import java.util.function.IntConsumer;
-import java.util.function.BooleanSupplier;
-import java.util.function.BiConsumer;
-
 import static io.stowage.simulator.oracle.Stamps.BLOCK;
 import static io.stowage.simulator.oracle.Stamps.SECTOR;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
@@ -25,6 +17,7 @@ import io.stowage.simulator.oracle.Receipt;
 import io.stowage.simulator.oracle.ReplicaModel;
 import io.stowage.simulator.oracle.SectorHistory;
 import io.stowage.simulator.oracle.SectorRange;
+import io.stowage.simulator.oracle.SharerModel;
 import io.stowage.simulator.oracle.SnapshotModel;
 import io.stowage.simulator.oracle.Stamps;
 import io.stowage.simulator.oracle.VolumeModel;
@@ -32,12 +25,17 @@ import io.stowage.simulator.world.Coverage;
 import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.Lun;
 import io.stowage.simulator.world.ProtocolEvent;
+import io.stowage.simulator.world.ScsiInitiator;
 import io.stowage.simulator.world.World;
 import io.stowage.volume.snapshot.SnapshotSource;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A consumer's session with one export, until the export or its process ends. Checks each answer against the model. */
 public final class Session {
@@ -48,7 +46,7 @@ public final class Session {
     private final Runnable onAnswer;
     private final VolumeMemory.Accounts accounts;
     private final boolean readOnly;
-private int inFlight;
+    private int inFlight;
     private int acknowledgedChanges;
 
     Session(World world, VolumeModel volume, Pod pod, Lun lun, Runnable onAnswer) {
@@ -58,7 +56,7 @@ private int inFlight;
         this.lun = lun;
         this.onAnswer = onAnswer;
         this.accounts = lun.memory.beginSession();
-this.readOnly = lun.device instanceof ScsiInitiator initiator && initiator.readOnly();
+        this.readOnly = lun.device instanceof ScsiInitiator initiator && initiator.readOnly();
     }
 
     boolean open() {
@@ -80,10 +78,10 @@ this.readOnly = lun.device instanceof ScsiInitiator initiator && initiator.readO
     }
 
     public void write(int first, int count, boolean zeros, boolean durable) {
-SharerModel.Lock lock = lock(first, count, true);
-if (lock == null) {
-return;
-}
+        SharerModel.Lock lock = lock(first, count, true);
+        if (lock == null) {
+            return;
+        }
         int bytes = count * SECTOR;
         submit(accounts.writes(), VolumeMemory.costOfWrite((long) first * SECTOR, bytes), release -> {
             lun.holdWriteBytes(bytes);
@@ -100,10 +98,10 @@ return;
     }
 
     public void unmap(int first, int count) {
-SharerModel.Lock lock = lock(first, count, true);
-if (lock == null) {
-return;
-}
+        SharerModel.Lock lock = lock(first, count, true);
+        if (lock == null) {
+            return;
+        }
         submit(accounts.others(), VolumeMemory.costOf(0), release -> {
             int change = volume.model.nextChange();
             Call call = new Call("unmap #" + change, lock, release);
@@ -123,21 +121,21 @@ return;
     }
 
     public void read(int first, int count) {
-read(first, count, _ -> {});
-}
+        read(first, count, _ -> {});
+    }
 
-/** Gives the first sector's value, once the read has been checked. */
-void read(int first, int count, IntConsumer next) {
-SharerModel.Lock lock = lock(first, count, false);
-if (lock == null) {
-return;
-}
+    /** Gives the first sector's value, once the read has been checked. */
+    void read(int first, int count, IntConsumer next) {
+        SharerModel.Lock lock = lock(first, count, false);
+        if (lock == null) {
+            return;
+        }
         submit(accounts.others(), VolumeMemory.costOf(count * SECTOR), release -> {
             Call call = new Call("read", lock, release);
             lun.device.read((long) first * SECTOR, count * SECTOR, (outcome, data) -> {
                 if (call.succeeded(outcome)) {
                     call.read(requireNonNull(data));
-next.accept(Stamps.values(data, 0, volume.tag, first, 1)[0]);
+                    next.accept(Stamps.values(data, 0, volume.tag, first, 1)[0]);
                 }
                 ReferenceCountUtil.release(data);
             });
@@ -145,10 +143,10 @@ next.accept(Stamps.values(data, 0, volume.tag, first, 1)[0]);
     }
 
     void mapping(int first) {
-SharerModel.Lock lock = lock(first, volume.sectorsMax() - first, false);
-if (lock == null) {
-return;
-}
+        SharerModel.Lock lock = lock(first, volume.sectorsMax() - first, false);
+        if (lock == null) {
+            return;
+        }
         submit(accounts.others(), VolumeMemory.costOf(0), release -> {
             Call call = new Call("mapping", lock, release);
             lun.device.mapping((long) first * SECTOR, (outcome, mapped, bytes) -> {
@@ -184,63 +182,68 @@ return;
     }
 
     /** Replaces the sector if it has that value. The caller has seen to it that only its rivals use the sector. */
-void compareAndWrite(int sector, int expected, Runnable won) {
-SharerModel.Lock lock = newLock(sector, 1, true);
-volume.sharers.lockRegardless(lock);
-submit(accounts.writes(), VolumeMemory.costOf(2 * SECTOR), release -> {
-int change = volume.model.nextChange();
-Call call = new Call("compare and write #" + change, lock, release);
-BlockDevice.Done done = call.changing(change, change, true);
-ByteBuf data = Unpooled.wrappedBuffer(Stamps.of(volume.tag, sector, 1, expected), Stamps.of(volume.tag, sector, 1, change));
-initiator().compareAndWrite((long) sector * SECTOR, lun.process.track(data), (verdict, _) -> {
-if (verdict == ScsiInitiator.Verdict.MISCOMPARE) {
-world.cover(Coverage.RACE_LOST);
-call.succeeded(Outcome.OK);
-} else {
-done.done(ScsiInitiator.outcomeOf(verdict));
-}
-if (verdict == ScsiInitiator.Verdict.GOOD) {
-won.run();
-}
-});
-});
-}
+    void compareAndWrite(int sector, int expected, Runnable won) {
+        SharerModel.Lock lock = newLock(sector, 1, true);
+        volume.sharers.lockRegardless(lock);
+        submit(accounts.writes(), VolumeMemory.costOf(2 * SECTOR), release -> {
+            int change = volume.model.nextChange();
+            Call call = new Call("compare and write #" + change, lock, release);
+            BlockDevice.Done done = call.changing(change, change, true);
+            ByteBuf data = Unpooled.wrappedBuffer(
+                    Stamps.of(volume.tag, sector, 1, expected), Stamps.of(volume.tag, sector, 1, change));
+            initiator().compareAndWrite((long) sector * SECTOR, lun.process.track(data), (verdict, _) -> {
+                if (verdict == ScsiInitiator.Verdict.MISCOMPARE) {
+                    world.cover(Coverage.RACE_LOST);
+                    call.succeeded(Outcome.OK);
+                } else {
+                    done.done(ScsiInitiator.outcomeOf(verdict));
+                }
+                if (verdict == ScsiInitiator.Verdict.GOOD) {
+                    won.run();
+                }
+            });
+        });
+    }
 
-/** Runs a command that the model of sectors knows nothing of. The command calls back when it has ended. */
-void command(BiConsumer<ScsiInitiator, Runnable> command) {
-submit(accounts.others(), VolumeMemory.costOf(0), release -> command.accept(initiator(), () -> {
-inFlight--;
-release.run();
-}));
-}
+    /** Runs a command that the model of sectors knows nothing of. The command calls back when it has ended. */
+    void command(BiConsumer<ScsiInitiator, Runnable> command) {
+        submit(
+                accounts.others(),
+                VolumeMemory.costOf(0),
+                release -> command.accept(initiator(), () -> {
+                    inFlight--;
+                    release.run();
+                }));
+    }
 
-private ScsiInitiator initiator() {
-return (ScsiInitiator) lun.device;
-}
+    private ScsiInitiator initiator() {
+        return (ScsiInitiator) lun.device;
+    }
 
-boolean readOnly() {
-return readOnly;
-}
+    boolean readOnly() {
+        return readOnly;
+    }
 
-SharerModel.Lock newLock(int first, int count, boolean changes) {
-return new SharerModel.Lock(pod.attachmentId(), new SectorRange(first, count), changes && !readOnly, new Openness());
-}
+    SharerModel.Lock newLock(int first, int count, boolean changes) {
+        return new SharerModel.Lock(
+                pod.attachmentId(), new SectorRange(first, count), changes && !readOnly, new Openness());
+    }
 
-/** Null if a request on a shared volume would overlap another, in which case it is not sent. */
-private SharerModel.@Nullable Lock lock(int first, int count, boolean changes) {
-SharerModel.Lock lock = newLock(first, count, changes);
-return !volume.shared || volume.sharers.tryLock(lock) ? lock : null;
-}
+    /** Null if a request on a shared volume would overlap another, in which case it is not sent. */
+    private SharerModel.@Nullable Lock lock(int first, int count, boolean changes) {
+        SharerModel.Lock lock = newLock(first, count, changes);
+        return !volume.shared || volume.sharers.tryLock(lock) ? lock : null;
+    }
 
-/** One for each lock, so that no two locks are equal. */
-private final class Openness implements BooleanSupplier {
-@Override
-public boolean getAsBoolean() {
-return open();
-}
-}
+    /** One for each lock, so that no two locks are equal. */
+    private final class Openness implements BooleanSupplier {
+        @Override
+        public boolean getAsBoolean() {
+            return open();
+        }
+    }
 
-/** Takes the request's memory first, as the iSCSI front end does. The request gets a task that releases it. */
+    /** Takes the request's memory first, as the iSCSI front end does. The request gets a task that releases it. */
     private void submit(Budget.Account account, int cost, Consumer<Runnable> request) {
         inFlight++;
         Runnable release = () -> account.giveBack(cost);
@@ -271,15 +274,15 @@ return open();
         private final boolean deposed = volume.deposed(pod.attachmentId());
         private final Runnable releaseMemory;
         private final SharerModel.Lock lock;
-private boolean answered;
-private boolean changes;
+        private boolean answered;
+        private boolean changes;
 
-Call(String what, SharerModel.Lock lock, Runnable releaseMemory) {
-this.lock = lock;
+        Call(String what, SharerModel.Lock lock, Runnable releaseMemory) {
+            this.lock = lock;
             this.releaseMemory = releaseMemory;
             this.what = what;
             this.first = lock.range().first();
-this.count = lock.range().count();
+            this.count = lock.range().count();
             lun.requestBegan();
             world.log("%s begins", this);
         }
@@ -287,8 +290,8 @@ this.count = lock.range().count();
         /** Begins a change. A deposed consumer's change gets no history, since it must reach no in-sync replica. */
         BlockDevice.Done changing(int change, int value, boolean durable) {
             changes = true;
-BitSet begun = new BitSet();
-for (int i = 0; !deposed && !readOnly && i < count; i++) {
+            BitSet begun = new BitSet();
+            for (int i = 0; !deposed && !readOnly && i < count; i++) {
                 begun.set(i, volume.begin(first + i, change, value));
             }
             return outcome -> {
@@ -302,7 +305,8 @@ for (int i = 0; !deposed && !readOnly && i < count; i++) {
         }
 
         private void acknowledged(int change, BitSet begun, boolean durable) {
-            if (deposed || readOnly) { throw Invariant.SINGLE_WRITER.violated("%s was acknowledged", this);
+            if (deposed || readOnly) {
+                throw Invariant.SINGLE_WRITER.violated("%s was acknowledged", this);
             }
             if (!volume.deleted() && !volume.hadEnoughReplicasSince(askedStep)) {
                 throw Invariant.ENOUGH_REPLICAS.violated("%s was acknowledged by %s", this, volume.inSync());
@@ -382,9 +386,9 @@ for (int i = 0; !deposed && !readOnly && i < count; i++) {
                 return false;
             }
             if (volume.shared && (outcome != Outcome.DETACHED || !lock.changes())) {
-volume.sharers.unlock(lock, outcome != Outcome.DETACHED);
-}
-world.cover(outcome == Outcome.UNREADABLE ? Coverage.UNREADABLE : Coverage.REQUEST_ANSWERED);
+                volume.sharers.unlock(lock, outcome != Outcome.DETACHED);
+            }
+            world.cover(outcome == Outcome.UNREADABLE ? Coverage.UNREADABLE : Coverage.REQUEST_ANSWERED);
             if (outcome != Outcome.OK && volume.isAttachment(pod.attachmentId()) && !errorIsAllowed(outcome)) {
                 throw Invariant.NO_NEEDLESS_ERROR.violated("%s ended with %s", this, outcome);
             }

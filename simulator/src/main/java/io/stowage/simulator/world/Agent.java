@@ -1,15 +1,11 @@
 package io.stowage.simulator.world;
 
-import io.stowage.sharing.Forwarder;
-import io.stowage.memory.VolumeMemory;
-
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.block.ExportRoutes;
-import io.stowage.scsi.Exports;
-import io.stowage.scsi.Exports.Export;
 import io.stowage.memory.AgentMemory;
 import io.stowage.memory.Budget;
+import io.stowage.memory.VolumeMemory;
 import io.stowage.node.ChapSecrets;
 import io.stowage.node.Node;
 import io.stowage.node.NodePorts;
@@ -17,6 +13,9 @@ import io.stowage.node.SlicePorts;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
+import io.stowage.scsi.Exports;
+import io.stowage.scsi.Exports.Export;
+import io.stowage.sharing.Forwarder;
 import io.stowage.store.JournalOnDisk;
 import io.stowage.store.Pool;
 import io.stowage.store.PoolOpener;
@@ -222,23 +221,33 @@ public final class Agent implements ExportRoutes {
             remove(export.volumeName());
             Target target = requireNonNull(node.slice(loop).exportedTarget(export.volumeName()));
             VolumeMemory accounts = new VolumeMemory(memory.commands(), loops.get(loop));
-add(export.volumeName(), new Lun(Agent.this, loops.get(loop), accounts, export.device(), target.attachmentId(), target));
-}
+            add(
+                    export.volumeName(),
+                    new Lun(Agent.this, loops.get(loop), accounts, export.device(), target.attachmentId(), target));
+        }
 
-@Override
-public void add(SharedExport export) {
-remove(export.volumeName());
-Forwarder unit = (Forwarder) export.unit();
-SimProcess own = loops.get(loop);
-add(export.volumeName(), new Lun(Agent.this, own, new VolumeMemory(export.memory(), own), new ScsiInitiator(own, unit, "iqn.pod"), unit.assignment().getSharer().getId(), null));
-}
+        @Override
+        public void add(SharedExport export) {
+            remove(export.volumeName());
+            Forwarder unit = (Forwarder) export.unit();
+            SimProcess own = loops.get(loop);
+            add(
+                    export.volumeName(),
+                    new Lun(
+                            Agent.this,
+                            own,
+                            new VolumeMemory(export.memory(), own),
+                            new ScsiInitiator(own, unit, "iqn.pod"),
+                            unit.assignment().getSharer().getId(),
+                            null));
+        }
 
-private void add(String volumeName, Lun lun) {
-if (stopping()) {
-lun.close();
-}
-lunsByLoop.get(loop).put(volumeName, lun);
-everyLun.add(lun);
+        private void add(String volumeName, Lun lun) {
+            if (stopping()) {
+                lun.close();
+            }
+            lunsByLoop.get(loop).put(volumeName, lun);
+            everyLun.add(lun);
         }
 
         @Override

@@ -30,12 +30,12 @@ public enum Invariant {
     /** 8: a disk that hangs holds up no volume that has another replica. */
     FAULTS_STAY_APART,
     /** Of the nodes that COMPARE AND WRITE one sector from the same value, at most one succeeds. */
-COMPARISONS_ARE_ATOMIC,
-/** Every node of a shared volume sees each registration that was acknowledged, whichever target has it. */
-RESERVATIONS_LAST,
-/** The target of a shared volume stays on its node for as long as that is attached. */
-TARGET_STAYS,
-/** A disk or a node that was put back to an earlier copy is detected, and its consumer is stopped. */
+    COMPARISONS_ARE_ATOMIC,
+    /** Every node of a shared volume sees each registration that was acknowledged, whichever target has it. */
+    RESERVATIONS_LAST,
+    /** The target of a shared volume stays on its node for as long as that is attached. */
+    TARGET_STAYS,
+    /** A disk or a node that was put back to an earlier copy is detected, and its consumer is stopped. */
     NO_EARLIER_COPY_IS_USED,
     /** A replica leaves only while enough others are in sync on different nodes, and no repair waits for a move. */
     MOVES_KEEP_REDUNDANCY,

@@ -1,11 +1,11 @@
 package io.stowage.simulator.world;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.block.BlockDevice;
 import io.stowage.memory.VolumeMemory;
 import io.stowage.volume.Target;
+import org.jspecify.annotations.Nullable;
 
 /** One export of a volume. It ends with the agent's process. */
 public final class Lun {
@@ -14,7 +14,7 @@ public final class Lun {
     public final VolumeMemory memory;
     public final BlockDevice device;
     public final String attachmentId;
-private final @Nullable Target target;
+    private final @Nullable Target target;
     private final Agent agent;
     private int unanswered;
     /** The data of the unanswered writes. */
@@ -23,8 +23,14 @@ private final @Nullable Target target;
     private boolean closed;
 
     /** A shared volume has no target of its own, and its device is a {@link ScsiInitiator}. */
-Lun(Agent agent, SimProcess loop, VolumeMemory memory, BlockDevice device, String attachmentId, @Nullable Target target) {
-this.attachmentId = attachmentId;
+    Lun(
+            Agent agent,
+            SimProcess loop,
+            VolumeMemory memory,
+            BlockDevice device,
+            String attachmentId,
+            @Nullable Target target) {
+        this.attachmentId = attachmentId;
         this.agent = agent;
         this.process = loop;
         this.memory = memory;
@@ -33,26 +39,26 @@ this.attachmentId = attachmentId;
     }
 
     public Target target() {
-return requireNonNull(target, "the volume is shared");
-}
+        return requireNonNull(target, "the volume is shared");
+    }
 
-public boolean shared() {
-return target == null;
-}
+    public boolean shared() {
+        return target == null;
+    }
 
-public boolean open() {
+    public boolean open() {
         return !closed && process.alive();
     }
 
     public void close() {
         closed = true;
-if (device instanceof ScsiInitiator session) {
-if (process.isRunning()) {
-session.logOut();
-} else {
-process.execute(session::logOut);
-}
-}
+        if (device instanceof ScsiInitiator session) {
+            if (process.isRunning()) {
+                session.logOut();
+            } else {
+                process.execute(session::logOut);
+            }
+        }
     }
 
     public void requestBegan() {

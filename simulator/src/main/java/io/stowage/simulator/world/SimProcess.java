@@ -132,11 +132,11 @@ public final class SimProcess implements Loop {
     }
 
     /** Whether the caller is on this loop. */
-boolean isRunning() {
-return equals(world.running());
-}
+    boolean isRunning() {
+        return equals(world.running());
+    }
 
-public boolean alive() {
+    public boolean alive() {
         return life.alive;
     }
 

@@ -97,12 +97,14 @@ public final class Mounts {
     }
 
     /** Every mount of the filesystem that is mounted at the point, the last made first. */
-public List<Mount> ofSameFilesystem(Path point) {
-String number = at(point).map(Mount::deviceNumber).orElse("");
-return all().reversed().stream().filter(mount -> mount.deviceNumber().equals(number)).toList();
-}
+    public List<Mount> ofSameFilesystem(Path point) {
+        String number = at(point).map(Mount::deviceNumber).orElse("");
+        return all().reversed().stream()
+                .filter(mount -> mount.deviceNumber().equals(number))
+                .toList();
+    }
 
-/** The topmost one. */
+    /** The topmost one. */
     public Optional<Mount> at(Path point) {
         return all().reversed().stream()
                 .filter(mount -> mount.point().equals(point))

@@ -1,192 +1,212 @@
 package io.stowage.csi.node.nfs;
 
-import java.nio.file.Files;
-import java.time.Duration;
-import org.slf4j.LoggerFactory;
-import io.stowage.csi.Access;
-import java.io.IOException;
-import java.util.Map;
-import io.stowage.csi.node.host.MarkerFiles;
-import java.util.List;
-import java.util.regex.Pattern;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.ArrayList;
-import java.util.Optional;
-import java.nio.file.Path;
-import io.stowage.csi.node.host.Mounts;
-import io.stowage.crds.NfsServers;
-import java.net.InetAddress;
-import io.stowage.csi.node.host.Programs;
-import java.io.UncheckedIOException;
-import org.slf4j.Logger;
-import io.stowage.csi.Refusal;
-
-import java.net.Inet6Address;
-import com.google.common.util.concurrent.Uninterruptibles;
-import io.stowage.csi.node.host.Programs.Command;
 import com.google.common.net.InetAddresses;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.stowage.crds.NfsServers;
+import io.stowage.csi.Access;
+import io.stowage.csi.Refusal;
+import io.stowage.csi.node.host.MarkerFiles;
+import io.stowage.csi.node.host.Mounts;
+import io.stowage.csi.node.host.Programs;
+import io.stowage.csi.node.host.Programs.Command;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Mounts volumes from their NFS servers, and gets rid of those mounts whether or not a server answers. The mounts are
  * hard, so nothing here touches one but through a program with a timeout.
  */
 public final class NfsMounts {
-private static final Logger LOG = LoggerFactory.getLogger(NfsMounts.class);
-private static final String TYPE = "nfs4";
-private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(10);
+    private static final Logger LOG = LoggerFactory.getLogger(NfsMounts.class);
+    private static final String TYPE = "nfs4";
+    private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(10);
 
-/** Each round fails the requests that wait, after which the kernel sends the next cached writes. */
-private static final int FORCED_ROUNDS = 5;
+    /** Each round fails the requests that wait, after which the kernel sends the next cached writes. */
+    private static final int FORCED_ROUNDS = 5;
 
-/**
- * A silent connection is given up after timeo × (retrans + 1), 30 s, which is well within a new server's grace period.
- * From the same port, connection tracking would lead the next one to the dead server again.
- */
-private static final List<String> OPTIONS = List.of("vers=4.1", "hard", "timeo=100", "retrans=2", "noresvport", "port=" + NfsServers.PORT);
+    /**
+     * A silent connection is given up after timeo × (retrans + 1), 30 s, which is well within a new server's grace period.
+     * From the same port, connection tracking would lead the next one to the dead server again.
+     */
+    private static final List<String> OPTIONS =
+            List.of("vers=4.1", "hard", "timeo=100", "retrans=2", "noresvport", "port=" + NfsServers.PORT);
 
-/** A class's other mount options are for the filesystem under the server. */
-private static final Pattern CLIENT_OPTION = Pattern.compile("nosuid|nodev|noexec|context=.*");
+    /** A class's other mount options are for the filesystem under the server. */
+    private static final Pattern CLIENT_OPTION = Pattern.compile("nosuid|nodev|noexec|context=.*");
 
-private final Programs programs;
-private final Mounts mounts;
-private final Duration patience;
+    private final Programs programs;
+    private final Mounts mounts;
 
-/** Each has the volume's staging path. */
-private final MarkerFiles staged;
+    /** Each has the volume's staging path. */
+    private final MarkerFiles staged;
 
-/** By volume: when an unstage first found its server away, in {@link System#nanoTime} terms. */
-private final Map<String, Long> awaySinceNanos = new ConcurrentHashMap<>();
+    public NfsMounts(Programs programs, Mounts mounts, MarkerFiles staged) {
+        this.programs = programs;
+        this.mounts = mounts;
+        this.staged = staged;
+    }
 
-/** @param patience how long an unstage keeps cached writes for a server that is away */
-public NfsMounts(Programs programs, Mounts mounts, MarkerFiles staged, Duration patience) {
-this.programs = programs;
-this.mounts = mounts;
-this.staged = staged;
-this.patience = patience;
-}
+    public boolean isAt(Path point) {
+        return mounts.at(point).filter(mount -> mount.fsType().equals(TYPE)).isPresent();
+    }
 
-public boolean isAt(Path point) {
-return mounts.at(point).filter(mount -> mount.fsType().equals(TYPE)).isPresent();
-}
+    public void stage(String volume, InetAddress server, Access access, Path point) {
 
-public void stage(String volume, InetAddress server, Access access, Path point) {
-awaySinceNanos.remove(volume);
-if (isAt(point)) {
-return;
-}
-if (mounts.at(point).isPresent()) {
-throw Refusal.exists("another volume, or this one in another way, is mounted at " + point);
-}
-try {
-Files.createDirectories(point);
-} catch (IOException e) {
-throw new UncheckedIOException(e);
-}
-List<String> options = new ArrayList<>(OPTIONS);
-options.add("addr=" + InetAddresses.toAddrString(server));
-options.add(server instanceof Inet6Address ? "proto=tcp6" : "proto=tcp");
-access.mountOptions().stream().filter(CLIENT_OPTION.asMatchPredicate()).forEach(options::add);
-staged.put(volume, point.toString());
-Programs.Result result = programs.run(Command.of("mount", "--no-canonicalize", "--internal-only", "--types", TYPE, "--options", String.join(",", options), "--source", InetAddresses.toUriString(server) + ":/", "--target", point.toString()).on(subject(volume)));
-if (result.status() != 0) {
-throw Refusal.unavailable("cannot mount volume " + volume + " from its NFS server at " + InetAddresses.toAddrString(server) + ". See 'stowage status', and that the node's kernel has the module nfsv4 (" + result.describe() + ")");
-}
-LOG.info("mounted volume {} over NFS", volume);
-}
+        if (isAt(point)) {
+            return;
+        }
+        if (mounts.at(point).isPresent()) {
+            throw Refusal.exists("another volume, or this one in another way, is mounted at " + point);
+        }
+        try {
+            Files.createDirectories(point);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        List<String> options = new ArrayList<>(OPTIONS);
+        options.add("addr=" + InetAddresses.toAddrString(server));
+        options.add(server instanceof Inet6Address ? "proto=tcp6" : "proto=tcp");
+        access.mountOptions().stream().filter(CLIENT_OPTION.asMatchPredicate()).forEach(options::add);
+        staged.put(volume, point.toString());
+        Programs.Result result = programs.run(Command.of(
+                        "mount",
+                        "--no-canonicalize",
+                        "--internal-only",
+                        "--types",
+                        TYPE,
+                        "--options",
+                        String.join(",", options),
+                        "--source",
+                        InetAddresses.toUriString(server) + ":/",
+                        "--target",
+                        point.toString())
+                .on(subject(volume)));
+        if (result.status() != 0) {
+            throw Refusal.unavailable(
+                    "cannot mount volume " + volume + " from its NFS server at " + InetAddresses.toAddrString(server)
+                            + ". See 'stowage status', and that the node's kernel has the module nfsv4 ("
+                            + result.describe() + ")");
+        }
+        LOG.info("mounted volume {} over NFS", volume);
+    }
 
-/** Waits a while for a server that is away, to save cached writes, and then goes on without it. */
-public void unstage(String volume, Path point) {
-if (isAt(point)) {
-if (!flush(volume, point)) {
-Duration left = patience.minusNanos(System.nanoTime() - awaySinceNanos.computeIfAbsent(volume, _ -> System.nanoTime()));
-if (left.isPositive()) {
-throw Refusal.unavailable("the NFS server of volume " + volume + " does not answer. Cached writes are kept for another " + left.toSeconds() + " s; see 'stowage status'");
-}
-failRequests(volume, point);
-}
-detach(point);
-}
-awaySinceNanos.remove(volume);
-staged.remove(volume);
-}
+    /** Needs no server. NFS flushes a file when it is closed, so with the pods gone nothing is cached any more. */
+    public void unstage(String volume, Path point) {
+        if (isAt(point)) {
+            if (!flush(volume, point)) {
 
-/** False if the server does not answer. A flush that fails has lost its data, so that is only logged. */
-private boolean flush(String volume, Path point) {
-try {
-Programs.Result result = programs.run(Command.of("sync", "--file-system", point.toString()).within(ANSWER_TIMEOUT).on(subject(volume)));
-if (result.status() != 0) {
-LOG.error("cached writes of volume {} may be lost: {}", volume, result.describe());
-}
-return true;
-} catch (Refusal _) {
-return false;
-}
-}
+                failRequests(volume, point);
+            }
+            detach(point);
+        }
 
-/** Takes the mount out of the table at once. The last one may then wait for the server, in a program that is left behind. */
-public void detach(Path point) {
-while (isAt(point)) {
-try {
-programs.check(Command.of("umount", "--no-canonicalize", "--internal-only", "--lazy", point.toString()).within(ANSWER_TIMEOUT));
-} catch (Refusal e) {
-if (isAt(point)) {
-throw e;
-}
-}
-}
-}
+        staged.remove(volume);
+    }
 
-/** Fails what waits for the server. A forced unmount does that, and in a namespace of its own it removes no real mount. */
-private void failRequests(String volume, Path point) {
-LOG.warn("the NFS server of volume {} is out of reach: failing its I/O, with any cached writes", volume);
-for (int round = 0; round < FORCED_ROUNDS; round++) {
-programs.run(Command.of("unshare", "--mount", "umount", "--no-canonicalize", "--internal-only", "--force", "--lazy", point.toString()).within(ANSWER_TIMEOUT));
-}
-}
+    /** False if the server does not answer. A flush that fails has lost its data, so that is only logged. */
+    private boolean flush(String volume, Path point) {
+        try {
+            Programs.Result result = programs.run(Command.of("sync", "--file-system", point.toString())
+                    .within(ANSWER_TIMEOUT)
+                    .on(subject(volume)));
+            if (result.status() != 0) {
+                LOG.error("cached writes of volume {} may be lost: {}", volume, result.describe());
+            }
+            return true;
+        } catch (Refusal _) {
+            return false;
+        }
+    }
 
-public List<String> volumes() {
-return staged.volumes();
-}
+    /** Takes the mount out of the table at once. The last one may then wait for the server, in a program that is left behind. */
+    public void detach(Path point) {
+        while (isAt(point)) {
+            try {
+                programs.check(Command.of("umount", "--no-canonicalize", "--internal-only", "--lazy", point.toString())
+                        .within(ANSWER_TIMEOUT));
+            } catch (Refusal e) {
+                if (isAt(point)) {
+                    throw e;
+                }
+            }
+        }
+    }
 
-private Optional<Path> pointOf(String volume) {
-return Optional.of(Path.of(staged.read(volume))).filter(this::isAt);
-}
+    /** Fails what waits for the server. A forced unmount does that, and in a namespace of its own it removes no real mount. */
+    private void failRequests(String volume, Path point) {
+        LOG.warn("the NFS server of volume {} is out of reach: failing its I/O, with any cached writes", volume);
+        for (int round = 0; round < FORCED_ROUNDS; round++) {
+            programs.run(Command.of(
+                            "unshare",
+                            "--mount",
+                            "umount",
+                            "--no-canonicalize",
+                            "--internal-only",
+                            "--force",
+                            "--lazy",
+                            point.toString())
+                    .within(ANSWER_TIMEOUT));
+        }
+    }
 
-/** For a volume that was taken from this node: lets its pods end, unless its server still answers. */
-public void abandon(String volume) {
-pointOf(volume).filter(point -> !answers(volume, point)).ifPresent(point -> {
-failRequests(volume, point);
-awaySinceNanos.put(volume, System.nanoTime() - patience.toNanos());
-});
-}
+    public List<String> volumes() {
+        return staged.volumes();
+    }
 
-private boolean answers(String volume, Path point) {
-try {
-return programs.run(Command.of("stat", "--file-system", point.toString()).within(ANSWER_TIMEOUT).on(subject(volume))).status() == 0;
-} catch (Refusal _) {
-return false;
-}
-}
+    private Optional<Path> pointOf(String volume) {
+        return Optional.of(Path.of(staged.read(volume))).filter(this::isAt);
+    }
 
-/** When the node shuts down, its network goes before its mounts. So all are flushed and removed now. */
-public void releaseAll() {
-volumes().stream().map(volume -> Thread.ofVirtual().start(() -> release(volume))).toList().forEach(Uninterruptibles::joinUninterruptibly);
-}
+    /** For a volume that was taken from this node: lets its pods end, unless its server still answers. */
+    public void abandon(String volume) {
+        pointOf(volume).filter(point -> !answers(volume, point)).ifPresent(point -> failRequests(volume, point));
+    }
 
-private void release(String volume) {
-pointOf(volume).ifPresent(point -> {
-try {
-if (!flush(volume, point)) {
-failRequests(volume, point);
-}
-mounts.ofSameFilesystem(point).forEach(mount -> detach(mount.point()));
-} catch (Refusal e) {
-LOG.warn("cannot release volume {}: {}", volume, e.reason());
-}
-});
-}
+    private boolean answers(String volume, Path point) {
+        try {
+            return programs.run(Command.of("stat", "--file-system", point.toString())
+                                    .within(ANSWER_TIMEOUT)
+                                    .on(subject(volume)))
+                            .status()
+                    == 0;
+        } catch (Refusal _) {
+            return false;
+        }
+    }
 
-private static String subject(String volume) {
-return "the NFS mount of " + volume;
-}
+    /** When the node shuts down, its network goes before its mounts. So all are flushed and removed now. */
+    public void releaseAll() {
+        volumes().stream()
+                .map(volume -> Thread.ofVirtual().start(() -> release(volume)))
+                .toList()
+                .forEach(Uninterruptibles::joinUninterruptibly);
+    }
+
+    private void release(String volume) {
+        pointOf(volume).ifPresent(point -> {
+            try {
+                if (!flush(volume, point)) {
+                    failRequests(volume, point);
+                }
+                mounts.ofSameFilesystem(point).forEach(mount -> detach(mount.point()));
+            } catch (Refusal e) {
+                LOG.warn("cannot release volume {}: {}", volume, e.reason());
+            }
+        });
+    }
+
+    private static String subject(String volume) {
+        return "the NFS mount of " + volume;
+    }
 }

@@ -1,6 +1,5 @@
 package io.stowage.operator.kubernetes.drain;
 
-import io.stowage.crds.Attachment;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.StoragePool;
 import io.stowage.operator.planner.DrainPlanner.Departures;

@@ -1,10 +1,7 @@
 package io.stowage.operator.kubernetes.failover;
 
-import java.util.Map;
-
 import io.fabric8.kubernetes.api.model.DeleteOptions;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.stowage.crds.Attachment;
 import io.stowage.crds.BlockVolume;
 import io.stowage.operator.work.SteadyClock;
 import io.stowage.resources.Event;
@@ -14,6 +11,7 @@ import io.stowage.resources.kubernetes.KubernetesApi;
 import io.stowage.resources.kubernetes.KubernetesStore;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -40,7 +38,8 @@ public final class FailedPods implements AutoCloseable {
         subscription = store.volumes()
                 .watch(Watchers.of(
                         BlockVolume::name,
-                        (name, volume) -> attachments.observe(name, volume.map(BlockVolume::failedAttachments).orElse(Map.of()))));
+                        (name, volume) -> attachments.observe(
+                                name, volume.map(BlockVolume::failedAttachments).orElse(Map.of()))));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
@@ -66,7 +65,10 @@ public final class FailedPods implements AutoCloseable {
     private void restartIfFailed(Consumer consumer, FailedAttachments.Batch batch) {
         Pod pod = consumer.pod();
         Optional<BlockVolume> failed = consumer.volumes().values().stream()
-                .filter(Consumer.Use::hasLun).map(Consumer.Use::volume).filter(volume -> batch.volumes().containsKey(volume.name()) && volume.failedAttachments().containsKey(batch.node()))
+                .filter(Consumer.Use::hasLun)
+                .map(Consumer.Use::volume)
+                .filter(volume -> batch.volumes().containsKey(volume.name())
+                        && volume.failedAttachments().containsKey(batch.node()))
                 .findFirst();
         if (failed.isEmpty() || pod.isMarkedForDeletion() || !Pods.phase(pod).equals("Running")) {
             return;

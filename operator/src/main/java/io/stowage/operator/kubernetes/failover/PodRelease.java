@@ -1,7 +1,5 @@
 package io.stowage.operator.kubernetes.failover;
 
-import java.util.function.Predicate;
-
 import io.fabric8.kubernetes.api.model.DeleteOptions;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Node;
@@ -19,6 +17,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -42,13 +41,13 @@ final class PodRelease {
 
     private final KubernetesStore store;
     private final KubernetesClient client;
-private final Predicate<Pod> pods;
-private final Predicate<String> persistentVolumes;
+    private final Predicate<Pod> pods;
+    private final Predicate<String> persistentVolumes;
 
     /** It touches only the pods that pass the first test, and the PersistentVolumes whose names pass the second. */
-PodRelease(KubernetesStore store, Predicate<Pod> pods, Predicate<String> persistentVolumes) {
-this.pods = pods;
-this.persistentVolumes = persistentVolumes;
+    PodRelease(KubernetesStore store, Predicate<Pod> pods, Predicate<String> persistentVolumes) {
+        this.pods = pods;
+        this.persistentVolumes = persistentVolumes;
         this.store = store;
         this.client = store.client();
     }
@@ -76,7 +75,9 @@ this.persistentVolumes = persistentVolumes;
                 .filter(attachment ->
                         Consumer.DRIVER.equals(attachment.getSpec().getAttacher())
                                 && node.equals(attachment.getSpec().getNodeName())
-                                && persistentVolumes.test(String.valueOf(attachment.getSpec().getSource().getPersistentVolumeName())) && !Boolean.TRUE.equals(attachment.getStatus().getAttached())
+                                && persistentVolumes.test(String.valueOf(
+                                        attachment.getSpec().getSource().getPersistentVolumeName()))
+                                && !Boolean.TRUE.equals(attachment.getStatus().getAttached())
                                 && !attachment.isMarkedForDeletion())
                 .toList();
     }
@@ -138,7 +139,8 @@ this.persistentVolumes = persistentVolumes;
     }
 
     private static boolean fenced(Consumer consumer, String node) {
-        return consumer.volumes().values().stream().noneMatch(use -> use.isOpenTo(node)); }
+        return consumer.volumes().values().stream().noneMatch(use -> use.isOpenTo(node));
+    }
 
     private List<VolumeAttachment> attachments(Consumer consumer, String node) {
         return client.storage().v1().volumeAttachments().list().getItems().stream()

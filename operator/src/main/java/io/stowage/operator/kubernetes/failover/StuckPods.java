@@ -1,8 +1,6 @@
 package io.stowage.operator.kubernetes.failover;
 
 import io.stowage.crds.NfsServers;
-import java.util.function.Predicate;
-
 import io.stowage.operator.work.SteadyClock;
 import io.stowage.resources.NodeFacts;
 import io.stowage.resources.Subscription;
@@ -17,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,7 +27,7 @@ public final class StuckPods implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(StuckPods.class);
     private static final Duration SWEEP_INTERVAL = Duration.ofSeconds(3);
     private static final Duration NFS_GRACE_PERIOD = Duration.ofSeconds(5);
-private static final Duration BLOCKED_INTERVAL = Duration.ofMinutes(1);
+    private static final Duration BLOCKED_INTERVAL = Duration.ofMinutes(1);
     /** Kubernetes acts on a cache, so it may still make a VolumeAttachment for a pod that was just removed. */
     private static final Duration SETTLE_INTERVAL = Duration.ofSeconds(10);
 
@@ -58,18 +57,25 @@ private static final Duration BLOCKED_INTERVAL = Duration.ofMinutes(1);
     }
 
     public static StuckPods start(KubernetesStore store, Duration gracePeriod) {
-return start(store, gracePeriod, new PodRelease(store, _ -> true, _ -> true));
-}
+        return start(store, gracePeriod, new PodRelease(store, _ -> true, _ -> true));
+    }
 
-/** The pods of many nodes wait for such a server, so it moves whether or not users' pods do. */
-public static StuckPods startForNfsServers(KubernetesStore store, String namespace) {
-Predicate<String> named = name -> name.startsWith(NfsServers.OBJECT_PREFIX);
-return start(store, NFS_GRACE_PERIOD, new PodRelease(store, pod -> pod.getMetadata().getNamespace().equals(namespace) && named.test(pod.getMetadata().getName()), named));
-}
+    /** The pods of many nodes wait for such a server, so it moves whether or not users' pods do. */
+    public static StuckPods startForNfsServers(KubernetesStore store, String namespace) {
+        Predicate<String> named = name -> name.startsWith(NfsServers.OBJECT_PREFIX);
+        return start(
+                store,
+                NFS_GRACE_PERIOD,
+                new PodRelease(
+                        store,
+                        pod -> pod.getMetadata().getNamespace().equals(namespace)
+                                && named.test(pod.getMetadata().getName()),
+                        named));
+    }
 
-@SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
-private static StuckPods start(KubernetesStore store, Duration gracePeriod, PodRelease release) {
-StuckPods stuckPods = new StuckPods(store, gracePeriod, release);
+    @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
+    private static StuckPods start(KubernetesStore store, Duration gracePeriod, PodRelease release) {
+        StuckPods stuckPods = new StuckPods(store, gracePeriod, release);
         stuckPods.sweeper.scheduleWithFixedDelay(stuckPods::sweep, 0, SWEEP_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
         return stuckPods;
     }

@@ -52,7 +52,7 @@ public final class VolumeDraft {
     private final List<Tombstone> tombstones;
     private final List<Snapshot> snapshots;
     private final List<Sharer> sharers;
-private @Nullable Attachment attachment;
+    private @Nullable Attachment attachment;
     private @Nullable TargetStatus target;
     private @Nullable ScrubStatus scrub;
     private long sizeBytes;
@@ -83,14 +83,18 @@ private @Nullable Attachment attachment;
         this.now = now;
         this.ids = ids;
         BlockVolumeStatus status = volume.status();
-        BlockVolumeSpec asked =
-                volume.holder() ? volume.getSpec().withAttachment(null).withAttachments(List.of()).withRevert(null) : volume.getSpec();
+        BlockVolumeSpec asked = volume.holder()
+                ? volume.getSpec()
+                        .withAttachment(null)
+                        .withAttachments(List.of())
+                        .withRevert(null)
+                : volume.getSpec();
         // A spec that was applied again after a loss may lack the parity that the data has.
         spec = status.parityScheme().map(asked::withParityScheme).orElse(asked);
         before = status.record();
         attachment = status.attachment().orElse(null);
         tombstones = new ArrayList<>(status.tombstones());
-sharers = new ArrayList<>(status.sharers());
+        sharers = new ArrayList<>(status.sharers());
         target = status.target();
         scrub = status.scrub();
         sizeBytes = before == null ? spec.sizeBytes() : status.sizeBytes();
@@ -143,10 +147,10 @@ sharers = new ArrayList<>(status.sharers());
     }
 
     public List<Sharer> sharers() {
-return sharers;
-}
+        return sharers;
+    }
 
-public @Nullable TargetStatus target() {
+    public @Nullable TargetStatus target() {
         return target;
     }
 
@@ -388,13 +392,13 @@ public @Nullable TargetStatus target() {
 
     public List<String> neededFeatures() {
         Set<String> needed = new LinkedHashSet<>(volume.status().neededFeatures());
-if (hasShards()) {
-needed.add(Features.PARITY);
-}
-if (!sharers.isEmpty()) {
-needed.add(Features.SHARED_VOLUMES);
-}
-return List.copyOf(needed);
+        if (hasShards()) {
+            needed.add(Features.PARITY);
+        }
+        if (!sharers.isEmpty()) {
+            needed.add(Features.SHARED_VOLUMES);
+        }
+        return List.copyOf(needed);
     }
 
     public boolean placed() {
@@ -497,11 +501,13 @@ return List.copyOf(needed);
                 .withSnapshots(snapshots)
                 .withRevert(revert)
                 .withNeededFeatures(neededFeatures())
-                .withParity(parity).withSharers(sharers);
-ScsiReservations reservations = before.reservations();
-if (reservations != null && sharers.stream().noneMatch(sharer -> before.sharers().contains(sharer))) {
-after = after.withReservations(reservations.afterPowerLoss());
-}
-return after.equals(before) ? before : after.withEpoch(before.epoch() + 1);
+                .withParity(parity)
+                .withSharers(sharers);
+        ScsiReservations reservations = before.reservations();
+        if (reservations != null
+                && sharers.stream().noneMatch(sharer -> before.sharers().contains(sharer))) {
+            after = after.withReservations(reservations.afterPowerLoss());
+        }
+        return after.equals(before) ? before : after.withEpoch(before.epoch() + 1);
     }
 }

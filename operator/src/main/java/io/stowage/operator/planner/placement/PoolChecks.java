@@ -1,7 +1,5 @@
 package io.stowage.operator.planner.placement;
 
-import java.util.ArrayList;
-
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
@@ -16,6 +14,7 @@ import io.stowage.operator.planner.view.ClusterView;
 import io.stowage.operator.wire.FeatureChecks;
 import io.stowage.protocol.Features;
 import io.stowage.resources.NodeFacts;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -58,13 +57,13 @@ public record PoolChecks(
     private List<String> neededFeatures() {
         boolean first = status.members().stream().noneMatch(Member::inSync);
         List<String> needed = new ArrayList<>(status.neededFeatures());
-if (shard || (first && !spec.parity().isEmpty())) {
-needed.add(Features.PARITY);
-}
-if (first && spec.shared()) {
-needed.add(Features.SHARED_VOLUMES);
-}
-return needed;
+        if (shard || (first && !spec.parity().isEmpty())) {
+            needed.add(Features.PARITY);
+        }
+        if (first && spec.shared()) {
+            needed.add(Features.SHARED_VOLUMES);
+        }
+        return needed;
     }
 
     public Optional<PoolRefusal> whyNot(StoragePool pool) {

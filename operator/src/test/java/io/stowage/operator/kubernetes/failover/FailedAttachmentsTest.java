@@ -1,11 +1,9 @@
 package io.stowage.operator.kubernetes.failover;
 
-import java.util.Map;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stowage.crds.Attachment;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
