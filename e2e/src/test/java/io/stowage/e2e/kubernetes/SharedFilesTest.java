@@ -87,7 +87,7 @@ class SharedFilesTest {
         cluster.stowage().assertNothingWasForbidden();
     }
 
-    private void startAppending() {
+    private void startAppending() throws IOException, InterruptedException {
         plane.apply(CLAIM);
         volume = new Workloads(plane).awaitBound(LockedAppenders.CLAIM);
         appenders = new LockedAppenders(cluster);
