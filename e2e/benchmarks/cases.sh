@@ -5,7 +5,7 @@
 
 # In the order in which they run. format-1 is first, so that this build is no warmer than the others.
 readonly cases=(format-1 idle-reads wide-volume space after-snapshot first-writes rotating-snapshots deletion
-  warm-start full-pools parity)
+  warm-start full-pools parity forwarding)
 readonly published_job='randrw 4k 16 no' long_reads='read 1m 4 no'
 readonly snapshot_interval_seconds=10 snapshots_kept=3 quiet_seconds=5 after_start_seconds=5
 # About how long these take, without --settle. They start during the idle time only if they would end within it.

@@ -5,6 +5,7 @@
 #   many      20 of 40 MiB     thin   8 GiB, never written    uncached   32 GiB
 #   snapped   800 MiB, with a new snapshot before each turn   shuffled   800 MiB, filled in random order
 #   parity    800 MiB in 4+2 shards, beside the three replicas      settled    the same, with a hot budget of 32 MiB
+#   shared    800 MiB of a shared volume, on its target's node      forwarded  the same, on another node
 #   A commit's hash, as in ef6c2ad-3, is 800 MiB on a build of that commit.
 # Subjects share one cluster for each site and pool size, except that TLS and each commit have their own.
 
@@ -14,7 +15,7 @@ declare -A mebibytes=([large]=8192 [many]=40 [thin]=8192 [uncached]=32768 [snapp
 declare -A urls target launchers ports
 # By name: the URL of a LUN that somebody else runs.
 declare -A luns=()
-readonly commit_pattern='[0-9a-f]{7,40}' families='stowage|tls|large|many|thin|uncached|snapped|shuffled|parity|settled'
+readonly commit_pattern='[0-9a-f]{7,40}' families='stowage|tls|large|many|thin|uncached|snapped|shuffled|parity|settled|shared|forwarded'
 
 # Prints nothing for a name that is no subject.
 kind_of() {
@@ -117,6 +118,7 @@ create_volumes() {
   key=$(key_of "$1")
   [[ $1 != @(parity|settled)-* ]] || options+=(--parity 4+2 --replace-after never)
   [[ $1 != settled-* ]] || options+=(--hot-budget 32Mi)
+  [[ $1 != @(shared|forwarded)-* ]] || options+=(--shared)
   start_cluster "$1"
   for name in $(volumes_of "$1"); do
     stowage "$1" volume create "$name" --size "$(size_of "$1")Mi" --replicas "$(replicas_of "$1")" "${options[@]}" >/dev/null
@@ -124,6 +126,7 @@ create_volumes() {
     target[$key]=node-1
     [[ $1 == *-3 && $site != six-nodes ]] || target[$key]=$(nodes_of "$1" "$name" 'hot|InSync' | head -n 1)
     urls[$key]+=${urls[$key]:+ }$(stowage "$1" volume attach "$name" --node "${target[$key]}")
+    [[ $1 != forwarded-* ]] || urls[$key]=$(stowage "$1" volume attach "$name" --node node-2)
   done
 }
 

@@ -10,18 +10,19 @@ import io.stowage.csi.v1.VolumeCapability;
 import io.stowage.csi.v1.VolumeCapability.AccessMode.Mode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class AccessTest {
-    @ParameterizedTest
-    @CsvSource({
-        "MULTI_NODE_MULTI_WRITER, ReadWriteMany",
-        "MULTI_NODE_SINGLE_WRITER, ReadWriteMany",
-        "MULTI_NODE_READER_ONLY, ReadOnlyMany"
-    })
-    void refusesSeveralNodesInKubernetesWords(Mode mode, String word) {
-        assertRefused(INVALID_ARGUMENT, () -> Access.of(inMode(mode))).contains(word, "Use ReadWriteOnce");
+    @Test
+    void severalNodesShareAFilesystemOverNfs() {
+        assertThat(Access.of(inMode(Mode.MULTI_NODE_MULTI_WRITER)))
+                .matches(Access::overNfs)
+                .matches(access -> !access.readOnly());
+        assertThat(Access.of(inMode(Mode.MULTI_NODE_READER_ONLY)))
+                .matches(Access::overNfs)
+                .matches(Access::readOnly);
+        assertRefused(INVALID_ARGUMENT, () -> Access.of(inMode(Mode.MULTI_NODE_SINGLE_WRITER)))
+                .contains("use ReadWriteMany or ReadOnlyMany");
     }
 
     @Test

@@ -56,13 +56,15 @@ class ProvisioningTest extends ControllerFixture {
     void aRefusedRequestWritesNothing() {
         var tooTight =
                 request("v", 0).setCapacityRange(CapacityRange.newBuilder().setLimitBytes(1 << 20));
-        var shared = request("v", GI).addVolumeCapabilities(inMode(Mode.MULTI_NODE_MULTI_WRITER));
+        var shared = request("v", GI)
+                .putParameters("fsType", "xfs")
+                .addVolumeCapabilities(inMode(Mode.MULTI_NODE_MULTI_WRITER));
 
         assertRefused(OUT_OF_RANGE, () -> create(tooTight)).contains("needs 16Mi");
         assertRefused(OUT_OF_RANGE, () -> create(request("v", Long.MAX_VALUE))).contains("64Ti");
         assertRefused(INVALID_ARGUMENT, () -> create(request("v", -1)));
         assertRefused(INVALID_ARGUMENT, () -> create(request("", GI)));
-        assertRefused(INVALID_ARGUMENT, () -> create(shared)).contains("ReadWriteMany");
+        assertRefused(INVALID_ARGUMENT, () -> create(shared)).contains("ReadWriteMany", "must be ext4");
         assertRefused(INVALID_ARGUMENT, () -> create(request("v", GI).putParameters("replcas", "3")))
                 .contains("replcas");
         assertRefused(RESOURCE_EXHAUSTED, () -> create(request("v", GI).putParameters("replicas", "4")))
@@ -238,7 +240,7 @@ class ProvisioningTest extends ControllerFixture {
                 .isTrue();
 
         var answer = controller.validateVolumeCapabilities(
-                request.addVolumeCapabilities(inMode(Mode.MULTI_NODE_MULTI_WRITER))
+                request.addVolumeCapabilities(inMode(Mode.MULTI_NODE_SINGLE_WRITER))
                         .build());
 
         assertThat(answer.hasConfirmed()).isFalse();

@@ -109,9 +109,9 @@ class ChartTest {
     }
 
     @Test
-    void withoutTheDrainGuardTheOperatorHasNoRightToPods() throws IOException {
+    void withoutTheDrainGuardAndNfsTheOperatorHasNoRightToPods() throws IOException {
         assertThat(render("drainGuard: false").ok()).doesNotContain("drain-guard", "poddisruptionbudgets");
-        assertThat(objects("drainGuard: false", "Role"))
+        assertThat(objects("{drainGuard: false, nfs: {enabled: false}}", "Role"))
                 .filteredOn(role -> role.at("/metadata/name").asText().equals("stowage-operator"))
                 .hasSize(1)
                 .noneMatch(role -> role.toString().contains("\"pods\""));

@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 /**
- * Nodes that are ready and get pods and attachments, but run nothing. They call guard pods running, pretend to run the
+ * Nodes that are ready and get pods and attachments, but run nothing. They call guards and NFS servers running, pretend to run the
  * upgrade hook, and confirm the end of the chart's pods.
  */
 final class FakeKubelets implements AutoCloseable {
@@ -53,7 +53,7 @@ final class FakeKubelets implements AutoCloseable {
 
     static Optional<String> usualStatus(Pod pod) {
         Map<String, String> labels = pod.getMetadata().getLabels();
-        if (labels.containsKey("stowage.io/guard")) {
+        if (labels.containsKey("stowage.io/guard") || "nfs".equals(labels.get("app.kubernetes.io/component"))) {
             return Optional.of(RUNNING);
         }
         if (labels.containsKey("stowage.io/pre-pull")) {

@@ -18,6 +18,7 @@ import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.EnrollRequest;
 import io.stowage.protocol.v1.EnrollmentGrpc;
 import io.stowage.protocol.v1.GatewayGrpc;
+import io.stowage.protocol.v1.JoinRequest;
 import io.stowage.protocol.v1.NodeReport;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.protocol.v1.WatchRequest;
@@ -73,10 +74,20 @@ public record Caller(ChannelCredentials credentials, int port) {
 
     /** The opening has no record, so a replica that lets it through refuses it as another volume's. */
     String open(String node, String replicaId) {
+        return stream(
+                node,
+                Op.OPEN,
+                OpenRequest.newBuilder().setReplicaId(replicaId).build().toByteArray());
+    }
+
+    /** For a join that the target's node refuses. */
+    String join(String targetNode, JoinRequest join) {
+        return stream(targetNode, Op.JOIN, join.toByteArray());
+    }
+
+    private String stream(String node, Op first, byte[] payload) {
         ByteBuf batch = Unpooled.buffer();
-        byte[] opening =
-                OpenRequest.newBuilder().setReplicaId(replicaId).build().toByteArray();
-        FrameCodec.append(batch, new Request(Op.OPEN, 1, Request.HEAD, 0, 0, Unpooled.wrappedBuffer(opening)));
+        FrameCodec.append(batch, new Request(first, 1, Request.HEAD, 0, 0, Unpooled.wrappedBuffer(payload)));
         FrameCodec.appendChecksum(batch);
         MethodDescriptor<byte[], byte[]> method = MethodDescriptor.newBuilder(new Bytes(), new Bytes())
                 .setType(MethodDescriptor.MethodType.BIDI_STREAMING)

@@ -17,6 +17,7 @@ import io.stowage.protocol.LunIdentity;
 import io.stowage.protocol.tls.Certificates;
 import io.stowage.protocol.tls.Credentials;
 import io.stowage.protocol.tls.Identities;
+import io.stowage.protocol.v1.JoinRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyPair;
@@ -142,6 +143,30 @@ class TlsTest {
         assertThat(holder.open("node-3", secondReplica))
                 .as("the server is checked too")
                 .startsWith(REFUSED_IN_HANDSHAKE);
+    }
+
+    @Test
+    void onlyANodeWithAnAttachmentForwards() throws Exception {
+        cluster.call("volume", "create", "shared", "--size", "16Mi", "--replicas", 1, "--shared")
+                .ok();
+        cluster.attach("shared", "node-2");
+        cluster.attach("shared", "node-1");
+        JsonNode record = cluster.volume("shared").at("/status/record");
+        JoinRequest ofFirst = JoinRequest.newBuilder()
+                .setVolumeId(record.get("volumeId").asText())
+                .setTargetAttachmentId(record.at("/attachment/id").asText())
+                .setSharerId(record.at("/sharers/1/id").asText())
+                .setNode("node-1")
+                .build();
+        Caller first = secondAgent(certificate(authority, "node-1", Instant.now()));
+        Caller other = secondAgent(certificate(authority, "node-3", Instant.now()));
+
+        assertThat(other.join("node-2", ofFirst)).contains("may not forward for another node");
+        assertThat(other.join("node-2", ofFirst.toBuilder().setNode("node-3").build()))
+                .contains("no target here has that attachment");
+        cluster.call("volume", "detach", "shared", "--node", "node-1").ok();
+        assertThat(first.join("node-2", ofFirst)).contains("no target here has that attachment");
+        cluster.remove("shared");
     }
 
     @Test
