@@ -1,6 +1,6 @@
 {{- if include "stowage.nfs" . }}
 {{- $nfs := deepCopy (.Values.nfs | default dict) }}
-{{- $_ := set $nfs "podLabels" (merge (dict "sidecar.istio.io/inject" "false") ($nfs.podLabels | default dict)) }}
+{{- $_ := set $nfs "podLabels" (merge (dict "sidecar.istio.io/inject" "false" "istio.io/dataplane-mode" "none") ($nfs.podLabels | default dict)) }}
 {{- /* DAC_READ_SEARCH opens files by their handles, and NET_ADMIN sets the firewall. The rest act for NFS users. */}}
 {{- $capabilities := list "CHOWN" "DAC_OVERRIDE" "DAC_READ_SEARCH" "FOWNER" "FSETID" "MKNOD" "NET_ADMIN" "SETFCAP" "SETGID" "SETUID" -}}
 apiVersion: v1
@@ -45,6 +45,8 @@ template:
           - {name: data, mountPath: /export}
           - {name: clients, mountPath: /etc/stowage/nfs}
           - {name: run, mountPath: /run}
+          # Ganesha tries locks on a file there, and offers none if it cannot.
+          - {name: run, mountPath: /tmp}
     volumes:
       - {name: data, persistentVolumeClaim: {claimName: set-by-the-operator}}
       - name: clients
@@ -67,7 +69,7 @@ spec:
     - name: operator
       expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:stowage-operator'
     {{- if .Values.drainGuard }}
-    - name: no-guard
+    - name: not-a-drain-guard
       expression: request.operation != 'CREATE' || request.kind.kind != 'Pod' || request.name.startsWith('stowage-nfs-')
     {{- end }}
   variables:
@@ -93,7 +95,7 @@ spec:
         c.command == ['stowage-nfs-server'] && c.image.startsWith('{{ .Values.image.repository }}:') &&
         !has(c.env) && !has(c.envFrom) && !has(c.lifecycle) && !has(c.livenessProbe) && !has(c.readinessProbe) &&
         c.startupProbe.exec.command == ['stowage-nfs-server', '--probe'] && c.ports.all(p, !has(p.hostPort)) &&
-        c.volumeMounts.all(m, m.mountPath in ['/export', '/etc/stowage/nfs', '/run']) &&
+        c.volumeMounts.all(m, m.mountPath in ['/export', '/etc/stowage/nfs', '/run', '/tmp']) &&
         !c.securityContext.allowPrivilegeEscalation && c.securityContext.capabilities.add.all(a, a in {{ toJson $capabilities }}))
     - message: the operator's PersistentVolumes may only lead an NFS server to a Stowage volume
       expression: >-
@@ -111,5 +113,42 @@ metadata:
   labels: {{- include "stowage.labels" . | nindent 4 }}
 spec:
   policyName: stowage-nfs
+  validationActions: [Deny]
+---
+# To move a server off a dead node, the operator needs only this much of its rights to nodes and attachments.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: stowage-release
+  labels: {{- include "stowage.labels" . | nindent 4 }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes/status]}
+      - {apiGroups: [storage.k8s.io], apiVersions: [v1], operations: [DELETE], resources: [volumeattachments]}
+  matchConditions:
+    - name: operator
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:stowage-operator'
+  variables:
+    - {name: old, expression: dyn(oldObject)}
+    - {name: new, expression: dyn(object)}
+  validations:
+    - message: the operator may delete only Stowage's VolumeAttachments
+      expression: request.operation != 'DELETE' || variables.old.spec.attacher == 'csi.stowage.io'
+    - message: the operator may change only a node's volumesInUse
+      expression: >-
+        request.operation != 'UPDATE' || (
+        variables.new.metadata.?labels == variables.old.metadata.?labels &&
+        variables.new.metadata.?annotations == variables.old.metadata.?annotations &&
+        [variables.old.status, variables.new.status].all(status, status.all(field,
+        field == 'volumesInUse' || variables.new.status[?field] == variables.old.status[?field])))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: stowage-release
+  labels: {{- include "stowage.labels" . | nindent 4 }}
+spec:
+  policyName: stowage-release
   validationActions: [Deny]
 {{- end }}

@@ -68,7 +68,7 @@ record NfsObjects(BlockVolume volume, String namespace) {
         List<String> options = Stream.concat(
                         like.getMountOptions().stream()
                                 .filter(option -> !option.strip().equals("ro")),
-                        Stream.of("dirsync"))
+                        Stream.of("dirsync", "commit=1"))
                 .toList();
         return new PersistentVolumeBuilder()
                 .withMetadata(metadata(null))

@@ -211,8 +211,10 @@ final class NfsReconciler {
                 .withName(objects.name())
                 .delete()
                 .isEmpty();
-        return podLeft || removeClaim(objects)
-                ? before.withReady(false).withMessage("no node mounts the volume, so its server is being removed")
+        AttachmentRequest attachment = objects.volume().getSpec().attachment();
+// The PersistentVolume is needed to detach the volume.
+boolean attached = attachment != null && NfsServers.isServers(attachment);
+return podLeft || attached || removeClaim(objects) ? before.withReady(false).withMessage("no node mounts the volume, so its server is being removed")
                 : new NfsStatus(before.address(), "", false, "");
     }
 
