@@ -555,32 +555,40 @@ mutant COLD_CHANGES_UNLISTED volume/parity/ParityChanges 'mask |= run.start() <=
 under READ_FROM_A_REPLACED_TARGET
 mutant NO_LEASE sharing/Lease 'leftNanos > 0 && waiting.isEmpty()' 'true'
 # A new target outwaits the last one's lease.
+under READ_FROM_A_REPLACED_TARGET
 mutant NO_LEASE_WAIT volume/membership/Fencing 'if (leaseMayRun)' 'if (false)'
 # A sharer's new stream ends its last.
 under --shared STREAM_BROKEN STREAM_DELAYED
 mutant OLD_STREAM_GOES_ON sharing/SharedTarget 'earlier.close("the node has a newer stream");' ''
 # A forwarder sends again what was not answered.
+under --shared STREAM_BROKEN STREAM_DELAYED
 mutant NO_RESEND sharing/Forwarder 'commands.forEach(Forwarder.this::hold);' ''
 # COMPARE AND WRITE runs alone.
+under --shared STREAM_BROKEN STREAM_DELAYED
 mutant COMPARISON_NOT_ALONE scsi/TaskGate 'task.operation == Operation.COMPARE_AND_WRITE' 'false'
 # A read-only sharer cannot write.
+under --shared STREAM_BROKEN STREAM_DELAYED
 mutant READ_ONLY_WRITES scsi/LogicalUnit 'task.nexus.readOnly && operation.changesUnit()' 'false'
 # A sharer that has left the record is shut out.
 under --shared DETACHED FORCED_ATTACH ASSIGNMENTS_DELAYED
 mutant DETACHED_SHARER_GOES_ON sharing/SharedTarget 'stream.close("the volume was detached from the node");' '' \
   sharing/SharedTarget 'requireNonNull(sessions.remove(id)).logOutAll();' ''
 # The end of a target fails no command.
+under --shared DETACHED FORCED_ATTACH ASSIGNMENTS_DELAYED
 mutant TARGET_END_FAILS_COMMANDS sharing/SharerStream 'Sense.UNIT_FAILED.equals(sense)' 'false'
 # The target moves only when its node detaches.
+under --shared DETACHED FORCED_ATTACH ASSIGNMENTS_DELAYED
 mutant TARGET_BOUNCES operator/planner/SharerRules 'if (!attached ||' 'if (!best.node().equals(current) ||'
 # A reservation is committed before it is answered.
 under --shared DETACHED AGENT_KILLED COMMIT_DELAYED
-mutant RESERVATION_ANSWERED_EARLY volume/membership/SharingCommits 'reservations().equals(wanted)' 'true'
+mutant RESERVATION_ANSWERED_EARLY volume/membership/SharingCommits 'Objects.equals(reservations(), wanted)' 'true'
 # A new target loads the reservations.
+under --shared DETACHED AGENT_KILLED COMMIT_DELAYED
 mutant RESERVATIONS_NOT_LOADED scsi/Reservations 'persistent.load(saved);' ''
 # A power cut under a running consumer counts the consumers of every node.
 under --shared POWER_CUT_SOME POWER_CUT_ONE
 mutant ONLY_OWN_CONSUMER volume/membership/Membership '!sharing.withRunningConsumers(record).isEmpty()' 'bootIsRecorded()'
 # A sharer that has lost writes is not served again in that boot.
+under --shared POWER_CUT_SOME POWER_CUT_ONE
 mutant LOST_WRITES_FORGOTTEN volume/membership/SharingCommits 'sharer.toBuilder().setFailed(true)' \
   'sharer.toBuilder().setLostWrites(false)'

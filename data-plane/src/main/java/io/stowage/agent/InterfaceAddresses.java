@@ -17,8 +17,8 @@ final class InterfaceAddresses {
     private static final Duration PERIOD = Duration.ofSeconds(10);
     private static final int ADDRESSES_MAX = 32;
 
-    /** With IPVS, kube-proxy gives this interface the address of every Service. */
-    private static final String SERVICES = "kube-ipvs0";
+    /** kube-proxy with IPVS, and kube-router, give these interfaces the address of every Service. */
+    private static final List<String> SERVICES = List.of("kube-ipvs0", "kube-dummy-if");
 
     private InterfaceAddresses() {}
 
@@ -35,7 +35,7 @@ final class InterfaceAddresses {
     static List<String> read() {
         try {
             return NetworkInterface.networkInterfaces()
-                    .filter(each -> !each.getName().equals(SERVICES))
+                    .filter(each -> !SERVICES.contains(each.getName()))
                     .flatMap(NetworkInterface::inetAddresses)
                     .filter(address -> !address.isLoopbackAddress() && !address.isLinkLocalAddress())
                     .map(NetUtil::toAddressString)

@@ -15,7 +15,6 @@ final class SessionTasks {
     private static final int ABORT_TASK_SET = 2;
     private static final int CLEAR_TASK_SET = 4;
     private static final int UNIT_RESET = 5;
-    private static final int WARM_RESET = 6;
     private static final int COLD_RESET = 7;
     private static final int REASSIGN = 8;
 

@@ -35,7 +35,7 @@ public record AgentMemory(
                 sending,
                 serving,
                 repair.newGroup(repair.limitBytes() / 4),
-                commands.newGroup(commands.limitBytes() * 3 / 4));
+                commands.newLooseGroup(commands.limitBytes() * 3 / 4));
     }
 
     /** The memory for data under the chart's default limits. */

@@ -59,9 +59,10 @@ public final class Budget {
     }
 
     /** The group takes no more once it holds that much. */
-    public Group newGroup(long fullBytes) {
-        return new Group(fullBytes);
-    }
+    public Group newGroup(long fullBytes) { return new Group(fullBytes, false); }
+
+/** For accounts that wait for different things: once the group is full, those that hold very little still go on. */
+public Group newLooseGroup(long fullBytes) { return new Group(fullBytes, true); }
 
     public long limitBytes() {
         return limitBytes;
@@ -113,7 +114,9 @@ public final class Budget {
 
         private final long fullBytes;
 
-        private Group(long fullBytes) {
+        private final boolean loose;
+
+ private Group(long fullBytes, boolean loose) { this.loose = loose;
             this.fullBytes = fullBytes;
         }
 
@@ -235,7 +238,7 @@ public final class Budget {
         }
 
         private boolean mayTake(int bytes) {
-            return !group.isFull() && belowShare() && fits(bytes) && (queue.isEmpty() || staysSmallWith(bytes));
+            return (!group.isFull() || (group.loose && staysSmallWith(bytes))) && belowShare() && fits(bytes) && (queue.isEmpty() || staysSmallWith(bytes));
         }
 
         private boolean belowShare() {

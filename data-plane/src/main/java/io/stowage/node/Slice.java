@@ -1,5 +1,6 @@
 package io.stowage.node;
 
+import io.stowage.sharing.JoinedStream;
 import io.stowage.loop.Countdown;
 import io.stowage.loop.Loop;
 import io.stowage.metrics.Readings;

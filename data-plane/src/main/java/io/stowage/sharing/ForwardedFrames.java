@@ -49,7 +49,7 @@ public final class ForwardedFrames {
     static Request command(int id, int session, ScsiTask task, ByteBuf data) {
         int costBlocks = Math.ceilDiv(task.memoryCost(data.readableBytes()), BlockDevice.BLOCK_BYTES);
         return new Request(
-                task.onlyReads() && !data.isReadable() ? Op.SCSI_READ : Op.SCSI_COMMAND,
+                task.onlyReads() && !task.ordered && !data.isReadable() ? Op.SCSI_READ : Op.SCSI_COMMAND,
                 id,
                 task.cdb.first(),
                 task.cdb.second(),
@@ -57,7 +57,8 @@ public final class ForwardedFrames {
                 data);
     }
 
-    static Request control(int id, Control control, int session, int commandId, ByteBuf payload) {
+    @SuppressWarnings("EnumOrdinal") // The order of the constants is part of the wire protocol.
+ static Request control(int id, Control control, int session, int commandId, ByteBuf payload) {
         return new Request(Op.SCSI_CONTROL, id, control.ordinal(), commandId, session << SESSION_SHIFT, payload);
     }
 

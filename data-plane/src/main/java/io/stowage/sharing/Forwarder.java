@@ -190,7 +190,7 @@ public final class Forwarder implements ScsiUnit {
         return requireNonNull(sessions.get(nexus)).described.getNumber();
     }
 
-    /** Without a target it continues at once, and the next target gets the reset before any command. */
+    /** Without a target the reset is answered at once, and the next target gets it before any command. */
     @Override
     public void reset(Nexus asker, Runnable done) {
         List.copyOf(sessions.values()).forEach(session -> session.tasks.abortAll());

@@ -26,7 +26,14 @@ class BudgetTest {
         return account;
     }
 
-    @Test
+    @Test void shortRequestsPassAFullLooseGroup() {
+ Budget.Group group = budget.newLooseGroup(MIB);
+ assertThat(group.newAccount(Runnable::run).tryTake(MIB)).isTrue();
+
+ assertThat(group.newAccount(Runnable::run).tryTake(MIB)).isFalse();
+ assertThat(group.newAccount(Runnable::run).tryTake(8192)).isTrue(); }
+
+ @Test
     void anAccountAloneGetsTheLargestShare() {
         assertThat(filled(MIB).heldBytes()).isEqualTo(16 * MIB);
     }

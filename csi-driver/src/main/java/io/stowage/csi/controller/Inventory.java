@@ -1,5 +1,6 @@
 package io.stowage.csi.controller;
 
+import io.stowage.csi.Page;
 import com.google.protobuf.Int64Value;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;

@@ -1,5 +1,6 @@
 package io.stowage.csi.controller;
 
+import io.stowage.csi.Page;
 import com.google.protobuf.Timestamp;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;

@@ -1,5 +1,7 @@
 package io.stowage.csi.node;
 
+import java.util.Objects;
+
 import io.stowage.crds.Encryption;
 import io.stowage.csi.Access;
 import io.stowage.csi.PublishContext;
@@ -28,14 +30,17 @@ final class EncryptedVolumes {
     /** By staged volume: the Secret that last opened it. A new attachment is opened at a publish, which may bring none. */
     private final Map<String, Passphrases> accepted = new ConcurrentHashMap<>();
 
-    EncryptedVolumes(Programs programs, Predicate<String> mayWriteHeader) {
+    /** By staged volume: a change of passphrase that waits until this node may write the header. */
+ private final Map<String, Passphrases> pending = new ConcurrentHashMap<>();
+
+ EncryptedVolumes(Programs programs, Predicate<String> mayWriteHeader) {
         this.mayWriteHeader = mayWriteHeader;
         this.programs = programs;
     }
 
     /** Opens a disk that has no mapping yet. A blank one gets its header first. */
     void open(String volume, ScsiDisk disk, PublishContext context, Access access, Map<String, String> secret) {
-        Passphrases passphrases = secret.isEmpty() ? remembered(volume) : Passphrases.parse(secret);
+        Passphrases passphrases = secret.isEmpty() ? Objects.requireNonNullElseGet(pending.get(volume), () -> remembered(volume)) : Passphrases.parse(secret);
         Cryptsetup cryptsetup = new Cryptsetup(programs, disk.path());
         // A remembered passphrase may have been changed since, so it must not be a new header's only one.
         if (secret.isEmpty() && !cryptsetup.exists()) {
@@ -58,6 +63,7 @@ final class EncryptedVolumes {
         } else {
             LuksFormatter.requireHeader(volume, context.volumeUuid(), DiskMedium.of(programs, disk), cryptsetup);
             candidates.addAll(passphrases.previous());
+ if (!passphrases.previous().isEmpty()) { pending.put(volume, passphrases); }
         }
         if (candidates.stream().noneMatch(passphrase -> cryptsetup.open(CryptMapping.newName(volume), passphrase))) {
             throw Passphrases.wrong(volume);
@@ -75,11 +81,17 @@ final class EncryptedVolumes {
             return;
         }
         Passphrases passphrases = Passphrases.parse(secret);
-        if (!passphrases.equals(accepted.get(volume)) && mayWriteHeader.test(volume)) {
-            apply(volume, passphrases, new Cryptsetup(programs, disk.path()));
-            accepted.put(volume, passphrases);
-        }
-    }
+        if (!passphrases.equals(accepted.get(volume))) { pending.put(volume, passphrases); }
+ applyPending(volume, disk); }
+
+ List<String> pendingVolumes() { return List.copyOf(pending.keySet()); }
+
+ /** A VM that migrates is staged while its last node still has the header, so its Secret is applied later. */
+ void applyPending(String volume, ScsiDisk disk) {
+ if (pending.containsKey(volume) && mayWriteHeader.test(volume)) {
+ Passphrases passphrases = Objects.requireNonNull(pending.remove(volume));
+ apply(volume, passphrases, new Cryptsetup(programs, disk.path()));
+ accepted.put(volume, passphrases); } }
 
     /** Grows the disk's mapping, if it has one. */
     void fillDisk(ScsiDisk disk) {
@@ -100,7 +112,7 @@ final class EncryptedVolumes {
     }
 
     void forgetPassphrase(String volume) {
-        accepted.remove(volume);
+        accepted.remove(volume); pending.remove(volume);
     }
 
     /** Without the previous ones: the Secret may have changed since, and an old one must not change the header. */

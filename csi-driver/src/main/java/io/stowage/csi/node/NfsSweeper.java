@@ -25,7 +25,7 @@ final class NfsSweeper {
     /** By volume: the size that its server's filesystem is known to have been grown for. */
     private final Map<String, Long> grownBytes = new HashMap<>();
 
-    /** The orphans of the last sweep. Failing a mount's I/O cannot be undone, so it takes two sweeps in a row. */
+    /** The orphans of the last sweep. Failing a mount's I/O drops its cached writes, so it takes two sweeps in a row. */
     private List<String> suspects = List.of();
 
     /** @param servers has the staging path of each volume that is staged for its NFS server */

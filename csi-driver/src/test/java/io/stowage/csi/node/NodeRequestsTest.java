@@ -76,7 +76,7 @@ class NodeRequestsTest {
                         new Trimmer(programs, mounts, locks, dir.resolve("no-trim")),
                         freezer,
                         locks,
-                        new NfsMounts(programs, mounts, new MarkerFiles(dir.resolve("nfs-clients"))),
+                        new NfsMounts(programs, mounts, new MarkerFiles(dir.resolve("nfs-clients")), Duration.ZERO),
                         new MarkerFiles(dir.resolve("nfs-servers"))));
         channel = UnixSockets.connect(dir.resolve("csi.sock"));
         node = NodeGrpc.newBlockingStub(channel);

@@ -45,7 +45,7 @@ final class RequestAdmission {
     private final StreamAccount serving;
     private final MemoryQueue steps;
 
-    /** Forwarded reads wait apart. Both accounts are then of one budget, and writes must not hold it while they wait. */
+    /** Forwarded reads have their own queue: a write behind one would hold the very memory that the read waits for. */
     private final MemoryQueue forwardedReads;
 
     private final IntObjectMap<Held> byRequest = new IntObjectHashMap<>();

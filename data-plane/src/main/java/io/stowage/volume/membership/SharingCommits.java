@@ -1,5 +1,7 @@
 package io.stowage.volume.membership;
 
+import java.util.Objects;
+
 import io.stowage.block.BlockDevice;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.ScsiReservations;
@@ -73,7 +75,7 @@ public final class SharingCommits {
 
     /** Call it when the record may have changed. */
     public void answerSaves() {
-        while (!saves.isEmpty() && (closed || reservations().equals(wanted))) {
+        while (!saves.isEmpty() && (closed || Objects.equals(reservations(), wanted))) {
             saves.remove().done(closed ? BlockDevice.Outcome.DETACHED : BlockDevice.Outcome.OK);
         }
     }

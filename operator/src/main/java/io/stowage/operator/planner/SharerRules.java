@@ -78,14 +78,14 @@ final class SharerRules {
                                 == 0));
         boolean attached =
                 draft.sharers().stream().anyMatch(sharer -> sharer.node().equals(current));
-        boolean down = !draft.cluster().node(current).ready() && draft.cluster().agentAway(current);
-        if (!attached || (down && canHost(draft, best))) {
+        boolean down = !draft.cluster().node(current).ready() && draft.cluster().agentAway(current); boolean tooOld = draft.sharers().stream().anyMatch(sharer -> sharer.node().equals(current) && lacksFeature(draft, sharer).isPresent());
+        if (!attached || ((down || tooOld) && canHost(draft, best))) {
             draft.attach(best.node(), true, "");
             if (!current.isEmpty()) {
                 draft.addEvent(Event.normal(
                         "TargetMoved",
                         "the target moves to " + best.node() + ", as " + current
-                                + (attached ? " is down" : " has detached")));
+                                + (!attached ? " has detached" : down ? " is down" : " has an older agent")));
             }
         } else if (target != null && target.failed()) {
             // The commit that failed it has marked the sharers that must not go on. The others get a new target.

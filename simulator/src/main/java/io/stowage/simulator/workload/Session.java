@@ -1,5 +1,7 @@
 package io.stowage.simulator.workload;
 
+import java.util.concurrent.locks.Lock;
+
 import static io.stowage.simulator.oracle.Stamps.BLOCK;
 import static io.stowage.simulator.oracle.Stamps.SECTOR;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
@@ -25,7 +27,7 @@ import io.stowage.simulator.world.Coverage;
 import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.Lun;
 import io.stowage.simulator.world.ProtocolEvent;
-import io.stowage.simulator.world.ScsiInitiator;
+import io.stowage.simulator.initiator.ScsiInitiator;
 import io.stowage.simulator.world.World;
 import io.stowage.volume.snapshot.SnapshotSource;
 import java.util.BitSet;

@@ -1,5 +1,6 @@
 package io.stowage.simulator.world;
 
+import io.stowage.simulator.initiator.ScsiInitiator;
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.block.ExportRoutes;

@@ -1,5 +1,8 @@
 package io.stowage.csi.node.nfs;
 
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
 import com.google.common.net.InetAddresses;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.stowage.crds.NfsServers;
@@ -50,8 +53,11 @@ public final class NfsMounts {
 
     /** Each has the volume's staging path. */
     private final MarkerFiles staged;
+ private final Duration serverWaitMax;
+ /** By volume: when an unstage first found its server away, in {@link System#nanoTime} terms. */
+ private final Map<String, Long> awaySinceNanos = new ConcurrentHashMap<>();
 
-    public NfsMounts(Programs programs, Mounts mounts, MarkerFiles staged) {
+    public NfsMounts(Programs programs, Mounts mounts, MarkerFiles staged, Duration serverWaitMax) { this.serverWaitMax = serverWaitMax;
         this.programs = programs;
         this.mounts = mounts;
         this.staged = staged;
@@ -61,7 +67,7 @@ public final class NfsMounts {
         return mounts.at(point).filter(mount -> mount.fsType().equals(TYPE)).isPresent();
     }
 
-    public void stage(String volume, InetAddress server, Access access, Path point) {
+    public void stage(String volume, InetAddress server, Access access, Path point) { awaySinceNanos.remove(volume);
 
         if (isAt(point)) {
             return;
@@ -95,24 +101,21 @@ public final class NfsMounts {
         if (result.status() != 0) {
             throw Refusal.unavailable(
                     "cannot mount volume " + volume + " from its NFS server at " + InetAddresses.toAddrString(server)
-                            + ". See 'stowage status', and that the node's kernel has the module nfsv4 ("
+                            + ". See 'stowage status', that the node's kernel has the module nfsv4, and the chart's nfs.extraClientCidrs ("
                             + result.describe() + ")");
         }
         LOG.info("mounted volume {} over NFS", volume);
     }
 
-    /** Needs no server. NFS flushes a file when it is closed, so with the pods gone nothing is cached any more. */
+    /** Needs no server. Writes that are still cached wait for one, for a limited time. */
     public void unstage(String volume, Path point) {
         if (isAt(point)) {
-            if (!flush(volume, point)) {
+            if (!flush(volume, point)) { refuseWhilePatient(volume); failRequests(volume, point); } detach(point); }
+ awaySinceNanos.remove(volume); staged.remove(volume); }
 
-                failRequests(volume, point);
-            }
-            detach(point);
-        }
-
-        staged.remove(volume);
-    }
+ private void refuseWhilePatient(String volume) {
+ Duration left = serverWaitMax.minusNanos(System.nanoTime() - awaySinceNanos.computeIfAbsent(volume, _ -> System.nanoTime()));
+ if (left.isPositive()) { throw Refusal.unavailable("the NFS server of volume " + volume + " does not answer. Its cached writes are kept for another " + left.toSeconds() + " s"); } }
 
     /** False if the server does not answer. A flush that fails has lost its data, so that is only logged. */
     private boolean flush(String volume, Path point) {

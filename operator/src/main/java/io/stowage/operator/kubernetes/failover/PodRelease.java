@@ -1,5 +1,7 @@
 package io.stowage.operator.kubernetes.failover;
 
+import io.stowage.crds.NfsServers;
+
 import io.fabric8.kubernetes.api.model.DeleteOptions;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Node;
@@ -39,7 +41,9 @@ final class PodRelease {
         DONE
     }
 
-    private final KubernetesStore store;
+    private static final String IN_USE_PREFIX = "kubernetes.io/csi/" + Consumer.DRIVER + "^";
+
+private final KubernetesStore store;
     private final KubernetesClient client;
     private final Predicate<Pod> pods;
     private final Predicate<String> persistentVolumes;
@@ -67,10 +71,20 @@ final class PodRelease {
                 progress = Progress.UNDER_WAY;
             }
         }
-        return deleteUnused(pending, consumers) ? Progress.UNDER_WAY : progress;
+        releaseEndedServers(node, consumers); return deleteUnused(pending, consumers) ? Progress.UNDER_WAY : progress;
     }
 
-    private List<VolumeAttachment> pendingAttachments(String node) {
+    /** A node that shuts down ends its NFS servers, and never says that their volumes are unmounted. */
+ private void releaseEndedServers(String nodeName, List<Consumer> consumers) {
+ Node node = client.nodes().withName(nodeName).get();
+ if (node != null && !KubernetesStore.factsOf(node).ready()) {
+ List<String> used = consumers.stream().flatMap(consumer -> inUseNames(consumer).stream()).toList();
+ markUnused(node, name -> name.startsWith(IN_USE_PREFIX) && NfsServers.isHandle(name) && !used.contains(name)); } }
+
+ private static List<String> inUseNames(Consumer consumer) {
+ return consumer.volumes().values().stream().map(use -> IN_USE_PREFIX + use.handle()).toList(); }
+
+ private List<VolumeAttachment> pendingAttachments(String node) {
         return client.storage().v1().volumeAttachments().list().getItems().stream()
                 .filter(attachment ->
                         Consumer.DRIVER.equals(attachment.getSpec().getAttacher())
@@ -112,7 +126,7 @@ final class PodRelease {
                     .filter(attachment -> !attachment.isMarkedForDeletion())
                     .forEach(attachment -> client.resource(attachment).delete());
         } else if (!Long.valueOf(0).equals(pod.getMetadata().getDeletionGracePeriodSeconds())) {
-            markUnused(consumer, node);
+            markUnused(node, inUseNames(consumer)::contains);
             Pods.delete(
                     client,
                     pod,
@@ -154,12 +168,9 @@ final class PodRelease {
      * Takes the volumes off the node's list of those in use. That is safe, since a kubelet that returns rewrites the
      * list.
      */
-    private void markUnused(Consumer consumer, Node node) {
+    private void markUnused(Node node, Predicate<String> unused) {
         List<String> inUse = new ArrayList<>(node.getStatus().getVolumesInUse());
-        List<String> ours = consumer.volumes().values().stream()
-                .map(use -> "kubernetes.io/csi/" + Consumer.DRIVER + "^" + use.handle())
-                .toList();
-        if (inUse.removeAll(ours)) {
+        if (inUse.removeIf(unused)) {
             var patch = Map.of(
                     "metadata", Map.of("resourceVersion", node.getMetadata().getResourceVersion()),
                     "status", Map.of("volumesInUse", inUse));

@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 public final class StuckPods implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(StuckPods.class);
     private static final Duration SWEEP_INTERVAL = Duration.ofSeconds(3);
-    private static final Duration NFS_GRACE_PERIOD = Duration.ofSeconds(5);
+    private static final Duration NFS_SERVER_DELAY = Duration.ofSeconds(5);
     private static final Duration BLOCKED_INTERVAL = Duration.ofMinutes(1);
     /** Kubernetes acts on a cache, so it may still make a VolumeAttachment for a pod that was just removed. */
     private static final Duration SETTLE_INTERVAL = Duration.ofSeconds(10);
@@ -65,7 +65,7 @@ public final class StuckPods implements AutoCloseable {
         Predicate<String> named = name -> name.startsWith(NfsServers.OBJECT_PREFIX);
         return start(
                 store,
-                NFS_GRACE_PERIOD,
+                NFS_SERVER_DELAY,
                 new PodRelease(
                         store,
                         pod -> pod.getMetadata().getNamespace().equals(namespace)

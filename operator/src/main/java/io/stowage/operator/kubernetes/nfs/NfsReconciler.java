@@ -1,5 +1,8 @@
 package io.stowage.operator.kubernetes.nfs;
 
+import io.stowage.crds.AttachmentRequest;
+import io.stowage.crds.NfsServers;
+
 import com.google.common.base.Ascii;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -59,23 +62,21 @@ final class NfsReconciler {
         try {
             status = volume.getSpec().nfsClients().isEmpty() ? stop(objects, before) : run(objects, before);
         } catch (KubernetesClientException e) {
-            String message = e.getStatus() == null
-                    ? KubernetesApi.rootMessage(e)
-                    : e.getStatus().getMessage();
-            log.warn("cannot run the NFS server of {}: {}", name, message);
+            
             // A pod that was ready goes on, whatever becomes of the API server.
-            status = before.ready()
-                    ? before
-                    : before.withMessage("the API server refused or failed: "
-                            + Ascii.truncate(String.valueOf(message), MESSAGE_CHARS_MAX, "..."));
-            write(volume, status);
+            NfsStatus refused = refused(name, before, e); status = before.ready() ? before : refused; write(volume, status);
             return false;
         }
         write(volume, status);
         return status.ready() || (status.pod().isEmpty() && status.message().isEmpty());
     }
 
-    private void write(BlockVolume volume, NfsStatus status) {
+    private static NfsStatus refused(String name, NfsStatus status, KubernetesClientException e) {
+ String message = e.getStatus() == null ? KubernetesApi.rootMessage(e) : e.getStatus().getMessage();
+ log.warn("cannot run the NFS server of {}: {}", name, message);
+ return status.withMessage("the API server refused or failed: " + Ascii.truncate(String.valueOf(message), MESSAGE_CHARS_MAX, "...")); }
+
+ private void write(BlockVolume volume, NfsStatus status) {
         if (!status.equals(volume.status().nfs())) {
             store.volumes().updateStatus(volume.withStatus(volume.status().withNfs(status)));
         }
@@ -85,13 +86,13 @@ final class NfsReconciler {
         BlockVolume volume = objects.volume();
         String address = ensureService(objects, before.address());
         if (volume.status().nfs() == null) {
-            // Nothing else is made before the status says so, or a server whose clients have left could be overlooked.
+            // The status comes before the pod: only a volume with that status is looked at once its clients have left.
             return new NfsStatus(address, "", false, "its pod is being made");
         }
         NfsStatus status = new NfsStatus(address, namespace + "/" + objects.name(), false, "");
         Pod pod = client.pods().inNamespace(namespace).withName(objects.name()).get();
         if (pod == null) {
-            return status.withMessage(start(objects));
+            try { return status.withMessage(start(objects)); } catch (KubernetesClientException e) { return refused(volume.name(), status, e); }
         }
         // Before all else, so that a pod which is ending also shuts out a node that has left.
         if (!Names.annotation(pod, NfsObjects.CLIENTS_ANNOTATION).equals(objects.clients())) {
@@ -110,7 +111,7 @@ final class NfsReconciler {
         if (pod.isMarkedForDeletion()) {
             return status.withMessage("its pod on " + node + " is ending, and another follows");
         }
-        // Clients send again what was not committed, so they lose nothing by a new attachment.
+        // Clients send uncommitted writes again to the next server.
         if (phase.equals("Failed")
                 || phase.equals("Succeeded")
                 || (phase.equals("Running") && volume.failedAttachments().containsKey(node))) {

@@ -1,18 +1,17 @@
-package io.stowage.csi.controller;
+package io.stowage.csi;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.grpc.Status;
-import io.stowage.csi.Refusal;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Part of a list. A token names the last entry of its page, so entries that come and go shift no others. */
-record Page<T extends HasMetadata>(List<T> entries, String nextToken) {
+public record Page<T extends HasMetadata>(List<T> entries, String nextToken) {
     private static final String TOKEN_PREFIX = "after:";
 
     /** Leaves out what is being deleted. Zero for {@code entriesMax} takes all the rest. */
-    static <T extends HasMetadata> Page<T> of(Stream<T> all, String token, int entriesMax) {
+    public static <T extends HasMetadata> Page<T> of(Stream<T> all, String token, int entriesMax) {
         if (entriesMax < 0) {
             throw Refusal.invalid("max_entries cannot be negative");
         }

@@ -1,4 +1,4 @@
-package io.stowage.node;
+package io.stowage.sharing;
 
 import io.stowage.loop.Loop;
 import io.stowage.protocol.v1.JoinRequest;
@@ -6,20 +6,18 @@ import io.stowage.replica.MalformedFrameException;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
-import io.stowage.sharing.ForwardedFrames;
-import io.stowage.sharing.SharedTarget;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A forwarder's stream on its target's loop. Its first request says which target it is for. */
-final class JoinedStream implements Port<Request> {
+public final class JoinedStream implements Port<Request> {
     private final Loop loop;
     private final Function<String, @Nullable SharedTarget> targetOfVolume;
     private final Port<Reply> replies;
     private @Nullable Port<Request> accepted;
     private boolean first = true;
 
-    JoinedStream(Loop loop, Function<String, @Nullable SharedTarget> targetOfVolume, Port<Reply> replies) {
+    public JoinedStream(Loop loop, Function<String, @Nullable SharedTarget> targetOfVolume, Port<Reply> replies) {
         this.loop = loop;
         this.targetOfVolume = targetOfVolume;
         this.replies = replies;

@@ -1,4 +1,6 @@
-package io.stowage.simulator.world;
+package io.stowage.simulator.initiator;
+
+import io.stowage.simulator.world.SimProcess;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -58,7 +60,7 @@ public final class ScsiInitiator implements BlockDevice {
     }
 
     /** Ends the session, as the portal does when its connection closes. */
-    void logOut() {
+    public void logOut() {
         if (open) {
             open = false;
             unit.disconnect(nexus);
