@@ -268,6 +268,8 @@ spec:
               rule: "has(self.shared) && self.shared ? !has(self.attachment) && !has(self.nfsClients) : !has(self.attachments)"
             - message: attachments must name each node once
               rule: "!has(self.attachments) || self.attachments.all(a, self.attachments.exists_one(b, a.node == b.node))"
+            - message: the volume must stay shared while it has attachments
+              rule: '!has(oldSelf.attachments) || (has(self.shared) && self.shared)'
           status:
             properties:
               afterlife:
@@ -605,7 +607,7 @@ spec:
                     items:
                       properties:
                         failed:
-                          description: That boot was still running. I/O fails until the node is attached anew.
+                          description: "That consumer was still running, so I/O fails until the node is attached anew."
                           type: boolean
                         id:
                           description: The UUID of this attachment.

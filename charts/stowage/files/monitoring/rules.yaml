@@ -29,6 +29,18 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Volume {{ $labels.volume }} can lose no further node. Run stowage status."
+      - alert: StowageNfsServerDown
+        expr: max by (volume) (stowage_volume_nfs_ready) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The NFS server of volume {{ $labels.volume }} is not ready. Run stowage status."
+      - alert: StowageSharerCutOff
+        expr: max by (volume, node) (stowage_volume_node_connected) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} does not reach the target of volume {{ $labels.volume }}. Run stowage status."
       - alert: StowageVolumeFoldStalled
         expr: max by (volume, node) (stowage_volume_fold_stalled) == 1
         for: 15m

@@ -49,7 +49,22 @@ tests:
       - {series: 'stowage_volume_failures_tolerated{volume="single"}', values: 0x40}
       - {series: 'stowage_volume_fold_stalled{volume="v",node="a"}', values: 1x40}
       - {series: 'stowage_volume_fold_stalled{volume="spare",node="a"}', values: 1x5 0x35}
+      - {series: 'stowage_volume_nfs_ready{volume="files"}', values: 0x10 1x30}
+      - {series: 'stowage_volume_node_connected{volume="disk",node="a"}', values: 1x40}
+      - {series: 'stowage_volume_node_connected{volume="disk",node="b"}', values: 0x10 1x30}
     alert_rule_test:
+      - {alertname: StowageNfsServerDown, eval_time: 4m, exp_alerts: []}
+      - alertname: StowageNfsServerDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, volume: files}
+            exp_annotations: {summary: "The NFS server of volume files is not ready. Run stowage status."}
+      - {alertname: StowageSharerCutOff, eval_time: 4m, exp_alerts: []}
+      - alertname: StowageSharerCutOff
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, volume: disk, node: b}
+            exp_annotations: {summary: "b does not reach the target of volume disk. Run stowage status."}
       - {alertname: StowageVolumeWithoutSpareShard, eval_time: 29m, exp_alerts: []}
       - alertname: StowageVolumeWithoutSpareShard
         eval_time: 31m

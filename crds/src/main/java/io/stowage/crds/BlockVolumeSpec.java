@@ -63,7 +63,9 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
         value = "!has(self.attachments) || self.attachments.all(a, self.attachments.exists_one(b, a.node == b.node))",
         message = "attachments must name each node once")
-@ValidationRule(value = "!has(oldSelf.attachments) || (has(self.shared) && self.shared)", message = "the volume must stay shared while it has attachments")
+@ValidationRule(
+        value = "!has(oldSelf.attachments) || (has(self.shared) && self.shared)",
+        message = "the volume must stay shared while it has attachments")
 @Withers
 public record BlockVolumeSpec(
         @JsonPropertyDescription(

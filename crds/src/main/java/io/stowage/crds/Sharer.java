@@ -30,7 +30,7 @@ public record Sharer(
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         boolean lostWrites,
 
-        @JsonPropertyDescription("That boot was still running. I/O fails until the node is attached anew.")
+        @JsonPropertyDescription("That consumer was still running, so I/O fails until the node is attached anew.")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         boolean failed)
         implements SharerBuilder.With {

@@ -59,10 +59,14 @@ public final class Budget {
     }
 
     /** The group takes no more once it holds that much. */
-    public Group newGroup(long fullBytes) { return new Group(fullBytes, false); }
+    public Group newGroup(long fullBytes) {
+        return new Group(fullBytes, false);
+    }
 
-/** For accounts that wait for different things: once the group is full, those that hold very little still go on. */
-public Group newLooseGroup(long fullBytes) { return new Group(fullBytes, true); }
+    /** For accounts that wait for different things: once the group is full, those that hold very little still go on. */
+    public Group newLooseGroup(long fullBytes) {
+        return new Group(fullBytes, true);
+    }
 
     public long limitBytes() {
         return limitBytes;
@@ -116,7 +120,8 @@ public Group newLooseGroup(long fullBytes) { return new Group(fullBytes, true); 
 
         private final boolean loose;
 
- private Group(long fullBytes, boolean loose) { this.loose = loose;
+        private Group(long fullBytes, boolean loose) {
+            this.loose = loose;
             this.fullBytes = fullBytes;
         }
 
@@ -238,7 +243,10 @@ public Group newLooseGroup(long fullBytes) { return new Group(fullBytes, true); 
         }
 
         private boolean mayTake(int bytes) {
-            return (!group.isFull() || (group.loose && staysSmallWith(bytes))) && belowShare() && fits(bytes) && (queue.isEmpty() || staysSmallWith(bytes));
+            return (!group.isFull() || (group.loose && staysSmallWith(bytes)))
+                    && belowShare()
+                    && fits(bytes)
+                    && (queue.isEmpty() || staysSmallWith(bytes));
         }
 
         private boolean belowShare() {

@@ -1,6 +1,5 @@
 package io.stowage.node;
 
-import io.stowage.sharing.JoinedStream;
 import io.stowage.loop.Countdown;
 import io.stowage.loop.Loop;
 import io.stowage.metrics.Readings;
@@ -14,6 +13,7 @@ import io.stowage.protocol.v1.TargetReport;
 import io.stowage.replica.Port;
 import io.stowage.replica.Reply;
 import io.stowage.replica.Request;
+import io.stowage.sharing.JoinedStream;
 import io.stowage.volume.RunningTarget;
 import io.stowage.volume.Target;
 import io.stowage.volume.TargetPorts;

@@ -58,7 +58,7 @@ public final class ForwardedFrames {
     }
 
     @SuppressWarnings("EnumOrdinal") // The order of the constants is part of the wire protocol.
- static Request control(int id, Control control, int session, int commandId, ByteBuf payload) {
+    static Request control(int id, Control control, int session, int commandId, ByteBuf payload) {
         return new Request(Op.SCSI_CONTROL, id, control.ordinal(), commandId, session << SESSION_SHIFT, payload);
     }
 

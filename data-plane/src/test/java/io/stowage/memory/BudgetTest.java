@@ -26,14 +26,16 @@ class BudgetTest {
         return account;
     }
 
-    @Test void shortRequestsPassAFullLooseGroup() {
- Budget.Group group = budget.newLooseGroup(MIB);
- assertThat(group.newAccount(Runnable::run).tryTake(MIB)).isTrue();
+    @Test
+    void shortRequestsPassAFullLooseGroup() {
+        Budget.Group group = budget.newLooseGroup(MIB);
+        assertThat(group.newAccount(Runnable::run).tryTake(MIB)).isTrue();
 
- assertThat(group.newAccount(Runnable::run).tryTake(MIB)).isFalse();
- assertThat(group.newAccount(Runnable::run).tryTake(8192)).isTrue(); }
+        assertThat(group.newAccount(Runnable::run).tryTake(MIB)).isFalse();
+        assertThat(group.newAccount(Runnable::run).tryTake(8192)).isTrue();
+    }
 
- @Test
+    @Test
     void anAccountAloneGetsTheLargestShare() {
         assertThat(filled(MIB).heldBytes()).isEqualTo(16 * MIB);
     }

@@ -1,6 +1,5 @@
 package io.stowage.csi.controller;
 
-import io.stowage.csi.Page;
 import com.google.protobuf.Int64Value;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
@@ -11,6 +10,7 @@ import io.stowage.crds.Sizes;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.csi.Access;
+import io.stowage.csi.Page;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.v1.GetCapacityRequest;
 import io.stowage.csi.v1.GetCapacityResponse;

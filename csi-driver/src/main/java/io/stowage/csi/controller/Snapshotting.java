@@ -1,6 +1,5 @@
 package io.stowage.csi.controller;
 
-import io.stowage.csi.Page;
 import com.google.protobuf.Timestamp;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -12,6 +11,7 @@ import io.stowage.crds.Names;
 import io.stowage.crds.Sizes;
 import io.stowage.csi.Calls;
 import io.stowage.csi.FsType;
+import io.stowage.csi.Page;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.v1.CreateSnapshotRequest;
 import io.stowage.csi.v1.ListSnapshotsRequest;

@@ -95,8 +95,10 @@ final class AgentClient implements AutoCloseable {
 
     /** False where another node of a shared volume writes its encryption header, or none may. */
     boolean mayWriteHeader(String volume) {
-        if (ask(volume) instanceof Served(Lun lun)) { return !lun.getSecondary() && !lun.getReadOnly(); }
- throw Refusal.unavailable("the agent does not serve volume " + volume + " now");
+        if (ask(volume) instanceof Served(Lun lun)) {
+            return !lun.getSecondary() && !lun.getReadOnly();
+        }
+        throw Refusal.unavailable("the agent does not serve volume " + volume + " now");
     }
 
     /** After a long absence, gRPC would wait up to two minutes before it dials again. */

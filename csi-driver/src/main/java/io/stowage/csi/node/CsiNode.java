@@ -82,7 +82,8 @@ public final class CsiNode implements AutoCloseable {
         Publishing publishing = new Publishing(programs, mounts, scratchDir);
         Trimmer trimmer = new Trimmer(programs, mounts, locks, pluginDir.resolve("no-trim"));
 
-        nfs = new NfsMounts(programs, mounts, new MarkerFiles(pluginDir.resolve("nfs-clients")), settings.unstagePatience());
+        nfs = new NfsMounts(
+                programs, mounts, new MarkerFiles(pluginDir.resolve("nfs-clients")), settings.unstagePatience());
         MarkerFiles nfsServers = new MarkerFiles(pluginDir.resolve("nfs-servers"));
 
         Path socket = pluginDir.resolve("csi.sock");
@@ -111,7 +112,9 @@ public final class CsiNode implements AutoCloseable {
         // Without a daemon, no session logs in again after a restart of the agent.
         daemonChecks = new PeriodicTask("iscsid", DAEMON_CHECK_PAUSE, iscsid::ensureRunning);
         sweeps = new PeriodicTask(
-                "sessions", SWEEP_PAUSE, new SessionSweeper(agent, initiator, unstaging, freezer, encrypted, locks)::sweep);
+                "sessions",
+                SWEEP_PAUSE,
+                new SessionSweeper(agent, initiator, unstaging, freezer, encrypted, locks)::sweep);
         nfsSweeps =
                 new PeriodicTask("nfs", SWEEP_PAUSE, new NfsSweeper(agent, nfs, nfsServers, expansion, locks)::sweep);
         thaws = new PeriodicTask("thaws", FREEZE_PAUSE, freezer::thawAbandoned);

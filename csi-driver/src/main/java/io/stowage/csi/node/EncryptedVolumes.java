@@ -1,7 +1,5 @@
 package io.stowage.csi.node;
 
-import java.util.Objects;
-
 import io.stowage.crds.Encryption;
 import io.stowage.csi.Access;
 import io.stowage.csi.PublishContext;
@@ -15,6 +13,7 @@ import io.stowage.csi.node.luks.Passphrases;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -31,16 +30,18 @@ final class EncryptedVolumes {
     private final Map<String, Passphrases> accepted = new ConcurrentHashMap<>();
 
     /** By staged volume: a change of passphrase that waits until this node may write the header. */
- private final Map<String, Passphrases> pending = new ConcurrentHashMap<>();
+    private final Map<String, Passphrases> pending = new ConcurrentHashMap<>();
 
- EncryptedVolumes(Programs programs, Predicate<String> mayWriteHeader) {
+    EncryptedVolumes(Programs programs, Predicate<String> mayWriteHeader) {
         this.mayWriteHeader = mayWriteHeader;
         this.programs = programs;
     }
 
     /** Opens a disk that has no mapping yet. A blank one gets its header first. */
     void open(String volume, ScsiDisk disk, PublishContext context, Access access, Map<String, String> secret) {
-        Passphrases passphrases = secret.isEmpty() ? Objects.requireNonNullElseGet(pending.get(volume), () -> remembered(volume)) : Passphrases.parse(secret);
+        Passphrases passphrases = secret.isEmpty()
+                ? Objects.requireNonNullElseGet(pending.get(volume), () -> remembered(volume))
+                : Passphrases.parse(secret);
         Cryptsetup cryptsetup = new Cryptsetup(programs, disk.path());
         // A remembered passphrase may have been changed since, so it must not be a new header's only one.
         if (secret.isEmpty() && !cryptsetup.exists()) {
@@ -63,7 +64,9 @@ final class EncryptedVolumes {
         } else {
             LuksFormatter.requireHeader(volume, context.volumeUuid(), DiskMedium.of(programs, disk), cryptsetup);
             candidates.addAll(passphrases.previous());
- if (!passphrases.previous().isEmpty()) { pending.put(volume, passphrases); }
+            if (!passphrases.previous().isEmpty()) {
+                pending.put(volume, passphrases);
+            }
         }
         if (candidates.stream().noneMatch(passphrase -> cryptsetup.open(CryptMapping.newName(volume), passphrase))) {
             throw Passphrases.wrong(volume);
@@ -81,17 +84,24 @@ final class EncryptedVolumes {
             return;
         }
         Passphrases passphrases = Passphrases.parse(secret);
-        if (!passphrases.equals(accepted.get(volume))) { pending.put(volume, passphrases); }
- applyPending(volume, disk); }
+        if (!passphrases.equals(accepted.get(volume))) {
+            pending.put(volume, passphrases);
+        }
+        applyPending(volume, disk);
+    }
 
- List<String> pendingVolumes() { return List.copyOf(pending.keySet()); }
+    List<String> pendingVolumes() {
+        return List.copyOf(pending.keySet());
+    }
 
- /** A VM that migrates is staged while its last node still has the header, so its Secret is applied later. */
- void applyPending(String volume, ScsiDisk disk) {
- if (pending.containsKey(volume) && mayWriteHeader.test(volume)) {
- Passphrases passphrases = Objects.requireNonNull(pending.remove(volume));
- apply(volume, passphrases, new Cryptsetup(programs, disk.path()));
- accepted.put(volume, passphrases); } }
+    /** A VM that migrates is staged while its last node still has the header, so its Secret is applied later. */
+    void applyPending(String volume, ScsiDisk disk) {
+        if (pending.containsKey(volume) && mayWriteHeader.test(volume)) {
+            Passphrases passphrases = Objects.requireNonNull(pending.remove(volume));
+            apply(volume, passphrases, new Cryptsetup(programs, disk.path()));
+            accepted.put(volume, passphrases);
+        }
+    }
 
     /** Grows the disk's mapping, if it has one. */
     void fillDisk(ScsiDisk disk) {
@@ -112,7 +122,8 @@ final class EncryptedVolumes {
     }
 
     void forgetPassphrase(String volume) {
-        accepted.remove(volume); pending.remove(volume);
+        accepted.remove(volume);
+        pending.remove(volume);
     }
 
     /** Without the previous ones: the Secret may have changed since, and an old one must not change the header. */

@@ -21,11 +21,19 @@ final class SessionSweeper {
     private final Initiator initiator;
     private final Unstaging unstaging;
     private final Freezer freezer;
-    private final VolumeLocks locks; private final EncryptedVolumes encrypted;
+    private final VolumeLocks locks;
+    private final EncryptedVolumes encrypted;
     /** The orphans of the last sweep. Failing a session's I/O cannot be undone, so it takes two sweeps in a row. */
     private Set<String> suspects = Set.of();
 
-    SessionSweeper(AgentClient agent, Initiator initiator, Unstaging unstaging, Freezer freezer, EncryptedVolumes encrypted, VolumeLocks locks) { this.encrypted = encrypted;
+    SessionSweeper(
+            AgentClient agent,
+            Initiator initiator,
+            Unstaging unstaging,
+            Freezer freezer,
+            EncryptedVolumes encrypted,
+            VolumeLocks locks) {
+        this.encrypted = encrypted;
         this.freezer = freezer;
         this.agent = agent;
         this.initiator = initiator;
@@ -49,11 +57,16 @@ final class SessionSweeper {
         }
         orphans.stream().filter(suspects::contains).forEach(volume -> locks.runIfFree(volume, () -> end(volume)));
         suspects = orphans;
- encrypted.pendingVolumes().forEach(volume -> locks.runIfFree(volume, () -> changePassphrase(volume))); }
+        encrypted.pendingVolumes().forEach(volume -> locks.runIfFree(volume, () -> changePassphrase(volume)));
+    }
 
- private void changePassphrase(String volume) {
- try { Staging.liveDisk(volume).ifPresent(disk -> encrypted.applyPending(volume, disk)); }
- catch (Refusal e) { LOG.warn("cannot change the passphrase of volume {}: {}", volume, e.reason()); } }
+    private void changePassphrase(String volume) {
+        try {
+            Staging.liveDisk(volume).ifPresent(disk -> encrypted.applyPending(volume, disk));
+        } catch (Refusal e) {
+            LOG.warn("cannot change the passphrase of volume {}: {}", volume, e.reason());
+        }
+    }
 
     private void end(String volume) {
         try {

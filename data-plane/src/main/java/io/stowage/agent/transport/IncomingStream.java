@@ -39,7 +39,8 @@ final class IncomingStream implements GrpcCall.Listener, Port<Reply>, RequestAdm
     private final Outbox outbox;
     private final Port<Request> requests;
     private State state = new State.AwaitingFirstRequest();
-    private boolean reserves; private boolean forwards;
+    private boolean reserves;
+    private boolean forwards;
 
     IncomingStream(Loop loop, GrpcCall call, GrpcServer.Peer peer, ServedReplicas replicas, PeerAccounts accounts) {
         this.loop = loop;
@@ -77,7 +78,9 @@ final class IncomingStream implements GrpcCall.Listener, Port<Reply>, RequestAdm
     }
 
     private void receive(Request request) {
-        if (state instanceof State.AwaitingFirstRequest) { forwards = request.op() == Op.JOIN; PeerAccounts.Pair payer = forwards
+        if (state instanceof State.AwaitingFirstRequest) {
+            forwards = request.op() == Op.JOIN;
+            PeerAccounts.Pair payer = forwards
                     ? accounts.ofForwarder(loop, peerKey, ForwardedFrames.volumeIdOrEmpty(request))
                     : accounts.of(loop, peerKey, replicas.poolIdOf(OpenRequests.replicaIdOrEmpty(request)));
             state = new State.Running(new RequestAdmission(loop, payer, requests, this));
@@ -87,9 +90,12 @@ final class IncomingStream implements GrpcCall.Listener, Port<Reply>, RequestAdm
             return;
         }
         if (request.op() == Op.SCSI_READ && !forwards) {
- // Its stated cost may exceed a replica's whole budget.
- request.payload().release(); end("bad request: a replica takes no SCSI command"); return; }
- try {
+            // Its stated cost may exceed a replica's whole budget.
+            request.payload().release();
+            end("bad request: a replica takes no SCSI command");
+            return;
+        }
+        try {
             admission.receive(request.withPayload(ReplicationMethod.keep(request.payload())));
         } catch (MalformedFrameException e) {
             end("bad request: " + e.getMessage());

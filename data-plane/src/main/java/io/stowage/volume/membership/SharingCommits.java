@@ -1,7 +1,5 @@
 package io.stowage.volume.membership;
 
-import java.util.Objects;
-
 import io.stowage.block.BlockDevice;
 import io.stowage.protocol.v1.CommitRequest;
 import io.stowage.protocol.v1.ScsiReservations;
@@ -11,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;

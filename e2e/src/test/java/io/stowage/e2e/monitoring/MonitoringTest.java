@@ -204,6 +204,9 @@ class MonitoringTest {
             cluster.call("volume", "create", "coded", "--size", SIZE_BYTES, "--parity", "2+1")
                     .ok();
             cluster.attach("coded", "node-2");
+            cluster.call("volume", "create", "shared", "--size", SIZE_BYTES, "--shared")
+                    .ok();
+            cluster.attach("shared", "node-1");
             Wait.until(
                     "a scrape after the verification",
                     () -> !prometheus.graph("stowage_backup_damaged").isEmpty());
@@ -242,7 +245,9 @@ class MonitoringTest {
                             .isNotEmpty();
                 }
             }
-            String rules = Exec.read(Prometheus.CHART_FILES.resolve("rules.yaml"));
+            // Only Kubernetes has NFS servers, so SharedFilesTest looks for that metric.
+            String rules =
+                    Exec.read(Prometheus.CHART_FILES.resolve("rules.yaml")).replace("stowage_volume_nfs_ready", "");
             for (MatchResult selector : Pattern.compile("(stowage_\\w+|up(?=\\{))(\\{[^}]*})?")
                     .matcher(rules)
                     .results()
@@ -260,6 +265,7 @@ class MonitoringTest {
         Exec.of("promtool", "check", "metrics").input(metrics("node-1").body()).ok();
         Exec.of("promtool", "check", "metrics").input(metrics("node-2").body()).ok();
         cluster.remove("coded");
+        cluster.remove("shared");
     }
 
     private static BlockVolumeStatus status(String volume) {

@@ -211,10 +211,10 @@ class SharedVolumesTest {
     }
 
     private static void awaitStatus(String text) {
-Wait.until("status to say: " + text, () -> cluster.call("status").out(), status -> status.contains(text));
-}
+        Wait.until("status to say: " + text, () -> cluster.call("status").out(), status -> status.contains(text));
+    }
 
-/** PERSISTENT RESERVE OUT. */
+    /** PERSISTENT RESERVE OUT. */
     private static String reserveOut(String url, int action, int type, long key, long actionKey) {
         return send(
                 url,

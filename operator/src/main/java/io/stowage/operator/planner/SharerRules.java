@@ -78,7 +78,10 @@ final class SharerRules {
                                 == 0));
         boolean attached =
                 draft.sharers().stream().anyMatch(sharer -> sharer.node().equals(current));
-        boolean down = !draft.cluster().node(current).ready() && draft.cluster().agentAway(current); boolean tooOld = draft.sharers().stream().anyMatch(sharer -> sharer.node().equals(current) && lacksFeature(draft, sharer).isPresent());
+        boolean down = !draft.cluster().node(current).ready() && draft.cluster().agentAway(current);
+        boolean tooOld = draft.sharers().stream()
+                .anyMatch(sharer -> sharer.node().equals(current)
+                        && lacksFeature(draft, sharer).isPresent());
         if (!attached || ((down || tooOld) && canHost(draft, best))) {
             draft.attach(best.node(), true, "");
             if (!current.isEmpty()) {

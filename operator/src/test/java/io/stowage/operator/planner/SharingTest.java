@@ -73,7 +73,10 @@ class SharingTest {
     @Test
     void theTargetLeavesAnAgentOfTheFirstRelease() {
         List<String> holders = rig.nodes("v");
-        String old = Stream.of("n1", "n2", "n3", "n4").filter(node -> !holders.contains(node)).findFirst().orElseThrow();
+        String old = Stream.of("n1", "n2", "n3", "n4")
+                .filter(node -> !holders.contains(node))
+                .findFirst()
+                .orElseThrow();
         announce(old, List.of());
         attach(old, false);
         attach(holders.getFirst(), false);

@@ -1,7 +1,5 @@
 package io.stowage.simulator.initiator;
 
-import io.stowage.simulator.world.SimProcess;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.stowage.block.BlockDevice;
@@ -10,6 +8,7 @@ import io.stowage.scsi.Nexus;
 import io.stowage.scsi.ScsiTask;
 import io.stowage.scsi.Sense;
 import io.stowage.sharing.Forwarder;
+import io.stowage.simulator.world.SimProcess;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;

@@ -1,12 +1,12 @@
 package io.stowage.simulator.workload;
 
+import io.stowage.simulator.initiator.ScsiInitiator;
 import io.stowage.simulator.oracle.SectorRange;
 import io.stowage.simulator.oracle.SharerModel;
 import io.stowage.simulator.oracle.Stamps;
 import io.stowage.simulator.oracle.VolumeModel;
 import io.stowage.simulator.world.Coverage;
 import io.stowage.simulator.world.Invariant;
-import io.stowage.simulator.initiator.ScsiInitiator;
 import io.stowage.simulator.world.World;
 import java.util.ArrayList;
 import java.util.HashSet;

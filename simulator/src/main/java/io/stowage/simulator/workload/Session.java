@@ -1,7 +1,5 @@
 package io.stowage.simulator.workload;
 
-import java.util.concurrent.locks.Lock;
-
 import static io.stowage.simulator.oracle.Stamps.BLOCK;
 import static io.stowage.simulator.oracle.Stamps.SECTOR;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
@@ -14,6 +12,7 @@ import io.stowage.block.BlockDevice;
 import io.stowage.block.BlockDevice.Outcome;
 import io.stowage.memory.Budget;
 import io.stowage.memory.VolumeMemory;
+import io.stowage.simulator.initiator.ScsiInitiator;
 import io.stowage.simulator.oracle.Pod;
 import io.stowage.simulator.oracle.Receipt;
 import io.stowage.simulator.oracle.ReplicaModel;
@@ -27,7 +26,6 @@ import io.stowage.simulator.world.Coverage;
 import io.stowage.simulator.world.Invariant;
 import io.stowage.simulator.world.Lun;
 import io.stowage.simulator.world.ProtocolEvent;
-import io.stowage.simulator.initiator.ScsiInitiator;
 import io.stowage.simulator.world.World;
 import io.stowage.volume.snapshot.SnapshotSource;
 import java.util.BitSet;

@@ -1,6 +1,5 @@
 package io.stowage.simulator.world;
 
-import io.stowage.simulator.initiator.ScsiInitiator;
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.block.ExportRoutes;
@@ -17,6 +16,7 @@ import io.stowage.replica.Request;
 import io.stowage.scsi.Exports;
 import io.stowage.scsi.Exports.Export;
 import io.stowage.sharing.Forwarder;
+import io.stowage.simulator.initiator.ScsiInitiator;
 import io.stowage.store.JournalOnDisk;
 import io.stowage.store.Pool;
 import io.stowage.store.PoolOpener;

@@ -1,10 +1,10 @@
 package io.stowage.simulator.world;
 
-import io.stowage.simulator.initiator.ScsiInitiator;
 import static java.util.Objects.requireNonNull;
 
 import io.stowage.block.BlockDevice;
 import io.stowage.memory.VolumeMemory;
+import io.stowage.simulator.initiator.ScsiInitiator;
 import io.stowage.volume.Target;
 import org.jspecify.annotations.Nullable;
 

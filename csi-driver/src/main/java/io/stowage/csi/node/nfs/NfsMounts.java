@@ -1,8 +1,5 @@
 package io.stowage.csi.node.nfs;
 
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-
 import com.google.common.net.InetAddresses;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.stowage.crds.NfsServers;
@@ -21,7 +18,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,11 +52,13 @@ public final class NfsMounts {
 
     /** Each has the volume's staging path. */
     private final MarkerFiles staged;
- private final Duration serverWaitMax;
- /** By volume: when an unstage first found its server away, in {@link System#nanoTime} terms. */
- private final Map<String, Long> awaySinceNanos = new ConcurrentHashMap<>();
 
-    public NfsMounts(Programs programs, Mounts mounts, MarkerFiles staged, Duration serverWaitMax) { this.serverWaitMax = serverWaitMax;
+    private final Duration serverWaitMax;
+    /** By volume: when an unstage first found its server away, in {@link System#nanoTime} terms. */
+    private final Map<String, Long> awaySinceNanos = new ConcurrentHashMap<>();
+
+    public NfsMounts(Programs programs, Mounts mounts, MarkerFiles staged, Duration serverWaitMax) {
+        this.serverWaitMax = serverWaitMax;
         this.programs = programs;
         this.mounts = mounts;
         this.staged = staged;
@@ -67,7 +68,8 @@ public final class NfsMounts {
         return mounts.at(point).filter(mount -> mount.fsType().equals(TYPE)).isPresent();
     }
 
-    public void stage(String volume, InetAddress server, Access access, Path point) { awaySinceNanos.remove(volume);
+    public void stage(String volume, InetAddress server, Access access, Path point) {
+        awaySinceNanos.remove(volume);
 
         if (isAt(point)) {
             return;
@@ -110,12 +112,24 @@ public final class NfsMounts {
     /** Needs no server. Writes that are still cached wait for one, for a limited time. */
     public void unstage(String volume, Path point) {
         if (isAt(point)) {
-            if (!flush(volume, point)) { refuseWhilePatient(volume); failRequests(volume, point); } detach(point); }
- awaySinceNanos.remove(volume); staged.remove(volume); }
+            if (!flush(volume, point)) {
+                refuseWhilePatient(volume);
+                failRequests(volume, point);
+            }
+            detach(point);
+        }
+        awaySinceNanos.remove(volume);
+        staged.remove(volume);
+    }
 
- private void refuseWhilePatient(String volume) {
- Duration left = serverWaitMax.minusNanos(System.nanoTime() - awaySinceNanos.computeIfAbsent(volume, _ -> System.nanoTime()));
- if (left.isPositive()) { throw Refusal.unavailable("the NFS server of volume " + volume + " does not answer. Its cached writes are kept for another " + left.toSeconds() + " s"); } }
+    private void refuseWhilePatient(String volume) {
+        Duration left = serverWaitMax.minusNanos(
+                System.nanoTime() - awaySinceNanos.computeIfAbsent(volume, _ -> System.nanoTime()));
+        if (left.isPositive()) {
+            throw Refusal.unavailable("the NFS server of volume " + volume
+                    + " does not answer. Its cached writes are kept for another " + left.toSeconds() + " s");
+        }
+    }
 
     /** False if the server does not answer. A flush that fails has lost its data, so that is only logged. */
     private boolean flush(String volume, Path point) {

@@ -1,7 +1,5 @@
 package io.stowage.operator.kubernetes.failover;
 
-import io.stowage.crds.NfsServers;
-
 import io.fabric8.kubernetes.api.model.DeleteOptions;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Node;
@@ -11,6 +9,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.NfsServers;
 import io.stowage.crds.VolumeRecord;
 import io.stowage.resources.Event;
 import io.stowage.resources.kubernetes.KubernetesStore;
@@ -43,7 +42,7 @@ final class PodRelease {
 
     private static final String IN_USE_PREFIX = "kubernetes.io/csi/" + Consumer.DRIVER + "^";
 
-private final KubernetesStore store;
+    private final KubernetesStore store;
     private final KubernetesClient client;
     private final Predicate<Pod> pods;
     private final Predicate<String> persistentVolumes;
@@ -71,20 +70,29 @@ private final KubernetesStore store;
                 progress = Progress.UNDER_WAY;
             }
         }
-        releaseEndedServers(node, consumers); return deleteUnused(pending, consumers) ? Progress.UNDER_WAY : progress;
+        releaseEndedServers(node, consumers);
+        return deleteUnused(pending, consumers) ? Progress.UNDER_WAY : progress;
     }
 
     /** A node that shuts down ends its NFS servers, and never says that their volumes are unmounted. */
- private void releaseEndedServers(String nodeName, List<Consumer> consumers) {
- Node node = client.nodes().withName(nodeName).get();
- if (node != null && !KubernetesStore.factsOf(node).ready()) {
- List<String> used = consumers.stream().flatMap(consumer -> inUseNames(consumer).stream()).toList();
- markUnused(node, name -> name.startsWith(IN_USE_PREFIX) && NfsServers.isHandle(name) && !used.contains(name)); } }
+    private void releaseEndedServers(String nodeName, List<Consumer> consumers) {
+        Node node = client.nodes().withName(nodeName).get();
+        if (node != null && !KubernetesStore.factsOf(node).ready()) {
+            List<String> used = consumers.stream()
+                    .flatMap(consumer -> inUseNames(consumer).stream())
+                    .toList();
+            markUnused(
+                    node, name -> name.startsWith(IN_USE_PREFIX) && NfsServers.isHandle(name) && !used.contains(name));
+        }
+    }
 
- private static List<String> inUseNames(Consumer consumer) {
- return consumer.volumes().values().stream().map(use -> IN_USE_PREFIX + use.handle()).toList(); }
+    private static List<String> inUseNames(Consumer consumer) {
+        return consumer.volumes().values().stream()
+                .map(use -> IN_USE_PREFIX + use.handle())
+                .toList();
+    }
 
- private List<VolumeAttachment> pendingAttachments(String node) {
+    private List<VolumeAttachment> pendingAttachments(String node) {
         return client.storage().v1().volumeAttachments().list().getItems().stream()
                 .filter(attachment ->
                         Consumer.DRIVER.equals(attachment.getSpec().getAttacher())

@@ -1,8 +1,5 @@
 package io.stowage.operator.kubernetes.nfs;
 
-import io.stowage.crds.AttachmentRequest;
-import io.stowage.crds.NfsServers;
-
 import com.google.common.base.Ascii;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -15,8 +12,10 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.readiness.Readiness;
+import io.stowage.crds.AttachmentRequest;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.Names;
+import io.stowage.crds.NfsServers;
 import io.stowage.crds.NfsStatus;
 import io.stowage.resources.Event;
 import io.stowage.resources.kubernetes.KubernetesApi;
@@ -62,9 +61,11 @@ final class NfsReconciler {
         try {
             status = volume.getSpec().nfsClients().isEmpty() ? stop(objects, before) : run(objects, before);
         } catch (KubernetesClientException e) {
-            
+
             // A pod that was ready goes on, whatever becomes of the API server.
-            NfsStatus refused = refused(name, before, e); status = before.ready() ? before : refused; write(volume, status);
+            NfsStatus refused = refused(name, before, e);
+            status = before.ready() ? before : refused;
+            write(volume, status);
             return false;
         }
         write(volume, status);
@@ -72,11 +73,15 @@ final class NfsReconciler {
     }
 
     private static NfsStatus refused(String name, NfsStatus status, KubernetesClientException e) {
- String message = e.getStatus() == null ? KubernetesApi.rootMessage(e) : e.getStatus().getMessage();
- log.warn("cannot run the NFS server of {}: {}", name, message);
- return status.withMessage("the API server refused or failed: " + Ascii.truncate(String.valueOf(message), MESSAGE_CHARS_MAX, "...")); }
+        String message = e.getStatus() == null
+                ? KubernetesApi.rootMessage(e)
+                : e.getStatus().getMessage();
+        log.warn("cannot run the NFS server of {}: {}", name, message);
+        return status.withMessage("the API server refused or failed: "
+                + Ascii.truncate(String.valueOf(message), MESSAGE_CHARS_MAX, "..."));
+    }
 
- private void write(BlockVolume volume, NfsStatus status) {
+    private void write(BlockVolume volume, NfsStatus status) {
         if (!status.equals(volume.status().nfs())) {
             store.volumes().updateStatus(volume.withStatus(volume.status().withNfs(status)));
         }
@@ -92,7 +97,11 @@ final class NfsReconciler {
         NfsStatus status = new NfsStatus(address, namespace + "/" + objects.name(), false, "");
         Pod pod = client.pods().inNamespace(namespace).withName(objects.name()).get();
         if (pod == null) {
-            try { return status.withMessage(start(objects)); } catch (KubernetesClientException e) { return refused(volume.name(), status, e); }
+            try {
+                return status.withMessage(start(objects));
+            } catch (KubernetesClientException e) {
+                return refused(volume.name(), status, e);
+            }
         }
         // Before all else, so that a pod which is ending also shuts out a node that has left.
         if (!Names.annotation(pod, NfsObjects.CLIENTS_ANNOTATION).equals(objects.clients())) {
@@ -213,9 +222,10 @@ final class NfsReconciler {
                 .delete()
                 .isEmpty();
         AttachmentRequest attachment = objects.volume().getSpec().attachment();
-// The PersistentVolume is needed to detach the volume.
-boolean attached = attachment != null && NfsServers.isServers(attachment);
-return podLeft || attached || removeClaim(objects) ? before.withReady(false).withMessage("no node mounts the volume, so its server is being removed")
+        // The PersistentVolume is needed to detach the volume.
+        boolean attached = attachment != null && NfsServers.isServers(attachment);
+        return podLeft || attached || removeClaim(objects)
+                ? before.withReady(false).withMessage("no node mounts the volume, so its server is being removed")
                 : new NfsStatus(before.address(), "", false, "");
     }
 
