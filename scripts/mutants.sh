@@ -558,7 +558,7 @@ mutant NO_LEASE sharing/Lease 'leftNanos > 0 && waiting.isEmpty()' 'true'
 under READ_FROM_A_REPLACED_TARGET
 mutant NO_LEASE_WAIT volume/membership/Fencing 'if (leaseMayRun)' 'if (false)'
 # A sharer's new stream ends its last.
-under --shared STREAM_BROKEN STREAM_DELAYED
+under WRITE_ON_A_BROKEN_STREAM
 mutant OLD_STREAM_GOES_ON sharing/SharedTarget 'earlier.close("the node has a newer stream");' ''
 # A forwarder sends again what was not answered.
 under --shared STREAM_BROKEN STREAM_DELAYED

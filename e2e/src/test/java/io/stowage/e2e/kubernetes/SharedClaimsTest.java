@@ -4,6 +4,8 @@ import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -152,7 +154,14 @@ class SharedClaimsTest {
                 .ok();
     }
 
-    @Test
+    /** As after a shutdown, which ends the server's pod and leaves its volume mounted. */
+ @Test void aNodeThatIsDownHoldsNoVolumeOfAServerThatHasEnded() {
+ stowage.kubelets().reportInUse("node-3", "ended@nfs");
+ stowage.kubelets().setReady("node-3", false);
+
+ Wait.on("the volume to be released").until(() -> plane.client().nodes().withName("node-3").require().getStatus().getVolumesInUse(), List::isEmpty); }
+
+ @Test
     void theOperatorMayMakeNothingButAnNfsServerWithItsRights() {
         PodSpec server = new PodSpecBuilder(plane.client()
                         .v1()
@@ -243,6 +252,9 @@ class SharedClaimsTest {
                     .hasMessageContaining("ValidatingAdmissionPolicy 'stowage-nfs'");
             assertThat(operator.client().resource(podOf(server)).dryRun().create())
                     .isNotNull();
+ Wait.on("the policy for nodes").untilAsserted(() -> assertThatThrownBy(() -> operator.client().nodes().withName("node-1").subresource("status")
+   .patch(new PatchContext.Builder().withPatchType(PatchType.JSON_MERGE).withDryRun(List.of("All")).build(), "{\"metadata\": {\"labels\": {\"a\": \"b\"}}}"))
+   .hasMessageContaining("ValidatingAdmissionPolicy 'stowage-release'"));
         }
         plane.kubectl("delete", "pod", "other", "-n", NAMESPACE).ok();
     }

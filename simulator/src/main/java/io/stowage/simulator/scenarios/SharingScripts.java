@@ -3,6 +3,7 @@ package io.stowage.simulator.scenarios;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
+import io.stowage.simulator.world.Network;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.simulator.oracle.SectorRange;
 import io.stowage.simulator.oracle.VolumeModel;
@@ -61,7 +62,27 @@ final class SharingScripts {
         scenario.admin.change(old, pool -> pool.withForget(false));
     }
 
-    private static boolean targetIsOn(Scenario scenario, Machine machine) {
+    /** A write is still on its way when its stream breaks. It must not land after its repetition has been overwritten. */
+ static void writeOnABrokenStream(Scenario scenario) {
+ Machine writer = scenario.cluster.storageMachines().stream().filter(machine -> !machine.equals(scenario.host)).findFirst().orElseThrow();
+ scenario.admin.attach(scenario.volume, writer);
+ scenario.awaitHealth();
+ Session session = sessionOn(scenario, writer);
+ scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
+ for (int round = 0; round < 20; round++) {
+ List<Network.Connection> streams = scenario.cluster.network.openOn(writer.name).stream()
+   .filter(stream -> stream.client.process.host.equals(writer.name) && stream.server.process.host.equals(scenario.host.name)).toList();
+ streams.forEach(stream -> stream.client.delay(SECOND / 2));
+ session.write(0, SECTORS_PER_BLOCK, false, false);
+ scenario.cluster.runFor(SECOND / 100);
+ streams.forEach(Network.Connection::cut);
+ scenario.await("the write is answered", () -> session.inFlight() == 0);
+ session.write(0, SECTORS_PER_BLOCK, false, false);
+ scenario.cluster.runFor(SECOND);
+ session.read(0, SECTORS_PER_BLOCK);
+ scenario.await("the read is answered", () -> session.inFlight() == 0); } }
+
+ private static boolean targetIsOn(Scenario scenario, Machine machine) {
         return scenario.status()
                         .attachment()
                         .filter(attachment -> attachment.node().equals(machine.name))

@@ -220,7 +220,8 @@ public enum Trap {
             ParityScripts::scenario, scenario -> ParityScripts.of(scenario).loseNodesInAnUnmap()),
     A_SHARD_STAYS_FULL(
             ParityScripts::scenario, scenario -> ParityScripts.of(scenario).keepAShardFull()),
-    READ_FROM_A_REPLACED_TARGET(SharingScripts::scenario, SharingScripts::readFromAReplacedTarget);
+    READ_FROM_A_REPLACED_TARGET(SharingScripts::scenario, SharingScripts::readFromAReplacedTarget),
+ WRITE_ON_A_BROKEN_STREAM(SharingScripts::scenario, SharingScripts::writeOnABrokenStream);
 
     private static final int CRASHES = 60;
 
