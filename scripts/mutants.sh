@@ -580,10 +580,10 @@ mutant TARGET_END_FAILS_COMMANDS sharing/SharerStream 'Sense.UNIT_FAILED.equals(
 under --shared DETACHED FORCED_ATTACH ASSIGNMENTS_DELAYED
 mutant TARGET_BOUNCES operator/planner/SharerRules 'if (!attached ||' 'if (!best.node().equals(current) ||'
 # A reservation is committed before it is answered.
-under --shared DETACHED AGENT_KILLED COMMIT_DELAYED
+under KEY_WITHOUT_A_CONTROL_PLANE
 mutant RESERVATION_ANSWERED_EARLY volume/membership/SharingCommits 'Objects.equals(reservations(), wanted)' 'true'
 # A new target loads the reservations.
-under --shared DETACHED AGENT_KILLED COMMIT_DELAYED
+under KEY_WITHOUT_A_CONTROL_PLANE
 mutant RESERVATIONS_NOT_LOADED scsi/Reservations 'persistent.load(saved);' ''
 # A power cut under a running consumer counts the consumers of every node.
 under --shared POWER_CUT_SOME POWER_CUT_ONE

@@ -3,6 +3,8 @@ package io.stowage.simulator.scenarios;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
+import io.stowage.simulator.workload.Client;
+import io.stowage.simulator.workload.Rivalry;
 import io.stowage.simulator.world.Network;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.simulator.oracle.SectorRange;
@@ -64,9 +66,7 @@ final class SharingScripts {
 
     /** A write is still on its way when its stream breaks. It must not land after its repetition has been overwritten. */
  static void writeOnABrokenStream(Scenario scenario) {
- Machine writer = scenario.cluster.storageMachines().stream().filter(machine -> !machine.equals(scenario.host)).findFirst().orElseThrow();
- scenario.admin.attach(scenario.volume, writer);
- scenario.awaitHealth();
+ Machine writer = attachAnother(scenario);
  Session session = sessionOn(scenario, writer);
  scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
  for (int round = 0; round < 20; round++) {
@@ -82,6 +82,26 @@ final class SharingScripts {
  session.read(0, SECTORS_PER_BLOCK);
  scenario.await("the read is answered", () -> session.inFlight() == 0); } }
 
+ /** A key is registered while it cannot be committed, and the target dies. If that was answered, the key must last. */
+ static void registerWithoutAControlPlane(Scenario scenario) {
+ Client client = clientOn(scenario, attachAnother(scenario));
+ Rivalry rivalry = new Rivalry(scenario.world, scenario.volume);
+ scenario.cluster.network.block(scenario.host.name, ControlPlane.HOST, scenario.world.random.between(0, 1) * 3 * SECOND);
+ rivalry.register(client);
+ scenario.cluster.runFor(SECOND);
+ scenario.cluster.network.openOn(scenario.host.name).forEach(Network.Connection::cut);
+ scenario.host.kill(5 * SECOND);
+ scenario.cluster.runFor(10 * SECOND);
+ scenario.awaitHealth();
+ // The first may be answered with a unit attention.
+ for (int i = 0; i < 2; i++) { rivalry.readKeys(client); scenario.cluster.runFor(5 * SECOND); } }
+
+ private static Machine attachAnother(Scenario scenario) {
+ Machine other = scenario.cluster.storageMachines().stream().filter(machine -> !machine.equals(scenario.host)).findFirst().orElseThrow();
+ scenario.admin.attach(scenario.volume, other);
+ scenario.awaitHealth();
+ return other; }
+
  private static boolean targetIsOn(Scenario scenario, Machine machine) {
         return scenario.status()
                         .attachment()
@@ -90,11 +110,12 @@ final class SharingScripts {
                 && scenario.cluster.resource(scenario.volume).servingOn(machine.name);
     }
 
-    private static Session sessionOn(Scenario scenario, Machine machine) {
+    private static Session sessionOn(Scenario scenario, Machine machine) { return clientOn(scenario, machine).session(); }
+
+ private static Client clientOn(Scenario scenario, Machine machine) {
         return scenario.consumers.running(scenario.volume).stream()
                 .filter(client -> client.machine.equals(machine))
                 .findFirst()
-                .orElseThrow()
-                .session();
+                .orElseThrow();
     }
 }

@@ -16,13 +16,13 @@ import java.util.Objects;
 import java.util.Set;
 
 /** What the pods of a shared volume do to coordinate: they race for a sector, and register keys that the others read. */
-final class Rivalry {
+public final class Rivalry {
     private final World world;
     private final VolumeModel volume;
     private final Set<Session> registering = new HashSet<>();
     private long lastKey;
 
-    Rivalry(World world, VolumeModel volume) {
+    public Rivalry(World world, VolumeModel volume) {
         this.world = world;
         this.volume = volume;
     }
@@ -70,7 +70,7 @@ final class Rivalry {
     }
 
     /** A key's upper half names the node, and its lower half only rises. */
-    private void register(Client client) {
+    public void register(Client client) {
         Session session = client.session();
         if (session.readOnly() || !registering.add(session)) {
             return;
@@ -85,7 +85,7 @@ final class Rivalry {
         }));
     }
 
-    private void readKeys(Client client) {
+    public void readKeys(Client client) {
         Map<String, Long> expected = volume.sharers.keys();
         client.session()
                 .command((initiator, ended) -> initiator.readKeys((verdict, data) -> {
