@@ -22,7 +22,8 @@ template:
     priorityClassName: {{ $nfs.priorityClassName | default "system-cluster-critical" | quote }}
     terminationGracePeriodSeconds: 10
     {{- include "stowage.pod" (list . $nfs list) | nindent 4 }}
-    securityContext: {seccompProfile: {type: RuntimeDefault}}
+    # containerd's profile forbids name_to_handle_at without SYS_ADMIN.
+    securityContext: {seccompProfile: {type: Unconfined}}
     containers:
       - name: nfs
         {{- include "stowage.image" . | nindent 8 }}
