@@ -13,7 +13,9 @@ import io.stowage.cli.command.PoolCommand;
 import io.stowage.cli.command.RecoverCommand;
 import io.stowage.cli.command.SnapshotCommand;
 import io.stowage.cli.command.StatusCommand;
+import io.stowage.cli.command.SupportBundleCommand;
 import io.stowage.cli.command.TopCommand;
+import io.stowage.cli.migration.MigrateCommand;
 import io.stowage.cli.command.VolumeCommand;
 import io.stowage.cli.option.RootOptions;
 import io.stowage.cli.server.AgentCommand;
@@ -21,6 +23,7 @@ import io.stowage.cli.server.ControlCommand;
 import io.stowage.cli.server.CsiControllerCommand;
 import io.stowage.cli.server.CsiNodeCommand;
 import io.stowage.cli.server.OperatorCommand;
+import io.stowage.cli.ui.UiCommand;
 import io.stowage.disk.IoFlusher;
 import io.stowage.protocol.Release;
 import java.io.IOException;
@@ -66,6 +69,9 @@ public final class Main implements RootOptions {
             command("top", () -> new TopCommand()),
             command("doctor", () -> new DoctorCommand()),
             command("recover", () -> new RecoverCommand()),
+            command("ui", () -> new UiCommand()),
+            command("migrate", () -> new MigrateCommand()),
+            command("support-bundle", () -> new SupportBundleCommand()),
             // Benchmarks.
             command("bench", () -> new BenchCommand()),
             command("demo", () -> new DemoCommand()),
