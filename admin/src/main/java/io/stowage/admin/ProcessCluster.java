@@ -13,6 +13,14 @@ public interface ProcessCluster extends Cluster {
     /** Holds the cluster's files, its pools among them. */
     Path dir();
 
+    Path settingsFile();
+
+    /** Has a directory for each kind of resource. */
+    Path resourcesDir();
+
+    /** The log before it, if there is one, has {@code .old} added to this name. */
+    Path logFile(String process);
+
     List<String> nodes();
 
     /** The control process, then the nodes. */

@@ -47,6 +47,19 @@ public final class AgentPages {
                 .toList();
     }
 
+    /** A page of any process of a local cluster. The caller closes it. */
+    public static InputStream open(ProcessCluster cluster, String process, String path) throws IOException {
+        if (cluster.pid(process).isEmpty() || cluster.isFrozen(process)) {
+            throw new IOException("it is not running");
+        }
+        URLConnection http = URI.create("http://" + cluster.metricsAddress(process) + path)
+                .toURL()
+                .openConnection(Proxy.NO_PROXY);
+        http.setConnectTimeout(TIMEOUT_MILLIS);
+        http.setReadTimeout(TIMEOUT_MILLIS);
+        return http.getInputStream();
+    }
+
     static KubernetesClient client(Cluster cluster) {
         return KubernetesApi.clientOf(cluster).orElseThrow();
     }
@@ -80,15 +93,7 @@ public final class AgentPages {
     private static List<AgentEndpoint> of(ProcessCluster cluster) {
         return cluster.nodes().stream()
                 .map(node -> new AgentEndpoint(node, path -> {
-                    if (cluster.pid(node).isEmpty() || cluster.isFrozen(node)) {
-                        throw new IOException("it is not running");
-                    }
-                    URLConnection http = URI.create("http://" + cluster.metricsAddress(node) + path)
-                            .toURL()
-                            .openConnection(Proxy.NO_PROXY);
-                    http.setConnectTimeout(TIMEOUT_MILLIS);
-                    http.setReadTimeout(TIMEOUT_MILLIS);
-                    try (InputStream body = http.getInputStream()) {
+                    try (InputStream body = open(cluster, node, path)) {
                         return new String(body.readAllBytes(), StandardCharsets.UTF_8);
                     }
                 }))

@@ -61,6 +61,21 @@ public final class LocalCluster implements ProcessCluster {
         return layout.dir();
     }
 
+    @Override
+    public Path settingsFile() {
+        return dir().resolve(Layout.SETTINGS_FILE);
+    }
+
+    @Override
+    public Path resourcesDir() {
+        return layout.resources();
+    }
+
+    @Override
+    public Path logFile(String process) {
+        return layout.daemon(process).log();
+    }
+
     public Settings settings() {
         return layout.settings();
     }
