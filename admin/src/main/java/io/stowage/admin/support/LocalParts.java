@@ -52,7 +52,8 @@ record LocalParts(ProcessCluster cluster, BundleOptions options, BundleArchive a
                 files.add(log(older, "logs/" + process + ".previous.log"));
             }
         }
-        processes.forEach(process -> files.add(metrics(process)));
+        processes.forEach(process -> files.add(page(process, "metrics")));
+        cluster.nodes().stream().filter(options::wants).forEach(node -> files.add(page(node, "checks")));
         jobs.startSideBySide(files);
     }
 
@@ -90,11 +91,11 @@ record LocalParts(ProcessCluster cluster, BundleOptions options, BundleArchive a
         });
     }
 
-    private Job metrics(String process) {
-        String name = "metrics/" + process + ".txt";
+    private Job page(String process, String page) {
+        String name = page + "/" + process + ".txt";
         return new Job(name, () -> {
             Excerpt excerpt = Excerpt.beginning(Excerpt.PAGE_BYTES_MAX);
-            try (InputStream in = AgentPages.open(cluster, process, "/metrics")) {
+            try (InputStream in = AgentPages.open(cluster, process, "/" + page)) {
                 excerpt.addAll(in);
             }
             excerpt.addTo(archive, name);

@@ -45,7 +45,7 @@ public record SupportBundle(Path file, List<Gap> gaps) {
         try (BundleArchive archive = new BundleArchive(file.toAbsolutePath(), name, scrubber)) {
             Versions versions = new Versions(now);
             Jobs jobs = new Jobs(archive);
-            jobs.start("all of the cluster", () -> {
+            jobs.start("everything about the cluster", () -> {
                 if (cluster instanceof ProcessCluster local) {
                     new LocalParts(local, options, archive, versions).start(jobs);
                 } else {

@@ -7,6 +7,7 @@ import io.stowage.e2e.fixture.Repo;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
 import io.stowage.e2e.fixture.Wait;
+import io.stowage.e2e.support.Bundle;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -128,6 +129,12 @@ class KubectlPluginTest {
                 assertThat(doctor.out())
                         .containsPattern("node-1 .*kernel.*gateway")
                         .contains("FAIL operator on (cluster): 0 of", "FAIL plugin on node-1", "kubeletDir");
+
+                Bundle bundle = Bundle.of(run("kubectl", "stowage", "support-bundle", "--file", dir)
+                        .run());
+                String page = "node-1_" + pod.replace("pod/", "") + ".txt";
+                assertThat(bundle.text("metrics/" + page)).contains("stowage_volume_paused");
+                assertThat(bundle.text("checks/" + page)).contains("kernel");
             } finally {
                 run(Repo.tool("control-plane"), "stop", plane).ok();
             }
