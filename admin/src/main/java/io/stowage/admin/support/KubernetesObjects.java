@@ -27,7 +27,6 @@ final class KubernetesObjects {
     private static final String SNAPSHOTS = "/apis/snapshot.storage.k8s.io/v1";
     private static final String GROUPS = "/apis/groupsnapshot.storage.k8s.io/v1";
     private static final String CLAIM = "PersistentVolumeClaim";
-    private static final Predicate<JsonNode> ALL = _ -> true;
 
     /** How the kubelet and the attach controller name a PersistentVolume, in an event about a user's pod. */
     private static final Pattern VOLUME_IN_MESSAGE = Pattern.compile("volume \"([^\"]+)\"");
@@ -61,7 +60,7 @@ final class KubernetesObjects {
         List<Job> jobs = new ArrayList<>();
         for (ResourceKind<?, ?, ?> kind : ResourceKind.ALL) {
             String path = "/apis/" + HasMetadata.getApiVersion(kind.type()) + "/" + HasMetadata.getPlural(kind.type());
-            jobs.add(kind(path, "", ALL, AllowedFields::ofStowage));
+            jobs.add(kind(path, "", AllowedFields::ofStowage));
         }
         jobs.addAll(installation());
         jobs.addAll(storage());
@@ -72,15 +71,15 @@ final class KubernetesObjects {
     private List<Job> installation() {
         String here = "/namespaces/" + namespace;
         return List.of(
-                kind(CORE + "/nodes", "", ALL, AllowedFields.NODE),
-                kind(CORE + "/namespaces", named(namespace), ALL, AllowedFields.PLAIN),
-                kind(CORE + here + "/pods", CHART_LABEL, ALL, AllowedFields.POD),
-                kind("/apis/apps/v1" + here + "/daemonsets", CHART_LABEL, ALL, AllowedFields.WORKLOAD),
-                kind("/apis/apps/v1" + here + "/deployments", CHART_LABEL, ALL, AllowedFields.WORKLOAD),
-                kind(CORE + here + "/services", CHART_LABEL, ALL, AllowedFields.PLAIN),
-                kind(CORE + here + "/resourcequotas", "", ALL, AllowedFields.PLAIN),
-                kind("/apis/policy/v1" + here + "/poddisruptionbudgets", CHART_LABEL, ALL, AllowedFields.PLAIN),
-                kind("/apis/networking.k8s.io/v1" + here + "/networkpolicies", "", ALL, AllowedFields.PLAIN),
+                kind(CORE + "/nodes", "", AllowedFields.NODE),
+                kind(CORE + "/namespaces", named(namespace), AllowedFields.PLAIN),
+                kind(CORE + here + "/pods", CHART_LABEL, AllowedFields.POD),
+                kind("/apis/apps/v1" + here + "/daemonsets", CHART_LABEL, AllowedFields.WORKLOAD),
+                kind("/apis/apps/v1" + here + "/deployments", CHART_LABEL, AllowedFields.WORKLOAD),
+                kind(CORE + here + "/services", CHART_LABEL, AllowedFields.PLAIN),
+                kind(CORE + here + "/resourcequotas", "", AllowedFields.PLAIN),
+                kind("/apis/policy/v1" + here + "/poddisruptionbudgets", CHART_LABEL, AllowedFields.PLAIN),
+                kind("/apis/networking.k8s.io/v1" + here + "/networkpolicies", "", AllowedFields.PLAIN),
                 kind(
                         "/apis/coordination.k8s.io/v1" + here + "/leases",
                         "",
@@ -90,12 +89,11 @@ final class KubernetesObjects {
 
     private List<Job> storage() {
         return List.of(
-                kind(STORAGE + "/csidrivers", named(CSI_DRIVER), ALL, AllowedFields.PLAIN),
-                kind(STORAGE + "/csinodes", "", ALL, AllowedFields.PLAIN),
+                kind(STORAGE + "/csidrivers", named(CSI_DRIVER), AllowedFields.PLAIN),
+                kind(STORAGE + "/csinodes", "", AllowedFields.PLAIN),
                 kind(
                         STORAGE + "/namespaces/" + namespace + "/csistoragecapacities",
                         ApiReader.query("labelSelector", "csi.storage.k8s.io/drivername=" + CSI_DRIVER),
-                        ALL,
                         AllowedFields.CAPACITY),
                 kind(STORAGE + "/storageclasses", "", ofDriver("/provisioner"), AllowedFields.CLASS),
                 optional(STORAGE + "/volumeattributesclasses", ofDriver("/driverName"), AllowedFields.CLASS),
@@ -137,6 +135,10 @@ final class KubernetesObjects {
 
     private Predicate<JsonNode> refersTo(String kind, String pointer) {
         return object -> collected.contains(new Key(kind, "", object.at(pointer).asText()));
+    }
+
+    private Job kind(String path, String selectors, UnaryOperator<JsonNode> fields) {
+        return kind(path, selectors, _ -> true, fields);
     }
 
     private Job kind(String path, String selectors, Predicate<JsonNode> wanted, UnaryOperator<JsonNode> fields) {

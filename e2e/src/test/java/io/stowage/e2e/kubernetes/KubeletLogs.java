@@ -5,6 +5,7 @@ import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import io.stowage.e2e.fixture.Exec;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -40,7 +41,8 @@ final class KubeletLogs implements AutoCloseable {
         keys.init(KeyStore.getInstance(bundle.toFile(), password), password);
         SSLContext tls = SSLContext.getInstance("TLS");
         tls.init(keys.getKeyManagers(), null, null);
-        server = HttpsServer.create(new InetSocketAddress("127.0.0.1", 0), 0, "/containerLogs/", this::answer);
+        server = HttpsServer.create(
+                new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0, "/containerLogs/", this::answer);
         server.setHttpsConfigurator(new HttpsConfigurator(tls));
         server.start();
     }
