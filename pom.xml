@@ -22,6 +22,7 @@
     <module>operator</module>
     <module>csi-driver</module>
     <module>admin</module>
+    <module>ui</module>
     <module>bench</module>
     <module>cli</module>
     <module>simulator</module>
@@ -108,6 +109,11 @@
       <dependency>
         <groupId>io.stowage</groupId>
         <artifactId>stowage-admin</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.stowage</groupId>
+        <artifactId>stowage-ui</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -27,6 +27,10 @@
     </dependency>
     <dependency>
       <groupId>io.stowage</groupId>
+      <artifactId>stowage-ui</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.stowage</groupId>
       <artifactId>stowage-bench</artifactId>
     </dependency>
     <dependency>

@@ -6,10 +6,11 @@
 readonly debian_packages=(
   shellcheck gcc libc6-dev libiscsi-dev libiscsi-bin qemu-utils qemu-block-extra tgt fio
   qemu-system-x86 mmdebstrap cpio e2fsprogs xfsprogs systemd openssh-client openssl perl iproute2 iptables util-linux procps
-  skopeo docker-registry libfaketime libisal2
+  skopeo docker-registry libfaketime libisal2 chromium chromium-driver
 )
 readonly kubernetes_version=1.34.3
 readonly kubernetes_packages=(kubernetes-{server,node,client}"=$kubernetes_version" "kubernetes-helm=4.2.0" "etcd=3.4.16")
+readonly node_package=nodejs=22
 readonly minio_package=minio-server=2025.01.20.14.49.07
 
 missing_programs() {
@@ -63,6 +64,9 @@ install_from_conda() {
 install_kubernetes() { install_from_conda kubernetes "${kubernetes_packages[@]}"; }
 
 install_minio() { install_from_conda minio "$minio_package"; }
+
+# Only the page's linters need Node.
+install_node() { have npm || install_from_conda node "$node_package"; }
 
 # Debian's packages are only unpacked, since installing them would start a service. conda-forge's has no promtool.
 install_prometheus() {

@@ -18,10 +18,14 @@ import java.util.Map;
  */
 public record ClaimNames(Map<String, String> byVolume) {
     public static ClaimNames of(List<BlockVolume> volumes, Claims claims) {
+        return of(volumes, claims.persistentVolumes());
+    }
+
+    public static ClaimNames of(List<BlockVolume> volumes, List<PersistentVolume> persistentVolumes) {
         Map<String, String> byVolume = new HashMap<>();
         volumes.forEach(volume -> byVolume.put(volume.name(), Names.annotation(volume, BackupMarks.CLAIM)));
-        claims.persistentVolumes().forEach(each -> byVolume.remove(Claims.handleOf(each)));
-        for (PersistentVolume persistentVolume : claims.persistentVolumes()) {
+        persistentVolumes.forEach(each -> byVolume.remove(Claims.handleOf(each)));
+        for (PersistentVolume persistentVolume : persistentVolumes) {
             ObjectReference claim = persistentVolume.getSpec().getClaimRef();
             if (claim != null
                     && !List.of("Released", "Failed")

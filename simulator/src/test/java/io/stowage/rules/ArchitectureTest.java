@@ -57,6 +57,7 @@ class ArchitectureTest {
                     "io.stowage.operator..",
                     "io.stowage.csi..",
                     "io.stowage.admin..",
+                    "io.stowage.ui..",
                     "io.stowage.bench..",
                     "io.stowage.cli..",
                     "io.stowage.simulator.."));
@@ -100,6 +101,8 @@ class ArchitectureTest {
                 .definedBy("io.stowage.csi..")
                 .layer("admin")
                 .definedBy("io.stowage.admin..")
+                .layer("ui")
+                .definedBy("io.stowage.ui..")
                 .layer("bench")
                 .definedBy("io.stowage.bench..")
                 .layer("cli")
@@ -119,7 +122,9 @@ class ArchitectureTest {
                 .whereLayer("csi-driver")
                 .mayOnlyAccessLayers("protocol", "crds", "resources")
                 .whereLayer("admin")
-                .mayOnlyBeAccessedByLayers("bench", "cli")
+                .mayOnlyBeAccessedByLayers("ui", "bench", "cli")
+                .whereLayer("ui")
+                .mayOnlyBeAccessedByLayers("cli")
                 .whereLayer("bench")
                 .mayOnlyBeAccessedByLayers("cli")
                 .whereLayer("cli")

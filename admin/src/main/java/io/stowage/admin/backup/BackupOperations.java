@@ -12,6 +12,7 @@ import io.stowage.backup.format.Manifest;
 import io.stowage.backup.format.Series;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -123,6 +124,15 @@ public final class BackupOperations {
         return read(repository.list("").stream()
                 .filter(name -> volumes.contains(new BackedUpVolume(
                         name.series().volumeName(), name.series().volumeId())))
+                .toList());
+    }
+
+    /** A policy's newest backups of a volume, or of all if the name is empty, newest first. It reads no others. */
+    public List<BackupEntry> newest(String policy, String volume, int count) throws IOException {
+        return read(repository.list(volume).stream()
+                .filter(name -> name.series().policy().equals(policy))
+                .sorted(Comparator.comparing(BackupName::takenAt).reversed())
+                .limit(count)
                 .toList());
     }
 

@@ -2,14 +2,14 @@ package io.stowage.admin.diagnostics;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.stowage.admin.ClaimNames;
-import io.stowage.admin.Claims;
 import io.stowage.admin.Cluster;
-import io.stowage.admin.KubernetesApi;
 import io.stowage.admin.PoolAdvice;
 import io.stowage.admin.ProcessCluster;
+import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.StoragePool;
 import io.stowage.resources.ResourceKind;
+import io.stowage.resources.ResourceStore;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -37,24 +37,34 @@ public record ClusterStatus(
             String name, String state, @Nullable Long pid, List<Integer> ports, String metrics) {}
 
     public static ClusterStatus read(Cluster cluster, Consumer<String> warnings) {
-        Claims claims = new Claims(cluster, warnings);
+        ResourceStore store = cluster.store();
+        return of(
+                cluster,
+                store.pools().list(),
+                store.volumes().list(),
+                store.resources(ResourceKind.POLICY).list(),
+                KubernetesFindings.read(cluster, warnings));
+    }
+
+    /** From resources that the caller has read already. It sends no request. */
+    public static ClusterStatus of(
+            Cluster cluster,
+            List<StoragePool> allPools,
+            List<BlockVolume> allVolumes,
+            List<BackupPolicy> policies,
+            KubernetesFindings findings) {
         List<ProcessStatus> processes = cluster instanceof ProcessCluster local ? processesOf(local) : List.of();
-        List<StoragePool> pools = cluster.store().pools().list().stream()
+        List<StoragePool> pools = allPools.stream()
                 .sorted(Comparator.comparing(StoragePool::ready).thenComparing(StoragePool::name))
                 .toList();
-        List<BlockVolume> volumes = cluster.store().volumes().list().stream()
+        List<BlockVolume> volumes = allVolumes.stream()
                 .filter(volume -> !volume.holder() || Triage.needsAttention(volume))
                 .sorted(Triage.WORST_VOLUME_FIRST)
                 .toList();
         List<Problem> problems = new ArrayList<>(notRunning(processes, new PoolAdvice(cluster)));
-        problems.addAll(new Triage(cluster)
-                .problems(
-                        pools,
-                        volumes,
-                        cluster.store().resources(ResourceKind.POLICY).list()));
-        problems.addAll(LostData.find(cluster.store(), claims));
-        KubernetesApi.clientOf(cluster).ifPresent(client -> problems.addAll(PluginChecks.problems(client, warnings)));
-        ClaimNames names = ClaimNames.of(volumes, claims);
+        problems.addAll(new Triage(cluster).problems(pools, volumes, policies));
+        problems.addAll(findings.problems());
+        ClaimNames names = ClaimNames.of(volumes, findings.persistentVolumes());
         problems.replaceAll(problem -> problem.withClaimFrom(names));
         problems.sort(Comparator.comparing(Problem::severity));
         return new ClusterStatus(problems, processes, pools, volumes, new TreeMap<>(names.byVolume()));

@@ -5,6 +5,7 @@ import io.stowage.admin.ClaimNames;
 import io.stowage.admin.Labels;
 import io.stowage.admin.RebuildProgress;
 import io.stowage.admin.text.Ages;
+import io.stowage.admin.text.Notes;
 import io.stowage.admin.text.Table;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotStatus;
@@ -21,7 +22,6 @@ import io.stowage.crds.Sizes;
 import io.stowage.crds.SnapshotSpace;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
-import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.StoragePoolStatus;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -31,7 +31,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Resources as tables. */
@@ -114,7 +113,7 @@ public final class ResourceViews {
                     replica.pool(),
                     role(volume, replica),
                     RebuildProgress.state(replica),
-                    note(replica));
+                    Notes.of(replica));
         }
         ScrubStatus scrub = volume.status().scrub();
         String lastScrub = scrub == null || scrub.finishedAt().isEmpty()
@@ -165,11 +164,7 @@ public final class ResourceViews {
     }
 
     private static String limits(BlockVolumeSpec spec) {
-        String limits = joined(
-                spec.iopsLimit() == 0 ? "" : spec.iopsLimit() + " IOPS",
-                spec.bytesPerSecondLimit() == 0 ? "" : spec.bandwidthLimit() + " a second",
-                spec.rebuildBytesPerSecondLimit() == 0 ? "" : "rebuilds at " + spec.rebuildLimit() + " a second",
-                spec.snapshotBytesLimit() == 0 ? "" : spec.snapshotSpaceLimit() + " for snapshots");
+        String limits = Notes.limits(spec);
         return limits.isEmpty() ? "" : "\nLimits: " + limits + "\n";
     }
 
@@ -205,8 +200,7 @@ public final class ResourceViews {
     }
 
     public static String scrub(ScrubStatus scrub) {
-        return Sizes.approximate(scrub.checkedBytes()) + " checked, " + scrub.repairedBlocks() + " blocks repaired, "
-                + scrub.unrecoverableBlocks() + " unrecoverable";
+        return Notes.of(scrub);
     }
 
     public static Table pools(List<StoragePool> pools) {
@@ -222,7 +216,7 @@ public final class ResourceViews {
                     Sizes.approximate(status.usedBytes()),
                     status.replicas(),
                     age(pool),
-                    note(pool));
+                    Notes.of(pool));
         }
         return table;
     }
@@ -242,7 +236,7 @@ public final class ResourceViews {
                             role(volume, replica),
                             RebuildProgress.state(replica),
                             claims.cell(volume.name()),
-                            note(replica));
+                            Notes.of(replica));
                 }
             }
         }
@@ -266,42 +260,6 @@ public final class ResourceViews {
                         .stream()
                         .map(count -> count.getValue() + " " + count.getKey())
                         .collect(Collectors.joining(", "));
-    }
-
-    private static String note(ReplicaStatus replica) {
-        return joined(
-                switch (replica.fate()) {
-                    case STAY -> "";
-                    case RETIRE -> "leaving";
-                    case GONE -> "given up";
-                },
-                replica.temporary() ? "temporary" : "",
-                replica.presence() == ReplicaStatus.Presence.LOST ? "its pool has lost it" : "",
-                replica.awaySince().isEmpty() ? "" : "away since " + replica.awaySince(),
-                replica.message());
-    }
-
-    private static String note(StoragePool pool) {
-        StoragePoolSpec spec = pool.getSpec();
-        int unknown = pool.status().unknownReplicaCount();
-        return joined(
-                spec.forget() ? "forgotten" : "",
-                spec.drain() ? (pool.vacated() ? "drained" : "draining") : "",
-                pool.status().evacuation().isEmpty()
-                        ? ""
-                        : "evacuating: " + pool.status().evacuation(),
-                spec.cordoned() ? "cordoned" : "",
-                unknown == 0 ? "" : "replicas that no volume names: " + unknown + " (see 'stowage recover')",
-                pool.status().limitedByHost()
-                        ? "its host's filesystem has "
-                                + Sizes.approximate(pool.status().freeBytes()) + " free"
-                        : "",
-                pool.status().growthError(),
-                pool.status().message());
-    }
-
-    private static String joined(String... notes) {
-        return Stream.of(notes).filter(note -> !note.isEmpty()).collect(Collectors.joining("; "));
     }
 
     private static String age(HasMetadata resource) {

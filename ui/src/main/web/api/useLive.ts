@@ -1,0 +1,55 @@
+import { useEffect, useState } from "preact/hooks";
+import { type ApiError, asApiError, request } from "./request";
+
+const NOT_FOUND = 404;
+const REFRESH = "stowage-refresh";
+
+/** The last answer, and the error if the last request failed. Both are missing at first. */
+export interface Live<T> {
+  data?: T | undefined;
+  error?: ApiError | undefined;
+}
+
+/** Makes everything on the page ask again now. */
+export function refreshAll(): void {
+  dispatchEvent(new Event(REFRESH));
+}
+
+/**
+ * Asks for a path again and again, one request at a time, and not while the tab is hidden. When the path changes, the
+ * old answer stays until the new one is there, so that a list does not flicker while the user types.
+ */
+export function useLive<T>(path: string, pauseMillis = 1000, version = ""): Live<T> {
+  const [live, setLive] = useState<Live<T>>({});
+  useEffect(() => {
+    let ended = false;
+    let asking = false;
+    let timer = 0;
+    const ask = async () => {
+      if (asking || document.hidden) {
+        return;
+      }
+      clearTimeout(timer);
+      asking = true;
+      const answer: Live<T> = await request<T>(path).then(
+        (data) => ({ data }),
+        (failure: unknown) => ({ error: asApiError(failure) }),
+      );
+      asking = false;
+      if (!ended) {
+        setLive((last) => (answer.error && answer.error.status !== NOT_FOUND ? { ...last, ...answer } : answer));
+        timer = setTimeout(ask, pauseMillis);
+      }
+    };
+    void ask();
+    addEventListener(REFRESH, ask);
+    document.addEventListener("visibilitychange", ask);
+    return () => {
+      ended = true;
+      clearTimeout(timer);
+      removeEventListener(REFRESH, ask);
+      document.removeEventListener("visibilitychange", ask);
+    };
+  }, [path, pauseMillis, version]);
+  return live;
+}
