@@ -51,7 +51,7 @@ function View({ route }: { route: Route }) {
 }
 
 function Banners() {
-  const { outage, warnings } = useContext(ClusterContext);
+  const { outage, seenAt, warnings } = useContext(ClusterContext);
   return (
     <>
       {outage && (
@@ -59,7 +59,8 @@ function Banners() {
           <Icon name="critical" />
           <div>
             <p>
-              <strong>Lost the cluster.</strong> This is its last known state, and the page keeps trying.
+              <strong>{seenAt ? "Lost the cluster." : "Cannot read the cluster."}</strong>{" "}
+              {seenAt ? "This is its last known state, and the page keeps trying." : "The page keeps trying."}
             </p>
             <p>
               <Message text={outage} />
@@ -87,9 +88,8 @@ export function App() {
   const [form, setForm] = useState<ActionForm>();
   const [toasted, setToasted] = useState<number[]>([]);
   const dismiss = useCallback((id: number) => setToasted((ids) => ids.filter((each) => each !== id)), []);
-  const closeDialog = (job: Job | undefined) => {
-    setForm(undefined);
-    setToasted((ids) => (job ? [...ids, job.id].slice(-TOASTS_MAX) : ids));
+  const toast = (job: Job) => {
+    setToasted((ids) => [...ids, job.id].slice(-TOASTS_MAX));
     refreshAll();
   };
 
@@ -116,7 +116,7 @@ export function App() {
           <Banners />
           <View key={view} route={route} />
         </main>
-        {form && <ActionDialog form={form} onClose={closeDialog} />}
+        {form && <ActionDialog form={form} onClose={() => setForm(undefined)} onLeaveJob={toast} />}
         <Toasts jobs={cluster.jobs.filter((job) => toasted.includes(job.id))} onDismiss={dismiss} />
       </OpenFormContext.Provider>
     </ClusterContext.Provider>

@@ -10,12 +10,13 @@ import type { ActionForm, Field } from "./form";
 
 interface Props {
   form: ActionForm;
-  /** Gets the job, unless there is none or the dialog has shown its refusal. */
-  onClose: (job: Job | undefined) => void;
+  onClose: () => void;
+  /** Gets a job that the dialog no longer shows, unless it has shown its refusal. */
+  onLeaveJob: (job: Job) => void;
 }
 
 /** Asks for an action's values, starts it and shows its progress. After a refusal, the values can be corrected. */
-export function ActionDialog({ form, onClose }: Props) {
+export function ActionDialog({ form, onClose, onLeaveJob }: Props) {
   const { jobs } = useContext(ClusterContext);
   const dialog = useRef<HTMLDialogElement>(null);
   const [values, setValues] = useState<Record<string, string>>(() =>
@@ -58,6 +59,20 @@ export function ActionDialog({ form, onClose }: Props) {
     }
   }, [job?.state, form]);
 
+  // In a long form, a refusal would be out of sight.
+  useLayoutEffect(() => {
+    if (refusal) {
+      dialog.current?.scrollTo(0, dialog.current.scrollHeight);
+    }
+  }, [refusal]);
+
+  const closed = () => {
+    if (job && job.state !== "FAILED") {
+      onLeaveJob(job);
+    }
+    onClose();
+  };
+
   const submit = async (event: Event) => {
     event.preventDefault();
     if (!ready) {
@@ -68,7 +83,8 @@ export function ActionDialog({ form, onClose }: Props) {
     setError("");
     try {
       const typed = Object.fromEntries(fields.map((field) => [field.name, values[field.name] ?? ""]));
-      setStarted(await request<Job>(`actions/${form.action}`, { ...form.fixed, ...typed }));
+      const begun = await request<Job>(`actions/${form.action}`, { ...form.fixed, ...typed });
+      (dialog.current?.open ? setStarted : onLeaveJob)(begun);
       refreshAll();
     } catch (failure) {
       setError(asApiError(failure).message);
@@ -77,11 +93,7 @@ export function ActionDialog({ form, onClose }: Props) {
   };
 
   return (
-    <dialog
-      ref={dialog}
-      aria-labelledby="dialog-title"
-      onClose={() => onClose(job?.state === "FAILED" ? undefined : job)}
-    >
+    <dialog ref={dialog} aria-labelledby="dialog-title" onClose={closed}>
       <form onSubmit={submit}>
         <h2 id="dialog-title">{form.title}</h2>
         {form.about && <p class="muted">{form.about}</p>}

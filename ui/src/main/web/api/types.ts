@@ -68,6 +68,7 @@ export interface NodeBox {
 export interface Overview {
   problems: Page<Problem>;
   volumesByPhase: Record<string, number>;
+  singleCopyVolumes: number;
   backedUpVolumes: number;
   room: Room;
   nodes: NodeBox[];

@@ -1,7 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { type ApiError, asApiError, request } from "./request";
 
-const NOT_FOUND = 404;
+/** The statuses of an outage, during which the last answer is better than none. */
+const OUTAGES = [0, 503];
 const REFRESH = "stowage-refresh";
 
 /** The last answer, and the error if the last request failed. Both are missing at first. */
@@ -37,7 +38,7 @@ export function useLive<T>(path: string, pauseMillis = 1000, version = ""): Live
       );
       asking = false;
       if (!ended) {
-        setLive((last) => (answer.error && answer.error.status !== NOT_FOUND ? { ...last, ...answer } : answer));
+        setLive((last) => (answer.error && OUTAGES.includes(answer.error.status) ? { ...last, ...answer } : answer));
         timer = setTimeout(ask, pauseMillis);
       }
     };

@@ -7,7 +7,7 @@ const HEIGHT = 132;
 const SPAN_MIN_SECONDS = 60;
 
 /** A line is broken where samples are further apart. */
-const GAP_MILLIS = 15_000;
+const GAP_MILLIS = 30_000;
 
 /** Both have enough contrast in either theme. The style sheet's legend has the same. */
 const READ_COLOR = "#3b82f6";
@@ -44,13 +44,12 @@ function roundUp(value: number, binary: boolean): number {
 function optionsFor(box: HTMLElement, measure: Measure, onCursor: (seconds: number | undefined) => void): Plot.Options {
   const axis: Plot.Axis = {
     stroke: () => getComputedStyle(box).color,
-    font: "11px system-ui, sans-serif",
+    font: `11px ${getComputedStyle(box).fontFamily}`,
     ticks: { show: false },
   };
   const line = (color: string): Plot.Series => ({
     stroke: color,
-    fill: `${color}1c`,
-    width: 1.5,
+    width: 1.75,
     points: { show: false },
   });
   const clock = (seconds: number) => new Date(seconds * 1000).toLocaleTimeString("en-GB");
@@ -74,7 +73,8 @@ function optionsFor(box: HTMLElement, measure: Measure, onCursor: (seconds: numb
       { ...axis, size: 24, space: 70, grid: { show: false }, values: (_plot, times) => times.map(clock) },
       {
         ...axis,
-        size: 64,
+        size: 62,
+        gap: 6,
         grid: { stroke: "#8885", width: 1 },
         splits: (_plot, _axis, _min, max) => [0, max / 2, max],
         values: (_plot, values) => values.map(measure.format),

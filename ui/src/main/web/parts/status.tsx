@@ -1,4 +1,4 @@
-import type { ReplicaRow, Room, VolumeRow } from "../api/types";
+import type { PoolRow, ReplicaRow, Room, VolumeRow } from "../api/types";
 import { bytes } from "../format";
 
 export type Tone = "good" | "warning" | "critical" | "notice" | "plain";
@@ -43,6 +43,13 @@ export function VolumeTags({ volume }: { volume: VolumeRow }) {
       {volume.encrypted && <Tag>Encrypted</Tag>}
     </>
   );
+}
+
+export function PoolTag({ pool }: { pool: PoolRow }) {
+  if (pool.draining) {
+    return <Tag>{pool.replicas > 0 ? "Draining" : "Drained"}</Tag>;
+  }
+  return pool.cordoned ? <Tag>Cordoned</Tag> : null;
 }
 
 export function ReplicaState({ replica }: { replica: ReplicaRow }) {

@@ -3,7 +3,7 @@ import type { NodeBox, PoolBox, ReplicaRow } from "../api/types";
 import { bytes, counted, whole } from "../format";
 import { Icon } from "../parts/Icon";
 import { Card, Note } from "../parts/layout";
-import { labelOf, SpaceBar, Status, Tag, toneOf } from "../parts/status";
+import { labelOf, PoolTag, SpaceBar, Status, toneOf } from "../parts/status";
 import { linkTo } from "../route";
 
 const STATES = ["InSync", "Rebuilding", "Offline"];
@@ -38,7 +38,7 @@ function Pool({ box: { pool, replicas, moreReplicas }, highlight }: { box: PoolB
         <span class="inline">
           <a href={linkTo("pools", pool.name)}>Pool {pool.name}</a>
           {pool.phase !== "Ready" && <Status state={pool.phase} />}
-          {pool.draining ? <Tag>Draining</Tag> : pool.cordoned && <Tag>Cordoned</Tag>}
+          <PoolTag pool={pool} />
         </span>
         <small>
           {bytes(pool.usedBytes)} of {bytes(pool.capacityBytes)}

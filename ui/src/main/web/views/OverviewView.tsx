@@ -15,7 +15,7 @@ import { type Route, withQuery } from "../route";
 import { ClusterMap } from "./ClusterMap";
 import { VOLUME_PHASES } from "./VolumesView";
 
-const PROBLEM_ROWS = 8;
+const PROBLEM_ROWS = 5;
 
 function volumeCount(overview: Overview): number {
   return Object.values(overview.volumesByPhase).reduce((sum, count) => sum + count, 0);
@@ -24,7 +24,7 @@ function volumeCount(overview: Overview): number {
 /** The answer to "is my data safe?". It claims nothing while the cluster is lost. */
 function useVerdict(overview: Overview): [tone: IconName, text: string] {
   const { outage, worst } = useContext(ClusterContext);
-  const { Faulted = 0, Degraded = 0 } = overview.volumesByPhase;
+  const { Faulted = 0, Degraded = 0, Pending = 0 } = overview.volumesByPhase;
   if (outage) {
     return ["notice", "Not known now"];
   }
@@ -40,7 +40,14 @@ function useVerdict(overview: Overview): [tone: IconName, text: string] {
   if (worst === "warning") {
     return ["warning", "Needs attention"];
   }
-  return volumeCount(overview) === 0 ? ["notice", "No volumes yet"] : ["good", "Your data is safe"];
+  if (volumeCount(overview) === 0) {
+    return ["notice", "No volumes yet"];
+  }
+  if (Pending > 0) {
+    return ["notice", `${counted(Pending, "volume")} pending`];
+  }
+  // A healthy volume with one replica is lost with its node, which is not safe.
+  return ["good", overview.singleCopyVolumes > 0 ? "All volumes are healthy" : "Your data is safe"];
 }
 
 function Safety({ overview }: { overview: Overview }) {
@@ -70,6 +77,11 @@ function Safety({ overview }: { overview: Overview }) {
               </a>
             </li>
           ))}
+          {overview.singleCopyVolumes > 0 && (
+            <li>
+              <a href="#/volumes?sort=replicas">{whole(overview.singleCopyVolumes)} with one copy</a>
+            </li>
+          )}
           <li>
             {total === 0 ? (
               "Nothing is stored."

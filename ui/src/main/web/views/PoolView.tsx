@@ -7,7 +7,7 @@ import { Events } from "../parts/Events";
 import { Load } from "../parts/Load";
 import { Card, Facts, Header, LoadedView, Note } from "../parts/layout";
 import { Problems } from "../parts/Problems";
-import { ReplicaState, SpaceBar, SpaceLegend, Status } from "../parts/status";
+import { PoolTag, ReplicaState, SpaceBar, SpaceLegend, Status } from "../parts/status";
 import { Pager, Table } from "../parts/Table";
 import { Message, VolumeLink } from "../parts/text";
 import { type Route, withQuery } from "../route";
@@ -51,7 +51,16 @@ export function PoolView({ route }: { route: Route }) {
   const live = useLive<PoolDetail>(withQuery(path, route.parameters));
   const show = ({ pool, ...detail }: PoolDetail) => (
     <>
-      <Header title={pool.name} parent={PARENT} badges={<Status state={pool.phase} />}>
+      <Header
+        title={pool.name}
+        parent={PARENT}
+        badges={
+          <>
+            <Status state={pool.phase} />
+            <PoolTag pool={pool} />
+          </>
+        }
+      >
         <ActionButton form={cordonPool(pool)} />
         <ActionButton form={drainPool(pool)} />
         {detail.fileSize && <ActionButton form={growPool(pool, detail.fileSize)} />}

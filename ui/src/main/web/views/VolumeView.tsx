@@ -30,7 +30,7 @@ function Summary({ detail }: { detail: VolumeDetail }) {
           "Shards in sync": volume.shards > 0 && <Redundancy have={volume.inSyncShards} want={volume.shards} />,
           "Can lose":
             failuresTolerated !== null && (failuresTolerated === 0 ? "No node" : counted(failuresTolerated, "node")),
-          "Used on": volume.nodes.join(", ") || "No node",
+          "Used on": volume.nodes.join(", ") || "Not attached",
           Created: <Age time={volume.createdAt} />,
           "Last scrub": detail.lastScrubAt ? (
             <>

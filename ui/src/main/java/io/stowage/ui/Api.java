@@ -73,7 +73,7 @@ final class Api {
         this.settings = settings;
         this.source = source;
         live = new LiveCluster(source);
-        load = new LoadHistory(source);
+        load = new LoadHistory(source, settings.local());
         backups = new PolicyBackups(source, settings.secretNamespace());
         jobs = new Jobs(settings.timeout());
         actions = new Actions(source, backups, jobs);

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The newest picture of the cluster, and whether it can be trusted. Thread-safe. */
 public final class LiveCluster {
     private static final Duration INTERVAL = Duration.ofMillis(500);
+    private static final Duration SILENCE_MAX = Duration.ofSeconds(8);
 
     /**
      * @param picture empty until one could be taken
@@ -21,7 +22,7 @@ public final class LiveCluster {
     public record State(Optional<Picture> picture, String outage) {}
 
     private final Supplier<Cluster> source;
-    private final Refreshed<State> state = new Refreshed<>(INTERVAL, this::read);
+    private final Refreshed<State> state = new Refreshed<>(INTERVAL, SILENCE_MAX, this::read);
     private @Nullable PictureReader reader;
 
     /** The source returns the same object for as long as that is good. */

@@ -18,7 +18,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The load of the last five minutes, as {@code stowage top} measures it. It is sampled while a page asks. Thread-safe. */
 public final class LoadHistory {
-    private static final Duration INTERVAL = Duration.ofMillis(1500);
+    private static final Duration LOCAL_INTERVAL = Duration.ofMillis(1500);
+
+    /** Longer, since each sample is a request through the API server to every agent. */
+    private static final Duration KUBERNETES_INTERVAL = Duration.ofSeconds(5);
+
     private static final Duration KEPT = Duration.ofMinutes(5);
 
     /** A rate over a longer time would hide that nobody was looking. */
@@ -48,15 +52,16 @@ public final class LoadHistory {
     private static final Samples NONE = new Samples(List.of(), new ClusterLoad(List.of(), List.of(), Map.of()));
 
     private final Supplier<Cluster> source;
-    private final Refreshed<Samples> samples = new Refreshed<>(INTERVAL, this::sample);
+    private final Refreshed<Samples> samples;
 
     // Only the reading that runs touches these.
     private final Deque<Sample> kept = new ArrayDeque<>();
     private List<AgentPages.Answer> lastAnswers = List.of();
     private long lastMillis;
 
-    public LoadHistory(Supplier<Cluster> source) {
+    public LoadHistory(Supplier<Cluster> source, boolean local) {
         this.source = source;
+        samples = new Refreshed<>(local ? LOCAL_INTERVAL : KUBERNETES_INTERVAL, SPAN_MAX, this::sample);
     }
 
     /** Takes a sample if one is due, so that the history also grows while no chart is shown. */

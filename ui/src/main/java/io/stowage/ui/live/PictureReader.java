@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 /** Takes pictures of one cluster. One thread uses it at a time. */
 final class PictureReader implements AutoCloseable {
     private static final Duration FINDINGS_INTERVAL = Duration.ofSeconds(30);
+    private static final Duration FINDINGS_SILENCE_MAX = Duration.ofMinutes(2);
 
     private record Findings(KubernetesFindings found, List<String> warnings) {}
 
@@ -33,7 +34,7 @@ final class PictureReader implements AutoCloseable {
         volumes = new FollowedKind<>(cluster.store().volumes());
         snapshots = new FollowedKind<>(cluster.store().snapshots());
         policies = new FollowedKind<>(cluster.store().resources(ResourceKind.POLICY));
-        findings = new Refreshed<>(FINDINGS_INTERVAL, () -> {
+        findings = new Refreshed<>(FINDINGS_INTERVAL, FINDINGS_SILENCE_MAX, () -> {
             List<String> warnings = new ArrayList<>();
             return new Findings(KubernetesFindings.read(cluster, warnings::add), warnings);
         });

@@ -60,7 +60,10 @@ public final class PolicyBackups {
     /** Newest first. With an empty name, those of all volumes. */
     public List<BackupEntry> newest(BackupPolicy policy, String volume) throws IOException {
         BackupPlace place = destinationOf(policy);
-        if (!place.bucket() && !(source.get() instanceof ProcessCluster)) {
+        Cluster cluster = source.get();
+        // Merely looking at a policy on Kubernetes must not open the files of this machine that it names.
+        BackupPlaces.requireUsableIn(cluster, place);
+        if (!place.bucket() && !(cluster instanceof ProcessCluster)) {
             throw new UserError(ErrorKind.UNAVAILABLE, "only the agents see the folder " + place.url());
         }
         try (Repository repository = open(place)) {

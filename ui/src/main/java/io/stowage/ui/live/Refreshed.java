@@ -12,8 +12,6 @@ import java.util.concurrent.TimeUnit;
  * own, so a cluster that hangs holds up no request for long, and a page that nobody looks at costs nothing.
  */
 final class Refreshed<T> {
-    /** A reading that takes longer counts as a failure until it ends. */
-    private static final Duration SILENCE_MAX = Duration.ofSeconds(8);
 
     /** How long a caller waits for a reading while the last value is recent enough to serve instead. */
     private static final Duration SHORT_WAIT = Duration.ofMillis(200);
@@ -24,6 +22,7 @@ final class Refreshed<T> {
     record Reading<T>(Optional<T> value, String failure) {}
 
     private final Duration interval;
+    private final Duration silenceMax;
     private final Callable<T> read;
     private Reading<T> last = new Reading<>(Optional.empty(), "");
     private long startedNanos;
@@ -32,7 +31,9 @@ final class Refreshed<T> {
     private boolean running;
     private boolean everEnded;
 
-    Refreshed(Duration interval, Callable<T> read) {
+    /** A reading that takes longer than {@code silenceMax} counts as a failure until it ends. */
+    Refreshed(Duration interval, Duration silenceMax, Callable<T> read) {
+        this.silenceMax = silenceMax;
         this.interval = interval;
         this.read = read;
     }
@@ -61,7 +62,7 @@ final class Refreshed<T> {
             Thread.currentThread().interrupt();
         }
         Duration silence = Duration.ofNanos(now - startedNanos);
-        return running && last.failure().isEmpty() && silence.compareTo(SILENCE_MAX) > 0
+        return running && last.failure().isEmpty() && silence.compareTo(silenceMax) > 0
                 ? new Reading<>(last.value(), "the cluster has not answered for " + Ages.format(silence))
                 : last;
     }

@@ -18,11 +18,13 @@ import java.util.stream.Collectors;
  *
  * @param problems those of {@code stowage status}, the worst first
  * @param volumesByPhase how many volumes are in each phase that occurs
+ * @param singleCopyVolumes how many volumes ask for one replica, and so have no redundancy even when Healthy
  * @param backedUpVolumes how many volumes a policy with a destination chooses
  */
 public record Overview(
         Page<Problem> problems,
         Map<String, Long> volumesByPhase,
+        long singleCopyVolumes,
         long backedUpVolumes,
         Room room,
         List<NodeBox> nodes) {
@@ -51,6 +53,9 @@ public record Overview(
         return new Overview(
                 Page.of(picture.status().problems(), query, Function.identity()),
                 picture.listedVolumes().collect(Collectors.groupingBy(VolumeRow::phaseOf, Collectors.counting())),
+                picture.listedVolumes()
+                        .filter(volume -> volume.getSpec().replicas() == 1)
+                        .count(),
                 picture.listedVolumes()
                         .filter(volume -> backedUp.stream().anyMatch(selector -> selector.matches(volume)))
                         .count(),
