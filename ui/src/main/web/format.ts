@@ -5,7 +5,8 @@ export const NONE = "–";
 
 export function bytes(count: number): string {
   const unit = Math.min(Math.floor(Math.log2(Math.max(1, count)) / 10), BYTE_UNITS.length - 1);
-  return `${Number((count / 1024 ** unit).toFixed(unit === 0 ? 0 : 1))} ${BYTE_UNITS[unit]}`;
+  const value = count / 1024 ** unit;
+  return `${Number(value.toFixed(unit === 0 || value >= 100 ? 0 : 1))} ${BYTE_UNITS[unit]}`;
 }
 
 export function bytesPerSecond(rate: number): string {

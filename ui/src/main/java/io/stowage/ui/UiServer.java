@@ -53,6 +53,8 @@ public final class UiServer implements AutoCloseable {
     }
 
     /**
+     * Returns once it listens.
+     *
      * @param source gives the cluster, and the same object for as long as that is good. It may throw a
      *     {@link UserError}. The caller closes the cluster
      */

@@ -16,6 +16,8 @@ public final class LiveCluster {
     private static final Duration SILENCE_MAX = Duration.ofSeconds(8);
 
     /**
+     * What is known now.
+     *
      * @param picture empty until one could be taken
      * @param outage why the picture is out of date; empty if it is not
      */

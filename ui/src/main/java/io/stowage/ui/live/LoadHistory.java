@@ -35,6 +35,8 @@ public final class LoadHistory {
     private static final int SILENT_NODES_SHOWN = 3;
 
     /**
+     * The history of the cluster, of a volume or of a pool.
+     *
      * @param points oldest first
      * @param busiest the volumes with the most requests, for the whole cluster only
      * @param activity such as {@code scrub 40%}, for a volume only
