@@ -1,6 +1,7 @@
 package io.stowage.e2e.ui;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.stowage.e2e.fixture.Browser;
@@ -334,6 +335,14 @@ class PageTest {
             assertAccessibleInEachLook();
             page.closeDialog();
         }
+    }
+
+    @Test
+    void theAccessibilityCheckFindsAButtonWithoutAName() {
+        page.open("activity");
+        page.script("document.querySelector('main').append(document.createElement('button'))");
+        assertThatThrownBy(page::assertAccessible).hasMessageContaining("<button></button>");
+        page.reload();
     }
 
     @Test
