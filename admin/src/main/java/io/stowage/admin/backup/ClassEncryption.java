@@ -19,13 +19,17 @@ import java.util.regex.Pattern;
  * @param claim namespace/name
  * @param annotations those of the claim, if it exists
  */
-record ClassEncryption(StorageClass settings, String volume, String claim, Map<String, String> annotations) {
+public record ClassEncryption(StorageClass settings, String volume, String claim, Map<String, String> annotations) {
     private static final String PREFIX = "csi.storage.k8s.io/";
     private static final String STAGE = "node-stage-secret";
     private static final Pattern TOKEN = Pattern.compile("\\$\\{([^}]*)}");
 
-    /** Under any of the names that the CSI controller takes. */
     boolean encrypted() {
+        return encrypts(settings);
+    }
+
+    /** Under any of the names that the CSI controller takes. */
+    public static boolean encrypts(StorageClass settings) {
         return settings.getParameters().entrySet().stream()
                 .map(parameter ->
                         (parameter.getKey() + "=" + parameter.getValue().strip()).toLowerCase(Locale.ROOT))

@@ -25,7 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a restored volume its PersistentVolume and its claim. */
+/** Gives a restored or an imported volume its PersistentVolume and its claim. */
 public final class RestoredClaims {
 
     private final Cluster cluster;
@@ -64,10 +64,14 @@ public final class RestoredClaims {
 
     /** Creates a PersistentVolume and a claim that are bound to each other. Safe to repeat after a failure. */
     public void bind(String claim, BackupRestore restore, String storageClass, boolean block, boolean readWriteMany) {
-        String name = restore.name();
+        bind(claim, restore.name(), restore.status().filesystem(), storageClass, block, readWriteMany);
+    }
+
+    /** The same for any volume. Its filesystem is ext4, xfs, luks, or empty for none of those. */
+    public void bind(String claim, String name, String filesystem, String storageClass, boolean block, boolean readWriteMany) {
         StorageClass settings = classOf(storageClass);
         ClassEncryption encryption = encryptionOf(settings, name, claim);
-        boolean encrypted = restore.status().filesystem().equals(Encryption.FILESYSTEM)
+        boolean encrypted = filesystem.equals(Encryption.FILESYSTEM)
                 || cluster.store().volumes().get(name).filter(Encryption::of).isPresent();
         encryption.requireFits(encrypted);
         BlockVolume volume = cluster.store().volumes().edit(name, live -> {
@@ -77,9 +81,9 @@ public final class RestoredClaims {
             return copy;
         });
         // Data without a known filesystem is offered raw, so that nothing formats it.
-        boolean raw = block || (!encrypted && restore.status().filesystem().isEmpty());
+        boolean raw = block || (!encrypted && filesystem.isEmpty());
         // Only the node plugin can see which filesystem an encrypted volume holds.
-        String fsType = raw || encrypted ? "" : restore.status().filesystem();
+        String fsType = raw || encrypted ? "" : filesystem;
         if (readWriteMany && !fsType.isEmpty() && !fsType.equals("ext4")) {
             throw new UserError(
                     ErrorKind.INVALID,
@@ -136,6 +140,10 @@ public final class RestoredClaims {
                     .build();
             KubernetesApi.call(() -> client.resource(made).create());
         }
+    }
+
+    public boolean encrypts(String storageClass) {
+        return ClassEncryption.encrypts(classOf(storageClass));
     }
 
     /** That of a provisioned PersistentVolume. None where the driver has no topology, as in 0.1.0. */

@@ -135,7 +135,15 @@ public final class Initiator implements AutoCloseable {
         long stallTimeoutNanos = stallTimeout.toNanos();
         long lastCompletion = System.nanoTime();
         long lastInput = lastCompletion;
-        while (refill(requests, active, load)) {
+        while (true) {
+            long refillStart = System.nanoTime();
+            if (!refill(requests, active, load)) {
+                break;
+            }
+            // A load may wait for a pipe, and that is no silence of the target's.
+            long refillNanos = System.nanoTime() - refillStart;
+            lastCompletion += refillNanos;
+            lastInput += refillNanos;
             try {
                 boolean received = session.exchange(POLL_MILLIS);
                 long now = System.nanoTime();

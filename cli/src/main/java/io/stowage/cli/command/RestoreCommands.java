@@ -1,5 +1,8 @@
 package io.stowage.cli.command;
 
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.admin.images.ImportedClaim;
+
 import io.stowage.admin.Cluster;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
@@ -47,7 +50,7 @@ final class RestoreCommands {
                 description = "The claim's class. Default: stowage-REPLICAS, or stowage-K-M with parity.")
         String storageClass = "";
 
-        @Option(names = "--block", description = "Make the claim in Block mode, even if the backup holds a filesystem.")
+        @Option(names = "--block", description = "Make the claim in Block mode, even if the data is a filesystem.")
         boolean block;
 
         @Option(names = "--read-write-many", description = "Give the claim the access mode ReadWriteMany.")
@@ -73,13 +76,20 @@ final class RestoreCommands {
                     + ready.status().appliedId() + (claim.isEmpty() ? "" : "; its claim is " + claim);
         }
 
+        boolean shapesClaim() {
+            return !storageClass.isEmpty() || block || readWriteMany;
+        }
+
+        Optional<ImportedClaim> forImport(BlockVolumeSpec spec) {
+            return Optional.of(new ImportedClaim(claim, classFor(spec.replicas(), spec.parity()), block, readWriteMany)).filter(_ -> given());
+        }
+
         private String classFor(BackupRestore restore) {
-            return storageClass.isEmpty()
-                    ? "stowage-"
-                            + (restore.getSpec().parity().isEmpty()
-                                    ? restore.getSpec().replicas()
-                                    : restore.getSpec().parity().replace('+', '-'))
-                    : storageClass;
+            return classFor(restore.getSpec().replicas(), restore.getSpec().parity());
+        }
+
+        private String classFor(int replicas, String parity) {
+            return storageClass.isEmpty() ? "stowage-" + (parity.isEmpty() ? replicas : parity.replace('+', '-')) : storageClass;
         }
     }
 

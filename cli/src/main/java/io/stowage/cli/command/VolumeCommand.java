@@ -41,6 +41,8 @@ import picocli.CommandLine.Parameters;
             VolumeCommand.SetVolumeCommand.class,
             VolumeCommand.ExpandVolumeCommand.class,
             MoveVolumeCommand.class,
+            ImageCommands.ImportVolumeCommand.class,
+            ImageCommands.ExportVolumeCommand.class,
             VolumeCommand.RevertVolumeCommand.class,
             VolumeCommand.ScrubVolumeCommand.class,
             VolumeCommand.SalvageVolumeCommand.class

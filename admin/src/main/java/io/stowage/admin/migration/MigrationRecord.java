@@ -1,0 +1,69 @@
+package io.stowage.admin.migration;
+
+import io.stowage.crds.Names;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.stowage.admin.text.Json;
+import io.stowage.admin.UserError;
+
+/**
+ * A migration's state. It is kept on the old PersistentVolume, which outlives the claim and its namespace.
+ *
+ * @param runner the command that took it up last. Any other stops when it sees that
+ * @param newVolume known from {@link Step#SWAP} on
+ * @param failure why it rolls back, unless the user asked for that
+ */
+record MigrationRecord(MigrationPlan plan, Step step, String runner, String newVolume, String failure) {
+    /** A label and an annotation on the old volume, a label on what the migration makes, and the claim's finalizer. */
+    static final String KEY = "stowage.io/migration";
+
+    enum Step {
+        HOLD,
+        COPY,
+        VERIFY,
+        /** Pods may write to the new volume from here on, so there is no way back. */
+        SWAP,
+        CLEAN_UP,
+        ROLL_BACK
+    }
+
+    static MigrationRecord on(PersistentVolume volume) {
+        try {
+            return Json.parse(Names.annotation(volume, KEY), MigrationRecord.class);
+        } catch (JsonProcessingException e) {
+            throw new UserError(
+                    "the annotation " + KEY + " of the PersistentVolume "
+                            + volume.getMetadata().getName() + " is damaged, or is from a later version",
+                    e);
+        }
+    }
+
+    MigrationRecord at(Step next) {
+        return new MigrationRecord(plan, next, runner, newVolume, failure);
+    }
+
+    MigrationRecord runBy(String command) {
+        return new MigrationRecord(plan, step, command, newVolume, failure);
+    }
+
+    MigrationRecord swappingTo(String volume) {
+        return new MigrationRecord(plan, Step.SWAP, runner, volume, failure);
+    }
+
+    MigrationRecord rollingBack(String why) {
+        return new MigrationRecord(plan, Step.ROLL_BACK, runner, newVolume, why);
+    }
+
+    /** Changes the object, but not the cluster. */
+    PersistentVolume putOn(PersistentVolume volume) {
+        volume.getMetadata().getLabels().put(KEY, plan.claim().digest());
+        volume.getMetadata().getAnnotations().put(KEY, Json.pretty(this));
+        volume.getSpec().setPersistentVolumeReclaimPolicy("Retain");
+        return volume;
+    }
+
+    static void removeFrom(PersistentVolume volume) {
+        volume.getMetadata().getLabels().remove(KEY);
+        volume.getMetadata().getAnnotations().remove(KEY);
+    }
+}
