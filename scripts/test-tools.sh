@@ -6,7 +6,7 @@
 readonly debian_packages=(
   shellcheck gcc libc6-dev libiscsi-dev libiscsi-bin qemu-utils qemu-block-extra tgt fio
   qemu-system-x86 mmdebstrap cpio e2fsprogs xfsprogs systemd openssh-client openssl perl iproute2 iptables util-linux procps
-  skopeo docker-registry libfaketime libisal2
+  skopeo docker-registry libfaketime libisal2 rsync
 )
 readonly kubernetes_version=1.34.3
 readonly kubernetes_packages=(kubernetes-{server,node,client}"=$kubernetes_version" "kubernetes-helm=4.2.0" "etcd=3.4.16")

@@ -69,13 +69,22 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         Stream.of(manifests.oldHolder(old), manifests.newHolder(plan.storageClass()), new CopyPods(api, plan).manifest(CopyPods.COPY, old))
                 .forEach(object -> requireAdmitted(object, _ -> false));
         standIn.ifPresent(object -> requireAdmitted(object, _ -> false));
-        // The old claim still counts against the quota, and will not when these are made.
-        requireAdmitted(manifests.restored(), MigrationChecks::exceedsQuota);
-        boolean grows = plan.resized() && plan.sizeBytes() > bytes(claim.getSpec().getResources().getRequests());
-        requireAdmitted(
-                manifests.moved("new"),
-                why -> exceedsQuota(why) && !grows && !why.contains(plan.storageClass() + ".storageclass."));
+        requireClaimAdmitted(plan, manifests);
         return plan;
+    }
+
+    /** The old claim counts against its quotas now, and will not when the claim is made anew. */
+    private void requireClaimAdmitted(MigrationPlan plan, MigrationManifests manifests) {
+        requireAdmitted(manifests.restored(), MigrationChecks::exceedsQuota);
+        PersistentVolumeClaim moved = manifests.moved("new");
+        boolean sameClass = plan.storageClass().equals(plan.original().getSpec().getStorageClassName());
+        requireAdmitted(moved, why -> exceedsQuota(why) && (sameClass || !why.contains(plan.storageClass() + ".storageclass.")));
+        long growthBytes = bytes(moved.getSpec().getResources().getRequests())
+                - bytes(plan.original().getSpec().getResources().getRequests());
+        if (growthBytes > 0) {
+            moved.getSpec().getResources().setRequests(Map.of("storage", new Quantity(Sizes.format(growthBytes))));
+            requireAdmitted(moved, why -> !(exceedsQuota(why) && why.contains("requests.storage")));
+        }
     }
 
     static boolean exceedsQuota(String refusal) {

@@ -1,0 +1,157 @@
+package io.stowage.e2e.kubernetes;
+
+import org.junit.jupiter.api.io.TempDir;
+import io.stowage.e2e.fixture.Tags;
+import io.stowage.e2e.fixture.Repo;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.io.IOException;
+import org.junit.jupiter.api.AfterAll;
+import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
+import java.util.ArrayList;
+import java.io.BufferedReader;
+import io.stowage.crds.StoragePool;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Tag;
+import io.stowage.e2e.fixture.Guest;
+import java.util.Random;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.RandomAccessFile;
+
+/** Local volumes of a real kubelet move to Stowage, with the real image, and images pass through its node pod. */
+@Tag(Tags.KUBERNETES)
+@Tag(Tags.GUEST)
+@Tag(Tags.ROOT)
+@Tag(Tags.SLOW)
+class KubeletMigrationTest {
+    private static final String NODE = "guest-1";
+    private static final String CLASS = "stowage-1";
+    private static final String PATIENTLY = "--timeout=" + KubeletCluster.PATIENCE.toSeconds();
+    private static final int DEVICE_BYTES = 32 << 20;
+
+    /** One for each file, since tar lists them in the filesystem's order. 188 is setxattr on x86-64. */
+    private static final String ATTRIBUTES = """
+        set_attribute() {
+          perl -e '$value = pack "H*", pop; syscall(188, @ARGV, $value, length $value, 0) == 0 or die $!' "$@"
+        }
+        set_attribute ./link user.colour 720064
+        set_attribute ./private trusted.note 6f6b
+        set_attribute ./program security.capability 0100000200200000000000000000000000000000
+        set_attribute ./shared system.posix_acl_default 0200000001000700ffffffff020005002a00000004000500ffffffff10000700ffffffff20000000ffffffff
+        mknod null c 1 3
+        """;
+
+    @TempDir
+    static Path dir;
+
+    private static KubeletCluster cluster;
+    private static ControlPlane plane;
+    private static Guest guest;
+
+    @BeforeAll
+    static void start() throws IOException {
+        Path image = dir.resolve("image.tar");
+        KubeletCluster.buildImage(Repo.root(), image);
+        cluster = new KubeletCluster(dir);
+        cluster.start(1, 1, List.of(image));
+        plane = cluster.plane();
+        guest = cluster.guest(NODE);
+        cluster.install("--set", "drainGuard=false");
+        KubeletCluster.slowly("room in the class").until(() -> plane.store().pools().list().stream().filter(StoragePool::ready).count() == 2);
+    }
+
+    @AfterAll
+    static void stop() throws IOException {
+        if (cluster != null) {
+            cluster.close();
+        }
+    }
+
+    @Test
+    void filesMoveAlthoughTheCommandIsKilledAtEachStep() throws IOException, InterruptedException {
+        guest.script("mkdir /var/old\n" + ForeignVolumes.PLANT + ATTRIBUTES, "/var/old");
+        String original = guest.script(ForeignVolumes.FINGERPRINT, "/var/old");
+        plane.apply(ForeignVolumes.local("default", "files", "/var/old", NODE, "Filesystem"));
+        new Workloads(plane).awaitBound("files");
+
+        List<String> moves = new ArrayList<>();
+        while (isKilledAfterAMove(moves)) {
+            assertThat(moves).hasSizeLessThan(30);
+        }
+        System.out.println("killed after: " + moves);
+        assertThat(moves).hasSizeGreaterThan(12);
+
+        plane.apply(Workloads.pod("files", NODE).replace("image: app", "image: \"stowage:0.2.0\", command: [sleep, infinity]"));
+        plane.kubectl("wait", "--for=condition=Ready", "pod/files", PATIENTLY + "s").timeout(KubeletCluster.PATIENCE).ok();
+        String volume = new Workloads(plane).awaitBound("files");
+        String mounted = guest.script("echo /var/lib/kubelet/pods/*/volumes/kubernetes.io~csi/$1/mount", volume);
+        assertThat(guest.script(ForeignVolumes.FINGERPRINT, mounted)).isEqualTo(original);
+        assertThat(Long.parseLong(guest.script("stat -c %b \"$1/sparse\"", mounted))).isLessThan(100);
+        assertThat(guest.script(ForeignVolumes.FINGERPRINT, "/var/old")).isEqualTo(original);
+        assertThat(plane.client().persistentVolumes().withName("files").require().getSpec().getPersistentVolumeReclaimPolicy())
+                .isEqualTo("Retain");
+    }
+
+    /** Sends SIGKILL as soon as the command tells of a change. False if it ended by itself. */
+    private static boolean isKilledAfterAMove(List<String> moves) throws IOException, InterruptedException {
+        Process command = new ProcessBuilder(
+                        Repo.launcher().toString(), "migrate", "default/files", "--to", CLASS, PATIENTLY, "--kubeconfig=" + plane.kubeconfig())
+                .redirectErrorStream(true)
+                .start();
+        try (BufferedReader lines = command.inputReader(StandardCharsets.UTF_8)) {
+            String line = lines.lines().filter(said -> !said.startsWith("Waiting")).findFirst().orElseThrow();
+            if (line.matches("error.*|rolling back|the claim .* (has moved|already).*")) {
+                assertThat(line + lines.lines().toList()).doesNotContain("error");
+                return false;
+            }
+            moves.add(line);
+            return true;
+        } finally {
+            command.destroyForcibly().waitFor();
+        }
+    }
+
+    @Test
+    void aDeviceMovesSparselyAndIsExported() throws IOException {
+        Path original = image(guest.share().resolve("device.raw"));
+        String device = guest.script("cp /share/device.raw /var/device.raw && losetup --find --show /var/device.raw");
+        plane.apply(ForeignVolumes.local("default", "device", device, NODE, "Block"));
+        new Workloads(plane).awaitBound("device");
+
+        stowage("migrate", "default/device", "--to", CLASS);
+        Path exported = dir.resolve("device.out");
+        stowage("volume", "export", "default/device", exported, "--node", NODE);
+        assertThat(exported).hasSameBinaryContentAs(original);
+        assertThat(stowage("snapshot", "create", "default/device", "moved")).contains("moved");
+        assertThat(plane.stowage("snapshot", "ranges", "moved").ok().lines()).hasSize(2);
+    }
+
+    @Test
+    void anImageBecomesAClaim() throws IOException {
+        Path original = image(dir.resolve("import.raw"));
+        stowage("volume", "import", "imported", original, "--replicas=1", "--claim=default/imported", "--node", NODE);
+        assertThat(new Workloads(plane).awaitBound("imported")).isEqualTo("imported");
+
+        Path exported = dir.resolve("import.out");
+        stowage("volume", "export", "default/imported", exported, "--node", NODE);
+        assertThat(exported).hasSameBinaryContentAs(original);
+    }
+
+    private static String stowage(Object... args) {
+        return plane.stowage(args).args(PATIENTLY).timeout(KubeletCluster.PATIENCE).ok();
+    }
+
+    private static Path image(Path path) throws IOException {
+        byte[] data = new byte[3 << 20];
+        new Random(1).nextBytes(data);
+        try (var file = new RandomAccessFile(path.toFile(), "rw")) {
+            file.seek(1 << 20);
+            file.write(data);
+            file.seek(DEVICE_BYTES - 100);
+            file.write(data, 0, 100);
+        }
+        return path;
+    }
+}
