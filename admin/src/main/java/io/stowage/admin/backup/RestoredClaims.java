@@ -68,7 +68,8 @@ public final class RestoredClaims {
     }
 
     /** The same for any volume. Its filesystem is ext4, xfs, luks, or empty for none of those. */
-    public void bind(String claim, String name, String filesystem, String storageClass, boolean block, boolean readWriteMany) {
+    public void bind(
+            String claim, String name, String filesystem, String storageClass, boolean block, boolean readWriteMany) {
         StorageClass settings = classOf(storageClass);
         ClassEncryption encryption = encryptionOf(settings, name, claim);
         boolean encrypted = filesystem.equals(Encryption.FILESYSTEM)

@@ -1,10 +1,10 @@
 package io.stowage.admin.images;
 
+import io.stowage.admin.ErrorKind;
+import io.stowage.admin.UserError;
 import java.io.IOException;
 import java.nio.file.Files;
-import io.stowage.admin.ErrorKind;
 import java.nio.file.Path;
-import io.stowage.admin.UserError;
 
 /** What a path leads to. */
 enum FileKind {

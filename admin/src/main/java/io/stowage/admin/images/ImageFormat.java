@@ -1,10 +1,10 @@
 package io.stowage.admin.images;
 
-import java.util.Arrays;
-import java.util.Optional;
-import java.util.Locale;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
 
 /** What people have in place of a raw image. Imported as it is, it would give a volume that nothing can mount. */
 enum ImageFormat {

@@ -1,16 +1,15 @@
 package io.stowage.admin.images;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.ByteBuffer;
 import io.stowage.admin.ErrorKind;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.Path;
 import io.stowage.admin.UserError;
-
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 
 /** Takes a raw image's data in ascending order. What lies between is zeros. */
 public interface ImageSink extends AutoCloseable {

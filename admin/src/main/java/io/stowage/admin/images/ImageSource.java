@@ -1,16 +1,15 @@
 package io.stowage.admin.images;
 
-import java.util.OptionalLong;
-import java.io.IOException;
-import java.nio.ByteBuffer;
 import io.stowage.admin.ErrorKind;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import io.stowage.admin.UserError;
-
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a raw image once, from a file, a device or a pipe, and leaves out its holes and its blocks of zeros. */
 public final class ImageSource implements AutoCloseable {
@@ -38,7 +37,8 @@ public final class ImageSource implements AutoCloseable {
     /** @param name a path, or - for standard input */
     public static ImageSource open(String name) throws IOException {
         ImageSource source = name.equals("-")
-                ? new ImageSource("standard input", new FileInputStream(FileDescriptor.in).getChannel(), OptionalLong.empty())
+                ? new ImageSource(
+                        "standard input", new FileInputStream(FileDescriptor.in).getChannel(), OptionalLong.empty())
                 : ofPath(Path.of(name));
         try {
             source.fill();
@@ -57,7 +57,9 @@ public final class ImageSource implements AutoCloseable {
         FileKind kind = FileKind.of(file);
         FileChannel channel = FileChannel.open(file);
         var source = new ImageSource(
-                file.toString(), channel, kind == FileKind.STREAM ? OptionalLong.empty() : OptionalLong.of(channel.size()));
+                file.toString(),
+                channel,
+                kind == FileKind.STREAM ? OptionalLong.empty() : OptionalLong.of(channel.size()));
         source.holes = kind == FileKind.REGULAR ? new FileHoles(file) : null;
         return source;
     }
@@ -83,7 +85,8 @@ public final class ImageSource implements AutoCloseable {
     /** Refuses a compressed image, and a virtual machine's own formats. */
     public void requireRaw() {
         ImageFormat.of(firstBlock).ifPresent(format -> {
-            throw new UserError(ErrorKind.INVALID, name + " " + format.advice() + "\nTo import its bytes as they are, pass --raw.");
+            throw new UserError(
+                    ErrorKind.INVALID, name + " " + format.advice() + "\nTo import its bytes as they are, pass --raw.");
         });
     }
 

@@ -1,13 +1,13 @@
 package io.stowage.admin.images;
 
-import io.stowage.crds.Encryption;
-import java.nio.charset.StandardCharsets;
 import io.stowage.admin.Cluster;
-import io.stowage.admin.backup.RestoredClaims;
 import io.stowage.admin.ErrorKind;
-import java.util.Locale;
-import io.stowage.protocol.DiskContent;
 import io.stowage.admin.UserError;
+import io.stowage.admin.backup.RestoredClaims;
+import io.stowage.crds.Encryption;
+import io.stowage.protocol.DiskContent;
+import java.nio.charset.StandardCharsets;
+import java.util.Locale;
 
 /** The claim that an imported volume is to get. */
 public record ImportedClaim(String claim, String storageClass, boolean block, boolean readWriteMany) {
@@ -15,7 +15,8 @@ public record ImportedClaim(String claim, String storageClass, boolean block, bo
     public void check(Cluster cluster, String volume, byte[] firstBlock) {
         RestoredClaims claims = new RestoredClaims(cluster);
         claims.requireFree(claim, volume, storageClass);
-        if (claims.encrypts(storageClass) && !new String(firstBlock, StandardCharsets.ISO_8859_1).startsWith("LUKS\u00ba\u00be")) {
+        if (claims.encrypts(storageClass)
+                && !new String(firstBlock, StandardCharsets.ISO_8859_1).startsWith("LUKS\u00ba\u00be")) {
             throw new UserError(
                     ErrorKind.INVALID,
                     "the StorageClass " + storageClass + " is encrypted, and the image is not. Import it into a plain"

@@ -1,36 +1,35 @@
 package io.stowage.admin.images;
 
-import java.util.Map;
-import java.nio.file.Files;
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import java.util.concurrent.TimeUnit;
-import java.util.List;
-import java.nio.ByteBuffer;
-import java.util.Objects;
-import io.stowage.admin.AgentClient;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.stowage.admin.UserError;
-import java.net.InetSocketAddress;
-import io.stowage.admin.KubernetesApi;
-import java.util.ArrayList;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import java.time.Duration;
-import java.io.OutputStream;
-import java.io.IOException;
-import io.stowage.admin.ErrorKind;
-import java.nio.file.Path;
-
 import io.fabric8.kubernetes.client.ConfigBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.ContainerResource;
 import io.fabric8.kubernetes.client.dsl.ExecWatch;
+import io.stowage.admin.AgentClient;
+import io.stowage.admin.ErrorKind;
+import io.stowage.admin.KubernetesApi;
+import io.stowage.admin.UserError;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /**
@@ -65,7 +64,8 @@ public final class NodeTunnel implements AutoCloseable {
     /** Fails, and says why, if no connection could be made. */
     public AgentClient agent(Duration timeout) throws IOException, InterruptedException {
         Pod pod = pod();
-        try (ExecWatch probe = containerOf(pod).writingOutput(OutputStream.nullOutputStream()).exec("sh", "-c", "command -v socat")) {
+        try (ExecWatch probe =
+                containerOf(pod).writingOutput(OutputStream.nullOutputStream()).exec("sh", "-c", "command -v socat")) {
             if (!Objects.equals(probe.exitCode().get(timeout.toMillis(), TimeUnit.MILLISECONDS), 0)) {
                 throw new UserError("Stowage's image on " + node + " has no socat; upgrade the chart");
             }
@@ -83,14 +83,18 @@ public final class NodeTunnel implements AutoCloseable {
                 .findFirst()
                 .orElseThrow()
                 .substring(SOCKET_FLAG.length());
-        listen(ServerSocketChannel.open(StandardProtocolFamily.UNIX), UnixDomainSocketAddress.of(socket()), "UNIX-CONNECT:" + remote);
+        listen(
+                ServerSocketChannel.open(StandardProtocolFamily.UNIX),
+                UnixDomainSocketAddress.of(socket()),
+                "UNIX-CONNECT:" + remote);
         return new AgentClient(socket());
     }
 
     /** Returns a port on this machine's loopback that leads to that port on the node's. */
     public int forward(int port) throws IOException {
         var local = new InetSocketAddress("127.0.0.1", 0);
-        return ((InetSocketAddress) listen(ServerSocketChannel.open(), local, "TCP:127.0.0.1:" + port + ",nodelay")).getPort();
+        return ((InetSocketAddress) listen(ServerSocketChannel.open(), local, "TCP:127.0.0.1:" + port + ",nodelay"))
+                .getPort();
     }
 
     private SocketAddress listen(ServerSocketChannel listener, SocketAddress local, String remote) throws IOException {

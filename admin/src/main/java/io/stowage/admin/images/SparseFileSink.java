@@ -1,17 +1,16 @@
 package io.stowage.admin.images;
 
-import io.stowage.crds.Sizes;
-import java.nio.file.StandardCopyOption;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.ByteBuffer;
-import java.util.Objects;
-import java.nio.file.StandardOpenOption;
 import io.stowage.admin.ErrorKind;
-import java.nio.file.Path;
 import io.stowage.admin.UserError;
-
+import io.stowage.crds.Sizes;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Objects;
 
 /** Writes a file with holes. It gets its name only when it is whole, so nobody takes a part of it for the image. */
 final class SparseFileSink implements ImageSink {
@@ -38,7 +37,8 @@ final class SparseFileSink implements ImageSink {
         try {
             channel.write(ByteBuffer.allocate(1), sizeBytes - 1);
         } catch (IOException e) {
-            throw new UserError(directory + " cannot hold a file of " + Sizes.approximate(sizeBytes) + ": " + e.getMessage(), e);
+            throw new UserError(
+                    directory + " cannot hold a file of " + Sizes.approximate(sizeBytes) + ": " + e.getMessage(), e);
         }
     }
 

@@ -1,11 +1,10 @@
 package io.stowage.admin.images;
 
+import io.stowage.admin.ErrorKind;
+import io.stowage.admin.UserError;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import io.stowage.admin.ErrorKind;
-import io.stowage.admin.UserError;
-
 import java.nio.channels.FileChannel;
 
 /** Writes every byte in order, the zeros too, to a pipe or a device. */
@@ -26,7 +25,8 @@ final class StreamSink implements ImageSink {
     @Override
     public void begin(long sizeBytes) throws IOException {
         if (device && channel.size() < sizeBytes) {
-            throw new UserError(ErrorKind.INVALID, "the device is smaller than the volume, which has " + Sizes.format(sizeBytes));
+            throw new UserError(
+                    ErrorKind.INVALID, "the device is smaller than the volume, which has " + Sizes.format(sizeBytes));
         }
         this.sizeBytes = sizeBytes;
     }

@@ -1,12 +1,11 @@
 package io.stowage.admin.migration;
 
+import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import java.util.stream.Collectors;
+import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.Optional;
-import io.fabric8.kubernetes.api.model.Pod;
-
-import io.fabric8.kubernetes.api.model.OwnerReference;
+import java.util.stream.Collectors;
 
 /** Says who keeps a claim from moving. */
 record ClaimUsers(MigrationApi api, QualifiedClaim claim) {
@@ -37,20 +36,28 @@ record ClaimUsers(MigrationApi api, QualifiedClaim claim) {
         String names = pods.stream()
                 .limit(NAMED_MAX)
                 .map(pod -> pod.getMetadata().getName() + " (" + pod.getStatus().getPhase() + ")")
-                .collect(Collectors.joining(", ", pods.size() == 1 ? "the pod " : "the pods ", pods.size() > NAMED_MAX ? " and more" : ""));
+                .collect(Collectors.joining(
+                        ", ", pods.size() == 1 ? "the pod " : "the pods ", pods.size() > NAMED_MAX ? " and more" : ""));
         return Optional.of("the claim " + claim + " is used by " + names + "; "
                 + pods.stream()
                         .flatMap(pod -> pod.getMetadata().getOwnerReferences().stream())
                         .filter(this::deletesClaimsWhenScaled)
                         .findFirst()
-                        .map(owner -> "do not scale the StatefulSet " + owner.getName() + " down yet, since that deletes"
-                                + " its claims: first set its persistentVolumeClaimRetentionPolicy.whenScaled to Retain")
+                        .map(
+                                owner -> "do not scale the StatefulSet " + owner.getName()
+                                        + " down yet, since that deletes"
+                                        + " its claims: first set its persistentVolumeClaimRetentionPolicy.whenScaled to Retain")
                         .orElse("scale the workload to 0, and delete pods that have ended"));
     }
 
     private boolean deletesClaimsWhenScaled(OwnerReference owner) {
         return owner.getKind().equals("StatefulSet")
-                && Optional.ofNullable(api.client().apps().statefulSets().inNamespace(claim.namespace()).withName(owner.getName()).get())
+                && Optional.ofNullable(api.client()
+                                .apps()
+                                .statefulSets()
+                                .inNamespace(claim.namespace())
+                                .withName(owner.getName())
+                                .get())
                         .map(set -> set.getSpec().getPersistentVolumeClaimRetentionPolicy())
                         .filter(policy -> "Delete".equals(policy.getWhenScaled()))
                         .isPresent();

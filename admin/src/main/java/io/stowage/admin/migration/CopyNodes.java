@@ -1,24 +1,23 @@
 package io.stowage.admin.migration;
 
-import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.fabric8.kubernetes.api.model.CSIPersistentVolumeSource;
-import io.stowage.admin.KubernetesApi;
-import java.util.stream.Collectors;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
-import java.util.List;
-import java.util.Set;
-import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.util.Optional;
-import java.util.stream.Stream;
-import io.stowage.admin.ErrorKind;
-import org.jspecify.annotations.Nullable;
-import io.stowage.admin.UserError;
-
-import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
-import io.fabric8.kubernetes.api.model.storage.CSINode;
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
+import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.storage.CSINode;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.readiness.Readiness;
+import io.stowage.admin.ErrorKind;
+import io.stowage.admin.KubernetesApi;
+import io.stowage.admin.UserError;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the nodes that can use both the old volume and a new one. The scheduler does not look at who runs a driver. */
 record CopyNodes(KubernetesClient client) {
@@ -34,12 +33,14 @@ record CopyNodes(KubernetesClient client) {
         List<Node> all = client.nodes().list().getItems();
         String volume = "the volume " + old.getMetadata().getName();
         if (!chosen.isEmpty() && all.stream().map(CopyNodes::nameOf).noneMatch(chosen::equals)) {
-            throw new UserError(ErrorKind.NOT_FOUND, "this cluster has no node '" + chosen + "'; see 'kubectl get nodes'");
+            throw new UserError(
+                    ErrorKind.NOT_FOUND, "this cluster has no node '" + chosen + "'; see 'kubectl get nodes'");
         }
         // On any other node, the copy would find an empty directory, and take that for the data.
         if (old.getSpec().getHostPath() != null && terms(old).isEmpty() && chosen.isEmpty() && all.size() > 1) {
             throw new UserError(
-                    ErrorKind.INVALID, volume + " is a hostPath that names no node; pass --node with the one that has the data");
+                    ErrorKind.INVALID,
+                    volume + " is a hostPath that names no node; pass --node with the one that has the data");
         }
         Set<String> withDrivers = withDrivers(old);
         List<Node> able = all.stream()
@@ -55,7 +56,8 @@ record CopyNodes(KubernetesClient client) {
                             + "; see the volume's node affinity, 'kubectl get csinodes' and the chart's node.nodeSelector");
         }
         List<Node> untainted = able.stream().filter(node -> !isTainted(node)).toList();
-        return (untainted.isEmpty() ? able : untainted).stream().limit(NODES_MAX).toList();
+        return (untainted.isEmpty() ? able : untainted)
+                .stream().limit(NODES_MAX).toList();
     }
 
     static boolean isTainted(Node node) {
@@ -89,7 +91,8 @@ record CopyNodes(KubernetesClient client) {
     private static boolean matches(NodeSelectorTerm term, Node node) {
         return term.getMatchFields().stream().allMatch(rule -> admits(rule, nameOf(node)))
                 && term.getMatchExpressions().stream()
-                        .allMatch(rule -> admits(rule, node.getMetadata().getLabels().get(rule.getKey())));
+                        .allMatch(rule ->
+                                admits(rule, node.getMetadata().getLabels().get(rule.getKey())));
     }
 
     /** Comparisons of numbers are left to the scheduler. */

@@ -1,28 +1,28 @@
 package io.stowage.admin.migration;
 
-import io.fabric8.kubernetes.api.model.Quantity;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
-import java.util.List;
-import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.api.model.Container;
-import io.fabric8.kubernetes.api.model.Pod;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.Resources;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
 import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
 import io.fabric8.kubernetes.api.model.NodeSelectorTermBuilder;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.api.model.TolerationBuilder;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.fabric8.kubernetes.api.model.VolumeDevice;
 import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
-import io.fabric8.kubernetes.api.model.ContainerBuilder;
-import io.fabric8.kubernetes.api.model.PodBuilder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
 
 /** The manifests of the pod that copies, and of the one that compares. */
 record CopyPods(MigrationApi api, MigrationPlan plan) {
@@ -40,7 +40,8 @@ record CopyPods(MigrationApi api, MigrationPlan plan) {
                 ? List.of(new TolerationBuilder().withOperator("Exists").build())
                 : List.of();
         // Files are protected by their mount instead, so that the old driver can replay a journal as it always does.
-        boolean readOnly = plan.block() || plan.original().getSpec().getAccessModes().equals(List.of("ReadOnlyMany"));
+        boolean readOnly =
+                plan.block() || plan.original().getSpec().getAccessModes().equals(List.of("ReadOnlyMany"));
         return new PodBuilder()
                 .withMetadata(new MigrationManifests(plan).metadata(plan.namespace(), plan.nameOf(task)))
                 .editMetadata()

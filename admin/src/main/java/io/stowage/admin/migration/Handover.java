@@ -1,10 +1,10 @@
 package io.stowage.admin.migration;
 
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import java.util.Optional;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
+import java.util.Optional;
 
 /** Gives a volume to the claim's name: the new one in a swap, and the old one in a rollback. */
 record Handover(MigrationApi api, MigrationPlan plan) {
@@ -19,7 +19,8 @@ record Handover(MigrationApi api, MigrationPlan plan) {
         if (claim != null && plan.isOriginal(claim)) {
             return claim.isMarkedForDeletion() ? Optional.of(freeName(volume, claim)) : dropFinalizer(claim);
         }
-        if (claim != null && MigrationApi.holderUid(volume).equals(claim.getMetadata().getUid())) {
+        if (claim != null
+                && MigrationApi.holderUid(volume).equals(claim.getMetadata().getUid())) {
             return awaitBound(volume, claim);
         }
         if (!isReserved(volume)) {
@@ -41,10 +42,12 @@ record Handover(MigrationApi api, MigrationPlan plan) {
             throw new UserError(
                     ErrorKind.CONFLICT,
                     "someone else has made the claim " + plan.claim() + " anew, on the volume " + asked
-                            + ". Your data is in the volume " + name + ", which waits for that name: delete the new claim");
+                            + ". Your data is in the volume " + name
+                            + ", which waits for that name: delete the new claim");
         }
         return "Bound".equals(claim.getStatus().getPhase())
-                        && MigrationApi.holderUid(volume).equals(claim.getMetadata().getUid())
+                        && MigrationApi.holderUid(volume)
+                                .equals(claim.getMetadata().getUid())
                 ? Optional.empty()
                 : Optional.of(new Move.Blocked("the claim is not bound to the volume " + name + " yet"));
     }

@@ -1,24 +1,24 @@
 package io.stowage.admin.migration;
 
-import java.util.Comparator;
-import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import java.util.List;
-import io.fabric8.kubernetes.api.model.storage.StorageClass;
-import java.util.Optional;
-import java.util.Objects;
-import io.fabric8.kubernetes.api.model.apps.DaemonSet;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.stowage.admin.UserError;
-import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
-import io.stowage.admin.KubernetesApi;
 import io.fabric8.kubernetes.api.model.DeleteOptions;
-import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.stowage.resources.kubernetes.PodClaims;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import io.stowage.admin.ErrorKind;
+import io.stowage.admin.KubernetesApi;
+import io.stowage.admin.UserError;
+import io.stowage.resources.kubernetes.PodClaims;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 
 /** The requests that a migration makes. An update fails if the object has changed since it was read. */
 record MigrationApi(KubernetesClient client) {
@@ -86,8 +86,14 @@ record MigrationApi(KubernetesClient client) {
 
     /** Stowage's node pods, whose image the copy uses. */
     DaemonSet nodePods() {
-        return client.apps().daemonSets().inAnyNamespace().withLabel("app.kubernetes.io/name", "stowage").list()
-                .getItems().stream()
+        return client
+                .apps()
+                .daemonSets()
+                .inAnyNamespace()
+                .withLabel("app.kubernetes.io/name", "stowage")
+                .list()
+                .getItems()
+                .stream()
                 .filter(found -> found.getMetadata().getName().equals("stowage-node"))
                 .findFirst()
                 .orElseThrow(() -> new UserError(ErrorKind.NOT_FOUND, "Stowage's chart is not installed"));
@@ -95,10 +101,15 @@ record MigrationApi(KubernetesClient client) {
 
     /** The newest warning about the object. */
     Optional<String> warningOf(HasMetadata object) {
-        return client.v1().events().inNamespace(object.getMetadata().getNamespace())
+        return client
+                .v1()
+                .events()
+                .inNamespace(object.getMetadata().getNamespace())
                 .withField("involvedObject.uid", object.getMetadata().getUid())
                 .withField("type", "Warning")
-                .list().getItems().stream()
+                .list()
+                .getItems()
+                .stream()
                 .max(Comparator.comparing(event -> Objects.requireNonNullElse(
                         event.getLastTimestamp(), event.getMetadata().getCreationTimestamp())))
                 .map(event -> event.getMessage());
@@ -118,7 +129,8 @@ record MigrationApi(KubernetesClient client) {
     Optional<Move> remove(Optional<? extends HasMetadata> object) {
         return object.filter(found -> !found.isMarkedForDeletion()).map(found -> {
             client.resource(found).delete();
-            return new Move.Made("removed the " + found.getKind() + " " + found.getMetadata().getName());
+            return new Move.Made(
+                    "removed the " + found.getKind() + " " + found.getMetadata().getName());
         });
     }
 
@@ -126,10 +138,13 @@ record MigrationApi(KubernetesClient client) {
     Move deleteUnchanged(PersistentVolumeClaim claim, String what) {
         DeleteOptions options = new DeleteOptionsBuilder()
                 .withPropagationPolicy("Orphan")
-                .withNewPreconditions(claim.getMetadata().getResourceVersion(), claim.getMetadata().getUid())
+                .withNewPreconditions(
+                        claim.getMetadata().getResourceVersion(),
+                        claim.getMetadata().getUid())
                 .build();
         QualifiedClaim name = QualifiedClaim.of(claim);
-        client.raw("/api/v1/namespaces/" + name.namespace() + "/persistentvolumeclaims/" + name.name(), "DELETE", options);
+        client.raw(
+                "/api/v1/namespaces/" + name.namespace() + "/persistentvolumeclaims/" + name.name(), "DELETE", options);
         return new Move.Made(what);
     }
 }

@@ -1,31 +1,30 @@
 package io.stowage.admin.migration;
 
-import java.util.Map;
-import java.util.Locale;
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import java.util.stream.Stream;
-import java.util.Comparator;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import java.util.HexFormat;
-import java.util.List;
-import io.fabric8.kubernetes.api.model.storage.StorageClass;
-import java.util.Optional;
-import java.net.HttpURLConnection;
-import io.stowage.admin.UserError;
-import io.fabric8.kubernetes.api.model.Quantity;
-import java.util.concurrent.ThreadLocalRandom;
-import io.stowage.admin.KubernetesApi;
-import io.stowage.crds.Names;
-import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.stowage.crds.Sizes;
-import io.stowage.crds.BackupMarks;
-import java.util.function.Predicate;
-import io.stowage.admin.ErrorKind;
-import io.stowage.admin.backup.ClassEncryption;
-
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReviewBuilder;
 import io.fabric8.kubernetes.api.model.storage.CSIStorageCapacity;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.stowage.admin.ErrorKind;
+import io.stowage.admin.KubernetesApi;
+import io.stowage.admin.UserError;
+import io.stowage.admin.backup.ClassEncryption;
+import io.stowage.crds.BackupMarks;
+import io.stowage.crds.Names;
+import io.stowage.crds.Sizes;
+import java.net.HttpURLConnection;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Finds what would stop a migration, before anything changes. */
 record MigrationChecks(MigrationApi api, MigrationRequest request) {
@@ -66,7 +65,10 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         if (plan.encrypted()) {
             requireSecret(standIn.orElse(target));
         }
-        Stream.of(manifests.oldHolder(old), manifests.newHolder(plan.storageClass()), new CopyPods(api, plan).manifest(CopyPods.COPY, old))
+        Stream.of(
+                        manifests.oldHolder(old),
+                        manifests.newHolder(plan.storageClass()),
+                        new CopyPods(api, plan).manifest(CopyPods.COPY, old))
                 .forEach(object -> requireAdmitted(object, _ -> false));
         standIn.ifPresent(object -> requireAdmitted(object, _ -> false));
         requireClaimAdmitted(plan, manifests);
@@ -78,7 +80,9 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         requireAdmitted(manifests.restored(), MigrationChecks::exceedsQuota);
         PersistentVolumeClaim moved = manifests.moved("new");
         boolean sameClass = plan.storageClass().equals(plan.original().getSpec().getStorageClassName());
-        requireAdmitted(moved, why -> exceedsQuota(why) && (sameClass || !why.contains(plan.storageClass() + ".storageclass.")));
+        requireAdmitted(
+                moved,
+                why -> exceedsQuota(why) && (sameClass || !why.contains(plan.storageClass() + ".storageclass.")));
         long growthBytes = bytes(moved.getSpec().getResources().getRequests())
                 - bytes(plan.original().getSpec().getResources().getRequests());
         if (growthBytes > 0) {
@@ -95,7 +99,8 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         List<StorageClass> ours = api.client().storage().v1().storageClasses().list().getItems().stream()
                 .filter(found -> KubernetesApi.CSI_DRIVER.equals(found.getProvisioner()))
                 .toList();
-        List<String> names = ours.stream().map(found -> found.getMetadata().getName()).toList();
+        List<String> names =
+                ours.stream().map(found -> found.getMetadata().getName()).toList();
         if (!names.contains(request.storageClass())) {
             throw new UserError(
                     ErrorKind.NOT_FOUND,
@@ -112,7 +117,8 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         if (claim.getMetadata().getLabels().containsKey(MigrationRecord.KEY)) {
             throw conflict("is a part of the migration of " + Names.annotation(claim, BackupMarks.CLAIM));
         }
-        if (claim.getMetadata().getOwnerReferences().stream().anyMatch(owner -> owner.getKind().equals("Pod"))) {
+        if (claim.getMetadata().getOwnerReferences().stream()
+                .anyMatch(owner -> owner.getKind().equals("Pod"))) {
             throw conflict("belongs to a pod, and is deleted with it");
         }
         new ClaimUsers(api, request.claim()).describe().ifPresent(users -> {
@@ -120,7 +126,8 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         });
         // Whoever set it may need the claim, or may delete its data when the claim goes.
         claim.getFinalizers().stream()
-                .filter(finalizer -> !List.of("kubernetes.io/pvc-protection", MigrationRecord.KEY).contains(finalizer))
+                .filter(finalizer -> !List.of("kubernetes.io/pvc-protection", MigrationRecord.KEY)
+                        .contains(finalizer))
                 .findFirst()
                 .ifPresent(finalizer -> {
                     throw conflict("has the finalizer " + finalizer
@@ -131,19 +138,25 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
     private long sizeBytes(PersistentVolumeClaim claim, PersistentVolume old) {
         long capacity = bytes(old.getSpec().getCapacity());
         Long chosen = request.sizeBytes();
-        if (chosen != null && chosen < capacity && "Block".equals(claim.getSpec().getVolumeMode())) {
+        if (chosen != null
+                && chosen < capacity
+                && "Block".equals(claim.getSpec().getVolumeMode())) {
             throw new UserError(
                     ErrorKind.INVALID, "a raw device cannot shrink: --size must be at least " + Sizes.format(capacity));
         }
         long wanted = chosen != null
                 ? chosen
-                : Math.max(Sizes.VOLUME_BYTES_MIN, Math.max(capacity, bytes(claim.getSpec().getResources().getRequests())));
+                : Math.max(
+                        Sizes.VOLUME_BYTES_MIN,
+                        Math.max(capacity, bytes(claim.getSpec().getResources().getRequests())));
         UserError.check(() -> Sizes.volumeBytes(wanted));
         return wanted;
     }
 
     private static long bytes(Map<String, Quantity> amounts) {
-        return amounts.getOrDefault("storage", new Quantity("0")).getNumericalAmount().longValue();
+        return amounts.getOrDefault("storage", new Quantity("0"))
+                .getNumericalAmount()
+                .longValue();
     }
 
     /** The holder is ReadWriteOnce, so the provisioner never gets to refuse these. */
@@ -156,11 +169,18 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
             return;
         }
         if (target.getParameters().entrySet().stream()
-                .anyMatch(parameter -> parameter.getKey().toLowerCase(Locale.ROOT).endsWith("fstype")
-                        && parameter.getValue().strip().equalsIgnoreCase("xfs"))) {
+                .anyMatch(
+                        parameter -> parameter.getKey().toLowerCase(Locale.ROOT).endsWith("fstype")
+                                && parameter.getValue().strip().equalsIgnoreCase("xfs"))) {
             throw conflict("is shared among nodes, which needs ext4: choose a class without xfs");
         }
-        if (api.client().v1().podTemplates().inNamespace(plan.namespace()).withName("stowage-nfs").get() == null) {
+        if (api.client()
+                        .v1()
+                        .podTemplates()
+                        .inNamespace(plan.namespace())
+                        .withName("stowage-nfs")
+                        .get()
+                == null) {
             throw conflict("is shared among nodes, which needs the chart's value nfs.enabled");
         }
     }
@@ -175,7 +195,6 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
             requireRight(verb, "", "pods", plan.namespace());
         }
         requireRight("list", "", "events", plan.namespace());
-        requireRight("update", Names.GROUP, "blockvolumes", "");
         if (makesClass) {
             requireRight("delete", "storage.k8s.io", "storageclasses", "");
         }
@@ -192,10 +211,17 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
                 .endResourceAttributes()
                 .endSpec()
                 .build();
-        if (!api.client().authorization().v1().selfSubjectAccessReview().create(review).getStatus().getAllowed()) {
+        if (!api.client()
+                .authorization()
+                .v1()
+                .selfSubjectAccessReview()
+                .create(review)
+                .getStatus()
+                .getAllowed()) {
             throw new UserError(
                     ErrorKind.UNAVAILABLE,
-                    "a migration needs the right to " + verb + " " + resource + (namespace.isEmpty() ? "" : " in " + namespace));
+                    "a migration needs the right to " + verb + " " + resource
+                            + (namespace.isEmpty() ? "" : " in " + namespace));
         }
     }
 
@@ -222,7 +248,8 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         }
         try {
             if (api.client().secrets().inNamespace(namespace).withName(name).get() == null) {
-                throw conflict("would be encrypted with the Secret " + namespace + "/" + name + ", which does not exist");
+                throw conflict(
+                        "would be encrypted with the Secret " + namespace + "/" + name + ", which does not exist");
             }
         } catch (KubernetesClientException e) {
             if (e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
@@ -239,7 +266,9 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
             String why = KubernetesApi.describe(e);
             if (e.getCode() != HttpURLConnection.HTTP_CONFLICT && !harmless.test(why)) {
                 throw new UserError(
-                        ErrorKind.CONFLICT, "the cluster would refuse a " + object.getKind() + " that the migration needs: " + why, e);
+                        ErrorKind.CONFLICT,
+                        "the cluster would refuse a " + object.getKind() + " that the migration needs: " + why,
+                        e);
             }
         }
     }

@@ -1,40 +1,42 @@
 package io.stowage.admin.migration;
 
-import java.util.Map;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
-import org.jspecify.annotations.Nullable;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaimBuilder;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import java.util.List;
-import io.fabric8.kubernetes.api.model.storage.StorageClass;
-import java.util.TreeMap;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import java.util.Optional;
-import java.util.Objects;
-import io.stowage.admin.UserError;
-import io.fabric8.kubernetes.api.model.Quantity;
-import io.stowage.crds.Names;
-import java.util.regex.Pattern;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import java.util.HashMap;
-import io.stowage.crds.Sizes;
-import io.stowage.crds.BackupMarks;
-import io.stowage.admin.ErrorKind;
-
-import io.fabric8.kubernetes.api.model.storage.StorageClassBuilder;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaimBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.fabric8.kubernetes.api.model.storage.StorageClassBuilder;
+import io.stowage.admin.ErrorKind;
+import io.stowage.admin.UserError;
+import io.stowage.crds.BackupMarks;
+import io.stowage.crds.Names;
+import io.stowage.crds.Sizes;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The claims and the class that a migration makes. Pure. */
 record MigrationManifests(MigrationPlan plan) {
     /** What Kubernetes notes on a claim about its binding, and the old way to name a class. */
-    private static final Pattern BINDING_NOTE = Pattern.compile("(pv|volume|volume\\.(alpha|beta))\\.kubernetes\\.io/.*");
+    private static final Pattern BINDING_NOTE =
+            Pattern.compile("(pv|volume|volume\\.(alpha|beta))\\.kubernetes\\.io/.*");
 
     private static final Pattern CLAIM_TOKEN = Pattern.compile("\\$\\{pvc\\.([^}]*)}");
 
     PersistentVolumeClaim oldHolder(PersistentVolume old) {
-        PersistentVolumeClaim claim = holder(plan.oldHolder(), old.getSpec().getCapacity().get("storage"));
+        PersistentVolumeClaim claim =
+                holder(plan.oldHolder(), old.getSpec().getCapacity().get("storage"));
         claim.getSpec().setAccessModes(plan.original().getSpec().getAccessModes());
-        claim.getSpec().setStorageClassName(Objects.requireNonNullElse(old.getSpec().getStorageClassName(), ""));
+        claim.getSpec()
+                .setStorageClassName(Objects.requireNonNullElse(old.getSpec().getStorageClassName(), ""));
         claim.getSpec().setVolumeName(old.getMetadata().getName());
         return claim;
     }
@@ -128,11 +130,15 @@ record MigrationManifests(MigrationPlan plan) {
     }
 
     private String resolve(String parameter, String template) {
-        Map<String, String> values = new HashMap<>(Map.of("namespace", plan.claim().namespace()));
+        Map<String, String> values =
+                new HashMap<>(Map.of("namespace", plan.claim().namespace()));
         // As in the provisioner, a claim's owner must not be able to choose the Secret's namespace.
         if (parameter.endsWith("-name")) {
             values.put("name", plan.claim().name());
-            plan.original().getMetadata().getAnnotations().forEach((key, value) -> values.put("annotations['" + key + "']", value));
+            plan.original()
+                    .getMetadata()
+                    .getAnnotations()
+                    .forEach((key, value) -> values.put("annotations['" + key + "']", value));
         }
         return CLAIM_TOKEN.matcher(template).replaceAll(token -> {
             String value = values.get(token.group(1));

@@ -1,10 +1,10 @@
 package io.stowage.admin.migration;
 
-import io.stowage.crds.Names;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.stowage.admin.text.Json;
 import io.stowage.admin.UserError;
+import io.stowage.admin.text.Json;
+import io.stowage.crds.Names;
 
 /**
  * A migration's state. It is kept on the old PersistentVolume, which outlives the claim and its namespace.

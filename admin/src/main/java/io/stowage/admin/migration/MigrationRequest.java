@@ -8,4 +8,5 @@ import org.jspecify.annotations.Nullable;
  * @param sizeBytes null for the old volume's capacity
  * @param node where the copy runs; empty for any node that can use both volumes
  */
-public record MigrationRequest(QualifiedClaim claim, String storageClass, @Nullable Long sizeBytes, String node) {}
+public record MigrationRequest(
+        QualifiedClaim claim, String storageClass, @Nullable Long sizeBytes, String node) {}

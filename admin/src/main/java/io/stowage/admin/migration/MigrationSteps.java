@@ -1,22 +1,16 @@
 package io.stowage.admin.migration;
 
-import io.stowage.crds.Names;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import java.util.function.Supplier;
-import io.stowage.resources.ResourceStore;
-import java.util.List;
-import io.stowage.admin.Claims;
-import io.fabric8.kubernetes.api.model.storage.StorageClass;
-import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.stowage.crds.BackupMarks;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
-import io.stowage.crds.BlockVolume;
-import java.util.Optional;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.stowage.admin.UserError;
-
 import io.stowage.admin.migration.MigrationRecord.Step;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Makes the next move of a migration. */
 final class MigrationSteps {
@@ -26,15 +20,13 @@ final class MigrationSteps {
     private static final int RESTARTS_MAX = 3;
 
     private final MigrationApi api;
-    private final ResourceStore store;
     private final MigrationPlan plan;
     private final MigrationManifests manifests;
     private final PodWatch watch;
     private int restarts;
 
-    MigrationSteps(MigrationApi api, ResourceStore store, MigrationPlan plan) {
+    MigrationSteps(MigrationApi api, MigrationPlan plan) {
         this.api = api;
-        this.store = store;
         this.plan = plan;
         manifests = new MigrationManifests(plan);
         watch = new PodWatch(api);
@@ -57,7 +49,8 @@ final class MigrationSteps {
 
     private Move hold(Optional<PersistentVolumeClaim> original, PersistentVolume old, MigrationRecord record) {
         ClaimUsers users = new ClaimUsers(api, plan.claim());
-        PersistentVolumeClaim live = original.filter(claim -> !claim.isMarkedForDeletion()).orElse(null);
+        PersistentVolumeClaim live =
+                original.filter(claim -> !claim.isMarkedForDeletion()).orElse(null);
         if (live != null) {
             Optional<String> used = users.describe();
             if (used.isPresent()) {
@@ -83,7 +76,11 @@ final class MigrationSteps {
             return claimNew(old, record);
         }
         return pod(CopyPods.COPY)
-                .map(pod -> follow(pod, old, record, () -> api.update(record.at(Step.VERIFY).putOn(old), "copied")))
+                .map(pod -> follow(
+                        pod,
+                        old,
+                        record,
+                        () -> api.update(record.at(Step.VERIFY).putOn(old), "copied")))
                 .orElseGet(() -> start(CopyPods.COPY, old));
     }
 
@@ -109,7 +106,8 @@ final class MigrationSteps {
 
     /** The comparison has a pod and an attachment of its own, so that it reads the replicas and not a node's cache. */
     private Move verify(PersistentVolume old, MigrationRecord record) {
-        PersistentVolume fresh = api.claim(plan.newHolder()).flatMap(api::volumeOf).orElse(null);
+        PersistentVolume fresh =
+                api.claim(plan.newHolder()).flatMap(api::volumeOf).orElse(null);
         if (fresh == null) {
             return giveUp(old, record, "someone has deleted the claim " + plan.newHolder() + ", or its volume");
         }
@@ -121,7 +119,8 @@ final class MigrationSteps {
 
     private Move accept(PersistentVolume fresh, PersistentVolume old, MigrationRecord record) {
         return setPolicy(fresh, "Retain")
-                .orElseGet(() -> api.update(record.swappingTo(nameOf(fresh)).putOn(old), "verified: the copy is equal"));
+                .orElseGet(
+                        () -> api.update(record.swappingTo(nameOf(fresh)).putOn(old), "verified: the copy is equal"));
     }
 
     private Move swap(PersistentVolume old, MigrationRecord record) {
@@ -150,41 +149,31 @@ final class MigrationSteps {
     private Move cleanUp(Optional<PersistentVolumeClaim> claim, PersistentVolume old, MigrationRecord record) {
         Optional<Move> next = claim.flatMap(api::volumeOf)
                 .filter(volume -> nameOf(volume).equals(record.newVolume()))
-                .flatMap(fresh -> setPolicy(fresh, plan.newReclaimPolicy()).or(() -> noteClaim(fresh)))
+                .flatMap(fresh -> setPolicy(fresh, plan.newReclaimPolicy()))
                 .or(this::removeHelpers);
         if (next.isPresent()) {
             return next.get();
         }
         // It is Released then, and shows whose it was.
-        old.getSpec().setClaimRef(new ObjectReferenceBuilder(plan.claim().reservation())
-                .withUid(plan.original().getMetadata().getUid())
-                .build());
+        old.getSpec()
+                .setClaimRef(new ObjectReferenceBuilder(plan.claim().reservation())
+                        .withUid(plan.original().getMetadata().getUid())
+                        .build());
         old.getMetadata().getAnnotations().put(MIGRATED, plan.claim().toString());
-        return end(old, new MigrationResult.Moved(
-                nameOf(old),
-                record.newVolume(),
-                claim.map(found -> found.getSpec().getStorageClassName()).orElse(plan.storageClass())));
-    }
-
-    /** Tables and backups would otherwise name the holder. */
-    private Optional<Move> noteClaim(PersistentVolume fresh) {
-        return store.volumes()
-                .get(Claims.handleOf(fresh))
-                .filter(volume -> !Names.annotation(volume, BackupMarks.CLAIM).equals(plan.claim().toString()))
-                .map(volume -> {
-                    store.volumes().edit(volume.name(), live -> {
-                        BlockVolume copy = live.withSpec(live.getSpec());
-                        BackupMarks.set(copy, BackupMarks.CLAIM, plan.claim().toString());
-                        return copy;
-                    });
-                    return new Move.Made("noted the claim on volume " + volume.name());
-                });
+        return end(
+                old,
+                new MigrationResult.Moved(
+                        nameOf(old),
+                        record.newVolume(),
+                        claim.map(found -> found.getSpec().getStorageClassName())
+                                .orElse(plan.storageClass())));
     }
 
     private Move rollBack(PersistentVolume old, MigrationRecord record) {
         Optional<Move> next = removePods()
                 .or(() -> new Handover(api, plan).advance(old, manifests.restored()))
-                .or(() -> api.claim(plan.newHolder()).flatMap(api::volumeOf).flatMap(fresh -> setPolicy(fresh, "Delete")))
+                .or(() ->
+                        api.claim(plan.newHolder()).flatMap(api::volumeOf).flatMap(fresh -> setPolicy(fresh, "Delete")))
                 .or(this::removeHelpers);
         if (next.isPresent()) {
             return next.get();
@@ -205,7 +194,8 @@ final class MigrationSteps {
 
     private Move start(String task, PersistentVolume old) {
         return api.create(
-                new CopyPods(api, plan).manifest(task, old), "started the pod " + plan.namespace() + "/" + plan.nameOf(task));
+                new CopyPods(api, plan).manifest(task, old),
+                "started the pod " + plan.namespace() + "/" + plan.nameOf(task));
     }
 
     private Move follow(Pod pod, PersistentVolume old, MigrationRecord record, Supplier<Move> onSuccess) {

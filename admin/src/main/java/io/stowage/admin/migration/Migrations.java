@@ -1,30 +1,27 @@
 package io.stowage.admin.migration;
 
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.UnaryOperator;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import java.util.Optional;
-import java.util.Objects;
-import io.stowage.admin.UserError;
-import io.stowage.admin.KubernetesApi;
-import io.stowage.admin.Waiter;
-import java.util.function.Supplier;
-import io.stowage.resources.ResourceStore;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.stowage.crds.Sizes;
-import java.util.Set;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.stowage.admin.Cluster;
-import java.util.UUID;
 import io.stowage.admin.ErrorKind;
-import java.util.function.Consumer;
-
+import io.stowage.admin.KubernetesApi;
+import io.stowage.admin.UserError;
+import io.stowage.admin.Waiter;
 import io.stowage.admin.migration.MigrationRecord.Step;
+import io.stowage.crds.Sizes;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** Starts migrations, goes on with them, and rolls them back. Each call returns at the end, or throws a {@link UserError}. */
 public final class Migrations {
     private final MigrationApi api;
-    private final ResourceStore store;
     private final Waiter waiter;
     private final Consumer<String> moves;
     private final String runner = UUID.randomUUID().toString();
@@ -32,7 +29,6 @@ public final class Migrations {
     /** @param moves hears of each change to the cluster, once it is made */
     public Migrations(Cluster cluster, Waiter waiter, Consumer<String> moves) {
         api = new MigrationApi(KubernetesApi.requireClient(cluster, "migrate"));
-        store = cluster.store();
         this.waiter = waiter;
         this.moves = moves;
     }
@@ -40,7 +36,9 @@ public final class Migrations {
     /** Makes the checks of {@link #migrate}, changes nothing, and says what it would do. */
     public String check(MigrationRequest request) {
         if (api.migrating(request.claim()).isPresent()) {
-            throw new UserError(ErrorKind.CONFLICT, "the claim " + request.claim() + " is being migrated. " + ways(request.claim()));
+            throw new UserError(
+                    ErrorKind.CONFLICT,
+                    "the claim " + request.claim() + " is being migrated. " + ways(request.claim()));
         }
         MigrationChecks checks = new MigrationChecks(api, request);
         PersistentVolumeClaim claim = checks.claim();
@@ -76,7 +74,9 @@ public final class Migrations {
         if (old.getMetadata().getLabels().containsKey(MigrationRecord.KEY)) {
             throw takenOver(request.claim());
         }
-        api.client().resource(new MigrationRecord(plan, Step.HOLD, runner, "", "").putOn(old)).update();
+        api.client()
+                .resource(new MigrationRecord(plan, Step.HOLD, runner, "", "").putOn(old))
+                .update();
         moves.accept("set the old volume " + name + " to Retain");
         return finish(plan, name);
     }
@@ -84,7 +84,8 @@ public final class Migrations {
     /** Gives the claim its old volume back, and deletes the copy. */
     public MigrationResult rollBack(QualifiedClaim claim) {
         PersistentVolume old = api.migrating(claim)
-                .orElseThrow(() -> new UserError(ErrorKind.NOT_FOUND, "no migration of the claim " + claim + " is under way"));
+                .orElseThrow(() ->
+                        new UserError(ErrorKind.NOT_FOUND, "no migration of the claim " + claim + " is under way"));
         return takeOver(MigrationRecord.on(old).plan(), old, record -> switch (record.step()) {
             case HOLD, COPY, VERIFY, ROLL_BACK -> record.rollingBack("");
             case SWAP, CLEAN_UP ->
@@ -96,7 +97,8 @@ public final class Migrations {
     }
 
     private static boolean isThere(PersistentVolume volume, MigrationRequest request) {
-        return MigrationApi.isOurs(volume) && request.storageClass().equals(volume.getSpec().getStorageClassName());
+        return MigrationApi.isOurs(volume)
+                && request.storageClass().equals(volume.getSpec().getStorageClassName());
     }
 
     private static void requireSame(MigrationPlan plan, MigrationRequest request) {
@@ -116,13 +118,14 @@ public final class Migrations {
         String name = old.getMetadata().getName();
         nextMove("the migration's record", () -> {
             PersistentVolume live = recorded(plan, name);
-            return api.update(change.apply(MigrationRecord.on(live)).runBy(runner).putOn(live), "");
+            return api.update(
+                    change.apply(MigrationRecord.on(live)).runBy(runner).putOn(live), "");
         });
         return finish(plan, name);
     }
 
     private MigrationResult finish(MigrationPlan plan, String oldVolume) {
-        MigrationSteps steps = new MigrationSteps(api, store, plan);
+        MigrationSteps steps = new MigrationSteps(api, plan);
         while (true) {
             Move move;
             try {
@@ -136,7 +139,10 @@ public final class Migrations {
                     return steps.advance(claim, old, record);
                 });
             } catch (UserError e) {
-                throw new UserError(e.kind(), e.getMessage() + "\nThe old volume " + oldVolume + " is kept. " + ways(plan.claim()), e);
+                throw new UserError(
+                        e.kind(),
+                        e.getMessage() + "\nThe old volume " + oldVolume + " is kept. " + ways(plan.claim()),
+                        e);
             }
             switch (move) {
                 case Move.Made(String what) -> moves.accept(what);
@@ -152,7 +158,8 @@ public final class Migrations {
         return api.volume(oldVolume)
                 .filter(volume -> volume.getMetadata().getLabels().containsKey(MigrationRecord.KEY))
                 .filter(volume -> MigrationRecord.on(volume).plan().id().equals(plan.id()))
-                .orElseThrow(() -> new UserError(ErrorKind.CONFLICT, "the migration of " + plan.claim() + " has ended meanwhile"));
+                .orElseThrow(() ->
+                        new UserError(ErrorKind.CONFLICT, "the migration of " + plan.claim() + " has ended meanwhile"));
     }
 
     /** Tries until the move is not blocked. */

@@ -1,17 +1,16 @@
 package io.stowage.admin.migration;
 
-import io.stowage.crds.Sizes;
-import java.util.regex.Pattern;
 import io.fabric8.kubernetes.api.model.ContainerState;
-import io.fabric8.kubernetes.api.model.ContainerStatus;
-import java.time.Duration;
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.util.Objects;
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.api.model.Pod;
-
 import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.stowage.crds.Sizes;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Tells how the pod of a copy or of a comparison is doing. */
 final class PodWatch {
@@ -49,7 +48,11 @@ final class PodWatch {
             case "Succeeded" -> new Succeeded();
             case "Failed" -> failure(pod);
             case "Running" -> new Unfinished(running(pod));
-            default -> new Unfinished(name + " has not started" + whyPending(pod, newHolder).map(why -> ": " + why.strip()).orElse(" yet"));
+            default ->
+                new Unfinished(name + " has not started"
+                        + whyPending(pod, newHolder)
+                                .map(why -> ": " + why.strip())
+                                .orElse(" yet"));
         };
     }
 
@@ -70,18 +73,21 @@ final class PodWatch {
         if (now - logReadNanos > LOG_INTERVAL.toNanos()) {
             logReadNanos = now;
             try {
-                Matcher line = PROGRESS.matcher(api.client().pods().resource(pod).tailingLines(1).getLog());
+                Matcher line = PROGRESS.matcher(
+                        api.client().pods().resource(pod).tailingLines(1).getLog());
                 progress = line.matches() ? Sizes.approximate(Long.parseLong(line.group(1))) + " read, " : progress;
             } catch (KubernetesClientException _) {
                 // The log is only for show, and the user may lack the right to it.
             }
         }
         Duration waited = Duration.ofNanos(now - startNanos);
-        return progress + "%d:%02d:%02d so far".formatted(waited.toHours(), waited.toMinutesPart(), waited.toSecondsPart());
+        return progress
+                + "%d:%02d:%02d so far".formatted(waited.toHours(), waited.toMinutesPart(), waited.toSecondsPart());
     }
 
     private static Outcome failure(Pod pod) {
-        ContainerStateTerminated end = stateOf(pod).map(ContainerState::getTerminated).orElse(null);
+        ContainerStateTerminated end =
+                stateOf(pod).map(ContainerState::getTerminated).orElse(null);
         if (end == null || end.getExitCode() > OWN_STATUS_MAX) {
             return new Disrupted(Optional.ofNullable(pod.getStatus().getMessage())
                     .or(() -> Optional.ofNullable(end).map(ContainerStateTerminated::getReason))

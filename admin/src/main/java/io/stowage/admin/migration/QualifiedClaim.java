@@ -1,14 +1,14 @@
 package io.stowage.admin.migration;
 
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import io.fabric8.kubernetes.api.model.ObjectReference;
-import io.stowage.crds.BackupMarks;
-import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
-import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.stowage.admin.UserError;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.stowage.admin.UserError;
+import io.stowage.crds.BackupMarks;
 
 /** A claim's namespace and name. */
 public record QualifiedClaim(String namespace, String name) {
@@ -19,7 +19,8 @@ public record QualifiedClaim(String namespace, String name) {
     }
 
     static QualifiedClaim of(PersistentVolumeClaim claim) {
-        return new QualifiedClaim(claim.getMetadata().getNamespace(), claim.getMetadata().getName());
+        return new QualifiedClaim(
+                claim.getMetadata().getNamespace(), claim.getMetadata().getName());
     }
 
     /** Stands for the claim in a label, where its name may not fit. */

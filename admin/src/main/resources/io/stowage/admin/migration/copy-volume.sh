@@ -5,8 +5,9 @@ set -euo pipefail
 
 readonly task=$1 kind=$2 old=$3 new=$4
 # The node sets SELinux labels. With any filter on attributes, rsync no longer leaves out system.* by itself.
+# Stowage's NFS server keeps its own state in .stowage-nfs, which changes between the copy and the comparison.
 readonly everything=(--archive --hard-links --acls --xattrs --numeric-ids --delete --modify-window=-1
-  '--filter=-x system.*' '--filter=-x security.selinux')
+  '--filter=-x system.*' '--filter=-x security.selinux' --exclude=/.stowage-nfs)
 
 die() { echo "$*" >&2 && exit 1; }
 size_of() { if [[ -b $1 ]]; then blockdev --getsize64 "$1"; else stat -Lc %s "$1"; fi; }

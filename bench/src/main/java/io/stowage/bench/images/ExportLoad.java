@@ -1,15 +1,14 @@
 package io.stowage.bench.images;
 
-import java.io.IOException;
-import io.stowage.admin.images.ImageSink;
-import java.util.function.LongConsumer;
-import java.util.List;
 import io.stowage.admin.UserError;
-import java.util.ArrayDeque;
-
+import io.stowage.admin.images.ImageSink;
 import io.stowage.bench.initiator.Load;
 import io.stowage.bench.initiator.Request;
 import io.stowage.resources.SnapshotRanges.Range;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.function.LongConsumer;
 
 /** Reads ranges of a volume, several at a time, and gives their data to the sink in order. */
 final class ExportLoad implements Load {

@@ -1,30 +1,29 @@
 package io.stowage.bench.images;
 
-import java.util.concurrent.ThreadLocalRandom;
-import io.stowage.crds.Names;
-import io.stowage.admin.images.ImageSink;
-import io.stowage.admin.Waiter;
-import java.io.PrintWriter;
-import io.stowage.resources.SnapshotRanges;
-import org.jspecify.annotations.Nullable;
-import io.stowage.crds.Sizes;
+import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.NewVolumeSpecs;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import io.stowage.admin.VolumeOperations;
 import io.stowage.admin.SnapshotOperations;
+import io.stowage.admin.UserError;
+import io.stowage.admin.VolumeOperations;
+import io.stowage.admin.Waiter;
+import io.stowage.admin.images.ImageSink;
+import io.stowage.admin.images.ImageSource;
+import io.stowage.bench.initiator.Initiator;
+import io.stowage.bench.runner.Interruption;
+import io.stowage.crds.BackupMarks;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.Names;
+import io.stowage.crds.Sizes;
+import io.stowage.resources.SnapshotRanges;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import java.util.HexFormat;
 import java.util.List;
-import io.stowage.crds.BackupMarks;
-import io.stowage.bench.runner.Interruption;
-import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.admin.Cluster;
-import io.stowage.admin.images.ImageSource;
-import io.stowage.crds.BlockVolume;
-import io.stowage.admin.ErrorKind;
-import io.stowage.admin.UserError;
-
-import io.stowage.bench.initiator.Initiator;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves raw images into new volumes, and out of snapshots. Whatever fails, no volume that was there before changes.
@@ -42,28 +41,36 @@ public record ImageOperations(Cluster cluster, Waiter waiter, String node, Print
     /** The size of the volume for an image. */
     public static long sizeFor(ImageSource source, @Nullable Long chosenBytes) {
         if (chosenBytes == null) {
-            return Math.max(Sizes.VOLUME_BYTES_MIN, source.sizeBytes()
-                    .orElseThrow(() -> new UserError(ErrorKind.INVALID, "a pipe does not tell its size; pass --size")));
+            return Math.max(
+                    Sizes.VOLUME_BYTES_MIN,
+                    source.sizeBytes()
+                            .orElseThrow(() ->
+                                    new UserError(ErrorKind.INVALID, "a pipe does not tell its size; pass --size")));
         }
         if (chosenBytes < source.sizeBytes().orElse(0)) {
             throw new UserError(
-                    ErrorKind.INVALID, source.name() + " has " + Sizes.format(source.sizeBytes().orElseThrow()) + ", more than --size");
+                    ErrorKind.INVALID,
+                    source.name() + " has " + Sizes.format(source.sizeBytes().orElseThrow()) + ", more than --size");
         }
         return chosenBytes;
     }
 
     /** Makes the volume. If that fails or is interrupted, the volume is deleted again. */
-    public Imported importImage(ImageSource source, String name, BlockVolumeSpec spec) throws IOException, InterruptedException {
+    public Imported importImage(ImageSource source, String name, BlockVolumeSpec spec)
+            throws IOException, InterruptedException {
         UserError.check(() -> Names.checkVolume(name));
         requireNode();
-        if (cluster.store().volumes().get(name).filter(volume -> !Names.annotation(volume, IMPORTING).isEmpty()).isPresent()) {
+        if (cluster.store()
+                .volumes()
+                .get(name)
+                .filter(volume -> !Names.annotation(volume, IMPORTING).isEmpty())
+                .isPresent()) {
             throw new UserError(
                     ErrorKind.CONFLICT,
                     "volume " + name + " is an import that has not finished. If its command has ended, detach the"
                             + " volume and delete it");
         }
-        // It counts as formatted, so that no mount ever runs mkfs over an image that it does not recognise.
-        BlockVolume volume = volumes().create(name, spec.withFormatted(true));
+        BlockVolume volume = createFor(name, spec);
         boolean whole = false;
         try {
             mark(name, "true");
@@ -80,6 +87,19 @@ public record ImageOperations(Cluster cluster, Waiter waiter, String node, Print
             if (!whole) {
                 remove(name);
             }
+        }
+    }
+
+    private BlockVolume createFor(String name, BlockVolumeSpec spec) {
+        try {
+            // It counts as formatted, so that no mount ever runs mkfs over an image that it does not recognise.
+            return volumes().create(name, spec.withFormatted(true));
+        } catch (UserError e) {
+            // These end the wait for a volume that we have made. After any other failure, it may be someone else's.
+            if (e.kind() == ErrorKind.TIMED_OUT || e.getCause() instanceof InterruptedException) {
+                remove(name);
+            }
+            throw e;
         }
     }
 
@@ -107,8 +127,11 @@ public record ImageOperations(Cluster cluster, Waiter waiter, String node, Print
         String name = temporaryName();
         try {
             BlockVolume clone = volumes().create(name, like.parity().isEmpty() ? like.withReplicas(1) : like);
-            new LunAccess(cluster, waiter).use(clone, node, initiator -> snapshots()
-                    .ranges(snapshot, "", ranges -> read(initiator, ranges, sink)));
+            new LunAccess(cluster, waiter)
+                    .use(
+                            clone,
+                            node,
+                            initiator -> snapshots().ranges(snapshot, "", ranges -> read(initiator, ranges, sink)));
         } finally {
             remove(name);
         }
@@ -121,7 +144,8 @@ public record ImageOperations(Cluster cluster, Waiter waiter, String node, Print
             return;
         }
         String total = " of " + Sizes.approximate(initiator.capacityBytes());
-        var load = new ExportLoad(ranges, sink, offset -> waiter.progress().update("Exporting: " + Sizes.approximate(offset) + total));
+        var load = new ExportLoad(
+                ranges, sink, offset -> waiter.progress().update("Exporting: " + Sizes.approximate(offset) + total));
         try {
             initiator.run(load, LunAccess.DEPTH, LunAccess.REQUEST_BYTES);
         } catch (IOException e) {
@@ -156,7 +180,8 @@ public record ImageOperations(Cluster cluster, Waiter waiter, String node, Print
     }
 
     private static String temporaryName() {
-        return "export-" + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        return "export-"
+                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
     }
 
     private VolumeOperations volumes() {

@@ -1,14 +1,13 @@
 package io.stowage.bench.images;
 
-import io.stowage.admin.Progress;
-import io.stowage.crds.Sizes;
-import java.io.IOException;
-import io.stowage.admin.images.ImageSource;
 import io.stowage.admin.ErrorKind;
+import io.stowage.admin.Progress;
 import io.stowage.admin.UserError;
-
+import io.stowage.admin.images.ImageSource;
 import io.stowage.bench.initiator.Load;
 import io.stowage.bench.initiator.Request;
+import io.stowage.crds.Sizes;
+import java.io.IOException;
 
 /** Writes an image's data to a new volume, which reads as zeros elsewhere. */
 final class ImportLoad implements Load {
@@ -43,10 +42,12 @@ final class ImportLoad implements Load {
             ImageSource.Piece piece = source.next(LunAccess.REQUEST_BYTES);
             if (source.position() > capacityBytes) {
                 throw new UserError(
-                        ErrorKind.INVALID, source.name() + " has more than " + Sizes.format(capacityBytes) + "; pass a larger --size");
+                        ErrorKind.INVALID,
+                        source.name() + " has more than " + Sizes.format(capacityBytes) + "; pass a larger --size");
             }
             if (source.position() != before) {
-                progress.update("Importing: " + Sizes.approximate(source.position()) + " of " + Sizes.approximate(capacityBytes));
+                progress.update("Importing: " + Sizes.approximate(source.position()) + " of "
+                        + Sizes.approximate(capacityBytes));
             }
             return piece;
         } catch (IOException e) {

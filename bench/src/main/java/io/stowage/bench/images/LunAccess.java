@@ -1,23 +1,22 @@
 package io.stowage.bench.images;
 
-import java.util.Map;
+import io.grpc.StatusRuntimeException;
+import io.stowage.admin.AgentClient;
+import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.KubernetesApi;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import io.stowage.bench.initiator.LunUrl;
+import io.stowage.admin.ProcessCluster;
+import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeOperations;
 import io.stowage.admin.Waiter;
-import io.stowage.crds.ReplicaStatus;
 import io.stowage.admin.images.NodeTunnel;
-import io.stowage.admin.Cluster;
-import io.stowage.crds.BlockVolume;
-import io.stowage.admin.ErrorKind;
-import io.stowage.admin.AgentClient;
-import io.stowage.admin.ProcessCluster;
-import io.grpc.StatusRuntimeException;
-import io.stowage.admin.UserError;
-
 import io.stowage.bench.initiator.Initiator;
+import io.stowage.bench.initiator.LunUrl;
+import io.stowage.crds.BlockVolume;
+import io.stowage.crds.ReplicaStatus;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
 
 /** Attaches a volume, and logs in to it from this machine. */
 record LunAccess(Cluster cluster, Waiter waiter) {
@@ -39,9 +38,19 @@ record LunAccess(Cluster cluster, Waiter waiter) {
         try (var tunnel = new NodeTunnel(KubernetesApi.requireClient(cluster, "an image"), node, waiter.timeout())) {
             AgentClient agent = tunnel.agent(waiter.timeout());
             LunUrl there = LunUrl.parse(volumes.url(volumes.attach(volume.name(), node, false), agent), Map.of());
-            run(new LunUrl("127.0.0.1", tunnel.forward(there.port()), there.target(), there.lun(), there.initiatorChap(), null, false), transfer);
+            run(
+                    new LunUrl(
+                            "127.0.0.1",
+                            tunnel.forward(there.port()),
+                            there.target(),
+                            there.lun(),
+                            there.initiatorChap(),
+                            null,
+                            false),
+                    transfer);
         } catch (StatusRuntimeException e) {
-            throw new UserError(ErrorKind.UNAVAILABLE, "the agent on " + node + " does not answer: " + e.getMessage(), e);
+            throw new UserError(
+                    ErrorKind.UNAVAILABLE, "the agent on " + node + " does not answer: " + e.getMessage(), e);
         }
     }
 
@@ -59,6 +68,7 @@ record LunAccess(Cluster cluster, Waiter waiter) {
                 .filter(replica -> replica.state() == ReplicaStatus.State.IN_SYNC)
                 .map(ReplicaStatus::node)
                 .findFirst()
-                .orElseThrow(() -> new UserError(ErrorKind.UNAVAILABLE, "volume " + volume.name() + " has no replica within reach"));
+                .orElseThrow(() -> new UserError(
+                        ErrorKind.UNAVAILABLE, "volume " + volume.name() + " has no replica within reach"));
     }
 }

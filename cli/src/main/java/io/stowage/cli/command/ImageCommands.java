@@ -1,22 +1,21 @@
 package io.stowage.cli.command;
 
-import io.stowage.admin.images.ImageSink;
-import org.jspecify.annotations.Nullable;
+import io.stowage.admin.Cluster;
 import io.stowage.admin.NewVolumeSpecs;
-import io.stowage.bench.runner.Interruption;
-import io.stowage.crds.BlockVolumeSpec;
-import java.util.Optional;
-import io.stowage.admin.images.ImportedClaim;
-import io.stowage.cli.option.SizeConverter;
 import io.stowage.admin.UserError;
+import io.stowage.admin.VolumeLookup;
+import io.stowage.admin.images.ImageSink;
+import io.stowage.admin.images.ImageSource;
+import io.stowage.admin.images.ImportedClaim;
 import io.stowage.bench.images.ImageOperations;
+import io.stowage.bench.runner.Interruption;
+import io.stowage.cli.option.SizeConverter;
 import io.stowage.cli.output.TerminalProgress;
+import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
-import io.stowage.admin.Cluster;
-import io.stowage.admin.images.ImageSource;
-import io.stowage.admin.VolumeLookup;
-
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -72,7 +71,9 @@ final class ImageCommands {
         @Nullable
         Long sizeBytes;
 
-        @Option(names = "--raw", description = "Import the bytes as they are, even if they look like qcow2 or an archive.")
+        @Option(
+                names = "--raw",
+                description = "Import the bytes as they are, even if they look like qcow2 or an archive.")
         boolean raw;
 
         @Mixin
@@ -95,7 +96,8 @@ final class ImageCommands {
                     source.requireRaw();
                 }
                 long volumeBytes = ImageOperations.sizeFor(source, sizeBytes);
-                BlockVolumeSpec spec = options.applyTo(UserError.checked(() -> new NewVolumeSpecs(cluster, waiter()).blank(volumeBytes)));
+                BlockVolumeSpec spec = options.applyTo(
+                        UserError.checked(() -> new NewVolumeSpecs(cluster, waiter()).blank(volumeBytes)));
                 Optional<ImportedClaim> claim = claimOptions.forImport(spec);
                 claim.ifPresent(wanted -> wanted.check(cluster, name, source.firstBlock()));
                 ImageOperations.Imported done = images.importImage(source, name, spec);
@@ -114,7 +116,10 @@ final class ImageCommands {
         @Parameters(index = "0", paramLabel = VolumeCompletion.LABEL, description = VolumeCompletion.DESCRIPTION)
         String name = "";
 
-        @Parameters(index = "1", paramLabel = "FILE", description = "A file, which gets holes, a device, or - for standard output.")
+        @Parameters(
+                index = "1",
+                paramLabel = "FILE",
+                description = "A file, which gets holes, a device, or - for standard output.")
         String file = "";
 
         @Option(names = "--snapshot", description = "The name is a snapshot's.")

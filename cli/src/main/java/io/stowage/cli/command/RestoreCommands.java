@@ -1,8 +1,5 @@
 package io.stowage.cli.command;
 
-import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.admin.images.ImportedClaim;
-
 import io.stowage.admin.Cluster;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
@@ -12,6 +9,7 @@ import io.stowage.admin.backup.BackupOperations;
 import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.RestoreOperations;
 import io.stowage.admin.backup.RestoredClaims;
+import io.stowage.admin.images.ImportedClaim;
 import io.stowage.backup.Repository;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.output.BackupViews;
@@ -20,6 +18,7 @@ import io.stowage.crds.BackupPlace;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreSpec;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
@@ -81,7 +80,8 @@ final class RestoreCommands {
         }
 
         Optional<ImportedClaim> forImport(BlockVolumeSpec spec) {
-            return Optional.of(new ImportedClaim(claim, classFor(spec.replicas(), spec.parity()), block, readWriteMany)).filter(_ -> given());
+            return Optional.of(new ImportedClaim(claim, classFor(spec.replicas(), spec.parity()), block, readWriteMany))
+                    .filter(_ -> given());
         }
 
         private String classFor(BackupRestore restore) {
@@ -89,7 +89,9 @@ final class RestoreCommands {
         }
 
         private String classFor(int replicas, String parity) {
-            return storageClass.isEmpty() ? "stowage-" + (parity.isEmpty() ? replicas : parity.replace('+', '-')) : storageClass;
+            return storageClass.isEmpty()
+                    ? "stowage-" + (parity.isEmpty() ? replicas : parity.replace('+', '-'))
+                    : storageClass;
         }
     }
 

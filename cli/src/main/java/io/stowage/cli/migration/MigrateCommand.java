@@ -1,24 +1,23 @@
 package io.stowage.cli.migration;
 
-import io.stowage.admin.migration.QualifiedClaim;
-import io.stowage.admin.Waiter;
-import io.stowage.resources.StoreException;
-import io.stowage.admin.migration.MigrationResult;
-import java.time.Duration;
-import java.io.PrintWriter;
-import io.stowage.admin.migration.MigrationRequest;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.Callable;
-import io.stowage.admin.KubernetesCluster;
-import io.stowage.cli.output.TerminalProgress;
-import io.stowage.admin.migration.Migrations;
 import io.stowage.admin.Cluster;
-import io.stowage.cli.option.RootOptions;
 import io.stowage.admin.ErrorKind;
-import io.stowage.cli.option.SizeConverter;
+import io.stowage.admin.KubernetesCluster;
 import io.stowage.admin.UserError;
+import io.stowage.admin.Waiter;
+import io.stowage.admin.migration.MigrationRequest;
+import io.stowage.admin.migration.MigrationResult;
+import io.stowage.admin.migration.Migrations;
+import io.stowage.admin.migration.QualifiedClaim;
 import io.stowage.cli.option.DurationConverter;
-
+import io.stowage.cli.option.RootOptions;
+import io.stowage.cli.option.SizeConverter;
+import io.stowage.cli.output.TerminalProgress;
+import io.stowage.resources.StoreException;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -48,7 +47,10 @@ public final class MigrateCommand implements Callable<Integer> {
             description = "The size of the new volume. Default: the old one's capacity.")
     private @Nullable Long sizeBytes;
 
-    @Option(names = "--node", paramLabel = "NODE", description = "Where to copy. Default: any node that can use both volumes.")
+    @Option(
+            names = "--node",
+            paramLabel = "NODE",
+            description = "Where to copy. Default: any node that can use both volumes.")
     private String node = "";
 
     @Option(names = "--dry-run", description = "Only check whether the claim can move.")
@@ -86,7 +88,8 @@ public final class MigrateCommand implements Callable<Integer> {
 
     private void checkUsage() {
         if (rollback && (dryRun || sizeBytes != null || !node.isEmpty())) {
-            throw new ParameterException(spec.commandLine(), "--rollback goes with none of --dry-run, --size and --node");
+            throw new ParameterException(
+                    spec.commandLine(), "--rollback goes with none of --dry-run, --size and --node");
         }
         if (!rollback && storageClass.isEmpty()) {
             throw new ParameterException(spec.commandLine(), "Missing required option: '--to=CLASS'");
@@ -97,7 +100,8 @@ public final class MigrateCommand implements Callable<Integer> {
         RootOptions root = RootOptions.of(spec);
         if (root.localDir().isPresent()) {
             throw new UserError(
-                    ErrorKind.INVALID, "a local cluster has no claims to migrate; 'stowage volume import' takes an image");
+                    ErrorKind.INVALID,
+                    "a local cluster has no claims to migrate; 'stowage volume import' takes an image");
         }
         return root.cluster().orElseGet(KubernetesCluster::connect);
     }
@@ -111,19 +115,21 @@ public final class MigrateCommand implements Callable<Integer> {
                 if (rollback) {
                     yield state;
                 }
-                throw new UserError((failure.isEmpty() ? "finished an earlier rollback; repeat the command to migrate" : failure)
-                        + "\nRolled back: " + state);
+                throw new UserError(
+                        (failure.isEmpty() ? "finished an earlier rollback; repeat the command to migrate" : failure)
+                                + "\nRolled back: " + state);
             }
             case MigrationResult.Moved(String oldVolume, String newVolume, String claimClass) -> {
                 if (!claimClass.equals(storageClass)) {
-                    spec.commandLine().getErr().println("warning: another controller made the claim anew, so it names the class '"
-                            + claimClass + "'. It has the new volume all the same");
+                    spec.commandLine()
+                            .getErr()
+                            .println("warning: another controller made the claim anew, so it names the class '"
+                                    + claimClass + "'. It has the new volume all the same");
                 }
                 yield """
                     the claim %s has moved to %s, volume %s
                     Its old volume is kept. Once you have checked the data, have its driver delete it with:
-                      kubectl patch pv %s -p '{"spec":{"persistentVolumeReclaimPolicy":"Delete"}}'"""
-                        .formatted(claim, storageClass, newVolume, oldVolume);
+                      kubectl patch pv %s -p '{"spec":{"persistentVolumeReclaimPolicy":"Delete"}}'""".formatted(claim, storageClass, newVolume, oldVolume);
             }
         };
     }

@@ -37,6 +37,11 @@ final class ControlPlane implements AutoCloseable {
         return new ControlPlane(dir, List.of(), "24h");
     }
 
+    /** For a test that binds volumes anew many times, and would wait 15 s for each. */
+    static ControlPlane bindingQuickly(Path dir) {
+        return new ControlPlane(dir, List.of("env", "CONTROL_PLANE_BINDER_PERIOD=1s"));
+    }
+
     private ControlPlane(Path dir, List<Object> entrance, String nodeGrace) {
         this.dir = dir;
         this.entrance = entrance;

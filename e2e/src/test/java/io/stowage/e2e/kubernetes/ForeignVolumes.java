@@ -44,6 +44,7 @@ final class ForeignVolumes {
               volumeMode: MODE
               storageClassName: foreign
               persistentVolumeReclaimPolicy: Delete
+              claimRef: {namespace: %3$s, name: NAME}
               local: {path: "%s"}
               nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%s]}]}]}}
             ---

@@ -1,19 +1,18 @@
 package io.stowage.e2e.kubernetes;
 
-import io.stowage.e2e.fixture.Exec;
-import java.nio.file.Path;
-import io.fabric8.kubernetes.api.model.Pod;
-import java.util.concurrent.ConcurrentHashMap;
 import io.fabric8.kubernetes.api.model.Container;
-import java.nio.file.Files;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import java.util.Map;
-import java.util.function.Function;
-import java.util.List;
-import java.util.Optional;
-import io.fabric8.kubernetes.client.KubernetesClient;
-
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Volume;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.stowage.e2e.fixture.Exec;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
 /** Runs the pods of migrations for {@link FakeKubelets}. A Stowage volume is a directory or a file of this machine. */
 final class HostCopyPods {
@@ -38,7 +37,8 @@ final class HostCopyPods {
         }
         String fresh = volumeOf(pod, "new").getMetadata().getName();
         return client.storage().v1().volumeAttachments().list().getItems().stream()
-                .filter(attachment -> fresh.equals(attachment.getSpec().getSource().getPersistentVolumeName()))
+                .filter(attachment ->
+                        fresh.equals(attachment.getSpec().getSource().getPersistentVolumeName()))
                 .filter(attachment -> attachment.getStatus().getAttached())
                 .findFirst()
                 .map(_ -> statusByPod.computeIfAbsent(pod.getMetadata().getUid(), _ -> run(pod)));
@@ -50,15 +50,22 @@ final class HostCopyPods {
         return Optional.ofNullable(interference.remove(key))
                 .flatMap(action -> action.apply(pod))
                 .orElseGet(() -> {
-                    Exec.Result result = Exec.of(container.getCommand().stream().map(word -> word.replace("$$", "$")).toArray())
+                    Exec.Result result = Exec.of(container.getCommand().stream()
+                                    .map(word -> word.replace("$$", "$"))
+                                    .toArray())
                             .args(container.getArgs().stream()
-                                    .map(word -> word.startsWith("/volumes/") ? pathOf(pod, word.substring("/volumes/".length())) : word)
+                                    .map(word -> word.startsWith("/volumes/")
+                                            ? pathOf(pod, word.substring("/volumes/".length()))
+                                            : word)
                                     .toArray())
                             .run();
                     Map<String, Object> end = Map.of("exitCode", result.status(), "message", result.err());
-                    return client.getKubernetesSerialization().asJson(Map.of(
-                            "phase", result.status() == 0 ? "Succeeded" : "Failed",
-                            "containerStatuses", List.of(Map.of("name", container.getName(), "state", Map.of("terminated", end)))));
+                    return client.getKubernetesSerialization()
+                            .asJson(Map.of(
+                                    "phase",
+                                    result.status() == 0 ? "Succeeded" : "Failed",
+                                    "containerStatuses",
+                                    List.of(Map.of("name", container.getName(), "state", Map.of("terminated", end)))));
                 });
     }
 
@@ -75,18 +82,35 @@ final class HostCopyPods {
         if (!Files.exists(path)) {
             String make = volume.getSpec().getVolumeMode().equals("Filesystem")
                     ? "mkdir -p \"$0/lost+found\""
-                    : volume.getSpec().getCsi().getNodeStageSecretRef() == null ? "truncate -s $1 \"$0\"" : "head -c $1 /dev/urandom >\"$0\"";
-            Exec.of("bash", "-c", make, path, volume.getSpec().getCapacity().get("storage").getNumericalAmount().longValue()).ok();
+                    : volume.getSpec().getCsi().getNodeStageSecretRef() == null
+                            ? "truncate -s $1 \"$0\""
+                            : "head -c $1 /dev/urandom >\"$0\"";
+            Exec.of(
+                            "bash",
+                            "-c",
+                            make,
+                            path,
+                            volume.getSpec()
+                                    .getCapacity()
+                                    .get("storage")
+                                    .getNumericalAmount()
+                                    .longValue())
+                    .ok();
         }
         return path;
     }
 
     private PersistentVolume volumeOf(Pod pod, String side) {
-        Volume used = pod.getSpec().getVolumes().stream().filter(volume -> volume.getName().equals(side)).findFirst().orElseThrow();
+        Volume used = pod.getSpec().getVolumes().stream()
+                .filter(volume -> volume.getName().equals(side))
+                .findFirst()
+                .orElseThrow();
         String name = client.persistentVolumeClaims()
                 .inNamespace(pod.getMetadata().getNamespace())
                 .withName(used.getPersistentVolumeClaim().getClaimName())
-                .require().getSpec().getVolumeName();
+                .require()
+                .getSpec()
+                .getVolumeName();
         return client.persistentVolumes().withName(name).require();
     }
 }

@@ -1,42 +1,44 @@
 package io.stowage.e2e.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import io.stowage.admin.Waiter;
-import org.junit.jupiter.api.io.TempDir;
-import io.stowage.e2e.fixture.Tags;
-import io.stowage.admin.migration.MigrationResult;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.nio.file.Files;
-import io.stowage.admin.Progress;
-import org.junit.jupiter.api.AfterAll;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
-import java.util.List;
-import io.fabric8.kubernetes.api.model.SecretReference;
-import java.io.UncheckedIOException;
-import io.stowage.admin.migration.Migrations;
-import org.junit.jupiter.api.BeforeAll;
-import io.stowage.e2e.fixture.Exec;
-import java.util.stream.Stream;
-import io.stowage.admin.migration.MigrationRequest;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
-import java.util.function.UnaryOperator;
-import java.util.Optional;
-import io.stowage.admin.KubernetesCluster;
-import java.util.function.Consumer;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import io.stowage.admin.migration.QualifiedClaim;
-import io.stowage.e2e.fixture.InProcess;
-import io.fabric8.kubernetes.api.model.PersistentVolume;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.io.RandomAccessFile;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
+import io.fabric8.kubernetes.api.model.SecretReference;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.stowage.admin.KubernetesCluster;
+import io.stowage.admin.Progress;
+import io.stowage.admin.Waiter;
+import io.stowage.admin.migration.MigrationRequest;
+import io.stowage.admin.migration.MigrationResult;
+import io.stowage.admin.migration.Migrations;
+import io.stowage.admin.migration.QualifiedClaim;
+import io.stowage.crds.BackupMarks;
+import io.stowage.crds.Names;
+import io.stowage.e2e.fixture.Exec;
+import io.stowage.e2e.fixture.InProcess;
+import io.stowage.e2e.fixture.Tags;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Gatherers;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Migrations against the real binder, scheduler and controllers. The copy's real script runs on this machine. */
 @Tag(Tags.KUBERNETES)
@@ -103,7 +105,7 @@ class MigrationTest {
 
     @BeforeAll
     static void start() {
-        plane = new ControlPlane(dir.resolve("plane"));
+        plane = ControlPlane.bindingQuickly(dir.resolve("plane"));
         client = plane.client();
         stowage = new Installation(plane, dir, 1, 1);
         stowage.install("2Gi", "--set", "drainGuard=false");
@@ -137,26 +139,54 @@ class MigrationTest {
         assertThat(claimOf(old).getMetadata().getAnnotations()).containsEntry("note", "kept");
         assertThat(claimOf(old).getSpec().getStorageClassName()).isEqualTo(CLASS);
         assertThat(oldVolume(old).getSpec().getClaimRef().getUid()).isEqualTo(uid);
-        assertThat(Exec.of("du", "-k", pods.pathOf(fresh).resolve("sparse")).ok()).matches("\\d{1,2}\\s.*");
-        assertThat(command("volume", "list").ok()).contains("shop/orders");
+        assertThat(Exec.of("du", "-k", pods.pathOf(fresh).resolve("sparse")).ok())
+                .matches("\\d{1,2}\\s.*");
+        Wait.on("the volume to name its claim")
+                .until(
+                        () -> plane.store()
+                                .volumes()
+                                .get(fresh.getMetadata().getName())
+                                .orElseThrow(),
+                        volume -> Names.annotation(volume, BackupMarks.CLAIM).equals("shop/orders"));
         assertThat(command("migrate", "shop/orders", "--to", CLASS).ok()).contains("already");
+
+        // The manual's way back.
+        plane.kubectl("patch", "pv/orders", "-p", "{\"spec\":{\"claimRef\":{\"uid\":null}}}")
+                .ok();
+        plane.kubectl("delete", "pvc/orders", "-n", SHOP).ok();
+        plane.kubectl("apply", "-n", SHOP, "-f", "-")
+                .input(Workloads.claim("orders", "foreign"))
+                .ok();
+        assertThat(volumeOf(bound(old)).getMetadata().getName()).isEqualTo("orders");
     }
 
     @Test
+    @Tag(Tags.SLOW)
     void everyStepBeforeTheSwapRollsBack() {
         List<String> lastMoves = List.of(
-                "to Retain", "holding", "closed", "reserved the old", "-old", "-new", "-copy", "copied", "-verify", "new volume's reclaim policy");
+                "to Retain",
+                "holding",
+                "closed",
+                "reserved the old",
+                "-old",
+                "-new",
+                "-copy",
+                "copied",
+                "-verify",
+                "new volume's reclaim policy");
         List<Old> all = IntStream.range(0, lastMoves.size())
                 .mapToObj(index -> files(SHOP, "back-" + index, UnaryOperator.identity()))
                 .toList();
-        IntStream.range(0, all.size()).boxed()
+        IntStream.range(0, all.size())
+                .boxed()
                 .gather(Gatherers.mapConcurrent(all.size(), index -> {
                     runUntil(all.get(index), lastMoves.get(index));
                     while (true) {
                         try {
                             return migrations(_ -> {
-                                throw new Death();
-                            }).rollBack(all.get(index).claim());
+                                        throw new Death();
+                                    })
+                                    .rollBack(all.get(index).claim());
                         } catch (Death _) {
                             // The next command goes on with the rollback.
                         }
@@ -182,17 +212,21 @@ class MigrationTest {
         assertThat(result.ok()).contains("has moved", "kubectl patch pv data-db-0");
         assertThat(result.err()).contains("names the class 'stowage-2'");
         assertMoved(old);
-        Wait.on("the pod").until(() -> client.pods().inNamespace("default").withName("db-0").get() != null);
+        Wait.on("the pod")
+                .until(() ->
+                        client.pods().inNamespace("default").withName("db-0").get() != null);
         assertThat(command("migrate", old.claim(), "--to", "xfs").refusal())
                 .contains("used by the pod db-0", "do not scale the StatefulSet db down yet");
     }
 
     @Test
+    @Tag(Tags.SLOW)
     void aPodThatComesInTimeStopsTheMigrationAndALaterOneWaits() {
         Old old = files("default", "raced", UnaryOperator.identity());
         runUntil(old, "holding");
         plane.apply(Workloads.pod("raced", NODE));
-        assertThat(command("migrate", old.claim(), "--to", CLASS).refusal()).contains("used by the pod raced", "Rolled back");
+        assertThat(command("migrate", old.claim(), "--to", CLASS).refusal())
+                .contains("used by the pod raced", "Rolled back");
         assertRolledBack(old);
         plane.kubectl("delete", "pod/raced").ok();
 
@@ -208,10 +242,18 @@ class MigrationTest {
         Old before = files("default", "late", UnaryOperator.identity());
         runUntil(before, "holding");
         plane.apply(Workloads.pod("late", NODE));
-        Wait.on("a node").until(() -> client.pods().inNamespace("default").withName("late").require().getSpec().getNodeName() != null);
+        Wait.on("a node")
+                .until(() -> client.pods()
+                                .inNamespace("default")
+                                .withName("late")
+                                .require()
+                                .getSpec()
+                                .getNodeName()
+                        != null);
         // The command's deletion, had the pod come just after its look at the pods.
         plane.kubectl("delete", "pvc/late", "--wait=false").ok();
-        assertThat(command("migrate", before.claim(), "--to", CLASS, "--timeout=1s").refusal())
+        assertThat(command("migrate", before.claim(), "--to", CLASS, "--timeout=1s")
+                        .refusal())
                 .contains("used by the pod late", "Repeat the command");
         Files.writeString(before.path().resolve("last words"), "written late");
         plane.kubectl("delete", "pod/late").ok();
@@ -225,15 +267,23 @@ class MigrationTest {
         Old old = files(SHOP, "rot", UnaryOperator.identity());
         String damage = "printf X | dd of=\"$1/link\" conv=notrunc && touch -r \"$0/link\" \"$1/link\"";
         pods.interfere("shop/rot", "verify", pod -> {
-            Exec.of("bash", "-c", damage.replace("X", "rotten"), old.path(), pods.pathOf(pod, "new")).ok();
+            Exec.of("bash", "-c", damage.replace("X", "rotten"), old.path(), pods.pathOf(pod, "new"))
+                    .ok();
             return Optional.empty();
         });
-        assertThat(command("migrate", old.claim(), "--to", CLASS).refusal()).contains("the copy differs", "Rolled back");
+        assertThat(command("migrate", old.claim(), "--to", CLASS).refusal())
+                .contains("the copy differs", "Rolled back");
         assertRolledBack(old);
 
         // As after a power cut: the file has its size and its time, but other data.
         pods.interfere("shop/rot", "copy", pod -> {
-            Exec.of("bash", "-c", "cp -a \"$0/.\" \"$1\" && " + damage.replace("X", "torn up"), old.path(), pods.pathOf(pod, "new")).ok();
+            Exec.of(
+                            "bash",
+                            "-c",
+                            "cp -a \"$0/.\" \"$1\" && " + damage.replace("X", "torn up"),
+                            old.path(),
+                            pods.pathOf(pod, "new"))
+                    .ok();
             return Optional.of("{\"phase\": \"Failed\", \"reason\": \"Evicted\", \"message\": \"no memory\"}");
         });
         Exec.Result result = command("migrate", old.claim(), "--to", CLASS);
@@ -243,6 +293,7 @@ class MigrationTest {
     }
 
     @Test
+    @Tag(Tags.SLOW)
     void aDeviceMovesToAClassWithASecretForEachClaim() throws IOException {
         Path device = dir.resolve("device");
         try (var file = new RandomAccessFile(device.toFile(), "rw")) {
@@ -252,64 +303,110 @@ class MigrationTest {
         }
         plane.apply(ForeignVolumes.local(SHOP, "device", device, NODE, "Block"));
         Old old = bound(new Old(new QualifiedClaim(SHOP, "device"), device, ""));
-        assertThat(command("migrate", "shop/device", "--to", "encrypted").refusal()).contains("Secret shop/device-key");
-        assertThat(command("migrate", "shop/device", "--to", CLASS, "--size=16Mi").refusal()).contains("cannot shrink");
-        client.secrets().inNamespace(SHOP).resource(new SecretBuilder()
-                .withNewMetadata().withName("device-key")
-                .addNewOwnerReference().withApiVersion("v1").withKind("PersistentVolumeClaim").withName("device").withUid(claimOf(old).getMetadata().getUid()).endOwnerReference()
-                .endMetadata().build()).create();
+        assertThat(command("migrate", "shop/device", "--to", "encrypted").refusal())
+                .contains("Secret shop/device-key");
+        assertThat(command("migrate", "shop/device", "--to", CLASS, "--size=16Mi")
+                        .refusal())
+                .contains("cannot shrink");
+        client.secrets()
+                .inNamespace(SHOP)
+                .resource(new SecretBuilder()
+                        .withNewMetadata()
+                        .withName("device-key")
+                        .addNewOwnerReference()
+                        .withApiVersion("v1")
+                        .withKind("PersistentVolumeClaim")
+                        .withName("device")
+                        .withUid(claimOf(old).getMetadata().getUid())
+                        .endOwnerReference()
+                        .endMetadata()
+                        .build())
+                .create();
 
         command("migrate", "shop/device", "--to", "encrypted").ok();
         PersistentVolume fresh = volumeOf(old);
         assertThat(pods.pathOf(fresh)).hasSameBinaryContentAs(device);
         assertThat(fresh.getSpec().getStorageClassName()).isEqualTo("encrypted");
         assertThat(fresh.getSpec().getCsi().getNodeStageSecretRef()).isEqualTo(new SecretReference("device-key", SHOP));
-        assertThat(client.secrets().inNamespace(SHOP).withName("device-key").get()).as("what the old claim owned").isNotNull();
+        assertThat(client.secrets().inNamespace(SHOP).withName("device-key").get())
+                .as("what the old claim owned")
+                .isNotNull();
         awaitNoHelpers(old);
     }
 
     @Test
+    @Tag(Tags.SLOW)
     void aSharedClaimStaysSharedWithinAFullQuota() {
         plane.apply("""
             {apiVersion: v1, kind: Namespace, metadata: {name: tight}}
             ---
             {apiVersion: v1, kind: ResourceQuota, metadata: {name: one, namespace: tight}, spec: {hard: {persistentvolumeclaims: 1}}}
             """);
-        Wait.on("the quota").untilAsserted(() -> assertThat(client.resourceQuotas().inNamespace("tight").withName("one").require().getStatus().getUsed()).isNotEmpty());
+        Wait.on("the quota")
+                .untilAsserted(() -> assertThat(client.resourceQuotas()
+                                .inNamespace("tight")
+                                .withName("one")
+                                .require()
+                                .getStatus()
+                                .getUsed())
+                        .isNotEmpty());
         Old old = files("tight", "shared", manifest -> manifest.replace("ReadWriteOnce", "ReadWriteMany"));
         assertThat(command("migrate", old.claim(), "--to", "xfs").refusal()).contains("needs ext4");
 
         command("migrate", old.claim(), "--to", CLASS, "--size=48Mi").ok();
         assertThat(assertMoved(old).getSpec().getAccessModes()).containsExactly("ReadWriteMany");
-        assertThat(claimOf(old).getStatus().getCapacity().get("storage").getNumericalAmount().longValue()).isEqualTo(48 << 20);
+        assertThat(claimOf(old)
+                        .getStatus()
+                        .getCapacity()
+                        .get("storage")
+                        .getNumericalAmount()
+                        .longValue())
+                .isEqualTo(48 << 20);
     }
 
     @Test
     void theChecksChangeNothing() {
         Old old = files(SHOP, "checked", UnaryOperator.identity());
         files(SHOP, "far", manifest -> manifest.replace(NODE, "bare"));
-        files(SHOP, "somewhere", manifest -> manifest.replace("local: {", "hostPath: {").replaceAll("  nodeAffinity.*\n", ""));
+        files(
+                SHOP,
+                "somewhere",
+                manifest -> manifest.replace("local: {", "hostPath: {").replaceAll("  nodeAffinity.*\n", ""));
         plane.apply(Workloads.claim("unbound", "foreign"));
         String version = oldVolume(old).getMetadata().getResourceVersion();
 
         assertThat(command("migrate", "checked", "--to", CLASS).refusal()).contains("NAMESPACE/NAME");
         assertThat(command("migrate", "shop/none", "--to", CLASS).refusal()).contains("there is no claim shop/none");
-        assertThat(command("migrate", "default/unbound", "--to", CLASS).refusal()).contains("is not bound");
-        assertThat(command("migrate", "shop/checked", "--to", "foreign").refusal()).contains("no StorageClass 'foreign'", CLASS);
+        assertThat(command("migrate", "default/unbound", "--to", CLASS).refusal())
+                .contains("is not bound");
+        assertThat(command("migrate", "shop/checked", "--to", "foreign").refusal())
+                .contains("no StorageClass 'foreign'", CLASS);
         assertThat(command("migrate", "shop/checked", "--rollback").refusal()).contains("no migration");
         assertThat(command("migrate", "shop/far", "--to", CLASS).refusal()).contains("runs Stowage's node plugin");
-        assertThat(command("migrate", "shop/somewhere", "--to", CLASS).refusal()).contains("pass --node");
-        assertThat(command("migrate", "shop/somewhere", "--to", CLASS, "--node", NODE, "--dry-run").ok()).contains("can move");
-        Wait.on("the room to be known").untilAsserted(() -> assertThat(
-                command("migrate", "shop/checked", "--to", CLASS, "--size=1Ti", "--dry-run").err()).contains("has room for"));
-        plane.kubectl("label", "namespace/stowage", "pod-security.kubernetes.io/enforce=baseline").ok();
+        assertThat(command("migrate", "shop/somewhere", "--to", CLASS).refusal())
+                .contains("pass --node");
+        assertThat(command("migrate", "shop/somewhere", "--to", CLASS, "--node", NODE, "--dry-run")
+                        .ok())
+                .contains("can move");
+        Wait.on("the room to be known")
+                .untilAsserted(
+                        () -> assertThat(command("migrate", "shop/checked", "--to", CLASS, "--size=1Ti", "--dry-run")
+                                        .err())
+                                .contains("has room for"));
+        plane.kubectl("label", "namespace/stowage", "pod-security.kubernetes.io/enforce=baseline")
+                .ok();
         try {
-            Wait.on("Pod Security").untilAsserted(() -> assertThat(
-                    command("migrate", "shop/checked", "--to", CLASS, "--dry-run").err()).contains("violates PodSecurity"));
+            Wait.on("Pod Security")
+                    .untilAsserted(() -> assertThat(command("migrate", "shop/checked", "--to", CLASS, "--dry-run")
+                                    .err())
+                            .contains("violates PodSecurity"));
         } finally {
-            plane.kubectl("label", "namespace/stowage", "pod-security.kubernetes.io/enforce-").ok();
+            plane.kubectl("label", "namespace/stowage", "pod-security.kubernetes.io/enforce-")
+                    .ok();
         }
-        Wait.on("the check to pass").untilAsserted(() -> command("migrate", "shop/checked", "--to", CLASS, "--dry-run").ok());
+        Wait.on("the check to pass")
+                .untilAsserted(() -> command("migrate", "shop/checked", "--to", CLASS, "--dry-run")
+                        .ok());
         assertThat(oldVolume(old).getMetadata().getResourceVersion()).isEqualTo(version);
     }
 
@@ -318,7 +415,8 @@ class MigrationTest {
         Old old = files(SHOP, "twice", UnaryOperator.identity());
         Migrations first = migrations(move -> {
             if (move.endsWith("-old")) {
-                assertThat(command("migrate", old.claim(), "--to", "xfs").refusal()).contains("on its way to " + CLASS);
+                assertThat(command("migrate", old.claim(), "--to", "xfs").refusal())
+                        .contains("on its way to " + CLASS);
                 runUntil(old, "-new");
             }
         });
@@ -329,13 +427,15 @@ class MigrationTest {
 
     private static Old files(String namespace, String name, UnaryOperator<String> edit) {
         Path path = dir.resolve("old-" + name);
-        Exec.of("bash", "-ec", "mkdir \"$1\"\n" + ForeignVolumes.PLANT, "plant", path).ok();
+        Exec.of("bash", "-ec", "mkdir \"$1\"\n" + ForeignVolumes.PLANT, "plant", path)
+                .ok();
         try {
             Files.setAttribute(path.resolve("program"), "user:colour", new byte[] {'r', 0, 'd'});
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        client.resourceList(edit.apply(ForeignVolumes.local(namespace, name, path, NODE, "Filesystem"))).create();
+        client.resourceList(edit.apply(ForeignVolumes.local(namespace, name, path, NODE, "Filesystem")))
+                .create();
         return bound(new Old(new QualifiedClaim(namespace, name), path, fingerprint(path)));
     }
 
@@ -345,15 +445,18 @@ class MigrationTest {
     }
 
     private static String fingerprint(Path path) {
-        return Exec.of("bash", "-ec", ForeignVolumes.FINGERPRINT, "fingerprint", path).ok();
+        return Exec.of("bash", "-ec", ForeignVolumes.FINGERPRINT, "fingerprint", path)
+                .ok();
     }
 
     private static Exec.Result command(Object... args) {
-        return InProcess.onKubernetes(plane.kubeconfig(), Stream.of(args).map(String::valueOf).toArray(String[]::new));
+        return InProcess.onKubernetes(
+                plane.kubeconfig(), Stream.of(args).map(String::valueOf).toArray(String[]::new));
     }
 
     private static Migrations migrations(Consumer<String> moves) {
-        return new Migrations(new KubernetesCluster(plane.store()), new Waiter(Duration.ofMinutes(3), Progress.silent()), moves);
+        return new Migrations(
+                new KubernetesCluster(plane.store()), new Waiter(Duration.ofMinutes(3), Progress.silent()), moves);
     }
 
     private static MigrationRequest request(Old old) {
@@ -364,8 +467,9 @@ class MigrationTest {
     private static boolean dies(Old old, Consumer<String> moves) {
         try {
             MigrationResult result = migrations(moves.andThen(_ -> {
-                throw new Death();
-            })).migrate(request(old));
+                        throw new Death();
+                    }))
+                    .migrate(request(old));
             assertThat(result).isInstanceOf(MigrationResult.Moved.class);
             return false;
         } catch (Death _) {
@@ -400,28 +504,48 @@ class MigrationTest {
         assertThat(claimOf(old).getSpec().getStorageClassName()).isEqualTo("foreign");
         assertThat(fingerprint(old.path())).isEqualTo(old.fingerprint());
         awaitNoHelpers(old);
-        Wait.on("the copy to be freed").untilAsserted(() -> assertThat(client.persistentVolumes().list().getItems())
-                .noneMatch(volume -> volume.getSpec().getClaimRef().getNamespace().equals(ControlPlane.NAMESPACE)));
+        Wait.on("the copy to be freed")
+                .untilAsserted(() -> assertThat(
+                                client.persistentVolumes().list().getItems())
+                        .noneMatch(volume ->
+                                volume.getSpec().getClaimRef().getNamespace().equals(ControlPlane.NAMESPACE)));
     }
 
     private static void awaitNoHelpers(Old old) {
         assertThat(oldVolume(old).getMetadata().getLabels()).isEmpty();
-        Wait.on("the helpers to go").untilAsserted(() -> assertThat(Stream.of(
-                client.pods().inAnyNamespace().withLabel("stowage.io/migration").list(),
-                client.persistentVolumeClaims().inAnyNamespace().withLabel("stowage.io/migration").list(),
-                client.storage().v1().storageClasses().withLabel("stowage.io/migration").list()))
-                .allMatch(list -> list.getItems().isEmpty()));
+        Wait.on("the helpers to go")
+                .untilAsserted(() -> assertThat(Stream.of(
+                                client.pods()
+                                        .inAnyNamespace()
+                                        .withLabel("stowage.io/migration")
+                                        .list(),
+                                client.persistentVolumeClaims()
+                                        .inAnyNamespace()
+                                        .withLabel("stowage.io/migration")
+                                        .list(),
+                                client.storage()
+                                        .v1()
+                                        .storageClasses()
+                                        .withLabel("stowage.io/migration")
+                                        .list()))
+                        .allMatch(list -> list.getItems().isEmpty()));
     }
 
     private static PersistentVolumeClaim claimOf(Old old) {
-        return client.persistentVolumeClaims().inNamespace(old.claim().namespace()).withName(old.claim().name()).require();
+        return client.persistentVolumeClaims()
+                .inNamespace(old.claim().namespace())
+                .withName(old.claim().name())
+                .require();
     }
 
     private static PersistentVolume volumeOf(Old old) {
         PersistentVolumeClaim claim = claimOf(old);
         assertThat(claim.getStatus().getPhase()).isEqualTo("Bound");
-        PersistentVolume volume = client.persistentVolumes().withName(claim.getSpec().getVolumeName()).require();
-        assertThat(volume.getSpec().getClaimRef().getUid()).isEqualTo(claim.getMetadata().getUid());
+        PersistentVolume volume = client.persistentVolumes()
+                .withName(claim.getSpec().getVolumeName())
+                .require();
+        assertThat(volume.getSpec().getClaimRef().getUid())
+                .isEqualTo(claim.getMetadata().getUid());
         return volume;
     }
 

@@ -90,6 +90,7 @@ final class StandInSidecars implements AutoCloseable {
             for (var volume : client.persistentVolumes().list().getItems()) {
                 if (DRIVER.equals(annotation(volume, PROVISIONED_BY))
                         && volume.getStatus().getPhase().equals("Released")
+                        && volume.getSpec().getPersistentVolumeReclaimPolicy().equals("Delete")
                         && !attached.contains(volume.getMetadata().getName())) {
                     work(volume, () -> delete(volume));
                 }

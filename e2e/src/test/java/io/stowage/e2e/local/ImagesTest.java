@@ -1,25 +1,27 @@
 package io.stowage.e2e.local;
 
-import org.junit.jupiter.api.io.TempDir;
-import io.stowage.e2e.fixture.Repo;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.nio.file.Files;
-import io.stowage.e2e.fixture.TestCluster;
-import org.junit.jupiter.api.AfterAll;
-import java.util.List;
-import io.stowage.e2e.fixture.Wait;
-import org.junit.jupiter.api.BeforeAll;
-import io.stowage.e2e.fixture.Exec;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.AfterEach;
-import java.util.Random;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stowage.e2e.fixture.Exec;
+import io.stowage.e2e.fixture.Repo;
+import io.stowage.e2e.fixture.Tags;
+import io.stowage.e2e.fixture.TestCluster;
+import io.stowage.e2e.fixture.Wait;
+import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code volume import} and {@code volume export} on a local cluster. */
 class ImagesTest {
@@ -66,13 +68,29 @@ class ImagesTest {
     }
 
     @Test
-    void pipesWorkAlsoWhenTheyPauseForLongerThanTheTimeout() throws IOException {
+    void anImagePassesThroughPipes() throws IOException {
         Path image = image("piped.raw", 32 * MIB);
-        pipeline("{ head -c 3000000 \"$1\"; sleep 7; tail -c +3000001 \"$1\"; } | stowage volume import piped - --size 32Mi --timeout 5s", image).ok();
+        pipeline("cat \"$1\" | stowage volume import piped - --size 32Mi --replicas 1", image)
+                .ok();
         pipeline("stowage volume export piped - | cmp - \"$1\"", image).ok();
+    }
 
-        assertThat(pipeline("stowage volume export piped - | head -c 1", image).refusal()).contains("Broken pipe");
-        assertThat(pipeline("stowage volume import long <(cat \"$1\") --size 8Mi", image).refusal()).contains("has more than 8Mi");
+    @Test
+    @Tag(Tags.SLOW)
+    void aPipeMayPauseForLongerThanTheTimeoutButNotBreakOrOverflow() throws IOException {
+        Path image = image("paused.raw", 32 * MIB);
+        pipeline(
+                        "{ head -c 3000000 \"$1\"; sleep 25; tail -c +3000001 \"$1\"; } | stowage volume import paused - --size 32Mi --timeout 20s",
+                        image)
+                .ok();
+        pipeline("stowage volume export paused /dev/stdout | cmp - \"$1\"", image)
+                .ok();
+
+        assertThat(pipeline("stowage volume export paused - | head -c 1", image).refusal())
+                .contains("Broken pipe");
+        assertThat(pipeline("stowage volume import long <(cat \"$1\") --size 8Mi", image)
+                        .refusal())
+                .contains("has more than 8Mi");
         assertThat(cluster.call("volume", "list").ok()).doesNotContain("long");
     }
 
@@ -86,22 +104,32 @@ class ImagesTest {
         String url = cluster.attach("clone", "node-1");
 
         Path exported = Files.writeString(dir.resolve("taken.out"), "precious");
-        assertThat(cluster.call("volume", "export", "clone", exported).refusal()).contains("already exists", "--force");
-        assertThat(cluster.call("volume", "export", "none", exported, "--force").refusal()).contains("no volume none");
+        assertThat(cluster.call("volume", "export", "clone", exported).refusal())
+                .contains("already exists", "--force");
+        assertThat(cluster.call("volume", "export", "none", exported, "--force").refusal())
+                .contains("no volume none");
         assertThat(exported).hasContent("precious");
         cluster.call("volume", "export", "clone", exported, "--force").ok();
         assertThat(exported).hasSameBinaryContentAs(image);
         assertThat(cluster.attach("clone", "node-1")).isEqualTo(url);
-        cluster.call("volume", "export", "--snapshot", "then", dir.resolve("then.out")).ok();
+        cluster.call("volume", "export", "--snapshot", "then", dir.resolve("then.out"))
+                .ok();
         assertThat(dir.resolve("then.out")).hasSameBinaryContentAs(image);
     }
 
     @Test
+    @Tag(Tags.SLOW)
     void anInterruptedImportLeavesNoVolumeAndAKilledOneIsToldApart() throws IOException {
         Path image = image("slow.raw", 32 * MIB);
         for (boolean killed : List.of(false, true)) {
-            try (Exec.Running slow = cluster.stowage("volume", "import", "slow", image, "--replicas=1", "--iops-limit=10").start()) {
-                Wait.until("the import to begin", () -> cluster.call("volume", "get", "slow", "-o", "json").out(), json -> json.contains("\"attachment\""));
+            try (Exec.Running slow = cluster.stowage(
+                            "volume", "import", "slow", image, "--replicas=1", "--iops-limit=10")
+                    .start()) {
+                Wait.until(
+                        "the import to begin",
+                        () -> cluster.call("volume", "get", "slow", "-o", "json")
+                                .out(),
+                        json -> json.contains("\"attachment\""));
                 if (!killed) {
                     assertThat(slow.stop().refusal()).contains("cleaning up");
                     assertThat(cluster.call("volume", "get", "slow").refusal()).contains("no volume");
@@ -128,15 +156,18 @@ class ImagesTest {
         assertThat(refusalOf(image, "--claim=shop/orders")).contains("needs a Kubernetes cluster");
         assertThat(cluster.call("volume", "get", "bad").refusal()).contains("no volume");
 
-        assertThat(cluster.call("volume", "import", "as-is", qcow, "--raw").ok()).contains("8 bytes");
+        assertThat(cluster.call("volume", "import", "as-is", qcow, "--raw").ok())
+                .contains("8 bytes");
         assertThat(cluster.call("volume", "import", "as-is", image).refusal()).contains("already exists");
         cluster.call("volume", "export", "as-is", dir.resolve("as-is.out")).ok();
         assertThat(Files.mismatch(qcow, dir.resolve("as-is.out"))).isEqualTo(8);
-        assertThat(cluster.call("migrate", "shop/orders", "--to", "stowage-3").refusal()).contains("local cluster");
+        assertThat(cluster.call("migrate", "shop/orders", "--to", "stowage-3").refusal())
+                .contains("local cluster");
     }
 
     /** Reading the holes would take longer than the test may. */
     @Test
+    @Tag(Tags.SLOW)
     void terabytesOfHolesAreSkipped() throws IOException {
         long sizeBytes = 4L << 40;
         Path image = image("huge.raw", sizeBytes);
@@ -152,7 +183,9 @@ class ImagesTest {
     }
 
     private static String refusalOf(Object... args) {
-        return cluster.call(Stream.concat(Stream.of("volume", "import", "bad"), Stream.of(args)).toArray()).refusal();
+        return cluster.call(Stream.concat(Stream.of("volume", "import", "bad"), Stream.of(args))
+                        .toArray())
+                .refusal();
     }
 
     private static Exec.Result pipeline(String script, Path file) {

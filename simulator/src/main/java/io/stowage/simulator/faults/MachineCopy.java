@@ -157,10 +157,12 @@ public final class MachineCopy {
             Attachment attachment = volume.placed() ? volume.record().attachment() : null;
             if (attachment != null && attachment.node().equals(machine.name)) {
                 volume.resumedAttachmentIds.add(attachment.id());
-attached.add(volume);
-} else if (volume.placed() && volume.record().sharers().stream().anyMatch(sharer -> sharer.node().equals(machine.name))) {
-attached.add(volume);
-}
+                attached.add(volume);
+            } else if (volume.placed()
+                    && volume.record().sharers().stream()
+                            .anyMatch(sharer -> sharer.node().equals(machine.name))) {
+                attached.add(volume);
+            }
         }
         cluster.world.scheduler.after(0, () -> {
             agent.process.resume();
