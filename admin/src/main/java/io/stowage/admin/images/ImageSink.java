@@ -14,6 +14,8 @@ import java.nio.file.StandardOpenOption;
 /** Takes a raw image's data in ascending order. What lies between is zeros. */
 public interface ImageSink extends AutoCloseable {
     /**
+     * Refuses a place that is taken or missing, before any data is read.
+     *
      * @param name a path, or - for standard output
      * @param overwrite whether a file or a device that is there may be overwritten
      */
@@ -37,7 +39,7 @@ public interface ImageSink extends AutoCloseable {
     /** Comes first, and fails if the image cannot fit. */
     void begin(long sizeBytes) throws IOException;
 
-    /** @param data whole blocks */
+    /** Takes whole blocks. */
     void write(long offset, ByteBuffer data) throws IOException;
 
     /** Makes the image whole and durable. */

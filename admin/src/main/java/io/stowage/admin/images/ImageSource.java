@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class ImageSource implements AutoCloseable {
     private static final int CHUNK_BYTES = 1 << 20;
 
-    /** @param data whole blocks, valid until the next call */
+    /** Whole blocks, which are valid until the next piece is asked for. */
     public record Piece(long offset, ByteBuffer data) {}
 
     private final String name;
@@ -34,7 +34,7 @@ public final class ImageSource implements AutoCloseable {
         this.sizeBytes = sizeBytes;
     }
 
-    /** @param name a path, or - for standard input */
+    /** Opens a path, or standard input for a dash. */
     public static ImageSource open(String name) throws IOException {
         ImageSource source = name.equals("-")
                 ? new ImageSource(

@@ -13,6 +13,7 @@ import io.stowage.admin.KubernetesApi;
 import io.stowage.admin.UserError;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardProtocolFamily;
@@ -92,7 +93,7 @@ public final class NodeTunnel implements AutoCloseable {
 
     /** Returns a port on this machine's loopback that leads to that port on the node's. */
     public int forward(int port) throws IOException {
-        var local = new InetSocketAddress("127.0.0.1", 0);
+        var local = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
         return ((InetSocketAddress) listen(ServerSocketChannel.open(), local, "TCP:127.0.0.1:" + port + ",nodelay"))
                 .getPort();
     }

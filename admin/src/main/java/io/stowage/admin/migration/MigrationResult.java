@@ -2,12 +2,12 @@ package io.stowage.admin.migration;
 
 /** How a migration has ended. Volumes are named by their PersistentVolumes. */
 public sealed interface MigrationResult {
-    /** @param claimClass the class that the claim names, which is another if someone else made the claim */
+    /** The claim names another class than the volume if someone else has made it. */
     record Moved(String oldVolume, String newVolume, String claimClass) implements MigrationResult {}
 
     /** The claim had a volume of that class before. */
     record AlreadyThere(String volume) implements MigrationResult {}
 
-    /** @param failure why the migration gave up; empty if the user asked for the rollback */
+    /** The failure says why the migration gave up, and is empty if the user asked for the rollback. */
     record RolledBack(String volume, String failure) implements MigrationResult {}
 }

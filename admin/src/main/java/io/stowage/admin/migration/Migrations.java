@@ -26,7 +26,7 @@ public final class Migrations {
     private final Consumer<String> moves;
     private final String runner = UUID.randomUUID().toString();
 
-    /** @param moves hears of each change to the cluster, once it is made */
+    /** {@code moves} hears of each change to the cluster, once it is made. */
     public Migrations(Cluster cluster, Waiter waiter, Consumer<String> moves) {
         api = new MigrationApi(KubernetesApi.requireClient(cluster, "migrate"));
         this.waiter = waiter;

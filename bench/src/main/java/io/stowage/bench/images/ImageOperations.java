@@ -35,7 +35,7 @@ public record ImageOperations(Cluster cluster, Waiter waiter, String node, Print
     /** On a volume until all of its image is in it. */
     private static final String IMPORTING = "stowage.io/importing";
 
-    /** @param dataBytes what is neither a hole nor a block of zeros */
+    /** Data is what is neither a hole nor a block of zeros. */
     public record Imported(long imageBytes, long dataBytes) {}
 
     /** The size of the volume for an image. */

@@ -74,12 +74,12 @@ class MigrationTest {
     private static final String STATEFUL_SET = """
         apiVersion: apps/v1
         kind: StatefulSet
-        metadata: {name: %1$s}
+        metadata: {name: db}
         spec:
-          selector: {matchLabels: {app: %1$s}}
-          persistentVolumeClaimRetentionPolicy: {whenScaled: %2$s}
+          selector: {matchLabels: {app: db}}
+          persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}
           template:
-            metadata: {labels: {app: %1$s}}
+            metadata: {labels: {app: db}}
             spec:
               terminationGracePeriodSeconds: 0
               containers: [{name: app, image: app, volumeMounts: [{name: data, mountPath: /data}]}]
@@ -200,7 +200,7 @@ class MigrationTest {
     void aStatefulSetThatMakesItsClaimAnewGetsTheData() {
         Old old = files("default", "data-db-0", UnaryOperator.identity());
         runUntil(old, "-copy");
-        plane.apply(STATEFUL_SET.formatted("db", "Delete"));
+        plane.apply(STATEFUL_SET);
         new Workloads(plane).awaitEvent("db", "is being deleted");
         runUntil(old, "let go");
         assertThat(command("migrate", old.claim(), "--rollback").refusal()).contains("too late");
