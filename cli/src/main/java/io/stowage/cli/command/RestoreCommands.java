@@ -9,6 +9,7 @@ import io.stowage.admin.backup.BackupOperations;
 import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.RestoreOperations;
 import io.stowage.admin.backup.RestoredClaims;
+import io.stowage.admin.images.ImportedClaim;
 import io.stowage.backup.Repository;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.output.BackupViews;
@@ -17,6 +18,7 @@ import io.stowage.crds.BackupPlace;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreSpec;
 import io.stowage.crds.BlockVolume;
+import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
@@ -47,7 +49,7 @@ final class RestoreCommands {
                 description = "The claim's class. Default: stowage-REPLICAS, or stowage-K-M with parity.")
         String storageClass = "";
 
-        @Option(names = "--block", description = "Make the claim in Block mode, even if the backup holds a filesystem.")
+        @Option(names = "--block", description = "Make the claim in Block mode, even if the data is a filesystem.")
         boolean block;
 
         @Option(names = "--read-write-many", description = "Give the claim the access mode ReadWriteMany.")
@@ -73,12 +75,22 @@ final class RestoreCommands {
                     + ready.status().appliedId() + (claim.isEmpty() ? "" : "; its claim is " + claim);
         }
 
+        boolean shapesClaim() {
+            return !storageClass.isEmpty() || block || readWriteMany;
+        }
+
+        Optional<ImportedClaim> forImport(BlockVolumeSpec spec) {
+            return Optional.of(new ImportedClaim(claim, classFor(spec.replicas(), spec.parity()), block, readWriteMany))
+                    .filter(_ -> given());
+        }
+
         private String classFor(BackupRestore restore) {
+            return classFor(restore.getSpec().replicas(), restore.getSpec().parity());
+        }
+
+        private String classFor(int replicas, String parity) {
             return storageClass.isEmpty()
-                    ? "stowage-"
-                            + (restore.getSpec().parity().isEmpty()
-                                    ? restore.getSpec().replicas()
-                                    : restore.getSpec().parity().replace('+', '-'))
+                    ? "stowage-" + (parity.isEmpty() ? replicas : parity.replace('+', '-'))
                     : storageClass;
         }
     }
