@@ -4,8 +4,6 @@ import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.PersistentVolumeBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -14,6 +12,8 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ServiceBuilder;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.stowage.crds.BlockVolume;
 import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Tags;
@@ -155,13 +155,23 @@ class SharedClaimsTest {
     }
 
     /** As after a shutdown, which ends the server's pod and leaves its volume mounted. */
- @Test void aNodeThatIsDownHoldsNoVolumeOfAServerThatHasEnded() {
- stowage.kubelets().reportInUse("node-3", "ended@nfs");
- stowage.kubelets().setReady("node-3", false);
+    @Test
+    void aNodeThatIsDownHoldsNoVolumeOfAServerThatHasEnded() {
+        stowage.kubelets().reportInUse("node-3", "ended@nfs");
+        stowage.kubelets().setReady("node-3", false);
 
- Wait.on("the volume to be released").until(() -> plane.client().nodes().withName("node-3").require().getStatus().getVolumesInUse(), List::isEmpty); }
+        Wait.on("the volume to be released")
+                .until(
+                        () -> plane.client()
+                                .nodes()
+                                .withName("node-3")
+                                .require()
+                                .getStatus()
+                                .getVolumesInUse(),
+                        List::isEmpty);
+    }
 
- @Test
+    @Test
     void theOperatorMayMakeNothingButAnNfsServerWithItsRights() {
         PodSpec server = new PodSpecBuilder(plane.client()
                         .v1()
@@ -252,9 +262,18 @@ class SharedClaimsTest {
                     .hasMessageContaining("ValidatingAdmissionPolicy 'stowage-nfs'");
             assertThat(operator.client().resource(podOf(server)).dryRun().create())
                     .isNotNull();
- Wait.on("the policy for nodes").untilAsserted(() -> assertThatThrownBy(() -> operator.client().nodes().withName("node-1").subresource("status")
-   .patch(new PatchContext.Builder().withPatchType(PatchType.JSON_MERGE).withDryRun(List.of("All")).build(), "{\"metadata\": {\"labels\": {\"a\": \"b\"}}}"))
-   .hasMessageContaining("ValidatingAdmissionPolicy 'stowage-release'"));
+            Wait.on("the policy for nodes")
+                    .untilAsserted(() -> assertThatThrownBy(() -> operator.client()
+                                    .nodes()
+                                    .withName("node-1")
+                                    .subresource("status")
+                                    .patch(
+                                            new PatchContext.Builder()
+                                                    .withPatchType(PatchType.JSON_MERGE)
+                                                    .withDryRun(List.of("All"))
+                                                    .build(),
+                                            "{\"metadata\": {\"labels\": {\"a\": \"b\"}}}"))
+                            .hasMessageContaining("ValidatingAdmissionPolicy 'stowage-release'"));
         }
         plane.kubectl("delete", "pod", "other", "-n", NAMESPACE).ok();
     }

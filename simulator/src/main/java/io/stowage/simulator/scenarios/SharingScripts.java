@@ -3,15 +3,15 @@ package io.stowage.simulator.scenarios;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
-import io.stowage.simulator.workload.Client;
-import io.stowage.simulator.workload.Rivalry;
-import io.stowage.simulator.world.Network;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.simulator.oracle.SectorRange;
 import io.stowage.simulator.oracle.VolumeModel;
+import io.stowage.simulator.workload.Client;
+import io.stowage.simulator.workload.Rivalry;
 import io.stowage.simulator.workload.Session;
 import io.stowage.simulator.world.ControlPlane;
 import io.stowage.simulator.world.Machine;
+import io.stowage.simulator.world.Network;
 import io.stowage.simulator.world.World;
 import java.util.List;
 
@@ -65,44 +65,57 @@ final class SharingScripts {
     }
 
     /** A write is still on its way when its stream breaks. It must not land after its repetition has been overwritten. */
- static void writeOnABrokenStream(Scenario scenario) {
- Machine writer = attachAnother(scenario);
- Session session = sessionOn(scenario, writer);
- scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
- for (int round = 0; round < 20; round++) {
- List<Network.Connection> streams = scenario.cluster.network.openOn(writer.name).stream()
-   .filter(stream -> stream.client.process.host.equals(writer.name) && stream.server.process.host.equals(scenario.host.name)).toList();
- streams.forEach(stream -> stream.client.delay(SECOND / 2));
- session.write(0, SECTORS_PER_BLOCK, false, false);
- scenario.cluster.runFor(SECOND / 100);
- streams.forEach(Network.Connection::cut);
- scenario.await("the write is answered", () -> session.inFlight() == 0);
- session.write(0, SECTORS_PER_BLOCK, false, false);
- scenario.cluster.runFor(SECOND);
- session.read(0, SECTORS_PER_BLOCK);
- scenario.await("the read is answered", () -> session.inFlight() == 0); } }
+    static void writeOnABrokenStream(Scenario scenario) {
+        Machine writer = attachAnother(scenario);
+        Session session = sessionOn(scenario, writer);
+        scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
+        for (int round = 0; round < 20; round++) {
+            List<Network.Connection> streams = scenario.cluster.network.openOn(writer.name).stream()
+                    .filter(stream -> stream.client.process.host.equals(writer.name)
+                            && stream.server.process.host.equals(scenario.host.name))
+                    .toList();
+            streams.forEach(stream -> stream.client.delay(SECOND / 2));
+            session.write(0, SECTORS_PER_BLOCK, false, false);
+            scenario.cluster.runFor(SECOND / 100);
+            streams.forEach(Network.Connection::cut);
+            scenario.await("the write is answered", () -> session.inFlight() == 0);
+            session.write(0, SECTORS_PER_BLOCK, false, false);
+            scenario.cluster.runFor(SECOND);
+            session.read(0, SECTORS_PER_BLOCK);
+            scenario.await("the read is answered", () -> session.inFlight() == 0);
+        }
+    }
 
- /** A key is registered while it cannot be committed, and the target dies. If that was answered, the key must last. */
- static void registerWithoutAControlPlane(Scenario scenario) {
- Client client = clientOn(scenario, attachAnother(scenario));
- Rivalry rivalry = new Rivalry(scenario.world, scenario.volume);
- scenario.cluster.network.block(scenario.host.name, ControlPlane.HOST, scenario.world.random.between(0, 1) * 3 * SECOND);
- rivalry.register(client);
- scenario.cluster.runFor(SECOND);
- scenario.cluster.network.openOn(scenario.host.name).forEach(Network.Connection::cut);
- scenario.host.kill(5 * SECOND);
- scenario.cluster.runFor(10 * SECOND);
- scenario.awaitHealth();
- // The first may be answered with a unit attention.
- for (int i = 0; i < 2; i++) { rivalry.readKeys(client); scenario.cluster.runFor(5 * SECOND); } }
+    /** A key is registered while it cannot be committed, and the target dies. If that was answered, the key must last. */
+    static void registerWithoutAControlPlane(Scenario scenario) {
+        Client client = clientOn(scenario, attachAnother(scenario));
+        Rivalry rivalry = new Rivalry(scenario.world, scenario.volume);
+        scenario.cluster.network.block(
+                scenario.host.name, ControlPlane.HOST, scenario.world.random.between(0, 1) * 3 * SECOND);
+        rivalry.register(client);
+        scenario.cluster.runFor(SECOND);
+        scenario.cluster.network.openOn(scenario.host.name).forEach(Network.Connection::cut);
+        scenario.host.kill(5 * SECOND);
+        scenario.cluster.runFor(10 * SECOND);
+        scenario.awaitHealth();
+        // The first may be answered with a unit attention.
+        for (int i = 0; i < 2; i++) {
+            rivalry.readKeys(client);
+            scenario.cluster.runFor(5 * SECOND);
+        }
+    }
 
- private static Machine attachAnother(Scenario scenario) {
- Machine other = scenario.cluster.storageMachines().stream().filter(machine -> !machine.equals(scenario.host)).findFirst().orElseThrow();
- scenario.admin.attach(scenario.volume, other);
- scenario.awaitHealth();
- return other; }
+    private static Machine attachAnother(Scenario scenario) {
+        Machine other = scenario.cluster.storageMachines().stream()
+                .filter(machine -> !machine.equals(scenario.host))
+                .findFirst()
+                .orElseThrow();
+        scenario.admin.attach(scenario.volume, other);
+        scenario.awaitHealth();
+        return other;
+    }
 
- private static boolean targetIsOn(Scenario scenario, Machine machine) {
+    private static boolean targetIsOn(Scenario scenario, Machine machine) {
         return scenario.status()
                         .attachment()
                         .filter(attachment -> attachment.node().equals(machine.name))
@@ -110,9 +123,11 @@ final class SharingScripts {
                 && scenario.cluster.resource(scenario.volume).servingOn(machine.name);
     }
 
-    private static Session sessionOn(Scenario scenario, Machine machine) { return clientOn(scenario, machine).session(); }
+    private static Session sessionOn(Scenario scenario, Machine machine) {
+        return clientOn(scenario, machine).session();
+    }
 
- private static Client clientOn(Scenario scenario, Machine machine) {
+    private static Client clientOn(Scenario scenario, Machine machine) {
         return scenario.consumers.running(scenario.volume).stream()
                 .filter(client -> client.machine.equals(machine))
                 .findFirst()

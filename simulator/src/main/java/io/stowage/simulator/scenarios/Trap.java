@@ -221,8 +221,8 @@ public enum Trap {
     A_SHARD_STAYS_FULL(
             ParityScripts::scenario, scenario -> ParityScripts.of(scenario).keepAShardFull()),
     READ_FROM_A_REPLACED_TARGET(SharingScripts::scenario, SharingScripts::readFromAReplacedTarget),
- WRITE_ON_A_BROKEN_STREAM(SharingScripts::scenario, SharingScripts::writeOnABrokenStream),
- KEY_WITHOUT_A_CONTROL_PLANE(SharingScripts::scenario, SharingScripts::registerWithoutAControlPlane);
+    WRITE_ON_A_BROKEN_STREAM(SharingScripts::scenario, SharingScripts::writeOnABrokenStream),
+    KEY_WITHOUT_A_CONTROL_PLANE(SharingScripts::scenario, SharingScripts::registerWithoutAControlPlane);
 
     private static final int CRASHES = 60;
 
