@@ -87,7 +87,7 @@ class SharedFilesTest {
         cluster.stowage().assertNothingWasForbidden();
     }
 
-    private void startAppending() throws IOException, InterruptedException {
+    private void startAppending() {
         plane.apply(CLAIM);
         volume = new Workloads(plane).awaitBound(LockedAppenders.CLAIM);
         appenders = new LockedAppenders(cluster);
@@ -96,7 +96,7 @@ class SharedFilesTest {
         assertThat(plane.stowage("volume", "get", volume).ok())
                 .contains("LUKS2", ", ready")
                 .containsPattern("NFS clients: guest-., guest-.");
-        assertThat(cluster.stowage().metrics()).anyMatch(line -> line.matches("stowage_volume_nfs_ready.* 1.0"));
+        
         for (String node : cluster.guestNames()) {
             assertThat(cluster.guest(node)
                             .command("bash", "-c", CONNECT, nfs().address())

@@ -245,7 +245,7 @@ class MonitoringTest {
                             .isNotEmpty();
                 }
             }
-            // Only Kubernetes has NFS servers, so SharedFilesTest looks for that metric.
+            // Only Kubernetes has NFS servers, so SharedClaimsTest looks for that metric.
             String rules =
                     Exec.read(Prometheus.CHART_FILES.resolve("rules.yaml")).replace("stowage_volume_nfs_ready", "");
             for (MatchResult selector : Pattern.compile("(stowage_\\w+|up(?=\\{))(\\{[^}]*})?")
