@@ -91,7 +91,7 @@ final class SharingScripts {
         Client client = clientOn(scenario, attachAnother(scenario));
         Rivalry rivalry = new Rivalry(scenario.world, scenario.volume);
         scenario.cluster.network.block(
-                scenario.host.name, ControlPlane.HOST, scenario.world.random.between(0, 1) * 3 * SECOND);
+                scenario.host.name, ControlPlane.HOST, scenario.world.random.between(0, 1) * 3L * SECOND);
         rivalry.register(client);
         scenario.cluster.runFor(SECOND);
         scenario.cluster.network.openOn(scenario.host.name).forEach(Network.Connection::cut);
