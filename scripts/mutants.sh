@@ -557,6 +557,9 @@ mutant NO_LEASE sharing/Lease 'leftNanos > 0 && waiting.isEmpty()' 'true'
 # A new target outwaits the last one's lease.
 under READ_FROM_A_REPLACED_TARGET
 mutant NO_LEASE_WAIT volume/membership/Fencing 'if (leaseMayRun)' 'if (false)'
+# A join ends the lease.
+under READ_FROM_A_RESUMED_TARGET
+mutant JOIN_KEEPS_LEASE sharing/SharedTarget 'lease.revoke();' ''
 # A sharer's new stream ends its last.
 under WRITE_ON_A_BROKEN_STREAM
 mutant OLD_STREAM_GOES_ON sharing/SharedTarget 'earlier.close("the node has a newer stream");' ''

@@ -20,7 +20,7 @@ final class Lease {
     private final Consumer<BlockDevice.Done> confirm;
     private final Queue<Runnable> waiting = new ArrayDeque<>();
     private long endNanos;
-    private boolean renewing;
+    private boolean renewing; private long revocations;
 
     /** @param confirm answers OK once it is certain that the volume had no later target when it was called */
     Lease(Loop loop, Consumer<BlockDevice.Done> confirm) {
@@ -42,17 +42,20 @@ final class Lease {
         }
     }
 
-    private void renew() {
+    /** Only a question that is asked from now on renews it. */
+ void revoke() { endNanos = loop.nanoTime(); revocations++; }
+
+ private void renew() {
         if (renewing) {
             return;
         }
         renewing = true;
         long askedNanos = loop.nanoTime();
-        int covered = waiting.size();
+        int covered = waiting.size(); long revocationsBefore = revocations;
         confirm.accept(outcome -> {
             renewing = false;
             if (outcome == BlockDevice.Outcome.OK) {
-                endNanos = askedNanos + NANOS;
+                if (revocations == revocationsBefore) { endNanos = askedNanos + NANOS; }
                 runWaiting(endNanos - loop.nanoTime() > 0 ? waiting.size() : covered);
             }
         });
@@ -68,7 +71,7 @@ final class Lease {
         }
     }
 
-    /** Runs what waits, which the caller has aborted. */
+    /** Lets the waiting tasks run, so that they end. The caller has aborted them. */
     void close() {
         runWaiting(waiting.size());
     }

@@ -73,7 +73,8 @@ public final class SharedTarget {
         if (earlier != null) {
             earlier.close("the node has a newer stream");
         }
-        commits.announceBoot(join.getSharerId(), join.getRecordedBootId(), join.getBootId());
+        // This node may have been resumed from a snapshot of its memory. That breaks all streams, and leaves the lease.
+ lease.revoke(); commits.announceBoot(join.getSharerId(), join.getRecordedBootId(), join.getBootId());
         scheduleFollow();
         return stream;
     }

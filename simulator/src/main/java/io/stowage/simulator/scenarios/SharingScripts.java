@@ -3,6 +3,7 @@ package io.stowage.simulator.scenarios;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
+import io.stowage.simulator.faults.MachineCopy;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.simulator.oracle.SectorRange;
 import io.stowage.simulator.oracle.VolumeModel;
@@ -105,7 +106,27 @@ final class SharingScripts {
         }
     }
 
-    private static Machine attachAnother(Scenario scenario) {
+    /** The target's node goes back to a snapshot of its memory, in which it holds a lease. */
+ static void readFromAResumedTarget(Scenario scenario) {
+ Session session = sessionOn(scenario, attachAnother(scenario));
+ scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
+ session.read(0, SECTORS_PER_BLOCK);
+ scenario.await("the read is answered", () -> session.inFlight() == 0);
+ scenario.cluster.runFor(SECOND / 10);
+ MachineCopy copy = new MachineCopy(scenario.cluster, scenario.host);
+ if (!copy.includeMemory()) { return; }
+ scenario.cluster.runFor(6 * SECOND);
+ scenario.awaitHealth();
+ session.write(0, SECTORS_PER_BLOCK, false, true);
+ scenario.await("the write is answered", () -> session.inFlight() == 0);
+ scenario.cluster.runFor(10 * SECOND);
+ scenario.cluster.network.block(ControlPlane.HOST, scenario.host.name, 3 * SECOND);
+ copy.resume().forEach(volume -> scenario.admin.attach(volume, scenario.host));
+ scenario.cluster.runFor(SECOND / 10);
+ session.read(0, SECTORS_PER_BLOCK);
+ scenario.cluster.runFor(10 * SECOND); }
+
+ private static Machine attachAnother(Scenario scenario) {
         Machine other = scenario.cluster.storageMachines().stream()
                 .filter(machine -> !machine.equals(scenario.host))
                 .findFirst()

@@ -222,7 +222,8 @@ public enum Trap {
             ParityScripts::scenario, scenario -> ParityScripts.of(scenario).keepAShardFull()),
     READ_FROM_A_REPLACED_TARGET(SharingScripts::scenario, SharingScripts::readFromAReplacedTarget),
     WRITE_ON_A_BROKEN_STREAM(SharingScripts::scenario, SharingScripts::writeOnABrokenStream),
-    KEY_WITHOUT_A_CONTROL_PLANE(SharingScripts::scenario, SharingScripts::registerWithoutAControlPlane);
+    KEY_WITHOUT_A_CONTROL_PLANE(SharingScripts::scenario, SharingScripts::registerWithoutAControlPlane),
+ READ_FROM_A_RESUMED_TARGET(SharingScripts::scenario, SharingScripts::readFromAResumedTarget);
 
     private static final int CRASHES = 60;
 
