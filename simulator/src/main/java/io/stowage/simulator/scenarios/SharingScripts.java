@@ -108,23 +108,28 @@ final class SharingScripts {
 
     /** The target's node goes back to a snapshot of its memory, in which it holds a lease. */
  static void readFromAResumedTarget(Scenario scenario) {
- Session session = sessionOn(scenario, attachAnother(scenario));
+ Machine home = attachAnother(scenario);
+ scenario.admin.detach(scenario.volume, scenario.host.name);
+ scenario.await("the target has moved", () -> targetIsOn(scenario, home));
+ scenario.admin.attach(scenario.volume, scenario.host);
+ scenario.awaitHealth();
+ Session session = sessionOn(scenario, scenario.host);
  scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
  session.read(0, SECTORS_PER_BLOCK);
  scenario.await("the read is answered", () -> session.inFlight() == 0);
  scenario.cluster.runFor(SECOND / 10);
- MachineCopy copy = new MachineCopy(scenario.cluster, scenario.host);
+ MachineCopy copy = new MachineCopy(scenario.cluster, home);
  if (!copy.includeMemory()) { return; }
  scenario.cluster.runFor(6 * SECOND);
  scenario.awaitHealth();
  session.write(0, SECTORS_PER_BLOCK, false, true);
  scenario.await("the write is answered", () -> session.inFlight() == 0);
  scenario.cluster.runFor(10 * SECOND);
- scenario.cluster.network.block(ControlPlane.HOST, scenario.host.name, 3 * SECOND);
- copy.resume().forEach(volume -> scenario.admin.attach(volume, scenario.host));
+ scenario.cluster.network.block(ControlPlane.HOST, home.name, 3 * SECOND);
+ copy.resume();
  scenario.cluster.runFor(SECOND / 10);
  session.read(0, SECTORS_PER_BLOCK);
- scenario.cluster.runFor(10 * SECOND); }
+ scenario.cluster.runFor(SECOND); scenario.admin.attach(scenario.volume, home); }
 
  private static Machine attachAnother(Scenario scenario) {
         Machine other = scenario.cluster.storageMachines().stream()
