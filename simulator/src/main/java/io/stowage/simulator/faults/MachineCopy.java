@@ -77,7 +77,7 @@ public final class MachineCopy {
      * Whether the promises hold if the copy is put back now. The engine cannot detect the loss of changes so recent
      * that no later generation has been reported.
      */
-    boolean isCovered() {
+    public boolean isCovered() {
         return sameDisk()
                 && replicas.entrySet().stream().allMatch(entry -> isCovered(entry.getKey(), entry.getValue()))
                 && cluster.model.replicasOn(machine).stream()

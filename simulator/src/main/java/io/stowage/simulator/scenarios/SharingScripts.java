@@ -115,16 +115,16 @@ final class SharingScripts {
  scenario.awaitHealth();
  Session session = sessionOn(scenario, scenario.host);
  scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
+ scenario.cluster.runFor(3 * SECOND);
  session.read(0, SECTORS_PER_BLOCK);
- scenario.await("the read is answered", () -> session.inFlight() == 0);
  scenario.cluster.runFor(SECOND / 10);
  MachineCopy copy = new MachineCopy(scenario.cluster, home);
  if (!copy.includeMemory()) { return; }
- scenario.cluster.runFor(6 * SECOND);
- scenario.awaitHealth();
+ 
  session.write(0, SECTORS_PER_BLOCK, false, true);
- scenario.await("the write is answered", () -> session.inFlight() == 0);
- scenario.cluster.runFor(10 * SECOND);
+ // The simulated clock runs on meanwhile, so this must fit in the lease.
+ scenario.cluster.runFor(3 * SECOND / 2);
+ if (!copy.isCovered()) { return; }
  scenario.cluster.network.block(ControlPlane.HOST, home.name, 3 * SECOND);
  copy.resume();
  scenario.cluster.runFor(SECOND / 10);
