@@ -20,7 +20,8 @@ final class Lease {
     private final Consumer<BlockDevice.Done> confirm;
     private final Queue<Runnable> waiting = new ArrayDeque<>();
     private long endNanos;
-    private boolean renewing; private long revocations;
+    private boolean renewing;
+    private long revocations;
 
     /** @param confirm answers OK once it is certain that the volume had no later target when it was called */
     Lease(Loop loop, Consumer<BlockDevice.Done> confirm) {
@@ -43,19 +44,25 @@ final class Lease {
     }
 
     /** Only a question that is asked from now on renews it. */
- void revoke() { endNanos = loop.nanoTime(); revocations++; }
+    void revoke() {
+        endNanos = loop.nanoTime();
+        revocations++;
+    }
 
- private void renew() {
+    private void renew() {
         if (renewing) {
             return;
         }
         renewing = true;
         long askedNanos = loop.nanoTime();
-        int covered = waiting.size(); long revocationsBefore = revocations;
+        int covered = waiting.size();
+        long revocationsBefore = revocations;
         confirm.accept(outcome -> {
             renewing = false;
             if (outcome == BlockDevice.Outcome.OK) {
-                if (revocations == revocationsBefore) { endNanos = askedNanos + NANOS; }
+                if (revocations == revocationsBefore) {
+                    endNanos = askedNanos + NANOS;
+                }
                 runWaiting(endNanos - loop.nanoTime() > 0 ? waiting.size() : covered);
             }
         });

@@ -74,7 +74,8 @@ public final class SharedTarget {
             earlier.close("the node has a newer stream");
         }
         // This node may have been resumed from a snapshot of its memory. That breaks all streams, and leaves the lease.
- lease.revoke(); commits.announceBoot(join.getSharerId(), join.getRecordedBootId(), join.getBootId());
+        lease.revoke();
+        commits.announceBoot(join.getSharerId(), join.getRecordedBootId(), join.getBootId());
         scheduleFollow();
         return stream;
     }

@@ -119,7 +119,10 @@ class SharedClaimsTest {
                                 .lines())
                         .containsAll(
                                 resource(volume).status().nfsClientAddresses().get("node-1")));
-        assertThat(plane.stowage("status").run().out()).doesNotContain("nfs", "NFS"); Wait.on("the metric").untilAsserted(() -> assertThat(stowage.metrics()).contains("stowage_volume_nfs_ready{volume=\"" + volume + "\"} 1.0"));
+        assertThat(plane.stowage("status").run().out()).doesNotContain("nfs", "NFS");
+        Wait.on("the metric")
+                .untilAsserted(() -> assertThat(stowage.metrics())
+                        .contains("stowage_volume_nfs_ready{volume=\"" + volume + "\"} 1.0"));
 
         plane.kubectl("delete", "service", "-n", NAMESPACE, name).ok();
         Wait.on("the Service to return")

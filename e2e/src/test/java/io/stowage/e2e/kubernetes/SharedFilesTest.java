@@ -96,7 +96,7 @@ class SharedFilesTest {
         assertThat(plane.stowage("volume", "get", volume).ok())
                 .contains("LUKS2", ", ready")
                 .containsPattern("NFS clients: guest-., guest-.");
-        
+
         for (String node : cluster.guestNames()) {
             assertThat(cluster.guest(node)
                             .command("bash", "-c", CONNECT, nfs().address())

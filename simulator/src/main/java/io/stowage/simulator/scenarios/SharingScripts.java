@@ -3,8 +3,8 @@ package io.stowage.simulator.scenarios;
 import static io.stowage.simulator.oracle.Stamps.SECTORS_PER_BLOCK;
 import static io.stowage.simulator.world.Scheduler.SECOND;
 
-import io.stowage.simulator.faults.MachineCopy;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.simulator.faults.MachineCopy;
 import io.stowage.simulator.oracle.SectorRange;
 import io.stowage.simulator.oracle.VolumeModel;
 import io.stowage.simulator.workload.Client;
@@ -107,31 +107,37 @@ final class SharingScripts {
     }
 
     /** The target's node goes back to a snapshot of its memory, in which it holds a lease. */
- static void readFromAResumedTarget(Scenario scenario) {
- Machine home = attachAnother(scenario);
- scenario.admin.detach(scenario.volume, scenario.host.name);
- scenario.await("the target has moved", () -> targetIsOn(scenario, home));
- scenario.admin.attach(scenario.volume, scenario.host);
- scenario.awaitHealth();
- Session session = sessionOn(scenario, scenario.host);
- scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
- scenario.cluster.runFor(3 * SECOND);
- session.read(0, SECTORS_PER_BLOCK);
- scenario.cluster.runFor(SECOND / 10);
- MachineCopy copy = new MachineCopy(scenario.cluster, home);
- if (!copy.includeMemory()) { return; }
- 
- session.write(0, SECTORS_PER_BLOCK, false, true);
- // The simulated clock runs on meanwhile, so this must fit in the lease.
- scenario.cluster.runFor(3 * SECOND / 2);
- if (!copy.isCovered()) { return; }
- scenario.cluster.network.block(ControlPlane.HOST, home.name, 3 * SECOND);
- copy.resume();
- scenario.cluster.runFor(SECOND / 10);
- session.read(0, SECTORS_PER_BLOCK);
- scenario.cluster.runFor(SECOND); scenario.admin.attach(scenario.volume, home); }
+    static void readFromAResumedTarget(Scenario scenario) {
+        Machine home = attachAnother(scenario);
+        scenario.admin.detach(scenario.volume, scenario.host.name);
+        scenario.await("the target has moved", () -> targetIsOn(scenario, home));
+        scenario.admin.attach(scenario.volume, scenario.host);
+        scenario.awaitHealth();
+        Session session = sessionOn(scenario, scenario.host);
+        scenario.volume.hotRanges.add(new SectorRange(0, SECTORS_PER_BLOCK));
+        scenario.cluster.runFor(3 * SECOND);
+        session.read(0, SECTORS_PER_BLOCK);
+        scenario.cluster.runFor(SECOND / 10);
+        MachineCopy copy = new MachineCopy(scenario.cluster, home);
+        if (!copy.includeMemory()) {
+            return;
+        }
 
- private static Machine attachAnother(Scenario scenario) {
+        session.write(0, SECTORS_PER_BLOCK, false, true);
+        // The simulated clock runs on meanwhile, so this must fit in the lease.
+        scenario.cluster.runFor(3 * SECOND / 2);
+        if (!copy.isCovered()) {
+            return;
+        }
+        scenario.cluster.network.block(ControlPlane.HOST, home.name, 3 * SECOND);
+        copy.resume();
+        scenario.cluster.runFor(SECOND / 10);
+        session.read(0, SECTORS_PER_BLOCK);
+        scenario.cluster.runFor(SECOND);
+        scenario.admin.attach(scenario.volume, home);
+    }
+
+    private static Machine attachAnother(Scenario scenario) {
         Machine other = scenario.cluster.storageMachines().stream()
                 .filter(machine -> !machine.equals(scenario.host))
                 .findFirst()

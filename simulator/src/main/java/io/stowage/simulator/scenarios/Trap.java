@@ -223,7 +223,7 @@ public enum Trap {
     READ_FROM_A_REPLACED_TARGET(SharingScripts::scenario, SharingScripts::readFromAReplacedTarget),
     WRITE_ON_A_BROKEN_STREAM(SharingScripts::scenario, SharingScripts::writeOnABrokenStream),
     KEY_WITHOUT_A_CONTROL_PLANE(SharingScripts::scenario, SharingScripts::registerWithoutAControlPlane),
- READ_FROM_A_RESUMED_TARGET(SharingScripts::scenario, SharingScripts::readFromAResumedTarget);
+    READ_FROM_A_RESUMED_TARGET(SharingScripts::scenario, SharingScripts::readFromAResumedTarget);
 
     private static final int CRASHES = 60;
 
