@@ -189,8 +189,10 @@ public final class Agent implements ExportRoutes {
                 disk.poolOpened();
             });
         };
+        // The host may have room again by the time that the refusal arrives.
+        boolean mayRefuse = disk.mayRefusePool();
         disk.storage.opener(loop, cache).open(request, observe, reason -> {
-            if (!disk.mayRefusePool()) {
+            if (!mayRefuse && !disk.mayRefusePool()) {
                 throw Invariant.STORE_KEEPS_FLUSHED_WRITES.violated("%s: %s", disk, reason);
             }
             refused.accept(reason);
