@@ -215,9 +215,8 @@ class SharedFilesTest {
     }
 
     /** Linux's "lost 1 locks" also counts a request that was still waiting. A lock that is really lost fails its next write. */
- private void assertNoLockWasLost(String node) {
-        assertThat(cluster.guest(node).script("dmesg"))
-                .doesNotContainPattern("(?i)lock reclaim failed|stale");
+    private void assertNoLockWasLost(String node) {
+        assertThat(cluster.guest(node).script("dmesg")).doesNotContainPattern("(?i)lock reclaim failed|stale");
     }
 
     private Pod server() {
