@@ -134,7 +134,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             Path point = path("staging_target_path", request.getStagingTargetPath());
             String volume = volume(request.getVolumeId());
             boolean forServer = NfsServers.isHandle(request.getVolumeId());
-            if (!forServer && (nfs.isAt(point) || nfs.volumes().contains(volume))) {
+            if (!forServer && nfs.volumes().contains(volume)) {
                 exclusively(clientKey(volume), () -> {
                     publishing.clearScratch(clientKey(volume));
                     nfs.unstage(volume, point);
@@ -175,7 +175,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             if (server.isPresent()) {
                 exclusively(clientKey(volume), () -> {
                     nfs.stage(volume, server.get(), access, point);
-                    publishing.publishNfs(clientKey(volume), readOnly, point, target);
+                    publishing.publishNfs(clientKey(volume), readOnly, NfsMounts.pointIn(point), target);
                 });
                 return NodePublishVolumeResponse.getDefaultInstance();
             }

@@ -78,7 +78,7 @@ final class Publishing {
         }
     }
 
-    /** Hands out the NFS mount at the staging path. The key names the scratch mount. */
+    /** Binds the staged NFS mount to the target, by way of a scratch mount that is named after the key. */
     void publishNfs(String key, boolean readOnly, Path staging, Path target) {
         Optional<Mount> present = mounts.at(target);
         if (present.isPresent()) {

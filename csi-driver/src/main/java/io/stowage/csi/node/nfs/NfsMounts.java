@@ -1,5 +1,6 @@
 package io.stowage.csi.node.nfs;
 
+import com.google.common.collect.Comparators;
 import com.google.common.net.InetAddresses;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.stowage.crds.NfsServers;
@@ -36,6 +37,8 @@ public final class NfsMounts {
 
     /** Each round fails the requests that wait, after which the kernel sends the next cached writes. */
     private static final int FORCED_ROUNDS = 5;
+ /** Enough for a server to move to another node. */
+ private static final Duration MOVE_TIME = Duration.ofSeconds(90);
 
     /**
      * A silent connection is given up after timeo × (retrans + 1), 30 s, which is well within a new server's grace period.
@@ -50,7 +53,7 @@ public final class NfsMounts {
     private final Programs programs;
     private final Mounts mounts;
 
-    /** Each has the volume's staging path. */
+    /** Each has the volume's mount point. */
     private final MarkerFiles staged;
 
     private final Duration serverWaitMax;
@@ -58,7 +61,7 @@ public final class NfsMounts {
     private final Map<String, Long> awaySinceNanos = new ConcurrentHashMap<>();
 
     public NfsMounts(Programs programs, Mounts mounts, MarkerFiles staged, Duration serverWaitMax) {
-        this.serverWaitMax = serverWaitMax;
+        this.serverWaitMax = Comparators.min(serverWaitMax, MOVE_TIME);
         this.programs = programs;
         this.mounts = mounts;
         this.staged = staged;
@@ -68,14 +71,16 @@ public final class NfsMounts {
         return mounts.at(point).filter(mount -> mount.fsType().equals(TYPE)).isPresent();
     }
 
-    public void stage(String volume, InetAddress server, Access access, Path point) {
+    /** The kubelet looks at the staging path before it unstages, and would hang there while the server is away. */
+ public static Path pointIn(Path stagingPath) { return stagingPath.resolve("nfs"); }
+
+ public void stage(String volume, InetAddress server, Access access, Path stagingPath) { Path point = pointIn(stagingPath);
         awaySinceNanos.remove(volume);
 
         if (isAt(point)) {
             return;
         }
-        if (mounts.at(point).isPresent()) {
-            throw Refusal.exists("another volume, or this one in another way, is mounted at " + point);
+        if (mounts.at(stagingPath).isPresent()) { throw Refusal.exists("another volume, or this one in another way, is mounted at " + stagingPath);
         }
         try {
             Files.createDirectories(point);
@@ -110,7 +115,7 @@ public final class NfsMounts {
     }
 
     /** Needs no server. Writes that are still cached wait for one, for a limited time. */
-    public void unstage(String volume, Path point) {
+    public void unstage(String volume, Path stagingPath) { Path point = pointIn(stagingPath);
         if (isAt(point)) {
             if (!flush(volume, point)) {
                 refuseWhilePatient(volume);
@@ -118,7 +123,7 @@ public final class NfsMounts {
             }
             detach(point);
         }
-        awaySinceNanos.remove(volume);
+        try { Files.deleteIfExists(point); } catch (IOException e) { throw new UncheckedIOException(e); } awaySinceNanos.remove(volume);
         staged.remove(volume);
     }
 
