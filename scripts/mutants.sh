@@ -328,7 +328,7 @@ mutant REVERT_STARVES_REBUILD volume/repair/RangeScanFactory 'memory.commands()'
 under STREAM_BROKEN FORCED_ATTACH SCRUB
 mutant REPAIR_KEEPS_MEMORY loop/Scope 'cleanups.forEach(Runnable::run);' ''
 under FLOOD_A_PAUSED_VOLUME
-mutant BUDGET_WITHOUT_LIMIT memory/Budget 'return !group.isFull() && belowShare() && fits(bytes) &&' 'return true ||'
+mutant BUDGET_WITHOUT_LIMIT memory/Budget 'return (!group.isFull() ||' 'return true || (!group.isFull() ||'
 under JUMP_THE_CLOCK_WHILE_ONE_IS_AWAY
 mutant WALL_CLOCK_TIMERS operator/planner/PlannerDriver 'advanceTo(steadyClock.instant())' 'advanceTo(now)'
 under HANG_THE_LOCAL_DISK
@@ -445,8 +445,7 @@ mutant CARRIED_FROM_THE_START store/io/Writes 'carried.copyOf(before, count)' 'c
 # An agent that cannot take them gets none.
 mutant CARRIED_TO_OLDER_AGENTS volume/link/Link 'takesChecksums ? checksums : null' 'checksums'
 # A stream reaches another loop's pool only by messages, and those keep their order.
-mutant NO_CROSSING node/routing/StreamRouter 'far.equals(StreamRouter.this)' 'true' \
-  node/routing/StreamRouter '? ownReplicas.apply(replies)' '? far.ownReplicas.apply(replies)'
+mutant NO_CROSSING node/routing/StreamRouter 'far.equals(StreamRouter.this)' 'true'
 mutant NO_HANDOFF_ORDER loop/Handoff 'batch.forEach(' 'batch.reversed().forEach('
 
 # The rules of backups.

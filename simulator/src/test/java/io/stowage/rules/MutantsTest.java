@@ -124,7 +124,7 @@ class MutantsTest {
 
     private static List<String> faultsAndTraps() {
         return Stream.of(
-                        Stream.of("STORE", "UPGRADE", "--parity"),
+                        Stream.of("STORE", "UPGRADE", "--parity", "--shared"),
                         Stream.of(StoreTraps.Race.values()).map(StoreTraps.Race::name),
                         Stream.of(Fault.values()).map(Fault::name),
                         Stream.of(Trap.values()).map(Trap::name))

@@ -69,7 +69,6 @@ class SimulatorTest {
         assertThat(List.of(
                         Coverage.TARGET_HANDED_OVER,
                         Coverage.SHARER_FAILED,
-                        Coverage.DEPOSED_WRITE_REFUSED,
                         Coverage.RACE_WON,
                         Coverage.RACE_LOST,
                         Coverage.KEYS_READ,
@@ -77,6 +76,14 @@ class SimulatorTest {
                         Coverage.GROWN))
                 .as("%s", runner)
                 .allMatch(path -> runner.coverage.of(path) > 0);
+    }
+
+    @Test
+    void aSharerThatWasDetachedWhileItWasFrozenCannotWrite() {
+        SeedRunner runner =
+                runSeeds(new SeedRunner(List.of(Fault.FORCED_ATTACH, Fault.AGENT_FROZEN), null, false, true), 15);
+
+        assertThat(runner.coverage.of(Coverage.DEPOSED_WRITE_REFUSED)).isPositive();
     }
 
     private static SeedRunner runSeeds(int count) {

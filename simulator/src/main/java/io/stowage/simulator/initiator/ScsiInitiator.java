@@ -8,10 +8,10 @@ import io.stowage.scsi.Nexus;
 import io.stowage.scsi.ScsiTask;
 import io.stowage.scsi.Sense;
 import io.stowage.sharing.Forwarder;
-import io.stowage.simulator.world.SimProcess;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,14 +36,14 @@ public final class ScsiInitiator implements BlockDevice {
         void on(Verdict verdict, ByteBuf data);
     }
 
-    private final SimProcess loop;
+    private final Executor loop;
     private final Forwarder unit;
     private final Set<ScsiTask> tasks = new LinkedHashSet<>();
     private final Nexus nexus;
     private boolean open = true;
 
     /** Call it on the loop. */
-    public ScsiInitiator(SimProcess loop, Forwarder unit, String port) {
+    public ScsiInitiator(Executor loop, Forwarder unit, String port) {
         this.loop = loop;
         this.unit = unit;
         nexus = unit.connect(port, this::abortAll);

@@ -37,8 +37,8 @@ public final class NfsMounts {
 
     /** Each round fails the requests that wait, after which the kernel sends the next cached writes. */
     private static final int FORCED_ROUNDS = 5;
- /** Enough for a server to move to another node. */
- private static final Duration MOVE_TIME = Duration.ofSeconds(90);
+    /** Enough for a server to move to another node. */
+    private static final Duration MOVE_TIME = Duration.ofSeconds(90);
 
     /**
      * A silent connection is given up after timeo × (retrans + 1), 30 s, which is well within a new server's grace period.
@@ -72,15 +72,19 @@ public final class NfsMounts {
     }
 
     /** The kubelet looks at the staging path before it unstages, and would hang there while the server is away. */
- public static Path pointIn(Path stagingPath) { return stagingPath.resolve("nfs"); }
+    public static Path pointIn(Path stagingPath) {
+        return stagingPath.resolve("nfs");
+    }
 
- public void stage(String volume, InetAddress server, Access access, Path stagingPath) { Path point = pointIn(stagingPath);
+    public void stage(String volume, InetAddress server, Access access, Path stagingPath) {
+        Path point = pointIn(stagingPath);
         awaySinceNanos.remove(volume);
 
         if (isAt(point)) {
             return;
         }
-        if (mounts.at(stagingPath).isPresent()) { throw Refusal.exists("another volume, or this one in another way, is mounted at " + stagingPath);
+        if (mounts.at(stagingPath).isPresent()) {
+            throw Refusal.exists("another volume, or this one in another way, is mounted at " + stagingPath);
         }
         try {
             Files.createDirectories(point);
@@ -115,7 +119,8 @@ public final class NfsMounts {
     }
 
     /** Needs no server. Writes that are still cached wait for one, for a limited time. */
-    public void unstage(String volume, Path stagingPath) { Path point = pointIn(stagingPath);
+    public void unstage(String volume, Path stagingPath) {
+        Path point = pointIn(stagingPath);
         if (isAt(point)) {
             if (!flush(volume, point)) {
                 refuseWhilePatient(volume);
@@ -123,7 +128,12 @@ public final class NfsMounts {
             }
             detach(point);
         }
-        try { Files.deleteIfExists(point); } catch (IOException e) { throw new UncheckedIOException(e); } awaySinceNanos.remove(volume);
+        try {
+            Files.deleteIfExists(point);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        awaySinceNanos.remove(volume);
         staged.remove(volume);
     }
 
