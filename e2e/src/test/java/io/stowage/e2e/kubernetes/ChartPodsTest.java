@@ -1,5 +1,7 @@
 package io.stowage.e2e.kubernetes;
 
+import java.util.stream.Stream;
+
 import static io.stowage.e2e.kubernetes.Manifests.YAML;
 import static io.stowage.e2e.kubernetes.Manifests.objects;
 import static io.stowage.e2e.kubernetes.Manifests.render;
@@ -121,9 +123,9 @@ class ChartPodsTest {
     }
 
     @Test
-    void theNetworkPoliciesOpenThePortsThatTheOperatorServes() throws IOException {
+    void theNetworkPoliciesOpenThePortsThatThePodsServe() throws IOException {
         String values = "networkPolicies: {enabled: true, nodeCidrs: [10.0.0.0/8, 'fd00::/64']}";
-        JsonNode ports = pods(render(values)).get("operator").at("/spec/containers/0/ports");
+        Map<String, JsonNode> pods = pods(render(values)); Stream<JsonNode> ports = Stream.of("operator", "nfs").flatMap(name -> pods.get(name).at("/spec/containers/0/ports").valueStream());
 
         List<JsonNode> rules = objects(values, "NetworkPolicy").stream()
                 .flatMap(policy -> policy.at("/spec/ingress").valueStream())
@@ -131,7 +133,7 @@ class ChartPodsTest {
 
         assertThat(rules)
                 .map(rule -> rule.at("/ports/0/port"))
-                .containsExactlyElementsOf(ports.valueStream()
+                .containsExactlyElementsOf(ports
                         .filter(port -> !port.get("name").asText().equals("health"))
                         .map(port -> port.get("containerPort"))
                         .toList());
