@@ -1,7 +1,5 @@
 package io.stowage.e2e.kubernetes;
 
-import java.util.stream.Stream;
-
 import static io.stowage.e2e.kubernetes.Manifests.YAML;
 import static io.stowage.e2e.kubernetes.Manifests.objects;
 import static io.stowage.e2e.kubernetes.Manifests.render;
@@ -16,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -125,7 +124,9 @@ class ChartPodsTest {
     @Test
     void theNetworkPoliciesOpenThePortsThatThePodsServe() throws IOException {
         String values = "networkPolicies: {enabled: true, nodeCidrs: [10.0.0.0/8, 'fd00::/64']}";
-        Map<String, JsonNode> pods = pods(render(values)); Stream<JsonNode> ports = Stream.of("operator", "nfs").flatMap(name -> pods.get(name).at("/spec/containers/0/ports").valueStream());
+        Map<String, JsonNode> pods = pods(render(values));
+        Stream<JsonNode> ports = Stream.of("operator", "nfs")
+                .flatMap(name -> pods.get(name).at("/spec/containers/0/ports").valueStream());
 
         List<JsonNode> rules = objects(values, "NetworkPolicy").stream()
                 .flatMap(policy -> policy.at("/spec/ingress").valueStream())
@@ -133,10 +134,10 @@ class ChartPodsTest {
 
         assertThat(rules)
                 .map(rule -> rule.at("/ports/0/port"))
-                .containsExactlyElementsOf(ports
-                        .filter(port -> !port.get("name").asText().equals("health"))
-                        .map(port -> port.get("containerPort"))
-                        .toList());
+                .containsExactlyElementsOf(
+                        ports.filter(port -> !port.get("name").asText().equals("health"))
+                                .map(port -> port.get("containerPort"))
+                                .toList());
         assertThat(rules.getFirst().findValuesAsText("cidr")).containsExactly("10.0.0.0/8", "fd00::/64");
         assertThat(objects("", "NetworkPolicy")).isEmpty();
     }
