@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.api.model.SecretReference;
+import io.fabric8.kubernetes.api.model.storage.CSIStorageCapacity;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.stowage.admin.KubernetesCluster;
 import io.stowage.admin.Progress;
@@ -113,6 +114,14 @@ class MigrationTest {
         pods = new HostCopyPods(client, dir);
         stowage.kubelets().answerWith(pods::statusOf);
         plane.apply(SET_UP);
+        Wait.on("the pool's room to be published")
+                .until(() -> client.resources(CSIStorageCapacity.class).inAnyNamespace().list().getItems().stream()
+                        .anyMatch(room -> CLASS.equals(room.getStorageClassName())
+                                && room.getMaximumVolumeSize() != null
+                                && room.getMaximumVolumeSize()
+                                                .getNumericalAmount()
+                                                .signum()
+                                        > 0));
     }
 
     @AfterAll
