@@ -80,7 +80,7 @@ class LinuxInitiatorTest {
         }
 
         guest.script("$1 $2", fsck, device);
-        assertThat(guest.script("dmesg")).doesNotContain("I/O error", "detected conn error");
+        assertThat(kernelLog()).doesNotContain("I/O error", "detected conn error");
         logOutAndRemove(filesystem);
     }
 
@@ -120,7 +120,7 @@ class LinuxInitiatorTest {
             }
             logOutAndRemove(clone);
         }
-        assertThat(guest.script("dmesg")).doesNotContain("I/O error", "EXT4-fs error", "detected conn error");
+        assertThat(kernelLog()).doesNotContain("I/O error", "EXT4-fs error", "detected conn error");
     }
 
     private static Snapshot snapshotUnderLoad(String name, GuestPostgres postgres) {
@@ -151,7 +151,7 @@ class LinuxInitiatorTest {
                     .run()
                     .refusal();
 
-            assertThat(guest.script("dmesg")).containsPattern("critical medium error, dev \\w+, sector 8000 ");
+            assertThat(kernelLog()).containsPattern("critical medium error, dev \\w+, sector 8000 ");
         } finally {
             guest.script("iscsiadm -m node -T $1 --logout; dmesg -C", "iqn.2026-12.io.stowage:rotten");
         }
@@ -174,7 +174,12 @@ class LinuxInitiatorTest {
                 """, device);
 
         assertThat(report).contains("err= 0", "read: IOPS=");
-        assertThat(guest.script("dmesg")).doesNotContain("I/O error", "detected conn error");
+        assertThat(kernelLog()).doesNotContain("I/O error", "detected conn error");
         logOutAndRemove("deep");
+    }
+
+    /** Leaves out a race in Linux's own login: iscsid sends the next step before the kernel has freed the last. */
+    private static String kernelLog() {
+        return guest.script("dmesg | sed '/Text in progress. Cannot start new task/,+1d'");
     }
 }
