@@ -46,6 +46,20 @@ class KubeletMigrationTest {
         mknod null c 1 3
         """;
 
+    private static final String ENCRYPTED = """
+        {apiVersion: v1, kind: Secret, metadata: {name: shared-key}, stringData: {passphrase: only for a test}}
+        ---
+        apiVersion: storage.k8s.io/v1
+        kind: StorageClass
+        metadata: {name: encrypted}
+        provisioner: csi.stowage.io
+        parameters:
+          replicas: "1"
+          encrypted: "true"
+          csi.storage.k8s.io/node-stage-secret-name: ${pvc.name}-key
+          csi.storage.k8s.io/node-stage-secret-namespace: ${pvc.namespace}
+        """;
+
     @TempDir
     static Path dir;
 
@@ -114,6 +128,28 @@ class KubeletMigrationTest {
         return guest.script(
                 "echo /var/lib/kubelet/pods/*/volumes/kubernetes.io~csi/$1/mount",
                 new Workloads(plane).awaitBound(claim));
+    }
+
+    /** The second move reads through NFS, as it would from a shared volume of Longhorn's. */
+    @Test
+    void aSharedClaimMovesInAndThenToAnEncryptedClass() {
+        guest.script("mkdir -p /var/shared/files\n" + ForeignVolumes.PLANT, "/var/shared/files");
+        String original = guest.script(ForeignVolumes.FINGERPRINT, "/var/shared/files");
+        plane.apply(ENCRYPTED
+                + ForeignVolumes.local("default", "shared", "/var/shared", NODE, "Filesystem")
+                        .replace("ReadWriteOnce", "ReadWriteMany"));
+        new Workloads(plane).awaitBound("shared");
+
+        stowage("migrate", "default/shared", "--to", CLASS);
+        stowage("migrate", "default/shared", "--to", "encrypted");
+        String mounted = mount("shared");
+        assertThat(guest.script("stat -f -c %T \"$1\"", mounted)).isEqualTo("nfs");
+        // NFS shows the modes as an attribute too.
+        String withoutAcls = ForeignVolumes.FINGERPRINT.replace("--format", "--xattrs-exclude=system.nfs4_* --format");
+        assertThat(guest.longScript(withoutAcls, mounted + "/files")).isEqualTo(original);
+        assertThat(stowage("volume", "export", "default/shared", dir.resolve("shared.out"), "--node", NODE))
+                .isEmpty();
+        assertThat(Exec.of("head", "-c", 4, dir.resolve("shared.out")).ok()).isEqualTo("LUKS");
     }
 
     /** Sends SIGKILL as soon as the command tells of a change. False if it ended by itself. */
