@@ -44,15 +44,20 @@ class ArchiveTest {
     }
 
     @Test
-    void runsTheDemo() {
-        // With this option, each of the cluster's JVMs fails unless it can use the class cache.
-        String output = stranger("STOWAGE_JAVA_OPTS=-Xshare:on", archive.launcher())
+    void runsTheDemoWithItsClassCaches() throws IOException {
+        // An agent with -Xshare:on would get no cache, so each JVM logs where its classes come from.
+        Path logs = Files.setAttribute(Files.createDirectory(dir.resolve("classes")), "unix:uid", NOBODY);
+        String output = stranger("STOWAGE_JAVA_OPTS=-Xlog:class+load:file=" + logs + "/%p.log", archive.launcher())
                 .args("demo", "--size", "16m", "--time", "1s", "--dir", home)
                 .timeout(Duration.ofMinutes(10))
                 .ok();
 
         assertThat(output).containsSubsequence("3 replicas ", "kill -9", "Nothing was lost");
         assertThat(home).isEmptyDirectory();
+        assertThat(logs.toFile().listFiles())
+                .as("the command, the control plane, three agents and a restarted one")
+                .hasSize(6)
+                .allMatch(log -> Exec.read(log.toPath()).contains("io.stowage.cli.Main source: shared objects file"));
     }
 
     @Test
