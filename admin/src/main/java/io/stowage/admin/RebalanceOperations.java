@@ -1,17 +1,35 @@
 package io.stowage.admin;
 
 import io.stowage.crds.BlockVolume;
+import io.stowage.operator.rebalance.PlannedMove;
 import io.stowage.operator.rebalance.Rebalancer;
 import io.stowage.operator.work.SteadyClock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
 
 /** Evens out the pools. The moves are asked for from here, so no further one starts once the caller has gone. */
 public final class RebalanceOperations {
     /** The moves that were made or failed, and the pools that are full all the same. */
-    public record Result(List<Rebalancer.Outcome> outcomes, List<String> fullPools) {}
+    public record Result(List<Rebalancer.Outcome> outcomes, List<String> fullPools) {
+        public List<PlannedMove> made() {
+            return outcomes.stream()
+                    .filter(outcome -> !outcome.failed())
+                    .map(Rebalancer.Outcome::move)
+                    .toList();
+        }
+
+        /** A line for each move that failed. Empty if none did. */
+        public String failures() {
+            return outcomes.stream()
+                    .filter(Rebalancer.Outcome::failed)
+                    .map(outcome -> "volume " + outcome.move().volume() + " was not moved to pool "
+                            + outcome.move().to() + ": " + outcome.failure())
+                    .collect(Collectors.joining("\n"));
+        }
+    }
 
     private final Cluster cluster;
     private final Waiter waiter;

@@ -37,6 +37,11 @@ public final class RestoredClaims {
         this.client = KubernetesApi.requireClient(cluster, "--claim");
     }
 
+    /** The chart's class for this redundancy. The parity is empty for none. */
+    public static String defaultClass(int replicas, String parity) {
+        return "stowage-" + (parity.isEmpty() ? replicas : parity.replace('+', '-'));
+    }
+
     /** Refuses a claim that {@link #bind} could not make. */
     public void requireFree(String claim, String volume, String storageClass) {
         UserError.check(() -> BackupMarks.checkClaim(claim));

@@ -1,4 +1,4 @@
-/** Text forms that the command and the benchmark share: ages, tables and JSON. */
+/** Text that the command, the web page and the benchmark share: sentences, ages, tables and JSON. */
 @NullMarked
 package io.stowage.admin.text;
 

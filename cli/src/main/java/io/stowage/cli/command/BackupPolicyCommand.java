@@ -7,6 +7,8 @@ import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeLookup;
 import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.PolicyOperations;
+import io.stowage.admin.text.Consequences;
+import io.stowage.admin.text.Outcomes;
 import io.stowage.backup.Repository;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.output.BackupViews;
@@ -161,9 +163,9 @@ final class BackupPolicyCommand {
                 PolicyOperations policies = new PolicyOperations(cluster);
                 policies.create(policy, replace);
                 if (!policies.selectsAnyVolume(policy)) {
-                    err().println("warning: the policy chooses no volume yet");
+                    err().println("warning: " + Outcomes.NO_VOLUME_CHOSEN);
                 }
-                out().println("policy " + name + (replace ? " set" : " created"));
+                out().println(Outcomes.policyCreated(name, replace));
             }
         }
 
@@ -240,12 +242,9 @@ final class BackupPolicyCommand {
                 if (snapshots && !confirmation.given()) {
                     claimsIn(cluster).requireNoVolumeSnapshotOn(own);
                 }
-                confirmation.ask(
-                        "This deletes policy " + name + (snapshots ? " and its snapshots (" + own.size() + ")" : "")
-                                + ". It makes no more backups, and those that it made stay.",
-                        name);
+                confirmation.ask(Consequences.ofDeletingPolicy(name, snapshots, own.size()), name);
                 int count = policies.delete(name, snapshots);
-                out().println("policy " + name + " deleted; snapshots " + (snapshots ? "deleted: " : "kept: ") + count);
+                out().println(Outcomes.policyDeleted(name, snapshots, count));
             }
         }
     }

@@ -5,11 +5,12 @@ import io.stowage.admin.Cluster;
 import io.stowage.admin.Labels;
 import io.stowage.admin.PoolOperations;
 import io.stowage.admin.Waiter;
+import io.stowage.admin.text.Consequences;
+import io.stowage.admin.text.Outcomes;
 import io.stowage.cli.option.SizeConverter;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.ResourceViews;
 import io.stowage.crds.BlockVolume;
-import io.stowage.crds.Sizes;
 import io.stowage.crds.StoragePool;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -121,8 +122,7 @@ public final class PoolCommand {
                 PoolOperations pools = new PoolOperations(cluster, waiter());
                 pools.grow(name, sizeBytes);
                 pools.awaitGrown(name, sizeBytes);
-                long capacityBytes = pools.get(name).status().capacityBytes();
-                out().println("pool " + name + " has a capacity of " + Sizes.approximate(capacityBytes));
+                out().println(Outcomes.poolGrown(pools.get(name)));
             }
         }
     }
@@ -139,7 +139,7 @@ public final class PoolCommand {
         void run() throws IOException {
             try (Cluster cluster = connect()) {
                 new PoolOperations(cluster, Waiter.quiet()).change(name, spec -> spec.withCordoned(!cancel));
-                out().println("pool " + name + (cancel ? " is no longer cordoned" : " cordoned"));
+                out().println(Outcomes.poolCordoned(name, cancel));
             }
         }
     }
@@ -163,7 +163,7 @@ public final class PoolCommand {
                 if (!cancel && !noWait) {
                     pools.awaitVacated(name);
                 }
-                out().println("pool " + name + (cancel ? " takes replicas again" : noWait ? " draining" : " drained"));
+                out().println(noWait && !cancel ? "pool " + name + " draining" : Outcomes.poolDrained(name, cancel));
             }
         }
     }
@@ -216,9 +216,9 @@ public final class PoolCommand {
             try (Cluster cluster = connect()) {
                 PoolOperations pools = new PoolOperations(cluster, waiter());
                 pools.checkDelete(name);
-                confirmation.ask("This deletes the resource of pool " + name + ". Its disk stays as it is.", name);
+                confirmation.ask(Consequences.ofDeletingPool(name), name);
                 pools.delete(name);
-                out().println("pool " + name + " deleted");
+                out().println(Outcomes.poolDeleted(name));
             }
         }
     }

@@ -4,6 +4,7 @@ import io.stowage.admin.ClaimNames;
 import io.stowage.admin.Cluster;
 import io.stowage.admin.RebalanceOperations;
 import io.stowage.admin.UserError;
+import io.stowage.admin.text.Outcomes;
 import io.stowage.admin.text.Table;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.ResourceViews;
@@ -13,7 +14,6 @@ import io.stowage.operator.rebalance.PlannedMove;
 import io.stowage.operator.rebalance.Rebalancer;
 import java.io.IOException;
 import java.util.List;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -41,17 +41,9 @@ final class RebalanceCommand extends WaitingCommand {
                 return;
             }
             RebalanceOperations.Result result = operations.rebalance();
-            List<PlannedMove> made = result.outcomes().stream()
-                    .filter(outcome -> !outcome.failed())
-                    .map(Rebalancer.Outcome::move)
-                    .toList();
-            print(new RebalanceReport(false, made, result.fullPools()), cluster);
-            if (made.size() < result.outcomes().size()) {
-                throw new UserError(result.outcomes().stream()
-                        .filter(Rebalancer.Outcome::failed)
-                        .map(outcome -> "volume " + outcome.move().volume() + " was not moved to pool "
-                                + outcome.move().to() + ": " + outcome.failure())
-                        .collect(Collectors.joining("\n")));
+            print(new RebalanceReport(false, result.made(), result.fullPools()), cluster);
+            if (!result.failures().isEmpty()) {
+                throw new UserError(result.failures());
             }
         }
     }
@@ -59,15 +51,14 @@ final class RebalanceCommand extends WaitingCommand {
     private void print(RebalanceReport report, Cluster cluster) {
         output.print(out(), report, () -> text(report, ClaimNames.in(cluster)));
         if (!report.fullPools().isEmpty()) {
-            err().println("warning: these pools stay nearly full, as no other can take their replicas: "
-                    + String.join(", ", report.fullPools()));
+            err().println("warning: " + Outcomes.poolsStayFull(report.fullPools()));
         }
     }
 
     private static String text(RebalanceReport report, ClaimNames claims) {
-        int count = report.moves().size();
-        if (count == 0) {
-            return report.dryRun() ? "no replica would move\n" : "no replica moved\n";
+        String summary = Outcomes.replicasMoved(report.moves().size(), report.dryRun()) + "\n";
+        if (report.moves().isEmpty()) {
+            return summary;
         }
         Table table = new Table("VOLUME", "FROM", "TO", "SIZE", ResourceViews.CLAIM, "REASON");
         for (PlannedMove move : report.moves()) {
@@ -80,7 +71,6 @@ final class RebalanceCommand extends WaitingCommand {
                     claims.cell(move.volume()),
                     reason);
         }
-        return table.withoutEmpty(ResourceViews.CLAIM) + "\n" + count + (count == 1 ? " replica " : " replicas ")
-                + (report.dryRun() ? "would move\n" : "moved\n");
+        return table.withoutEmpty(ResourceViews.CLAIM) + "\n" + summary;
     }
 }

@@ -10,6 +10,7 @@ import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.RestoreOperations;
 import io.stowage.admin.backup.RestoredClaims;
 import io.stowage.admin.images.ImportedClaim;
+import io.stowage.admin.text.Outcomes;
 import io.stowage.backup.Repository;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.output.BackupViews;
@@ -70,9 +71,7 @@ final class RestoreCommands {
             if (given()) {
                 new RestoredClaims(cluster).bind(claim, ready, classFor(ready), block, readWriteMany);
             }
-            return "volume " + ready.name() + " is ready, with the data of "
-                    + ready.status().lastCopyOf() + " from backup "
-                    + ready.status().appliedId() + (claim.isEmpty() ? "" : "; its claim is " + claim);
+            return Outcomes.volumeRestored(ready, claim);
         }
 
         boolean shapesClaim() {
@@ -89,9 +88,7 @@ final class RestoreCommands {
         }
 
         private String classFor(int replicas, String parity) {
-            return storageClass.isEmpty()
-                    ? "stowage-" + (parity.isEmpty() ? replicas : parity.replace('+', '-'))
-                    : storageClass;
+            return storageClass.isEmpty() ? RestoredClaims.defaultClass(replicas, parity) : storageClass;
         }
     }
 

@@ -6,6 +6,8 @@ import io.stowage.admin.GroupOperations;
 import io.stowage.admin.SnapshotOperations;
 import io.stowage.admin.VolumeLookup;
 import io.stowage.admin.Waiter;
+import io.stowage.admin.text.Consequences;
+import io.stowage.admin.text.Outcomes;
 import io.stowage.admin.text.Table;
 import io.stowage.cli.output.OutputOption;
 import io.stowage.cli.output.ResourceViews;
@@ -58,7 +60,7 @@ public final class SnapshotCommand {
             try (Cluster cluster = connect()) {
                 new SnapshotOperations(cluster, waiter())
                         .create(new VolumeLookup(cluster).nameOf(volume), name, freeze);
-                out().println("snapshot " + name + " created");
+                out().println(Outcomes.snapshotCreated(name));
             }
         }
     }
@@ -78,13 +80,13 @@ public final class SnapshotCommand {
         void run() throws IOException {
             try (Cluster cluster = connect()) {
                 SnapshotOperations snapshots = new SnapshotOperations(cluster, waiter());
-                String volume = snapshots.get(name).getSpec().volume();
+                BlockSnapshot snapshot = snapshots.get(name);
                 if (!confirmation.given()) {
                     claimsIn(cluster).requireNoVolumeSnapshotOn(List.of(name));
                 }
-                confirmation.ask("This deletes snapshot " + name + " of volume " + volume + " for good.", name);
+                confirmation.ask(Consequences.ofDeletingSnapshot(snapshot), name);
                 snapshots.delete(name);
-                out().println("snapshot " + name + " deleted");
+                out().println(Outcomes.snapshotDeleted(name));
             }
         }
     }
@@ -113,7 +115,7 @@ public final class SnapshotCommand {
                         volumes.stream().map(new VolumeLookup(cluster)::nameOf).toList();
                 new GroupOperations(cluster, waiter())
                         .create(name, names, freeze)
-                        .forEach(member -> out().println("snapshot " + member.name() + " created"));
+                        .forEach(member -> out().println(Outcomes.snapshotCreated(member.name())));
             }
         }
     }
@@ -139,7 +141,7 @@ public final class SnapshotCommand {
                 }
                 confirmation.ask("This deletes the snapshots " + String.join(", ", names) + " for good.", name);
                 groups.delete(members);
-                names.forEach(member -> out().println("snapshot " + member + " deleted"));
+                names.forEach(member -> out().println(Outcomes.snapshotDeleted(member)));
             }
         }
     }

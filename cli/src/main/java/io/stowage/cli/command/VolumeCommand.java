@@ -9,6 +9,8 @@ import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeLookup;
 import io.stowage.admin.VolumeOperations;
 import io.stowage.admin.Waiter;
+import io.stowage.admin.text.Consequences;
+import io.stowage.admin.text.Outcomes;
 import io.stowage.cli.local.LocalCluster;
 import io.stowage.cli.option.SizeConverter;
 import io.stowage.cli.output.OutputOption;
@@ -110,7 +112,7 @@ public final class VolumeCommand {
             }
             try (Cluster cluster = connect()) {
                 new VolumeOperations(cluster, waiter()).create(name, options.applyTo(baseSpec(cluster)));
-                out().println("volume " + name + " created");
+                out().println(Outcomes.volumeCreated(name));
             }
         }
 
@@ -139,7 +141,7 @@ public final class VolumeCommand {
         @Override
         void run(Cluster cluster, VolumeOperations volumes) {
             volumes.expand(name, sizeBytes);
-            report("expanded");
+            out().println(Outcomes.volumeExpanded(name));
         }
     }
 
@@ -155,13 +157,9 @@ public final class VolumeCommand {
 
         @Override
         void run(Cluster cluster, VolumeOperations volumes) throws IOException {
-            String takenAt = volumes.checkRevert(name, snapshot).status().takenAt();
-            confirmation.require(
-                    "This discards what was written to volume " + name + " since " + takenAt
-                            + ", unless a later snapshot has it.",
-                    name);
+            confirmation.require(Consequences.ofReverting(name, volumes.checkRevert(name, snapshot)), name);
             volumes.revert(name, snapshot);
-            report("reverted");
+            out().println(Outcomes.volumeReverted(name));
         }
     }
 
@@ -239,9 +237,9 @@ public final class VolumeCommand {
                 claimsIn(cluster).requireNoClaimOn(volumes.get(name));
             }
             volumes.checkDelete(name);
-            confirmation.ask("This deletes volume " + name + " for good. Its snapshots and backups stay.", name);
+            confirmation.ask(Consequences.ofDeletingVolume(name), name);
             volumes.delete(name);
-            report("deleted");
+            out().println(Outcomes.volumeDeleted(name));
         }
     }
 
@@ -302,7 +300,7 @@ public final class VolumeCommand {
             if (options.setsReplicas() && !noWait) {
                 volumes.awaitReplicas(name);
             }
-            report("changed");
+            out().println(Outcomes.volumeChanged(name));
         }
     }
 
@@ -311,9 +309,9 @@ public final class VolumeCommand {
         @Override
         void run(Cluster cluster, VolumeOperations volumes) {
             ScrubStatus result = volumes.scrub(name);
-            report("scrubbed: " + ResourceViews.scrub(result));
+            out().println(Outcomes.volumeScrubbed(name, result));
             if (result.unrecoverableBlocks() > 0) {
-                throw new UserError("some blocks have no good copy; reading them fails until they are written again");
+                throw new UserError(Outcomes.BLOCKS_LOST);
             }
         }
     }
