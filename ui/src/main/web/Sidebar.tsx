@@ -69,7 +69,7 @@ export function Sidebar({ section }: { section: string }) {
       <div class="cluster">
         <span class="inline">
           <Connection />
-          {cluster.name && cluster.readOnly && <Tag>Read-only</Tag>}
+          {cluster.name && cluster.actions.length === 0 && <Tag>Read-only</Tag>}
         </span>
         {cluster.name && (
           <p title={cluster.name}>

@@ -10,12 +10,12 @@ interface Props {
   small?: boolean;
 }
 
-/** Opens the form's dialog. A read-only page has no such buttons. */
+/** Opens the form's dialog. There is no button for what the user may not do. */
 export function ActionButton({ form, of, primary, small }: Props) {
-  const { readOnly } = useContext(ClusterContext);
+  const { actions } = useContext(ClusterContext);
   const open = useContext(OpenFormContext);
   const classes = ["button", primary && "primary", small && "small", form.losesData && "risky"];
-  return readOnly ? null : (
+  return !actions.includes(form.action) ? null : (
     <button
       type="button"
       class={classes.filter(Boolean).join(" ")}

@@ -83,7 +83,7 @@ export function ActionDialog({ form, onClose, onLeaveJob }: Props) {
     setError("");
     try {
       const typed = Object.fromEntries(fields.map((field) => [field.name, values[field.name] ?? ""]));
-      const begun = await request<Job>(`actions/${form.action}`, { ...form.fixed, ...typed });
+      const begun = await request<Job>(`actions/${form.action}`, { ...form.fixed, ...typed, uids: plan?.uids ?? "" });
       (dialog.current?.open ? setStarted : onLeaveJob)(begun);
       refreshAll();
     } catch (failure) {

@@ -1,8 +1,9 @@
 import type { BackupEntry, PolicyRow } from "../api/types";
 import { counted } from "../format";
-import { type ActionForm, type Field, replicasField } from "./form";
+import { type ActionForm, type Field, REDUNDANCY_FIELDS } from "./form";
 
 const toBucket: Field["when"] = (values) => values.to?.startsWith("s3://") ?? false;
+const withClaim: Field["when"] = (values) => Boolean(values.claim);
 
 export function createPolicy(local: boolean, volume = ""): ActionForm {
   return {
@@ -64,7 +65,7 @@ export function runPolicy(policy: PolicyRow): ActionForm {
     action: "run-policy",
     verb: policy.destination ? "Back up now" : "Run now",
     title: `Run policy ${policy.name}`,
-    about: `It chooses ${counted(policy.volumes, "volume")}. This takes a snapshot of each${copies}.`,
+    about: `It chooses ${counted(policy.volumes, "volume")}. This takes a snapshot of each${copies}. It counts towards what the policy keeps, so the oldest may be removed.`,
     fixed: { policy: policy.name },
   };
 }
@@ -89,7 +90,7 @@ export function restoreBackup(policy: PolicyRow, backup: BackupEntry, local: boo
     fixed: { policy: policy.name, volume: backup.volume, volumeId: backup.volumeId, backup: backup.id },
     fields: [
       { name: "name", label: "Name", hint: "The name of the new volume.", value: `${backup.volume}-restored` },
-      replicasField(3),
+      ...REDUNDANCY_FIELDS,
       {
         name: "claim",
         label: "Claim",
@@ -100,10 +101,12 @@ export function restoreBackup(policy: PolicyRow, backup: BackupEntry, local: boo
       {
         name: "storageClass",
         label: "StorageClass",
-        hint: "Without it, stowage-REPLICAS.",
+        hint: "Without it, stowage-REPLICAS, or stowage-K-M with parity.",
         optional: true,
-        when: (values) => Boolean(values.claim),
+        when: withClaim,
       },
+      { name: "block", label: "Give the claim the mode Block", checkbox: true, when: withClaim },
+      { name: "readWriteMany", label: "Make the claim ReadWriteMany", checkbox: true, when: withClaim },
     ],
   };
 }

@@ -36,8 +36,19 @@ export function replicasField(value: number): Field {
   return {
     name: "replicas",
     label: "Replicas",
-    hint: "Each copy is kept on its own node.",
+    hint: "Each copy is kept on its own node. With only one, the data is lost with that node's disk.",
     value: String(value),
     choices: ["1", "2", "3", "4", "5"],
   };
 }
+
+/** For a new volume. With parity, the number of replicas follows from it. */
+export const REDUNDANCY_FIELDS: Field[] = [
+  { ...replicasField(3), when: (values) => !values.parity },
+  {
+    name: "parity",
+    label: "Parity",
+    hint: "Such as 4+2, to keep shards on six nodes instead of whole copies.",
+    optional: true,
+  },
+];

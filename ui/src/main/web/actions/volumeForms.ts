@@ -1,6 +1,6 @@
 import type { SnapshotRow, VolumeRow } from "../api/types";
 import { bytes } from "../format";
-import { type ActionForm, type Field, replicasField, SIZE_HINT } from "./form";
+import { type ActionForm, type Field, REDUNDANCY_FIELDS, replicasField, SIZE_HINT } from "./form";
 
 const CLONE_FIELDS: Field[] = [
   { name: "name", label: "Name", hint: "The name of the new volume." },
@@ -16,13 +16,7 @@ export function createVolume(local: boolean): ActionForm {
     fields: [
       { name: "name", label: "Name", hint: "Lower-case letters, digits and dashes." },
       { name: "size", label: "Size", hint: SIZE_HINT, value: "1Gi" },
-      { ...replicasField(3), when: (values) => !values.parity },
-      {
-        name: "parity",
-        label: "Parity",
-        hint: "Such as 4+2, to keep shards on six nodes instead of whole copies.",
-        optional: true,
-      },
+      ...REDUNDANCY_FIELDS,
       { name: "shared", label: "Let several nodes attach it at once", checkbox: true },
     ],
   };
@@ -32,7 +26,7 @@ export function growVolume(volume: VolumeRow): ActionForm {
   return {
     action: "grow-volume",
     verb: "Grow",
-    title: `Grow ${volume.name}`,
+    title: `Grow ${volume.claim || volume.name}`,
     about: `It has ${bytes(volume.sizeBytes)}, and cannot shrink again.${
       volume.claim && ` To grow its filesystem too, raise the size of the claim ${volume.claim} instead.`
     }`,
@@ -45,7 +39,7 @@ export function setReplicas(volume: VolumeRow): ActionForm {
   return {
     action: "set-replicas",
     verb: "Change replicas",
-    title: `Change the replicas of ${volume.name}`,
+    title: `Change the replicas of ${volume.claim || volume.name}`,
     about: "The volume stays in use while replicas are built or removed.",
     fixed: { volume: volume.name },
     fields: [replicasField(volume.replicas)],
@@ -57,7 +51,7 @@ export function takeSnapshot(volume: VolumeRow, local: boolean): ActionForm {
   return {
     action: "create-snapshot",
     verb: "Take snapshot",
-    title: `Take a snapshot of ${volume.name}`,
+    title: `Take a snapshot of ${volume.claim || volume.name}`,
     fixed: { volume: volume.name },
     fields: [
       { name: "name", label: "Name", value: `${volume.name}-${now}` },
@@ -70,7 +64,7 @@ export function cloneVolume(volume: VolumeRow): ActionForm {
   return {
     action: "clone-volume",
     verb: "Clone",
-    title: `Clone ${volume.name}`,
+    title: `Clone ${volume.claim || volume.name}`,
     about: "The new volume starts with the content that this one has now.",
     fixed: { volume: volume.name },
     fields: CLONE_FIELDS,
@@ -81,7 +75,7 @@ export function scrubVolume(volume: VolumeRow): ActionForm {
   return {
     action: "scrub-volume",
     verb: "Scrub",
-    title: `Scrub ${volume.name}`,
+    title: `Scrub ${volume.claim || volume.name}`,
     about: "This checks every block of every replica, and repairs the bad ones. The volume stays in use.",
     fixed: { volume: volume.name },
   };
@@ -91,7 +85,7 @@ export function deleteVolume(volume: VolumeRow): ActionForm {
   return {
     action: "delete-volume",
     verb: "Delete",
-    title: `Delete ${volume.name}`,
+    title: `Delete ${volume.claim || volume.name}`,
     fixed: { volume: volume.name },
     losesData: true,
     leaveTo: "#/volumes",
@@ -113,7 +107,7 @@ export function revertVolume(snapshot: SnapshotRow): ActionForm {
   return {
     action: "revert-volume",
     verb: "Revert",
-    title: `Revert ${snapshot.volume} to ${snapshot.name}`,
+    title: `Revert ${snapshot.claim || snapshot.volume} to ${snapshot.name}`,
     fixed: { volume: snapshot.volume, snapshot: snapshot.name },
     losesData: true,
   };
@@ -123,7 +117,7 @@ export function deleteSnapshot(snapshot: SnapshotRow): ActionForm {
   return {
     action: "delete-snapshot",
     verb: "Delete",
-    title: `Delete snapshot ${snapshot.name}`,
+    title: `Delete snapshot ${snapshot.name}${snapshot.claim && ` of ${snapshot.claim}`}`,
     fixed: { snapshot: snapshot.name },
     losesData: true,
   };

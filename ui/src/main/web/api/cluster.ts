@@ -5,7 +5,7 @@ import type { Heartbeat } from "./types";
 export const UNKNOWN_CLUSTER: Heartbeat = {
   name: "",
   local: false,
-  readOnly: true,
+  actions: [],
   outage: "",
   seenAt: "",
   warnings: [],

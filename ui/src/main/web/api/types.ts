@@ -23,12 +23,13 @@ export interface Plan {
   title: string;
   consequence: string;
   nameToType: string;
+  uids: string;
 }
 
 export interface Heartbeat {
   name: string;
   local: boolean;
-  readOnly: boolean;
+  actions: string[];
   outage: string;
   seenAt: string;
   warnings: string[];
@@ -88,6 +89,7 @@ export interface VolumeRow {
   shared: boolean;
   encrypted: boolean;
   createdAt: string;
+  severity: Severity | "";
   message: string;
 }
 
@@ -150,6 +152,7 @@ export interface PoolRow {
   replicas: number;
   cordoned: boolean;
   draining: boolean;
+  drained: boolean;
   note: string;
 }
 

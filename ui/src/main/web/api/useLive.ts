@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, asApiError, request } from "./request";
 
 /** The statuses of an outage, during which the last answer is better than none. */
@@ -22,6 +22,8 @@ export function refreshAll(): void {
  */
 export function useLive<T>(path: string, pauseMillis = 1000, version = ""): Live<T> {
   const [live, setLive] = useState<Live<T>>({});
+  // A browser has six connections to a server. Slow requests for paths gone by must not take the heartbeat's.
+  const lastRequest = useRef<Promise<unknown>>();
   useEffect(() => {
     let ended = false;
     let asking = false;
@@ -32,10 +34,16 @@ export function useLive<T>(path: string, pauseMillis = 1000, version = ""): Live
       }
       clearTimeout(timer);
       asking = true;
-      const answer: Live<T> = await request<T>(path).then(
+      await lastRequest.current;
+      if (ended) {
+        return;
+      }
+      const pending = request<T>(path).then(
         (data) => ({ data }),
         (failure: unknown) => ({ error: asApiError(failure) }),
       );
+      lastRequest.current = pending;
+      const answer: Live<T> = await pending;
       asking = false;
       if (!ended) {
         setLive((last) => (answer.error && OUTAGES.includes(answer.error.status) ? { ...last, ...answer } : answer));

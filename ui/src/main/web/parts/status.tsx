@@ -31,6 +31,14 @@ export function Status({ state }: { state: string }) {
   return <span class={`status ${toneOf(state)}`}>{labelOf(state)}</span>;
 }
 
+/** The phase tells only of the replicas, so a volume with another problem is not shown in green. */
+export function VolumeStatus({ volume: { phase, severity } }: { volume: VolumeRow }) {
+  if (phase === "Healthy" && (severity === "critical" || severity === "warning")) {
+    return <span class={`status ${severity}`}>Needs attention</span>;
+  }
+  return <span class={`status ${severity === "critical" ? severity : toneOf(phase)}`}>{phase}</span>;
+}
+
 export function Tag({ children }: { children: string }) {
   return <span class="tag">{children}</span>;
 }
@@ -47,7 +55,7 @@ export function VolumeTags({ volume }: { volume: VolumeRow }) {
 
 export function PoolTag({ pool }: { pool: PoolRow }) {
   if (pool.draining) {
-    return <Tag>{pool.replicas > 0 ? "Draining" : "Drained"}</Tag>;
+    return <Tag>{pool.drained ? "Drained" : "Draining"}</Tag>;
   }
   return pool.cordoned ? <Tag>Cordoned</Tag> : null;
 }

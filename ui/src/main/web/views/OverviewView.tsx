@@ -23,7 +23,7 @@ function volumeCount(overview: Overview): number {
 
 /** The answer to "is my data safe?". It claims nothing while the cluster is lost. */
 function useVerdict(overview: Overview): [tone: IconName, text: string] {
-  const { outage, worst } = useContext(ClusterContext);
+  const { outage, worst, warnings } = useContext(ClusterContext);
   const { Faulted = 0, Degraded = 0, Pending = 0 } = overview.volumesByPhase;
   if (outage) {
     return ["notice", "Not known now"];
@@ -46,8 +46,11 @@ function useVerdict(overview: Overview): [tone: IconName, text: string] {
   if (Pending > 0) {
     return ["notice", `${counted(Pending, "volume")} pending`];
   }
-  // A healthy volume with one replica is lost with its node, which is not safe.
-  return ["good", overview.singleCopyVolumes > 0 ? "All volumes are healthy" : "Your data is safe"];
+  // A healthy volume with one replica is lost with its node, and what could not be read may hide a claim without data.
+  return [
+    "good",
+    overview.singleCopyVolumes > 0 || warnings.length > 0 ? "All volumes are healthy" : "Your data is safe",
+  ];
 }
 
 function Safety({ overview }: { overview: Overview }) {

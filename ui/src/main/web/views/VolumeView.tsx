@@ -12,7 +12,7 @@ import { Load } from "../parts/Load";
 import { Card, Facts, Header, Loaded, LoadedView, Note } from "../parts/layout";
 import { Problems } from "../parts/Problems";
 import { SnapshotTable } from "../parts/SnapshotTable";
-import { Redundancy, ReplicaState, Status, VolumeTags } from "../parts/status";
+import { Redundancy, ReplicaState, Status, VolumeStatus, VolumeTags } from "../parts/status";
 import { Table } from "../parts/Table";
 import { Age, Message } from "../parts/text";
 import { linkTo, type Route, withQuery } from "../route";
@@ -161,7 +161,7 @@ export function VolumeView({ route }: { route: Route }) {
     const { volume } = detail;
     const badges = (
       <>
-        <Status state={volume.phase} />
+        <VolumeStatus volume={volume} />
         <VolumeTags volume={volume} />
       </>
     );

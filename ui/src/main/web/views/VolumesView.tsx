@@ -7,7 +7,7 @@ import { useLive } from "../api/useLive";
 import { bytes, counted, NONE } from "../format";
 import { Filter, Search } from "../parts/filters";
 import { Empty, Header, LoadedView } from "../parts/layout";
-import { Redundancy, Status, VolumeTags } from "../parts/status";
+import { Redundancy, VolumeStatus, VolumeTags } from "../parts/status";
 import { type Column, Pager, Table } from "../parts/Table";
 import { Age, Message, VolumeLink } from "../parts/text";
 import { type Route, withQuery } from "../route";
@@ -28,7 +28,7 @@ const COLUMNS: Column<VolumeRow>[] = [
     cell: (volume) => (
       <>
         <span class="inline">
-          <Status state={volume.phase} />
+          <VolumeStatus volume={volume} />
           <VolumeTags volume={volume} />
         </span>
         <small>

@@ -43,6 +43,7 @@ final class Api {
     /**
      * What every view shows around its content. It is answered even when the cluster is lost.
      *
+     * @param actions those that the user may start
      * @param outage why the rest of the API is out of date; empty if it is not
      * @param seenAt when the cluster was last read; empty if never
      * @param worst the severity of the worst problem; empty if there is none
@@ -50,7 +51,7 @@ final class Api {
     record Heartbeat(
             String name,
             boolean local,
-            boolean readOnly,
+            List<String> actions,
             String outage,
             String seenAt,
             List<String> warnings,
@@ -140,7 +141,7 @@ final class Api {
         return new Heartbeat(
                 settings.clusterName(),
                 settings.local(),
-                settings.readOnly(),
+                settings.readOnly() ? List.of() : actions.allowed(),
                 state.outage(),
                 state.picture().map(picture -> picture.takenAt().toString()).orElse(""),
                 state.picture().map(Picture::warnings).orElse(List.of()),

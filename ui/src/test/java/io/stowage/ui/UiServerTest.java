@@ -13,7 +13,9 @@ import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupPolicySpec;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
+import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Retention;
+import io.stowage.crds.ScrubStatus;
 import io.stowage.crds.VolumeSelector;
 import io.stowage.resources.ResourceKind;
 import io.stowage.resources.local.MemoryStore;
@@ -188,13 +190,44 @@ class UiServerTest {
     }
 
     @Test
+    void sparesAVolumeThatTookTheNameAfterThePlanWasShown() throws IOException {
+        add("data", 1 << 20, "");
+        String uids = post("delete-volume/plan", "{\"volume\":\"data\"}")
+                .json()
+                .get("uids")
+                .asText();
+        store.volumes().delete("data");
+        add("data", 2 << 20, "");
+
+        Answer answer = post("delete-volume", "{\"volume\":\"data\",\"confirm\":\"data\",\"uids\":\"" + uids + "\"}");
+        assertThat(answer.status()).isEqualTo(409);
+        assertThat(answer.body()).contains("another has its name");
+        assertThat(get("/api/v1/jobs").json().get("items")).isEmpty();
+    }
+
+    @Test
+    void aHealthyVolumeWithLostBlocksComesFirstAndSaysSo() throws IOException {
+        addWithStatus("a-sound", BlockVolumeStatus.Phase.HEALTHY, 0);
+        addWithStatus("b-degraded", BlockVolumeStatus.Phase.DEGRADED, 0);
+        addWithStatus("c-damaged", BlockVolumeStatus.Phase.HEALTHY, 3);
+
+        Answer list = get("/api/v1/volumes");
+        assertThat(list.names()).containsExactly("c-damaged", "b-degraded", "a-sound");
+        assertThat(list.json().findValuesAsText("severity")).containsExactly("critical", "warning", "");
+        assertThat(list.json().at("/items/0/message").asText()).contains("without a good copy");
+    }
+
+    @Test
     void aReadOnlyServerRefusesActions() throws IOException {
         add("data", 1 << 20, "");
+        assertThat(get("/api/v1/cluster").json().get("actions").valueStream().map(JsonNode::asText))
+                .contains("delete-volume");
         server.close();
         server = serve(true);
         Answer answer = post("delete-volume", "{\"volume\":\"data\",\"confirm\":\"data\"}");
         assertThat(answer.status()).isEqualTo(403);
         assertThat(answer.body()).contains("--read-only");
+        assertThat(get("/api/v1/cluster").json().get("actions")).isEmpty();
         assertThat(get("/api/v1/volumes").names()).containsExactly("data");
     }
 
@@ -224,6 +257,17 @@ class UiServerTest {
         volume.getMetadata().setFinalizers(List.of());
         BackupMarks.set(volume, BackupMarks.CLAIM, claim);
         store.volumes().create(volume);
+    }
+
+    private void addWithStatus(String name, BlockVolumeStatus.Phase phase, long lostBlocks) {
+        BlockVolume volume = store.volumes().create(BlockVolume.of(name, BlockVolumeSpec.of(1 << 20, 2)));
+        store.volumes()
+                .updateStatus(volume.withStatus(volume.status()
+                        .with()
+                        .phase(phase)
+                        .inSyncReplicas(phase == BlockVolumeStatus.Phase.HEALTHY ? 2 : 1)
+                        .scrub(new ScrubStatus("", "", "", 0, 0, lostBlocks))
+                        .build()));
     }
 
     private String token() {

@@ -2,6 +2,7 @@ package io.stowage.e2e.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.Pod;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupPolicySpec;
 import io.stowage.crds.BlockVolume;
@@ -9,19 +10,23 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.NfsStatus;
 import io.stowage.crds.Retention;
+import io.stowage.crds.StoragePool;
+import io.stowage.crds.StoragePoolSpec;
 import io.stowage.crds.VolumeSelector;
 import io.stowage.e2e.fixture.Browser;
 import io.stowage.e2e.fixture.InProcess;
 import io.stowage.e2e.fixture.Tags;
+import io.stowage.e2e.fixture.Wait;
 import io.stowage.resources.Event;
 import io.stowage.resources.ResourceKind;
+import io.stowage.resources.kubernetes.KubernetesStore;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The web page against a real API server, as a user who may only read. No operator runs, so the test writes status. */
+/** The web page against a real API server, as a user who may only read, and for a while more. No operator runs, so the test writes status. */
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.BROWSER)
 class ReadersPageTest {
@@ -31,7 +36,7 @@ class ReadersPageTest {
     Path dir;
 
     @Test
-    void showsClaimsLiveIsRefusedChangesAndNoticesALostApiServer() {
+    void showsClaimsLiveOffersWhatTheUserMayDoAndNoticesOutages() {
         try (ControlPlane plane = new ControlPlane(dir.resolve("plane"))) {
             plane.helmInstall().ok();
             plane.awaitDefinitions();
@@ -42,9 +47,14 @@ class ReadersPageTest {
             Path reader = plane.kubeconfigOf("reader");
 
             try (Browser page = new Browser(plane.stowage("ui", "--kubeconfig", reader), dir.resolve("profile"))) {
+                page.open("");
+                page.awaitText(".outage", "no operator is ready");
+                page.awaitText("main", "Not known now");
+                markOperatorReady(plane);
+
                 page.open("volumes?namespace=default");
                 page.awaitExactly("tbody td:first-child", "default/orders pvc-1");
-                page.awaitText(".cluster", "Live", "Kubernetes");
+                page.awaitText(".cluster", "Live", "Read-only", "Kubernetes");
                 assertThat(page.script("return document.querySelector('details').textContent")
                                 .toString())
                         .contains("you may not list CSINodes");
@@ -72,8 +82,7 @@ class ReadersPageTest {
                 assertThat(page.script("return document.images.length")).isEqualTo(0L);
                 page.assertAccessible();
 
-                page.click("Delete");
-                assertThat(page.awaitRefusal()).contains("holds the data of the claim default/orders");
+                assertThat(page.text("main button")).isEmpty();
 
                 // This user may list policies, but not watch them.
                 page.open("policies");
@@ -84,16 +93,7 @@ class ReadersPageTest {
                                 "hourly", new BackupPolicySpec(VolumeSelector.ALL, "1h", Retention.DEFAULT, null, "")));
                 page.awaitText("main", "hourly 1h Snapshots only");
 
-                page.open("volumes/plain");
-                page.awaitText("h1", "plain");
-                page.begin("Delete", "confirm", "plain");
-                assertThat("error: " + page.awaitRefusal())
-                        .contains("forbidden")
-                        .isEqualTo(InProcess.onKubernetes(reader, "volume", "delete", "plain", "--yes")
-                                .refusal()
-                                .strip());
-                assertThat(plane.store().volumes().get("plain").orElseThrow().isMarkedForDeletion())
-                        .isFalse();
+                actsOnlyWhileItMay(plane, page, reader);
 
                 plane.signalApiServer("STOP");
                 try {
@@ -106,6 +106,83 @@ class ReadersPageTest {
                 assertThat(page.scriptErrors()).isEmpty();
             }
         }
+    }
+
+    private static void actsOnlyWhileItMay(ControlPlane plane, Browser page, Path kubeconfig) {
+        KubernetesStore store = plane.store();
+        store.pools().create(StoragePool.of("disk", StoragePoolSpec.device("node-a", "/dev/sdb")));
+        plane.kubectl(
+                        "create",
+                        "clusterrole",
+                        "editor",
+                        "--verb=create,update,delete",
+                        "--resource=blockvolumes.stowage.io,storagepools.stowage.io,backuppolicies.stowage.io")
+                .ok();
+        plane.kubectl(
+                        "create",
+                        "clusterrolebinding",
+                        "editor",
+                        "--clusterrole=editor",
+                        "--serviceaccount=stowage:reader")
+                .ok();
+
+        page.open("volumes/pvc-1");
+        page.awaitExactly(".header button", "Clone Grow Scrub Delete");
+        page.click("Delete");
+        page.awaitText("dialog h2", "Delete default/orders");
+        assertThat(page.awaitRefusal()).contains("holds the data of the claim default/orders");
+
+        page.act("Create policy", "name", "nightly", "volumes", "default/orders");
+        assertThat(store.resources(ResourceKind.POLICY)
+                        .get("nightly")
+                        .orElseThrow()
+                        .getSpec()
+                        .selector()
+                        .volumes())
+                .containsExactly("pvc-1");
+        page.open("policies/nightly");
+        page.act("Delete", "confirm", "nightly");
+        assertThat(store.resources(ResourceKind.POLICY).get("nightly")).isEmpty();
+
+        page.open("pools/disk");
+        assertThat(page.act("Cordon")).isEqualTo("pool disk cordoned");
+        assertThat(store.pools().get("disk").orElseThrow().getSpec().cordoned()).isTrue();
+
+        // Without the finalizer, which only an operator would take off.
+        BlockVolume spare = BlockVolume.of("spare", BlockVolumeSpec.of(1 << 20, 1));
+        spare.getMetadata().setFinalizers(List.of());
+        store.volumes().create(spare);
+        page.open("volumes/spare");
+        assertThat(page.act("Delete", "confirm", "spare")).isEqualTo("volume spare deleted");
+        assertThat(store.volumes().get("spare")).isEmpty();
+
+        page.open("volumes/plain");
+        page.click("Delete");
+        page.fill("confirm", "plain");
+        plane.kubectl("delete", "clusterrolebinding", "editor").ok();
+        page.awaitExactly("main button", "");
+        page.submit();
+        assertThat("error: " + page.awaitRefusal())
+                .contains("forbidden")
+                .isEqualTo(InProcess.onKubernetes(kubeconfig, "volume", "delete", "plain", "--yes")
+                        .refusal()
+                        .strip());
+        assertThat(store.volumes().get("plain").orElseThrow().isMarkedForDeletion())
+                .isFalse();
+    }
+
+    private static void markOperatorReady(ControlPlane plane) {
+        Pod pod = Wait.until("an operator's pod", () -> plane.pods("operator"), pods -> !pods.isEmpty())
+                .getFirst();
+        plane.kubectl(
+                        "patch",
+                        "pod",
+                        pod.getMetadata().getName(),
+                        "--namespace=stowage",
+                        "--subresource=status",
+                        "--patch",
+                        "status: {conditions: [{type: Ready, status: 'True'}]}")
+                .ok();
     }
 
     private static void addReaderAndClaim(ControlPlane plane) {

@@ -86,7 +86,11 @@ class PageTest {
         page.fill("confirm", "date");
         page.awaitExactly("dialog [aria-disabled=true]", "Delete");
         page.fill("confirm", "data");
+        cluster.remove("data");
+        cluster.create("data", "16Mi", 1);
         page.submit();
+        assertThat(page.awaitRefusal()).contains("another has its name");
+        page.begin("Delete", "confirm", "data");
         assertThat(page.awaitResult()).isEqualTo("volume data deleted");
         assertThat(names("volume")).isEmpty();
         assertThat(page.view()).isEqualTo("volumes");
@@ -149,6 +153,12 @@ class PageTest {
         assertThat(page.act("Restore orders from " + id, "replicas", "2")).contains("from backup " + id);
         assertThat(cluster.call("backup", "status").ok()).containsPattern("orders-restored +orders +Ready +" + id);
         assertThat(cluster.call("volume", "list").ok()).containsPattern("orders-restored +16Mi +2/2");
+        page.act("Restore orders from " + id, "name", "coded", "parity", "2+1");
+        assertThat(cluster.call("volume", "get", "coded", "-o", "json")
+                        .json()
+                        .at("/spec/parity")
+                        .asText())
+                .isEqualTo("2+1");
 
         page.open("policies/manual");
         page.act("Delete", "confirm", "manual");

@@ -8,12 +8,15 @@ import io.stowage.admin.backup.BackupPlaces;
 import io.stowage.admin.backup.PolicyOperations;
 import io.stowage.admin.backup.RestoreOperations;
 import io.stowage.admin.backup.RestoredClaims;
+import io.stowage.admin.text.Consequences;
+import io.stowage.admin.text.Outcomes;
 import io.stowage.backup.Repository;
 import io.stowage.crds.BackupPlace;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BackupPolicySpec;
 import io.stowage.crds.BackupRestore;
 import io.stowage.crds.BackupRestoreSpec;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Retention;
 import io.stowage.crds.Sizes;
 import io.stowage.crds.VolumeSelector;
@@ -21,6 +24,7 @@ import io.stowage.ui.live.PolicyBackups;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The actions on backup policies and their backups. */
 record BackupActions(Cluster cluster, PolicyBackups backups) {
@@ -46,21 +50,17 @@ record BackupActions(Cluster cluster, PolicyBackups backups) {
             }
             PolicyOperations policies = new PolicyOperations(cluster);
             policies.create(policy, false);
-            return "policy " + name + " created"
-                    + (policies.selectsAnyVolume(policy) ? "" : "; it chooses no volume yet");
+            return Outcomes.policyCreated(name, false)
+                    + (policies.selectsAnyVolume(policy) ? "" : "; " + Outcomes.NO_VOLUME_CHOSEN);
         });
     }
 
     Plan deletePolicy(Form form) {
         String name = form.required("policy");
         PolicyOperations policies = new PolicyOperations(cluster);
-        policies.checkDelete(name, false);
-        return Plan.of(
-                        "Delete policy " + name,
-                        _ -> "policy " + name + " deleted; snapshots kept: " + policies.delete(name, false))
-                .losing(
-                        "This deletes policy " + name + ". It makes no more backups, and those that it made stay.",
-                        name);
+        int snapshots = policies.checkDelete(name, false).size();
+        return Plan.of("Delete policy " + name, _ -> Outcomes.policyDeleted(name, false, policies.delete(name, false)))
+                .losing(Consequences.ofDeletingPolicy(name, false, snapshots), name, policies.get(name));
     }
 
     Plan run(Form form) {
@@ -78,20 +78,27 @@ record BackupActions(Cluster cluster, PolicyBackups backups) {
         BackupPlace place = PolicyBackups.destinationOf(new PolicyOperations(cluster).get(form.required("policy")));
         BackupPlaces.requireUsableIn(cluster, place);
         String name = form.required("name");
-        int replicas = form.count("replicas", RESTORED_REPLICAS);
+        Optional<ParityScheme> scheme = form.parity();
+        String parity = scheme.map(ParityScheme::toString).orElse("");
+        int replicas = form.count("replicas", scheme.map(ParityScheme::replicas).orElse(RESTORED_REPLICAS));
         BackupRestoreSpec spec = new BackupRestoreSpec(
-                place,
-                form.required("volume"),
-                form.text("volumeId"),
-                form.text("backup"),
-                sizeOfBackup(place, form),
-                replicas,
-                false,
-                "",
-                null);
+                        place,
+                        form.required("volume"),
+                        form.text("volumeId"),
+                        form.text("backup"),
+                        sizeOfBackup(place, form),
+                        replicas,
+                        false,
+                        "",
+                        null)
+                .withParity(parity);
         BackupRestore restore = UserError.checked(() -> BackupRestore.of(name, spec));
         String claim = form.text("claim");
-        String storageClass = form.text("storageClass").isEmpty() ? "stowage-" + replicas : form.text("storageClass");
+        String storageClass = form.text("storageClass").isEmpty()
+                ? RestoredClaims.defaultClass(replicas, parity)
+                : form.text("storageClass");
+        boolean block = form.flag("block");
+        boolean readWriteMany = form.flag("readWriteMany");
         if (!claim.isEmpty()) {
             new RestoredClaims(cluster).requireFree(claim, name, storageClass);
         }
@@ -99,11 +106,9 @@ record BackupActions(Cluster cluster, PolicyBackups backups) {
             RestoreOperations restores = new RestoreOperations(cluster);
             BackupRestore ready = restores.await(restores.start(restore), waiter);
             if (!claim.isEmpty()) {
-                new RestoredClaims(cluster).bind(claim, ready, storageClass, false, false);
+                new RestoredClaims(cluster).bind(claim, ready, storageClass, block, readWriteMany);
             }
-            return "volume " + name + " is ready, with the data of "
-                    + ready.status().lastCopyOf() + " from backup "
-                    + ready.status().appliedId() + (claim.isEmpty() ? "" : "; its claim is " + claim);
+            return Outcomes.volumeRestored(ready, claim);
         });
     }
 

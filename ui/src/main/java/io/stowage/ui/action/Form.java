@@ -2,9 +2,11 @@ package io.stowage.ui.action;
 
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
+import io.stowage.crds.ParityScheme;
 import io.stowage.crds.Sizes;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +42,12 @@ public record Form(Map<String, String> fields) {
 
     int count(String name, int otherwise) {
         return text(name).isEmpty() ? otherwise : count(name);
+    }
+
+    Optional<ParityScheme> parity() {
+        return text("parity").isEmpty()
+                ? Optional.empty()
+                : Optional.of(UserError.checked(() -> ParityScheme.parse(text("parity"))));
     }
 
     boolean flag(String name) {

@@ -1,13 +1,15 @@
 package io.stowage.ui.action;
 
+import io.stowage.admin.ClaimNames;
 import io.stowage.admin.Cluster;
 import io.stowage.admin.PoolOperations;
 import io.stowage.admin.RebalanceOperations;
 import io.stowage.admin.UserError;
 import io.stowage.admin.Waiter;
+import io.stowage.admin.text.Consequences;
+import io.stowage.admin.text.Outcomes;
 import io.stowage.crds.Sizes;
 import io.stowage.operator.rebalance.PlannedMove;
-import io.stowage.operator.rebalance.Rebalancer;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -20,7 +22,7 @@ record PoolActions(Cluster cluster) {
         boolean cancel = form.flag("cancel");
         return Plan.of((cancel ? "Uncordon pool " : "Cordon pool ") + name, waiter -> {
             new PoolOperations(cluster, waiter).change(name, spec -> spec.withCordoned(!cancel));
-            return "pool " + name + (cancel ? " is no longer cordoned" : " cordoned");
+            return Outcomes.poolCordoned(name, cancel);
         });
     }
 
@@ -30,11 +32,10 @@ record PoolActions(Cluster cluster) {
         return Plan.of((cancel ? "End the drain of pool " : "Drain pool ") + name, waiter -> {
             PoolOperations pools = new PoolOperations(cluster, waiter);
             pools.change(name, spec -> spec.withDrain(!cancel));
-            if (cancel) {
-                return "pool " + name + " takes replicas again";
+            if (!cancel) {
+                pools.awaitVacated(name);
             }
-            pools.awaitVacated(name);
-            return "pool " + name + " drained";
+            return Outcomes.poolDrained(name, cancel);
         });
     }
 
@@ -45,31 +46,32 @@ record PoolActions(Cluster cluster) {
             PoolOperations pools = new PoolOperations(cluster, waiter);
             pools.grow(name, sizeBytes);
             pools.awaitGrown(name, sizeBytes);
-            return "pool " + name + " has a capacity of "
-                    + Sizes.approximate(pools.get(name).status().capacityBytes());
+            return Outcomes.poolGrown(pools.get(name));
         });
     }
 
     Plan delete(Form form) {
         String name = form.required("pool");
-        new PoolOperations(cluster, Waiter.quiet()).checkDelete(name);
+        PoolOperations checks = new PoolOperations(cluster, Waiter.quiet());
+        checks.checkDelete(name);
         return Plan.of("Delete pool " + name, waiter -> {
                     new PoolOperations(cluster, waiter).delete(name);
-                    return "pool " + name + " deleted";
+                    return Outcomes.poolDeleted(name);
                 })
-                .losing("This deletes the resource of pool " + name + ". Its disk stays as it is.", name);
+                .losing(Consequences.ofDeletingPool(name), name, checks.get(name));
     }
 
     Plan rebalance() {
         List<PlannedMove> moves =
                 new RebalanceOperations(cluster, Waiter.quiet()).forecast().moves();
+        ClaimNames claims = ClaimNames.in(cluster);
         String shown = moves.stream()
                 .limit(MOVES_SHOWN_MAX)
-                .map(move -> "\n" + move.volume() + " (" + Sizes.approximate(move.bytes()) + ") from " + move.from()
-                        + " to " + move.to())
+                .map(move -> "\n" + claims.title(move.volume()) + ": " + Sizes.approximate(move.bytes()) + " from "
+                        + move.from() + " to " + move.to())
                 .collect(Collectors.joining());
         return Plan.of("Rebalance the pools", this::rebalance)
-                .saying("Now " + replicas(moves.size()) + " would move." + shown
+                .saying("Now " + Outcomes.replicasMoved(moves.size(), true) + "." + shown
                         + (moves.size() > MOVES_SHOWN_MAX
                                 ? "\nand " + (moves.size() - MOVES_SHOWN_MAX) + " more"
                                 : ""));
@@ -77,22 +79,10 @@ record PoolActions(Cluster cluster) {
 
     private String rebalance(Waiter waiter) {
         RebalanceOperations.Result result = new RebalanceOperations(cluster, waiter).rebalance();
-        List<String> failures = result.outcomes().stream()
-                .filter(Rebalancer.Outcome::failed)
-                .map(outcome -> "volume " + outcome.move().volume() + " was not moved to pool "
-                        + outcome.move().to() + ": " + outcome.failure())
-                .toList();
-        String moved = replicas(result.outcomes().size() - failures.size()) + " moved";
-        if (!failures.isEmpty()) {
-            throw new UserError(moved + "\n" + String.join("\n", failures));
+        String moved = Outcomes.replicasMoved(result.made().size(), false);
+        if (!result.failures().isEmpty()) {
+            throw new UserError(moved + "\n" + result.failures());
         }
-        return result.fullPools().isEmpty()
-                ? moved
-                : moved + "; these pools stay nearly full, as no other can take their replicas: "
-                        + String.join(", ", result.fullPools());
-    }
-
-    private static String replicas(int count) {
-        return count == 0 ? "no replica" : count == 1 ? "1 replica" : count + " replicas";
+        return result.fullPools().isEmpty() ? moved : moved + "; " + Outcomes.poolsStayFull(result.fullPools());
     }
 }

@@ -8,9 +8,11 @@ import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeLookup;
 import io.stowage.admin.VolumeOperations;
 import io.stowage.admin.Waiter;
-import io.stowage.admin.text.Notes;
+import io.stowage.admin.text.Consequences;
+import io.stowage.admin.text.Outcomes;
+import io.stowage.crds.BlockSnapshot;
+import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.crds.ParityScheme;
 import io.stowage.crds.ScrubStatus;
 import java.util.List;
 
@@ -20,9 +22,7 @@ record VolumeActions(Cluster cluster) {
         String name = form.required("name");
         BlockVolumeSpec blank =
                 UserError.checked(() -> new NewVolumeSpecs(cluster, Waiter.quiet()).blank(form.size("size")));
-        BlockVolumeSpec redundant = form.text("parity").isEmpty()
-                ? blank
-                : blank.withParityScheme(UserError.checked(() -> ParityScheme.parse(form.text("parity"))));
+        BlockVolumeSpec redundant = form.parity().map(blank::withParityScheme).orElse(blank);
         BlockVolumeSpec spec = redundant
                 .withReplicas(form.count("replicas", redundant.replicas()))
                 .withShared(form.flag("shared"));
@@ -43,7 +43,7 @@ record VolumeActions(Cluster cluster) {
         long sizeBytes = form.size("size");
         return Plan.of("Grow volume " + name, waiter -> {
             volumes(waiter).expand(name, sizeBytes);
-            return "volume " + name + " expanded";
+            return Outcomes.volumeExpanded(name);
         });
     }
 
@@ -53,7 +53,7 @@ record VolumeActions(Cluster cluster) {
         return Plan.of("Change the replicas of volume " + name, waiter -> {
             volumes(waiter).change(name, spec -> spec.withReplicas(replicas));
             volumes(waiter).awaitReplicas(name);
-            return "volume " + name + " changed";
+            return Outcomes.volumeChanged(name);
         });
     }
 
@@ -61,10 +61,9 @@ record VolumeActions(Cluster cluster) {
         String name = volumeIn(form);
         return Plan.of("Scrub volume " + name, waiter -> {
             ScrubStatus result = volumes(waiter).scrub(name);
-            String outcome = "volume " + name + " scrubbed: " + Notes.of(result);
+            String outcome = Outcomes.volumeScrubbed(name, result);
             if (result.unrecoverableBlocks() > 0) {
-                throw new UserError(
-                        outcome + "; some blocks have no good copy; reading them fails until they are written again");
+                throw new UserError(outcome + "; " + Outcomes.BLOCKS_LOST);
             }
             return outcome;
         });
@@ -72,17 +71,12 @@ record VolumeActions(Cluster cluster) {
 
     Plan revert(Form form) {
         String name = volumeIn(form);
-        String snapshot = form.required("snapshot");
-        String takenAt =
-                volumes(Waiter.quiet()).checkRevert(name, snapshot).status().takenAt();
+        BlockSnapshot snapshot = volumes(Waiter.quiet()).checkRevert(name, form.required("snapshot"));
         return Plan.of("Revert volume " + name, waiter -> {
-                    volumes(waiter).revert(name, snapshot);
-                    return "volume " + name + " reverted";
+                    volumes(waiter).revert(name, snapshot.name());
+                    return Outcomes.volumeReverted(name);
                 })
-                .losing(
-                        "This discards what was written to volume " + name + " since " + takenAt
-                                + ", unless a later snapshot has it.",
-                        name);
+                .losing(Consequences.ofReverting(name, snapshot), name, snapshot);
     }
 
     Plan delete(Form form) {
@@ -90,12 +84,12 @@ record VolumeActions(Cluster cluster) {
         VolumeOperations checks = volumes(Waiter.quiet());
         // The claim comes first, or the user would be told to detach the volume from a running pod.
         claims().requireNoClaimOn(checks.get(name));
-        checks.checkDelete(name);
+        BlockVolume volume = checks.checkDelete(name);
         return Plan.of("Delete volume " + name, waiter -> {
                     volumes(waiter).delete(name);
-                    return "volume " + name + " deleted";
+                    return Outcomes.volumeDeleted(name);
                 })
-                .losing("This deletes volume " + name + " for good. Its snapshots and backups stay.", name);
+                .losing(Consequences.ofDeletingVolume(name), name, volume);
     }
 
     Plan createSnapshot(Form form) {
@@ -104,27 +98,24 @@ record VolumeActions(Cluster cluster) {
         boolean freeze = form.flag("freeze");
         return Plan.of("Take snapshot " + name, waiter -> {
             new SnapshotOperations(cluster, waiter).create(volume, name, freeze);
-            return "snapshot " + name + " created";
+            return Outcomes.snapshotCreated(name);
         });
     }
 
     Plan deleteSnapshot(Form form) {
         String name = form.required("snapshot");
-        String volume = new SnapshotOperations(cluster, Waiter.quiet())
-                .get(name)
-                .getSpec()
-                .volume();
+        BlockSnapshot snapshot = new SnapshotOperations(cluster, Waiter.quiet()).get(name);
         claims().requireNoVolumeSnapshotOn(List.of(name));
         return Plan.of("Delete snapshot " + name, waiter -> {
                     new SnapshotOperations(cluster, waiter).delete(name);
-                    return "snapshot " + name + " deleted";
+                    return Outcomes.snapshotDeleted(name);
                 })
-                .losing("This deletes snapshot " + name + " of volume " + volume + " for good.", name);
+                .losing(Consequences.ofDeletingSnapshot(snapshot), name, snapshot);
     }
 
     private String created(String name, BlockVolumeSpec spec, Waiter waiter) {
         volumes(waiter).create(name, spec);
-        return "volume " + name + " created";
+        return Outcomes.volumeCreated(name);
     }
 
     private String volumeIn(Form form) {

@@ -57,7 +57,9 @@ public final class LiveCluster {
         if (reader == null) {
             reader = new PictureReader(cluster);
         }
-        return new State(Optional.of(reader.read()), outageOf(cluster));
+        Picture picture = reader.read();
+        String outage = outageOf(cluster);
+        return new State(Optional.of(picture), outage.isEmpty() ? reader.operatorOutage() : outage);
     }
 
     /** Without a control plane the resources can be read, but they stand still. */

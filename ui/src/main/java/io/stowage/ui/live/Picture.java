@@ -18,6 +18,7 @@ import java.util.stream.Stream;
  * The cluster at one moment.
  *
  * @param volumes by name, the worst first. Holders are among them, since they take space
+ * @param problems by their subject, the worst first
  * @param warnings what could not be read
  */
 public record Picture(
@@ -26,6 +27,7 @@ public record Picture(
         Map<String, BlockVolume> volumes,
         List<BlockSnapshot> snapshots,
         List<BackupPolicy> policies,
+        Map<String, List<Problem>> problems,
         List<String> warnings) {
 
     /** Those that {@code volume list} shows. */
@@ -60,9 +62,12 @@ public record Picture(
 
     /** The subject is written as in {@code volume/data}. */
     public List<Problem> problemsOf(String subject) {
-        return status.problems().stream()
-                .filter(problem -> problem.subject().equals(subject))
-                .toList();
+        return problems.getOrDefault(subject, List.of());
+    }
+
+    /** A volume that is Healthy can have one too, such as lost blocks or failing I/O. */
+    public Optional<Problem> worstProblemOf(BlockVolume volume) {
+        return problemsOf("volume/" + volume.name()).stream().findFirst();
     }
 
     private static <T> T found(Optional<T> resource, String noun, String name) {

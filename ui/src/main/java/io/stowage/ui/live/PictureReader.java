@@ -3,6 +3,7 @@ package io.stowage.ui.live;
 import io.stowage.admin.Cluster;
 import io.stowage.admin.diagnostics.ClusterStatus;
 import io.stowage.admin.diagnostics.KubernetesFindings;
+import io.stowage.admin.diagnostics.Problem;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockVolume;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Takes pictures of one cluster. One thread uses it at a time. */
@@ -28,9 +30,11 @@ final class PictureReader implements AutoCloseable {
     private final FollowedKind<BlockSnapshot> snapshots;
     private final FollowedKind<BackupPolicy> policies;
     private final Refreshed<Findings> findings;
+    private final OperatorCheck operator;
 
     PictureReader(Cluster cluster) {
         this.cluster = cluster;
+        operator = new OperatorCheck(cluster);
         volumes = new FollowedKind<>(cluster.store().volumes());
         snapshots = new FollowedKind<>(cluster.store().snapshots());
         policies = new FollowedKind<>(cluster.store().resources(ResourceKind.POLICY));
@@ -45,6 +49,10 @@ final class PictureReader implements AutoCloseable {
         return cluster == other;
     }
 
+    String operatorOutage() {
+        return operator.outage();
+    }
+
     Picture read() {
         // Pools are few, so they are listed each time. Unlike a quiet watch, that proves that the cluster is there.
         List<StoragePool> pools = cluster.store().pools().list();
@@ -54,6 +62,8 @@ final class PictureReader implements AutoCloseable {
                 new ArrayList<>(slow.value().map(Findings::warnings).orElse(List.of()));
         if (!slow.failure().isEmpty()) {
             warnings.add("claims and pods were not checked: " + slow.failure());
+        } else if (slow.value().isEmpty()) {
+            warnings.add("claims and pods are still being read");
         }
         List<BackupPolicy> allPolicies = policies.listOrWarn(warnings::add);
         List<BlockSnapshot> kept = snapshots.listOrWarn(warnings::add).stream()
@@ -68,7 +78,9 @@ final class PictureReader implements AutoCloseable {
         Map<String, BlockVolume> byName = new LinkedHashMap<>();
         Stream.concat(status.volumes().stream(), allVolumes.stream().filter(BlockVolume::holder))
                 .forEach(volume -> byName.put(volume.name(), volume));
-        return new Picture(Instant.now(), status, byName, kept, allPolicies, warnings);
+        Map<String, List<Problem>> problems =
+                status.problems().stream().collect(Collectors.groupingBy(Problem::subject));
+        return new Picture(Instant.now(), status, byName, kept, allPolicies, problems, warnings);
     }
 
     @Override

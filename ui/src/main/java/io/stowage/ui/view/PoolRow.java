@@ -17,6 +17,7 @@ public record PoolRow(
         int replicas,
         boolean cordoned,
         boolean draining,
+        boolean drained,
         String note) {
 
     public static List<PoolRow> list(Picture picture) {
@@ -35,6 +36,7 @@ public record PoolRow(
                 status.replicas(),
                 pool.getSpec().cordoned(),
                 pool.getSpec().drain(),
+                pool.getSpec().drain() && pool.vacated(),
                 Notes.of(pool));
     }
 }

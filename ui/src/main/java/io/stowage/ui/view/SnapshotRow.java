@@ -1,5 +1,6 @@
 package io.stowage.ui.view;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.BlockSnapshot;
 import io.stowage.crds.BlockSnapshotStatus;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * A snapshot in a list.
  *
  * @param ownBytes what deleting it alone would free on each replica; null until that is counted
+ * @param moment {@code takenAt}, parsed once: a sort compares each of 100,000 snapshots many times
  */
 public record SnapshotRow(
         String name,
@@ -30,16 +32,14 @@ public record SnapshotRow(
         @Nullable Long ownBytes,
         String policy,
         String group,
-        String message) {
+        String message,
+        @JsonIgnore Instant moment) {
 
     private static final Map<String, Comparator<SnapshotRow>> ORDERS = Map.of(
             "name", Comparator.comparing(SnapshotRow::name),
             "volume", Comparator.comparing(row -> row.claim().isEmpty() ? row.volume() : row.claim()),
             "own", Comparator.comparingLong(row -> Objects.requireNonNullElse(row.ownBytes(), -1L)),
-            "age",
-                    Comparator.comparing((SnapshotRow row) ->
-                                    row.takenAt().isEmpty() ? Instant.MAX : Instant.parse(row.takenAt()))
-                            .reversed());
+            "age", Comparator.comparing(SnapshotRow::moment).reversed());
 
     /** With the parameter {@code volume}, it leaves out those of an earlier volume of that name. */
     public static Page<SnapshotRow> list(Picture picture, Query query) {
@@ -74,6 +74,7 @@ public record SnapshotRow(
                 status.ownBytes(),
                 BackupMarks.policy(snapshot),
                 snapshot.groupName(),
-                status.message());
+                status.message(),
+                status.takenAt().isEmpty() ? Instant.MAX : Instant.parse(status.takenAt()));
     }
 }

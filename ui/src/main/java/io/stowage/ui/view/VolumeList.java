@@ -1,11 +1,13 @@
 package io.stowage.ui.view;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.stowage.admin.diagnostics.Problem;
 import io.stowage.admin.diagnostics.Triage;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.ui.live.Picture;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -40,22 +42,29 @@ public record VolumeList(@JsonUnwrapped Page<VolumeRow> page, int total, List<St
         // The page shows a volume by its claim, if it has one.
         Comparator<BlockVolume> byName =
                 Comparator.comparing(volume -> picture.status().claims().getOrDefault(volume.name(), volume.name()));
+        Map<String, Problem.Severity> severities = new HashMap<>();
+        picture.listedVolumes()
+                .forEach(volume -> picture.worstProblemOf(volume)
+                        .ifPresent(problem -> severities.put(volume.name(), problem.severity())));
+        Comparator<BlockVolume> bySeverity = Comparator.comparing(
+                volume -> severities.get(volume.name()), Comparator.nullsLast(Comparator.naturalOrder()));
         return Map.of(
-                "name", byName,
+                "name",
+                byName,
                 "status",
-                        (a, b) -> isHealthy(a) && isHealthy(b)
-                                ? byName.compare(a, b)
-                                : Triage.WORST_VOLUME_FIRST.compare(a, b),
-                "size", Comparator.comparingLong(VolumeRow::sizeOf).thenComparing(byName),
+                bySeverity.thenComparing((a, b) ->
+                        isHealthy(a) && isHealthy(b) ? byName.compare(a, b) : Triage.WORST_VOLUME_FIRST.compare(a, b)),
+                "size",
+                Comparator.comparingLong(VolumeRow::sizeOf).thenComparing(byName),
                 "replicas",
-                        Comparator.comparingInt(
-                                        (BlockVolume volume) -> volume.status().inSyncReplicas())
-                                .thenComparing(byName),
-                "node", Comparator.comparing(VolumeList::nodesOf).thenComparing(byName),
+                Comparator.comparingInt((BlockVolume volume) -> volume.status().inSyncReplicas())
+                        .thenComparing(byName),
+                "node",
+                Comparator.comparing(VolumeList::nodesOf).thenComparing(byName),
                 "age",
-                        Comparator.<BlockVolume, String>comparing(VolumeRow::createdAt)
-                                .reversed()
-                                .thenComparing(byName));
+                Comparator.<BlockVolume, String>comparing(VolumeRow::createdAt)
+                        .reversed()
+                        .thenComparing(byName));
     }
 
     private static boolean isHealthy(BlockVolume volume) {

@@ -2,6 +2,7 @@ package io.stowage.ui.view;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.stowage.admin.RebuildProgress;
+import io.stowage.admin.diagnostics.Problem;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Encryption;
@@ -10,8 +11,14 @@ import io.stowage.crds.ParityStatus;
 import io.stowage.ui.live.Picture;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
-/** A volume in a list. {@code nodes} are those that it is attached to or that mount its files. */
+/**
+ * A volume in a list.
+ *
+ * @param nodes those that it is attached to or that mount its files
+ * @param severity that of its worst problem; empty if it has none
+ */
 public record VolumeRow(
         String name,
         String claim,
@@ -26,11 +33,14 @@ public record VolumeRow(
         boolean shared,
         boolean encrypted,
         String createdAt,
+        String severity,
         String message) {
 
     static VolumeRow of(BlockVolume volume, Picture picture) {
         BlockVolumeSpec spec = volume.getSpec();
         ParityStatus parity = volume.status().parity();
+        Optional<Problem> worst = picture.worstProblemOf(volume);
+        String summary = RebuildProgress.summary(volume);
         return new VolumeRow(
                 volume.name(),
                 picture.claimOf(volume.name()),
@@ -45,7 +55,10 @@ public record VolumeRow(
                 spec.shared() || !spec.nfsClients().isEmpty(),
                 Encryption.of(volume),
                 createdAt(volume),
-                RebuildProgress.summary(volume));
+                worst.map(problem -> problem.severity().toString()).orElse(""),
+                summary.isEmpty() && volume.usable()
+                        ? worst.map(Problem::reason).orElse("")
+                        : summary);
     }
 
     static String phaseOf(BlockVolume volume) {
