@@ -23,8 +23,15 @@ public interface ImageSink extends AutoCloseable {
         if (name.equals("-")) {
             return new StreamSink(new FileOutputStream(FileDescriptor.out).getChannel(), false);
         }
+        if (name.endsWith("/")) {
+            throw new UserError(ErrorKind.INVALID, name + " names a directory; name a file");
+        }
         Path file = Path.of(name).toAbsolutePath();
         if (!Files.exists(file)) {
+            // Its target may be on a disk that is not mounted.
+            if (Files.isSymbolicLink(file)) {
+                throw new UserError(ErrorKind.NOT_FOUND, name + " is a symbolic link that leads nowhere");
+            }
             return new SparseFileSink(file, overwrite);
         }
         FileKind kind = FileKind.of(file);

@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a raw image once, from a file, a device or a pipe, and leaves out its holes and its blocks of zeros. */
@@ -24,6 +25,7 @@ public final class ImageSource implements AutoCloseable {
     private final ByteBuffer chunk = ByteBuffer.allocateDirect(CHUNK_BYTES);
     private final byte[] firstBlock = new byte[DataRuns.BLOCK_BYTES];
     private @Nullable FileHoles holes;
+    private BooleanSupplier modified = () -> false;
     private long chunkOffset;
     private long position;
     private boolean ended;
@@ -60,7 +62,12 @@ public final class ImageSource implements AutoCloseable {
                 file.toString(),
                 channel,
                 kind == FileKind.STREAM ? OptionalLong.empty() : OptionalLong.of(channel.size()));
-        source.holes = kind == FileKind.REGULAR ? new FileHoles(file) : null;
+        if (kind == FileKind.REGULAR) {
+            // The disk of a running machine would give parts from different times.
+            long modifiedMillis = file.toFile().lastModified();
+            source.modified = () -> file.toFile().lastModified() != modifiedMillis;
+            source.holes = new FileHoles(file);
+        }
         return source;
     }
 
@@ -118,8 +125,10 @@ public final class ImageSource implements AutoCloseable {
             ended = channel.read(chunk) < 0;
         }
         position += chunk.position();
-        if (ended && sizeBytes.isPresent() && (position != sizeBytes.getAsLong() || position != channel.size())) {
-            throw new UserError(ErrorKind.CONFLICT, name + " changed its size while it was read");
+        if (ended
+                && sizeBytes.isPresent()
+                && (position != sizeBytes.getAsLong() || position != channel.size() || modified.getAsBoolean())) {
+            throw new UserError(ErrorKind.CONFLICT, name + " changed while it was read; stop what writes to it");
         }
         chunk.put(new byte[-chunk.position() & (DataRuns.BLOCK_BYTES - 1)]).flip();
     }

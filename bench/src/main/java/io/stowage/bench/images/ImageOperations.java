@@ -23,6 +23,7 @@ import java.io.UncheckedIOException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,7 +86,12 @@ public record ImageOperations(Cluster cluster, Waiter waiter, String node, Print
             return new Imported(source.position(), load.writtenBytes());
         } finally {
             if (!whole) {
-                remove(name);
+                // Someone may have given this import up, and made another volume of that name.
+                remove(
+                        name,
+                        found -> found.getMetadata()
+                                .getUid()
+                                .equals(volume.getMetadata().getUid()));
             }
         }
     }
@@ -165,8 +171,12 @@ public record ImageOperations(Cluster cluster, Waiter waiter, String node, Print
     }
 
     private void remove(String name) {
+        remove(name, _ -> true);
+    }
+
+    private void remove(String name, Predicate<BlockVolume> ours) {
         Interruption.cleanUp(err, "volume " + name, () -> {
-            if (cluster.store().volumes().get(name).isPresent()) {
+            if (cluster.store().volumes().get(name).filter(ours).isPresent()) {
                 volumes().detach(name);
                 volumes().delete(name);
             }

@@ -1,6 +1,7 @@
 package io.stowage.cli.command;
 
 import io.stowage.admin.Cluster;
+import io.stowage.admin.ErrorKind;
 import io.stowage.admin.NewVolumeSpecs;
 import io.stowage.admin.UserError;
 import io.stowage.admin.VolumeLookup;
@@ -14,6 +15,7 @@ import io.stowage.cli.output.TerminalProgress;
 import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.Sizes;
 import java.io.IOException;
+import java.nio.file.InvalidPathException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -41,6 +43,9 @@ final class ImageCommands {
                     transfer(cluster, new ImageOperations(cluster, waiter(), node, err()));
                     return 0;
                 });
+            } catch (InvalidPathException e) {
+                throw new UserError(
+                        ErrorKind.INVALID, "the locale cannot encode " + e.getInput() + "; set LC_ALL=C.UTF-8", e);
             } catch (IOException | RuntimeException e) {
                 throw e;
             } catch (Exception e) {

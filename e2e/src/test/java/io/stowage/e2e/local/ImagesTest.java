@@ -8,6 +8,7 @@ import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
 import io.stowage.e2e.fixture.Wait;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -140,12 +141,56 @@ class ImagesTest {
     }
 
     @Test
+    @Tag(Tags.SLOW)
+    void anImportThatWasGivenUpLeavesTheNextVolumeOfItsNameAlone() throws IOException {
+        Path second = image("second.raw", 32 * MIB);
+        byte[] data = Files.readAllBytes(image("first.raw", 32 * MIB));
+        Path pipe = dir.resolve("pipe");
+        Exec.of("mkfifo", pipe).ok();
+        try (Exec.Running first = cluster.stowage("volume", "import", "again", pipe, "--size=32Mi")
+                .args("--replicas=1", "--node=node-1", "--timeout=20s")
+                .start()) {
+            try (OutputStream input = Files.newOutputStream(pipe)) {
+                // This returns once the command has logged in.
+                input.write(data, 0, 2 * MIB - 1);
+                cluster.call("volume", "detach", "again").ok();
+                cluster.call("volume", "delete", "again").ok();
+                cluster.call("volume", "import", "again", second, "--replicas=1")
+                        .ok();
+                cluster.attach("again", "node-1");
+            }
+            assertThat(first.await().refusal()).contains("no I/O completed");
+        }
+        cluster.call("volume", "export", "again", dir.resolve("again.out")).ok();
+        assertThat(dir.resolve("again.out")).hasSameBinaryContentAs(second);
+    }
+
+    @Test
+    void linksAreFollowedUnlessTheyLeadNowhere() throws IOException {
+        Path image = image("linked.raw", 32 * MIB);
+        Path link = Files.createSymbolicLink(dir.resolve("link"), image);
+        cluster.call("volume", "import", "linked", link, "--replicas=1").ok();
+
+        Path target = dir.resolve("target.out");
+        Path out = Files.createSymbolicLink(dir.resolve("link.out"), target);
+        assertThat(cluster.call("volume", "export", "linked", out, "--force").refusal())
+                .contains("leads nowhere");
+        Files.createFile(target);
+        cluster.call("volume", "export", "linked", out, "--force").ok();
+        assertThat(target).hasSameBinaryContentAs(image);
+    }
+
+    @Test
     void badInputIsRefusedAndNothingIsMade() throws IOException {
         Path image = image("good.raw", 32 * MIB);
         Exec.of("gzip", "-k", "-1", image).ok();
         Path qcow = Files.write(dir.resolve("disk.img"), new byte[] {'Q', 'F', 'I', (byte) 0xFB, 0, 0, 0, 3});
         assertThat(refusalOf(qcow)).contains("qcow2", "qemu-img convert -O raw");
         assertThat(refusalOf(image + ".gz")).contains("gzip -dc FILE |");
+        Exec.of("tar", "-cf", "disk.ova", "disk.img").in(dir).ok();
+        assertThat(refusalOf(dir.resolve("disk.ova"))).contains("extract it");
+        assertThat(refusalOf(Files.writeString(dir.resolve("disk.vmdk"), "# Disk DescriptorFile\nversion=1\n")))
+                .contains("qemu-img convert");
         assertThat(refusalOf(Files.createFile(dir.resolve("empty")))).contains("is empty");
         assertThat(refusalOf(dir)).contains("is a directory");
         assertThat(refusalOf(dir.resolve("missing"))).contains("no such file");
@@ -160,6 +205,11 @@ class ImagesTest {
                 .contains("8 bytes");
         assertThat(cluster.call("volume", "import", "as-is", image).refusal()).contains("already exists");
         cluster.call("volume", "export", "as-is", dir.resolve("as-is.out")).ok();
+        assertThat(cluster.call("volume", "export", "as-is", dir + "/images/").refusal())
+                .contains("name a file");
+        assertThat(pipeline("LC_ALL=C stowage volume import bad \"$1\"$'\\303\\251'", image)
+                        .refusal())
+                .contains("LC_ALL=C.UTF-8");
         assertThat(Files.mismatch(qcow, dir.resolve("as-is.out"))).isEqualTo(8);
         assertThat(cluster.call("migrate", "shop/orders", "--to", "stowage-3").refusal())
                 .contains("local cluster");
