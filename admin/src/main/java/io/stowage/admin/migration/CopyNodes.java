@@ -36,17 +36,19 @@ record CopyNodes(KubernetesClient client) {
             throw new UserError(
                     ErrorKind.NOT_FOUND, "this cluster has no node '" + chosen + "'; see 'kubectl get nodes'");
         }
+        List<Node> allowed = all.stream()
+                .filter(node -> terms(old).isEmpty() || terms(old).stream().anyMatch(term -> matches(term, node)))
+                .toList();
         // On any other node, the copy would find an empty directory, and take that for the data.
-        if (old.getSpec().getHostPath() != null && terms(old).isEmpty() && chosen.isEmpty() && all.size() > 1) {
+        if (old.getSpec().getHostPath() != null && chosen.isEmpty() && allowed.size() > 1) {
             throw new UserError(
                     ErrorKind.INVALID,
-                    volume + " is a hostPath that names no node; pass --node with the one that has the data");
+                    volume + " is a hostPath that names no single node; pass --node with the one that has the data");
         }
         Set<String> withDrivers = withDrivers(old);
-        List<Node> able = all.stream()
+        List<Node> able = allowed.stream()
                 .filter(node -> chosen.isEmpty() || nameOf(node).equals(chosen))
                 .filter(node -> withDrivers.contains(nameOf(node)) && Readiness.isNodeReady(node))
-                .filter(node -> terms(old).isEmpty() || terms(old).stream().anyMatch(term -> matches(term, node)))
                 .toList();
         if (able.isEmpty()) {
             throw new UserError(

@@ -27,6 +27,7 @@ record Handover(MigrationApi api, MigrationPlan plan) {
             return Optional.of(reserve(volume));
         }
         if (claim == null) {
+            wanted.getMetadata().setOwnerReferences(api.livingOwners(wanted));
             return Optional.of(api.create(wanted, "made the claim " + plan.claim() + " anew"));
         }
         return awaitBound(volume, claim);
@@ -43,7 +44,8 @@ record Handover(MigrationApi api, MigrationPlan plan) {
                     ErrorKind.CONFLICT,
                     "someone else has made the claim " + plan.claim() + " anew, on the volume " + asked
                             + ". Your data is in the volume " + name
-                            + ", which waits for that name: delete the new claim");
+                            + ", which waits for that name: stop the workload, save what it has written since, and"
+                            + " delete the new claim");
         }
         return "Bound".equals(claim.getStatus().getPhase())
                         && MigrationApi.holderUid(volume)

@@ -2,8 +2,10 @@ package io.stowage.admin.migration;
 
 import io.fabric8.kubernetes.api.model.DeleteOptions;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -11,6 +13,7 @@ import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.KubernetesApi;
 import io.stowage.admin.UserError;
@@ -19,6 +22,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The requests that a migration makes. An update fails if the object has changed since it was read. */
 record MigrationApi(KubernetesClient client) {
@@ -73,6 +77,31 @@ record MigrationApi(KubernetesClient client) {
         return client.pods().inNamespace(claim.namespace()).list().getItems().stream()
                 .filter(pod -> PodClaims.of(pod).contains(claim.name()))
                 .toList();
+    }
+
+    /** Leaves out those that are gone or going: the garbage collector would delete a new claim that names only such. */
+    List<OwnerReference> livingOwners(PersistentVolumeClaim claim) {
+        return claim.getMetadata().getOwnerReferences().stream()
+                .filter(owner -> find(owner, claim.getMetadata().getNamespace())
+                        .filter(found ->
+                                owner.getUid().equals(found.getMetadata().getUid()))
+                        .filter(found -> !found.isMarkedForDeletion())
+                        .isPresent())
+                .toList();
+    }
+
+    private Optional<GenericKubernetesResource> find(OwnerReference owner, String namespace) {
+        return Stream.ofNullable(client.getApiResources(owner.getApiVersion()))
+                .flatMap(group -> group.getResources().stream())
+                // A subresource, such as statefulsets/status, has the same kind.
+                .filter(type -> type.getKind().equals(owner.getKind())
+                        && !type.getName().contains("/"))
+                .findFirst()
+                .map(type -> client.genericKubernetesResources(
+                                ResourceDefinitionContext.fromApiResource(owner.getApiVersion(), type))
+                        .inNamespace(namespace)
+                        .withName(owner.getName())
+                        .get());
     }
 
     /** A node that has the volume may still have writes in its cache, or serve reads from it. */

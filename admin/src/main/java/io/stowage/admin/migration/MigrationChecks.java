@@ -61,6 +61,7 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         Optional<StorageClass> standIn = manifests.standInFor(target);
         requireAccessModes(plan, target);
         requireRights(plan, standIn.isPresent());
+        new ClaimTemplates(api, plan).requireSatisfied();
         requireRoom(plan);
         if (plan.encrypted()) {
             requireSecret(standIn.orElse(target));
@@ -79,6 +80,7 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
     private void requireClaimAdmitted(MigrationPlan plan, MigrationManifests manifests) {
         requireAdmitted(manifests.restored(), MigrationChecks::exceedsQuota);
         PersistentVolumeClaim moved = manifests.moved("new");
+        moved.getMetadata().setOwnerReferences(api.livingOwners(moved));
         boolean sameClass = plan.storageClass().equals(plan.original().getSpec().getStorageClassName());
         requireAdmitted(
                 moved,
@@ -153,7 +155,7 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         return wanted;
     }
 
-    private static long bytes(Map<String, Quantity> amounts) {
+    static long bytes(Map<String, Quantity> amounts) {
         return amounts.getOrDefault("storage", new Quantity("0"))
                 .getNumericalAmount()
                 .longValue();

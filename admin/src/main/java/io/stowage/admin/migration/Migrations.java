@@ -71,7 +71,8 @@ public final class Migrations {
         waiter.until("the old volume to be free", () -> api.stillAttached(name));
         // A detachment changes the volume's finalizers.
         old = checks.volumeOf(claim);
-        if (old.getMetadata().getLabels().containsKey(MigrationRecord.KEY)) {
+        // The claim is read last. A volume that another command has moved it off names it still, but has stale data.
+        if (old.getMetadata().getLabels().containsKey(MigrationRecord.KEY) || !plan.isOriginal(checks.claim())) {
             throw takenOver(request.claim());
         }
         api.client()

@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.stowage.crds.Sizes;
 import java.time.Duration;
 import java.util.Objects;
@@ -47,7 +48,13 @@ final class PodWatch {
         return switch (pod.getStatus().getPhase()) {
             case "Succeeded" -> new Succeeded();
             case "Failed" -> failure(pod);
-            case "Running" -> new Unfinished(running(pod));
+            case "Running" ->
+                // The pod of a dead node stays Running, and for good if it tolerates that.
+                new Unfinished(
+                        Readiness.isPodReady(pod)
+                                ? running(pod)
+                                : name + " is not ready; see its node "
+                                        + pod.getSpec().getNodeName());
             default ->
                 new Unfinished(name + " has not started"
                         + whyPending(pod, newHolder)

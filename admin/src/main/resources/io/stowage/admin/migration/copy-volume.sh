@@ -4,10 +4,17 @@
 set -euo pipefail
 
 readonly task=$1 kind=$2 old=$3 new=$4
-# The node sets SELinux labels. With any filter on attributes, rsync no longer leaves out system.* by itself.
-# Stowage's NFS server keeps its own state in .stowage-nfs, which changes between the copy and the comparison.
-readonly everything=(--archive --hard-links --acls --xattrs --numeric-ids --delete --modify-window=-1
-  '--filter=-x system.*' '--filter=-x security.selinux' --exclude=/.stowage-nfs)
+readonly everything=(
+  --archive --hard-links --acls --numeric-ids --delete --modify-window=-1
+  # Given once, it would neither copy nor compare user.rsync.%*, where backups keep their owners and modes.
+  --xattrs --xattrs
+  # With any filter on attributes, rsync no longer leaves out system.* by itself.
+  '--filter=-x /system.*'
+  # The node sets SELinux labels. XFS shows each ACL once more as an attribute, and Btrfs its own settings.
+  '--filter=-x /security.selinux' '--filter=-x /trusted.SGI_ACL_*' '--filter=-x /btrfs.*'
+  # The state of Stowage's NFS server changes between the copy and the comparison.
+  --exclude=/.stowage-nfs
+)
 
 die() { echo "$*" >&2 && exit 1; }
 size_of() { if [[ -b $1 ]]; then blockdev --getsize64 "$1"; else stat -Lc %s "$1"; fi; }

@@ -1,40 +1,33 @@
 package io.stowage.e2e.kubernetes;
 
+import static io.stowage.e2e.kubernetes.MigrationCluster.CLASS;
+import static io.stowage.e2e.kubernetes.MigrationCluster.NODE;
+import static io.stowage.e2e.kubernetes.MigrationCluster.SHOP;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.api.model.SecretReference;
-import io.fabric8.kubernetes.api.model.storage.CSIStorageCapacity;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.stowage.admin.KubernetesCluster;
 import io.stowage.admin.Progress;
-import io.stowage.admin.Waiter;
-import io.stowage.admin.migration.MigrationRequest;
 import io.stowage.admin.migration.MigrationResult;
 import io.stowage.admin.migration.Migrations;
 import io.stowage.admin.migration.QualifiedClaim;
 import io.stowage.crds.BackupMarks;
 import io.stowage.crds.Names;
 import io.stowage.e2e.fixture.Exec;
-import io.stowage.e2e.fixture.InProcess;
 import io.stowage.e2e.fixture.Tags;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -45,33 +38,6 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.ROOT)
 class MigrationTest {
-    private static final String SHOP = "shop";
-    private static final String CLASS = "stowage-1";
-    private static final String NODE = "node-1";
-
-    private static final String SET_UP = """
-        apiVersion: v1
-        kind: Namespace
-        metadata: {name: shop, labels: {pod-security.kubernetes.io/enforce: restricted}}
-        ---
-        apiVersion: storage.k8s.io/v1
-        kind: StorageClass
-        metadata: {name: encrypted}
-        provisioner: csi.stowage.io
-        volumeBindingMode: WaitForFirstConsumer
-        parameters:
-          replicas: "1"
-          encrypted: "true"
-          csi.storage.k8s.io/node-stage-secret-name: ${pvc.name}-key
-          csi.storage.k8s.io/node-stage-secret-namespace: ${pvc.namespace}
-        ---
-        apiVersion: storage.k8s.io/v1
-        kind: StorageClass
-        metadata: {name: xfs}
-        provisioner: csi.stowage.io
-        parameters: {replicas: "1", fsType: xfs}
-        """;
-
     private static final String STATEFUL_SET = """
         apiVersion: apps/v1
         kind: StatefulSet
@@ -89,65 +55,45 @@ class MigrationTest {
               spec: {storageClassName: stowage-2, accessModes: [ReadWriteOnce], resources: {requests: {storage: 32Mi}}}
         """;
 
-    /** Ends a command right after a write, with no clean-up, as SIGKILL would. */
-    private static final class Death extends RuntimeException {
-        private static final long serialVersionUID = 1;
-    }
-
-    private record Old(QualifiedClaim claim, Path path, String fingerprint) {}
-
     @TempDir
     static Path dir;
 
+    private static MigrationCluster cluster;
     private static ControlPlane plane;
     private static KubernetesClient client;
-    private static Installation stowage;
     private static HostCopyPods pods;
 
     @BeforeAll
     static void start() {
-        plane = ControlPlane.bindingQuickly(dir.resolve("plane"));
+        cluster = new MigrationCluster(dir);
+        cluster.install();
+        plane = cluster.plane();
         client = plane.client();
-        stowage = new Installation(plane, dir, 1, 1);
-        stowage.install("2Gi", "--set", "drainGuard=false");
-        stowage.kubelets().addWithoutPlugin("bare");
-        pods = new HostCopyPods(client, dir);
-        stowage.kubelets().answerWith(pods::statusOf);
-        plane.apply(SET_UP);
-        Wait.on("the pool's room to be published")
-                .until(() -> client.resources(CSIStorageCapacity.class).inAnyNamespace().list().getItems().stream()
-                        .anyMatch(room -> CLASS.equals(room.getStorageClassName())
-                                && room.getMaximumVolumeSize() != null
-                                && room.getMaximumVolumeSize()
-                                                .getNumericalAmount()
-                                                .signum()
-                                        > 0));
+        pods = cluster.pods();
     }
 
     @AfterAll
     static void stop() {
-        try (var _ = plane;
-                var _ = stowage) {
-            // Closes both, whichever fails.
-        }
+        cluster.close();
     }
 
     @Test
     void aCommandThatDiesAfterEveryWriteGetsThere() throws IOException {
-        Old old = files(SHOP, "orders", UnaryOperator.identity());
-        String uid = claimOf(old).getMetadata().getUid();
+        OldClaim old = cluster.files(SHOP, "orders", ownedByConfigMap("orders"));
+        String uid = old.live().getMetadata().getUid();
         List<String> moves = new ArrayList<>();
-        while (dies(old, moves::add)) {
-            assertThat(policyOf(oldVolume(old))).as("after %s", moves).isEqualTo("Retain");
+        while (old.dies(moves::add)) {
+            assertThat(OldClaim.policyOf(old.oldVolume())).as("after %s", moves).isEqualTo("Retain");
             assertThat(moves).hasSizeLessThan(30);
         }
 
         assertThat(moves).hasSizeGreaterThan(15);
-        PersistentVolume fresh = assertMoved(old);
-        assertThat(claimOf(old).getMetadata().getLabels()).containsEntry("app", "shop");
-        assertThat(claimOf(old).getMetadata().getAnnotations()).containsEntry("note", "kept");
-        assertThat(claimOf(old).getSpec().getStorageClassName()).isEqualTo(CLASS);
-        assertThat(oldVolume(old).getSpec().getClaimRef().getUid()).isEqualTo(uid);
+        PersistentVolume fresh = old.assertMoved();
+        assertThat(old.live().getMetadata().getLabels()).containsEntry("app", "shop");
+        assertThat(old.live().getMetadata().getAnnotations()).containsEntry("note", "kept");
+        assertThat(old.live().getMetadata().getOwnerReferences()).hasSize(1);
+        assertThat(old.live().getSpec().getStorageClassName()).isEqualTo(CLASS);
+        assertThat(old.oldVolume().getSpec().getClaimRef().getUid()).isEqualTo(uid);
         assertThat(Exec.of("du", "-k", pods.pathOf(fresh).resolve("sparse")).ok())
                 .matches("\\d{1,2}\\s.*");
         Wait.on("the volume to name its claim")
@@ -157,16 +103,23 @@ class MigrationTest {
                                 .get(fresh.getMetadata().getName())
                                 .orElseThrow(),
                         volume -> Names.annotation(volume, BackupMarks.CLAIM).equals("shop/orders"));
-        assertThat(command("migrate", "shop/orders", "--to", CLASS).ok()).contains("already");
+        assertThat(cluster.command("migrate", "shop/orders", "--to", CLASS).ok())
+                .contains("already");
 
         // The manual's way back.
+        String retain = "{\"spec\":{\"persistentVolumeReclaimPolicy\":\"Retain\"}}";
+        plane.kubectl("patch", "pv", fresh.getMetadata().getName(), "-p", retain)
+                .ok();
         plane.kubectl("patch", "pv/orders", "-p", "{\"spec\":{\"claimRef\":{\"uid\":null}}}")
                 .ok();
         plane.kubectl("delete", "pvc/orders", "-n", SHOP).ok();
         plane.kubectl("apply", "-n", SHOP, "-f", "-")
                 .input(Workloads.claim("orders", "foreign"))
                 .ok();
-        assertThat(volumeOf(bound(old)).getMetadata().getName()).isEqualTo("orders");
+        assertThat(old.bound().volume().getMetadata().getName()).isEqualTo("orders");
+        Wait.on("the new volume to be kept")
+                .until(() ->
+                        client.resource(fresh).require().getStatus().getPhase().equals("Released"));
     }
 
     @Test
@@ -183,73 +136,65 @@ class MigrationTest {
                 "copied",
                 "-verify",
                 "new volume's reclaim policy");
-        List<Old> all = IntStream.range(0, lastMoves.size())
-                .mapToObj(index -> files(SHOP, "back-" + index, UnaryOperator.identity()))
+        List<OldClaim> all = IntStream.range(0, lastMoves.size())
+                .mapToObj(index -> cluster.files(SHOP, "back-" + index))
                 .toList();
         IntStream.range(0, all.size())
                 .boxed()
                 .gather(Gatherers.mapConcurrent(all.size(), index -> {
-                    runUntil(all.get(index), lastMoves.get(index));
-                    while (true) {
-                        try {
-                            return migrations(_ -> {
-                                        throw new Death();
-                                    })
-                                    .rollBack(all.get(index).claim());
-                        } catch (Death _) {
-                            // The next command goes on with the rollback.
-                        }
-                    }
+                    all.get(index).runUntil(lastMoves.get(index));
+                    return all.get(index).rollBack();
                 }))
                 .forEach(result -> assertThat(result).isInstanceOf(MigrationResult.RolledBack.class));
-        all.forEach(MigrationTest::assertRolledBack);
+        all.forEach(OldClaim::assertRolledBack);
     }
 
     @Test
     void aStatefulSetThatMakesItsClaimAnewGetsTheData() {
-        Old old = files("default", "data-db-0", UnaryOperator.identity());
-        runUntil(old, "-copy");
+        OldClaim old = cluster.files("default", "data-db-0");
+        old.runUntil("-copy");
         plane.apply(STATEFUL_SET);
         new Workloads(plane).awaitEvent("db", "is being deleted");
-        runUntil(old, "let go");
-        assertThat(command("migrate", old.claim(), "--rollback").refusal()).contains("too late");
+        old.runUntil("let go");
+        assertThat(cluster.command("migrate", old.claim(), "--rollback").refusal())
+                .contains("too late");
         // A change makes the controller try again at once.
         plane.kubectl("annotate", "statefulset/db", "poked=yes").ok();
         new Workloads(plane).awaitBound("data-db-0");
 
-        Exec.Result result = command("migrate", old.claim(), "--to", CLASS);
+        Exec.Result result = cluster.command("migrate", old.claim(), "--to", CLASS);
         assertThat(result.ok()).contains("has moved", "kubectl patch pv data-db-0");
         assertThat(result.err()).contains("names the class 'stowage-2'");
-        assertMoved(old);
+        old.assertMoved();
         Wait.on("the pod")
                 .until(() ->
                         client.pods().inNamespace("default").withName("db-0").get() != null);
-        assertThat(command("migrate", old.claim(), "--to", "xfs").refusal())
+        assertThat(cluster.command("migrate", old.claim(), "--to", "xfs").refusal())
                 .contains("used by the pod db-0", "do not scale the StatefulSet db down yet");
     }
 
     @Test
     @Tag(Tags.SLOW)
     void aPodThatComesInTimeStopsTheMigrationAndALaterOneWaits() {
-        Old old = files("default", "raced", UnaryOperator.identity());
-        runUntil(old, "holding");
+        OldClaim old = cluster.files("default", "raced");
+        old.runUntil("holding");
         plane.apply(Workloads.pod("raced", NODE));
-        assertThat(command("migrate", old.claim(), "--to", CLASS).refusal())
+        assertThat(cluster.command("migrate", old.claim(), "--to", CLASS).refusal())
                 .contains("used by the pod raced", "Rolled back");
-        assertRolledBack(old);
+        old.assertRolledBack();
         plane.kubectl("delete", "pod/raced").ok();
 
-        runUntil(old, "reserved the old");
+        old.runUntil("reserved the old");
         plane.apply(Workloads.pod("raced", NODE));
         new Workloads(plane).awaitEvent("raced", "persistentvolumeclaim \"raced\"");
-        command("migrate", old.claim(), "--to", CLASS).ok();
-        new Workloads(plane).awaitAttached(assertMoved(old).getMetadata().getName(), NODE);
+        cluster.command("migrate", old.claim(), "--to", CLASS).ok();
+        new Workloads(plane).awaitAttached(old.assertMoved().getMetadata().getName(), NODE);
     }
 
     @Test
     void whatAPodWritesAfterTheLastCheckIsCopied() throws IOException {
-        Old before = files("default", "late", UnaryOperator.identity());
-        runUntil(before, "holding");
+        OldClaim before = cluster.files("default", "late");
+        before.runUntil("holding");
         plane.apply(Workloads.pod("late", NODE));
         Wait.on("a node")
                 .until(() -> client.pods()
@@ -261,28 +206,28 @@ class MigrationTest {
                         != null);
         // The command's deletion, had the pod come just after its look at the pods.
         plane.kubectl("delete", "pvc/late", "--wait=false").ok();
-        assertThat(command("migrate", before.claim(), "--to", CLASS, "--timeout=1s")
+        assertThat(cluster.command("migrate", before.claim(), "--to", CLASS, "--timeout=1s")
                         .refusal())
                 .contains("used by the pod late", "Repeat the command");
         Files.writeString(before.path().resolve("last words"), "written late");
         plane.kubectl("delete", "pod/late").ok();
 
-        command("migrate", before.claim(), "--to", CLASS).ok();
-        assertMoved(new Old(before.claim(), before.path(), fingerprint(before.path())));
+        cluster.command("migrate", before.claim(), "--to", CLASS).ok();
+        new OldClaim(cluster, before.claim(), before.path(), OldClaim.fingerprintOf(before.path())).assertMoved();
     }
 
     @Test
     void anEvictedCopyGoesOnAndACopyThatDiffersIsRolledBack() {
-        Old old = files(SHOP, "rot", UnaryOperator.identity());
+        OldClaim old = cluster.files(SHOP, "rot");
         String damage = "printf X | dd of=\"$1/link\" conv=notrunc && touch -r \"$0/link\" \"$1/link\"";
         pods.interfere("shop/rot", "verify", pod -> {
             Exec.of("bash", "-c", damage.replace("X", "rotten"), old.path(), pods.pathOf(pod, "new"))
                     .ok();
             return Optional.empty();
         });
-        assertThat(command("migrate", old.claim(), "--to", CLASS).refusal())
+        assertThat(cluster.command("migrate", old.claim(), "--to", CLASS).refusal())
                 .contains("the copy differs", "Rolled back");
-        assertRolledBack(old);
+        old.assertRolledBack();
 
         // As after a power cut: the file has its size and its time, but other data.
         pods.interfere("shop/rot", "copy", pod -> {
@@ -295,10 +240,10 @@ class MigrationTest {
                     .ok();
             return Optional.of("{\"phase\": \"Failed\", \"reason\": \"Evicted\", \"message\": \"no memory\"}");
         });
-        Exec.Result result = command("migrate", old.claim(), "--to", CLASS);
+        Exec.Result result = cluster.command("migrate", old.claim(), "--to", CLASS);
         result.ok();
         assertThat(result.err()).contains("the pod was ended (no memory)");
-        assertMoved(old);
+        old.assertMoved();
     }
 
     @Test
@@ -311,10 +256,11 @@ class MigrationTest {
             file.writeUTF("data among zeros");
         }
         plane.apply(ForeignVolumes.local(SHOP, "device", device, NODE, "Block"));
-        Old old = bound(new Old(new QualifiedClaim(SHOP, "device"), device, ""));
-        assertThat(command("migrate", "shop/device", "--to", "encrypted").refusal())
+        OldClaim old = new OldClaim(cluster, new QualifiedClaim(SHOP, "device"), device, "").bound();
+        assertThat(cluster.command("migrate", "shop/device", "--to", "encrypted")
+                        .refusal())
                 .contains("Secret shop/device-key");
-        assertThat(command("migrate", "shop/device", "--to", CLASS, "--size=16Mi")
+        assertThat(cluster.command("migrate", "shop/device", "--to", CLASS, "--size=16Mi")
                         .refusal())
                 .contains("cannot shrink");
         client.secrets()
@@ -326,21 +272,21 @@ class MigrationTest {
                         .withApiVersion("v1")
                         .withKind("PersistentVolumeClaim")
                         .withName("device")
-                        .withUid(claimOf(old).getMetadata().getUid())
+                        .withUid(old.live().getMetadata().getUid())
                         .endOwnerReference()
                         .endMetadata()
                         .build())
                 .create();
 
-        command("migrate", "shop/device", "--to", "encrypted").ok();
-        PersistentVolume fresh = volumeOf(old);
+        cluster.command("migrate", "shop/device", "--to", "encrypted").ok();
+        PersistentVolume fresh = old.volume();
         assertThat(pods.pathOf(fresh)).hasSameBinaryContentAs(device);
         assertThat(fresh.getSpec().getStorageClassName()).isEqualTo("encrypted");
         assertThat(fresh.getSpec().getCsi().getNodeStageSecretRef()).isEqualTo(new SecretReference("device-key", SHOP));
         assertThat(client.secrets().inNamespace(SHOP).withName("device-key").get())
                 .as("what the old claim owned")
                 .isNotNull();
-        awaitNoHelpers(old);
+        old.awaitNoHelpers();
     }
 
     @Test
@@ -359,12 +305,13 @@ class MigrationTest {
                                 .getStatus()
                                 .getUsed())
                         .isNotEmpty());
-        Old old = files("tight", "shared", manifest -> manifest.replace("ReadWriteOnce", "ReadWriteMany"));
-        assertThat(command("migrate", old.claim(), "--to", "xfs").refusal()).contains("needs ext4");
+        OldClaim old = cluster.files("tight", "shared", manifest -> manifest.replace("ReadWriteOnce", "ReadWriteMany"));
+        assertThat(cluster.command("migrate", old.claim(), "--to", "xfs").refusal())
+                .contains("needs ext4");
 
-        command("migrate", old.claim(), "--to", CLASS, "--size=48Mi").ok();
-        assertThat(assertMoved(old).getSpec().getAccessModes()).containsExactly("ReadWriteMany");
-        assertThat(claimOf(old)
+        cluster.command("migrate", old.claim(), "--to", CLASS, "--size=48Mi").ok();
+        assertThat(old.assertMoved().getSpec().getAccessModes()).containsExactly("ReadWriteMany");
+        assertThat(old.live()
                         .getStatus()
                         .getCapacity()
                         .get("storage")
@@ -375,194 +322,166 @@ class MigrationTest {
 
     @Test
     void theChecksChangeNothing() {
-        Old old = files(SHOP, "checked", UnaryOperator.identity());
-        files(SHOP, "far", manifest -> manifest.replace(NODE, "bare"));
-        files(
+        OldClaim old = cluster.files(SHOP, "checked");
+        cluster.files(SHOP, "far", manifest -> manifest.replace(NODE, "bare"));
+        cluster.files(
                 SHOP,
                 "somewhere",
                 manifest -> manifest.replace("local: {", "hostPath: {").replaceAll("  nodeAffinity.*\n", ""));
+        cluster.files(
+                SHOP,
+                "either",
+                manifest -> manifest.replace("local: {", "hostPath: {").replace(NODE, NODE + ", bare"));
         plane.apply(Workloads.claim("unbound", "foreign"));
-        String version = oldVolume(old).getMetadata().getResourceVersion();
+        String version = old.oldVolume().getMetadata().getResourceVersion();
 
-        assertThat(command("migrate", "checked", "--to", CLASS).refusal()).contains("NAMESPACE/NAME");
-        assertThat(command("migrate", "shop/none", "--to", CLASS).refusal()).contains("there is no claim shop/none");
-        assertThat(command("migrate", "default/unbound", "--to", CLASS).refusal())
+        assertThat(cluster.command("migrate", "checked", "--to", CLASS).refusal())
+                .contains("NAMESPACE/NAME");
+        assertThat(cluster.command("migrate", "shop/none", "--to", CLASS).refusal())
+                .contains("there is no claim shop/none");
+        assertThat(cluster.command("migrate", "default/unbound", "--to", CLASS).refusal())
                 .contains("is not bound");
-        assertThat(command("migrate", "shop/checked", "--to", "foreign").refusal())
+        assertThat(cluster.command("migrate", "shop/checked", "--to", "foreign").refusal())
                 .contains("no StorageClass 'foreign'", CLASS);
-        assertThat(command("migrate", "shop/checked", "--rollback").refusal()).contains("no migration");
-        assertThat(command("migrate", "shop/far", "--to", CLASS).refusal()).contains("runs Stowage's node plugin");
-        assertThat(command("migrate", "shop/somewhere", "--to", CLASS).refusal())
+        assertThat(cluster.command("migrate", "shop/checked", "--rollback").refusal())
+                .contains("no migration");
+        assertThat(cluster.command("migrate", "shop/far", "--to", CLASS).refusal())
+                .contains("runs Stowage's node plugin");
+        assertThat(cluster.command("migrate", "shop/somewhere", "--to", CLASS).refusal())
                 .contains("pass --node");
-        assertThat(command("migrate", "shop/somewhere", "--to", CLASS, "--node", NODE, "--dry-run")
+        assertThat(cluster.command("migrate", "shop/either", "--to", CLASS).refusal())
+                .contains("pass --node");
+        assertThat(cluster.command("migrate", "shop/somewhere", "--to", CLASS, "--node", NODE, "--dry-run")
                         .ok())
                 .contains("can move");
         Wait.on("the room to be known")
-                .untilAsserted(
-                        () -> assertThat(command("migrate", "shop/checked", "--to", CLASS, "--size=1Ti", "--dry-run")
+                .untilAsserted(() -> assertThat(
+                                cluster.command("migrate", "shop/checked", "--to", CLASS, "--size=1Ti", "--dry-run")
                                         .err())
-                                .contains("has room for"));
+                        .contains("has room for"));
         plane.kubectl("label", "namespace/stowage", "pod-security.kubernetes.io/enforce=baseline")
                 .ok();
         try {
             Wait.on("Pod Security")
-                    .untilAsserted(() -> assertThat(command("migrate", "shop/checked", "--to", CLASS, "--dry-run")
-                                    .err())
-                            .contains("violates PodSecurity"));
+                    .untilAsserted(
+                            () -> assertThat(cluster.command("migrate", "shop/checked", "--to", CLASS, "--dry-run")
+                                            .err())
+                                    .contains("violates PodSecurity"));
         } finally {
             plane.kubectl("label", "namespace/stowage", "pod-security.kubernetes.io/enforce-")
                     .ok();
         }
         Wait.on("the check to pass")
-                .untilAsserted(() -> command("migrate", "shop/checked", "--to", CLASS, "--dry-run")
+                .untilAsserted(() -> cluster.command("migrate", "shop/checked", "--to", CLASS, "--dry-run")
                         .ok());
-        assertThat(oldVolume(old).getMetadata().getResourceVersion()).isEqualTo(version);
+        assertThat(old.oldVolume().getMetadata().getResourceVersion()).isEqualTo(version);
+    }
+
+    @Test
+    void aVolumeThatAStatefulSetWouldPassOverIsRefused() {
+        OldClaim old = cluster.files("default", "data-idle-7");
+        String idle =
+                STATEFUL_SET.replace("db", "idle").replace("spec:\n  selector", "spec:\n  replicas: 0\n  selector");
+        plane.apply(idle);
+        assertThat(cluster.command("migrate", old.claim(), "--to", CLASS, "--size=24Mi")
+                        .refusal())
+                .contains("the StatefulSet idle asks for 32Mi", "--cascade=orphan");
+        cluster.command("migrate", old.claim(), "--to", CLASS, "--dry-run").ok();
+
+        plane.kubectl("delete", "statefulset/idle", "--cascade=orphan").ok();
+        cluster.command("migrate", old.claim(), "--to", CLASS, "--size=24Mi", "--dry-run")
+                .ok();
+        plane.apply(idle.replace("storageClassName:", "volumeAttributesClassName: fast, storageClassName:"));
+        assertThat(cluster.command("migrate", old.claim(), "--to", CLASS).refusal())
+                .contains("the VolumeAttributesClass fast");
     }
 
     @Test
     void theLaterOfTwoCommandsTakesOver() {
-        Old old = files(SHOP, "twice", UnaryOperator.identity());
-        Migrations first = migrations(move -> {
+        OldClaim old = cluster.files(SHOP, "twice");
+        Migrations first = cluster.migrations(Progress.silent(), move -> {
             if (move.endsWith("-old")) {
-                assertThat(command("migrate", old.claim(), "--to", "xfs").refusal())
+                assertThat(cluster.command("migrate", old.claim(), "--to", "xfs")
+                                .refusal())
                         .contains("on its way to " + CLASS);
-                runUntil(old, "-new");
+                old.runUntil("-new");
             }
         });
-        assertThatThrownBy(() -> first.migrate(request(old))).hasMessageContaining("another command has taken over");
-        command("migrate", old.claim(), "--rollback").ok();
-        assertRolledBack(old);
+        assertThatThrownBy(() -> first.migrate(old.request())).hasMessageContaining("another command has taken over");
+        cluster.command("migrate", old.claim(), "--rollback").ok();
+        old.assertRolledBack();
     }
 
-    private static Old files(String namespace, String name, UnaryOperator<String> edit) {
-        Path path = dir.resolve("old-" + name);
-        Exec.of("bash", "-ec", "mkdir \"$1\"\n" + ForeignVolumes.PLANT, "plant", path)
+    @Test
+    void aCommandThatWaitedThroughAnothersMigrationDoesNotCopyTheOldVolumeAgain() {
+        OldClaim old = cluster.files(SHOP, "overtaken");
+        plane.apply("""
+            apiVersion: storage.k8s.io/v1
+            kind: VolumeAttachment
+            metadata: {name: overtaken}
+            spec: {attacher: foreign, nodeName: bare, source: {persistentVolumeName: overtaken}}
+            """);
+        Migrations slow = cluster.migrations(
+                _ -> {
+                    // The stand-in attacher takes any attachment for its own, and cannot end this one.
+                    plane.kubectl("delete", "volumeattachment/overtaken", "--wait=false")
+                            .ok();
+                    plane.kubectl("patch", "volumeattachment/overtaken", "-p", "{\"metadata\":{\"finalizers\":null}}")
+                            .run();
+                    cluster.command("migrate", old.claim(), "--to", CLASS).ok();
+                },
+                _ -> {});
+        assertThatThrownBy(() -> slow.migrate(old.request())).hasMessageContaining("another command has taken over");
+        old.assertMoved();
+    }
+
+    /** As when the user deletes a StatefulSet with --cascade=orphan too early. */
+    @Test
+    void aClaimIsMadeAnewWithoutAnOwnerThatHasGone() {
+        OldClaim old = cluster.files(SHOP, "orphan", ownedByConfigMap("orphan"));
+        old.runUntil("reserved the old");
+        plane.kubectl("delete", "-n", SHOP, "configmap/orphan", "--cascade=orphan")
                 .ok();
-        try {
-            Files.setAttribute(path.resolve("program"), "user:colour", new byte[] {'r', 0, 'd'});
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        client.resourceList(edit.apply(ForeignVolumes.local(namespace, name, path, NODE, "Filesystem")))
-                .create();
-        return bound(new Old(new QualifiedClaim(namespace, name), path, fingerprint(path)));
+
+        old.rollBack();
+        old.assertRolledBack();
+        assertThat(old.live().getMetadata().getOwnerReferences()).isEmpty();
     }
 
-    private static Old bound(Old old) {
-        Wait.on("the binding").until(() -> claimOf(old).getStatus().getPhase().equals("Bound"));
-        return old;
+    @Test
+    void aCopyOnADeadNodeTimesOut() {
+        OldClaim old = cluster.files(SHOP, "stranded");
+        pods.interfere("shop/stranded", "copy", _ -> Optional.of(FakeKubelets.RUNNING.replace("True", "False")));
+        old.runUntil("-copy");
+        Wait.on("the pod to run")
+                .untilAsserted(() -> assertThat(cluster.command("migrate", old.claim(), "--to", CLASS, "--timeout=1s")
+                                .refusal())
+                        .contains("is not ready; see its node " + NODE));
+        old.rollBack();
+        old.assertRolledBack();
     }
 
-    private static String fingerprint(Path path) {
-        return Exec.of("bash", "-ec", ForeignVolumes.FINGERPRINT, "fingerprint", path)
+    @Test
+    @Tag(Tags.SLOW)
+    void aDeletedNamespaceGetsItsClaimOnceItIsMadeAgain() {
+        plane.kubectl("create", "namespace", "gone").ok();
+        OldClaim old = cluster.files("gone", "homeless");
+        old.runUntil("reserved the old");
+        plane.kubectl("delete", "namespace/gone", "--wait=false").ok();
+        assertThat(cluster.command("migrate", old.claim(), "--rollback", "--timeout=10s")
+                        .refusal())
+                .contains("namespace", "The old volume homeless is kept");
+        plane.kubectl("wait", "--for=delete", "namespace/gone", "--timeout=2m").ok();
+
+        plane.kubectl("create", "namespace", "gone").ok();
+        old.rollBack();
+        old.assertRolledBack();
+    }
+
+    private static UnaryOperator<String> ownedByConfigMap(String name) {
+        String uid = plane.kubectl("create", "configmap", name, "-n", SHOP, "-o", "jsonpath={.metadata.uid}")
                 .ok();
-    }
-
-    private static Exec.Result command(Object... args) {
-        return InProcess.onKubernetes(
-                plane.kubeconfig(), Stream.of(args).map(String::valueOf).toArray(String[]::new));
-    }
-
-    private static Migrations migrations(Consumer<String> moves) {
-        return new Migrations(
-                new KubernetesCluster(plane.store()), new Waiter(Duration.ofMinutes(3), Progress.silent()), moves);
-    }
-
-    private static MigrationRequest request(Old old) {
-        return new MigrationRequest(old.claim(), CLASS, null, "");
-    }
-
-    /** Runs the command for one move. False if that ended the migration. */
-    private static boolean dies(Old old, Consumer<String> moves) {
-        try {
-            MigrationResult result = migrations(moves.andThen(_ -> {
-                        throw new Death();
-                    }))
-                    .migrate(request(old));
-            assertThat(result).isInstanceOf(MigrationResult.Moved.class);
-            return false;
-        } catch (Death _) {
-            return true;
-        }
-    }
-
-    private static void runUntil(Old old, String lastMove) {
-        List<String> moves = new ArrayList<>();
-        do {
-            assertThat(dies(old, moves::add)).as("%s among %s", lastMove, moves).isTrue();
-        } while (!moves.getLast().contains(lastMove));
-    }
-
-    private static PersistentVolume assertMoved(Old old) {
-        PersistentVolume fresh = volumeOf(old);
-        assertThat(fresh.getSpec().getCsi().getDriver()).isEqualTo("csi.stowage.io");
-        assertThat(policyOf(fresh)).isEqualTo("Delete");
-        assertThat(fingerprint(pods.pathOf(fresh))).isEqualTo(old.fingerprint());
-        assertThat(fingerprint(old.path())).isEqualTo(old.fingerprint());
-        assertThat(policyOf(oldVolume(old))).isEqualTo("Retain");
-        Wait.on("the release").until(() -> oldVolume(old).getStatus().getPhase().equals("Released"));
-        awaitNoHelpers(old);
-        return fresh;
-    }
-
-    private static void assertRolledBack(Old old) {
-        assertThat(volumeOf(old).getMetadata().getName()).isEqualTo(old.claim().name());
-        assertThat(policyOf(oldVolume(old))).isEqualTo("Delete");
-        assertThat(claimOf(old).isMarkedForDeletion()).isFalse();
-        assertThat(claimOf(old).getFinalizers()).doesNotContain("stowage.io/migration");
-        assertThat(claimOf(old).getSpec().getStorageClassName()).isEqualTo("foreign");
-        assertThat(fingerprint(old.path())).isEqualTo(old.fingerprint());
-        awaitNoHelpers(old);
-        Wait.on("the copy to be freed")
-                .untilAsserted(() -> assertThat(
-                                client.persistentVolumes().list().getItems())
-                        .noneMatch(volume ->
-                                volume.getSpec().getClaimRef().getNamespace().equals(ControlPlane.NAMESPACE)));
-    }
-
-    private static void awaitNoHelpers(Old old) {
-        assertThat(oldVolume(old).getMetadata().getLabels()).isEmpty();
-        Wait.on("the helpers to go")
-                .untilAsserted(() -> assertThat(Stream.of(
-                                client.pods()
-                                        .inAnyNamespace()
-                                        .withLabel("stowage.io/migration")
-                                        .list(),
-                                client.persistentVolumeClaims()
-                                        .inAnyNamespace()
-                                        .withLabel("stowage.io/migration")
-                                        .list(),
-                                client.storage()
-                                        .v1()
-                                        .storageClasses()
-                                        .withLabel("stowage.io/migration")
-                                        .list()))
-                        .allMatch(list -> list.getItems().isEmpty()));
-    }
-
-    private static PersistentVolumeClaim claimOf(Old old) {
-        return client.persistentVolumeClaims()
-                .inNamespace(old.claim().namespace())
-                .withName(old.claim().name())
-                .require();
-    }
-
-    private static PersistentVolume volumeOf(Old old) {
-        PersistentVolumeClaim claim = claimOf(old);
-        assertThat(claim.getStatus().getPhase()).isEqualTo("Bound");
-        PersistentVolume volume = client.persistentVolumes()
-                .withName(claim.getSpec().getVolumeName())
-                .require();
-        assertThat(volume.getSpec().getClaimRef().getUid())
-                .isEqualTo(claim.getMetadata().getUid());
-        return volume;
-    }
-
-    private static PersistentVolume oldVolume(Old old) {
-        return client.persistentVolumes().withName(old.claim().name()).require();
-    }
-
-    private static String policyOf(PersistentVolume volume) {
-        return volume.getSpec().getPersistentVolumeReclaimPolicy();
+        String owner = "{apiVersion: v1, kind: ConfigMap, name: %s, uid: '%s'}".formatted(name, uid);
+        return manifest -> manifest.replace("labels:", "ownerReferences: [" + owner + "], labels:");
     }
 }
