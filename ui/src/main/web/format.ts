@@ -3,10 +3,11 @@ const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignif
 
 export const NONE = "–";
 
-export function bytes(count: number): string {
+export function bytes(count: number, round = Math.round): string {
   const unit = Math.min(Math.floor(Math.log2(Math.max(1, count)) / 10), BYTE_UNITS.length - 1);
   const value = count / 1024 ** unit;
-  return `${Number(value.toFixed(unit === 0 || value >= 100 ? 0 : 1))} ${BYTE_UNITS[unit]}`;
+  const steps = unit === 0 || value >= 100 ? 1 : 10;
+  return `${round(value * steps) / steps} ${BYTE_UNITS[unit]}`;
 }
 
 export function bytesPerSecond(rate: number): string {

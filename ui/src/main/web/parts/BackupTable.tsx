@@ -36,10 +36,12 @@ export function BackupTable({
   policy,
   copies,
   volume = "",
+  volumeId = "",
 }: {
   policy: PolicyRow;
   copies: CopyRow[];
   volume?: string;
+  volumeId?: string;
 }) {
   const { local } = useContext(ClusterContext);
   const path = withQuery(`policies/${policy.name}/backups`, { volume });
@@ -59,6 +61,9 @@ export function BackupTable({
               cell: (backup) => (
                 <>
                   {backup.id}
+                  {volumeId && backup.volumeId && backup.volumeId !== volumeId && (
+                    <small>of another volume that had this name</small>
+                  )}
                   <small>{backup.problem}</small>
                 </>
               ),

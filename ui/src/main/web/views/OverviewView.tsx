@@ -106,7 +106,7 @@ function Capacity({ overview: { room } }: { overview: Overview }) {
     <Card title="Capacity">
       <div class="tile">
         <p class="headline">
-          {room.largestVolumeBytes > 0 ? bytes(room.largestVolumeBytes) : "No room"}
+          {room.largestVolumeBytes > 0 ? bytes(room.largestVolumeBytes, Math.floor) : "No room"}
           <span>
             {room.largestVolumeBytes > 0
               ? `is the largest new volume with ${replicas}`

@@ -146,7 +146,7 @@ function Backups({ detail }: { detail: VolumeDetail }) {
             </p>
             <ActionButton small of={`with ${policy.name}`} form={runPolicy(policy)} />
           </div>
-          <BackupTable policy={policy} copies={copy ? [copy] : []} volume={detail.volume.name} />
+          <BackupTable policy={policy} copies={copy ? [copy] : []} volume={detail.volume.name} volumeId={detail.id} />
         </div>
       ))}
     </Card>

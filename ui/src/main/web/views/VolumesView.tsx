@@ -46,7 +46,7 @@ const COLUMNS: Column<VolumeRow>[] = [
         <Redundancy have={volume.inSyncReplicas} want={volume.replicas} />
         {volume.shards > 0 && (
           <small>
-            {volume.inSyncShards}/{volume.shards} shards
+            {volume.inSyncShards}/{volume.shards}&nbsp;shards
           </small>
         )}
       </>

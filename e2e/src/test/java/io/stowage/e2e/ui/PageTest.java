@@ -160,6 +160,12 @@ class PageTest {
                         .asText())
                 .isEqualTo("2+1");
 
+        page.awaitText("main tbody", id);
+        assertThat(page.text("main")).doesNotContain("another volume");
+        cluster.remove("orders");
+        cluster.create("orders", "16Mi", 1);
+        page.awaitText("main", id + " of another volume that had this name");
+
         page.open("policies/manual");
         page.act("Delete", "confirm", "manual");
         assertThat(names("backup", "policy")).isEmpty();
@@ -208,6 +214,7 @@ class PageTest {
         cluster.kill("node-2");
         try {
             page.awaitText("main", "1 volume degraded", "Next: run stowage local start node-2");
+            page.awaitText("main", "is the largest new volume with 2 replicas");
             page.awaitText(".map .away", "node-2 Not connected", "mirrored: Offline");
             for (JsonNode problem : cluster.call("status", "-o", "json").json().get("problems")) {
                 page.awaitText(".problems", problem.get("subject").asText().replace('/', ' '));

@@ -67,8 +67,13 @@ public record Overview(
         List<StoragePool> pools = picture.status().pools();
         List<PoolRow> ready =
                 pools.stream().filter(StoragePool::ready).map(PoolRow::of).toList();
-        int replicas = Math.clamp(
-                pools.stream().map(pool -> pool.getSpec().node()).distinct().count(), 1, USUAL_REPLICAS);
+        // With one of three nodes away, "no room" beside empty pools would name the wrong cause.
+        long openNodes = ready.stream()
+                .filter(pool -> !pool.cordoned() && !pool.draining())
+                .map(PoolRow::node)
+                .distinct()
+                .count();
+        int replicas = Math.clamp(openNodes, 1, USUAL_REPLICAS);
         return new Room(
                 ready.stream().mapToLong(PoolRow::capacityBytes).sum(),
                 ready.stream().mapToLong(PoolRow::reservedBytes).sum(),
