@@ -18,7 +18,20 @@ stringData:
   AWS_ACCESS_KEY_ID: "<<the access key's id>>"
   AWS_SECRET_ACCESS_KEY: "<<the access key>>"
   AWS_SESSION_TOKEN: "<<the session token>>"
+  HTTPS_PROXY: "http://user:<<the bucket's proxy's password>>@proxy.example:3128"
   key: "<<the key of backups>>"
+  previousKey: "<<the previous key of backups>>"
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: stowage-snapshot-metadata, namespace: stowage}
+stringData: {tls.key: "<<the key of the metadata service>>"}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: registry, namespace: stowage}
+type: kubernetes.io/dockerconfigjson
+stringData: {.dockerconfigjson: '{"auths": {"registry.example": {"auth": "<<the login to the registry>>"}}}'}
 ---
 apiVersion: v1
 kind: Secret
@@ -28,7 +41,10 @@ stringData: {tls.key: "<<the authority's key>>"}
 apiVersion: v1
 kind: Secret
 metadata: {name: volume-key, namespace: default}
-stringData: {passphrase: "<<a volume's passphrase>>"}
+stringData:
+  passphrase: "<<a volume's passphrase>>"
+  previousPassphrase-2026: "<<a previous passphrase>>"
+  CRYPTO_KEY_VALUE: "<<Longhorn's passphrase>>"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -67,6 +83,69 @@ spec:
   csi: {driver: other.example.com, volumeHandle: "<<another driver's handle>>"}
 ---
 apiVersion: v1
+kind: PersistentVolume
+metadata:
+  name: leaving
+  labels: {stowage.io/migration: digest}
+  annotations:
+    stowage.io/migration: |
+      {"step": "COPY", "plan": {"id": "1", "storageClass": "encrypted", "original": {"metadata": {
+        "name": "moving", "namespace": "default", "labels": {"note": "<<a migrating claim's label>>"},
+        "annotations": {"note": "<<a migrating claim's annotation>>"}}}}}
+spec:
+  capacity: {storage: 1Gi}
+  accessModes: [ReadWriteOnce]
+  mountOptions: ["pass=<<an old volume's mount option>>"]
+  csi:
+    driver: other.example.com
+    volumeHandle: "<<an old volume's handle>>"
+    volumeAttributes: {login: "<<an old volume's attribute>>"}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata:
+  name: damaged
+  labels: {stowage.io/migration: other}
+  annotations: {stowage.io/migration: "<<a damaged record>>"}
+spec:
+  capacity: {storage: 1Gi}
+  accessModes: [ReadWriteOnce]
+  flexVolume: {driver: example.com/old, options: {login: "<<an option of an old kind of volume>>"}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: stowage-migrate-1-copy, namespace: stowage, labels: {stowage.io/migration: "1"}}
+spec:
+  nodeName: node-1
+  # Another component has a container of this name.
+  initContainers: [{name: wait, image: mesh, args: ["<<an argument of a namesake>>"]}]
+  containers: [{name: copy, image: stowage, args: [copy, files]}]
+---
+apiVersion: v1
+kind: Event
+metadata: {name: hook, namespace: stowage}
+involvedObject: {kind: Pod, name: stowage-migrate-1-copy, namespace: stowage, fieldPath: "spec.initContainers{wait}"}
+type: Warning
+reason: FailedPostStartHook
+message: "<<an event about a sidecar>>"
+---
+apiVersion: v1
+kind: Event
+metadata: {name: gone, namespace: stowage}
+involvedObject: {kind: Pod, name: stowage-node-gone, namespace: stowage, fieldPath: "spec.containers{injected}"}
+type: Warning
+reason: FailedPreStopHook
+message: "<<an event about a sidecar that is gone>>"
+---
+apiVersion: v1
+kind: Event
+metadata: {name: restart, namespace: stowage}
+involvedObject: {kind: Pod, name: stowage-node-gone, namespace: stowage, fieldPath: "spec.containers{agent}"}
+type: Warning
+reason: BackOff
+message: Back-off restarting failed container agent
+---
+apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
   name: orders
@@ -92,8 +171,14 @@ metadata:
   name: data
   annotations:
     stowage.io/claim: default/orders
+    stowage.io/importing: unfinished
     stowage.io/claim-labels: "example.com/note=<<a claim's label>>"
 spec: {size: 1Gi, replicas: 1}
+---
+apiVersion: stowage.io/v1alpha1
+kind: BlockSnapshot
+metadata: {name: nightly-1, annotations: {backup.stowage.io/problem: the bucket is full}}
+spec: {volume: data}
 ---
 apiVersion: stowage.io/v1alpha1
 kind: BackupPolicy

@@ -1,4 +1,5 @@
 # For SupportBundleTest, which puts a secret of its own in place of each name in double angle brackets.
+image: {pullSecrets: [registry]}
 node:
   podAnnotations: {example.com/note: "<<a pod's annotation>>"}
   podLabels: {example.com/note: "<<a pod's label>>"}

@@ -3,8 +3,10 @@ package io.stowage.admin.support;
 import static io.stowage.admin.support.Fields.keep;
 import static io.stowage.admin.support.Fields.valuesOf;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.stowage.admin.text.Json;
 import java.util.function.UnaryOperator;
 
 /** What a bundle holds of each kind of object. A field is kept whole only if its schema has no room for a secret. */
@@ -13,11 +15,11 @@ final class AllowedFields {
             ([-.a-z]+\\.)?(stowage|kubernetes|k8s)\\.io/.+ | helm\\.sh/chart | controller-revision-hash
             | pod-template-(hash|generation)""");
 
-    /** Not stowage.io/claim-labels, which repeats the user's labels. */
+    /** Not stowage.io/claim-labels and stowage.io/migration, which repeat the user's labels and annotations. */
     private static final UnaryOperator<JsonNode> ANNOTATIONS = valuesOf("""
-            stowage\\.io/(claim|copy-tasks|drain|encrypted|for-clone|installation|nfs-clients|node|provisioning-for
-              |recovered|replaced-on-drain|requested-bytes|restoring|share|volume)
-            | backup\\.stowage\\.io/standby | meta\\.helm\\.sh/release-name(space)? | deployment\\.kubernetes\\.io/revision
+            stowage\\.io/(claim|copy-tasks|drain|encrypted|for-clone|importing|installation|migrated-claim|nfs-clients
+              |node|provisioning-for|recovered|replaced-on-drain|requested-bytes|restoring|share|volume)
+            | backup\\.stowage\\.io/.+ | meta\\.helm\\.sh/release-name(space)? | deployment\\.kubernetes\\.io/revision
             | volume\\.kubernetes\\.io/(selected-node|storage-provisioner) | pv\\.kubernetes\\.io/provisioned-by
             | (storageclass|(group)?snapshot\\.storage)\\.kubernetes\\.io/is-default-class""");
 
@@ -46,22 +48,16 @@ final class AllowedFields {
 
     /** Other kinds of volume have free options, so only their names are kept. */
     private static final Fields POD_VOLUME =
-            keep("name hostPath emptyDir persistentVolumeClaim nfs secret configMap projected");
+            keep("name hostPath emptyDir persistentVolumeClaim nfs secret configMap projected downwardAPI");
 
-    private static final Fields POD_SPEC =
-            keep("""
-                    nodeName nodeSelector affinity tolerations topologySpreadConstraints priorityClassName hostNetwork
-                    hostPID dnsPolicy serviceAccountName securityContext restartPolicy terminationGracePeriodSeconds""").with("containers initContainers", Containers::filter).with("volumes", POD_VOLUME);
+    private static final Fields POD_SPEC = keep("""
+            nodeName nodeSelector affinity tolerations topologySpreadConstraints priorityClassName hostNetwork
+            hostPID dnsPolicy serviceAccountName securityContext restartPolicy terminationGracePeriodSeconds""").with("volumes", POD_VOLUME);
 
-    static final Fields POD = OBJECT.with("spec", POD_SPEC)
-            .with(
-                    "status",
-                    keep("phase reason message conditions hostIP podIP startTime qosClass")
-                            .with("containerStatuses initContainerStatuses", Containers::filter));
+    private static final Fields POD_STATUS = keep("phase reason message conditions hostIP podIP startTime qosClass");
 
     static final Fields WORKLOAD = PLAIN.with(
-            "spec",
-            keep("replicas selector strategy updateStrategy paused").with("template", OBJECT.with("spec", POD_SPEC)));
+            "spec", keep("replicas selector strategy updateStrategy paused").with("template", AllowedFields::ofPod));
 
     /** Any of the classes: of storage, of attributes, or of snapshots. */
     static final Fields CLASS = OBJECT.with(
@@ -84,6 +80,20 @@ final class AllowedFields {
     static final Fields CAPACITY =
             OBJECT.with("storageClassName nodeTopology capacity maximumVolumeSize", UnaryOperator.identity());
 
+    /** Its plan holds the whole claim, with the user's labels and annotations. */
+    private static final Fields MIGRATION = keep("step newVolume failure")
+            .with(
+                    "plan",
+                    keep("id reclaimPolicy storageClass newReclaimPolicy encrypted sizeBytes resized namespace node")
+                            .with("original", PLAIN));
+
+    /** A volume of any driver, whose handle and options may hold a password. */
+    private static final Fields OLD_VOLUME = OBJECT.with("status", keep("phase"))
+            .with(
+                    "spec",
+                    keep("capacity accessModes claimRef persistentVolumeReclaimPolicy storageClassName volumeMode nodeAffinity")
+                            .with("csi", keep("driver fsType")));
+
     static final Fields EVENT = keep("""
                     apiVersion kind type reason message count firstTimestamp lastTimestamp eventTime series involvedObject
                     source reportingComponent""").with("metadata", keep("name namespace creationTimestamp"));
@@ -91,6 +101,27 @@ final class AllowedFields {
     private static final Fields POOL = SELECTABLE.with("spec status", UnaryOperator.identity());
 
     private AllowedFields() {}
+
+    /** Takes one of Stowage's pods, or the template of one. */
+    static JsonNode ofPod(JsonNode pod) {
+        UnaryOperator<JsonNode> containers = Containers.of(pod)::filter;
+        return OBJECT.with("spec", POD_SPEC.with("containers initContainers", containers))
+                .with("status", POD_STATUS.with("containerStatuses initContainerStatuses", containers))
+                .apply(pod);
+    }
+
+    /** The volume that a migration leaves, with the record from its annotation as the field {@code migration}. */
+    static JsonNode ofMigration(JsonNode oldVolume) {
+        ObjectNode kept = (ObjectNode) OLD_VOLUME.apply(oldVolume);
+        String record =
+                oldVolume.at("/metadata/annotations").path(Containers.MIGRATION).asText();
+        try {
+            return kept.set("migration", MIGRATION.apply(Json.parse(record, JsonNode.class)));
+        } catch (JsonProcessingException _) {
+            // Its message would quote the record.
+            return kept.put("migration", "its record is damaged");
+        }
+    }
 
     /** Stowage's own kinds refer to secrets only by name. But a replica's label encodes the user's labels. */
     static JsonNode ofStowage(JsonNode resource) {

@@ -2,17 +2,34 @@ package io.stowage.admin.support;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What a bundle may hold of a pod's containers. Users add variables to ours, and webhooks add containers of their own. */
-final class Containers {
-    /** The chart's. Of any other container we cannot tell what its arguments and its log hold. */
-    private static final Set<String> OURS = Fields.words("""
-            agent plugin operator controller provisioner attacher resizer snapshotter snapshot-metadata nfs guard pull
-            wait fio""");
+/**
+ * What a bundle may hold of a pod's containers. Users add variables to ours, and webhooks add containers of their own.
+ *
+ * @param ours the names of Stowage's containers in this pod. Of any other we cannot tell what its arguments and log hold
+ */
+record Containers(Set<String> ours) {
+    /** A label on what {@code stowage migrate} makes. On the old volume, it is also the annotation with its record. */
+    static final String MIGRATION = "stowage.io/migration";
+
+    /** By component, since a webhook may well call its container "agent" or "wait". */
+    private static final Map<String, String> NAMES = Map.of(
+            "node", "agent plugin",
+            "operator", "operator",
+            "controller", "controller provisioner attacher resizer snapshotter snapshot-metadata",
+            "nfs", "nfs",
+            "drain-guard", "guard",
+            "pre-pull", "pull wait",
+            "test", "fio",
+            "migration", "copy verify");
+
+    /** For a pod that is gone, and whose component is unknown. */
+    static final Containers OF_ANY_POD = new Containers(Fields.words(String.join(" ", NAMES.values())));
 
     private static final Set<String> HARMLESS_VARIABLES = Set.of("STOWAGE_LOG", "STOWAGE_LOG_FORMAT", "NAMESPACE");
     private static final String JAVA_OPTIONS = "STOWAGE_JAVA_OPTS";
@@ -29,22 +46,33 @@ final class Containers {
                     name image imagePullPolicy command args ports resources securityContext volumeMounts volumeDevices
                     imageID ready started restartCount state lastState""").with("env", Fields.each(Containers::variable));
 
-    private Containers() {}
+    /** Takes one of Stowage's pods, or the template of one. */
+    static Containers of(JsonNode pod) {
+        return new Containers(Fields.words(NAMES.getOrDefault(componentOf(pod), "")));
+    }
+
+    static String componentOf(JsonNode pod) {
+        JsonNode labels = pod.at("/metadata/labels");
+        return labels.has(MIGRATION)
+                ? "migration"
+                : labels.path("app.kubernetes.io/component").asText();
+    }
 
     /** Takes an array of containers, or of their statuses. */
-    static JsonNode filter(JsonNode containers) {
+    JsonNode filter(JsonNode containers) {
         return Fields.each(container -> (isOurs(container) ? OWN : FOREIGN).apply(container))
                 .apply(containers);
     }
 
-    static boolean isOurs(JsonNode container) {
-        return OURS.contains(container.path("name").asText());
+    boolean isOurs(JsonNode container) {
+        return ours.contains(container.path("name").asText());
     }
 
-    /** The values that {@link #filter} removes from our containers in a pod or a workload. Their logs may repeat them. */
-    static Stream<String> removedValues(JsonNode object) {
-        return object.findParents("env").stream()
-                .filter(Containers::isOurs)
+    /** The values that {@link #filter} removes from our containers in a pod or a template. Their logs may repeat them. */
+    static Stream<String> removedValues(JsonNode pod) {
+        return pod.at("/spec/containers")
+                .valueStream()
+                .filter(of(pod)::isOurs)
                 .flatMap(container -> container.path("env").valueStream())
                 .filter(variable ->
                         !HARMLESS_VARIABLES.contains(variable.path("name").asText()))

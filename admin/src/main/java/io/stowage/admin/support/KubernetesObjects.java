@@ -3,6 +3,7 @@ package io.stowage.admin.support;
 import static io.stowage.admin.KubernetesApi.CSI_DRIVER;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.stowage.admin.UserError;
 import io.stowage.admin.support.Jobs.Job;
@@ -11,9 +12,12 @@ import io.stowage.resources.ResourceKind;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -21,6 +25,11 @@ import java.util.regex.Pattern;
 /** Chooses the objects and events that concern Stowage. Other drivers' volumes and users' pods are left out. */
 final class KubernetesObjects {
     static final String CHART_LABEL = ApiReader.query("labelSelector", "app.kubernetes.io/name=stowage");
+
+    private static final String MIGRATION_LABEL = ApiReader.query("labelSelector", Containers.MIGRATION);
+
+    /** Together they select Stowage's pods. */
+    static final List<String> POD_LABELS = List.of(CHART_LABEL, MIGRATION_LABEL);
 
     private static final String CORE = "/api/v1";
     private static final String STORAGE = "/apis/storage.k8s.io/v1";
@@ -31,13 +40,18 @@ final class KubernetesObjects {
     /** How the kubelet and the attach controller name a PersistentVolume, in an event about a user's pod. */
     private static final Pattern VOLUME_IN_MESSAGE = Pattern.compile("volume \"([^\"]+)\"");
 
+    /** An event's path to a container, such as spec.initContainers{name}. */
+    private static final Pattern CONTAINER_IN_PATH = Pattern.compile("\\{(.+)}");
+
     private final ApiReader api;
     private final String namespace;
     private final BundleArchive archive;
     private final Versions versions;
 
     /** The objects so far, by which later kinds and the events are chosen. */
-    private final Set<Key> collected = new HashSet<>();
+    private final Set<Key> collected = ConcurrentHashMap.newKeySet();
+
+    private final Map<Key, Containers> containersOfPods = new HashMap<>();
 
     private record Key(String kind, String namespace, String name) {
         static Key of(JsonNode kind, JsonNode reference) {
@@ -55,14 +69,25 @@ final class KubernetesObjects {
         this.versions = versions;
     }
 
-    /** They must run in this order. */
-    List<Job> jobs() {
-        List<Job> jobs = new ArrayList<>();
-        for (ResourceKind<?, ?, ?> kind : ResourceKind.ALL) {
-            String path = "/apis/" + HasMetadata.getApiVersion(kind.type()) + "/" + HasMetadata.getPlural(kind.type());
-            jobs.add(kind(path, "", AllowedFields::ofStowage));
-        }
-        jobs.addAll(installation());
+    /** Stowage's own kinds have a queue of their own, or a week of hourly snapshots would use up the others' time. */
+    void start(Jobs jobs) {
+        jobs.startInOrder(ownKinds());
+        jobs.startInOrder(otherKinds());
+    }
+
+    /** Snapshots come last for the same reason. */
+    private List<Job> ownKinds() {
+        return ResourceKind.ALL.stream()
+                .sorted(Comparator.comparing(ResourceKind.SNAPSHOT::equals))
+                .map(kind ->
+                        "/apis/" + HasMetadata.getApiVersion(kind.type()) + "/" + HasMetadata.getPlural(kind.type()))
+                .map(path -> kind(path, "", AllowedFields::ofStowage))
+                .toList();
+    }
+
+    private List<Job> otherKinds() {
+        List<Job> jobs = new ArrayList<>(installation());
+        jobs.add(new Job("migrations", this::addMigrations));
         jobs.addAll(storage());
         jobs.add(new Job("events", this::addEvents));
         return jobs;
@@ -73,7 +98,7 @@ final class KubernetesObjects {
         return List.of(
                 kind(CORE + "/nodes", "", AllowedFields.NODE),
                 kind(CORE + "/namespaces", named(namespace), AllowedFields.PLAIN),
-                kind(CORE + here + "/pods", CHART_LABEL, AllowedFields.POD),
+                new Job("resources/pods", this::addPods),
                 kind("/apis/apps/v1" + here + "/daemonsets", CHART_LABEL, AllowedFields.WORKLOAD),
                 kind("/apis/apps/v1" + here + "/deployments", CHART_LABEL, AllowedFields.WORKLOAD),
                 kind(CORE + here + "/services", CHART_LABEL, AllowedFields.PLAIN),
@@ -147,14 +172,35 @@ final class KubernetesObjects {
             try (ListFiles list = new ListFiles(archive, name)) {
                 api.list(path, selectors, object -> {
                     if (wanted.test(object)) {
-                        JsonNode kept = fields.apply(object);
-                        list.add(kept);
-                        versions.see(kept);
-                        collected.add(Key.of(kept.path("kind"), kept.path("metadata")));
+                        add(list, fields.apply(object));
                     }
                 });
             }
         });
+    }
+
+    private void add(ListFiles list, JsonNode kept) throws IOException {
+        list.add(kept);
+        versions.see(kept);
+        collected.add(Key.of(kept.path("kind"), kept.path("metadata")));
+    }
+
+    private void addPods() throws IOException {
+        try (ListFiles list = new ListFiles(archive, "resources/pods")) {
+            for (String label : POD_LABELS) {
+                api.list(CORE + "/namespaces/" + namespace + "/pods", label, pod -> {
+                    add(list, AllowedFields.ofPod(pod));
+                    containersOfPods.put(Key.of(pod.path("kind"), pod.path("metadata")), Containers.of(pod));
+                });
+            }
+        }
+    }
+
+    /** The old volumes don't count as collected, since their events are another driver's. */
+    private void addMigrations() throws IOException {
+        try (ListFiles list = new ListFiles(archive, "migrations")) {
+            api.list(CORE + "/persistentvolumes", MIGRATION_LABEL, old -> list.add(AllowedFields.ofMigration(old)));
+        }
     }
 
     /** A kind that many clusters don't have, so that nothing is missing without it. */
@@ -175,7 +221,8 @@ final class KubernetesObjects {
         try (ListFiles list = new ListFiles(archive, "events")) {
             ApiReader.Visitor add = event -> {
                 if (concernsUs(event)) {
-                    list.add(AllowedFields.EVENT.apply(event));
+                    ObjectNode kept = (ObjectNode) AllowedFields.EVENT.apply(event);
+                    list.add(mayQuoteForeignContainer(event) ? kept.set("message", Fields.REMOVED) : kept);
                 }
             };
             try {
@@ -188,6 +235,16 @@ final class KubernetesObjects {
                 api.list(CORE + "/namespaces/" + namespace + "/events", "", add);
             }
         }
+    }
+
+    /** The kubelet quotes the commands and the output of probes and hooks. */
+    private boolean mayQuoteForeignContainer(JsonNode event) {
+        JsonNode about = event.path("involvedObject");
+        Containers containers = containersOfPods.getOrDefault(Key.of(about.path("kind"), about), Containers.OF_ANY_POD);
+        return CONTAINER_IN_PATH
+                .matcher(about.path("fieldPath").asText())
+                .results()
+                .anyMatch(name -> !containers.ours().contains(name.group(1)));
     }
 
     /** An event outlasts its object, so it does not do to look only among those that were collected. */

@@ -25,23 +25,25 @@ record KubernetesParts(
                 api.list(
                         "/apis/apps/v1/namespaces/" + namespace + "/" + workloads,
                         KubernetesObjects.CHART_LABEL,
-                        this::learn);
+                        workload -> learn(workload.at("/spec/template")));
             } catch (IOException _) {
                 // The job that collects them says why.
             }
         }
         PodFiles pods = new PodFiles(api, options, archive);
         try {
-            api.list("/api/v1/namespaces/" + namespace + "/pods", KubernetesObjects.CHART_LABEL, pod -> {
-                learn(pod);
-                pods.see(pod);
-            });
+            for (String label : KubernetesObjects.POD_LABELS) {
+                api.list("/api/v1/namespaces/" + namespace + "/pods", label, pod -> {
+                    learn(pod);
+                    pods.see(pod);
+                });
+            }
             pods.noteAbsent(namespace);
         } catch (IOException e) {
             archive.missing("logs and metrics", UserError.describe(e));
         }
         pods.start(jobs);
-        jobs.startInOrder(new KubernetesObjects(api, namespace, archive, versions).jobs());
+        new KubernetesObjects(api, namespace, archive, versions).start(jobs);
     }
 
     private void learnCredentials(Config config) {
@@ -52,8 +54,8 @@ record KubernetesParts(
         scrubber.learn(config.getProxyPassword());
     }
 
-    private void learn(JsonNode object) {
-        Containers.removedValues(object).forEach(scrubber::learn);
+    private void learn(JsonNode pod) {
+        Containers.removedValues(pod).forEach(scrubber::learn);
     }
 
     private void readVersion() throws IOException {

@@ -1,6 +1,7 @@
 package io.stowage.admin.support;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Comparators;
 import io.stowage.admin.support.Jobs.Job;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -11,7 +12,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** The logs, metrics and checks of the chart's pods, which come through the API server. */
+/** The logs, metrics and checks of Stowage's pods, which come through the API server. */
 final class PodFiles {
     private static final int LOGS_MAX = 4000;
 
@@ -26,12 +27,14 @@ final class PodFiles {
     private final Set<String> nodes = new HashSet<>();
 
     /** What comes first when time or room is short. */
-    private enum Priority {
+    enum Priority {
         OPERATOR,
         TROUBLED,
         CONTROLLER,
         NODE,
-        OTHER
+        OTHER,
+        /** Each request to such a node may wait for its whole time-out. */
+        ON_LOST_NODE
     }
 
     private record Source(Priority priority, String name, String path) {}
@@ -45,8 +48,7 @@ final class PodFiles {
     void see(JsonNode pod) {
         String name = pod.at("/metadata/name").asText();
         String node = pod.at("/spec/nodeName").asText();
-        String component =
-                pod.at("/metadata/labels/app.kubernetes.io~1component").asText();
+        String component = Containers.componentOf(pod);
         boolean control = component.equals("operator") || component.equals("controller");
         nodes.add(node);
         // A guard only sleeps.
@@ -60,9 +62,10 @@ final class PodFiles {
         String path = "/api/v1/namespaces/" + pod.at("/metadata/namespace").asText() + "/pods/" + name;
         // With a node's name in it, a file is found without a look at the pods.
         String label = component.equals("node") ? node + "_" + name : name;
-        Priority priority = priority(component, pod);
+        Priority priority = priority(pod);
+        Containers containers = Containers.of(pod);
         for (JsonNode container : pod.at("/spec/containers")) {
-            if (Containers.isOurs(container)) {
+            if (containers.isOurs(container)) {
                 String containerName = container.path("name").asText();
                 String file = "logs/" + label + "/" + containerName;
                 String log = path + "/log?container=" + containerName;
@@ -75,24 +78,42 @@ final class PodFiles {
                     pages.add(new Source(priority, "metrics/" + label + ".txt", proxy + "/metrics"));
                     if (component.equals("node")) {
                         // Doctor shows these too, but only to a user who may read the whole cluster.
-                        pages.add(new Source(Priority.OTHER, "checks/" + label + ".txt", proxy + "/checks"));
+                        pages.add(new Source(
+                                Comparators.max(priority, Priority.OTHER),
+                                "checks/" + label + ".txt",
+                                proxy + "/checks"));
                     }
                 });
             }
         }
     }
 
-    private static Priority priority(String component, JsonNode pod) {
+    static Priority priority(JsonNode pod) {
+        if (isOnLostNode(pod)) {
+            return Priority.ON_LOST_NODE;
+        }
         boolean troubled = pod.at("/status/containerStatuses")
                 .valueStream()
                 .anyMatch(status -> !status.path("ready").asBoolean()
                         || status.path("restartCount").asInt() > 0);
-        return switch (component) {
+        return switch (Containers.componentOf(pod)) {
             case "operator" -> Priority.OPERATOR;
             case "controller" -> troubled ? Priority.TROUBLED : Priority.CONTROLLER;
             case "node" -> troubled ? Priority.TROUBLED : Priority.NODE;
             default -> troubled ? Priority.TROUBLED : Priority.OTHER;
         };
+    }
+
+    /** When a node goes silent, Kubernetes marks its pods as not ready, and leaves the rest as the kubelet reported it. */
+    private static boolean isOnLostNode(JsonNode pod) {
+        return hasCondition(pod, "Ready", "False") && hasCondition(pod, "ContainersReady", "True");
+    }
+
+    private static boolean hasCondition(JsonNode pod, String type, String status) {
+        return pod.at("/status/conditions")
+                .valueStream()
+                .anyMatch(condition -> condition.path("type").asText().equals(type)
+                        && condition.path("status").asText().equals(status));
     }
 
     private static boolean hasEndedBefore(JsonNode pod, String container) {

@@ -47,7 +47,10 @@ final class Scrubber {
             // A query may hold a signature, or the target's CHAP secret.
             Rule.of("?", "(://[^\\s\"?]{0,2048}+\\?)[^\\s\"]+"),
             // Stowage's own messages have two of these words before a colon and an explanation.
-            Rule.of("passphrase", "(?i)(?<!wrong )(passphrase" + ASSIGNED + ")(?:" + QUOTED + "|.+)"),
+            Rule.of(
+                    "passphrase crypto_key",
+                    "(?i)(?<!wrong )((?:passphrase|previousPassphrase[-.\\w]{1,64}|crypto_key_value)" + ASSIGNED
+                            + ")(?:" + QUOTED + "|.+)"),
             Rule.of("authorization", "(?i)(authorization" + ASSIGNED + ")(?:" + QUOTED + "|.+)"),
             Rule.of(
                     "passw secret token key credential signature",

@@ -24,6 +24,8 @@ class ScrubberTest {
                 "node.session.auth.password_in = HIDDEN",
                 "-Dhttps.proxyPassword=HIDDEN",
                 "passphrase: two HIDDEN words",
+                "previousPassphrase-2026: two HIDDEN words",
+                "CRYPTO_KEY_VALUE=two HIDDEN words",
                 "{\"secrets\":{\"passphrase\":\"two HIDDEN\",\"token\":\"a \\\" HIDDEN\"}}",
                 "{\"message\":\"sent {\\\"password\\\":\\\"two HIDDEN\\\"}\"}",
                 "Authorization: Basic HIDDEN",

@@ -48,7 +48,7 @@ public final class SupportBundleCommand extends AdminCommand {
 
     @Option(
             names = "--timeout",
-            paramLabel = "DURATION",
+            paramLabel = "TIME",
             converter = DurationConverter.class,
             description = "After this time, write the archive with what has arrived. Default: 5m.")
     Duration timeout = Duration.ofMinutes(5);

@@ -14,6 +14,8 @@ import java.security.KeyStore;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.net.ssl.KeyManagerFactory;
@@ -24,6 +26,7 @@ final class KubeletLogs implements AutoCloseable {
     private static final Pattern TAIL = Pattern.compile("tailLines=(\\d+)");
 
     private final Map<String, String> logs = new ConcurrentHashMap<>();
+    private final ExecutorService threads = Executors.newCachedThreadPool();
     private final HttpsServer server;
     private volatile boolean silent;
 
@@ -44,6 +47,8 @@ final class KubeletLogs implements AutoCloseable {
         server = HttpsServer.create(
                 new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0, "/containerLogs/", this::answer);
         server.setHttpsConfigurator(new HttpsConfigurator(tls));
+        // The default is one thread, which a spare connection that the API server leaves idle would block.
+        server.setExecutor(threads);
         server.start();
     }
 
@@ -82,5 +87,6 @@ final class KubeletLogs implements AutoCloseable {
     @Override
     public void close() {
         server.stop(0);
+        threads.shutdownNow();
     }
 }

@@ -3,6 +3,7 @@ package io.stowage.e2e.kubernetes;
 import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.client.Config;
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.BlockVolumeSpec;
@@ -18,8 +19,11 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -56,6 +60,8 @@ class SupportBundleTest {
         plane.kubectl("patch", "daemonset/stowage-node", "-n", NAMESPACE, "-p", plant("""
                 spec: {template: {spec: {containers: [{name: injected, image: mesh, args: ["<<a sidecar's argument>>"]}]}}}
                 """))
+                .ok();
+        plane.kubectl("wait", "--for=create", "serviceaccount/default", "-n", NAMESPACE)
                 .ok();
         plane.apply(plant(resource("objects.yaml")).replace("KUBELET_PORT", Integer.toString(kubelet.port())));
         for (int i = 1; i < VOLUMES; i++) {
@@ -119,7 +125,14 @@ class SupportBundleTest {
                 the last line
                 """).formatted(SECRETS.get("the user's token"), SECRETS.get("the user's key")));
         kubelet.put("agent.previous", "a broken invariant\n");
-        kubelet.put("plugin", plant("request {\"secrets\":{\"passphrase\":\"<<a volume's passphrase>>\"}}\n"));
+        SECRETS.put("an agent's token", Installation.tokenOf(plane, "stowage-node", "node-1", "stowage.io"));
+        kubelet.put("plugin", plant("""
+                request {"secrets":{"passphrase":"<<a volume's passphrase>>"}}
+                request {"secrets":{"previousPassphrase-2026":"<<a previous passphrase>>"}}
+                request {CRYPTO_KEY_VALUE=<<Longhorn's passphrase>>}
+                refused %s
+                """).formatted(SECRETS.get("an agent's token")));
+        kubelet.put("copy", "progress: 4096\n");
         kubelet.put("injected", plant("<<a sidecar's log>>\n"));
     }
 
@@ -141,14 +154,20 @@ class SupportBundleTest {
         assertThat(bundle.names("persistentvolumes")).containsExactly("ours");
         assertThat(bundle.names("persistentvolumeclaims")).containsExactly("orders");
         assertThat(bundle.names("storageclasses")).contains("encrypted", "stowage-3");
-        assertThat(bundle.names("pods")).contains(pod).doesNotContain("database");
-        assertThat(bundle.text("resources/blockvolumes.json")).contains("default/orders");
+        assertThat(bundle.names("pods")).contains(pod, "stowage-migrate-1-copy").doesNotContain("database");
+        assertThat(bundle.text("resources/blockvolumes.json")).contains("default/orders", "unfinished");
+        assertThat(bundle.text("resources/blocksnapshots.json")).contains("the bucket is full");
+        assertThat(bundle.text("migrations.json"))
+                .contains("\"COPY\"", "\"moving\"", "other.example.com", "its record is damaged");
+        assertThat(bundle.text("logs/stowage-migrate-1-copy/copy.log")).isEqualTo("progress: 4096\n");
         assertThat(bundle.text("resources/backuppolicies.json"))
                 .contains("s3://backups@eu-west-1/east", "stowage-backup");
         assertThat(bundle.text("resources/nodes.json")).contains("\"disk\": \"nvme\"");
         assertThat(bundle.text("resources/daemonsets.json"))
                 .contains("-Xmx256m (removed)", "HTTPS_PROXY", "--iscsi-port=3260");
-        assertThat(bundle.text("events.json")).contains("FailedMount").doesNotContain("Unhealthy");
+        assertThat(bundle.text("events.json"))
+                .contains("FailedMount", "FailedPostStartHook", "failed container agent")
+                .doesNotContain("Unhealthy");
         assertThat(bundle.text("doctor.json")).contains("\"operator\"", "FAIL");
         assertThat(bundle.text("status.json")).contains("node/node-1");
         assertThat(bundle.text(log("agent"))).endsWith("the last line\n");
@@ -159,6 +178,48 @@ class SupportBundleTest {
                         "missing metrics/node-1_" + pod + ".txt: address not allowed")
                 .anyMatch(line -> line.matches("missing logs/stowage-operator-.*: the pod has no node"))
                 .noneMatch(line -> line.contains("resources/"));
+    }
+
+    /** Fails when the chart gets a container whose arguments and log the bundle would leave out. */
+    @Test
+    void everyContainerOfTheChartCountsAsStowages() throws IOException {
+        String namespace = "kube-public";
+        List<JsonNode> templates = Manifests.parse(Manifests.render(
+                                "snapshots: {enabled: true, metadata: {enabled: true, caCert: '-----BEGIN CERTIFICATE-----'}}")
+                        .ok())
+                .stream()
+                .map(object -> Objects.requireNonNullElse(object.findValue("template"), object))
+                .filter(template -> template.at("/spec/containers").isArray())
+                .toList();
+        List<String> containers = new ArrayList<>();
+        for (JsonNode template : templates) {
+            List<String> names = template.at("/spec/containers")
+                    .valueStream()
+                    .map(container -> container.path("name").asText())
+                    .toList();
+            containers.addAll(names);
+            plane.apply("""
+                    apiVersion: v1
+                    kind: Pod
+                    metadata: {name: %s, namespace: %s, labels: %s}
+                    spec: {schedulerName: none, containers: %s}
+                    """.formatted(
+                            names.getFirst(),
+                            namespace,
+                            template.at("/metadata/labels"),
+                            names.stream()
+                                    .map(name -> "{name: %s, image: any, args: [%s]}".formatted(name, name))
+                                    .toList()));
+        }
+        try {
+            Bundle bundle = Bundle.of(run(plane.kubeconfig(), "--stowage-namespace=" + namespace));
+            assertThat(bundle.json("resources/pods.json").findValues("args"))
+                    .map(args -> args.path(0).asText())
+                    .contains("nfs", "snapshot-metadata", "wait")
+                    .containsExactlyInAnyOrderElementsOf(containers);
+        } finally {
+            plane.kubectl("delete", "pods", "--all", "-n", namespace).ok();
+        }
     }
 
     @Test
