@@ -61,11 +61,6 @@ public final class LinuxDisk implements Disk {
         }
     }
 
-    /** The engine in use, which is not always the one asked for. */
-    public DiskEngine engine() {
-        return aio == null ? DiskEngine.THREADS : DiskEngine.AIO;
-    }
-
     @Override
     public long sizeBytes() {
         return sizeBytes;

@@ -32,7 +32,7 @@ final class PoolKeeper {
         record Opening() implements State {}
 
         /** The last attempt was refused, and a timer will start the next. */
-        record Refused(String reason) implements State {}
+        record Refused() implements State {}
 
         record Retrying(String lastRefusal) implements State {}
 
@@ -151,7 +151,7 @@ final class PoolKeeper {
         if (!state.equals(new State.Retrying(reason))) {
             LOG.error("pool {}: {}", assignment.getName(), reason);
         }
-        state = new State.Refused(reason);
+        state = new State.Refused();
         report(PoolReport.State.REFUSED, reason);
         timer = loop.schedule(RETRY_AFTER_REFUSAL, () -> {
             state = new State.Retrying(reason);

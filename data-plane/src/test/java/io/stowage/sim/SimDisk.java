@@ -49,11 +49,9 @@ public final class SimDisk {
     private double readErrorShare;
     private int interruptionsLeft;
     private double interruptionShare;
-    private boolean device;
     private long latencyNanos = 50_000;
     private Handle handle;
     private boolean failed;
-    private boolean full;
     private boolean hung;
 
     public SimDisk(long sizeBytes, RandomGenerator random) {
@@ -150,11 +148,6 @@ public final class SimDisk {
         failed = true;
     }
 
-    /** As the filesystem under a sparse file: writes to blocks that are not backed fail until {@link #heal}. */
-    public void fillHost() {
-        full = true;
-    }
-
     /**
      * Puts the disk on a filesystem with that much room, until {@link #heal}. A write to a block that is not backed
      * takes some, or fails with ENOSPC, and a discard gives it back.
@@ -164,7 +157,7 @@ public final class SimDisk {
     }
 
     public long hostFreeBytes() {
-        return full ? 0 : hostFreeBytes;
+        return hostFreeBytes;
     }
 
     /** What the disk takes of its host. Unless the host's room is set, half of all discards give nothing back. */
@@ -192,11 +185,6 @@ public final class SimDisk {
         interruptionShare = share;
     }
 
-    /** Only {@link #resize} makes it larger, and not {@link Disk#refresh}. */
-    public void actAsDevice() {
-        device = true;
-    }
-
     /** Extending the file beyond this size fails with EFBIG. */
     public void limitFileSize(long bytes) {
         fileBytesMax = bytes;
@@ -204,7 +192,6 @@ public final class SimDisk {
 
     public void heal() {
         failed = false;
-        full = false;
         hostFreeBytes = Long.MAX_VALUE;
         readErrorsLeft = 0;
         readErrorShare = 0;
@@ -345,7 +332,7 @@ public final class SimDisk {
         public void refresh(long fileBytesMin, Done done) {
             later(done, () -> {
                 seenHostFreeBytes = SimDisk.this.hostFreeBytes();
-                if (!device && fileBytesMin > sizeBytes) {
+                if ( fileBytesMin > sizeBytes) {
                     if (fileBytesMin > fileBytesMax) {
                         return Errno.EFBIG;
                     }

@@ -14,7 +14,6 @@ import java.util.UUID;
 public final class SimScratch implements ScratchSpace {
     private final Map<UUID, MemorySegment> files = new HashMap<>();
     private long boots;
-    private boolean full;
 
     /** The files can be kept, as in a folder that is not on a tmpfs. */
     public void reboot(boolean keepFiles) {
@@ -53,10 +52,6 @@ public final class SimScratch implements ScratchSpace {
         return new LeftScratch(bootId(), open(poolId).memory().asReadOnly());
     }
 
-    public void setFull(boolean full) {
-        this.full = full;
-    }
-
     public boolean isEmpty() {
         return files.isEmpty();
     }
@@ -75,10 +70,7 @@ public final class SimScratch implements ScratchSpace {
             }
 
             @Override
-            public void reset(long bytes) throws IOException {
-                if (full) {
-                    throw new IOException("No room for " + bytes + " bytes of scratch memory");
-                }
+            public void reset(long bytes) {
                 files.put(poolId, MemorySegment.ofArray(new long[(int) (bytes / Long.BYTES)]));
             }
 

@@ -58,10 +58,6 @@ public final class LocalControlPlane implements AutoCloseable {
         return store;
     }
 
-    public int port() {
-        return gateway.port();
-    }
-
     @Override
     public void close() {
         backups.close();

@@ -91,10 +91,6 @@ final class ClassParameters {
         return encrypted;
     }
 
-    int replicas() {
-        return spec.replicas();
-    }
-
     /** Each needs a pool of its own. */
     int nodes() {
         return spec.parityScheme().map(ParityScheme::shards).orElse(spec.replicas());

@@ -37,7 +37,6 @@ final class RequestAdmission {
 
     /** Keeps the pair in the weak map of {@link PeerAccounts}, so that the peer's other streams share it. */
     @SuppressWarnings("UnusedVariable")
-    private final PeerAccounts.Pair accounts;
 
     private final Port<Request> replica;
     private final Sender sender;
@@ -61,7 +60,6 @@ final class RequestAdmission {
     private int waitingPayloads;
 
     RequestAdmission(Loop loop, PeerAccounts.Pair accounts, Port<Request> replica, Sender sender) {
-        this.accounts = accounts;
         this.replica = replica;
         this.sender = sender;
         receiving = new StreamAccount(loop, accounts.receiving(), sender::queued);

@@ -24,10 +24,6 @@ final class Columns {
         return heads.size();
     }
 
-    int runCount() {
-        return runCount;
-    }
-
     /** The first index with a column from this one on, or -1. */
     long nextIndex(int from) {
         return indexes.nextValue(from);
@@ -35,14 +31,6 @@ final class Columns {
 
     void forEachIndex(IntConsumer action) {
         indexes.forEach((int index) -> action.accept(index));
-    }
-
-    int extentAt(int index, int rank) {
-        int extent = IntMap.NONE;
-        for (int at = heads.get(index); at != IntMap.NONE && runs[at + RANK] <= rank; at = runs[at + NEXT]) {
-            extent = runs[at + EXTENT];
-        }
-        return extent;
     }
 
     Column get(int index) {

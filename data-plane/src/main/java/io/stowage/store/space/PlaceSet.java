@@ -55,10 +55,6 @@ public final class PlaceSet {
         return index < parts.size() && parts.get(index).contains((int) place & LOW);
     }
 
-    public long size() {
-        return parts.stream().mapToLong(RoaringBitmap::getLongCardinality).sum();
-    }
-
     /** The first member from this place on, or -1. */
     public long next(long from) {
         int low = (int) from & LOW;

@@ -138,10 +138,6 @@ public final class Network {
             onEnd = listener;
         }
 
-        boolean closed() {
-            return closed;
-        }
-
         /** Sends a message, as a task that runs in the peer's process on arrival. */
         void send(Runnable arrival) {
             if (sending && !closed) {

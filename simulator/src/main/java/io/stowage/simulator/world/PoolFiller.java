@@ -26,10 +26,6 @@ public final class PoolFiller {
         this.machine = machine;
     }
 
-    boolean wanted() {
-        return wanted;
-    }
-
     public void set(boolean full) {
         wanted = full;
         if (machine.running()) {
