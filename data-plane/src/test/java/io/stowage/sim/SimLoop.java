@@ -1,5 +1,8 @@
 package io.stowage.sim;
 
+import java.util.function.Consumer;
+import java.util.ArrayList;
+import java.util.List;
 import io.stowage.loop.Loop;
 import java.time.Duration;
 import java.util.Comparator;
@@ -50,7 +53,15 @@ public final class SimLoop implements Loop {
         now = end;
     }
 
-    /** Fails if the loop runs dry, or spins, before the condition holds. */
+    /** Runs until the call has given its result. */
+    public <T> T await(Consumer<Consumer<T>> call) {
+        List<T> results = new ArrayList<>(1);
+        call.accept(results::add);
+        runUntil(() -> !results.isEmpty());
+        return results.getFirst();
+    }
+
+/** Fails if the loop runs dry, or spins, before the condition holds. */
     public void runUntil(BooleanSupplier condition) {
         for (int steps = 0; !condition.getAsBoolean(); steps++) {
             if (steps == STEPS_MAX || !step()) {

@@ -33,13 +33,13 @@ class OpeningTest {
         disk.setLatency(Duration.ofNanos(100_000));
         CacheMemory cache = new CacheMemory(CACHE_BYTES, ByteBuffer::allocate);
         PoolHost host = new PoolHost(loop, new SimScratch(), new SplittableRandom(1), PoolSettings.PRODUCTION, cache);
-        Pool blank = await(done -> host.open("disk", disk.open(loop), false, done, Assertions::fail));
-        this.<Boolean>await(done -> blank.close(() -> done.accept(true)));
-        this.<Boolean>await(done -> SyntheticPool.fill(disk.open(loop), loop, () -> done.accept(true)));
+        Pool blank = loop.await(done -> host.open("disk", disk.open(loop), false, done, Assertions::fail));
+        loop.<Boolean>await(done -> blank.close(() -> done.accept(true)));
+        loop.<Boolean>await(done -> SyntheticPool.fill(disk.open(loop), loop, () -> done.accept(true)));
         long readsBefore = disk.reads;
         long heapBefore = heapBytes();
 
-        Pool pool = await(done -> host.open("disk", disk.open(loop), false, done, Assertions::fail));
+        Pool pool = loop.await(done -> host.open("disk", disk.open(loop), false, done, Assertions::fail));
 
         assertThat(pool.replicas()).hasSize(SyntheticPool.REPLICAS);
         assertThat((double) pool.usedBytes() / pool.capacityBytes()).isBetween(0.79, 0.81);
@@ -56,19 +56,12 @@ class OpeningTest {
                 .isLessThan(Duration.ofMillis(20).plusNanos(indexNodes * 100_000));
         assertThat(cache.usedBytes()).isLessThan(CACHE_BYTES + CACHE_BYTES / 4);
         assertThat(heapBytes() - heapBefore).as("heap, with cache and scratch").isLessThan(20 << 20);
-        this.<Boolean>await(done -> pool.close(() -> done.accept(true)));
+        loop.<Boolean>await(done -> pool.close(() -> done.accept(true)));
     }
 
     private void succeed(Consumer<StoredReplica.Done> call) {
-        StoreStatus status = await(done -> call.accept(done::accept));
+        StoreStatus status = loop.await(done -> call.accept(done::accept));
         assertThat(status).isEqualTo(StoreStatus.OK);
-    }
-
-    private <T> T await(Consumer<Consumer<T>> call) {
-        List<T> results = new ArrayList<>(1);
-        call.accept(results::add);
-        loop.runUntil(() -> !results.isEmpty());
-        return results.getFirst();
     }
 
     /** The serial collector leaves some dead objects in place, except in every fourth full collection. */

@@ -42,10 +42,10 @@ class SharingTest {
         // Each snapshot keeps a block, its page and three index nodes. The volume has an index node for eight pages.
         long blocks = SNAPSHOTS * (1 + 2 * 4) + PAGES * (2 + 2) + 2 * (38 + 5 + 1);
         assertThat(sim.pool.usedBytes()).isEqualTo(Math.ceilDiv(blocks * PAGE_BLOCKS, PAGE_BLOCKS + 2) * BLOCK_BYTES);
-        assertThat(sim.<Long>await(bytes -> sim.replica(7).ownBytes((_, own) -> bytes.accept(own))))
+        assertThat(sim.loop.<Long>await(bytes -> sim.replica(7).ownBytes((_, own) -> bytes.accept(own))))
                 .as("the earlier snapshots have its block too")
                 .isZero();
-        assertThat(sim.<Long>await(bytes -> sim.replica(1).ownBytes((_, own) -> bytes.accept(own))))
+        assertThat(sim.loop.<Long>await(bytes -> sim.replica(1).ownBytes((_, own) -> bytes.accept(own))))
                 .isEqualTo(BLOCK_BYTES);
         IntStream.rangeClosed(1, SNAPSHOTS).forEach(this::assertContent);
     }
@@ -120,7 +120,7 @@ class SharingTest {
     }
 
     private int[] changed(int one, int other) {
-        return sim.await(found -> sim.replica(one)
+        return sim.loop.await(found -> sim.replica(one)
                 .changedBlocks(SimPool.id(other), 0, 1 << 30, (_, blocks) -> found.accept(blocks.toArray())));
     }
 

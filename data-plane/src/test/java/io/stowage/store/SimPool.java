@@ -48,15 +48,8 @@ public final class SimPool {
         }
     }
 
-    <T> T await(Consumer<Consumer<T>> call) {
-        List<T> results = new ArrayList<>(1);
-        call.accept(results::add);
-        loop.runUntil(() -> !results.isEmpty());
-        return results.getFirst();
-    }
-
     StoreStatus call(Consumer<StoredReplica.Done> call) {
-        return await(result -> call.accept(result::accept));
+        return loop.await(result -> call.accept(result::accept));
     }
 
     void succeed(Consumer<StoredReplica.Done> call) {
@@ -67,7 +60,7 @@ public final class SimPool {
     /** Returns the refusal, or nothing if the pool is open. */
     String tryOpen(boolean wipe) {
         PoolOpener.Request request = new PoolOpener.Request(PATH, 0, null, wipe);
-        Object result = await(done -> storage.opener(loop).open(request, done::accept, done::accept));
+        Object result = loop.await(done -> storage.opener(loop).open(request, done::accept, done::accept));
         pool = result instanceof Pool opened ? opened : null;
         return pool == null ? (String) result : "";
     }
@@ -83,7 +76,7 @@ public final class SimPool {
     }
 
     public void close() {
-        await(done -> pool.close(() -> done.accept(true)));
+        loop.await(done -> pool.close(() -> done.accept(true)));
     }
 
     /** Waits until the idle pool has written its nodes. */
@@ -144,7 +137,7 @@ public final class SimPool {
     /** {@link Stamps#GARBAGE} if the block cannot be read. */
     long stampAt(int number, long block) {
         ByteBuf data =
-                await(done -> replica(number).read(block * BLOCK_BYTES, BLOCK_BYTES, (_, bytes) -> done.accept(bytes)));
+                loop.await(done -> replica(number).read(block * BLOCK_BYTES, BLOCK_BYTES, (_, bytes) -> done.accept(bytes)));
         return data == null ? Stamps.GARBAGE : Stamps.ofBlock(data, 0);
     }
 }

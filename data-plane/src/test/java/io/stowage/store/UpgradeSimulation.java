@@ -324,7 +324,7 @@ final class UpgradeSimulation {
         drain();
         for (ReplicaModel model : work.models) {
             List<BlockState> states = inspect(model);
-            RoaringBitmap mapped = await(done -> work.pool
+            RoaringBitmap mapped = loop.await(done -> work.pool
                     .replica(model.id)
                     .changedBlocks(null, 0, (long) states.size() * BLOCK_BYTES, (_, blocks) -> done.accept(blocks)));
             for (int block = 0; block < states.size(); block++) {
@@ -451,19 +451,12 @@ final class UpgradeSimulation {
     }
 
     private void close() {
-        await(done -> work.pool.close(() -> done.accept(true)));
+        loop.await(done -> work.pool.close(() -> done.accept(true)));
         // A damaged copy is repaired only when it is read.
         List<Problem> problems = SimCheck.run(storage, PATH, false).problems().stream()
                 .filter(problem -> damagedCopy < 0 || problem.kind() != Problem.Kind.DAMAGED_COPY)
                 .toList();
         require(problems.isEmpty(), "The check found " + problems);
-    }
-
-    private <T> T await(Consumer<Consumer<T>> call) {
-        List<T> results = new ArrayList<>(1);
-        call.accept(results::add);
-        loop.runUntil(() -> !results.isEmpty());
-        return results.getFirst();
     }
 
     private void drain() {
