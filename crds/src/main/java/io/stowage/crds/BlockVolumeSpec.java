@@ -298,7 +298,10 @@ public record BlockVolumeSpec(
         return snapshotSpaceLimit.isEmpty() ? 0 : Sizes.parse(snapshotSpaceLimit);
     }
 
-    /** Empty for a mirrored volume. */
+    /** Whether the volume starts from a BlockSnapshot. */
+public boolean restores() { return source != null && !source.snapshot().isEmpty(); }
+
+/** Empty for a mirrored volume. */
     public Optional<ParityScheme> parityScheme() {
         return parity.isEmpty() ? Optional.empty() : Optional.of(ParityScheme.parse(parity));
     }

@@ -1,5 +1,6 @@
 package io.stowage.crds;
 
+import java.util.function.Predicate;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
@@ -132,7 +133,10 @@ public record VolumeRecord(
                 .map(Parity::scheme);
     }
 
-    /** Whether the volume could be read from these members, if they were in sync. */
+    /** Whether the volume could be read from those of its members that pass the test, if they were in sync. */
+public boolean heldByThose(Predicate<Member> test) { return heldBy(members.stream().filter(test).toList()); }
+
+/** Whether the volume could be read from these members, if they were in sync. */
     public boolean heldBy(Collection<Member> some) {
         return some.stream().anyMatch(Member::mirrors)
                 && (parity == null

@@ -145,10 +145,7 @@ final class Provisioning {
         // A restore shares the shards that its source has left.
         checkEnoughNodes(
                 spec.parityScheme()
-                        .map(scheme -> spec.source() == null
-                                        || spec.source().snapshot().isEmpty()
-                                ? scheme.shards()
-                                : scheme.dataShards())
+                        .map(scheme -> spec.restores() ? scheme.dataShards() : scheme.shards())
                         .orElse(spec.replicas()),
                 spec.parity());
         String namespace = parameters.getOrDefault(CLAIM_NAMESPACE, "");

@@ -66,7 +66,7 @@ final class ParityRules {
                             set.wanted() - fit.size(),
                             fit.stream().map(ReplicaDraft::node).toList())
                     .shortfall();
-            if (!further.isEmpty() && !Placement.restores(draft.spec())) {
+            if (!further.isEmpty() && !draft.spec().restores()) {
                 draft.forgetAdded();
                 draft.setShortfall(further);
                 return Map.of();

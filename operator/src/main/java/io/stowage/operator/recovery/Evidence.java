@@ -192,7 +192,7 @@ final class Evidence {
                 Optional.ofNullable(known.record())
                         .map(VolumeRecord::reservations)
                         .orElse(null));
-        if (!record.heldBy(kept.stream().filter(Member::inSync).toList())) {
+        if (!record.heldByThose(Member::inSync)) {
             return Optional.empty();
         }
         List<Tombstone> tombstones = known.tombstones().stream()
@@ -244,9 +244,7 @@ final class Evidence {
                 agreed.retainAll(inSyncIds(Records.fromWire(replica.label().getRecord())));
             }
         }
-        return stored.heldBy(stored.members().stream()
-                        .filter(member -> agreed.contains(member.replicaId()) && found.containsKey(member.replicaId()))
-                        .toList())
+        return stored.heldByThose(member -> agreed.contains(member.replicaId()) && found.containsKey(member.replicaId()))
                 ? agreed
                 : named;
     }

@@ -155,9 +155,7 @@ final class PodRelease {
     private static boolean hasCopyElsewhere(BlockVolume volume, String node) {
         VolumeRecord record = volume.status().record();
         return record != null
-                && record.heldBy(record.members().stream()
-                        .filter(member -> member.inSync() && !member.node().equals(node))
-                        .toList());
+                && record.heldByThose(member -> member.inSync() && !member.node().equals(node));
     }
 
     private static boolean fenced(Consumer consumer, String node) {

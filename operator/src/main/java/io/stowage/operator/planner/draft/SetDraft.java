@@ -134,9 +134,7 @@ public final class SetDraft {
 
     /** Snapshots can hold many times what a member of a parity volume reserves, as all of it from before a conversion. */
     private long snapshotBytes() {
-        BlockVolumeStatus status = draft.volume().status();
-        SnapshotSpace space = mirrors() ? status.snapshotSpace() : status.shardSnapshotSpace();
-        return space == null || !draft.hasParity() ? 0 : space.heldBytes();
+        return draft.hasParity() ? Space.snapshotBytes(draft.volume().status(), mirrors()) : 0;
     }
 
     public PoolChecks poolChecks() {

@@ -37,7 +37,7 @@ public record ClonePlacement(List<StoragePool> pools, boolean temporary, Shortfa
         if (others.shortfall().isEmpty() && lender.isPresent()) {
             return new ClonePlacement(List.of(lender.get()), true, Shortfall.NONE);
         }
-        if (Placement.restores(checks.spec())) {
+        if (checks.spec().restores()) {
             PoolChecks growth = checks.withBytes(checks.bytes() - Space.replicaBytes(sourceBytes));
             List<String> taken = new ArrayList<>(nodes(first));
             taken.addAll(nodes(others.pools()));

@@ -39,8 +39,7 @@ public final class MovePlacement {
 
     /** The most that a replica brings to its new pool: its size, and what its snapshots hold beyond that. */
     public static long bytes(BlockVolumeStatus status, Member member) {
-        SnapshotSpace snapshots = member.mirrors() ? status.snapshotSpace() : status.shardSnapshotSpace();
-        return Space.claimedBytes(status, member) + (snapshots == null ? 0 : snapshots.heldBytes());
+        return Space.claimedBytes(status, member) + Space.snapshotBytes(status, member.mirrors());
     }
 
     /** Whether the volume's locality would bring a replica back to the node. */

@@ -37,12 +37,12 @@ public final class Placement {
     public static Optional<String> whyNot(
             List<StoragePool> pools, List<NodeFacts> nodes, List<BlockVolume> volumes, BlockVolumeSpec spec) {
         // Whether a restore needs any room is for the planner to say, which knows the snapshot's size.
-        long sizeBytes = restores(spec) ? 0 : spec.sizeBytes();
+        long sizeBytes = spec.restores() ? 0 : spec.sizeBytes();
         ClusterView cluster = ClusterView.of(pools, nodes, volumes);
         long bytes = Space.replicaBytes(sizeBytes);
         Map<String, Long> ofShards = new HashMap<>();
         ParityScheme scheme = spec.parityScheme().orElse(null);
-        if (scheme != null && restores(spec)) {
+        if (scheme != null && spec.restores()) {
             // It shares the shards that its source has left, and cannot ask for fewer.
             return Optional.empty();
         }
@@ -86,10 +86,6 @@ public final class Placement {
         PoolChecks checks = new PoolChecks(
                 cluster, spec, BlockVolumeStatus.NONE, List.of(), Space.shardBytes(sizeBytes, scheme), true, Map.of());
         return choose(checks, cluster.pools(), scheme.shards(), List.of());
-    }
-
-    public static boolean restores(BlockVolumeSpec spec) {
-        return spec.source() != null && !spec.source().snapshot().isEmpty();
     }
 
     /** Chooses one of that node's pools. For a node without pools, both the choice and the shortfall are empty. */
