@@ -119,10 +119,10 @@ final class CloneRules {
     private void dropIfNowhereToCopy() {
         for (ReplicaDraft replica : List.copyOf(draft.replicas())) {
             if (replica.status().temporary()
-                    && !draft.hasShards()
+                    && !draft.layout().hasShards()
                     && replica.pool() != null
                     && !ClonePlacement.canCopyFrom(
-                            replica.pool(), draft.mirror().poolChecks())) {
+                            replica.pool(), draft.layout().mirror().poolChecks())) {
                 draft.remove(replica);
             }
         }
@@ -130,7 +130,7 @@ final class CloneRules {
 
     /** Removes first replicas that cannot be made. They hold no data yet, so the clone need not wait for them. */
     private void dropUnmakeable(Collection<String> sources) {
-        boolean withShards = draft.hasShards();
+        boolean withShards = draft.layout().hasShards();
         List<Member> made = draft.replicas().stream()
                 .filter(ReplicaDraft::reachable)
                 .map(ReplicaDraft::member)
@@ -171,7 +171,7 @@ final class CloneRules {
 
     private void initialize() {
         if (draft.replicas().stream().allMatch(ReplicaDraft::reachable)) {
-            draft.sets().stream().filter(set -> !set.members().isEmpty()).forEach(draft::initialize);
+            draft.layout().sets().stream().filter(set -> !set.members().isEmpty()).forEach(draft.layout()::initialize);
             draft.setOrigin(null);
         }
     }
@@ -238,7 +238,7 @@ final class CloneRules {
                 .forEach(copy -> copies.put(
                         Objects.requireNonNull(copy.pool()), copy.member().replicaId()));
         ClonePlacement first =
-                ClonePlacement.choose(draft.mirror().poolChecks(), copies.keySet(), snapshot.sizeBytes());
+                ClonePlacement.choose(draft.layout().mirror().poolChecks(), copies.keySet(), snapshot.sizeBytes());
         draft.setShortfall(first.shortfall());
         if (draft.shortfall().isEmpty()) {
             Map<String, String> sources = new HashMap<>();

@@ -20,7 +20,7 @@ final class ExpansionRules {
         long before = draft.sizeBytes();
         long wanted = draft.spec().sizeBytes();
         if (wanted > draft.sizeBytes()) {
-            String lack = lackOfRoom(draft, wanted, draft.hotBudgetBytes());
+            String lack = lackOfRoom(draft, wanted, draft.layout().hotBudgetBytes());
             if (lack.isEmpty()) {
                 draft.setSizeBytes(wanted);
 
@@ -33,12 +33,12 @@ final class ExpansionRules {
         }
         long budget = draft.spec().hotBudgetBytes(draft.sizeBytes());
         // After a growth, the budget waits for the next plan, which counts the room that the growth took.
-        if (budget != draft.hotBudgetBytes() && draft.sizeBytes() == before) {
+        if (budget != draft.layout().hotBudgetBytes() && draft.sizeBytes() == before) {
             String lack = lackOfRoom(draft, draft.sizeBytes(), budget);
             if (lack.isEmpty()) {
-                draft.setHotBudgetBytes(budget);
+                draft.layout().setHotBudgetBytes(budget);
             } else {
-                draft.addRemark("its hot budget stays at " + Sizes.format(draft.hotBudgetBytes()) + lack);
+                draft.addRemark("its hot budget stays at " + Sizes.format(draft.layout().hotBudgetBytes()) + lack);
             }
         }
     }
@@ -46,7 +46,7 @@ final class ExpansionRules {
     /** The end of a refusal, or empty. A pool that is offline counts as it was last seen: its member grows when it returns. */
     private static String lackOfRoom(VolumeDraft draft, long sizeBytes, long budgetBytes) {
         Map<StoragePool, Long> more = new LinkedHashMap<>();
-        for (SetDraft set : draft.sets()) {
+        for (SetDraft set : draft.layout().sets()) {
             long bytes = set.bytes(sizeBytes, budgetBytes) - set.bytes();
             set.members().stream()
                     .filter(replica -> !replica.gone())

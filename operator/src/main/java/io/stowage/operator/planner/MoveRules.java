@@ -148,7 +148,7 @@ final class MoveRules {
                 return about(other, Cause.REPLICAS_CHANGING, other.good() ? "is leaving" : "is not in sync yet");
             }
         }
-        SetDraft set = draft.setOf(source);
+        SetDraft set = draft.layout().setOf(source);
         return set.members().size() == set.wanted()
                 ? Optional.empty()
                 : Optional.of(Shortfall.of(
@@ -167,7 +167,7 @@ final class MoveRules {
             pools = draft.cluster().poolsOn(request.node());
             none = Shortfall.of(Cause.NO_SUCH_POOL, "node " + request.node() + " has no pool");
         } else {
-            SetDraft set = draft.setOf(source);
+            SetDraft set = draft.layout().setOf(source);
             pools = set.poolsWithoutMember().stream()
                     .filter(pool -> set.members().stream()
                             .noneMatch(other -> !other.equals(source)

@@ -51,7 +51,7 @@ final class Obstacles {
         if (!replica.poolReady()) {
             return Optional.of(replica.missingFeature().isPresent() ? Cause.MISSING_FEATURE : Cause.REPLICA_OFFLINE);
         }
-        if (!replica.inSync() && draft.holdsData(replica) && draft.waitsForRoom(replica)) {
+        if (!replica.inSync() && draft.layout().holdsData(replica) && draft.waitsForRoom(replica)) {
             boolean host = replica.pool() != null && replica.pool().status().limitedByHost();
             return Optional.of(host ? Cause.HOST_FULL : Cause.POOL_FULL);
         }

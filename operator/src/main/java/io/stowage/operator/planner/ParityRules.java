@@ -23,7 +23,7 @@ final class ParityRules {
 
     /** Shards hold nothing until they are first in sync, so until then a conversion can be changed or called off. */
     static void removeStrayShards(VolumeDraft draft) {
-        int wanted = draft.shards().map(SetDraft::wanted).orElse(0);
+        int wanted = draft.layout().shards().map(SetDraft::wanted).orElse(0);
         draft.replicas().stream()
                 .filter(replica -> replica.member().shard() > wanted)
                 .toList()
@@ -48,7 +48,7 @@ final class ParityRules {
      */
     static Map<String, String> addFirstMembers(VolumeDraft draft, List<ReplicaDraft> sources) {
         Map<String, String> planned = new HashMap<>();
-        for (SetDraft set : draft.sets()) {
+        for (SetDraft set : draft.layout().sets()) {
             PoolChecks checks = set.poolChecks();
             List<ReplicaDraft> fit = new ArrayList<>();
             List<ReplicaDraft> unfit = new ArrayList<>();
@@ -93,29 +93,29 @@ final class ParityRules {
     /** Whether a detached volume needs a target, to fold or to count what is left. Rested data waits for all shards. */
     static boolean hasWork(VolumeDraft draft) {
         boolean foldsRested = draft.spec().foldDelay().isPresent()
-                && draft.shards().filter(set -> set.good() == set.wanted()).isPresent();
-        return draft.hasParity()
-                && draft.unfoldedBytes()
-                        .map(bytes -> bytes > (foldsRested ? 0 : draft.hotBudgetBytes()))
+                && draft.layout().shards().filter(set -> set.good() == set.wanted()).isPresent();
+        return draft.layout().hasParity()
+                && draft.layout().unfoldedBytes()
+                        .map(bytes -> bytes > (foldsRested ? 0 : draft.layout().hotBudgetBytes()))
                         .orElse(true);
     }
 
     static @Nullable ParityStatus describe(VolumeDraft draft) {
-        SetDraft shards = draft.shards()
-                .filter(_ -> draft.hasShards() || draft.hasParity())
+        SetDraft shards = draft.layout().shards()
+                .filter(_ -> draft.layout().hasShards() || draft.layout().hasParity())
                 .orElse(null);
         if (shards == null) {
             return null;
         }
-        int spareReplicas = draft.mirror().good() - 1;
-        int tolerated = draft.hasParity() ? Math.min(spareReplicas, shards.good() - shards.needed()) : spareReplicas;
+        int spareReplicas = draft.layout().mirror().good() - 1;
+        int tolerated = draft.layout().hasParity() ? Math.min(spareReplicas, shards.good() - shards.needed()) : spareReplicas;
         boolean empty = !draft.initialized() && draft.spec().source() == null;
         return new ParityStatus(
                 shards.good(),
                 Math.max(0, tolerated),
-                empty ? Long.valueOf(0) : draft.unfoldedBytes().orElse(null),
-                draft.hotBudgetBytes(),
-                draft.mirror().bytes(),
+                empty ? Long.valueOf(0) : draft.layout().unfoldedBytes().orElse(null),
+                draft.layout().hotBudgetBytes(),
+                draft.layout().mirror().bytes(),
                 shards.bytes());
     }
 }

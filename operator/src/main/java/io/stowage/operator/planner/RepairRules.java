@@ -50,7 +50,7 @@ final class RepairRules {
 
     private static boolean wantsRebuild(VolumeDraft draft, ReplicaDraft replica) {
         return !replica.inSync()
-                && draft.holdsData(replica)
+                && draft.layout().holdsData(replica)
                 && replica.status().fate() == Fate.STAY
                 && draft.couldRebuild(replica);
     }

@@ -49,7 +49,7 @@ final class ReplicaRules {
     static void plan(VolumeDraft draft) {
         ParityRules.removeStrayShards(draft);
         List<ReplicaRules> sets =
-                draft.sets().stream().map(set -> new ReplicaRules(draft, set)).toList();
+                draft.layout().sets().stream().map(set -> new ReplicaRules(draft, set)).toList();
         Set<String> timers = new HashSet<>(Set.of(RepairRules.SCRUB_TIMER));
         draft.replicas().forEach(replica -> timers.add(replica.member().replicaId()));
         draft.cluster().timers().keepOnly(draft.volume().name(), timers);
@@ -202,14 +202,14 @@ final class ReplicaRules {
     /** If every replica is given up and the shards are not, an empty replica is what a salvage needs. */
     private boolean mayAdd() {
         boolean onlyShardsLeft = set.mirrors()
-                && draft.hasParity()
+                && draft.layout().hasParity()
                 && set.members().stream()
                         .allMatch(replica -> replica.gone() || replica.member().blank());
         return (!hasNoSource() || onlyShardsLeft) && (set.mirrors() || ParityRules.mayAddShards(draft));
     }
 
     private void addMissing() {
-        int membersMax = draft.shards().isPresent() ? VolumeRecord.PARITY_MEMBERS_MAX : VolumeRecord.MEMBERS_MAX;
+        int membersMax = draft.layout().shards().isPresent() ? VolumeRecord.PARITY_MEMBERS_MAX : VolumeRecord.MEMBERS_MAX;
         int missing =
                 Math.min(wanted - staying.size(), membersMax - draft.replicas().size());
         if (missing <= 0 || !mayAdd()) {
@@ -318,7 +318,7 @@ final class ReplicaRules {
     /** Empty members agree, so the first ones are in sync as soon as they all exist. */
     private static void initialize(VolumeDraft draft, List<ReplicaRules> newSets) {
         if (draft.revert() == null && newSets.stream().allMatch(ReplicaRules::complete)) {
-            newSets.forEach(rules -> draft.initialize(rules.set));
+            newSets.forEach(rules -> draft.layout().initialize(rules.set));
         }
     }
 

@@ -20,7 +20,7 @@ final class VolumeHealth {
 
     static BlockVolumeStatus describe(VolumeDraft draft) {
         BlockVolumeStatus before = draft.volume().status();
-        int good = draft.mirror().good();
+        int good = draft.layout().mirror().good();
         BlockVolumeStatus.Phase phase = phase(draft);
         String message = message(draft, phase, good);
         long generation = draft.volume().getMetadata().getGeneration();
@@ -144,7 +144,7 @@ final class VolumeHealth {
                                         ? "no current replica is within reach: put the newer disk back, or salvage the earlier copy"
                                         : "no in-sync replica is within reach: bring one back, or salvage a stale one");
             case DEGRADED ->
-                parts.add((draft.hasParity() ? shardsInSync(draft) + ", and " : "") + good + " of "
+                parts.add((draft.layout().hasParity() ? shardsInSync(draft) + ", and " : "") + good + " of "
                         + draft.spec().replicas() + " replicas are in sync"
                         + (good < draft.spec().minReplicas()
                                 ? ", so writes wait for " + draft.spec().minReplicas()
@@ -174,7 +174,7 @@ final class VolumeHealth {
     }
 
     private static String shardsInSync(VolumeDraft draft) {
-        SetDraft shards = draft.shards().orElseThrow();
+        SetDraft shards = draft.layout().shards().orElseThrow();
         return shards.good() + " of " + shards.wanted() + " shards are in sync";
     }
 
@@ -196,7 +196,7 @@ final class VolumeHealth {
                     + replica.status().message();
         } else if (replica.inSyncButWentBack()) {
             text = "went back in time";
-        } else if (replica.inSync() || !draft.holdsData(replica)) {
+        } else if (replica.inSync() || !draft.layout().holdsData(replica)) {
             return Optional.empty();
         } else if (draft.waitsForRoom(replica)) {
             text = "waits for room in its pool";

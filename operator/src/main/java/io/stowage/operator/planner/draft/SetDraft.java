@@ -101,17 +101,17 @@ public final class SetDraft {
         if (scheme != null) {
             return Space.shardBytes(sizeBytes, scheme);
         }
-        if (!draft.folds()) {
+        if (!draft.layout().folds()) {
             return Space.replicaBytes(sizeBytes);
         }
         // A replica holds more than its budget after a conversion, and while nothing can be folded.
         ParityStatus before = draft.volume().status().parity();
-        long held = draft.unfoldedBytes().orElse(before == null ? 0 : before.replicaBytes());
+        long held = draft.layout().unfoldedBytes().orElse(before == null ? 0 : before.replicaBytes());
         return Math.max(Space.hotBytes(sizeBytes, hotBudgetBytes), Space.replicaBytes(Math.min(held, sizeBytes)));
     }
 
     public long bytes() {
-        return bytes(draft.sizeBytes(), draft.hotBudgetBytes());
+        return bytes(draft.sizeBytes(), draft.layout().hotBudgetBytes());
     }
 
     /** The checks for a further member. It has the size of the others, which is less while an expansion is refused. */
@@ -121,7 +121,7 @@ public final class SetDraft {
         Map<String, Long> unstored = new HashMap<>();
         draft.added()
                 .forEach(replica -> unstored.merge(
-                        replica.member().poolId(), draft.setOf(replica).bytes(), Long::sum));
+                        replica.member().poolId(), draft.layout().setOf(replica).bytes(), Long::sum));
         return new PoolChecks(
                 draft.cluster(),
                 granted.withPreferredNode(preferredNode),
@@ -134,7 +134,7 @@ public final class SetDraft {
 
     /** Snapshots can hold many times what a member of a parity volume reserves, as all of it from before a conversion. */
     private long snapshotBytes() {
-        return draft.hasParity() ? Space.snapshotBytes(draft.volume().status(), mirrors()) : 0;
+        return draft.layout().hasParity() ? Space.snapshotBytes(draft.volume().status(), mirrors()) : 0;
     }
 
     public PoolChecks poolChecks() {

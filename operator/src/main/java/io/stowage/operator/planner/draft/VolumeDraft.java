@@ -56,9 +56,7 @@ public final class VolumeDraft {
     private @Nullable TargetStatus target;
     private @Nullable ScrubStatus scrub;
     private long sizeBytes;
-    private long hotBudgetBytes;
-    private @Nullable Parity parity;
-    private final @Nullable Long unfoldedBytes;
+    private final LayoutDraft layout;
     private final List<ReplicaDraft> added = new ArrayList<>();
     private @Nullable Revert revert;
     private @Nullable RevertStatus revertStatus;
@@ -104,14 +102,8 @@ public final class VolumeDraft {
         move = status.move();
         origin = status.origin();
         afterlife = status.afterlife();
-        parity = before == null ? null : before.parity();
-        hotBudgetBytes = status.parity() == null
-                ? spec.hotBudgetBytes(sizeBytes)
-                : status.parity().hotBudgetBytes();
-        unfoldedBytes = target != null && target.unfoldedBytes() != null
-                ? target.unfoldedBytes()
-                : status.parity() == null ? null : status.parity().unfoldedBytes();
         status.members().forEach(member -> replicas.add(new ReplicaDraft(member, status, cluster)));
+layout = new LayoutDraft(this, status, spec, sizeBytes);
     }
 
     public BlockVolume volume() {
@@ -134,7 +126,9 @@ public final class VolumeDraft {
         return replicas;
     }
 
-    public List<Tombstone> tombstones() {
+    public LayoutDraft layout() { return layout; }
+
+public List<Tombstone> tombstones() {
         return tombstones;
     }
 
@@ -280,67 +274,6 @@ public final class VolumeDraft {
         return ids.get().toString();
     }
 
-    /** The set of the replicas. */
-    public SetDraft mirror() {
-        return new SetDraft(this, null);
-    }
-
-    /** The set of the shards, if the volume has parity or is to get it. */
-    public Optional<SetDraft> shards() {
-        return spec.parityScheme().map(scheme -> new SetDraft(this, scheme));
-    }
-
-    /** The shards are first, since they need more nodes and more room. */
-    public List<SetDraft> sets() {
-        return Stream.concat(shards().stream(), Stream.of(mirror())).toList();
-    }
-
-    public SetDraft setOf(ReplicaDraft replica) {
-        return replica.member().mirrors() ? mirror() : shards().orElseThrow();
-    }
-
-    /** Whether the member's set has been initialized, so that a member which is not in sync lacks something. */
-    public boolean holdsData(ReplicaDraft replica) {
-        return replica.member().mirrors() ? initialized() : hasParity();
-    }
-
-    public boolean hasShards() {
-        return count(replica -> !replica.member().mirrors()) > 0;
-    }
-
-    /** Whether the record makes the content depend on the shards. */
-    public boolean hasParity() {
-        return parity != null;
-    }
-
-    /** Whether the replicas hold only what is not folded yet, or will once the volume is first used. */
-    public boolean folds() {
-        return hasParity() || (!initialized() && shards().isPresent() && (spec.source() == null || hasShards()));
-    }
-
-    /** Puts a set's first members in sync. After that, only the target may change who is. */
-    public void initialize(SetDraft set) {
-        if (!set.mirrors()) {
-            ParityScheme scheme = spec.parityScheme().orElseThrow();
-            parity =
-                    new Parity(scheme.dataShards(), scheme.parityShards(), before == null ? 0 : before.targetCommits());
-        }
-        set.members().forEach(ReplicaDraft::markInSync);
-    }
-
-    public long hotBudgetBytes() {
-        return hotBudgetBytes;
-    }
-
-    public void setHotBudgetBytes(long bytes) {
-        hotBudgetBytes = bytes;
-    }
-
-    /** As last counted. Empty if it is unknown, as after a clone or a revert. */
-    public Optional<Long> unfoldedBytes() {
-        return Optional.ofNullable(unfoldedBytes).filter(_ -> revert == null);
-    }
-
     /** The members that are not in the volume's status yet. */
     public List<ReplicaDraft> added() {
         return List.copyOf(added);
@@ -352,24 +285,14 @@ public final class VolumeDraft {
         added.clear();
     }
 
-    /** Whether these members could hold the volume. */
-    public boolean heldBy(Predicate<ReplicaDraft> test) {
-        return before != null
-                && before.withParity(parity)
-                        .heldBy(replicas.stream()
-                                .filter(test)
-                                .map(ReplicaDraft::member)
-                                .toList());
-    }
-
     /** Whether enough members are in sync and within reach to read the volume, or to rebuild from. */
     public boolean readable() {
-        return heldBy(ReplicaDraft::good);
+        return before != null && before.withParity(layout.parity()).heldBy(replicas.stream().filter(ReplicaDraft::good).map(ReplicaDraft::member).toList());
     }
 
     /** Whether a set that holds data has fewer good members than it should. */
     public boolean degraded() {
-        return sets().stream().anyMatch(set -> set.initialized() && set.good() < set.wanted());
+        return layout.sets().stream().anyMatch(set -> set.initialized() && set.good() < set.wanted());
     }
 
     public List<Member> members() {
@@ -392,7 +315,7 @@ public final class VolumeDraft {
 
     public List<String> neededFeatures() {
         Set<String> needed = new LinkedHashSet<>(volume.status().neededFeatures());
-        if (hasShards()) {
+        if (layout.hasShards()) {
             needed.add(Features.PARITY);
         }
         if (!sharers.isEmpty()) {
@@ -501,7 +424,7 @@ public final class VolumeDraft {
                 .withSnapshots(snapshots)
                 .withRevert(revert)
                 .withNeededFeatures(neededFeatures())
-                .withParity(parity)
+                .withParity(layout.parity())
                 .withSharers(sharers);
         ScsiReservations reservations = before.reservations();
         if (reservations != null
