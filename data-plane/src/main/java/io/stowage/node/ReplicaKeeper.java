@@ -11,7 +11,7 @@ import io.stowage.protocol.v1.ReplicaAssignment;
 import io.stowage.protocol.v1.ReplicaLabel;
 import io.stowage.protocol.v1.ReplicaReport;
 import io.stowage.protocol.v1.VolumeDescription;
-import io.stowage.replica.LabelListener;
+import io.stowage.replica.ReplicaHost.LabelListener;
 import io.stowage.replica.Port;
 import io.stowage.replica.ReplicaHost;
 import io.stowage.replica.Reply;

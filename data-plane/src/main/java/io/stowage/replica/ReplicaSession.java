@@ -3,6 +3,7 @@ package io.stowage.replica;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.stowage.replica.ReplicaHost.LabelListener;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -28,7 +29,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
     private static final int REQUESTS_MAX = 16_384;
     private static final long IN_FLIGHT_BYTES_MAX = 256 << 20;
 
-    private static final Duration PAGE_EXACT_FOR = Duration.ofSeconds(1);
+    
 
     private sealed interface State {
         record AwaitingOpen() implements State {}
@@ -247,22 +248,11 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             case UNMAP -> replica.unmap(offset, length, afterChange(replica, new Call(fence, id, 0)));
             case POISON -> replica.poison(offset, length, afterChange(replica, new Call(fence, id, 0)));
             case FLUSH -> replica.flush(new Call(fence, id, 0));
-            case MAPPING -> {
-                Call call = new Call(fence, id, 0);
-                replica.mapping(
-                        offset,
-                        (status, mapped, runBytes) -> call.done(
-                                status,
-                                status == StoreStatus.OK
-                                        ? Unpooled.buffer(9)
-                                                .writeBoolean(mapped)
-                                                .writeLong(runBytes)
-                                        : null));
-            }
-            case INSPECT -> inspect(replica, request, new Call(fence, id, length));
-            case DIGEST -> digest(replica, request, new Call(fence, id, length));
+            case MAPPING -> LayerQueries.mapping(replica, offset, new Call(fence, id, 0));
+            case INSPECT -> LayerQueries.inspect(replica, request, new Call(fence, id, length));
+            case DIGEST -> LayerQueries.digest(loop, replica, request, new Call(fence, id, length));
             case GET_MARKS -> answerSoon(fence, id, GranulePages.encode(replica.marks(), offset));
-            case GET_ALLOCATED -> listPage(pair(layers, replica, null), offset, new Call(fence, id, 0));
+            case GET_ALLOCATED -> LayerQueries.listPage(loop, pair(layers, replica, null), offset, new Call(fence, id, 0));
             case ADD_MARKS ->
                 replica.addMarks(GranulePages.decode(payload, offset, replica.sizeBytes()), new Call(fence, id, 0));
             case OPEN_MARK_WINDOW -> {
@@ -290,7 +280,7 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             case REVERT -> revert(fence, request, replica);
             case GET_CHANGED -> {
                 StoredReplica base = layers.get(payload.getLong(payload.readerIndex()));
-                listPage(pair(layers, replica, base), offset, new Call(fence, id, 0));
+                LayerQueries.listPage(loop, pair(layers, replica, base), offset, new Call(fence, id, 0));
             }
             case LIST_CHANGES -> listChanges(fence, id, replica, ChangeQuery.decode(payload));
         }
@@ -324,34 +314,12 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
         });
     }
 
-    /** For a target without LIST_CHANGES, which cannot take part of a page and ask for the rest. */
-    private void listPage(ChangeScan.Pair pair, long offset, Call call) {
-        ByteRange page = new ByteRange(offset, offset + GranulePages.SPAN_BYTES);
-        GranuleScan.run(loop, pair, page, PAGE_EXACT_FOR, granules -> {
-            if (granules == null && !pair.wanted().getAsBoolean()) {
-                // Such a target may delete a layer that it is listing, and would drop this replica for a failure.
-                long end = Math.ceilDiv(pair.layer().sizeBytes(), StoredReplica.GRANULE_BYTES);
-                call.done(StoreStatus.OK, GranulePages.encode(RoaringBitmap.bitmapOfRange(0, end), offset));
-            } else if (granules == null) {
-                call.done(StoreStatus.FAILED);
-            } else {
-                call.done(StoreStatus.OK, GranulePages.encode(granules, offset));
-            }
-        });
-    }
-
     private void listChanges(Fence fence, int id, StoredReplica layer, ChangeQuery query)
             throws MalformedFrameException {
         Layers layers = fence.layers();
         StoredReplica base = query.base() == ChangeQuery.NO_BASE ? null : layers.get(query.base());
         Call call = new Call(fence, id, query.ranges().size() * ByteRange.WIRE_BYTES);
-        ChangeScan.run(loop, pair(layers, layer, base), query.unitBytes(), query.ranges(), changes -> {
-            if (changes == null) {
-                call.done(StoreStatus.FAILED);
-            } else {
-                call.done(StoreStatus.OK, changes.encode());
-            }
-        });
+        LayerQueries.listChanges(loop, pair(layers, layer, base), query, call);
     }
 
     private ChangeScan.Pair pair(Layers layers, StoredReplica layer, @Nullable StoredReplica base) {
@@ -371,25 +339,6 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
         } else {
             layer.write(request.offset(), data, done);
         }
-    }
-
-    private static void inspect(StoredReplica layer, Request request, Call call) {
-        layer.inspect(
-                request.offset(),
-                request.length(),
-                (status, data, states) ->
-                        call.done(status, data == null ? null : BlockSurvey.encodeData(states, data)));
-    }
-
-    /** The digests of a mebibyte take about a millisecond, for which the loop would answer nobody. */
-    private void digest(StoredReplica layer, Request request, Call call) {
-        layer.inspect(request.offset(), request.length(), (status, data, states) -> {
-            if (data == null) {
-                call.done(status);
-            } else {
-                loop.offload(() -> BlockSurvey.encodeDigests(states, data), digests -> call.done(status, digests));
-            }
-        });
     }
 
     /** A repair's change to a snapshot's copy is answered only once it is durable. */
