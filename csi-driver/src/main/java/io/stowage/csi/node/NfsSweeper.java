@@ -51,7 +51,7 @@ final class NfsSweeper {
                         .orElse(List.of());
         orphans.stream()
                 .filter(suspects::contains)
-                .forEach(volume -> attempt(volume, NodeService.clientKey(volume), () -> clients.abandon(volume)));
+                .forEach(volume -> attempt(volume, VolumeLocks.clientKey(volume), () -> clients.abandon(volume)));
         suspects = orphans;
     }
 

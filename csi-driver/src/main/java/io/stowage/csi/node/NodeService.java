@@ -1,5 +1,10 @@
 package io.stowage.csi.node;
 
+import static io.stowage.csi.node.VolumeLocks.clientKey;
+import static io.stowage.csi.node.host.RequestFields.path;
+import static io.stowage.csi.node.host.RequestFields.volume;
+import static io.stowage.csi.node.host.RequestFields.volumePath;
+
 import io.grpc.Context;
 import io.grpc.stub.StreamObserver;
 import io.stowage.crds.Names;
@@ -37,7 +42,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** Checks the kubelet's requests, and runs each under its volume's lock. */
+/** Runs each of the kubelet's requests under its volume's lock. */
 final class NodeService extends NodeGrpc.NodeImplBase {
     private static final List<RPC.Type> CAPABILITIES = List.of(
             RPC.Type.STAGE_UNSTAGE_VOLUME,
@@ -251,16 +256,6 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         });
     }
 
-    /** Validates the volume's id and its path. A relative path is NOT_FOUND, as no volume is mounted at one. */
-    private static Path volumePath(String volumeId, String text) {
-        Calls.required("volume_path", text);
-        String volume = volume(volumeId);
-        if (!text.startsWith("/")) {
-            throw Refusal.notFound("volume " + volume + " is not mounted at " + text);
-        }
-        return path("volume_path", text);
-    }
-
     /**
      * Runs outside the call's gRPC context. Otherwise a cancelled call would cancel the questions to the agent too, and
      * the agent would seem to be away.
@@ -269,41 +264,4 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         Context.ROOT.run(() -> locks.run(volume, operation));
     }
 
-    /** Validates the name, because it goes into paths and into the arguments of programs. */
-    private static String volume(String volumeId) {
-        String name = NfsServers.volumeOf(Calls.required("volume_id", volumeId));
-        if (!Names.validForVolume(name)) {
-            throw Refusal.notFound("'" + volumeId + "' is not the name of a BlockVolume");
-        }
-        return name;
-    }
-
-    /** A client has a lock of its own, since it may wait for a server that is being staged on the same node. */
-    static String clientKey(String volume) {
-        return volume + "@client";
-    }
-
-    /** Validates a path, and resolves the links in its parent, so that it compares equal to the mount table's. */
-    private static Path path(String field, String text) {
-        if (!Calls.required(field, text).matches("/[ -~]+")) {
-            throw Refusal.invalid(field + " must be an absolute path in ASCII");
-        }
-        Path path = Path.of(text).normalize();
-        if (path.getParent() == null) {
-            throw Refusal.invalid(field + " cannot be the root");
-        }
-        return resolveParent(path);
-    }
-
-    private static Path resolveParent(Path path) {
-        Path parent = path.getParent();
-        if (parent == null) {
-            return path;
-        }
-        try {
-            return parent.toRealPath().resolve(KernelFiles.name(path));
-        } catch (IOException _) {
-            return resolveParent(parent).resolve(KernelFiles.name(path));
-        }
-    }
 }

@@ -1,5 +1,6 @@
 package io.stowage.csi.node;
 
+import io.stowage.csi.node.host.AwayTimers;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.node.host.DiskHolders;
 import io.stowage.csi.node.host.Initiator;
@@ -28,9 +29,7 @@ final class Unstaging {
     private final Mounts mounts;
     private final DiskHolders holders;
     private final EncryptedVolumes encrypted;
-    private final Duration agentWaitMax;
-    /** By volume: when an unstage first found its target away, in {@link System#nanoTime} terms. */
-    private final Map<String, Long> awaySinceNanos = new ConcurrentHashMap<>();
+    private final AwayTimers agentAway;
 
     Unstaging(
             Programs programs,
@@ -46,7 +45,7 @@ final class Unstaging {
         this.mounts = mounts;
         this.holders = holders;
         this.encrypted = encrypted;
-        this.agentWaitMax = agentWaitMax;
+        this.agentAway = new AwayTimers(agentWaitMax);
     }
 
     void unstage(String volume, Path point) {
@@ -75,7 +74,7 @@ final class Unstaging {
 
     /** Forgets how long the volume's target has been away, once it is back or the session has ended. */
     void resetAgentWait(String volume) {
-        awaySinceNanos.remove(volume);
+        agentAway.reset(volume);
     }
 
     /** Whether cached writes can still reach the volume. Throws a {@link Refusal} while the agent may yet come back. */
@@ -96,8 +95,7 @@ final class Unstaging {
                             .toList());
             return false;
         }
-        Duration left = agentWaitMax.minusNanos(
-                System.nanoTime() - awaySinceNanos.computeIfAbsent(volume, _ -> System.nanoTime()));
+        Duration left = agentAway.timeLeft(volume);
         if (left.isPositive()) {
             throw Refusal.unavailable("the agent does not serve volume " + volume + " now. Its cached writes are kept"
                     + " for another " + left.toSeconds() + " s; check the agent's pod on this node");

@@ -1,5 +1,6 @@
 package io.stowage.csi.node.nfs;
 
+import io.stowage.csi.node.host.AwayTimers;
 import com.google.common.collect.Comparators;
 import com.google.common.net.InetAddresses;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -56,12 +57,10 @@ public final class NfsMounts {
     /** Each has the volume's mount point. */
     private final MarkerFiles staged;
 
-    private final Duration serverWaitMax;
-    /** By volume: when an unstage first found its server away, in {@link System#nanoTime} terms. */
-    private final Map<String, Long> awaySinceNanos = new ConcurrentHashMap<>();
+    private final AwayTimers serverAway;
 
     public NfsMounts(Programs programs, Mounts mounts, MarkerFiles staged, Duration serverWaitMax) {
-        this.serverWaitMax = Comparators.min(serverWaitMax, MOVE_TIME);
+        this.serverAway = new AwayTimers(Comparators.min(serverWaitMax, MOVE_TIME));
         this.programs = programs;
         this.mounts = mounts;
         this.staged = staged;
@@ -78,7 +77,7 @@ public final class NfsMounts {
 
     public void stage(String volume, InetAddress server, Access access, Path stagingPath) {
         Path point = pointIn(stagingPath);
-        awaySinceNanos.remove(volume);
+        serverAway.reset(volume);
 
         if (isAt(point)) {
             return;
@@ -133,13 +132,12 @@ public final class NfsMounts {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        awaySinceNanos.remove(volume);
+        serverAway.reset(volume);
         staged.remove(volume);
     }
 
     private void refuseWhilePatient(String volume) {
-        Duration left = serverWaitMax.minusNanos(
-                System.nanoTime() - awaySinceNanos.computeIfAbsent(volume, _ -> System.nanoTime()));
+        Duration left = serverAway.timeLeft(volume);
         if (left.isPositive()) {
             throw Refusal.unavailable("the NFS server of volume " + volume
                     + " does not answer. Its cached writes are kept for another " + left.toSeconds() + " s");
