@@ -41,46 +41,21 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The chart on a real control plane, with three nodes and two operators. Each test must leave the pools empty. */
+/** The chart on a real control plane, with three nodes and two operators. */
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.LIBISCSI)
-class ClusterTest {
-    @TempDir
-    static Path dir;
+class ClusterTest extends InstalledCluster {
+ClusterTest() { super(3, 2); }
 
-    private static ControlPlane plane;
-    private static Installation stowage;
-    private static Workloads user;
-
-    @BeforeAll
-    static void start() {
-        plane = new ControlPlane(dir.resolve("plane"));
-        stowage = new Installation(plane, dir, 3, 2);
-        user = new Workloads(plane);
-        install();
-    }
-
-    private static void install() {
+@BeforeAll
+void install() {
         stowage.install("1Gi", "--set", "deleteStuckPodsAfter=15s");
     }
 
     @AfterEach
-    void deletingTheClaimsFreesEveryPool() {
-        stowage.restartEnded();
+void uncordonNodes() {
         plane.kubectl("uncordon", "node-1", "node-2", "node-3").ok();
-        user.deleteAll();
-        user.awaitNothingLeft();
-        stowage.awaitGuards();
-        stowage.assertNothingWasForbidden();
-    }
-
-    @AfterAll
-    static void stop() {
-        try (var _ = plane;
-                var _ = stowage) {
-            // Closes both, whichever fails.
-        }
-    }
+}
 
     @Test
     void dataOfEachClassFollowsItsPod() {
@@ -595,18 +570,18 @@ class ClusterTest {
                 .anyMatch(member -> member.inSync() && !nodes.contains(member.node()));
     }
 
-    private static Exec drain(String node) {
+    private Exec drain(String node) {
         return plane.kubectl("drain", node, "--ignore-daemonsets", "--delete-emptydir-data")
                 .timeout(Duration.ofMinutes(3));
     }
 
-    private static void setEphemeral(StoragePool pool, boolean ephemeral) {
+    private void setEphemeral(StoragePool pool, boolean ephemeral) {
         plane.store()
                 .pools()
                 .edit(pool.name(), live -> live.withSpec(live.getSpec().withEphemeral(ephemeral)));
     }
 
-    private static void killLeaderOnce(String what, Predicate<BlockVolume> reached) {
+    private void killLeaderOnce(String what, Predicate<BlockVolume> reached) {
         Wait.on(what)
                 .pollInterval(Duration.ofMillis(50))
                 .until(() -> volumes().stream().anyMatch(reached));
@@ -622,7 +597,7 @@ class ClusterTest {
         return storageClass(name, parameters) + "volumeBindingMode: WaitForFirstConsumer\n";
     }
 
-    private static String storageClass(String name, String parameter) {
+    private String storageClass(String name, String parameter) {
         return """
                 ---
                 apiVersion: storage.k8s.io/v1
@@ -633,11 +608,11 @@ class ClusterTest {
                 """.formatted(name, parameter);
     }
 
-    private static List<BlockVolume> volumes() {
+    private List<BlockVolume> volumes() {
         return plane.store().volumes().list();
     }
 
-    private static List<StoragePool> pools() {
+    private List<StoragePool> pools() {
         return plane.store().pools().list();
     }
 }

@@ -30,39 +30,18 @@ import org.junit.jupiter.api.io.TempDir;
 /** Nodes that are taken away, reinstalled, full or upgraded, on a real control plane with two agents. */
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.LIBISCSI)
-class NodeLifecycleTest {
-    @TempDir
-    static Path dir;
+class NodeLifecycleTest extends InstalledCluster {
+NodeLifecycleTest() { super(2, 1); }
 
-    private static ControlPlane plane;
-    private static Installation stowage;
-    private static Workloads user;
-
-    @BeforeAll
-    static void start() {
-        plane = new ControlPlane(dir.resolve("plane"));
-        stowage = new Installation(plane, dir, 2, 1);
-        user = new Workloads(plane);
+@BeforeAll
+void install() {
         stowage.install("1Gi", "--set", "restartFailedPods=true,pools[1].file.size=10%");
     }
 
     @AfterEach
-    void cleanUp() {
+void resetKubelets() {
         stowage.kubelets().answerWith(FakeKubelets::usualStatus);
-        stowage.restartEnded();
-        user.deleteAll();
-        user.awaitNothingLeft();
-        stowage.awaitGuards();
-        stowage.assertNothingWasForbidden();
-    }
-
-    @AfterAll
-    static void stop() {
-        try (var _ = plane;
-                var _ = stowage) {
-            // Closes both, whichever fails.
-        }
-    }
+}
 
     @Test
     void aShareBecomesASizeFromWhatTheAgentMeasures() {
@@ -259,7 +238,7 @@ class NodeLifecycleTest {
         awaitControllersOn("node-1", "node-2");
     }
 
-    private static void awaitControllersOn(String... nodes) {
+    private void awaitControllersOn(String... nodes) {
         Wait.on("the controller's pods")
                 .atMost(Duration.ofSeconds(90))
                 .untilAsserted(() -> assertThat(plane.pods("controller"))
@@ -269,14 +248,14 @@ class NodeLifecycleTest {
                         .containsExactlyInAnyOrder(nodes));
     }
 
-    private static String nodeImage() {
+    private String nodeImage() {
         return plane.kubectl("get", "daemonset/stowage-node", "-n", NAMESPACE)
                 .args("-o", "jsonpath={.spec.template.spec.containers[0].image}")
                 .ok()
                 .strip();
     }
 
-    private static String uid(String pod) {
+    private String uid(String pod) {
         return Optional.ofNullable(plane.client()
                         .pods()
                         .inNamespace("default")
@@ -286,11 +265,11 @@ class NodeLifecycleTest {
                 .orElse("");
     }
 
-    private static StoragePool pool(String node) {
+    private StoragePool pool(String node) {
         return plane.store().pools().get(node + "." + node).orElseThrow();
     }
 
-    private static BlockVolume volume(String name) {
+    private BlockVolume volume(String name) {
         return plane.store().volumes().get(name).orElseThrow();
     }
 }

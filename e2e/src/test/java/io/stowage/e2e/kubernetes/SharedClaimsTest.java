@@ -31,51 +31,18 @@ import org.junit.jupiter.api.io.TempDir;
 /** ReadWriteMany claims on a real control plane, whose kubelets run nothing. {@link SharedFilesTest} has real ones. */
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.LIBISCSI)
-class SharedClaimsTest {
-    @TempDir
-    static Path dir;
+class SharedClaimsTest extends InstalledCluster {
+SharedClaimsTest() { super(3, 1); }
 
-    private static ControlPlane plane;
-    private static Installation stowage;
-    private static Workloads user;
-
-    @BeforeAll
-    static void start() {
-        plane = new ControlPlane(dir.resolve("plane"));
-        stowage = new Installation(plane, dir, 3, 1);
-        user = new Workloads(plane);
+@BeforeAll
+void install() {
         stowage.install("1Gi");
     }
 
     @AfterEach
-    void deletingTheClaimsLeavesNothing() {
+void makeNodesReady() {
         plane.store().nodes().forEach(node -> stowage.kubelets().setReady(node.name(), true));
-        stowage.restartEnded();
-        user.deleteAll();
-        user.awaitNothingLeft();
-        Wait.on("the servers' objects to go")
-                .until(
-                        () -> plane.kubectl(
-                                        "get",
-                                        "pods,services,pvc",
-                                        "-n",
-                                        NAMESPACE,
-                                        "-l",
-                                        "app.kubernetes.io/component=nfs",
-                                        "-o",
-                                        "name")
-                                .ok(),
-                        String::isEmpty);
-        stowage.assertNothingWasForbidden();
-    }
-
-    @AfterAll
-    static void stop() {
-        try (var _ = plane;
-                var _ = stowage) {
-            // Closes both, whichever fails.
-        }
-    }
+}
 
     @Test
     void aBlockClaimIsOnTwoNodesAndOutlivesTheOneWithItsTarget() {
@@ -292,7 +259,7 @@ class SharedClaimsTest {
     }
 
     /** Waits until the volume is served on the node of its server. */
-    private static Pod awaitServer(String volume, Predicate<String> node) {
+    private Pod awaitServer(String volume, Predicate<String> node) {
         return Wait.on("the NFS server")
                 .ignoreExceptions()
                 .until(
@@ -302,7 +269,7 @@ class SharedClaimsTest {
                                 && resource(volume).status().nfs().ready());
     }
 
-    private static BlockVolume resource(String volume) {
+    private BlockVolume resource(String volume) {
         return plane.store().volumes().get(volume).orElseThrow();
     }
 
