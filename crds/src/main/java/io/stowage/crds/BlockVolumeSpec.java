@@ -299,9 +299,11 @@ public record BlockVolumeSpec(
     }
 
     /** Whether the volume starts from a BlockSnapshot. */
-public boolean restores() { return source != null && !source.snapshot().isEmpty(); }
+    public boolean restores() {
+        return source != null && !source.snapshot().isEmpty();
+    }
 
-/** Empty for a mirrored volume. */
+    /** Empty for a mirrored volume. */
     public Optional<ParityScheme> parityScheme() {
         return parity.isEmpty() ? Optional.empty() : Optional.of(ParityScheme.parse(parity));
     }

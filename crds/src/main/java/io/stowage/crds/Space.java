@@ -47,12 +47,12 @@ public final class Space {
     }
 
     /** What the snapshots hold in each replica, or in each shard. Zero until they have been counted. */
-public static long snapshotBytes(BlockVolumeStatus status, boolean replica) {
-SnapshotSpace space = replica ? status.snapshotSpace() : status.shardSnapshotSpace();
-return space == null ? 0 : space.heldBytes();
-}
+    public static long snapshotBytes(BlockVolumeStatus status, boolean replica) {
+        SnapshotSpace space = replica ? status.snapshotSpace() : status.shardSnapshotSpace();
+        return space == null ? 0 : space.heldBytes();
+    }
 
-/** An emptied holder is never written again, so it reserves nothing. */
+    /** An emptied holder is never written again, so it reserves nothing. */
     private static long claimedBytes(BlockVolumeStatus status, boolean replica) {
         if (status.afterlife() == BlockVolumeStatus.Afterlife.EMPTIED
                 && status.record() != null

@@ -1,6 +1,5 @@
 package io.stowage.crds;
 
-import java.util.function.Predicate;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
@@ -8,6 +7,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -134,9 +134,11 @@ public record VolumeRecord(
     }
 
     /** Whether the volume could be read from those of its members that pass the test, if they were in sync. */
-public boolean heldByThose(Predicate<Member> test) { return heldBy(members.stream().filter(test).toList()); }
+    public boolean heldByThose(Predicate<Member> test) {
+        return heldBy(members.stream().filter(test).toList());
+    }
 
-/** Whether the volume could be read from these members, if they were in sync. */
+    /** Whether the volume could be read from these members, if they were in sync. */
     public boolean heldBy(Collection<Member> some) {
         return some.stream().anyMatch(Member::mirrors)
                 && (parity == null

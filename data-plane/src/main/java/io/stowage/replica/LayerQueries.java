@@ -10,13 +10,19 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Answers the requests that describe a layer: what is mapped, what is sound and what has changed. */
 final class LayerQueries {
-private static final Duration PAGE_EXACT_FOR = Duration.ofSeconds(1);
+    private static final Duration PAGE_EXACT_FOR = Duration.ofSeconds(1);
 
-private LayerQueries() {}
+    private LayerQueries() {}
 
-static void mapping(StoredReplica layer, long offset, ReadDone answer) {
-layer.mapping(offset, (status, mapped, runBytes) -> answer.done(status, status == StoreStatus.OK ? Unpooled.buffer(9).writeBoolean(mapped).writeLong(runBytes) : null));
-}
+    static void mapping(StoredReplica layer, long offset, ReadDone answer) {
+        layer.mapping(
+                offset,
+                (status, mapped, runBytes) -> answer.done(
+                        status,
+                        status == StoreStatus.OK
+                                ? Unpooled.buffer(9).writeBoolean(mapped).writeLong(runBytes)
+                                : null));
+    }
 
     static void inspect(StoredReplica layer, Request request, ReadDone answer) {
         layer.inspect(
@@ -53,7 +59,13 @@ layer.mapping(offset, (status, mapped, runBytes) -> answer.done(status, status =
         });
     }
 
-static void listChanges(Loop loop, ChangeScan.Pair pair, ChangeQuery query, ReadDone answer) {
-ChangeScan.run(loop, pair, query.unitBytes(), query.ranges(), changes -> { if (changes == null) { answer.done(StoreStatus.FAILED, null); } else { answer.done(StoreStatus.OK, changes.encode()); } });
-}
+    static void listChanges(Loop loop, ChangeScan.Pair pair, ChangeQuery query, ReadDone answer) {
+        ChangeScan.run(loop, pair, query.unitBytes(), query.ranges(), changes -> {
+            if (changes == null) {
+                answer.done(StoreStatus.FAILED, null);
+            } else {
+                answer.done(StoreStatus.OK, changes.encode());
+            }
+        });
+    }
 }

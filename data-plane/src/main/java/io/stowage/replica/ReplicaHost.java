@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The replicas that targets can open, each behind its {@link Fence}. */
 public final class ReplicaHost {
-/** Is told whenever a target has stored a label on a replica. */
-public interface LabelListener {
-    /** The label has another record or volume description than before. */
-    void changed(StoredReplica replica);
+    /** Is told whenever a target has stored a label on a replica. */
+    public interface LabelListener {
+        /** The label has another record or volume description than before. */
+        void changed(StoredReplica replica);
 
-    /** Only generations have changed, which happens every second on a busy replica. */
-    default void generationRaised(StoredReplica replica) {}
-}
+        /** Only generations have changed, which happens every second on a busy replica. */
+        default void generationRaised(StoredReplica replica) {}
+    }
 
     private final Loop loop;
     private final LabelListener labelListener;

@@ -3,7 +3,6 @@ package io.stowage.replica;
 import static io.stowage.store.StoredReplica.BLOCK_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.stowage.replica.ReplicaHost.LabelListener;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -14,22 +13,19 @@ import io.stowage.protocol.v1.LastRevert;
 import io.stowage.protocol.v1.OpenReply;
 import io.stowage.protocol.v1.OpenRequest;
 import io.stowage.protocol.v1.ReplicaLabel;
+import io.stowage.replica.ReplicaHost.LabelListener;
 import io.stowage.store.StoreStatus;
 import io.stowage.store.StoredReplica;
-import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.RoaringBitmap;
 
 /** A replica's side of one stream: it checks each request and hands it to the store, in order. */
 final class ReplicaSession implements Port<Request>, Fence.Holder {
     // Both limits are well above what a front end lets a target have in flight, so only a faulty peer reaches them.
     private static final int REQUESTS_MAX = 16_384;
     private static final long IN_FLIGHT_BYTES_MAX = 256 << 20;
-
-    
 
     private sealed interface State {
         record AwaitingOpen() implements State {}
@@ -252,7 +248,8 @@ final class ReplicaSession implements Port<Request>, Fence.Holder {
             case INSPECT -> LayerQueries.inspect(replica, request, new Call(fence, id, length));
             case DIGEST -> LayerQueries.digest(loop, replica, request, new Call(fence, id, length));
             case GET_MARKS -> answerSoon(fence, id, GranulePages.encode(replica.marks(), offset));
-            case GET_ALLOCATED -> LayerQueries.listPage(loop, pair(layers, replica, null), offset, new Call(fence, id, 0));
+            case GET_ALLOCATED ->
+                LayerQueries.listPage(loop, pair(layers, replica, null), offset, new Call(fence, id, 0));
             case ADD_MARKS ->
                 replica.addMarks(GranulePages.decode(payload, offset, replica.sizeBytes()), new Call(fence, id, 0));
             case OPEN_MARK_WINDOW -> {

@@ -332,7 +332,7 @@ public final class SimDisk {
         public void refresh(long fileBytesMin, Done done) {
             later(done, () -> {
                 seenHostFreeBytes = SimDisk.this.hostFreeBytes();
-                if ( fileBytesMin > sizeBytes) {
+                if (fileBytesMin > sizeBytes) {
                     if (fileBytesMin > fileBytesMax) {
                         return Errno.EFBIG;
                     }

@@ -1,13 +1,15 @@
 package io.stowage.sim;
 
-import java.util.function.Consumer;
-import java.util.ArrayList;
-import java.util.List;
+import static org.awaitility.Awaitility.await;
+
 import io.stowage.loop.Loop;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.PriorityQueue;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /** A loop with a virtual clock, which the test turns by hand. */
 public final class SimLoop implements Loop {
@@ -61,7 +63,7 @@ public final class SimLoop implements Loop {
         return results.getFirst();
     }
 
-/** Fails if the loop runs dry, or spins, before the condition holds. */
+    /** Fails if the loop runs dry, or spins, before the condition holds. */
     public void runUntil(BooleanSupplier condition) {
         for (int steps = 0; !condition.getAsBoolean(); steps++) {
             if (steps == STEPS_MAX || !step()) {

@@ -3,7 +3,6 @@ package io.stowage.sim;
 import io.stowage.disk.Scratch;
 import io.stowage.disk.ScratchSpace;
 import io.stowage.store.open.LeftScratch;
-import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.HashMap;

@@ -167,7 +167,8 @@ public final class MetadataFuzzer implements FuzzTarget {
     private static void change(SimPool sim, StoredReplica replica) {
         for (long offset : new long[] {0, replica.sizeBytes() - BLOCK_BYTES}) {
             if (sim.call(done -> replica.write(offset, Stamps.blocks(7, 1), done)) == StoreStatus.OK) {
-                ByteBuf data = sim.loop.await(done -> replica.read(offset, BLOCK_BYTES, (_, read) -> done.accept(read)));
+                ByteBuf data =
+                        sim.loop.await(done -> replica.read(offset, BLOCK_BYTES, (_, read) -> done.accept(read)));
                 require(data != null && Stamps.ofBlock(data, 0) == 7, "A write does not read back");
             }
         }

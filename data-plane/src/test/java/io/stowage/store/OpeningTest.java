@@ -1,5 +1,7 @@
 package io.stowage.store;
 
+import static org.awaitility.Awaitility.await;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.sim.SimDisk;
@@ -11,8 +13,6 @@ import io.stowage.store.tree.CacheMemory;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.function.Consumer;

@@ -13,8 +13,6 @@ import io.stowage.store.check.CheckReport;
 import io.stowage.store.format.Geometry;
 import io.stowage.store.format.Refusal;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -136,8 +134,8 @@ public final class SimPool {
 
     /** {@link Stamps#GARBAGE} if the block cannot be read. */
     long stampAt(int number, long block) {
-        ByteBuf data =
-                loop.await(done -> replica(number).read(block * BLOCK_BYTES, BLOCK_BYTES, (_, bytes) -> done.accept(bytes)));
+        ByteBuf data = loop.await(
+                done -> replica(number).read(block * BLOCK_BYTES, BLOCK_BYTES, (_, bytes) -> done.accept(bytes)));
         return data == null ? Stamps.GARBAGE : Stamps.ofBlock(data, 0);
     }
 }

@@ -7,7 +7,6 @@ import static io.stowage.csi.node.host.RequestFields.volumePath;
 
 import io.grpc.Context;
 import io.grpc.stub.StreamObserver;
-import io.stowage.crds.Names;
 import io.stowage.crds.NfsServers;
 import io.stowage.csi.Access;
 import io.stowage.csi.Calls;
@@ -15,7 +14,6 @@ import io.stowage.csi.NodeLabel;
 import io.stowage.csi.PublishContext;
 import io.stowage.csi.Refusal;
 import io.stowage.csi.VolumeContext;
-import io.stowage.csi.node.host.KernelFiles;
 import io.stowage.csi.node.host.MarkerFiles;
 import io.stowage.csi.node.nfs.NfsMounts;
 import io.stowage.csi.v1.NodeExpandVolumeRequest;
@@ -36,7 +34,6 @@ import io.stowage.csi.v1.NodeUnpublishVolumeRequest;
 import io.stowage.csi.v1.NodeUnpublishVolumeResponse;
 import io.stowage.csi.v1.NodeUnstageVolumeRequest;
 import io.stowage.csi.v1.NodeUnstageVolumeResponse;
-import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;
@@ -263,5 +260,4 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     private void exclusively(String volume, Runnable operation) {
         Context.ROOT.run(() -> locks.run(volume, operation));
     }
-
 }

@@ -1,7 +1,7 @@
 package io.stowage.csi.node;
 
-import io.stowage.csi.node.host.AwayTimers;
 import io.stowage.csi.Refusal;
+import io.stowage.csi.node.host.AwayTimers;
 import io.stowage.csi.node.host.DiskHolders;
 import io.stowage.csi.node.host.Initiator;
 import io.stowage.csi.node.host.IscsiSession;
@@ -13,9 +13,7 @@ import io.stowage.csi.node.host.ScsiDisk;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

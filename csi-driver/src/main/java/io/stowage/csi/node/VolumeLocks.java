@@ -14,12 +14,12 @@ final class VolumeLocks {
 
     private final Set<String> busy = ConcurrentHashMap.newKeySet();
 
-        /** A client has a lock of its own, since it may wait for a server that is being staged on the same node. */
+    /** A client has a lock of its own, since it may wait for a server that is being staged on the same node. */
     static String clientKey(String volume) {
         return volume + "@client";
     }
 
-void run(String volume, Runnable operation) {
+    void run(String volume, Runnable operation) {
         if (!Polls.until(WAIT_MAX, () -> runIfFree(volume, operation))) {
             throw new Refusal(Status.Code.ABORTED, "an earlier operation on volume " + volume + " is still running");
         }

@@ -37,8 +37,8 @@ final class RequestAdmission {
 
     /** Keeps the pair in the weak map of {@link PeerAccounts}, so that the peer's other streams share it. */
     @SuppressWarnings("UnusedVariable")
-
     private final Port<Request> replica;
+
     private final Sender sender;
     private final StreamAccount receiving;
     private final StreamAccount serving;

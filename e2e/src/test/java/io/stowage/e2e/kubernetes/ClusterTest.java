@@ -34,28 +34,28 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** The chart on a real control plane, with three nodes and two operators. */
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.LIBISCSI)
 class ClusterTest extends InstalledCluster {
-ClusterTest() { super(3, 2); }
+    ClusterTest() {
+        super(3, 2);
+    }
 
-@BeforeAll
-void install() {
+    @BeforeAll
+    void install() {
         stowage.install("1Gi", "--set", "deleteStuckPodsAfter=15s");
     }
 
     @AfterEach
-void uncordonNodes() {
+    void uncordonNodes() {
         plane.kubectl("uncordon", "node-1", "node-2", "node-3").ok();
-}
+    }
 
     @Test
     void dataOfEachClassFollowsItsPod() {
@@ -597,7 +597,7 @@ void uncordonNodes() {
         return storageClass(name, parameters) + "volumeBindingMode: WaitForFirstConsumer\n";
     }
 
-    private String storageClass(String name, String parameter) {
+    private static String storageClass(String name, String parameter) {
         return """
                 ---
                 apiVersion: storage.k8s.io/v1

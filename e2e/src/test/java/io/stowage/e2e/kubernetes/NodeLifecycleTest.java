@@ -20,28 +20,28 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Nodes that are taken away, reinstalled, full or upgraded, on a real control plane with two agents. */
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.LIBISCSI)
 class NodeLifecycleTest extends InstalledCluster {
-NodeLifecycleTest() { super(2, 1); }
+    NodeLifecycleTest() {
+        super(2, 1);
+    }
 
-@BeforeAll
-void install() {
+    @BeforeAll
+    void install() {
         stowage.install("1Gi", "--set", "restartFailedPods=true,pools[1].file.size=10%");
     }
 
     @AfterEach
-void resetKubelets() {
+    void resetKubelets() {
         stowage.kubelets().answerWith(FakeKubelets::usualStatus);
-}
+    }
 
     @Test
     void aShareBecomesASizeFromWhatTheAgentMeasures() {

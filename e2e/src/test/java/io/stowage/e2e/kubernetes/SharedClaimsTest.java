@@ -18,31 +18,30 @@ import io.stowage.crds.BlockVolume;
 import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.resources.kubernetes.KubernetesStore;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Predicate;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** ReadWriteMany claims on a real control plane, whose kubelets run nothing. {@link SharedFilesTest} has real ones. */
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.LIBISCSI)
 class SharedClaimsTest extends InstalledCluster {
-SharedClaimsTest() { super(3, 1); }
+    SharedClaimsTest() {
+        super(3, 1);
+    }
 
-@BeforeAll
-void install() {
+    @BeforeAll
+    void install() {
         stowage.install("1Gi");
     }
 
     @AfterEach
-void makeNodesReady() {
+    void makeNodesReady() {
         plane.store().nodes().forEach(node -> stowage.kubelets().setReady(node.name(), true));
-}
+    }
 
     @Test
     void aBlockClaimIsOnTwoNodesAndOutlivesTheOneWithItsTarget() {

@@ -171,7 +171,9 @@ final class CloneRules {
 
     private void initialize() {
         if (draft.replicas().stream().allMatch(ReplicaDraft::reachable)) {
-            draft.layout().sets().stream().filter(set -> !set.members().isEmpty()).forEach(draft.layout()::initialize);
+            draft.layout().sets().stream()
+                    .filter(set -> !set.members().isEmpty())
+                    .forEach(draft.layout()::initialize);
             draft.setOrigin(null);
         }
     }

@@ -38,7 +38,8 @@ final class ExpansionRules {
             if (lack.isEmpty()) {
                 draft.layout().setHotBudgetBytes(budget);
             } else {
-                draft.addRemark("its hot budget stays at " + Sizes.format(draft.layout().hotBudgetBytes()) + lack);
+                draft.addRemark(
+                        "its hot budget stays at " + Sizes.format(draft.layout().hotBudgetBytes()) + lack);
             }
         }
     }

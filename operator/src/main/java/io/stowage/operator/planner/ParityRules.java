@@ -93,22 +93,28 @@ final class ParityRules {
     /** Whether a detached volume needs a target, to fold or to count what is left. Rested data waits for all shards. */
     static boolean hasWork(VolumeDraft draft) {
         boolean foldsRested = draft.spec().foldDelay().isPresent()
-                && draft.layout().shards().filter(set -> set.good() == set.wanted()).isPresent();
+                && draft.layout()
+                        .shards()
+                        .filter(set -> set.good() == set.wanted())
+                        .isPresent();
         return draft.layout().hasParity()
-                && draft.layout().unfoldedBytes()
+                && draft.layout()
+                        .unfoldedBytes()
                         .map(bytes -> bytes > (foldsRested ? 0 : draft.layout().hotBudgetBytes()))
                         .orElse(true);
     }
 
     static @Nullable ParityStatus describe(VolumeDraft draft) {
-        SetDraft shards = draft.layout().shards()
+        SetDraft shards = draft.layout()
+                .shards()
                 .filter(_ -> draft.layout().hasShards() || draft.layout().hasParity())
                 .orElse(null);
         if (shards == null) {
             return null;
         }
         int spareReplicas = draft.layout().mirror().good() - 1;
-        int tolerated = draft.layout().hasParity() ? Math.min(spareReplicas, shards.good() - shards.needed()) : spareReplicas;
+        int tolerated =
+                draft.layout().hasParity() ? Math.min(spareReplicas, shards.good() - shards.needed()) : spareReplicas;
         boolean empty = !draft.initialized() && draft.spec().source() == null;
         return new ParityStatus(
                 shards.good(),

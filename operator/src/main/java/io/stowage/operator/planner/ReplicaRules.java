@@ -48,8 +48,9 @@ final class ReplicaRules {
 
     static void plan(VolumeDraft draft) {
         ParityRules.removeStrayShards(draft);
-        List<ReplicaRules> sets =
-                draft.layout().sets().stream().map(set -> new ReplicaRules(draft, set)).toList();
+        List<ReplicaRules> sets = draft.layout().sets().stream()
+                .map(set -> new ReplicaRules(draft, set))
+                .toList();
         Set<String> timers = new HashSet<>(Set.of(RepairRules.SCRUB_TIMER));
         draft.replicas().forEach(replica -> timers.add(replica.member().replicaId()));
         draft.cluster().timers().keepOnly(draft.volume().name(), timers);
@@ -209,7 +210,8 @@ final class ReplicaRules {
     }
 
     private void addMissing() {
-        int membersMax = draft.layout().shards().isPresent() ? VolumeRecord.PARITY_MEMBERS_MAX : VolumeRecord.MEMBERS_MAX;
+        int membersMax =
+                draft.layout().shards().isPresent() ? VolumeRecord.PARITY_MEMBERS_MAX : VolumeRecord.MEMBERS_MAX;
         int missing =
                 Math.min(wanted - staying.size(), membersMax - draft.replicas().size());
         if (missing <= 0 || !mayAdd()) {

@@ -244,7 +244,8 @@ final class Evidence {
                 agreed.retainAll(inSyncIds(Records.fromWire(replica.label().getRecord())));
             }
         }
-        return stored.heldByThose(member -> agreed.contains(member.replicaId()) && found.containsKey(member.replicaId()))
+        return stored.heldByThose(
+                        member -> agreed.contains(member.replicaId()) && found.containsKey(member.replicaId()))
                 ? agreed
                 : named;
     }

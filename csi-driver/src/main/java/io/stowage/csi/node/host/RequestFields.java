@@ -9,7 +9,7 @@ import java.nio.file.Path;
 
 /** Turns the ids and paths of the kubelet's requests into ones that are safe to use on the host. */
 public final class RequestFields {
-private RequestFields() {}
+    private RequestFields() {}
 
     /** Validates the name, because it goes into paths and into the arguments of programs. */
     public static String volume(String volumeId) {
@@ -53,5 +53,4 @@ private RequestFields() {}
             return resolveParent(parent).resolve(KernelFiles.name(path));
         }
     }
-
 }

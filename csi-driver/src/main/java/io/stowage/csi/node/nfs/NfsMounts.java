@@ -1,12 +1,12 @@
 package io.stowage.csi.node.nfs;
 
-import io.stowage.csi.node.host.AwayTimers;
 import com.google.common.collect.Comparators;
 import com.google.common.net.InetAddresses;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.stowage.crds.NfsServers;
 import io.stowage.csi.Access;
 import io.stowage.csi.Refusal;
+import io.stowage.csi.node.host.AwayTimers;
 import io.stowage.csi.node.host.MarkerFiles;
 import io.stowage.csi.node.host.Mounts;
 import io.stowage.csi.node.host.Programs;
@@ -20,9 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

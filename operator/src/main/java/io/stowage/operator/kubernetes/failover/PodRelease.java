@@ -155,7 +155,8 @@ final class PodRelease {
     private static boolean hasCopyElsewhere(BlockVolume volume, String node) {
         VolumeRecord record = volume.status().record();
         return record != null
-                && record.heldByThose(member -> member.inSync() && !member.node().equals(node));
+                && record.heldByThose(
+                        member -> member.inSync() && !member.node().equals(node));
     }
 
     private static boolean fenced(Consumer consumer, String node) {

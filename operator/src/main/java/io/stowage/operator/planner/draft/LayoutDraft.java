@@ -14,25 +14,29 @@ import org.jspecify.annotations.Nullable;
 
 /** The part of a {@link VolumeDraft} that says how the data is spread over replicas and shards. */
 public final class LayoutDraft {
-private final VolumeDraft draft;
-private final long targetCommits;
-private final @Nullable Long unfoldedBytes;
-private @Nullable Parity parity;
-private long hotBudgetBytes;
+    private final VolumeDraft draft;
+    private final long targetCommits;
+    private final @Nullable Long unfoldedBytes;
+    private @Nullable Parity parity;
+    private long hotBudgetBytes;
 
+    LayoutDraft(VolumeDraft draft, BlockVolumeStatus status, BlockVolumeSpec spec, long sizeBytes) {
+        this.draft = draft;
+        VolumeRecord record = status.record();
+        targetCommits = record == null ? 0 : record.targetCommits();
+        parity = record == null ? null : record.parity();
+        ParityStatus published = status.parity();
+        hotBudgetBytes = published == null ? spec.hotBudgetBytes(sizeBytes) : published.hotBudgetBytes();
+        TargetStatus target = status.target();
+        unfoldedBytes = target != null && target.unfoldedBytes() != null
+                ? target.unfoldedBytes()
+                : published == null ? null : published.unfoldedBytes();
+    }
 
-LayoutDraft(VolumeDraft draft, BlockVolumeStatus status, BlockVolumeSpec spec, long sizeBytes) {
-this.draft = draft;
-VolumeRecord record = status.record();
-targetCommits = record == null ? 0 : record.targetCommits();
-parity = record == null ? null : record.parity();
-ParityStatus published = status.parity();
-hotBudgetBytes = published == null ? spec.hotBudgetBytes(sizeBytes) : published.hotBudgetBytes();
-TargetStatus target = status.target();
-unfoldedBytes = target != null && target.unfoldedBytes() != null ? target.unfoldedBytes() : published == null ? null : published.unfoldedBytes();
-}
-
-@Nullable Parity parity() { return parity; }
+    @Nullable
+    Parity parity() {
+        return parity;
+    }
 
     /** The set of the replicas. */
     public SetDraft mirror() {
@@ -69,15 +73,17 @@ unfoldedBytes = target != null && target.unfoldedBytes() != null ? target.unfold
 
     /** Whether the replicas hold only what is not folded yet, or will once the volume is first used. */
     public boolean folds() {
-        return hasParity() || (!draft.initialized() && shards().isPresent() && (draft.spec().source() == null || hasShards()));
+        return hasParity()
+                || (!draft.initialized()
+                        && shards().isPresent()
+                        && (draft.spec().source() == null || hasShards()));
     }
 
     /** Puts a set's first members in sync. After that, only the target may change who is. */
     public void initialize(SetDraft set) {
         if (!set.mirrors()) {
             ParityScheme scheme = draft.spec().parityScheme().orElseThrow();
-            parity =
-                    new Parity(scheme.dataShards(), scheme.parityShards(), targetCommits);
+            parity = new Parity(scheme.dataShards(), scheme.parityShards(), targetCommits);
         }
         set.members().forEach(ReplicaDraft::markInSync);
     }
@@ -94,5 +100,4 @@ unfoldedBytes = target != null && target.unfoldedBytes() != null ? target.unfold
     public Optional<Long> unfoldedBytes() {
         return Optional.ofNullable(unfoldedBytes).filter(_ -> draft.revert() == null);
     }
-
 }

@@ -1,10 +1,8 @@
 package io.stowage.operator.planner.draft;
 
 import io.stowage.crds.BlockVolumeSpec;
-import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.ParityScheme;
 import io.stowage.crds.ParityStatus;
-import io.stowage.crds.SnapshotSpace;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.operator.planner.placement.PoolChecks;

@@ -8,8 +8,6 @@ import io.stowage.crds.Member;
 import io.stowage.crds.MoveStatus;
 import io.stowage.crds.Obstacle;
 import io.stowage.crds.Origin;
-import io.stowage.crds.Parity;
-import io.stowage.crds.ParityScheme;
 import io.stowage.crds.ReplicaStatus;
 import io.stowage.crds.ReplicaStatus.Presence;
 import io.stowage.crds.Revert;
@@ -36,7 +34,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The working copy of one volume's status, which the planner's rules change in turn. */
@@ -103,7 +100,7 @@ public final class VolumeDraft {
         origin = status.origin();
         afterlife = status.afterlife();
         status.members().forEach(member -> replicas.add(new ReplicaDraft(member, status, cluster)));
-layout = new LayoutDraft(this, status, spec, sizeBytes);
+        layout = new LayoutDraft(this, status, spec, sizeBytes);
     }
 
     public BlockVolume volume() {
@@ -126,9 +123,11 @@ layout = new LayoutDraft(this, status, spec, sizeBytes);
         return replicas;
     }
 
-    public LayoutDraft layout() { return layout; }
+    public LayoutDraft layout() {
+        return layout;
+    }
 
-public List<Tombstone> tombstones() {
+    public List<Tombstone> tombstones() {
         return tombstones;
     }
 
@@ -287,7 +286,12 @@ public List<Tombstone> tombstones() {
 
     /** Whether enough members are in sync and within reach to read the volume, or to rebuild from. */
     public boolean readable() {
-        return before != null && before.withParity(layout.parity()).heldBy(replicas.stream().filter(ReplicaDraft::good).map(ReplicaDraft::member).toList());
+        return before != null
+                && before.withParity(layout.parity())
+                        .heldBy(replicas.stream()
+                                .filter(ReplicaDraft::good)
+                                .map(ReplicaDraft::member)
+                                .toList());
     }
 
     /** Whether a set that holds data has fewer good members than it should. */

@@ -6,7 +6,6 @@ import io.stowage.crds.BlockVolumeSpec;
 import io.stowage.crds.BlockVolumeStatus;
 import io.stowage.crds.Member;
 import io.stowage.crds.Obstacle.Cause;
-import io.stowage.crds.SnapshotSpace;
 import io.stowage.crds.Space;
 import io.stowage.crds.StoragePool;
 import io.stowage.operator.planner.placement.Placement.Choice;
