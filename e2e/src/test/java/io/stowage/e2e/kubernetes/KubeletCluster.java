@@ -1,6 +1,11 @@
 package io.stowage.e2e.kubernetes;
 
+import java.nio.channels.FileChannel;
+import java.io.UncheckedIOException;
+
 import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Stopwatch;
@@ -45,6 +50,7 @@ final class KubeletCluster implements AutoCloseable {
             """;
 
     private final Path dir;
+    private final FileChannel turn = awaitTurn();
     private final GuestNetwork network = new GuestNetwork();
     private final Map<String, Guest> guests = new ConcurrentSkipListMap<>();
     private final Set<String> logsKept = new HashSet<>();
@@ -53,6 +59,17 @@ final class KubeletCluster implements AutoCloseable {
 
     KubeletCluster(Path dir) {
         this.dir = dir;
+    }
+
+    /** One cluster runs at a time, since guests that share their cores miss the product's own time limits. */
+    private static FileChannel awaitTurn() {
+        try {
+            FileChannel file = FileChannel.open(Repo.root().resolve("e2e/target/kubelets.lock"), CREATE, WRITE);
+            file.lock();
+            return file;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Runs a source tree's image/build, and returns its output. It writes to a fixed place, so tests take turns. */
@@ -178,7 +195,8 @@ final class KubeletCluster implements AutoCloseable {
     /** The logs of the guests' pods and kernels join those of the installation. */
     @Override
     public void close() throws IOException {
-        try (network;
+        try (turn;
+                network;
                 var _ = plane;
                 var _ = stowage) {
             try {
