@@ -434,7 +434,8 @@ public final class VolumeOperations {
                 .map(pool -> "its space in pool " + pool.name() + " is not freed yet, as that is "
                         + pool.status().phase() + "; " + new PoolAdvice(cluster).toReopen(pool))
                 .orElseGet(() -> "its space on "
-                        + left.stream().map(Tombstone::node).collect(Collectors.joining(", ")) + " is being freed");
+                        + left.stream().map(Tombstone::node).distinct().sorted().collect(Collectors.joining(", "))
+                        + " is being freed");
     }
 
     private static UserError exists(String name) {

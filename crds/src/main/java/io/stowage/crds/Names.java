@@ -20,6 +20,9 @@ public final class Names {
 
     /** On a snapshot that the planner takes for a clone of a volume, with the name of the clone. */
     public static final String FOR_CLONE_ANNOTATION = "stowage.io/for-clone";
+    /** A label and an annotation on a migration's old volume, a label on what it makes, and its claim's finalizer. */
+    public static final String MIGRATION = "stowage.io/migration";
+
     /** Leaves room for the prefix within the 223 bytes of an iSCSI name. */
     public static final int VOLUME_LENGTH_MAX = 128;
 

@@ -2,7 +2,7 @@
  * Runs the production engine and control plane in one thread, under faults that a seed chooses, and checks the promises
  * after every step. {@link io.stowage.simulator.Simulator} is the entry point.
  *
- * <p>Each package uses only those before it: {@code world}, {@code oracle}, {@code workload}, {@code faults} and {@code
+ * <p>Each package uses only those before it: {@code initiator}, {@code world}, {@code trace}, {@code oracle}, {@code workload}, {@code faults}, {@code backups} and {@code
  * scenarios}.
  */
 @NullMarked

@@ -3,6 +3,7 @@ package io.stowage.admin.migration;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.stowage.crds.Names;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -19,7 +20,7 @@ record ClaimUsers(MigrationApi api, QualifiedClaim claim) {
     /** For a claim that is being deleted. Pods that have no node yet will get none until there is a new one. */
     Optional<String> whyStillHeld(PersistentVolumeClaim deleted) {
         List<String> others = deleted.getFinalizers().stream()
-                .filter(finalizer -> !finalizer.equals(MigrationRecord.KEY))
+                .filter(finalizer -> !finalizer.equals(Names.MIGRATION))
                 .toList();
         Optional<String> pods = describe(api.podsUsing(claim).stream()
                 .filter(pod -> pod.getSpec().getNodeName() != null)

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.UserError;
+import io.stowage.crds.Names;
 import java.util.Optional;
 
 /** Gives a volume to the claim's name: the new one in a swap, and the old one in a rollback. */
@@ -70,7 +71,7 @@ record Handover(MigrationApi api, MigrationPlan plan) {
     }
 
     private Optional<Move> dropFinalizer(PersistentVolumeClaim original) {
-        return original.removeFinalizer(MigrationRecord.KEY)
+        return original.removeFinalizer(Names.MIGRATION)
                 ? Optional.of(api.update(original, "let go of the name " + plan.claim()))
                 : Optional.empty();
     }

@@ -17,6 +17,7 @@ import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.stowage.admin.ErrorKind;
 import io.stowage.admin.KubernetesApi;
 import io.stowage.admin.UserError;
+import io.stowage.crds.Names;
 import io.stowage.resources.kubernetes.PodClaims;
 import java.util.Comparator;
 import java.util.List;
@@ -58,7 +59,7 @@ record MigrationApi(KubernetesClient client) {
 
     /** The old volume of the migration that is under way. */
     Optional<PersistentVolume> migrating(QualifiedClaim claim) {
-        return client.persistentVolumes().withLabel(MigrationRecord.KEY, claim.digest()).list().getItems().stream()
+        return client.persistentVolumes().withLabel(Names.MIGRATION, claim.digest()).list().getItems().stream()
                 .findFirst();
     }
 

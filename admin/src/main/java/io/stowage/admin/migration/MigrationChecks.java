@@ -116,7 +116,7 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         if (claim.isMarkedForDeletion() || old.isMarkedForDeletion()) {
             throw conflict("is being deleted, or its volume is");
         }
-        if (claim.getMetadata().getLabels().containsKey(MigrationRecord.KEY)) {
+        if (claim.getMetadata().getLabels().containsKey(Names.MIGRATION)) {
             throw conflict("is a part of the migration of " + Names.annotation(claim, BackupMarks.CLAIM));
         }
         if (claim.getMetadata().getOwnerReferences().stream()
@@ -128,7 +128,7 @@ record MigrationChecks(MigrationApi api, MigrationRequest request) {
         });
         // Whoever set it may need the claim, or may delete its data when the claim goes.
         claim.getFinalizers().stream()
-                .filter(finalizer -> !List.of("kubernetes.io/pvc-protection", MigrationRecord.KEY)
+                .filter(finalizer -> !List.of("kubernetes.io/pvc-protection", Names.MIGRATION)
                         .contains(finalizer))
                 .findFirst()
                 .ifPresent(finalizer -> {

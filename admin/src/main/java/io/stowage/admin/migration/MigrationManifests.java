@@ -65,7 +65,7 @@ record MigrationManifests(MigrationPlan plan) {
         return new ObjectMetaBuilder()
                 .withNamespace(namespace)
                 .withName(name)
-                .addToLabels(MigrationRecord.KEY, plan.id())
+                .addToLabels(Names.MIGRATION, plan.id())
                 .addToAnnotations(BackupMarks.CLAIM, plan.claim().toString())
                 .build();
     }

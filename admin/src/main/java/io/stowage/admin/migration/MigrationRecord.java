@@ -14,8 +14,6 @@ import io.stowage.crds.Names;
  * @param failure why it rolls back, unless the user asked for that
  */
 record MigrationRecord(MigrationPlan plan, Step step, String runner, String newVolume, String failure) {
-    /** A label and an annotation on the old volume, a label on what the migration makes, and the claim's finalizer. */
-    static final String KEY = "stowage.io/migration";
 
     enum Step {
         HOLD,
@@ -29,10 +27,10 @@ record MigrationRecord(MigrationPlan plan, Step step, String runner, String newV
 
     static MigrationRecord on(PersistentVolume volume) {
         try {
-            return Json.parse(Names.annotation(volume, KEY), MigrationRecord.class);
+            return Json.parse(Names.annotation(volume, Names.MIGRATION), MigrationRecord.class);
         } catch (JsonProcessingException e) {
             throw new UserError(
-                    "the annotation " + KEY + " of the PersistentVolume "
+                    "the annotation " + Names.MIGRATION + " of the PersistentVolume "
                             + volume.getMetadata().getName() + " is damaged, or is from a later version",
                     e);
         }
@@ -56,14 +54,14 @@ record MigrationRecord(MigrationPlan plan, Step step, String runner, String newV
 
     /** Changes the object, but not the cluster. */
     PersistentVolume putOn(PersistentVolume volume) {
-        volume.getMetadata().getLabels().put(KEY, plan.claim().digest());
-        volume.getMetadata().getAnnotations().put(KEY, Json.pretty(this));
+        volume.getMetadata().getLabels().put(Names.MIGRATION, plan.claim().digest());
+        volume.getMetadata().getAnnotations().put(Names.MIGRATION, Json.pretty(this));
         volume.getSpec().setPersistentVolumeReclaimPolicy("Retain");
         return volume;
     }
 
     static void removeFrom(PersistentVolume volume) {
-        volume.getMetadata().getLabels().remove(KEY);
-        volume.getMetadata().getAnnotations().remove(KEY);
+        volume.getMetadata().getLabels().remove(Names.MIGRATION);
+        volume.getMetadata().getAnnotations().remove(Names.MIGRATION);
     }
 }

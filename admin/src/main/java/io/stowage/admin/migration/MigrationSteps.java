@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.stowage.admin.UserError;
 import io.stowage.admin.migration.MigrationRecord.Step;
+import io.stowage.crds.Names;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -56,7 +57,7 @@ final class MigrationSteps {
             if (used.isPresent()) {
                 return giveUp(old, record, used.get());
             }
-            return live.addFinalizer(MigrationRecord.KEY)
+            return live.addFinalizer(Names.MIGRATION)
                     ? api.update(live, "holding the name " + plan.claim())
                     : api.deleteUnchanged(live, "closed the claim to pods; it shows as Terminating until the end");
         }

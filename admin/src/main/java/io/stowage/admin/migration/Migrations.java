@@ -9,6 +9,7 @@ import io.stowage.admin.KubernetesApi;
 import io.stowage.admin.UserError;
 import io.stowage.admin.Waiter;
 import io.stowage.admin.migration.MigrationRecord.Step;
+import io.stowage.crds.Names;
 import io.stowage.crds.Sizes;
 import java.util.Objects;
 import java.util.Optional;
@@ -72,7 +73,7 @@ public final class Migrations {
         // A detachment changes the volume's finalizers.
         old = checks.volumeOf(claim);
         // The claim is read last. A volume that another command has moved it off names it still, but has stale data.
-        if (old.getMetadata().getLabels().containsKey(MigrationRecord.KEY) || !plan.isOriginal(checks.claim())) {
+        if (old.getMetadata().getLabels().containsKey(Names.MIGRATION) || !plan.isOriginal(checks.claim())) {
             throw takenOver(request.claim());
         }
         api.client()
@@ -157,7 +158,7 @@ public final class Migrations {
 
     private PersistentVolume recorded(MigrationPlan plan, String oldVolume) {
         return api.volume(oldVolume)
-                .filter(volume -> volume.getMetadata().getLabels().containsKey(MigrationRecord.KEY))
+                .filter(volume -> volume.getMetadata().getLabels().containsKey(Names.MIGRATION))
                 .filter(volume -> MigrationRecord.on(volume).plan().id().equals(plan.id()))
                 .orElseThrow(() ->
                         new UserError(ErrorKind.CONFLICT, "the migration of " + plan.claim() + " has ended meanwhile"));

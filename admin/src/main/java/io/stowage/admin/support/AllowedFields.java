@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.stowage.admin.text.Json;
+import io.stowage.crds.Names;
 import java.util.function.UnaryOperator;
 
 /** What a bundle holds of each kind of object. A field is kept whole only if its schema has no room for a secret. */
@@ -114,7 +115,7 @@ final class AllowedFields {
     static JsonNode ofMigration(JsonNode oldVolume) {
         ObjectNode kept = (ObjectNode) OLD_VOLUME.apply(oldVolume);
         String record =
-                oldVolume.at("/metadata/annotations").path(Containers.MIGRATION).asText();
+                oldVolume.at("/metadata/annotations").path(Names.MIGRATION).asText();
         try {
             return kept.set("migration", MIGRATION.apply(Json.parse(record, JsonNode.class)));
         } catch (JsonProcessingException _) {

@@ -2,6 +2,7 @@ package io.stowage.admin.support;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.stowage.crds.Names;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -14,8 +15,6 @@ import java.util.stream.Stream;
  * @param ours the names of Stowage's containers in this pod. Of any other we cannot tell what its arguments and log hold
  */
 record Containers(Set<String> ours) {
-    /** A label on what {@code stowage migrate} makes. On the old volume, it is also the annotation with its record. */
-    static final String MIGRATION = "stowage.io/migration";
 
     /** By component, since a webhook may well call its container "agent" or "wait". */
     private static final Map<String, String> NAMES = Map.of(
@@ -53,7 +52,7 @@ record Containers(Set<String> ours) {
 
     static String componentOf(JsonNode pod) {
         JsonNode labels = pod.at("/metadata/labels");
-        return labels.has(MIGRATION)
+        return labels.has(Names.MIGRATION)
                 ? "migration"
                 : labels.path("app.kubernetes.io/component").asText();
     }

@@ -26,7 +26,7 @@ import java.util.regex.Pattern;
 final class KubernetesObjects {
     static final String CHART_LABEL = ApiReader.query("labelSelector", "app.kubernetes.io/name=stowage");
 
-    private static final String MIGRATION_LABEL = ApiReader.query("labelSelector", Containers.MIGRATION);
+    private static final String MIGRATION_LABEL = ApiReader.query("labelSelector", Names.MIGRATION);
 
     /** Together they select Stowage's pods. */
     static final List<String> POD_LABELS = List.of(CHART_LABEL, MIGRATION_LABEL);

@@ -3,6 +3,7 @@ package io.stowage.cli.command;
 import io.stowage.admin.ClaimNames;
 import io.stowage.admin.Cluster;
 import io.stowage.admin.diagnostics.ClusterStatus;
+import io.stowage.admin.diagnostics.OperatorCheck;
 import io.stowage.admin.diagnostics.Problem;
 import io.stowage.admin.diagnostics.Triage;
 import io.stowage.admin.text.Table;
@@ -30,6 +31,9 @@ public final class StatusCommand extends AdminCommand {
     void run() throws IOException {
         try (Cluster cluster = connectToRead()) {
             ClusterStatus status = ClusterStatus.read(cluster, this::warn);
+            if (OperatorCheck.isDown(cluster)) {
+                warn(OperatorCheck.OUTAGE);
+            }
             output.print(out(), status, () -> text(status));
         }
     }

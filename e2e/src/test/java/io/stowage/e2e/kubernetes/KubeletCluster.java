@@ -1,8 +1,5 @@
 package io.stowage.e2e.kubernetes;
 
-import java.nio.channels.FileChannel;
-import java.io.UncheckedIOException;
-
 import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -15,6 +12,8 @@ import io.stowage.e2e.fixture.Guest;
 import io.stowage.e2e.fixture.GuestNetwork;
 import io.stowage.e2e.fixture.Repo;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -423,11 +423,8 @@ class MigrationTest {
             """);
         Migrations slow = cluster.migrations(
                 _ -> {
-                    // The stand-in attacher takes any attachment for its own, and cannot end this one.
-                    plane.kubectl("delete", "volumeattachment/overtaken", "--wait=false")
-                            .ok();
-                    plane.kubectl("patch", "volumeattachment/overtaken", "-p", "{\"metadata\":{\"finalizers\":null}}")
-                            .run();
+                    plane.kubectl("delete", "volumeattachment/overtaken").ok();
+
                     cluster.command("migrate", old.claim(), "--to", CLASS).ok();
                 },
                 _ -> {});

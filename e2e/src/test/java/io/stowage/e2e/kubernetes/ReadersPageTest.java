@@ -50,7 +50,9 @@ class ReadersPageTest {
                 page.open("");
                 page.awaitText(".outage", "no operator is ready");
                 page.awaitText("main", "Not known now");
+                assertThat(plane.stowage("status").run().err()).contains("warning: no operator is ready");
                 markOperatorReady(plane);
+                assertThat(plane.stowage("status").run().err()).isEmpty();
 
                 page.open("volumes?namespace=default");
                 page.awaitExactly("tbody td:first-child", "default/orders pvc-1");

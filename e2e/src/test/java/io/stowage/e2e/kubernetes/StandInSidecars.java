@@ -81,6 +81,9 @@ final class StandInSidecars implements AutoCloseable {
             for (var attachment :
                     client.storage().v1().volumeAttachments().list().getItems()) {
                 attached.add(attachment.getSpec().getSource().getPersistentVolumeName());
+                if (!DRIVER.equals(attachment.getSpec().getAttacher())) {
+                    continue;
+                }
                 if (attachment.isMarkedForDeletion()) {
                     work(attachment, () -> detach(attachment));
                 } else if (!attachment.getStatus().getAttached()) {

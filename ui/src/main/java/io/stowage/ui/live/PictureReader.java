@@ -3,6 +3,7 @@ package io.stowage.ui.live;
 import io.stowage.admin.Cluster;
 import io.stowage.admin.diagnostics.ClusterStatus;
 import io.stowage.admin.diagnostics.KubernetesFindings;
+import io.stowage.admin.diagnostics.OperatorCheck;
 import io.stowage.admin.diagnostics.Problem;
 import io.stowage.crds.BackupPolicy;
 import io.stowage.crds.BlockSnapshot;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 
 /** Takes pictures of one cluster. One thread uses it at a time. */
 final class PictureReader implements AutoCloseable {
+    private static final Duration OPERATOR_INTERVAL = Duration.ofSeconds(5);
     private static final Duration FINDINGS_INTERVAL = Duration.ofSeconds(30);
     private static final Duration FINDINGS_SILENCE_MAX = Duration.ofMinutes(2);
 
@@ -30,11 +32,11 @@ final class PictureReader implements AutoCloseable {
     private final FollowedKind<BlockSnapshot> snapshots;
     private final FollowedKind<BackupPolicy> policies;
     private final Refreshed<Findings> findings;
-    private final OperatorCheck operator;
+    private final Refreshed<Boolean> operatorDown;
 
     PictureReader(Cluster cluster) {
         this.cluster = cluster;
-        operator = new OperatorCheck(cluster);
+        operatorDown = new Refreshed<>(OPERATOR_INTERVAL, OPERATOR_INTERVAL, () -> OperatorCheck.isDown(cluster));
         volumes = new FollowedKind<>(cluster.store().volumes());
         snapshots = new FollowedKind<>(cluster.store().snapshots());
         policies = new FollowedKind<>(cluster.store().resources(ResourceKind.POLICY));
@@ -49,8 +51,9 @@ final class PictureReader implements AutoCloseable {
         return cluster == other;
     }
 
+    /** Empty if an operator is ready, or if that is not known. */
     String operatorOutage() {
-        return operator.outage();
+        return operatorDown.get().value().orElse(false) ? OperatorCheck.OUTAGE : "";
     }
 
     Picture read() {

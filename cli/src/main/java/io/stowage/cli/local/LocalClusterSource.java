@@ -1,18 +1,17 @@
-package io.stowage.cli.ui;
+package io.stowage.cli.local;
 
 import io.stowage.admin.Cluster;
-import io.stowage.cli.local.LocalCluster;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 
 /** Opens a local cluster anew when it has gained nodes, or has been destroyed and made again, while the page was open. */
-final class LocalClusterSource implements Supplier<Cluster>, AutoCloseable {
+public final class LocalClusterSource implements Supplier<Cluster>, AutoCloseable {
     private LocalCluster cluster;
     private OptionalLong controlPid;
 
-    LocalClusterSource(LocalCluster cluster) {
+    public LocalClusterSource(LocalCluster cluster) {
         this.cluster = cluster;
         controlPid = cluster.pid(LocalCluster.CONTROL);
     }

@@ -1,29 +1,22 @@
-package io.stowage.cli.ui;
+package io.stowage.cli.command;
 
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.stowage.admin.Cluster;
 import io.stowage.admin.KubernetesApi;
-import io.stowage.cli.command.ConnectedCommand;
 import io.stowage.cli.local.LocalCluster;
+import io.stowage.cli.local.LocalClusterSource;
 import io.stowage.ui.UiServer;
 import io.stowage.ui.UiSettings;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.function.Supplier;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code stowage ui}. */
 @Command(description = "Serve the cluster's web page on loopback until Ctrl-C, and print its URL.")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
-public final class UiCommand extends ConnectedCommand {
+public final class UiCommand extends WaitingCommand {
     private static final int PORT_MAX = 65_535;
-
-    @Spec
-    private CommandSpec spec;
 
     @Option(names = "--port", paramLabel = "N", description = "The port on 127.0.0.1. Default: any that is free.")
     int port;
@@ -38,11 +31,16 @@ public final class UiCommand extends ConnectedCommand {
     String namespace = "stowage";
 
     @Override
-    protected void run(Cluster cluster, Duration timeout) throws IOException {
+    void run() throws IOException {
         if (port < 0 || port > PORT_MAX) {
-            throw new ParameterException(
-                    spec.commandLine(), "--port must be from 1 to " + PORT_MAX + ", or 0 for any, not " + port);
+            throw usageError("--port must be from 1 to " + PORT_MAX + ", or 0 for any, not " + port);
         }
+        try (Cluster cluster = connect()) {
+            serve(cluster, timeout());
+        }
+    }
+
+    private void serve(Cluster cluster, Duration timeout) throws IOException {
         if (cluster instanceof LocalCluster local) {
             try (LocalClusterSource source = new LocalClusterSource(local)) {
                 serve(new UiSettings(port, local.dir().toString(), true, readOnly, namespace, timeout), source);
@@ -55,8 +53,8 @@ public final class UiCommand extends ConnectedCommand {
 
     private void serve(UiSettings settings, Supplier<Cluster> source) throws IOException {
         try (UiServer server = UiServer.start(settings, source)) {
-            spec.commandLine().getOut().println(server.url());
-            spec.commandLine().getOut().flush();
+            out().println(server.url());
+            out().flush();
             Thread.sleep(Long.MAX_VALUE);
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
