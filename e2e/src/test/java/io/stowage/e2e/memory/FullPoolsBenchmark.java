@@ -135,7 +135,7 @@ class FullPoolsBenchmark {
     }
 
     private void fillPools(LocalCluster local) throws IOException {
-        killAgent();
+        Exec.kill(agent);
         DiskEngine engine = DiskEngine.configured();
         for (int number = 0; number < POOLS; number++) {
             DiskFile file = DiskFile.open(poolFile(number), 0);
@@ -179,7 +179,7 @@ class FullPoolsBenchmark {
             Wait.until("a full journal", () -> isJournalFull(poolFile(0)));
             noteMemory();
             long killed = System.nanoTime();
-            killAgent();
+            Exec.kill(agent);
             double downSeconds = (System.nanoTime() - killed) / 1e9;
             startAgent(local);
             awaitWrites(local);
@@ -235,15 +235,5 @@ class FullPoolsBenchmark {
             System.out.printf("Peak resident set %d MiB, scratch %d MiB%n", residentBytes >> 20, scratchBytes >> 20);
             memoryBytesMax = Math.max(memoryBytesMax, residentBytes + scratchBytes);
         }
-    }
-
-    /** Its ports and its pools are free once it has no other thread, even if nobody reaps it. */
-    private void killAgent() {
-        agent.destroyForcibly();
-        Path threads = Path.of("/proc/" + agent.pid() + "/task");
-        Wait.until("the agent to end", () -> {
-            String[] left = threads.toFile().list();
-            return left == null || left.length <= 1;
-        });
     }
 }

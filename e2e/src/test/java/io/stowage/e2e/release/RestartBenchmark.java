@@ -9,7 +9,6 @@ import io.stowage.bench.initiator.Request;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Tags;
 import io.stowage.e2e.fixture.TestCluster;
-import io.stowage.e2e.fixture.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -141,7 +140,7 @@ class RestartBenchmark {
         @Override
         public void completed(Request request, long nowNanos) {
             if (++writes == WRITES_BEFORE_KILL) {
-                killAgent();
+                Exec.kill(agent);
                 startedNanos = System.nanoTime();
                 start.run();
             } else if (restart == null && writes > WRITES_BEFORE_KILL && initiator.relogins() > reloginsBefore) {
@@ -151,16 +150,6 @@ class RestartBenchmark {
                         residentKibibytes() / 1024.0);
             }
         }
-    }
-
-    /** Its ports and its pool are free once it has no other thread, even if nobody reaps it. */
-    private void killAgent() {
-        agent.destroyForcibly();
-        Path threads = Path.of("/proc/" + agent.pid() + "/task");
-        Wait.until("the agent to end", () -> {
-            String[] left = threads.toFile().list();
-            return left == null || left.length <= 1;
-        });
     }
 
     private long residentKibibytes() {
