@@ -1,7 +1,5 @@
 package io.stowage.sim;
 
-import static org.awaitility.Awaitility.await;
-
 import io.stowage.loop.Loop;
 import java.time.Duration;
 import java.util.ArrayList;

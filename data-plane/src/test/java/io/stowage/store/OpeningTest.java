@@ -1,7 +1,5 @@
 package io.stowage.store;
 
-import static org.awaitility.Awaitility.await;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stowage.sim.SimDisk;
