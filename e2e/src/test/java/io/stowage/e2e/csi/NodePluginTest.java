@@ -30,6 +30,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
@@ -240,11 +241,12 @@ class NodePluginTest {
     void trimsWhatIsNotExemptAndEndsATrimToUnstage() {
         Claim exempt = attach("exempt", 16 * MI, filesystem("ext4"));
         Claim claim = attach("trimmed", 16 * MI, filesystem("ext4")).trimmed();
-        for (Claim each : List.of(exempt, claim)) {
-            guest.script("printf 'deleted %.0s' {1..9999} >$1/file; sync -f $1; rm $1/file; sync -f $1", each.stage());
-        }
+        String fill = "printf 'deleted %.0s' {1..9999} >$1/file; sync -f $1";
+        guest.script(fill + "; rm $1/file; sync -f $1", exempt.stage());
+        String staged = claim.stage();
+        guest.script(fill, staged);
 
-        patiently().until(() -> !diskHolds(claim, "deleted deleted"));
+        deleteAndAwaitTrim(staged, "file", () -> !diskHolds(claim, "deleted deleted"));
         // A trim that takes long, and keeps the mount busy as the real one does.
         guest.script("""
                 printf '#!/bin/bash\\nexec -a long-trim sleep 600 <"${@: -1}"\\n' >/opt/image/next
@@ -501,8 +503,7 @@ class NodePluginTest {
         assertThat(claim.usage(staged).getFirst().getTotal()).isBetween(110 * MI, 128 * MI);
 
         long fullBytes = poolBytes();
-        guest.script("rm $1/large; sync -f $1", staged);
-        patiently().until(() -> poolBytes() < fullBytes - 20 * MI);
+        deleteAndAwaitTrim(staged, "large", () -> poolBytes() < fullBytes - 20 * MI);
 
         // Only the freeze flushes this file before the snapshot.
         guest.script("printf 'confidential %.0s' {1..9999} >$1/file", staged);
@@ -751,6 +752,18 @@ class NodePluginTest {
     private static void replaceAttachment(Claim claim) {
         volumes.change(claim.name(), spec -> spec.withAttachment(AttachmentRequest.to(NODE)));
         patiently().until(() -> volumes.get(claim.name()).servingOn(NODE));
+    }
+
+    /**
+     * ext4 skips a block group until something is freed in it, and forgets what was freed during the group's trim. So
+     * this keeps freeing blocks, without writing any that could cover the file's.
+     */
+    private static void deleteAndAwaitTrim(String staged, String file, Callable<Boolean> trimmed) {
+        guest.script("fallocate -l 2M $1/spare; rm $1/$2; sync -f $1", staged, file);
+        patiently().until(() -> {
+            guest.script("truncate -s -4K $1/spare; sync -f $1", staged);
+            return trimmed.call();
+        });
     }
 
     private static boolean diskHolds(Claim claim, String text) {
