@@ -104,6 +104,11 @@ final class Installation implements AutoCloseable {
 
     /** Returns when this machine's pools are ready. The arguments go to Helm. */
     void install(String poolSize, Object... helmArgs) {
+        installWithoutAgents(poolSize, helmArgs);
+        startAgents();
+    }
+
+    void installWithoutAgents(String poolSize, Object... helmArgs) {
         // The nodes share one filesystem, so each needs a rule, and thus a file, of its own.
         List<String> rules = plane.store().nodes().stream()
                 .map(node ->
@@ -120,6 +125,9 @@ final class Installation implements AutoCloseable {
         startController();
         agentContainer = container(nodePod(), "agent");
         publishAuthority();
+    }
+
+    void startAgents() {
         nodes.forEach(this::startAgent);
         awaitPools();
     }

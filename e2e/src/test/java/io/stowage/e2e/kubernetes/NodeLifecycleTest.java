@@ -2,14 +2,17 @@ package io.stowage.e2e.kubernetes;
 
 import static io.stowage.e2e.kubernetes.ControlPlane.NAMESPACE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.stowage.crds.BlockVolume;
 import io.stowage.crds.DrainObstacle;
 import io.stowage.crds.Member;
+import io.stowage.crds.Names;
 import io.stowage.crds.StoragePool;
 import io.stowage.e2e.fixture.Exec;
 import io.stowage.e2e.fixture.Lunload;
 import io.stowage.e2e.fixture.Tags;
+import io.stowage.resources.Watcher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -29,13 +33,32 @@ import org.junit.jupiter.api.Test;
 @Tag(Tags.KUBERNETES)
 @Tag(Tags.LIBISCSI)
 class NodeLifecycleTest extends InstalledCluster {
+    private static final long INITIAL_BYTES = 4L << 30;
+    /** For rounding, and for what the other pool has written. */
+    private static final long SLACK_BYTES = 128L << 20;
+
+    /** The pool as it was when it got its share. Other tests change the disk's free space all the time. */
+    private final CompletableFuture<StoragePool> grown = new CompletableFuture<>();
+
     NodeLifecycleTest() {
         super(2, 1);
     }
 
     @BeforeAll
     void install() {
-        stowage.install("1Gi", "--set", "restartFailedPods=true,pools[1].file.size=10%");
+        stowage.installWithoutAgents("1Gi", "--set", "restartFailedPods=true,pools[1].file.size=10%");
+        plane.store().pools().watch(new Watcher<>() {
+            @Override
+            public void changed(StoragePool pool) {
+                if (!Names.annotation(pool, "stowage.io/share").isEmpty()) {
+                    grown.complete(pool);
+                }
+            }
+
+            @Override
+            public void removed(String name) {}
+        });
+        stowage.startAgents();
     }
 
     @AfterEach
@@ -50,11 +73,17 @@ class NodeLifecycleTest extends InstalledCluster {
         assertThat(host.sizeBytes()).isEqualTo(dir.toFile().getTotalSpace());
 
         // This machine's disk may be too small or too full for the pool to grow at all.
-        long spare = host.roomBytes() - host.sizeBytes() / 5 - (1L << 30);
-        long share = Math.max(4L << 30, Math.min(host.roomBytes() / 10, spare));
-        Wait.on("the pool to grow")
-                .untilAsserted(() -> assertThat(pool("node-2").status().fileSizeBytes())
-                        .isBetween(share * 9 / 10 - (64L << 20), share * 11 / 10));
+        Wait.on("the share").until(() -> grown.isDone() || shareOf(pool("node-2")) < INITIAL_BYTES + SLACK_BYTES);
+        Wait.on("the pool's file").untilAsserted(() -> {
+            long expected = grown.isDone() ? shareOf(grown.join()) : INITIAL_BYTES;
+            assertThat(pool("node-2").status().fileSizeBytes()).isCloseTo(expected, within(SLACK_BYTES));
+        });
+    }
+
+    /** A tenth of the room, as far as a fifth of the disk and the other pool's size stay free. */
+    private static long shareOf(StoragePool pool) {
+        var host = pool.status().host();
+        return Math.min(host.roomBytes() / 10, host.roomBytes() - host.sizeBytes() / 5 - (1L << 30));
     }
 
     @Test
