@@ -68,7 +68,8 @@ class LocalBundleTest {
 
         Exec.Result command = cluster.stowage("support-bundle").in(dir).run();
         Path file = dir.resolve(command.ok());
-        assertThat(command.err()).isEmpty();
+        // On a slow machine it tells of its progress, but it must not warn.
+        assertThat(command.err()).matches("(collected \\d+ of \\d+ parts\n)*");
         assertThat(Files.getPosixFilePermissions(file)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
         Bundle bundle = Bundle.read(file);
         bundle.assertHoldsNone(SECRETS);
