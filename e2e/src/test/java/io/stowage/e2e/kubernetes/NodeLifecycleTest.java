@@ -34,8 +34,8 @@ import org.junit.jupiter.api.Test;
 @Tag(Tags.LIBISCSI)
 class NodeLifecycleTest extends InstalledCluster {
     private static final long INITIAL_BYTES = 4L << 30;
-    /** For rounding, and for what the other pool has written. */
-    private static final long SLACK_BYTES = 128L << 20;
+    /** A share is rounded down to 64Mi. */
+    private static final long SLACK_BYTES = 65L << 20;
 
     /** The pool as it was when it got its share. Other tests change the disk's free space all the time. */
     private final CompletableFuture<StoragePool> grown = new CompletableFuture<>();
@@ -80,10 +80,10 @@ class NodeLifecycleTest extends InstalledCluster {
         });
     }
 
-    /** A tenth of the room, as far as a fifth of the disk and the other pool's size stay free. */
+    /** A tenth of the room, as far as a fifth of the disk stays free. */
     private static long shareOf(StoragePool pool) {
         var host = pool.status().host();
-        return Math.min(host.roomBytes() / 10, host.roomBytes() - host.sizeBytes() / 5 - (1L << 30));
+        return Math.min(host.roomBytes() / 10, host.roomBytes() - host.sizeBytes() / 5);
     }
 
     @Test
